@@ -1,0 +1,84 @@
+//! JSONPath (RFC 9535) over a document.
+
+use std::fmt;
+
+use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json_path::JsonPath;
+
+use super::{Kind, Node};
+
+/// A parsed JSONPath that remembers its spelling.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String", into = "String")]
+#[schemars(inline)]
+pub struct Selector {
+    text: String,
+    path: JsonPath,
+}
+
+impl Selector {
+    /// The values under `root` that the path selects.
+    pub fn select<'d>(&self, root: Node<'d>) -> Vec<Node<'d>> {
+        // The library selects from `Value`s, which round numbers, so its hits are traced back.
+        let mirror = to_value(root);
+        let hits = self.path.query(&mirror).all();
+        if hits.is_empty() {
+            return Vec::new();
+        }
+        let mut nodes = FxHashMap::default();
+        trace(&mirror, root, &mut nodes);
+        hits.into_iter().filter_map(|hit| nodes.get(&std::ptr::from_ref(hit)).copied()).collect()
+    }
+}
+
+fn to_value(node: Node<'_>) -> Value {
+    match node.kind() {
+        Kind::Array => node.items().map(to_value).collect(),
+        Kind::Object => node.entries().map(|(key, value)| (key, to_value(value))).collect(),
+        Kind::String => node.text().into(),
+        _ => node.text().parse().unwrap_or_default(),
+    }
+}
+
+fn trace<'d>(value: &Value, node: Node<'d>, nodes: &mut FxHashMap<*const Value, Node<'d>>) {
+    nodes.insert(value, node);
+    node.items().enumerate().for_each(|(index, item)| trace(&value[index], item, nodes));
+    node.entries().for_each(|(key, member)| trace(&value[key], member, nodes));
+}
+
+impl TryFrom<String> for Selector {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        // The library's parser recurses, and backtracks, once for each bracket that is open.
+        const MOST_BRACKETS: usize = 8;
+        let depths = text.chars().scan(0_usize, |depth, c| {
+            *depth = (*depth + usize::from("([".contains(c))).saturating_sub(usize::from(")]".contains(c)));
+            Some(*depth)
+        });
+        if depths.max() > Some(MOST_BRACKETS) {
+            return Err(format!("a JSONPath may nest brackets {MOST_BRACKETS} deep at most"));
+        }
+        match JsonPath::parse(&text) {
+            Ok(path) => Ok(Self { text, path }),
+            Err(error) => Err(format!(
+                "`{text}` is not a JSONPath ({error}); write it like `$.items[*].id` or `$['odd-key']`"
+            )),
+        }
+    }
+}
+
+impl From<Selector> for String {
+    fn from(selector: Selector) -> Self {
+        selector.text
+    }
+}
+
+impl fmt::Display for Selector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}

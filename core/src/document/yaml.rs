@@ -1,0 +1,212 @@
+//! YAML 1.2 events to values: the core schema, aliases and merge keys.
+//! A file of several documents reads as an array of them.
+
+use granit_parser::{Event, Options, Parser, ScalarStyle};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Kind, Slot, Tape, too_deep};
+use crate::{Error, limits};
+
+pub(super) fn parse(source: &str) -> Result<Tape, Error> {
+    let mut options = Options::default();
+    options.set_emit_comments(false);
+    options.strict_indentation = false;
+    // One level more than ours, so that our message is the one that users see.
+    options.flow_nesting_limit = limits::NESTING + 1;
+    options.block_nesting_limit = limits::NESTING + 1;
+
+    let mut builder = Builder { source, ..Builder::default() };
+    builder.open(Kind::Array, 1, 0);
+    for event in Parser::new_from_str_with_options(source, options) {
+        let fail = |message: String, at: &granit_parser::Marker| Error::new("YAML", message).at(at.line(), at.col() + 1);
+        let (event, span) = event.map_err(|error| match error.info() {
+            cause if cause.contains("recursion limit") => fail(too_deep(), error.marker()),
+            cause => fail(format!("invalid YAML: {cause}"), error.marker()),
+        })?;
+        builder.take(event, span.start.line() as u32).map_err(|message| fail(message, &span.start))?;
+    }
+    let documents = builder.open.pop().map_or(0, |stream| stream.children);
+    let mut tape = builder.tape;
+    match documents {
+        0 => return Err(Error::new("YAML", "the file holds only comments")),
+        1 => drop(tape.slots.remove(0)),
+        _ => tape.close(0, documents),
+    }
+    Ok(tape)
+}
+
+struct Container {
+    slot: usize,
+    anchor: usize,
+    /// Keys and values both count.
+    children: usize,
+    /// Levels of nesting below it.
+    height: usize,
+    merges: bool,
+}
+
+#[derive(Default)]
+struct Builder<'a> {
+    source: &'a str,
+    tape: Tape,
+    open: Vec<Container>,
+    /// Each anchored value with its height.
+    anchors: FxHashMap<usize, (Vec<Slot>, usize)>,
+    copied_values: usize,
+    copied_bytes: usize,
+}
+
+impl Builder<'_> {
+    fn take(&mut self, event: Event<'_>, line: u32) -> Result<(), String> {
+        let start = self.tape.slots.len();
+        match event {
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                let tag = tag.as_ref().and_then(|tag| tag.core_suffix());
+                let typed = tag.map_or(matches!(style, ScalarStyle::Plain { .. }), |tag| tag != "str");
+                self.scalar(&value, typed, line);
+                self.finish(start, anchor_id, 0)
+            }
+            Event::SequenceStart { .. } | Event::MappingStart { .. } if self.open.len() > limits::NESTING => {
+                Err(too_deep())
+            }
+            Event::SequenceStart { anchor_id, .. } => Ok(self.open(Kind::Array, line, anchor_id)),
+            Event::MappingStart { anchor_id, .. } => Ok(self.open(Kind::Object, line, anchor_id)),
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.close(),
+            Event::Alias { anchor_id, .. } => {
+                let (slots, height) = self.anchors.get(&anchor_id).ok_or("an alias cannot stand inside its own anchor")?;
+                let height = *height;
+                self.tape.slots.extend_from_slice(slots);
+                self.charge(start)?;
+                if self.open.len() + height > limits::NESTING + 1 {
+                    return Err(too_deep());
+                }
+                self.finish(start, 0, height)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn expects_key(&self) -> bool {
+        self.open.last().is_some_and(|parent| {
+            self.tape.slots[parent.slot].kind == Kind::Object && parent.children % 2 == 0
+        })
+    }
+
+    fn scalar(&mut self, value: &str, typed: bool, line: u32) {
+        let is_key = self.expects_key();
+        if let Some(parent) = self.open.last_mut() {
+            parent.merges |= is_key && typed && value == "<<";
+        }
+        let offset = (value.as_ptr() as usize).wrapping_sub(self.source.as_ptr() as usize);
+        match (typed && !is_key).then(|| resolve(value)).flatten() {
+            Some((kind, spelling)) => self.tape.push_decoded(kind, line, &spelling),
+            None if offset < self.source.len() => self.tape.push_source(Kind::String, line, offset, value.len()),
+            None => self.tape.push_decoded(Kind::String, line, value),
+        }
+    }
+
+    fn open(&mut self, kind: Kind, line: u32, anchor: usize) {
+        let slot = self.tape.open(kind, line);
+        self.open.push(Container { slot, anchor, children: 0, height: 0, merges: false });
+    }
+
+    fn close(&mut self) -> Result<(), String> {
+        let Container { slot, anchor, children, height, merges } = self.open.pop().ok_or("invalid YAML")?;
+        let len = match self.tape.slots[slot].kind {
+            Kind::Object if merges => self.merge(slot)?,
+            Kind::Object => children / 2,
+            _ => children,
+        };
+        self.tape.close(slot, len);
+        self.finish(slot, anchor, height + 1)
+    }
+
+    /// Counts the finished value at `start` as a child of the open container.
+    fn finish(&mut self, start: usize, anchor: usize, height: usize) -> Result<(), String> {
+        if anchor != 0 {
+            self.charge(start)?;
+            self.anchors.insert(anchor, (self.tape.slots[start..].to_vec(), height));
+        }
+        if self.expects_key() {
+            if height > 0 {
+                return Err("a key must be text, not a list or a mapping; quote a value that starts with `{` or `[`".into());
+            }
+            self.tape.slots[start].kind = Kind::String;
+        }
+        if let Some(parent) = self.open.last_mut() {
+            parent.children += 1;
+            parent.height = parent.height.max(height);
+        }
+        Ok(())
+    }
+
+    /// Counts the slots from `start` on as copied.
+    fn charge(&mut self, start: usize) -> Result<(), String> {
+        let copied = &self.tape.slots[start..];
+        self.copied_values += copied.len();
+        self.copied_bytes += copied.iter().map(|slot| slot.len as usize).sum::<usize>();
+        if self.copied_values > limits::ALIAS_VALUES || self.copied_bytes > limits::ALIAS_BYTES {
+            let (values, size) = (limits::ALIAS_VALUES, limits::ALIAS_BYTES / limits::MIB);
+            return Err(format!("aliases expand past the limit of {values} values or {size} MiB"));
+        }
+        Ok(())
+    }
+
+    /// Replaces `<<` members by the members they bring. Own keys win, then earlier sources.
+    fn merge(&mut self, mapping: usize) -> Result<usize, String> {
+        let body = self.tape.slots.split_off(mapping + 1);
+        let key = |member: &[Slot]| self.tape.text(self.source, &member[0]);
+        let (sources, mut kept): (Vec<_>, Vec<_>) = members(&body).partition(|member| key(member) == "<<");
+        let mut seen: FxHashSet<&str> = kept.iter().map(|member| key(member)).collect();
+        for source in sources {
+            let mut rest = &source[if source[1].kind == Kind::Array { 2 } else { 1 }..];
+            while let Some(first) = rest.first() {
+                if first.kind != Kind::Object {
+                    return Err("`<<` takes a mapping or a list of mappings".into());
+                }
+                kept.extend(members(&rest[1..first.span()]).filter(|member| seen.insert(key(member))));
+                rest = &rest[first.span()..];
+            }
+        }
+        self.tape.slots.extend(kept.concat());
+        Ok(kept.len())
+    }
+}
+
+/// Splits an object's slots into one run for each key and its value.
+fn members(mut slots: &[Slot]) -> impl Iterator<Item = &[Slot]> {
+    std::iter::from_fn(move || {
+        let member;
+        (member, slots) = slots.split_at(1 + slots.get(1)?.span());
+        Some(member)
+    })
+}
+
+/// The type and JSON spelling of a plain scalar that is no string.
+fn resolve(plain: &str) -> Option<(Kind, String)> {
+    match plain {
+        "" | "~" | "null" | "Null" | "NULL" => Some((Kind::Null, "null".into())),
+        "true" | "True" | "TRUE" => Some((Kind::Boolean, "true".into())),
+        "false" | "False" | "FALSE" => Some((Kind::Boolean, "false".into())),
+        _ if plain.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) => Some((Kind::Number, number(plain)?)),
+        _ => None,
+    }
+}
+
+fn number(plain: &str) -> Option<String> {
+    for (prefix, radix) in [("0x", 16), ("0o", 8)] {
+        if let Some(digits) = plain.strip_prefix(prefix).filter(|digits| !digits.starts_with('+')) {
+            return u128::from_str_radix(digits, radix).ok().map(|value| value.to_string());
+        }
+    }
+    // Rust's float grammar is the core schema's, once `inf` and `nan` are ruled out.
+    if !plain.contains(|c: char| c.is_ascii_digit()) || plain.parse::<f64>().is_err() {
+        return None;
+    }
+    let unsigned = plain.trim_start_matches(['+', '-']);
+    let (mantissa, exponent) = unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
+    let mantissa = mantissa.trim_start_matches('0').trim_end_matches('.');
+    let sign = if plain.starts_with('-') { "-" } else { "" };
+    let zero = if mantissa.is_empty() || mantissa.starts_with('.') { "0" } else { "" };
+    Some(format!("{sign}{zero}{mantissa}{exponent}"))
+}

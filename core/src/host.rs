@@ -1,0 +1,10 @@
+//! What samediff's own CLI and WASM facade need beyond the public interface.
+//! They pin this crate's exact version; nothing here is promised to anyone else.
+
+pub use crate::document::{Document, Json, Kind, Node, Selector, escape_invalid_utf8};
+pub use crate::input::{UnknownKey, read_config, sha256_hex};
+pub use crate::limits::*;
+pub use crate::options::Task;
+pub use crate::report::*;
+pub use crate::rules::{Rule, RulesFile};
+pub use crate::snapshot::*;

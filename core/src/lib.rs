@@ -1,0 +1,21 @@
+//! Finds what a change does that a caller can see.
+//!
+//! Bytes go in and a [`Report`] comes out. This crate touches no file, network, clock, process or
+//! thread, so it gives the same bytes natively and in WebAssembly.
+
+mod document;
+mod error;
+mod input;
+mod limits;
+mod options;
+mod report;
+mod rules;
+mod snapshot;
+
+#[doc(hidden)]
+pub mod host;
+
+pub use error::Error;
+pub use input::Input;
+pub use options::Options;
+pub use report::{Report, Verdict};

@@ -1,0 +1,16 @@
+//! Bounds on what is read and kept. `docs/limits.md` states each of them.
+
+pub const MIB: usize = 1 << 20;
+
+/// The largest input file.
+pub const FILE_BYTES: usize = 512 * MIB;
+/// The deepest nesting of arrays and objects.
+pub const NESTING: usize = 512;
+/// The most values that YAML aliases may add to one document.
+pub const ALIAS_VALUES: usize = 5_000_000;
+/// The most text that YAML aliases may add to one document.
+pub const ALIAS_BYTES: usize = 128 * MIB;
+/// The largest reply body, after decompression.
+pub const BODY_BYTES: usize = 64 * MIB;
+/// The largest non-JSON body whose text is stored. A larger one is compared by hash.
+pub const TEXT_BYTES: usize = 4 * MIB;

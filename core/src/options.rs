@@ -1,0 +1,60 @@
+//! What every comparison can be told.
+
+use crate::rules::{Rule, read_rules};
+use crate::{Error, Input};
+
+/// A piece of work that a host may run on another thread.
+pub type Task<'a> = &'a mut (dyn FnMut() + Send);
+
+/// Settings for a comparison. The default has no rules and uses every kind of noise evidence.
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    pub(crate) strict: bool,
+    pub(crate) all: bool,
+    pub(crate) rules: Vec<Rule>,
+    run_both: Option<fn(Task<'_>, Task<'_>)>,
+}
+
+impl Options {
+    /// Sets aside only what the protocol makes meaningless.
+    #[must_use]
+    pub fn strict(self, strict: bool) -> Self {
+        Self { strict, ..self }
+    }
+
+    /// Lifts the caps on what a report lists. It never changes a verdict.
+    #[must_use]
+    pub fn all(self, all: bool) -> Self {
+        Self { all, ..self }
+    }
+
+    /// Adds the rules in a JSON or YAML file.
+    pub fn rules(mut self, file: Input<'_>) -> Result<Self, Error> {
+        self.rules.extend(read_rules(file)?);
+        Ok(self)
+    }
+
+    /// Lends core, which starts no thread itself, a way to run two tasks at once.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn parallel(self, run_both: fn(Task<'_>, Task<'_>)) -> Self {
+        Self { run_both: Some(run_both), ..self }
+    }
+
+    /// Adds rules that a config holds.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_rules(mut self, rules: &[Rule]) -> Self {
+        self.rules.extend_from_slice(rules);
+        self
+    }
+
+    /// Does `work` for both sides, at once where the host allows it.
+    pub(crate) fn both<I: Sync, T: Send>(&self, sides: [I; 2], work: impl Fn(&I) -> T + Sync) -> [T; 2] {
+        let (mut first, mut second) = (None, None);
+        if let Some(run_both) = self.run_both {
+            run_both(&mut || first = Some(work(&sides[0])), &mut || second = Some(work(&sides[1])));
+        }
+        [first.unwrap_or_else(|| work(&sides[0])), second.unwrap_or_else(|| work(&sides[1]))]
+    }
+}

@@ -1,0 +1,35 @@
+//! The one value that every comparison yields and every format renders.
+
+mod model;
+
+use serde::Serialize;
+
+pub use model::*;
+
+use crate::document::Json;
+
+/// The result of a comparison.
+#[derive(Debug, Clone)]
+pub struct Report {
+    pub(crate) findings: Findings,
+    /// The keys that only this command's JSON has, as an object. No other format reads them.
+    pub(crate) details: Json,
+    pub(crate) exit_code: u8,
+    /// Show everything, without caps.
+    pub(crate) all: bool,
+}
+
+impl Report {
+    pub(crate) fn new(findings: Findings, details: &impl Serialize, exit_code: u8, all: bool) -> Self {
+        Self { findings, details: Json::of(details), exit_code, all }
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        self.findings.verdict
+    }
+
+    /// The exit code of the command that makes this kind of report.
+    pub fn exit_code(&self) -> u8 {
+        self.exit_code
+    }
+}

@@ -1,0 +1,169 @@
+//! The keys of a snapshot. JSON bodies stay unparsed slices of the file until they differ.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::value::RawValue;
+
+use crate::rules::Rule;
+
+/// The version of the snapshot format that this build writes. behavior-diff's files have none.
+pub const SNAPSHOT_VERSION: u32 = 1;
+
+/// Lower-case names. The values of a repeated header are joined by line feeds.
+pub type Headers = BTreeMap<String, String>;
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", expecting = "a snapshot: an object with `routes`")]
+pub struct Snapshot<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub format_version: Option<u32>,
+    pub base_url: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub started_at: Option<String>,
+    /// The end of the run.
+    pub captured_at: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// The spellings of the folder that the service ran in, when samediff started it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub folders: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<Rule>,
+    #[serde(borrow)]
+    pub routes: Vec<Entry<'a>>,
+}
+
+/// A route with its first reply or, under `samples`, one later reply.
+///
+/// A later reply leaves out each part that equals the first reply's.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", expecting = "a route: an object with `method` and `path`")]
+pub struct Entry<'a> {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub method: String,
+    /// As the config spells it, with `{{…}}` unfilled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// The config said not to ask.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub skipped: bool,
+    /// The statuses that count as an answer; any, if empty.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub expect: Vec<u16>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request: Option<Request>,
+    /// Why there is no reply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    /// The error is on our side, such as a missing variable, and says nothing of the service.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unsent: bool,
+
+    /// Milliseconds since 1970.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sent_at: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub received_at: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub content_type: Option<String>,
+    /// The replies that led to this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub redirects: Option<Vec<Redirect>>,
+    /// In a later reply, only the headers that differ from the first reply's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub headers: Option<Headers>,
+    /// In a later reply, the first reply's headers that it lacks.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub missing_headers: Vec<String>,
+    /// Describes `body`. A later reply has this, `body` and `text` only if its body differs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub content: Option<Content>,
+    /// The JSON itself, or for any other body `{textHash, bytes}` over its lossy UTF-8 text.
+    #[serde(borrow, skip_serializing_if = "Option::is_none", deserialize_with = "borrowed")]
+    #[schemars(with = "serde_json::Value")]
+    pub body: Option<Cow<'a, RawValue>>,
+    /// A text body as its charset decodes it, unless it is past the limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub page: Option<Box<Page>>,
+
+    #[serde(borrow, skip_serializing_if = "Vec::is_empty")]
+    pub samples: Vec<Entry<'a>>,
+}
+
+/// Keeps a body of `null`, which `Option` would read as no body.
+fn borrowed<'de: 'a, 'a, D: Deserializer<'de>>(reader: D) -> Result<Option<Cow<'a, RawValue>>, D::Error> {
+    <&RawValue>::deserialize(reader).map(|body| Some(Cow::Borrowed(body)))
+}
+
+/// What was sent, with secrets masked.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Request {
+    /// SHA-256 over the route as configured, so it is equal in two runs of one config.
+    pub digest: String,
+    /// The path and query, with variables filled.
+    pub target: String,
+    /// Only those that the config sets.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub headers: Headers,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub body: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Redirect {
+    pub status: u16,
+    /// `location` is among them.
+    pub headers: Headers,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Content {
+    pub kind: BodyKind,
+    /// Of the decompressed bytes, after masking.
+    pub sha256: String,
+    pub size: usize,
+    /// A secret was masked in it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub masked: bool,
+}
+
+/// What a body turned out to be, whatever its content type claims.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum BodyKind {
+    Json,
+    /// An empty body too.
+    Text,
+    Binary,
+}
+
+/// A route as a browser showed it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Page {
+    /// Why the page could not be rendered. Nothing else is set then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    /// When the browser opened the page and when it had settled, in milliseconds since 1970.
+    pub opened_at: i64,
+    pub settled_at: i64,
+    /// The settled DOM as HTML.
+    pub dom: String,
+    /// Uncaught errors, sorted.
+    pub errors: Vec<String>,
+    /// Requests that failed, sorted.
+    pub failed_requests: Vec<String>,
+    /// A PNG file in base64.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub screenshot: Option<String>,
+}
