@@ -1,1 +1,4 @@
+//! End-to-end tests: each runs the built program as a user would.
 
+mod support;
+mod usage;

@@ -8,3 +8,4 @@ pub use crate::options::Task;
 pub use crate::report::*;
 pub use crate::rules::{Rule, RulesFile};
 pub use crate::snapshot::*;
+pub use crate::words::{counted, printable, shortened};

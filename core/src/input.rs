@@ -82,13 +82,13 @@ pub fn read_config<T: DeserializeOwned + JsonSchema>(
     let mut reader = serde_json::Deserializer::from_str(&json);
     let config = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&mut reader, &mut note))
         .map_err(|error| {
-            let cause = without_position(error.inner());
-            let message = match error.path().iter().len() {
-                0 => cause,
-                _ => format!("{}: {cause}", error.path()),
-            };
-            input.error(message).on_line(error.inner().line())
-        })?;
+        let cause = without_position(error.inner());
+        let message = match error.path().iter().len() {
+            0 => cause,
+            _ => format!("{}: {cause}", error.path()),
+        };
+        input.error(message).on_line(error.inner().line())
+    })?;
     let known = if paths.is_empty() { Vec::new() } else { known_keys::<T>() };
     let unknown = paths.into_iter().map(|path| unknown_key(input, &document, path, &known));
     Ok((config, unknown.filter(|key| key.path != ["$schema"]).collect()))

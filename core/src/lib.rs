@@ -8,9 +8,11 @@ mod error;
 mod input;
 mod limits;
 mod options;
+mod render;
 mod report;
 mod rules;
 mod snapshot;
+mod words;
 
 #[doc(hidden)]
 pub mod host;
@@ -18,4 +20,5 @@ pub mod host;
 pub use error::Error;
 pub use input::Input;
 pub use options::Options;
+pub use render::Format;
 pub use report::{Report, Verdict};

@@ -125,7 +125,10 @@ pub(crate) fn unused_note(rule: &Rule) -> Note {
 }
 
 /// Notes for the accept rules that none of the `accepted` causes answers to.
-pub(crate) fn unused_accepts<'r>(rules: &'r [Rule], accepted: &'r [Cause]) -> impl Iterator<Item = Note> + 'r {
+pub(crate) fn unused_accepts<'r>(
+    rules: &'r [Rule],
+    accepted: &'r [Cause],
+) -> impl Iterator<Item = Note> + 'r {
     let unused = |fingerprint: &String| accepted.iter().all(|cause| cause.fingerprint != *fingerprint);
     rules.iter().filter(move |rule| rule.accept.as_ref().is_some_and(unused)).map(unused_note)
 }

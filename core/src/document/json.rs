@@ -140,7 +140,9 @@ impl Parser<'_> {
         }
         let Some(text) = unescape(&self.source[quote..self.at]) else {
             self.at = quote;
-            return Err(self.error("invalid JSON: this string has a bad escape; write a backslash as `\\\\`".into()));
+            return Err(
+                self.error("invalid JSON: this string has a bad escape; write a backslash as `\\\\`".into())
+            );
         };
         self.tape.push_decoded(Kind::String, self.line, &text);
         Ok(())

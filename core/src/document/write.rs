@@ -81,7 +81,10 @@ impl Writer<'_> {
             }
         };
         self.out.push(brackets[0]);
-        let children = node.items().map(|item| (None, item)).chain(node.entries().map(|(key, value)| (Some(key), value)));
+        let children = node
+            .items()
+            .map(|item| (None, item))
+            .chain(node.entries().map(|(key, value)| (Some(key), value)));
         for (index, (name, child)) in children.enumerate() {
             if index > 0 {
                 self.out.push(b',');
@@ -90,7 +93,11 @@ impl Writer<'_> {
             if let Some(name) = name {
                 self.reach(child.key_line());
                 self.string(name);
-                self.out.extend_from_slice(if matches!(self.layout, Layout::Indented) { b": " } else { b":" });
+                self.out.extend_from_slice(if matches!(self.layout, Layout::Indented) {
+                    b": "
+                } else {
+                    b":"
+                });
             }
             self.value(name.or(key), child, depth + 1);
         }
@@ -121,7 +128,11 @@ impl Writer<'_> {
 }
 
 impl Node<'_> {
-    fn write(self, layout: Layout, replace: &mut dyn FnMut(Option<&str>, Node<'_>) -> Option<String>) -> String {
+    fn write(
+        self,
+        layout: Layout,
+        replace: &mut dyn FnMut(Option<&str>, Node<'_>) -> Option<String>,
+    ) -> String {
         let mut writer = Writer { out: Vec::new(), layout, line: 1, replace };
         writer.value(None, self, 0);
         String::from_utf8(writer.out).unwrap_or_default()
@@ -132,7 +143,10 @@ impl Node<'_> {
     }
 
     /// Offers each scalar, with the nearest key above it, to `replace`; an answer becomes a string.
-    pub fn to_json_replacing(self, mut replace: impl FnMut(Option<&str>, Node<'_>) -> Option<String>) -> Json {
+    pub fn to_json_replacing(
+        self,
+        mut replace: impl FnMut(Option<&str>, Node<'_>) -> Option<String>,
+    ) -> Json {
         Json(RawValue::from_string(self.write(Layout::Compact, &mut replace)).unwrap_or_default())
     }
 

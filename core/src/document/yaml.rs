@@ -18,7 +18,9 @@ pub(super) fn parse(source: &str) -> Result<Tape, Error> {
     let mut builder = Builder { source, ..Builder::default() };
     builder.open(Kind::Array, 1, 0);
     for event in Parser::new_from_str_with_options(source, options) {
-        let fail = |message: String, at: &granit_parser::Marker| Error::new("YAML", message).at(at.line(), at.col() + 1);
+        let fail = |message: String, at: &granit_parser::Marker| {
+            Error::new("YAML", message).at(at.line(), at.col() + 1)
+        };
         let (event, span) = event.map_err(|error| match error.info() {
             cause if cause.contains("recursion limit") => fail(too_deep(), error.marker()),
             cause => fail(format!("invalid YAML: {cause}"), error.marker()),
@@ -73,7 +75,8 @@ impl Builder<'_> {
             Event::MappingStart { anchor_id, .. } => Ok(self.open(Kind::Object, line, anchor_id)),
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.close(),
             Event::Alias { anchor_id, .. } => {
-                let (slots, height) = self.anchors.get(&anchor_id).ok_or("an alias cannot stand inside its own anchor")?;
+                let (slots, height) =
+                    self.anchors.get(&anchor_id).ok_or("an alias cannot stand inside its own anchor")?;
                 let height = *height;
                 self.tape.slots.extend_from_slice(slots);
                 self.charge(start)?;
@@ -100,7 +103,9 @@ impl Builder<'_> {
         let offset = (value.as_ptr() as usize).wrapping_sub(self.source.as_ptr() as usize);
         match (typed && !is_key).then(|| resolve(value)).flatten() {
             Some((kind, spelling)) => self.tape.push_decoded(kind, line, &spelling),
-            None if offset < self.source.len() => self.tape.push_source(Kind::String, line, offset, value.len()),
+            None if offset < self.source.len() => {
+                self.tape.push_source(Kind::String, line, offset, value.len())
+            }
             None => self.tape.push_decoded(Kind::String, line, value),
         }
     }
@@ -129,7 +134,10 @@ impl Builder<'_> {
         }
         if self.expects_key() {
             if height > 0 {
-                return Err("a key must be text, not a list or a mapping; quote a value that starts with `{` or `[`".into());
+                return Err(
+                    "a key must be text, not a list or a mapping; quote a value that starts with `{` or `[`"
+                        .into(),
+                );
             }
             self.tape.slots[start].kind = Kind::String;
         }
@@ -188,7 +196,9 @@ fn resolve(plain: &str) -> Option<(Kind, String)> {
         "" | "~" | "null" | "Null" | "NULL" => Some((Kind::Null, "null".into())),
         "true" | "True" | "TRUE" => Some((Kind::Boolean, "true".into())),
         "false" | "False" | "FALSE" => Some((Kind::Boolean, "false".into())),
-        _ if plain.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) => Some((Kind::Number, number(plain)?)),
+        _ if plain.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) => {
+            Some((Kind::Number, number(plain)?))
+        }
         _ => None,
     }
 }

@@ -1,6 +1,7 @@
 //! The one value that every comparison yields and every format renders.
 
 mod model;
+mod saved;
 
 use serde::Serialize;
 

@@ -1,0 +1,26 @@
+//! The verbs. Each has a file with its flags and its steps.
+
+mod completions;
+
+use anyhow::Result;
+
+#[derive(clap::Parser)]
+#[command(name = "samediff", version, about)]
+pub struct Cli {
+    #[command(subcommand)]
+    verb: Verb,
+}
+
+#[derive(clap::Subcommand)]
+enum Verb {
+    Completions(completions::Completions),
+}
+
+impl Cli {
+    /// Returns the exit code.
+    pub fn run(self) -> Result<u8> {
+        match self.verb {
+            Verb::Completions(verb) => verb.run(),
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! The exit code for an error. A report carries the code for its own verdict.
+
+use std::ffi::OsStr;
+
+/// `differential` numbers its exits the other way round, as its predecessor does.
+pub fn error_code(verb: Option<&OsStr>) -> u8 {
+    if verb.is_some_and(|verb| verb == "differential") { 2 } else { 1 }
+}

@@ -1,0 +1,69 @@
+//! Reading a user's file, and replacing one without ever leaving it half written.
+
+use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use samediff_core::Input;
+use samediff_core::host::FILE_BYTES;
+
+/// A file's name and bytes.
+pub struct Loaded {
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+impl Loaded {
+    pub fn input(&self) -> Input<'_> {
+        Input::new(&self.name, &self.bytes)
+    }
+}
+
+/// Stops one byte past the size limit, which core then refuses by name.
+pub fn read(path: &Path) -> Result<Loaded> {
+    let name = path.display().to_string();
+    let most = FILE_BYTES as u64 + 1;
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| {
+            bytes.reserve(file.metadata()?.len().min(most) as usize);
+            file.take(most).read_to_end(&mut bytes)
+        })
+        .with_context(|| format!("{name}: cannot read the file"))?;
+    Ok(Loaded { name, bytes })
+}
+
+/// Reads two files at once.
+pub fn read_both(paths: [&Path; 2]) -> Result<[Loaded; 2]> {
+    std::thread::scope(|scope| {
+        let second = scope.spawn(|| read(paths[1]));
+        let first = read(paths[0])?;
+        Ok([first, second.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?])
+    })
+}
+
+/// Makes the file's folders, writes beside it, and renames.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, bytes).with_context(|| format!("{}: cannot write the file", path.display()))
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    let existing = fs::metadata(path).ok();
+    if existing.as_ref().is_some_and(|found| !found.is_file()) {
+        // A rename would replace a device or a pipe, such as /dev/stdout.
+        return fs::write(path, bytes);
+    }
+    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let folder = target.parent().unwrap_or(&target);
+    fs::create_dir_all(folder)?;
+    // Made like any new file, so that the umask decides who may read it.
+    let mut draft =
+        tempfile::Builder::new().prefix(".samediff-").make_in(folder, |name| File::create_new(name))?;
+    draft.write_all(bytes)?;
+    if let Some(existing) = existing {
+        draft.as_file().set_permissions(existing.permissions())?;
+    }
+    draft.as_file().sync_all()?;
+    draft.persist(&target).map(drop).map_err(|failure| failure.error)
+}

@@ -1,0 +1,74 @@
+//! The flags that the four comparing verbs share, and the way a report leaves the program.
+
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use anstream::{AutoStream, ColorChoice};
+use anyhow::{Context, Result};
+use samediff_core::host::{Task, printable};
+use samediff_core::{Format, Options, Report};
+
+use crate::files;
+
+#[derive(clap::Args)]
+pub struct ReportFlags {
+    /// text, markdown, json, html, junit or sarif
+    #[arg(long, value_name = "FORMAT")]
+    pub format: Option<Format>,
+    /// Short for --format json
+    #[arg(long, conflicts_with = "format")]
+    pub json: bool,
+    /// Write the report to this file instead of standard output
+    #[arg(long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// A JSON or YAML file of noise rules and accepted changes
+    #[arg(long, value_name = "FILE")]
+    pub rules: Vec<PathBuf>,
+    /// Set aside only what the protocol makes meaningless
+    #[arg(long)]
+    pub strict: bool,
+    /// Show every finding and all evidence, without caps
+    #[arg(long)]
+    pub all: bool,
+}
+
+impl ReportFlags {
+    pub fn options(&self) -> Result<Options> {
+        let options = Options::default().strict(self.strict).all(self.all).parallel(run_both);
+        self.rules.iter().try_fold(options, |options, path| Ok(options.rules(files::read(path)?.input())?))
+    }
+
+    /// Prints or saves the report, and returns its exit code. `--output` is relative to `folder`.
+    pub fn deliver(&self, report: &Report, default: Format, folder: &Path) -> Result<u8> {
+        let format = if self.json { Format::Json } else { self.format.unwrap_or(default) };
+        let coloured = format == Format::Text && AutoStream::choice(&std::io::stdout()) != ColorChoice::Never;
+        match &self.output {
+            Some(path) => files::write(&folder.join(path), report.render(format).as_bytes())?,
+            None => print(&report.render(if coloured { Format::Ansi } else { format }))?,
+        }
+        Ok(report.exit_code())
+    }
+}
+
+fn run_both(first: Task<'_>, second: Task<'_>) {
+    std::thread::scope(|scope| {
+        scope.spawn(second);
+        first();
+    });
+}
+
+/// Writes to standard output. A reader that stops early, as `head` does, is no error.
+pub fn print(text: &str) -> Result<()> {
+    let mut stdout = std::io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}
+
+/// Writes a warning, an error or progress to standard error, with control characters made visible.
+pub fn tell(message: &str) {
+    let lines: Vec<_> = message.lines().map(printable).collect();
+    // There is nowhere left to report a failure to print.
+    let _ = writeln!(std::io::stderr(), "{}", lines.join("\n"));
+}

@@ -1,0 +1,51 @@
+//! A report as a JSON file: the command's own keys, then the keys that all reports share.
+
+use serde::Serializer;
+
+use super::{Findings, REPORT_VERSION, Report};
+use crate::document::{Document, Json, Node};
+use crate::{Error, Input};
+
+fn object<'d>(members: impl Iterator<Item = (&'d str, Node<'d>)>) -> Json {
+    struct Members<'d>(Vec<(&'d str, Json)>);
+    impl serde::Serialize for Members<'_> {
+        fn serialize<S: Serializer>(&self, writer: S) -> Result<S::Ok, S::Error> {
+            writer.collect_map(self.0.iter().map(|(key, value)| (key, value)))
+        }
+    }
+    Json::of(&Members(members.map(|(key, value)| (key, value.to_json())).collect()))
+}
+
+impl Report {
+    pub(crate) fn to_json(&self) -> String {
+        let shared = Json::of(&self.findings);
+        let members = [self.details.as_str(), shared.as_str()].map(|object| &object[1..object.len() - 1]);
+        let comma = if members[0].is_empty() { "" } else { "," };
+        let compact = format!(r#"{{{}{comma}{},"exitCode":{}}}"#, members[0], members[1], self.exit_code);
+        // A value at the nesting limit lies deeper still in a report, which then stays on one line.
+        let indented = Document::from_json(compact.as_str()).map(|whole| whole.root().to_indented_json());
+        indented.unwrap_or(compact) + "\n"
+    }
+
+    /// Opens a report that was saved in JSON format.
+    pub fn open(file: Input<'_>) -> Result<Self, Error> {
+        let document = Document::read(file)?;
+        let root = document.root();
+        let number = |key| root.get(key).and_then(|value| value.text().parse::<u32>().ok());
+        let (Some(version), Some(exit_code)) = (number("formatVersion"), number("exitCode")) else {
+            return Err(file.error("this is not a samediff report; save one with `--format json`"));
+        };
+        if version > REPORT_VERSION {
+            return Err(file.error(format!(
+                "formatVersion {version} is newer than this samediff reads ({REPORT_VERSION}); upgrade samediff"
+            )));
+        }
+        let findings: Findings = serde_json::from_str(&root.to_json_on_source_lines()).map_err(|error| {
+            file.error(format!("the report is damaged: {}", crate::error::without_position(&error)))
+                .on_line(error.line())
+        })?;
+        let shared = Document::from_json(Json::of(&findings).as_str().to_owned())?;
+        let own = root.entries().filter(|(key, _)| *key != "exitCode" && shared.root().get(key).is_none());
+        Ok(Self { details: object(own), findings, exit_code: exit_code as u8, all: false })
+    }
+}
