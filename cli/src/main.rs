@@ -3,6 +3,7 @@
 mod commands;
 mod exit;
 mod files;
+mod git;
 mod reporting;
 
 use std::process::ExitCode;
