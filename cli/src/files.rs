@@ -2,11 +2,12 @@
 
 use std::fs::{self, File};
 use std::io::{Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use samediff_core::Input;
 use samediff_core::host::FILE_BYTES;
+use tempfile::NamedTempFile;
 
 /// A file's name and bytes.
 pub struct Loaded {
@@ -48,18 +49,34 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, bytes).with_context(|| format!("{}: cannot write the file", path.display()))
 }
 
+/// Fails now if [`write`] is sure to fail later.
+pub fn check_writable(path: &Path) -> Result<()> {
+    let attempt = || match fs::metadata(path) {
+        Ok(found) if found.is_dir() => Err(std::io::ErrorKind::IsADirectory.into()),
+        Ok(found) if !found.is_file() => Ok(()),
+        _ => draft_beside(path).map(drop),
+    };
+    attempt().with_context(|| format!("{}: cannot write the file", path.display()))
+}
+
+/// An empty file in the folder where `path` really lies, and that real path.
+fn draft_beside(path: &Path) -> std::io::Result<(NamedTempFile, PathBuf)> {
+    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let folder = target.parent().unwrap_or(&target);
+    fs::create_dir_all(folder)?;
+    // Made like any new file, so that the umask decides who may read it.
+    let draft =
+        tempfile::Builder::new().prefix(".samediff-").make_in(folder, |name| File::create_new(name))?;
+    Ok((draft, target))
+}
+
 fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
     let existing = fs::metadata(path).ok();
     if existing.as_ref().is_some_and(|found| !found.is_file()) {
         // A rename would replace a device or a pipe, such as /dev/stdout.
         return fs::write(path, bytes);
     }
-    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let folder = target.parent().unwrap_or(&target);
-    fs::create_dir_all(folder)?;
-    // Made like any new file, so that the umask decides who may read it.
-    let mut draft =
-        tempfile::Builder::new().prefix(".samediff-").make_in(folder, |name| File::create_new(name))?;
+    let (mut draft, target) = draft_beside(path)?;
     draft.write_all(bytes)?;
     if let Some(existing) = existing {
         draft.as_file().set_permissions(existing.permissions())?;

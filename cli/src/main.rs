@@ -1,9 +1,11 @@
 //! The `samediff` program: everything that touches the outside world.
 
+mod capture;
 mod commands;
 mod exit;
 mod files;
 mod git;
+mod parallel;
 mod reporting;
 
 use std::process::ExitCode;

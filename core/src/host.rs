@@ -7,5 +7,6 @@ pub use crate::limits::*;
 pub use crate::options::Task;
 pub use crate::report::*;
 pub use crate::rules::{Rule, RulesFile};
+pub use crate::secrets::{GIVEN_MASK, Masker, Origin, Secrets, Sensitivity, sensitivity};
 pub use crate::snapshot::*;
 pub use crate::words::{counted, printable, shortened};

@@ -11,6 +11,7 @@ mod options;
 mod render;
 mod report;
 mod rules;
+mod secrets;
 mod snapshot;
 mod words;
 

@@ -14,3 +14,9 @@ pub const ALIAS_BYTES: usize = 128 * MIB;
 pub const BODY_BYTES: usize = 64 * MIB;
 /// The largest non-JSON body whose text is stored. A larger one is compared by hash.
 pub const TEXT_BYTES: usize = 4 * MIB;
+/// The most redirects that one request follows, as in browsers.
+pub const REDIRECTS: usize = 20;
+/// The largest block of reply headers.
+pub const HEADER_BYTES: usize = MIB / 4;
+/// The most that a probe may print to each of its two streams.
+pub const OUTPUT_BYTES: usize = 64 * MIB;

@@ -1,5 +1,7 @@
 //! A throwaway folder in which tests run the real program.
 
+pub mod server;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -1,5 +1,6 @@
 //! The verbs. Each has a file with its flags and its steps.
 
+mod capture;
 mod completions;
 
 use anyhow::Result;
@@ -13,6 +14,7 @@ pub struct Cli {
 
 #[derive(clap::Subcommand)]
 enum Verb {
+    Capture(capture::Capture),
     Completions(completions::Completions),
 }
 
@@ -20,6 +22,7 @@ impl Cli {
     /// Returns the exit code.
     pub fn run(self) -> Result<u8> {
         match self.verb {
+            Verb::Capture(verb) => verb.run(),
             Verb::Completions(verb) => verb.run(),
         }
     }

@@ -135,6 +135,10 @@ pub struct Content {
     /// A secret was masked in it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub masked: bool,
+    /// For masked text whose secrets are all too long to guess: the first 8 digits of the
+    /// `textHash` that behavior-diff would have stored.
+    #[serde(default, rename = "unmaskedTag", skip_serializing_if = "Option::is_none")]
+    pub unmasked_tag: Option<String>,
 }
 
 /// What a body turned out to be, whatever its content type claims.

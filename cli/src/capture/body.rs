@@ -1,0 +1,76 @@
+//! From the bytes on the wire to JSON, text or binary.
+
+use std::borrow::Cow;
+use std::io::Read;
+
+use encoding_rs::{Encoding, UTF_8};
+use flate2::read::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
+use samediff_core::host::{BODY_BYTES, Document, Headers, MIB, escape_invalid_utf8};
+
+/// Undoes each `Content-Encoding`, last first. An unknown one leaves the bytes as they are.
+pub fn decompress(mut bytes: Vec<u8>, headers: &Headers) -> Result<Vec<u8>, String> {
+    let encodings =
+        headers.get("content-encoding").map(|names| names.to_ascii_lowercase()).unwrap_or_default();
+    for name in encodings.rsplit([',', '\n']).map(str::trim) {
+        let decoder: Box<dyn Read> = match (name, bytes.as_slice()) {
+            ("" | "identity", _) | (_, []) => continue,
+            ("gzip" | "x-gzip", packed) => Box::new(MultiGzDecoder::new(packed)),
+            // The standard asks for a zlib header, and some servers leave it out.
+            ("deflate", packed @ [first, ..]) if first & 0x0f == 8 => Box::new(ZlibDecoder::new(packed)),
+            ("deflate", packed) => Box::new(DeflateDecoder::new(packed)),
+            ("br", packed) => Box::new(brotli_decompressor::Decompressor::new(packed, 8192)),
+            _ => break,
+        };
+        let mut plain = Vec::new();
+        let read = { decoder }.take(BODY_BYTES as u64 + 1).read_to_end(&mut plain);
+        read.map_err(|error| format!("the body is not valid {name}: {error}"))?;
+        if plain.len() > BODY_BYTES {
+            return Err(format!(
+                "the decompressed body is larger than the limit of {} MiB",
+                BODY_BYTES / MIB
+            ));
+        }
+        bytes = plain;
+    }
+    Ok(bytes)
+}
+
+/// What a body turned out to be.
+pub enum Decoded<'b> {
+    Json(Document<'b>),
+    Text(Cow<'b, str>),
+    Binary,
+}
+
+pub fn decode<'b>(bytes: &'b [u8], content_type: &str) -> Decoded<'b> {
+    let content_type = content_type.to_ascii_lowercase();
+    let is_markup = content_type.contains("html") || content_type.contains("xml");
+    let start =
+        is_markup.then(|| String::from_utf8_lossy(&bytes[..bytes.len().min(1024)]).to_ascii_lowercase());
+    let in_markup =
+        start.and_then(|start| charset(&start, "charset=").or_else(|| charset(&start, " encoding=")));
+    // Markup that can be read as ASCII is not UTF-16, whatever it says.
+    let declared = charset(&content_type, "charset=").or(in_markup.map(Encoding::output_encoding));
+    let (text, encoding, malformed) = declared.unwrap_or(UTF_8).decode(bytes);
+    if content_type.contains("application/json") || content_type.contains("+json") {
+        // JSON is UTF-8 even where a server's default charset says otherwise.
+        let (utf8, _, not_utf8) = UTF_8.decode(bytes);
+        if let Ok(document) = Document::from_json(if not_utf8 { text.clone() } else { utf8 }) {
+            return Decoded::Json(document);
+        }
+    }
+    let says_text = declared.is_some() || content_type.starts_with("text/") || content_type.contains("json");
+    let is_control = |c: char| c.is_ascii_control() && !c.is_ascii_whitespace() && c != '\x1b';
+    if text.contains('\0') || (!says_text && (malformed || text.contains(is_control))) {
+        Decoded::Binary
+    } else if malformed && encoding == UTF_8 {
+        Decoded::Text(escape_invalid_utf8(bytes).into())
+    } else {
+        Decoded::Text(text)
+    }
+}
+
+fn charset(text: &str, key: &str) -> Option<&'static Encoding> {
+    let label = text.split_once(key)?.1.trim_start_matches(['"', '\'']);
+    Encoding::for_label(label.split(['"', '\'', ';', ' ', '>', '/']).next()?.as_bytes())
+}

@@ -1,0 +1,220 @@
+//! A capture config: behavior-diff's keys, and those for logged-in flows.
+
+use std::collections::BTreeMap;
+use std::num::{NonZeroU32, NonZeroU64};
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use samediff_core::host::{Json, Rule, Selector, UnknownKey, read_config};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use ureq::http::{HeaderName, Method};
+
+use crate::files::Loaded;
+
+const TIMEOUT: Duration = Duration::from_secs(10);
+
+/// Header names and values. On a route, `null` removes a shared header.
+pub type ConfigHeaders = BTreeMap<String, Json>;
+
+/// The routes that `samediff capture` asks.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", expecting = "a capture config: an object with `baseUrl` and `routes`")]
+pub struct CaptureConfig {
+    /// Where the service is. Each route's path is appended to it.
+    pub base_url: Option<String>,
+    /// Sent with every route.
+    #[serde(default, deserialize_with = "or_default")]
+    pub headers: ConfigHeaders,
+    /// Keep the cookies that replies set, and send them back.
+    #[serde(default)]
+    pub cookies: bool,
+    /// Noise rules and accepted changes. They are stored with the snapshot.
+    #[serde(default, deserialize_with = "or_default")]
+    pub rules: Vec<Rule>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub routes: Vec<Route>,
+}
+
+/// YAML reads a key with nothing after it as `null`.
+pub fn or_default<'de, D, T>(reader: D) -> Result<T, D::Error>
+where
+    D: serde::Deserializer<'de>,
+    T: Deserialize<'de> + Default,
+{
+    Option::deserialize(reader).map(Option::unwrap_or_default)
+}
+
+impl CaptureConfig {
+    pub fn read(file: &Loaded) -> Result<(Self, Vec<UnknownKey>)> {
+        let name = &file.name;
+        let (config, unknown): (Self, _) = read_config(file.input())?;
+        let is_snapshot = unknown.iter().any(|key| key.path == ["capturedAt"]);
+        ensure!(!is_snapshot, "{name}: this is a snapshot, not a capture config");
+        let hint = unknown.first().map(|key| format!("\n{}", key.error)).unwrap_or_default();
+        ensure!(!config.routes.is_empty(), "{name}: `routes` must list at least one route{hint}");
+        Ok((config, unknown))
+    }
+}
+
+/// One request. `{{env.NAME}}` and `{{vars.NAME}}` are filled in its path, headers, body and form.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(remote = "Self", rename_all = "camelCase", expecting = "a route: an object with `method` and `path`")]
+pub struct Route {
+    /// The route's key in reports, in place of `METHOD path`.
+    pub name: Option<String>,
+    /// GET unless given.
+    #[serde(default)]
+    pub method: HttpMethod,
+    pub path: String,
+    #[serde(default, deserialize_with = "or_default")]
+    pub headers: ConfigHeaders,
+    /// An object, an array or null goes as JSON, and any other value as text.
+    #[serde(default, deserialize_with = "Json::present", skip_serializing_if = "Option::is_none")]
+    pub body: Option<Json>,
+    /// Fields to send URL-encoded. A list repeats its field.
+    pub form: Option<Json>,
+    /// How many times to ask, in place of `--samples`.
+    pub repeat: Option<NonZeroU32>,
+    /// Do not ask: `true`, or the reason.
+    pub skip: Option<Skip>,
+    /// The statuses that count as an answer, such as `200`, `"2xx"` or `[200, 404]`.
+    #[serde(default)]
+    #[schemars(with = "Value")]
+    pub expect: Statuses,
+    /// 10000 unless given.
+    pub timeout_ms: Option<NonZeroU64>,
+    /// Variables for later routes: a JSONPath into the reply, or `header:Name`.
+    #[serde(default, deserialize_with = "or_default")]
+    #[schemars(with = "BTreeMap<String, String>")]
+    pub extract: BTreeMap<String, Extraction>,
+}
+
+impl Serialize for Route {
+    fn serialize<S: serde::Serializer>(&self, writer: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, writer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Route {
+    fn deserialize<D: serde::Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
+        let route = Self::deserialize(reader)?;
+        route.fault().map_or(Ok(route), |fault| Err(serde::de::Error::custom(fault)))
+    }
+}
+
+impl Route {
+    fn fault(&self) -> Option<String> {
+        let fault = if self.path.trim().is_empty() {
+            "`path` is empty; write `/` for the root"
+        } else if self.body.is_some() && self.form.is_some() {
+            "a route takes `body` or `form`, not both"
+        } else if self.form.as_ref().is_some_and(|form| !form.as_str().starts_with('{')) {
+            "`form` must be an object of fields"
+        } else {
+            let name = self.headers.keys().find(|name| HeaderName::try_from(name.as_str()).is_err())?;
+            return Some(format!("`{name}` is not a header name"));
+        };
+        Some(fault.to_owned())
+    }
+
+    /// Its name, or `METHOD path` as written.
+    pub fn label(&self) -> String {
+        self.name.clone().unwrap_or_else(|| format!("{} {}", self.method.0, self.path))
+    }
+
+    pub fn is_read(&self) -> bool {
+        matches!(self.method.0, Method::GET | Method::HEAD | Method::OPTIONS)
+    }
+
+    pub fn is_skipped(&self) -> bool {
+        !matches!(self.skip, None | Some(Skip::Flag(false)))
+    }
+
+    pub fn timeout(&self) -> Duration {
+        self.timeout_ms.map_or(TIMEOUT, |millis| Duration::from_millis(millis.get()))
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String", into = "String")]
+#[schemars(inline, with = "String")]
+pub struct HttpMethod(pub Method);
+
+impl TryFrom<String> for HttpMethod {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let method = name.trim().to_ascii_uppercase().parse();
+        method.map(Self).map_err(|_| format!("`{name}` is not an HTTP method"))
+    }
+}
+
+impl From<HttpMethod> for String {
+    fn from(method: HttpMethod) -> Self {
+        method.0.to_string()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected true, false or a reason")]
+pub enum Skip {
+    Flag(bool),
+    Reason(String),
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Value")]
+pub struct Statuses(pub Vec<u16>);
+
+impl TryFrom<Value> for Statuses {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        let mut statuses = Vec::new();
+        for item in value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice) {
+            let text = item.as_str().map_or_else(|| item.to_string(), str::to_ascii_lowercase);
+            let is_class = text.ends_with("xx");
+            match text.replace("xx", "00").parse::<u16>() {
+                Ok(first @ 100..=599) => statuses.extend(first..first + if is_class { 100 } else { 1 }),
+                _ => return Err(format!("{item} is not a status; write 200, \"2xx\" or a list of them")),
+            }
+        }
+        Ok(Self(statuses))
+    }
+}
+
+/// Where in a reply a variable's value is.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Value", into = "String")]
+pub enum Extraction {
+    Body(Selector),
+    Header(HeaderName),
+}
+
+impl TryFrom<Value> for Extraction {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        let text = value.get("header").unwrap_or(&value).as_str().unwrap_or_default().trim();
+        if text.starts_with('$') {
+            return Selector::try_from(text.to_owned()).map(Self::Body);
+        }
+        let prefixes = ["header:", "header.", "headers.", "header "];
+        let name = prefixes.iter().find_map(|prefix| text.strip_prefix(prefix)).unwrap_or(text);
+        let fault = |_| {
+            format!("{value} is neither a JSONPath such as `$.id` nor a header such as `header:Location`")
+        };
+        name.trim().parse().map(Self::Header).map_err(fault)
+    }
+}
+
+impl From<Extraction> for String {
+    fn from(extraction: Extraction) -> Self {
+        match extraction {
+            Extraction::Body(selector) => selector.to_string(),
+            Extraction::Header(name) => format!("header:{name}"),
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! The sources of secrets in a capture: the config, the environment, the requests and the replies.
+
+use std::sync::Arc;
+
+use samediff_core::host::{Document, Headers, Json, Origin, Secrets, sensitivity};
+
+use super::ask::{Asked, Observed, Outcome};
+use super::body::{Decoded, decode};
+use super::client::basic_credentials;
+use super::config::{CaptureConfig, Route};
+use super::request::{BaseUrl, Filled, configured_headers};
+use super::variables::{Placeholder, environment, placeholders};
+
+/// A host or a port from the environment is no secret: noise rules need to find it in links.
+pub fn from_base_url(secrets: &mut Secrets, template: &str, base: &BaseUrl) {
+    from_environment(secrets, template, |name| sensitivity(name).is_some());
+    if let Some(credentials) = basic_credentials(&base.url) {
+        secrets.learn("authorization", &credentials, Origin::Given);
+    }
+}
+
+pub fn from_exchange(secrets: &mut Secrets, observed: &Observed<'_>) {
+    let Outcome::Asked(Asked { sent, samples, .. }) = &observed.outcome else { return };
+    // What the config did not give came from a reply, through a variable.
+    from_request(secrets, sent, Origin::Brought);
+    let mut first_body = None;
+    for reply in samples.iter().filter_map(|sample| sample.reply.as_ref().ok()) {
+        for headers in reply.redirects.iter().map(|hop| &hop.headers).chain([&reply.headers]) {
+            from_headers(secrets, headers, Origin::Brought);
+        }
+        if first_body.is_some_and(|first| Arc::ptr_eq(first, &reply.body)) {
+            continue;
+        }
+        first_body.get_or_insert(&reply.body);
+        match decode(&reply.body, &reply.content_type()) {
+            Decoded::Json(document) => secrets.learn_json(document.root(), Origin::Brought),
+            Decoded::Text(text) => secrets.learn("", &text, Origin::Brought),
+            Decoded::Binary => {}
+        }
+    }
+}
+
+/// The secrets that the config and the environment put into one route.
+pub fn given(route: &Route, config: &CaptureConfig) -> Secrets {
+    let mut secrets = Secrets::default();
+    let request = unfilled(route, config);
+    from_request(&mut secrets, &request, Origin::Given);
+    for template in request.headers.values().chain(&request.body).chain([&request.target]) {
+        from_environment(&mut secrets, template, |_| true);
+    }
+    secrets
+}
+
+/// The route as the config spells it. A form is the JSON of its fields.
+pub fn unfilled(route: &Route, config: &CaptureConfig) -> Filled {
+    let body = route.body.as_ref().or(route.form.as_ref()).map(Json::to_text);
+    Filled {
+        target: route.path.clone(),
+        headers: configured_headers(route, &config.headers),
+        body: body.map(Into::into),
+    }
+}
+
+pub fn body_has_secret(request: &Filled) -> bool {
+    let mut secrets = Secrets::default();
+    secrets.learn_document(request.body.as_deref().unwrap_or_default(), Origin::Given);
+    secrets.values().next().is_some()
+}
+
+/// The secrets that a refusal of this route may quote as whole values. One that is also the value
+/// of an ordinary field, such as the user's name, is left out: its mask would give it away.
+pub fn quotable(route: &Route, config: &CaptureConfig) -> Vec<String> {
+    let body = unfilled(route, config).body.and_then(|body| Document::from_json(body).ok());
+    let fields = body.iter().flat_map(|body| body.root().descendants()).flat_map(|node| node.entries());
+    let ordinary: Vec<_> =
+        fields.filter(|(name, _)| sensitivity(name).is_none()).map(|(_, value)| value.text()).collect();
+    given(route, config).values().filter(|value| !ordinary.contains(value)).map(str::to_owned).collect()
+}
+
+fn from_environment(secrets: &mut Secrets, template: &str, is_secret: impl Fn(&str) -> bool) {
+    for placeholder in placeholders(template) {
+        if let Placeholder::Env(name) = placeholder
+            && is_secret(name)
+            && let Ok(value) = environment(name)
+        {
+            secrets.give(&value);
+            // The value may be a whole header, such as `Bearer …` or a list of cookies.
+            for header in ["authorization", "cookie"] {
+                secrets.learn(header, &value, Origin::Given);
+            }
+        }
+    }
+}
+
+fn from_request(secrets: &mut Secrets, request: &Filled, origin: Origin) {
+    secrets.learn("", &request.target, origin);
+    from_headers(secrets, &request.headers, origin);
+    secrets.learn_document(request.body.as_deref().unwrap_or_default(), origin);
+}
+
+fn from_headers(secrets: &mut Secrets, headers: &Headers, origin: Origin) {
+    headers.iter().for_each(|(name, value)| secrets.learn(name, value, origin));
+}

@@ -1,0 +1,152 @@
+//! A configured route as the request that goes out.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, ensure};
+use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
+use samediff_core::host::{Document, Json, Kind, Node};
+use url::Url;
+
+use super::config::{ConfigHeaders, Route};
+use super::variables::Filler;
+
+const FORM: &str = "application/x-www-form-urlencoded";
+const IN_QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+const IN_PATH: &AsciiSet = &CONTROLS.add(b' ').add(b'?').add(b'#').add(b'%').add(b'\\');
+
+/// What every route's path is appended to.
+pub struct BaseUrl {
+    text: String,
+    pub url: Url,
+}
+
+impl BaseUrl {
+    pub fn parse(text: &str) -> anyhow::Result<Self> {
+        let advice = "write it like http://localhost:3000";
+        let url = Url::parse(text).with_context(|| format!("this is not a URL; {advice}"))?;
+        ensure!(matches!(url.scheme(), "http" | "https"), "this is not an HTTP or HTTPS URL; {advice}");
+        Ok(Self { text: text.trim().trim_end_matches('/').to_owned(), url })
+    }
+
+    /// A whole URL, such as an extracted link to the next page, is taken if it has the same origin.
+    pub fn join(&self, target: &str) -> Result<Url, String> {
+        let is_whole = target.starts_with("http://") || target.starts_with("https://");
+        let url = Url::parse(&if is_whole { target.to_owned() } else { format!("{}{target}", self.text) });
+        url.ok()
+            .filter(|url| url.origin() == self.url.origin())
+            .ok_or_else(|| "the path leads away from `baseUrl`; start it with `/`".to_owned())
+    }
+}
+
+/// A request with its variables filled.
+#[derive(Debug, Clone, Default)]
+pub struct Filled {
+    /// The path and the query.
+    pub target: String,
+    /// Lower-case names.
+    pub headers: BTreeMap<String, String>,
+    pub body: Option<String>,
+}
+
+impl Filled {
+    pub fn new(route: &Route, shared: &ConfigHeaders, filler: Filler<'_>) -> Result<Self, String> {
+        let target = filler.fill_escaping(&route.path, |before, value| match before {
+            // A variable that opens the path is a path already, such as a `Location`.
+            "" => value.to_owned(),
+            _ => {
+                utf8_percent_encode(value, if before.contains('?') { IN_QUERY } else { IN_PATH }).to_string()
+            }
+        })?;
+        let mut headers = BTreeMap::new();
+        for (name, value) in configured_headers(route, shared) {
+            headers.insert(name, filler.fill(&value)?.trim().to_owned());
+        }
+        let content_type = headers.get("content-type").map(|value| value.to_ascii_lowercase());
+        let body = body(route, &content_type.unwrap_or_default(), filler)?;
+        let body = body.map(|(body, content_type)| {
+            headers.entry("content-type".to_owned()).or_insert_with(|| content_type.to_owned());
+            body
+        });
+        Ok(Self { target, headers, body })
+    }
+}
+
+/// The shared headers and then the route's own, unfilled.
+pub fn configured_headers(route: &Route, shared: &ConfigHeaders) -> BTreeMap<String, String> {
+    // A shared type is meant for `body`, and would mislabel a form.
+    let shared =
+        shared.iter().filter(|(name, _)| route.form.is_none() || !name.eq_ignore_ascii_case("content-type"));
+    let mut headers = BTreeMap::new();
+    for (name, value) in shared.chain(&route.headers) {
+        match value.as_str() {
+            "null" => headers.remove(&name.to_ascii_lowercase()),
+            _ => headers.insert(name.to_ascii_lowercase(), value.to_text().into_owned()),
+        };
+    }
+    headers
+}
+
+/// The body, and the content type that it has unless a header names one.
+fn body(
+    route: &Route,
+    content_type: &str,
+    filler: Filler<'_>,
+) -> Result<Option<(String, &'static str)>, String> {
+    let Some(json) = route.form.as_ref().or(route.body.as_ref()) else { return Ok(None) };
+    let document = Document::from_json(json.as_str()).map_err(|error| error.to_string())?;
+    let root = document.root();
+    Ok(Some(match root.kind() {
+        _ if route.form.is_some() => (form(root, filler)?, FORM),
+        Kind::Object | Kind::Array | Kind::Null => (filled_json(root, filler)?, "application/json"),
+        _ => {
+            let escape = |_: &str, value: &str| escaped_for(content_type, value);
+            (filler.fill_escaping(root.text(), escape)?, "text/plain;charset=UTF-8")
+        }
+    }))
+}
+
+fn escaped_for(content_type: &str, value: &str) -> String {
+    if content_type.contains("json") {
+        let quoted = Json::of(value);
+        quoted.as_str()[1..quoted.as_str().len() - 1].to_owned()
+    } else if content_type.contains(FORM) {
+        form_encoded(value)
+    } else {
+        value.to_owned()
+    }
+}
+
+fn form_encoded(text: &str) -> String {
+    url::form_urlencoded::byte_serialize(text.as_bytes()).collect()
+}
+
+fn form(fields: Node<'_>, filler: Filler<'_>) -> Result<String, String> {
+    let mut pairs = Vec::new();
+    for (name, field) in fields.entries() {
+        let values = if field.kind() == Kind::Array { field.items().collect() } else { vec![field] };
+        for value in values {
+            let text = match value.kind() {
+                Kind::Null => String::new(),
+                Kind::Object | Kind::Array => filled_json(value, filler)?,
+                _ => filler.fill(value.text())?,
+            };
+            pairs.push(format!("{}={}", form_encoded(name), form_encoded(&text)));
+        }
+    }
+    // A mask in the record of a request stays readable.
+    let mask = samediff_core::host::GIVEN_MASK;
+    Ok(pairs.join("&").replace(&form_encoded(mask), mask))
+}
+
+fn filled_json(node: Node<'_>, filler: Filler<'_>) -> Result<String, String> {
+    let joined = |parts: Result<Vec<String>, String>| parts.map(|parts| parts.join(","));
+    let member = |(key, value)| {
+        Ok(format!("{}:{}", Json::of(&filler.fill(key)?).as_str(), filled_json(value, filler)?))
+    };
+    Ok(match node.kind() {
+        Kind::Array => format!("[{}]", joined(node.items().map(|item| filled_json(item, filler)).collect())?),
+        Kind::Object => format!("{{{}}}", joined(node.entries().map(member).collect())?),
+        Kind::String => filler.fill_json_string(node.text())?.as_str().to_owned(),
+        _ => node.text().to_owned(),
+    })
+}

@@ -1,0 +1,88 @@
+//! `{{env.NAME}}` and `{{vars.NAME}}`. Any other braces are plain text.
+
+use std::collections::BTreeMap;
+
+use samediff_core::host::{GIVEN_MASK, Json};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Placeholder<'t> {
+    Env(&'t str),
+    Var(&'t str),
+}
+
+/// Splits at the first placeholder: the text before it, the placeholder, and the text after it.
+fn split(template: &str) -> Option<(&str, Placeholder<'_>, &str)> {
+    template.match_indices("{{").find_map(|(start, _)| {
+        let inside = template[start..].trim_start_matches('{');
+        let open = template.len() - inside.len() - 2;
+        let (inner, rest) = inside.split_at(inside.find(['{', '}'])?);
+        let placeholder = match inner.trim().split_once('.')? {
+            ("env", name) => Placeholder::Env(name),
+            ("vars", name) => Placeholder::Var(name),
+            _ => return None,
+        };
+        Some((&template[..open], placeholder, rest.strip_prefix("}}")?))
+    })
+}
+
+pub fn placeholders(template: &str) -> impl Iterator<Item = Placeholder<'_>> {
+    std::iter::successors(split(template), |(_, _, rest)| split(rest)).map(|(_, found, _)| found)
+}
+
+/// For each variable that a route has tried to extract, its value or the reason why it has none.
+pub type Variables = BTreeMap<String, Result<Json, String>>;
+
+/// Fills templates. An error says which variable is missing.
+#[derive(Clone, Copy)]
+pub struct Filler<'v> {
+    pub variables: &'v Variables,
+    /// Write masks for the environment's values, for the record of a request.
+    pub hide_env: bool,
+}
+
+impl Filler<'_> {
+    pub fn fill(self, template: &str) -> Result<String, String> {
+        self.fill_escaping(template, |_, value| value.to_owned())
+    }
+
+    /// `escape` gets the text so far and the value to append to it.
+    pub fn fill_escaping(
+        self,
+        template: &str,
+        escape: impl Fn(&str, &str) -> String,
+    ) -> Result<String, String> {
+        let (mut filled, mut rest) = (String::new(), template);
+        while let Some((before, placeholder, after)) = split(rest) {
+            filled.push_str(before);
+            let value = match placeholder {
+                Placeholder::Env(_) if self.hide_env => GIVEN_MASK.to_owned(),
+                Placeholder::Env(name) => escape(&filled, &environment(name)?),
+                Placeholder::Var(name) => escape(&filled, &self.variable(name)?.to_text()),
+            };
+            filled.push_str(&value);
+            rest = after;
+        }
+        Ok(filled + rest)
+    }
+
+    /// A string that is one variable and nothing else takes that variable's JSON type.
+    pub fn fill_json_string(self, template: &str) -> Result<Json, String> {
+        match split(template) {
+            Some(("", Placeholder::Var(name), "")) => self.variable(name),
+            _ => Ok(Json::of(&self.fill(template)?)),
+        }
+    }
+
+    fn variable(self, name: &str) -> Result<Json, String> {
+        let value = self.variables.get(name).cloned();
+        value
+            .unwrap_or_else(|| Err("no earlier route extracts it".to_owned()))
+            .map_err(|reason| format!("the variable `{name}` has no value: {reason}"))
+    }
+}
+
+/// Without the line break that a value read from a file often ends in.
+pub fn environment(name: &str) -> Result<String, String> {
+    let value = std::env::var(name).map_err(|_| format!("the environment variable `{name}` is not set"))?;
+    Ok(value.trim_end_matches(['\r', '\n']).to_owned())
+}

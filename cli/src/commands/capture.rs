@@ -1,0 +1,113 @@
+//! `samediff capture`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::value_parser;
+use indicatif::{ProgressBar, ProgressStyle};
+use samediff_core::host::{Entry, FILE_BYTES, MIB, Secrets, counted};
+use serde_json::json;
+
+use crate::capture::config::CaptureConfig;
+use crate::capture::{self, SAMPLES, Settings};
+use crate::{files, reporting};
+
+const ERRORS_SHOWN: usize = 20;
+
+/// Ask a running service's routes and save the replies as a snapshot
+#[derive(clap::Args)]
+pub struct Capture {
+    /// A JSON or YAML file with `baseUrl` and `routes`
+    #[arg(long, value_name = "FILE")]
+    config: PathBuf,
+    /// Where to write the snapshot
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// Print the summary as JSON
+    #[arg(long)]
+    json: bool,
+    /// Use this in place of the config's `baseUrl`
+    #[arg(long, value_name = "URL")]
+    base_url: Option<String>,
+    /// How many times to ask each GET, HEAD and OPTIONS route
+    #[arg(long, value_name = "N", default_value_t = SAMPLES, value_parser = value_parser!(u32).range(1..))]
+    samples: u32,
+    /// How many neighbouring reads to run at once
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=1024))]
+    jobs: u16,
+}
+
+impl Capture {
+    pub fn run(self) -> Result<u8> {
+        let file = files::read(&self.config)?;
+        let (config, unknown) = CaptureConfig::read(&file)?;
+        unknown.iter().for_each(|key| reporting::tell(&format!("warning: {}", key.error)));
+        let base_url = self.base_url.as_ref().or(config.base_url.as_ref());
+        let base_url = base_url
+            .with_context(|| format!("{}: `baseUrl` is missing; add it or pass --base-url", file.name))?;
+        let replaces_config = self
+            .out
+            .canonicalize()
+            .is_ok_and(|out| self.config.canonicalize().is_ok_and(|config| config == out));
+        ensure!(!replaces_config, "{}: --out would replace the config; name another file", file.name);
+        // Before any request, since writes to the service cannot be taken back.
+        files::check_writable(&self.out)?;
+
+        let style = ProgressStyle::with_template("capturing {bar:30} {pos}/{len}")?;
+        let progress = ProgressBar::new(config.routes.len() as u64).with_style(style);
+        let settings = Settings { samples: self.samples, jobs: self.jobs.into(), progress };
+        let captured = capture::capture(&config, base_url, Secrets::default(), &settings);
+        settings.progress.finish_and_clear();
+        let source = if self.base_url.is_some() { "--base-url" } else { &file.name };
+        let mut snapshot = captured.with_context(|| source.to_owned())?.snapshot;
+
+        let bytes = capture::to_file(&mut snapshot);
+        let most = FILE_BYTES / MIB;
+        ensure!(
+            bytes.len() <= FILE_BYTES,
+            "the snapshot is larger than the limit of {most} MiB; split the routes"
+        );
+        files::write(&self.out, &bytes)?;
+        tell_faults(&snapshot.routes);
+        self.summarise(&snapshot.routes)
+    }
+
+    fn summarise(&self, routes: &[Entry<'_>]) -> Result<u8> {
+        let count = |test: fn(&Entry<'_>) -> bool| routes.iter().filter(|route| test(route)).count();
+        let (total, errored, skipped) =
+            (routes.len(), count(|route| route.error.is_some()), count(|route| route.skipped));
+        let (ok, out) = (total - errored - skipped, self.out.display().to_string());
+        let mut summary = json!({"out": out, "total": total, "ok": ok, "errored": errored});
+        let mut asides = Vec::from_iter((errored > 0).then(|| counted(errored, "error")));
+        if skipped > 0 {
+            summary["skipped"] = skipped.into();
+            asides.push(format!("{skipped} skipped"));
+        }
+        let asides = if asides.is_empty() { String::new() } else { format!(" ({})", asides.join(", ")) };
+        let line = format!("captured {ok}/{total} routes{asides} → {out}\n");
+        reporting::print(&if self.json { format!("{summary:#}\n") } else { line })?;
+        ensure!(ok > 0, "no route answered");
+        Ok(0)
+    }
+}
+
+fn tell_faults(routes: &[Entry<'_>]) {
+    let fault = |route: &Entry<'_>| {
+        let unexpected =
+            route.status.filter(|status| !route.expect.is_empty() && !route.expect.contains(status));
+        let fault = route
+            .error
+            .clone()
+            .or(unexpected.map(|status| format!("answered {status}, which `expect` does not allow")))?;
+        let label = route
+            .name
+            .clone()
+            .unwrap_or_else(|| format!("{} {}", route.method, route.path.as_deref().unwrap_or_default()));
+        Some(format!("! {label}: {fault}"))
+    };
+    let faults: Vec<_> = routes.iter().filter_map(fault).collect();
+    faults.iter().take(ERRORS_SHOWN).for_each(|line| reporting::tell(line));
+    if faults.len() > ERRORS_SHOWN {
+        reporting::tell(&format!("… and {} more, in the snapshot", faults.len() - ERRORS_SHOWN));
+    }
+}

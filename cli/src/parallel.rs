@@ -1,0 +1,22 @@
+//! Doing the same work for many items on a few threads.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// The results in the items' order. With one job, all runs on the calling thread.
+pub fn map<'i, I: Sync, T: Send>(items: &'i [I], jobs: usize, work: impl Fn(&'i I) -> T + Sync) -> Vec<T> {
+    let next = AtomicUsize::new(0);
+    let take_turns = || {
+        let turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        turns.map_while(|index| Some((index, work(items.get(index)?)))).collect::<Vec<_>>()
+    };
+    let mut results = std::thread::scope(|scope| {
+        let helpers: Vec<_> = (1..jobs.min(items.len())).map(|_| scope.spawn(take_turns)).collect();
+        let mut results = take_turns();
+        for helper in helpers {
+            results.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        results
+    });
+    results.sort_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
+}

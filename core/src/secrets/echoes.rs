@@ -1,0 +1,54 @@
+//! The ways in which a server spells a secret back.
+
+use base64::Engine;
+use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD};
+
+/// As it is, and escaped for URLs, JSON and HTML in the dialects of the common libraries.
+pub(super) fn escaped(secret: &str) -> Vec<String> {
+    let mut spellings = vec![secret.to_owned()];
+    if secret.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte)) {
+        return spellings;
+    }
+    for kept in ["", "~", "*", "~/", "~!*'()", "~!*'()$&+,/:;=?@#"] {
+        for lower_case in [false, true] {
+            let encoded = percent_encoded(secret, kept, lower_case);
+            spellings.extend([encoded.replace("%20", "+"), encoded.replace('%', "%25"), encoded]);
+        }
+    }
+    let quoted = serde_json::Value::from(secret).to_string();
+    let json = &quoted[1..quoted.len() - 1];
+    let unit = |unit: u16| match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    spellings.extend([json.to_owned(), json.replace('/', "\\/"), json.encode_utf16().map(unit).collect()]);
+    let html = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    for (double, single) in [("\"", "'"), ("&quot;", "&#x27;"), ("&quot;", "&#39;"), ("&#34;", "&#39;")] {
+        spellings.push(html.replace('"', double).replace('\'', single));
+    }
+    spellings
+}
+
+fn percent_encoded(secret: &str, kept: &str, lower_case: bool) -> String {
+    let spell = |byte: u8| match char::from(byte) {
+        c if c.is_ascii_alphanumeric() || "-_.".contains(c) || kept.contains(c) => c.to_string(),
+        _ if lower_case => format!("%{byte:02x}"),
+        _ => format!("%{byte:02X}"),
+    };
+    secret.bytes().map(spell).collect()
+}
+
+/// In both alphabets. With `embedded`, also as it shows inside a longer encoded text, at each of
+/// the three offsets that it can have there.
+pub(super) fn base64(secret: &str, embedded: bool) -> Vec<String> {
+    let mut spellings = vec![BASE64_STANDARD.encode(secret), BASE64_STANDARD_NO_PAD.encode(secret)];
+    for offset in 0..if embedded { 3 } else { 0 } {
+        let shifted = BASE64_STANDARD.encode([&[0, 0][..offset], secret.as_bytes()].concat());
+        // The first and last digits also hold bits of the neighbours.
+        spellings.push(shifted[(offset * 8).div_ceil(6)..(offset + secret.len()) * 8 / 6].to_owned());
+    }
+    let other =
+        |digits: &String| [digits.replace('+', "-").replace('/', "_"), percent_encoded(digits, "", false)];
+    let others: Vec<_> = spellings.iter().flat_map(other).collect();
+    [spellings, others].concat()
+}

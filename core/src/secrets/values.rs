@@ -1,0 +1,134 @@
+//! What a value says for itself: whether it can be a secret, and which mask it gets.
+
+use percent_encoding::percent_decode_str;
+
+use super::{Origin, Secret, Sensitivity};
+use crate::input::sha256_hex;
+
+/// From this length on, a token is taken to be too long to guess.
+const LONG: usize = 16;
+const SHORTEST_TOKEN: usize = 6;
+
+/// Labels, states and defaults that stand under credential names and all over ordinary text.
+const ORDINARY_WORDS: &str = "true false null none undefined string required optional missing invalid \
+    incorrect expired deleted revoked redacted hidden filtered masked enabled disabled bearer basic \
+    anonymous password username secret token default example localhost production development staging \
+    postgres administrator";
+
+fn is_ordinary_word(value: &str) -> bool {
+    let word = value.trim_matches(|c: char| !c.is_alphanumeric());
+    word.is_empty() || ORDINARY_WORDS.split(' ').any(|ordinary| ordinary.eq_ignore_ascii_case(word))
+}
+
+/// Whether `value`, under a name of this sensitivity, is a secret.
+pub(super) fn is_secret(value: &str, sensitivity: Sensitivity, origin: Origin) -> bool {
+    if value.is_empty() || ["{{env.", "{{vars.", "[secret:"].iter().any(|mark| value.contains(mark)) {
+        return false;
+    }
+    if value.starts_with("-----BEGIN") || (origin == Origin::Given && sensitivity <= Sensitivity::Credential)
+    {
+        return true;
+    }
+    // A message about a password, or a link to where one is set, is none itself.
+    let is_link = value.starts_with("http://") || value.starts_with("https://") || is_path(value);
+    if value.contains(char::is_whitespace) || is_link || is_ordinary_word(value) {
+        return false;
+    }
+    match sensitivity {
+        Sensitivity::Password => value.bytes().any(|byte| byte.is_ascii_alphanumeric()),
+        Sensitivity::Credential => value.len() >= SHORTEST_TOKEN,
+        Sensitivity::Token => value.len() >= SHORTEST_TOKEN && !is_plain_word(value),
+        Sensitivity::IfRandom => looks_random(value),
+    }
+}
+
+/// Base64 can start with a slash too.
+fn is_path(value: &str) -> bool {
+    value.starts_with('/') && !value.contains('+') && !value.ends_with('=') && !looks_random(value)
+}
+
+/// `apple`, `Apple` or `APPLE`.
+fn is_plain_word(value: &str) -> bool {
+    value.chars().count() < LONG
+        && (value.chars().all(char::is_uppercase)
+            || value.chars().enumerate().all(|(at, c)| c.is_lowercase() || (at == 0 && c.is_uppercase()))
+            || value.chars().all(|c| c.is_alphabetic() && !c.is_ascii()))
+}
+
+/// Generated tokens switch between digits, small letters and capitals far more often than words do.
+pub(super) fn looks_random(value: &str) -> bool {
+    if value.len() < LONG || value.contains(char::is_whitespace) {
+        return false;
+    }
+    if is_jwt(value) || is_uuid(value) || value.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return true;
+    }
+    let class = |byte: u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
+    let classes: Vec<_> = value.bytes().filter(u8::is_ascii_alphanumeric).map(class).collect();
+    let switches = classes.windows(2).filter(|pair| pair[0] != pair[1]).count();
+    let has_digit = classes.iter().any(|(digit, _)| *digit);
+    switches >= 4 && switches * 100 >= classes.len() * if has_digit { 15 } else { 36 }
+}
+
+/// Whether finding `value` in other text means that the secret was echoed there.
+pub(super) fn is_distinctive(value: &str) -> bool {
+    let has = |test: fn(&u8) -> bool| value.as_bytes().iter().any(test);
+    let is_mixed = has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic);
+    value.trim().chars().count() >= if is_mixed { SHORTEST_TOKEN } else { 8 } && !is_ordinary_word(value)
+}
+
+fn is_jwt(value: &str) -> bool {
+    value.starts_with("eyJ") && matches!(value.matches('.').count(), 2 | 4)
+}
+
+fn is_uuid(value: &str) -> bool {
+    value.split('-').map(str::len).eq([8, 4, 4, 4, 12])
+        && value.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
+}
+
+/// Coarse on purpose: two tokens from one generator must get one shape.
+fn shape(value: &str) -> String {
+    let is_hex = value.bytes().all(|byte| byte.is_ascii_hexdigit());
+    match value.len() {
+        _ if is_jwt(value) => "jwt".to_owned(),
+        _ if is_uuid(value) => "uuid".to_owned(),
+        digits @ (24 | 32 | 40 | 48 | 64 | 96 | 128) if is_hex => format!("hex{digits}"),
+        LONG.. => "token".to_owned(),
+        _ => "text".to_owned(),
+    }
+}
+
+/// What replaces one secret.
+#[derive(Debug, Clone)]
+pub(super) struct Mask {
+    pub shape: String,
+    /// Tells two secrets of one shape apart.
+    pub tag: Option<String>,
+    /// A hash over text that holds this secret would help nobody to guess it.
+    pub unguessable: bool,
+}
+
+impl Mask {
+    pub fn of(value: &str, secret: Secret) -> Self {
+        if secret.origin == Origin::Given {
+            return Self { shape: "text".to_owned(), tag: None, unguessable: looks_random(value) };
+        }
+        // One token is spelled plainly in a body and percent-encoded in a URL or a cookie.
+        let value = percent_decode_str(value).decode_utf8_lossy();
+        let hash = sha256_hex(value.as_bytes());
+        let tag = match (value.len(), secret.sensitivity) {
+            (LONG.., _) => Some(hash[..8].to_owned()),
+            (_, Sensitivity::Password) => None,
+            // Enough to show a change, and too little to single out one guess.
+            _ => Some(format!("{:0>8}", &hash[..4])),
+        };
+        Self { shape: shape(&value), tag, unguessable: value.len() >= LONG }
+    }
+
+    pub fn spelled_as(&self, shape: &str) -> String {
+        match &self.tag {
+            Some(tag) => format!("[secret:{shape}:{tag}]"),
+            None => format!("[secret:{shape}]"),
+        }
+    }
+}
