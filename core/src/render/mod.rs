@@ -1,5 +1,13 @@
 //! A report as text, in each format.
 
+mod excerpt;
+mod html;
+mod junit;
+mod labels;
+mod markdown;
+mod sarif;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use std::str::FromStr;
@@ -41,9 +49,26 @@ impl Report {
     /// The report in `format`. The same report always gives the same bytes.
     pub fn render(&self, format: Format) -> String {
         match format {
-            Format::Json => self.to_json(),
+            Format::Json => escape_controls(self.to_json()),
             Format::Ansi => text::render(self, true),
-            _ => text::render(self, false),
+            Format::Text => text::render(self, false),
+            Format::Markdown => markdown::render(self),
+            Format::Html => html::render(self),
+            Format::Junit => junit::render(self),
+            Format::Sarif => sarif::render(self),
         }
     }
+}
+
+/// JSON lets a string hold the upper control characters and the direction marks, on which terminals act.
+fn escape_controls(json: String) -> String {
+    let acts = |c: char| c > '~' && crate::words::acts(c);
+    if !json.contains(acts) {
+        return json;
+    }
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        if acts(c) { escaped += &format!("\\u{:04x}", c as u32) } else { escaped.push(c) }
+    }
+    escaped
 }

@@ -13,7 +13,7 @@ use crate::document::Json;
 #[derive(Debug, Clone)]
 pub struct Report {
     pub(crate) findings: Findings,
-    /// The keys that only this command's JSON has, as an object. No other format reads them.
+    /// The keys that only this command's JSON has, as an object.
     pub(crate) details: Json,
     pub(crate) exit_code: u8,
     /// Show everything, without caps.

@@ -1,0 +1,189 @@
+//! The report as one self-contained page. It reads without its script, which adds search, filters and keys.
+//!
+//! The viewer shows this page's `.report` element, with the same style sheet and script.
+
+mod causes;
+mod marks;
+mod sections;
+
+use base64::Engine;
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use rustc_hash::FxHashMap;
+use sha2::{Digest, Sha256};
+
+use super::excerpt::{Caps, printable_lines};
+use crate::Report;
+use crate::report::{Findings, NoteKind, Role, Verdict};
+use crate::words::{counted, printable as text};
+
+const STYLE: &str = concat!(include_str!("theme.css"), include_str!("report.css"), include_str!("diff.css"));
+const SCRIPT: &str = include_str!("report.js");
+/// The room for side-by-side views of whole items.
+const SIDE_BY_SIDE_BYTES: usize = 1_500_000;
+
+struct Page<'r> {
+    findings: &'r Findings,
+    caps: Caps,
+    /// By item name: the item's number and its view. Causes link to them.
+    side_by_sides: FxHashMap<&'r str, (usize, Markup)>,
+}
+
+pub(super) fn render(report: &Report) -> String {
+    let (findings, caps) = (&report.findings, Caps { all: report.all });
+    let page = Page { findings, caps, side_by_sides: side_by_sides(findings, caps) };
+    let [style, script] = [STYLE, SCRIPT]
+        .map(|source| base64::engine::general_purpose::STANDARD.encode(Sha256::digest(source)));
+    let policy = format!(
+        "default-src 'none'; style-src 'sha256-{style}'; script-src 'sha256-{script}'; img-src data:; \
+         base-uri 'none'; form-action 'none'"
+    );
+    let document = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta http-equiv="Content-Security-Policy" content=(policy);
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                link rel="icon" href="data:,";
+                title { (findings.title()) " · samediff" }
+                style { (PreEscaped(STYLE)) }
+            }
+            body { main { (page.report()) } script type="module" { (PreEscaped(SCRIPT)) } }
+        }
+    };
+    document.into_string() + "\n"
+}
+
+fn side_by_sides(findings: &Findings, caps: Caps) -> FxHashMap<&str, (usize, Markup)> {
+    let mut used = 0;
+    let views = findings.items.iter().zip(1..).filter_map(|(item, number)| {
+        Some((item.name.as_str(), (number, marks::side_by_side(item.sides.as_ref()?, caps))))
+    });
+    views
+        .take_while(|(_, (_, view))| {
+            used += view.0.len();
+            used <= caps.most(SIDE_BY_SIDE_BYTES)
+        })
+        .collect()
+}
+
+impl Page<'_> {
+    fn report(&self) -> Markup {
+        html! {
+            div.report {
+                (self.verdict()) (self.notes()) (self.tools()) (self.unchecked())
+                (self.causes("causes", "Causes, worst first", &self.findings.causes))
+                (self.causes("accepted", "Accepted by a rule", &self.findings.accepted))
+                (self.whole_items()) (self.noise()) (self.coverage()) (self.roll()) (self.inputs())
+                p.keys {
+                    kbd { "/" } " search " kbd { "j" } kbd { "k" } " next and previous "
+                    kbd { "Enter" } " open " kbd { "x" } " tick"
+                }
+                div.ticked hidden { button.primary type="button" data-action="copy-ticked" {} }
+            }
+        }
+    }
+
+    fn verdict(&self) -> Markup {
+        let findings = self.findings;
+        let name = |role| findings.inputs.iter().find(|input| input.role == role).map(|input| &input.name);
+        let sign = match findings.verdict {
+            Verdict::Same | Verdict::Compatible => "✓",
+            Verdict::Changed => "≠",
+            Verdict::NotChecked => "?",
+            Verdict::Skipped => "–",
+        };
+        html! {
+            header.verdict data-verdict=(slug(findings.verdict.label())) {
+                div.answer {
+                    span.sign aria-hidden="true" { (sign) }
+                    div {
+                        h1 tabindex="-1" { (findings.title()) }
+                        p.headline { (text(&findings.headline)) }
+                    }
+                    p.subject {
+                        b { "samediff " (findings.command.name()) }
+                        @if let (Some(before), Some(after)) = (name(Role::Before), name(Role::After)) {
+                            span { code { (text(before)) } " → " code { (text(after)) } }
+                        }
+                    }
+                }
+                (self.counts())
+            }
+        }
+    }
+
+    fn counts(&self) -> Markup {
+        let findings = self.findings;
+        let mut counts = vec![(findings.causes.len(), "cause".to_owned(), "causes".to_owned())];
+        if findings.causes.len() != 1 {
+            counts[0].1.push('s');
+        }
+        for verdict in
+            [Verdict::NotChecked, Verdict::Changed, Verdict::Compatible, Verdict::Same, Verdict::Skipped]
+        {
+            let count = findings.items_with(verdict).len();
+            let noun = format!("{}{}", findings.command.noun(), if count == 1 { "" } else { "s" });
+            let target = match verdict {
+                Verdict::NotChecked => "not-checked".to_owned(),
+                _ => format!("items-{}", verdict.label()),
+            };
+            counts.extend(
+                (findings.items.len() > 1).then(|| (count, format!("{noun} {}", verdict.label()), target)),
+            );
+        }
+        counts.push((findings.accepted.len(), "accepted".to_owned(), "accepted".to_owned()));
+        counts.push((findings.noise_count(), "set aside as noise".to_owned(), "noise".to_owned()));
+        counts.retain(|(count, ..)| *count > 0);
+        html! {
+            @if !counts.is_empty() {
+                div.counts { @for (count, label, target) in counts { a href={ "#" (target) } { b { (count) } " " (label) } } }
+            }
+        }
+    }
+
+    fn notes(&self) -> Markup {
+        let (shown, hidden) = self.caps.first(&self.findings.notes, 50);
+        html! {
+            @for note in shown {
+                div.note.quiet[note.kind >= NoteKind::UnusedRule] { b { (note.kind.label()) } div { (sentence(&note.text)) } }
+            }
+            (more(hidden, "note"))
+        }
+    }
+
+    fn tools(&self) -> Markup {
+        html! {
+            div.tools role="search" {
+                input type="search" aria-label="Search the report" placeholder="Search routes, fields and values";
+                (self.filters())
+                @if !self.findings.causes.is_empty() { button type="button" data-action="expand" { "Open all" } }
+                span.matches role="status" {}
+            }
+        }
+    }
+}
+
+/// Says what a cap left out.
+fn more(hidden: usize, noun: &str) -> Markup {
+    let hidden = (hidden > 0).then(|| counted(hidden, &format!("more {noun}")));
+    html! { @if let Some(hidden) = hidden { p.cut { (hidden) " not shown; " code { "--all" } " shows every one." } } }
+}
+
+/// A sentence of our own, in which a pair of backticks marks code, and under it any further lines as a log.
+fn sentence(lines: &str) -> Markup {
+    let (first, log) = lines.split_once('\n').unwrap_or((lines, ""));
+    let pieces: Vec<_> =
+        if first.matches('`').count() % 2 == 0 { first.split('`').collect() } else { vec![first] };
+    html! {
+        @for (index, piece) in pieces.into_iter().enumerate() {
+            @if index % 2 == 1 { code { (text(piece)) } } @else { (text(piece)) }
+        }
+        @if !log.trim().is_empty() { pre { (printable_lines(log)) } }
+    }
+}
+
+/// Text that is safe as an id or a class.
+fn slug(text: &str) -> String {
+    text.chars().map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '-' }).collect()
+}

@@ -1,0 +1,184 @@
+//! What stands around the causes: unchecked items, whole replies, noise, coverage and inputs.
+
+use maud::{Markup, html};
+
+use super::{Page, more, sentence, text};
+use crate::report::{Item, Noise, Verdict};
+use crate::words::counted;
+
+/// Names cost little, and a search should find any route of a large service.
+const NAMES: usize = 20_000;
+const ROWS: usize = 500;
+
+impl Page<'_> {
+    pub(super) fn unchecked(&self) -> Markup {
+        let items = self.findings.items_with(Verdict::NotChecked);
+        let (shown, hidden) = self.caps.first(&items, ROWS);
+        let (first, rest) = shown.split_at(shown.len().min(8));
+        let rows = |items: &[&Item]| html! { @for item in items { (self.reasoned(item)) } };
+        html! {
+            @if !items.is_empty() {
+                section #not-checked {
+                    h2 { "Not checked " span.count { (items.len()) } }
+                    div.list.unchecked {
+                        (rows(first))
+                        @if !rest.is_empty() { details.group { summary { (rest.len()) " more" } (rows(rest)) } }
+                    }
+                    (more(hidden, self.findings.command.noun()))
+                }
+            }
+        }
+    }
+
+    fn reasoned(&self, item: &Item) -> Markup {
+        html! {
+            div.entry.row { code { (self.caps.line(&item.name, 300)) } div { (sentence(item.reason.as_deref().unwrap_or_default())) } }
+        }
+    }
+
+    pub(super) fn whole_items(&self) -> Markup {
+        let mut views: Vec<_> = self.side_by_sides.iter().collect();
+        views.sort_by_key(|(_, (number, _))| number);
+        let hidden = self
+            .findings
+            .items
+            .iter()
+            .filter(|item| item.sides.is_some())
+            .count()
+            .saturating_sub(views.len());
+        html! {
+            @if !views.is_empty() {
+                section #side-by-side {
+                    h2 { "Side by side " span.count { (views.len()) } }
+                    p.lede { "All that was recorded, so noise is marked here too." }
+                    div.list {
+                        @for (name, (number, view)) in views {
+                            div.entry id={ "item-" (number) } {
+                                details { summary { code { (self.caps.line(name, 300)) } } div.body { (view) } }
+                            }
+                        }
+                    }
+                    (more(hidden, self.findings.command.noun()))
+                }
+            }
+        }
+    }
+
+    pub(super) fn noise(&self) -> Markup {
+        let (shown, hidden) = self.caps.first(&self.findings.noise, ROWS);
+        html! {
+            @if !shown.is_empty() {
+                section #noise {
+                    h2 { "Set aside as noise " span.count { (self.findings.noise_count()) } }
+                    div.list {
+                        details.group open[shown.len() <= 5] {
+                            summary { "The evidence, for " (counted(self.findings.noise.len(), "place")) }
+                            @for noise in shown { (self.noise_row(noise)) }
+                            (more(hidden, "place"))
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn noise_row(&self, noise: &Noise) -> Markup {
+        let (items, others) = self.caps.first(&noise.items, 5);
+        html! {
+            div.entry.row {
+                div { span.tag { (noise.evidence.label()) } " " (noise.part.label()) " " code { (self.caps.line(&noise.path, 200)) } }
+                div {
+                    (text(&noise.why))
+                    @if !noise.before.is_empty() || !noise.after.is_empty() {
+                        small { code { (self.caps.line(&noise.before, 120)) } " → " code { (self.caps.line(&noise.after, 120)) } }
+                    }
+                    small {
+                        (counted(noise.count, "time")) " in " (self.caps.line(&items.join(", "), 400))
+                        @if others > 0 { " and " (others) " more" }
+                    }
+                }
+            }
+        }
+    }
+
+    pub(super) fn coverage(&self) -> Markup {
+        let Some(coverage) = &self.findings.coverage else { return Markup::default() };
+        let (shown, hidden) = self.caps.first(&coverage.missed, NAMES);
+        let changed = coverage.missed.iter().filter(|missed| missed.changed).count();
+        html! {
+            section #coverage {
+                h2 { "Coverage" }
+                p.lede {
+                    "The routes exercised " (coverage.operations.saturating_sub(coverage.missed.len()))
+                    " of the contract's " (counted(coverage.operations, "operation")) "."
+                }
+                @if !shown.is_empty() {
+                    div.list {
+                        details.group open[changed > 0 && shown.len() <= 20] {
+                            summary { (coverage.missed.len()) " not exercised, " (changed) " of them changed" }
+                            ul.names {
+                                @for missed in shown {
+                                    li.entry { (text(&missed.operation)) @if missed.changed { " " span.tag.alarm { "changed" } } }
+                                }
+                            }
+                            (more(hidden, "operation"))
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    /// Every item under its verdict. Those not checked have a section of their own.
+    pub(super) fn roll(&self) -> Markup {
+        let verdicts = [Verdict::Changed, Verdict::Compatible, Verdict::Same, Verdict::Skipped];
+        let groups = verdicts.map(|verdict| (verdict, self.findings.items_with(verdict)));
+        let noun = self.findings.command.noun();
+        html! {
+            @if self.findings.items.len() > 1 && groups.iter().any(|(_, items)| !items.is_empty()) {
+                section #items {
+                    h2 { "Every " (noun) }
+                    div.list {
+                        @for (verdict, items) in groups.iter().filter(|(_, items)| !items.is_empty()) {
+                            @let (shown, hidden) = self.caps.first(items, NAMES);
+                            details.group id={ "items-" (verdict.label()) } {
+                                summary { (items.len()) " " (verdict.label()) }
+                                ul.names {
+                                    @for item in shown {
+                                        li.entry {
+                                            (self.caps.line(&item.name, 300))
+                                            @if let Some(reason) = &item.reason { small { (self.caps.line(reason, 300)) } }
+                                        }
+                                    }
+                                }
+                                (more(hidden, noun))
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    pub(super) fn inputs(&self) -> Markup {
+        html! {
+            section #inputs {
+                h2 { "Inputs" }
+                dl.list.facts {
+                    @for input in &self.findings.inputs {
+                        dt { (input.role.label()) }
+                        dd {
+                            code { (text(&input.name)) }
+                            @if let Some(hash) = &input.sha256 { small { "SHA-256 " code { (text(hash)) } } }
+                            @if let Some(id) = &input.commit { small { "commit " code { (text(id)) } } }
+                        }
+                    }
+                    @if let Some(command) = &self.findings.rerun_command {
+                        dt { "Rerun" }
+                        dd { code { (text(command)) } " " button type="button" data-copy=(text(command)) { "Copy" } }
+                    }
+                }
+            }
+        }
+    }
+}

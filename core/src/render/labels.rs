@@ -1,0 +1,175 @@
+//! The words that every format uses for verdicts, harms, parts and evidence.
+
+use crate::report::{
+    Cause, Command, Evidence, Findings, Harm, Item, Location, NoteKind, Part, Role, Verdict,
+};
+use crate::words::counted;
+
+impl Findings {
+    /// The verdict as an answer to "is it safe?".
+    pub(super) fn title(&self) -> &'static str {
+        let breaks = || self.causes.iter().any(|cause| cause.harm <= Harm::Breaking);
+        match (self.verdict, self.command) {
+            (Verdict::Skipped, _) => "Nothing was run",
+            (Verdict::NotChecked, _) if self.causes.is_empty() => "Not everything was checked",
+            (Verdict::NotChecked, _) => "Changed, and not everything was checked",
+            (Verdict::Same, _) if !self.accepted.is_empty() => "Only accepted changes",
+            (Verdict::Same, Command::Json) => "The documents are the same",
+            (Verdict::Same, Command::Openapi) => "The contract is the same",
+            (Verdict::Same, _) => "No change in what was checked",
+            (Verdict::Compatible, _) if breaks() => "The contract changed",
+            (Verdict::Compatible, _) => "Nothing breaks",
+            (Verdict::Changed, Command::Json) => "The documents differ",
+            (Verdict::Changed, Command::Openapi) if breaks() => "The contract breaks",
+            (Verdict::Changed, Command::Openapi) => "The contract changed",
+            (Verdict::Changed, _) => "Behaviour changed",
+        }
+    }
+
+    pub(super) fn items_with(&self, verdict: Verdict) -> Vec<&Item> {
+        self.items.iter().filter(|item| item.verdict == verdict).collect()
+    }
+
+    /// How many differences were set aside.
+    pub(super) fn noise_count(&self) -> usize {
+        self.noise.iter().map(|noise| noise.count).sum()
+    }
+}
+
+impl Command {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Compare => "compare",
+            Self::Openapi => "openapi",
+            Self::Json => "json",
+            Self::Differential => "differential",
+        }
+    }
+
+    /// What this command's items are.
+    pub(super) fn noun(self) -> &'static str {
+        match self {
+            Self::Compare => "route",
+            Self::Openapi => "operation",
+            Self::Json => "document",
+            Self::Differential => "check",
+        }
+    }
+}
+
+impl Verdict {
+    pub(super) fn label(self) -> &'static str {
+        match self {
+            Self::Skipped => "skipped",
+            Self::Same => "same",
+            Self::Compatible => "compatible",
+            Self::Changed => "changed",
+            Self::NotChecked => "not checked",
+        }
+    }
+}
+
+impl Cause {
+    pub(super) fn label(&self) -> &'static str {
+        match (self.harm, self.part == Part::Contract) {
+            (Harm::Failure | Harm::Breaking, true) => "Breaking",
+            (Harm::Value, true) => "Needs review",
+            (Harm::Addition, true) => "Compatible",
+            (Harm::Failure, false) => "Status or error",
+            (Harm::Breaking, false) => "Removed or retyped",
+            (Harm::Value, false) => "Value changed",
+            (Harm::Addition, false) => "Added",
+        }
+    }
+
+    /// The names of the items that show it, each once.
+    pub(super) fn item_names(&self) -> Vec<&str> {
+        let mut seen = rustc_hash::FxHashSet::default();
+        self.places.iter().map(|place| place.item.as_str()).filter(|name| seen.insert(*name)).collect()
+    }
+
+    pub(super) fn place_count(&self) -> usize {
+        self.total_places.unwrap_or(self.places.len())
+    }
+
+    /// The one item that shows it, or a count such as `18 routes`.
+    pub(super) fn reach(&self, command: Command) -> String {
+        let noun = match self.part {
+            Part::Contract => "operation",
+            Part::Stdout | Part::Stderr => "probe",
+            Part::Status | Part::Route => command.noun(),
+            _ => "route",
+        };
+        match self.item_names()[..] {
+            [] => String::new(),
+            _ if command == Command::Json || self.place_count() > self.places.len() => {
+                counted(self.place_count(), "place")
+            }
+            [only] => only.to_owned(),
+            ref names => counted(names.len(), noun),
+        }
+    }
+
+    pub(super) fn declaration(&self) -> Option<&'static str> {
+        self.declared.map(|declared| if declared { "declared in the contract" } else { "undeclared" })
+    }
+}
+
+impl Location {
+    /// `api.yaml:12`, with the side where that is not the new one.
+    pub(super) fn label(&self) -> String {
+        format!("{}:{}{}", self.file, self.line, if self.side == Role::Before { " (before)" } else { "" })
+    }
+}
+
+impl Part {
+    pub(super) fn label(self) -> &'static str {
+        match self {
+            Self::Route => "route",
+            Self::Status => "status",
+            Self::Redirect => "redirect",
+            Self::Header => "header",
+            Self::Body => "body",
+            Self::Page => "page",
+            Self::Screenshot => "screenshot",
+            Self::Stdout => "stdout",
+            Self::Stderr => "stderr",
+            Self::Contract => "contract",
+        }
+    }
+}
+
+impl Evidence {
+    pub(super) fn label(self) -> &'static str {
+        match self {
+            Self::Varied => "Varied on base",
+            Self::Clock => "The clock",
+            Self::Place => "The place",
+            Self::Minted => "Minted",
+            Self::Protocol => "The protocol",
+            Self::Rule => "A rule",
+        }
+    }
+}
+
+impl NoteKind {
+    pub(super) fn label(self) -> &'static str {
+        match self {
+            Self::Warning => "Warning",
+            Self::ConfigChanged => "Config changed",
+            Self::FailedAlike => "Failed alike",
+            Self::UnusedRule => "Unused rule",
+            Self::Info => "Note",
+        }
+    }
+}
+
+impl Role {
+    pub(super) fn label(self) -> &'static str {
+        match self {
+            Self::Before => "Before",
+            Self::After => "After",
+            Self::Noise => "Before, again",
+        }
+    }
+}

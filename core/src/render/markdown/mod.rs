@@ -1,0 +1,192 @@
+//! Markdown that fits a pull-request comment. Each list has a share of the room, and says what it left out.
+
+mod codedecay;
+mod escape;
+
+use escape::{block, code, folded, sentence, words};
+
+use super::excerpt::Caps;
+use crate::Report;
+use crate::report::{Cause, Command, Findings, Item, Noise, Note, Verdict};
+use crate::rules::accept_rule;
+use crate::words::counted;
+
+/// GitHub takes 65,536 characters. The rest is for a line that a workflow adds.
+const COMMENT_BYTES: usize = 64_000;
+const WHERE_THE_REST_IS: &str = "`--all` or `--format html` shows more";
+
+struct Comment<'r> {
+    findings: &'r Findings,
+    caps: Caps,
+}
+
+pub(super) fn render(report: &Report) -> String {
+    let (findings, caps) = (&report.findings, Caps { all: report.all });
+    let comment = Comment { findings, caps };
+    let [title, results] = match findings.command {
+        Command::Differential => codedecay::sections(report, &comment),
+        _ => [format!("## samediff: {}\n\n", findings.title()), String::new()],
+    };
+    let opening = [
+        title,
+        format!("**Result:** {}\n\n", words(&caps.line(&findings.headline, 500))),
+        comment.list(&findings.notes, 6000, |note| comment.note(note)),
+        comment.unchecked(),
+    ];
+    let closing = [results, comment.accepted(), comment.noise(), comment.coverage(), comment.evidence()];
+    let used: usize = opening.iter().chain(&closing).map(String::len).sum();
+    let causes = comment.causes(caps.most(COMMENT_BYTES).saturating_sub(used));
+    format!("{}{causes}{}", opening.concat(), closing.concat()).trim_end().to_owned() + "\n"
+}
+
+/// The blocks that fit in `room` bytes, from the first on.
+fn fitting(blocks: impl Iterator<Item = String>, mut room: usize) -> Vec<String> {
+    blocks.take_while(|block| room.checked_sub(block.len()).map(|left| room = left).is_some()).collect()
+}
+
+impl Comment<'_> {
+    /// As many entries as fit in `room` bytes, then a count of the rest.
+    fn list<T>(&self, entries: &[T], room: usize, entry: impl Fn(&T) -> String) -> String {
+        let shown = fitting(entries.iter().map(entry), self.caps.most(room));
+        match entries.len() - shown.len() {
+            0 if shown.is_empty() => String::new(),
+            0 => shown.concat() + "\n",
+            cut => format!(
+                "{}- … {cut} more were cut to fit a comment; {WHERE_THE_REST_IS}.\n\n",
+                shown.concat()
+            ),
+        }
+    }
+
+    /// The first line of `text` in the list's entry, and the last of any others in a block under it.
+    fn with_log(&self, lead: &str, text: &str) -> String {
+        let mut lines = text.lines();
+        let first = sentence(&self.caps.line(lines.next().unwrap_or_default(), 600));
+        let log: Vec<_> = lines.map(|line| self.caps.line(line, 200)).collect();
+        let end = &log[log.len().saturating_sub(self.caps.most(12))..];
+        let log = if end.is_empty() { String::new() } else { block("text", end) };
+        format!("- {lead} {first}\n{}", log.lines().map(|line| format!("  {line}\n")).collect::<String>())
+    }
+
+    fn note(&self, note: &Note) -> String {
+        self.with_log(&format!("**{}:**", note.kind.label()), &note.text)
+    }
+
+    fn item(&self, item: &Item) -> String {
+        self.with_log(&code(&self.caps.line(&item.name, 200)), item.reason.as_deref().unwrap_or_default())
+    }
+
+    fn unchecked(&self) -> String {
+        match &self.findings.items_with(Verdict::NotChecked)[..] {
+            [] => String::new(),
+            items => format!("### Not checked\n\n{}", self.list(items, 7000, |item| self.item(item))),
+        }
+    }
+
+    /// Lines come before detail: a reviewer should see every cause before the places of any.
+    fn causes(&self, room: usize) -> String {
+        let causes = &self.findings.causes;
+        if causes.is_empty() {
+            return String::new();
+        }
+        let room = room.saturating_sub(300);
+        let numbered = causes.iter().zip(1..);
+        let line = |(cause, number): (&Cause, usize)| format!("**{number}. {}\n\n", self.cause_line(cause));
+        let lines = fitting(numbered.map(line), room - room / 4);
+        let room = room - lines.iter().map(String::len).sum::<usize>();
+        let details = fitting(causes.iter().take(lines.len()).map(|cause| self.cause_detail(cause)), room);
+        let mut text = format!("### {}\n\n", counted(causes.len(), "cause"));
+        for (index, line) in lines.iter().enumerate() {
+            text.extend([line.as_str(), details.get(index).map_or("", String::as_str)]);
+        }
+        if details.len() < causes.len() {
+            let (unlisted, bare) = (causes.len() - lines.len(), lines.len() - details.len());
+            text += &format!(
+                "_Cut to fit a comment: {}, and the detail of {bare} above; {WHERE_THE_REST_IS}._\n\n",
+                counted(unlisted, "more cause")
+            );
+        }
+        text
+    }
+
+    /// Closes the bold text that the caller opened.
+    fn cause_line(&self, cause: &Cause) -> String {
+        let reach = self.caps.line(&cause.reach(self.findings.command), 150);
+        let mut parts = vec![words(&self.caps.line(&cause.summary, 400))];
+        parts.extend((!reach.is_empty()).then(|| words(&reach)));
+        parts.extend(cause.declaration().map(|declaration| format!("_{declaration}_")));
+        format!("{}** · {}", cause.label(), parts.join(" · "))
+    }
+
+    fn cause_detail(&self, cause: &Cause) -> String {
+        let lines = [cause.excerpt(self.caps, 6), cause.contract_lines(self.caps)].concat();
+        let mut content = block("diff", &lines);
+        content += &format!("\nTo accept it: {}\n", code(&accept_rule(&cause.fingerprint)));
+        if let Some(rule) = &cause.rule {
+            content += &format!("\nTo treat it as noise: {}\n", code(rule));
+        }
+        folded(&counted(cause.place_count(), "place"), &content)
+    }
+
+    fn accepted(&self) -> String {
+        let accepted = &self.findings.accepted;
+        let entry = |cause: &Cause| {
+            let reason = self.caps.line(cause.accepted_because.as_deref().unwrap_or_default(), 300);
+            format!("- **{} · accepted: {}\n", self.cause_line(cause), words(&reason))
+        };
+        self.fold(&counted(accepted.len(), "accepted change"), accepted, 3000, entry)
+    }
+
+    fn noise(&self) -> String {
+        let entry = |noise: &Noise| {
+            let [path, before, after] =
+                [&noise.path, &noise.before, &noise.after].map(|text| code(&self.caps.line(text, 80)));
+            let (evidence, why) = (noise.evidence.label(), words(&self.caps.line(&noise.why, 200)));
+            format!(
+                "- **{evidence}** · {} {path} ×{}: {before} → {after} ({why})\n",
+                noise.part.label(),
+                noise.count
+            )
+        };
+        let summary = format!("{} set aside as noise", counted(self.findings.noise_count(), "difference"));
+        self.fold(&summary, &self.findings.noise, 4000, entry)
+    }
+
+    fn coverage(&self) -> String {
+        let skipped = self.findings.items_with(Verdict::Skipped);
+        let skipped =
+            self.fold(&format!("{} skipped", skipped.len()), &skipped, 1500, |item| self.item(item));
+        let Some(coverage) = &self.findings.coverage else { return skipped };
+        let reached = coverage.operations.saturating_sub(coverage.missed.len());
+        let missed = self.fold(
+            &format!("{} not exercised", coverage.missed.len()),
+            &coverage.missed,
+            2000,
+            |missed| {
+                let remark = if missed.changed { " **changed**" } else { "" };
+                format!("- {}{remark}\n", code(&self.caps.line(&missed.operation, 200)))
+            },
+        );
+        let operations = counted(coverage.operations, "operation");
+        format!("{skipped}**Coverage:** the routes exercised {reached} of {operations}.\n\n{missed}")
+    }
+
+    fn evidence(&self) -> String {
+        let inputs = self.fold("Inputs", &self.findings.inputs, 3000, |input| {
+            let ids = [("SHA-256", &input.sha256), ("commit", &input.commit)];
+            let ids =
+                ids.into_iter().filter_map(|(name, id)| Some(format!(", {name} {}", code(id.as_ref()?))));
+            let name = code(&self.caps.line(&input.name, 300));
+            format!("- {}: {name}{}\n", input.role.label(), ids.collect::<String>())
+        });
+        let rerun = self.findings.rerun_command.iter();
+        inputs
+            + &rerun
+                .map(|command| format!("Rerun: {}\n", code(&self.caps.line(command, 1500))))
+                .collect::<String>()
+    }
+
+    fn fold<T>(&self, summary: &str, entries: &[T], room: usize, entry: impl Fn(&T) -> String) -> String {
+        if entries.is_empty() { String::new() } else { folded(summary, &self.list(entries, room, entry)) }
+    }
+}

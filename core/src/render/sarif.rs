@@ -1,0 +1,169 @@
+//! SARIF 2.1.0: one result for each cause, and one for each item that was not checked.
+
+use std::collections::BTreeMap;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::excerpt::{Caps, printable_lines};
+use crate::Report;
+use crate::document::Document;
+use crate::report::{Cause, Command, Findings, Harm, InputDigest, Item, NoteKind, Role, Verdict};
+use crate::words::printable;
+
+const NOT_CHECKED: &str = "not-checked";
+const ESCAPED_IN_PATHS: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+
+struct Log<'r> {
+    findings: &'r Findings,
+    caps: Caps,
+    /// Code scanning drops a result that has no file, so one without a line of its own points here.
+    home: Option<String>,
+}
+
+pub(super) fn render(report: &Report) -> String {
+    let findings = &report.findings;
+    let log = Log { findings, caps: Caps { all: report.all }, home: home(report) };
+    let causes = || findings.causes.iter().chain(&findings.accepted);
+    let unchecked = findings.items_with(Verdict::NotChecked);
+    let mut rules: BTreeMap<_, _> = causes().map(|cause| (cause.kind.as_str(), rule(&cause.kind))).collect();
+    rules.extend(unchecked.first().map(|_| (NOT_CHECKED, rule(NOT_CHECKED))));
+    let results =
+        unchecked.iter().map(|item| log.unchecked(item)).chain(causes().map(|cause| log.result(cause)));
+    let sarif = json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {
+                "name": "samediff",
+                "version": env!("CARGO_PKG_VERSION"),
+                "rules": rules.into_values().collect::<Vec<_>>(),
+            }},
+            "invocations": [invocation(report)],
+            "results": results.collect::<Vec<_>>(),
+            "properties": {
+                "verdict": findings.verdict,
+                "headline": printable(&findings.headline),
+                "noise": findings.noise_count(),
+                "inputs": findings.inputs.iter().map(input).collect::<Vec<_>>(),
+            },
+        }],
+    });
+    format!("{sarif:#}\n")
+}
+
+/// The new file or, where the inputs are git refs, the config that names what was run.
+fn home(report: &Report) -> Option<String> {
+    if report.findings.command == Command::Differential {
+        let details = Document::from_json(report.details.as_str()).ok()?;
+        return Some(details.root().get("configSource")?.as_str()?.to_owned());
+    }
+    report.findings.inputs.iter().find(|input| input.role == Role::After).map(|input| input.name.clone())
+}
+
+impl Log<'_> {
+    fn result(&self, cause: &Cause) -> Value {
+        let reach = cause.reach(self.findings.command);
+        let remarks: Vec<_> = [reach.as_str()].into_iter().chain(cause.declaration()).collect();
+        let mut lines = vec![self.caps.line(&format!("{} ({})", cause.summary, remarks.join(", ")), 1000)];
+        lines.extend(cause.contract_lines(self.caps));
+        lines.extend(cause.excerpt(self.caps, 3));
+        let spot = cause.contract.as_ref().map(|contract| (&*contract.location.file, contract.location.line));
+        let mut result = json!({
+            "ruleId": printable(&cause.kind),
+            "level": match cause.harm {
+                Harm::Failure | Harm::Breaking => "error",
+                Harm::Value => "warning",
+                Harm::Addition => "note",
+            },
+            "message": message(&lines.join("\n")),
+            "locations": [self.location(spot, self.caps.first(&cause.item_names(), 100).0)],
+            "partialFingerprints": {"samediff/v1": printable(&cause.fingerprint)},
+        });
+        // A log in which one result lists suppressions must list them for every result.
+        let suppressions = (cause.accepted_because.iter()).map(
+            |reason| json!({"kind": "external", "status": "accepted", "justification": printable(reason)}),
+        );
+        result["suppressions"] = suppressions.collect();
+        result
+    }
+
+    fn unchecked(&self, item: &Item) -> Value {
+        let reason = item.reason.as_deref().unwrap_or("no reason was recorded");
+        json!({
+            "ruleId": NOT_CHECKED,
+            "level": "error",
+            "message": message(&format!("{} was not checked: {reason}", item.name)),
+            "locations": [self.location(None, &[&item.name])],
+            "partialFingerprints": {"samediff/v1": printable(&item.name)},
+            "suppressions": [],
+        })
+    }
+
+    fn location(&self, spot: Option<(&str, usize)>, items: &[&str]) -> Value {
+        let items =
+            items.iter().map(|name| json!({"fullyQualifiedName": printable(name), "kind": "resource"}));
+        let mut location = json!({"logicalLocations": items.collect::<Vec<_>>()});
+        if let Some((file, line)) = spot.or(self.home.as_deref().map(|file| (file, 1))) {
+            location["physicalLocation"] =
+                json!({"artifactLocation": {"uri": uri(file)}, "region": {"startLine": line.max(1)}});
+        }
+        location
+    }
+}
+
+fn rule(kind: &str) -> Value {
+    let mut words = printable(kind).replace('-', " ");
+    if let Some(first) = words.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    let help = match kind {
+        NOT_CHECKED => "This could not be compared, so nothing is known about it. The message says why.",
+        _ => {
+            "A caller can see this change. If it is intended, add an `accept` rule with the result's fingerprint."
+        }
+    };
+    json!({
+        "id": printable(kind),
+        "shortDescription": message(&words),
+        "fullDescription": message(&format!("{words}.")),
+        "help": message(help),
+    })
+}
+
+fn invocation(report: &Report) -> Value {
+    let notes = report.findings.notes.iter().map(|note| {
+        let level = if note.kind == NoteKind::Info { "note" } else { "warning" };
+        json!({"level": level, "message": message(&note.text)})
+    });
+    json!({
+        "executionSuccessful": report.findings.verdict != Verdict::NotChecked,
+        "exitCode": report.exit_code,
+        "toolExecutionNotifications": notes.collect::<Vec<_>>(),
+    })
+}
+
+fn input(input: &InputDigest) -> Value {
+    json!(InputDigest { name: printable(&input.name).into_owned(), ..input.clone() })
+}
+
+/// Even in plain text, SARIF reads `{0}` as a placeholder and `[text](target)` as a link.
+fn message(text: &str) -> Value {
+    let mut text = printable_lines(text).replace('{', "{{").replace('}', "}}");
+    if text.contains("](") {
+        text = text.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]");
+    }
+    json!({"text": text})
+}
+
+/// A path as a URI reference. A relative one stays relative, which code scanning reads from the repository's root.
+fn uri(file: &str) -> String {
+    let path = file.replace('\\', "/");
+    let encoded = |path| utf8_percent_encode(path, ESCAPED_IN_PATHS).to_string();
+    match path.split_once(":/") {
+        Some((drive, rest)) if drive.len() == 1 => format!("file:///{}:/{}", encoded(drive), encoded(rest)),
+        _ if path.starts_with('/') => format!("file://{}", encoded(&path)),
+        _ => encoded(path.trim_start_matches("./")),
+    }
+}
