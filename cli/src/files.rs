@@ -37,6 +37,11 @@ pub fn read(path: &Path) -> Result<Loaded> {
 
 /// Reads two files at once.
 pub fn read_both(paths: [&Path; 2]) -> Result<[Loaded; 2]> {
+    both(paths, read)
+}
+
+/// Applies `read` to two paths at once.
+pub fn both<T: Send>(paths: [&Path; 2], read: impl Fn(&Path) -> Result<T> + Sync) -> Result<[T; 2]> {
     std::thread::scope(|scope| {
         let second = scope.spawn(|| read(paths[1]));
         let first = read(paths[0])?;

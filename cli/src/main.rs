@@ -7,6 +7,7 @@ mod files;
 mod git;
 mod parallel;
 mod reporting;
+mod specs;
 
 use std::process::ExitCode;
 

@@ -7,6 +7,7 @@ mod document;
 mod error;
 mod input;
 mod limits;
+mod openapi;
 mod options;
 mod render;
 mod report;
@@ -20,6 +21,7 @@ pub mod host;
 
 pub use error::Error;
 pub use input::Input;
+pub use openapi::{FailOn, Spec, compare_openapi};
 pub use options::Options;
 pub use render::Format;
 pub use report::{Report, Verdict};

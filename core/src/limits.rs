@@ -10,6 +10,12 @@ pub const NESTING: usize = 512;
 pub const ALIAS_VALUES: usize = 5_000_000;
 /// The most text that YAML aliases may add to one document.
 pub const ALIAS_BYTES: usize = 128 * MIB;
+/// The most files that one OpenAPI document may refer to.
+pub const SPEC_FILES: usize = 20_000;
+/// The most alternatives that the unions of one schema may multiply out to.
+pub const SCHEMA_VARIANTS: usize = 10_000;
+/// The most steps of work on the schemas of two OpenAPI documents.
+pub const SCHEMA_STEPS: usize = 30_000_000;
 /// The largest reply body, after decompression.
 pub const BODY_BYTES: usize = 64 * MIB;
 /// The largest non-JSON body whose text is stored. A larger one is compared by hash.

@@ -2,6 +2,7 @@
 
 mod capture;
 mod completions;
+mod openapi;
 
 use anyhow::Result;
 
@@ -15,6 +16,7 @@ pub struct Cli {
 #[derive(clap::Subcommand)]
 enum Verb {
     Capture(capture::Capture),
+    Openapi(openapi::Openapi),
     Completions(completions::Completions),
 }
 
@@ -23,6 +25,7 @@ impl Cli {
     pub fn run(self) -> Result<u8> {
         match self.verb {
             Verb::Capture(verb) => verb.run(),
+            Verb::Openapi(verb) => verb.run(),
             Verb::Completions(verb) => verb.run(),
         }
     }

@@ -255,6 +255,17 @@ impl<'d> Node<'d> {
         }
     }
 
+    /// The values on the way down from the root to this one, each with its key; an item has none.
+    pub fn lineage(self) -> Vec<(Option<&'d str>, Node<'d>)> {
+        let holds_self = |(_, child): &(_, Node<'_>)| self.index < child.index + child.slot().span();
+        let next = |&(_, parent): &(Option<&'d str>, Node<'d>)| {
+            let members = parent.entries().map(|(key, value)| (Some(key), value));
+            let mut children = members.chain(parent.items().map(|item| (None, item)));
+            if parent.index == self.index { None } else { children.find(holds_self) }
+        };
+        std::iter::successors(Some((None, self.document.root())), next).skip(1).collect()
+    }
+
     /// This value and all values inside it, keys aside, in document order.
     pub fn descendants(self) -> impl Iterator<Item = Node<'d>> {
         let mut pending = vec![self];

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::fmt;
 
 /// The value `0.digits × 10^magnitude`. Equal values have equal fields.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -48,8 +49,35 @@ impl<'a> Decimal<'a> {
         Some((coefficient * i128::from(self.sign()), self.magnitude - self.digits.len() as i64))
     }
 
+    /// The value `coefficient × 10^exponent`.
+    pub fn from_scaled(coefficient: i128, exponent: i64) -> Self {
+        let all = coefficient.unsigned_abs().to_string();
+        let magnitude = if coefficient == 0 { 0 } else { exponent.saturating_add(all.len() as i64) };
+        let digits = all.trim_end_matches('0').to_owned().into();
+        Self { negative: coefficient < 0, digits, magnitude, huge_exponent: "" }
+    }
+
     fn sign(&self) -> i8 {
         if self.negative { -1 } else { i8::from(!self.digits.is_empty()) }
+    }
+}
+
+/// One JSON spelling for each value, with an exponent only where zeros would run long.
+impl fmt::Display for Decimal<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (sign, digits) = (if self.negative { "-" } else { "" }, &*self.digits);
+        let zeros = self.magnitude - digits.len() as i64;
+        match self.magnitude {
+            _ if digits.is_empty() => f.write_str("0"),
+            _ if !self.huge_exponent.is_empty() => write!(f, "{sign}{digits}e{}", self.huge_exponent),
+            _ if (0..=20).contains(&zeros) => write!(f, "{sign}{digits}{}", "0".repeat(zeros as usize)),
+            point @ -20..=0 => write!(f, "{sign}0.{}{digits}", "0".repeat(-point as usize)),
+            point @ 1.. if zeros < 0 => {
+                let (whole, fraction) = digits.split_at(point as usize);
+                write!(f, "{sign}{whole}.{fraction}")
+            }
+            _ => write!(f, "{sign}{digits}e{zeros}"),
+        }
     }
 }
 
@@ -79,6 +107,14 @@ mod tests {
         for (a, b) in [("1.0", "1.00"), ("100", "1e2"), ("0.05", "5E-2"), ("-0", "0.0"), ("1e+21", "10e20")] {
             assert_eq!(Decimal::parse(a), Decimal::parse(b), "{a} and {b}");
         }
+    }
+
+    #[test]
+    fn a_value_has_one_spelling() {
+        for (read, written) in [("1.50", "1.5"), ("-1e3", "-1000"), ("5E-3", "0.005"), ("10e99", "1e100")] {
+            assert_eq!(Decimal::parse(read).to_string(), written);
+        }
+        assert_eq!(Decimal::from_scaled(-2500, -3), Decimal::parse("-2.5"));
     }
 
     #[test]
