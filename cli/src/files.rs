@@ -54,6 +54,16 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, bytes).with_context(|| format!("{}: cannot write the file", path.display()))
 }
 
+/// Like [`write`], but refuses to replace a file.
+pub fn create(path: &Path, bytes: &[u8]) -> Result<()> {
+    let name = path.display();
+    anyhow::ensure!(
+        path.symlink_metadata().is_err(),
+        "{name} exists already; move it, or name another file with --out"
+    );
+    write(path, bytes)
+}
+
 /// Fails now if [`write`] is sure to fail later.
 pub fn check_writable(path: &Path) -> Result<()> {
     let attempt = || match fs::metadata(path) {

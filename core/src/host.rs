@@ -2,6 +2,7 @@
 //! They pin this crate's exact version; nothing here is promised to anyone else.
 
 pub use crate::document::{Document, Json, Kind, Node, Selector, escape_invalid_utf8};
+pub use crate::har::{Replay, replay_har};
 pub use crate::input::{UnknownKey, read_config, sha256_hex};
 pub use crate::limits::*;
 pub use crate::openapi::{is_openapi, referenced_files, resolve_path};

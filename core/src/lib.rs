@@ -5,6 +5,7 @@
 
 mod document;
 mod error;
+mod har;
 mod input;
 mod limits;
 mod openapi;

@@ -2,6 +2,7 @@
 
 mod capture;
 mod completions;
+mod init;
 mod openapi;
 
 use anyhow::Result;
@@ -17,6 +18,7 @@ pub struct Cli {
 enum Verb {
     Capture(capture::Capture),
     Openapi(openapi::Openapi),
+    Init(init::Init),
     Completions(completions::Completions),
 }
 
@@ -26,6 +28,7 @@ impl Cli {
         match self.verb {
             Verb::Capture(verb) => verb.run(),
             Verb::Openapi(verb) => verb.run(),
+            Verb::Init(verb) => verb.run(),
             Verb::Completions(verb) => verb.run(),
         }
     }
