@@ -1,6 +1,7 @@
 //! What samediff's own CLI and WASM facade need beyond the public interface.
 //! They pin this crate's exact version; nothing here is promised to anyone else.
 
+pub use crate::compare::{ProbeRun, compare_probe};
 pub use crate::document::{Document, Json, Kind, Node, Selector, escape_invalid_utf8};
 pub use crate::har::{Replay, replay_har};
 pub use crate::input::{UnknownKey, read_config, sha256_hex};

@@ -3,12 +3,16 @@
 //! Bytes go in and a [`Report`] comes out. This crate touches no file, network, clock, process or
 //! thread, so it gives the same bytes natively and in WebAssembly.
 
+mod body;
+mod compare;
+mod diff;
 mod document;
 mod error;
 mod har;
 mod input;
 mod limits;
 mod openapi;
+mod noise;
 mod options;
 mod render;
 mod report;
@@ -20,6 +24,7 @@ mod words;
 #[doc(hidden)]
 pub mod host;
 
+pub use compare::{Snapshots, compare_json};
 pub use error::Error;
 pub use input::Input;
 pub use openapi::{FailOn, Spec, compare_openapi};

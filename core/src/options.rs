@@ -49,6 +49,11 @@ impl Options {
         self
     }
 
+    /// Strict mode sets the user's word aside too.
+    pub(crate) fn active_rules(&self) -> &[Rule] {
+        if self.strict { &[] } else { &self.rules }
+    }
+
     /// Does `work` for both sides, at once where the host allows it.
     pub(crate) fn both<I: Sync, T: Send>(&self, sides: [I; 2], work: impl Fn(&I) -> T + Sync) -> [T; 2] {
         let (mut first, mut second) = (None, None);

@@ -1,7 +1,9 @@
 //! The verbs. Each has a file with its flags and its steps.
 
 mod capture;
+mod compare;
 mod completions;
+mod json;
 mod init;
 mod openapi;
 
@@ -19,6 +21,8 @@ enum Verb {
     Capture(capture::Capture),
     Openapi(openapi::Openapi),
     Init(init::Init),
+    Compare(compare::Compare),
+    Json(json::JsonVerb),
     Completions(completions::Completions),
 }
 
@@ -29,6 +33,8 @@ impl Cli {
             Verb::Capture(verb) => verb.run(),
             Verb::Openapi(verb) => verb.run(),
             Verb::Init(verb) => verb.run(),
+            Verb::Compare(verb) => verb.run(),
+            Verb::Json(verb) => verb.run(),
             Verb::Completions(verb) => verb.run(),
         }
     }

@@ -183,6 +183,11 @@ impl<'d> Node<'d> {
         self.index
     }
 
+    /// Tells the values of all open documents apart.
+    pub(crate) fn address(self) -> usize {
+        std::ptr::from_ref(self.slot()).addr()
+    }
+
     pub fn kind(self) -> Kind {
         self.slot().kind
     }

@@ -1,8 +1,257 @@
-//! The report for a terminal.
+//! The report for a terminal. Routes keep behavior-diff's marks: `+`, `-`, `~` and `!`.
+
+use std::fmt::Write;
+
+use rustc_hash::FxHashSet;
 
 use crate::Report;
+use crate::document::Json;
+use crate::report::{Cause, Command, Evidence, Findings, Harm, Item, NoteKind, Place, Verdict};
+use crate::rules::accept_rule;
+use crate::words::{counted, printable, shortened};
 
-pub(super) fn render(report: &Report, _colour: bool) -> String {
-    let causes = report.findings.causes.iter().map(|cause| format!("{}\n", cause.summary));
-    format!("{}\n{}", report.findings.headline, causes.collect::<String>())
+const MOST_CAUSES: usize = 100;
+const MOST_ITEMS: usize = 200;
+/// Lines under one cause, or under one of its places.
+const MOST_LINES: usize = 8;
+const LONGEST_VALUE: usize = 70;
+
+const BOLD: &str = "1";
+const DIM: &str = "2";
+const RED: &str = "31";
+const GREEN: &str = "32";
+const YELLOW: &str = "33";
+
+pub(super) fn render(report: &Report, colour: bool) -> String {
+    let findings = &report.findings;
+    let mut page = Page { out: String::new(), colour, all: report.all, findings, named: FxHashSet::default() };
+    page.line(BOLD, 0, &findings.headline);
+    for note in &findings.notes {
+        let style = if note.kind == NoteKind::Info { DIM } else { YELLOW };
+        note.text.lines().for_each(|line| page.line(style, 0, line));
+    }
+    page.unchecked();
+    page.causes();
+    page.other_changed_items();
+    page.accepted();
+    page.coverage();
+    page.noise();
+    if let Some(command) = &findings.rerun_command {
+        page.heading(DIM, &format!("Run again: {command}"));
+    }
+    page.out
+}
+
+struct Page<'r> {
+    out: String,
+    colour: bool,
+    all: bool,
+    findings: &'r Findings,
+    /// The items that some cause has named.
+    named: FxHashSet<&'r str>,
+}
+
+impl<'r> Page<'r> {
+    /// All text passes through here, so none of it can act on the terminal.
+    fn line(&mut self, style: &str, indent: usize, text: &str) {
+        let text = printable(text);
+        _ = match self.colour && !style.is_empty() {
+            true => writeln!(self.out, "{:indent$}\x1b[{style}m{text}\x1b[0m", ""),
+            false => writeln!(self.out, "{:indent$}{text}", ""),
+        };
+    }
+
+    fn heading(&mut self, style: &str, text: &str) {
+        self.out.push('\n');
+        self.line(style, 0, text);
+    }
+
+    /// Shows up to `most` of `entries`, and says how many of `total` that leaves out.
+    fn list<T>(&mut self, entries: Vec<T>, total: usize, most: usize, mut show: impl FnMut(&mut Self, T)) {
+        let shown = if self.all { entries.len() } else { entries.len().min(most) };
+        entries.into_iter().take(shown).for_each(|entry| show(self, entry));
+        if total > shown {
+            self.line(DIM, 2, &format!("… and {} more (--all shows them)", total - shown));
+        }
+    }
+
+    fn items(&mut self, wanted: impl Fn(&Item) -> bool, title: &str, show: impl FnMut(&mut Self, &'r Item)) {
+        let items: Vec<_> = self.findings.items.iter().filter(|item| wanted(item)).collect();
+        if !items.is_empty() {
+            self.heading(BOLD, title);
+            self.list(items.clone(), items.len(), MOST_ITEMS, show);
+        }
+    }
+
+    fn unchecked(&mut self) {
+        let of_routes = self.findings.command == Command::Compare;
+        self.items(|item| item.verdict >= Verdict::Changed && item.reason.is_some(), "Not checked", |page, item| {
+            let mut lines = item.reason.as_deref().unwrap_or_default().lines();
+            let first = lines.next().unwrap_or_default();
+            let is_unreachable = of_routes && item.verdict == Verdict::NotChecked && !first.starts_with("expected ");
+            let reason = if is_unreachable { format!("unreachable in both snapshots ({first})") } else { first.to_owned() };
+            page.line(RED, 2, &format!("! {}: {reason}", item.name));
+            lines.for_each(|line| page.line(DIM, 6, line));
+        });
+        self.items(|item| item.verdict == Verdict::Skipped, "Skipped", |page, item| {
+            page.line(DIM, 2, &format!("{}: {}", item.name, item.reason.as_deref().unwrap_or("skipped")));
+        });
+    }
+
+    fn causes(&mut self) {
+        let causes = &self.findings.causes;
+        self.list(causes.iter().enumerate().collect(), causes.len(), MOST_CAUSES, |page, (index, cause)| {
+            let style = match cause.harm {
+                Harm::Failure | Harm::Breaking => RED,
+                Harm::Value => YELLOW,
+                Harm::Addition => GREEN,
+            };
+            page.heading(&format!("{BOLD};{style}"), &format!("{}. {}  [{}]", index + 1, cause.summary, page.tags(cause).join(", ")));
+            page.evidence(cause);
+        });
+        if let Some(first) = causes.first() {
+            self.heading(DIM, &format!("To accept a change, add a rule with its fingerprint: {}", accept_rule(&first.fingerprint)));
+        }
+    }
+
+    fn tags(&self, cause: &Cause) -> Vec<String> {
+        let verdict = match cause.harm {
+            Harm::Failure | Harm::Breaking => "breaking",
+            Harm::Value => "needs review",
+            Harm::Addition => "compatible",
+        };
+        let part = if cause.contract.is_some() { verdict.to_owned() } else { Json::of(&cause.part).to_text().into_owned() };
+        let noun = match self.findings.command {
+            _ if cause.contract.is_some() => "operation",
+            Command::Compare => "route",
+            _ => "item",
+        };
+        let reach = match by_item(cause).len() {
+            count if self.is_everywhere(cause) => Some(format!("all {}", counted(count, noun))),
+            count => (count > 1).then(|| counted(count, noun)),
+        };
+        let declared = cause.declared.map(|declared| if declared { "declared" } else { "UNDECLARED" }.to_owned());
+        let part = (self.findings.command != Command::Json).then_some(part);
+        [part, reach, declared, Some(cause.fingerprint.clone())].into_iter().flatten().collect()
+    }
+
+    fn is_everywhere(&self, cause: &Cause) -> bool {
+        let count = by_item(cause).len();
+        count > MOST_LINES && count == self.findings.items.len()
+    }
+
+    fn evidence(&mut self, cause: &'r Cause) {
+        if let Some(contract) = &cause.contract {
+            self.line(DIM, 2, &format!("at {}:{}", contract.location.file, contract.location.line));
+            if let Some(witness) = &contract.witness {
+                self.line("", 2, &format!("for example {}", self.cut(witness.as_str())));
+            }
+        }
+        let items = by_item(cause);
+        let everywhere = self.is_everywhere(cause);
+        if everywhere {
+            self.named.extend(items.iter().map(|places| places[0].item.as_str()));
+        }
+        // One place stands for each item, unless there is room for all.
+        let every_place = self.all || items.len() == 1 || cause.places.len() <= MOST_LINES;
+        let entries: Vec<_> = match every_place {
+            true => cause.places.iter().map(|place| (place, 0)).collect(),
+            false => items.iter().map(|places| (&places[0], places.len() - 1)).collect(),
+        };
+        let total = cause.total_places.filter(|_| every_place).unwrap_or(entries.len());
+        self.list(entries, total, if everywhere { 2 } else { MOST_LINES }, |page, (place, more)| page.place(cause, place, more));
+        if let Some(rule) = cause.rule.as_ref().filter(|_| self.all) {
+            self.line(DIM, 2, &format!("if it is noise: {rule}"));
+        }
+    }
+
+    fn place(&mut self, cause: &Cause, place: &'r Place, more: usize) {
+        self.named.insert(&place.item);
+        let is_document = self.findings.command == Command::Json;
+        let (mark, values) = match (cause.kind.as_str(), &place.before, &place.after) {
+            ("route-removed", ..) => ('-', "route removed (present in before, absent in after)".to_owned()),
+            ("route-added", ..) => ('+', "route added (absent in before, present in after)".to_owned()),
+            (_, Some(before), Some(after)) if place.leading.is_empty() && place.trailing.is_empty() => {
+                let [before, after] = if self.all { [before.as_str(), after.as_str()].map(str::to_owned) } else { from_first_difference([before.as_str(), after.as_str()]) };
+                ('~', format!("{} → {}", self.cut(&before), self.cut(&after)))
+            }
+            (_, Some(before), Some(after)) => {
+                let (before, after) = (self.cut(&before.to_text()), self.cut(&after.to_text()));
+                ('~', format!("{}[{before} → {after}]{}", place.leading.trim_start(), place.trailing.trim_end()))
+            }
+            (_, Some(before), None) if is_document => ('-', self.cut(before.as_str())),
+            (_, None, Some(after)) if is_document => ('+', self.cut(after.as_str())),
+            (_, Some(before), None) => ('~', format!("removed {}", self.cut(before.as_str()))),
+            (_, None, Some(after)) => ('~', format!("added {}", self.cut(after.as_str()))),
+            (_, None, None) => ('~', String::new()),
+        };
+        let item = if is_document { "" } else { &place.item };
+        let pieces: Vec<_> = [item, &place.path, &values].into_iter().filter(|piece| !piece.is_empty()).collect();
+        let more = if more > 0 { format!(" (and {more} more)") } else { String::new() };
+        self.line("", 2, &format!("{mark} {}{more}", pieces.join(": ")));
+        self.list(place.folded.iter().collect(), place.folded.len(), MOST_LINES, |page, line| page.line(DIM, 6, line));
+    }
+
+    fn cut(&self, text: &str) -> String {
+        shortened(text, if self.all { usize::MAX } else { LONGEST_VALUE }).into_owned()
+    }
+
+    /// Every changed route is named somewhere, for scripts that look for it.
+    fn other_changed_items(&mut self) {
+        let named = std::mem::take(&mut self.named);
+        let is_left = |item: &Item| item.verdict == Verdict::Changed && !named.contains(item.name.as_str());
+        if self.findings.command != Command::Openapi {
+            self.items(is_left, "Also changed by these causes", |page, item| page.line("", 2, &format!("~ {}:", item.name)));
+        }
+    }
+
+    fn accepted(&mut self) {
+        let accepted = &self.findings.accepted;
+        if !accepted.is_empty() {
+            self.heading(BOLD, "Accepted");
+            self.list(accepted.iter().collect(), accepted.len(), MOST_CAUSES, |page, cause| {
+                let reason = cause.accepted_because.as_deref().unwrap_or_default();
+                page.line("", 2, &format!("{}  [{}]: {reason}", cause.summary, page.tags(cause).join(", ")));
+            });
+        }
+    }
+
+    fn coverage(&mut self) {
+        let Some(coverage) = &self.findings.coverage else { return };
+        let reached = coverage.operations.saturating_sub(coverage.missed.len());
+        self.heading(BOLD, &format!("Coverage: the routes reached {reached} of {}", counted(coverage.operations, "operation")));
+        self.list(coverage.missed.iter().collect(), coverage.missed.len(), MOST_LINES, |page, missed| {
+            let (style, note) = if missed.changed { (YELLOW, ", and its contract changed") } else { ("", "") };
+            page.line(style, 2, &format!("{}: not reached{note}", missed.operation));
+        });
+    }
+
+    fn noise(&mut self) {
+        let noise = &self.findings.noise;
+        if noise.is_empty() {
+            return;
+        }
+        let kinds = noise.chunk_by(|a, b| a.evidence == b.evidence).map(|same| {
+            let assumed = same.iter().any(|entry| entry.evidence == Evidence::Minted && entry.why.starts_with("assumed"));
+            let count: usize = same.iter().map(|entry| entry.count).sum();
+            format!("{count} {}{}", Json::of(&same[0].evidence).to_text(), if assumed { " (assumed)" } else { "" })
+        });
+        let hint = if self.all { "" } else { "; --all shows the evidence" };
+        self.heading(DIM, &format!("Set aside as noise: {}{hint}", kinds.collect::<Vec<_>>().join(", ")));
+        for entry in if self.all { &noise[..] } else { &[] } {
+            let items = if let [only] = &entry.items[..] { only.clone() } else { counted(entry.items.len(), "item") };
+            self.line("", 2, &format!("{} ({items}): {} → {}: {}", entry.path, entry.before, entry.after, entry.why));
+        }
+    }
+}
+
+fn by_item(cause: &Cause) -> Vec<&[Place]> {
+    cause.places.chunk_by(|a, b| a.item == b.item).collect()
+}
+
+/// Two long values without the start that they share, so that cutting them keeps the difference.
+fn from_first_difference(values: [&str; 2]) -> [String; 2] {
+    let shared = values[0].bytes().zip(values[1].bytes()).take_while(|(a, b)| a == b).count();
+    let start = if shared > LONGEST_VALUE * 2 / 3 { values[0].floor_char_boundary(shared - LONGEST_VALUE / 3) } else { 0 };
+    values.map(|value| format!("{}{}", if start > 0 { "…" } else { "" }, &value[start..]))
 }

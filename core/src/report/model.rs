@@ -204,6 +204,9 @@ pub struct Place {
     /// In text, the unchanged words that follow it.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub trailing: String,
+    /// For a new order: the index before and the index after of each item that moved.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub moves: Vec<(usize, usize)>,
     /// The differences that follow from a changed status, one line each.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub folded: Vec<String>,

@@ -1,5 +1,8 @@
 //! The snapshot file: behavior-diff's format, with observations added beside its keys.
 
 mod format;
+mod read;
+mod reply;
 
 pub use format::*;
+pub(crate) use reply::{Body, Reply, media_type};

@@ -1,0 +1,83 @@
+//! A cause in one line.
+
+use crate::compare::finding::{Change, Finding};
+use crate::report::{Harm, Part};
+use crate::words::{counted, shortened};
+
+const LONGEST_VALUE: usize = 60;
+const MOST_NAMES: usize = 3;
+
+/// `findings` is not empty.
+pub(super) fn summary(findings: &[&Finding]) -> String {
+    let first = findings[0];
+    let label = label(findings);
+    let one_kind = findings.iter().all(|other| other.change == first.change);
+    let one_edit = findings.iter().all(|other| other.edit == first.edit);
+    let [old, new] = first.edit.each_ref().map(|word| shortened(word, LONGEST_VALUE));
+    let count = findings.len();
+    match first.change {
+        _ if !one_kind && first.part == Part::Header => match findings.iter().find(|it| it.change == Change::Added) {
+            Some(added) => format!("{label}: now {}", shortened(&added.edit[1], LONGEST_VALUE)),
+            None => tally(findings),
+        },
+        _ if !one_kind || (!one_edit && findings.iter().any(|other| other.name != first.name)) => tally(findings),
+        Change::RouteRemoved => "route removed".to_owned(),
+        Change::RouteAdded => "route added".to_owned(),
+        Change::Removed => format!("{label} removed"),
+        Change::Added if first.part == Part::Header && one_edit && !new.is_empty() => format!("{label} added: {new}"),
+        Change::Added => format!("{label} added"),
+        Change::ItemRemoved if one_edit => format!("{label}: removed {}", quoted(&old)),
+        Change::ItemAdded if one_edit => format!("{label}: added {}", quoted(&new)),
+        Change::ItemRemoved => format!("{label}: {} removed", counted(count, "item")),
+        Change::ItemAdded => format!("{label}: {} added", counted(count, "item")),
+        Change::Order if one_edit => format!("{label}: order changed, {new}"),
+        Change::Order => format!("{label}: order changed"),
+        Change::Unstable => format!("{label} became unstable: {new}"),
+        Change::Format => format!("{label}: format {old} → {new}"),
+        _ if !one_edit => format!("{label}: {} changed", counted(count, "value")),
+        Change::Value if old.is_empty() => format!("{label}: added {}", quoted(&new)),
+        Change::Value if new.is_empty() => format!("{label}: removed {}", quoted(&old)),
+        _ => format!("{label}: {} → {}", quoted(&old), quoted(&new)),
+    }
+}
+
+/// One finding, with its own path and values.
+pub(super) fn line(finding: &Finding) -> String {
+    let path = if finding.place.path.is_empty() { &finding.subject } else { &finding.place.path };
+    let values = [&finding.place.before, &finding.place.after].map(|it| it.as_ref().map(|it| shortened(it.as_str(), 2 * LONGEST_VALUE)));
+    match values {
+        [Some(before), Some(after)] => format!("~ {path}: {before} → {after}"),
+        [Some(before), None] => format!("- {path}: {before}"),
+        [None, after] => format!("+ {path}: {}", after.unwrap_or_default()),
+    }
+}
+
+/// Quotes only text whose ends would not show.
+fn quoted(text: &str) -> String {
+    if text.is_empty() || text.trim() != text { format!("\"{text}\"") } else { text.to_owned() }
+}
+
+/// The subject that all share, else their names.
+fn label(findings: &[&Finding]) -> String {
+    if findings.iter().all(|other| other.subject == findings[0].subject) {
+        return shortened(&findings[0].subject, 2 * LONGEST_VALUE).into_owned();
+    }
+    let mut names: Vec<&str> = Vec::new();
+    for finding in findings {
+        if !names.contains(&finding.name.as_str()) {
+            if names.len() == MOST_NAMES {
+                names.push("…");
+                break;
+            }
+            names.push(&finding.name);
+        }
+    }
+    shortened(&names.join(", "), 2 * LONGEST_VALUE).into_owned()
+}
+
+fn tally(findings: &[&Finding]) -> String {
+    let count = |harm: Harm| findings.iter().filter(|finding| finding.change.class().1 == harm).count();
+    let harms = [(Harm::Breaking, "removed or retyped"), (Harm::Value, "changed"), (Harm::Addition, "added")];
+    let counts: Vec<_> = harms.iter().filter(|(harm, _)| count(*harm) > 0).map(|(harm, what)| format!("{} {what}", count(*harm))).collect();
+    format!("{} ({}): {}", counted(findings.len(), "difference"), label(findings), counts.join(", "))
+}

@@ -1,0 +1,95 @@
+//! Two snapshots, route by route.
+
+mod bodies;
+mod capture;
+mod headers;
+mod notes;
+mod pages;
+mod replies;
+mod result;
+mod routes;
+mod second_capture;
+mod status;
+
+use capture::Capture;
+use routes::{Pairing, Route};
+
+use super::causes::explain;
+use crate::limits::{ALL_SIDES_BYTES, SIDE_BYTES};
+use crate::noise::Rulebook;
+use crate::report::{Command, Findings, InputDigest, Item, Role, Verdict};
+use crate::snapshot::Snapshot;
+use crate::{Error, Input, Options, Report};
+
+/// Two snapshots to compare, in samediff's format or behavior-diff's.
+#[derive(Debug, Clone)]
+pub struct Snapshots<'a> {
+    before: Input<'a>,
+    after: Input<'a>,
+    noise: Vec<Input<'a>>,
+}
+
+impl<'a> Snapshots<'a> {
+    pub fn new(before: Input<'a>, after: Input<'a>) -> Self {
+        Self { before, after, noise: Vec::new() }
+    }
+
+    /// Adds a further capture of before, best from another process, as evidence of noise.
+    #[must_use]
+    pub fn noise(mut self, snapshot: Input<'a>) -> Self {
+        self.noise.push(snapshot);
+        self
+    }
+
+    pub fn compare(&self, options: &Options) -> Result<Report, Error> {
+        let sides = [(self.before, Role::Before), (self.after, Role::After)];
+        let [(before, old_digest), (after, new_digest)] = options.both(sides, |(input, role)| (input.text(), input.digest(*role)));
+        let (before, after) = (before?, after?);
+        let [old, new] = options.both([(self.before, &*before), (self.after, &*after)], |(input, text)| Snapshot::read(*input, text));
+        let (old, new) = (old?, new?);
+        let texts = self.noise.iter().map(Input::text).collect::<Result<Vec<_>, _>>()?;
+        let more = self.noise.iter().zip(&texts).map(|(input, text)| Snapshot::read(*input, text));
+        let more = more.collect::<Result<Vec<_>, _>>()?;
+
+        let (base, head) = (Capture::new(&old, old_digest), Capture::new(&new, new_digest));
+        let noise: Vec<_> = more.iter().zip(&self.noise).map(|(it, input)| Capture::new(it, input.digest(Role::Noise))).collect();
+        for (capture, input) in noise.iter().zip(&self.noise) {
+            second_capture::fault(capture, &base, &head).map_or(Ok(()), |fault| Err(input.error(fault)))?;
+        }
+        Ok(report(&Pairing { base: &base, head: &head, noise: &noise }, options))
+    }
+}
+
+fn report(pairing: &Pairing<'_>, options: &Options) -> Report {
+    let mut rules = options.active_rules().to_vec();
+    rules.extend(pairing.head.snapshot.rules.iter().filter(|rule| !options.strict && !options.rules.contains(rule)).cloned());
+    let rulebook = Rulebook::new(&rules);
+    let (routes, mut compared) = pairing.compare(&rulebook, options.strict);
+
+    let captures = [pairing.base, pairing.head].into_iter().chain(pairing.noise);
+    let inputs = captures.map(|capture| InputDigest { commit: capture.snapshot.commit.clone(), ..capture.digest.clone() });
+    let mut report = Findings { inputs: inputs.collect(), ..Findings::new(Command::Compare) };
+    explain(&mut report, &mut compared, &rules, options);
+    report.notes.extend(notes::notes(pairing, &routes).into_iter().chain(rulebook.unused()));
+    report.notes.sort_by_key(|note| note.kind);
+
+    let mut room = ALL_SIDES_BYTES;
+    let item = |(route, compared): (&Route<'_>, &super::causes::Compared)| match compared.item() {
+        item if route.is_skipped() && item.verdict == Verdict::Same => {
+            Item { verdict: Verdict::Skipped, reason: Some("the config says `skip`".to_owned()), ..item }
+        }
+        item if item.verdict == Verdict::Changed && room >= 2 * SIDE_BYTES => {
+            let sides = route.transcripts();
+            room -= sides.iter().flatten().map(String::len).sum::<usize>();
+            Item { sides, ..item }
+        }
+        item => item,
+    };
+    report.items = routes.iter().zip(&compared).map(item).collect();
+    let has = |verdict: Verdict| report.items.iter().any(|item| item.verdict == verdict);
+    report.verdict = [Verdict::Changed, Verdict::NotChecked, Verdict::Same].into_iter().find(|&it| has(it)).unwrap_or(Verdict::Skipped);
+    let result = result::CompareResult::new(&routes, &compared, &report.items, options.all);
+    report.headline = result.headline();
+    let exit_code = if report.verdict >= Verdict::Changed { 2 } else { 0 };
+    Report::new(report, &result, exit_code, options.all)
+}

@@ -1,0 +1,155 @@
+//! The keys of `compare --json` that behavior-diff's readers know.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::routes::Route;
+use crate::compare::causes::Compared;
+use crate::compare::finding::{Change, Finding, Outcome};
+use crate::compare::legacy::JsonChanges;
+use crate::document::{Document, Json};
+use crate::report::{Item, Part, Verdict};
+use crate::snapshot::{Body, Reply};
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct CompareResult {
+    identical: usize,
+    changed: usize,
+    unreachable: usize,
+    result: RouteLists,
+    #[serde(skip)]
+    errored: usize,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct RouteLists {
+    identical: Vec<String>,
+    changed: Vec<ChangedRoute>,
+    /// Every route that was not checked.
+    unreachable: Vec<UnreachableRoute>,
+    only_in_before: Vec<String>,
+    only_in_after: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    skipped: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ChangedRoute {
+    route: String,
+    diffs: Vec<Diff>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct UnreachableRoute {
+    route: String,
+    error: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(tag = "field", rename_all = "camelCase")]
+enum Diff {
+    Error(Values),
+    Status(Values),
+    ContentType(Values),
+    Body(BodyDiff),
+    Redirect(Named),
+    Header(Named),
+    Page(Named),
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "camelCase")]
+enum BodyDiff {
+    Text(Values),
+    Json(JsonChanges),
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Values {
+    before: Option<Json>,
+    after: Option<Json>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Named {
+    name: String,
+    before: Option<Json>,
+    after: Option<Json>,
+}
+
+impl CompareResult {
+    pub(super) fn new(routes: &[Route<'_>], compared: &[Compared], items: &[Item], all: bool) -> Self {
+        let mut lists = RouteLists::default();
+        for ((route, Compared { outcome, .. }), item) in routes.iter().zip(compared).zip(items) {
+            let key = item.name.clone();
+            match (item.verdict, route.records()) {
+                (Verdict::Skipped, _) => lists.skipped.push(key),
+                (Verdict::NotChecked, _) => lists.unreachable.push(UnreachableRoute { route: key, error: item.reason.clone().unwrap_or_default() }),
+                (Verdict::Changed, Some(records)) => lists.changed.push(ChangedRoute { route: key, diffs: diffs(outcome, records, all) }),
+                (Verdict::Changed, None) if route.sides[0].is_some() => lists.only_in_before.push(key),
+                (Verdict::Changed, None) => lists.only_in_after.push(key),
+                (_, Some(_)) => lists.identical.push(key),
+                (_, None) => {}
+            }
+        }
+        Self {
+            identical: lists.identical.len(),
+            changed: lists.changed.len(),
+            unreachable: lists.unreachable.len(),
+            errored: lists.changed.iter().filter(|route| matches!(route.diffs[..], [Diff::Error(_), ..])).count(),
+            result: lists,
+        }
+    }
+
+    pub(super) fn headline(&self) -> String {
+        let Self { identical, changed, errored, unreachable, .. } = self;
+        format!("{identical} routes identical, {changed} changed, {errored} errored, {unreachable} unreachable (both)")
+    }
+}
+
+fn diffs(outcome: &Outcome, records: [Reply<'_>; 2], all: bool) -> Vec<Diff> {
+    let findings: Vec<_> = outcome.open_findings().flat_map(|finding| std::iter::once(finding).chain(&finding.folded)).collect();
+    let values = |[before, after]: [Option<Json>; 2]| Values { before, after };
+    let (mut known, mut added) = (Vec::new(), Vec::new());
+    for finding in &findings {
+        let sides = || [finding.place.before.clone(), finding.place.after.clone()];
+        let named = || {
+            let [before, after] = sides();
+            Named { name: if finding.place.path.is_empty() { &finding.subject } else { &finding.place.path }.clone(), before, after }
+        };
+        match (finding.change, finding.part) {
+            (Change::Error, _) => known.push(Diff::Error(values(sides().map(|side| side.filter(|it| it.as_str().starts_with('"')))))),
+            (Change::Status, _) => known.push(Diff::Status(values(sides()))),
+            (Change::ContentType, _) => known.push(Diff::ContentType(values(records.map(|reply| Some(Json::of(reply.content_type())))))),
+            (_, Part::Body) => {}
+            (_, Part::Redirect) => added.push(Diff::Redirect(named())),
+            (_, Part::Header) => added.push(Diff::Header(named())),
+            _ => added.push(Diff::Page(named())),
+        }
+    }
+    let in_body: Vec<_> = findings.into_iter().filter(|finding| finding.part == Part::Body).collect();
+    if !in_body.is_empty() {
+        let is_whole = outcome.noise.iter().all(|noise| noise.part != Part::Body)
+            && outcome.findings.iter().all(|it| it.part != Part::Body || (!it.accepted && it.change != Change::Unstable));
+        known.push(Diff::Body(body_diff(&in_body, records, is_whole, all)));
+    }
+    known.into_iter().chain(added).collect()
+}
+
+/// `is_whole` says that every difference between the two bodies is among `findings`.
+fn body_diff(findings: &[&Finding], records: [Reply<'_>; 2], is_whole: bool, all: bool) -> BodyDiff {
+    let is_json = records.map(|reply| matches!(reply.body(), Body::Json(_)));
+    let stored = records.map(|reply| Document::from_json(reply.stored_body()).ok());
+    if !records.iter().all(|reply| reply.claims_json()) && is_json != [true; 2] {
+        let hash = |side: usize| match &stored[side] {
+            Some(body) if !is_json[side] => Some(body.root().to_json()),
+            _ => Some(Json::of(&serde_json::json!({"textHash": null}))),
+        };
+        return BodyDiff::Text(Values { before: hash(0), after: hash(1) });
+    }
+    BodyDiff::Json(match &stored {
+        [Some(before), Some(after)] if is_whole && !before.root().equals(after.root()) => JsonChanges::between(before.root(), after.root(), all),
+        _ => JsonChanges::of(findings.iter().copied(), all),
+    })
+}
