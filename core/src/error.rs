@@ -27,10 +27,6 @@ impl Error {
     pub(crate) fn in_file(self, file: &str) -> Self {
         Self { file: file.to_owned(), ..self }
     }
-
-    pub(crate) fn from_serde(file: &str, error: &serde_json::Error) -> Self {
-        Self::new(file, without_position(error)).at(error.line(), error.column())
-    }
 }
 
 /// serde_json appends the position to its message; ours stands in front.

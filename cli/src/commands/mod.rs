@@ -3,8 +3,8 @@
 mod capture;
 mod compare;
 mod completions;
-mod json;
 mod init;
+mod json;
 mod openapi;
 
 use anyhow::Result;

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use crate::document::Node;
 
 pub(crate) const NAME: &str = "<";
-pub(crate) const CHILDREN: &str = ">";
+const CHILDREN: &str = ">";
 
 /// Elements nested deeper become siblings, which still shows every change.
 const DEEPEST: usize = 120;
@@ -108,6 +108,9 @@ pub(super) fn html(source: &str) -> Value {
                 let id = doctype.public_identifier.as_ref().map(|id| format!(" {}", string(id)));
                 builder.leaf(format!("<!doctype {}{}>", string(&doctype.name), id.unwrap_or_default()));
             }
+            Token::ProcessingInstruction(it) => {
+                builder.leaf(format!("<?{} {}>", string(&it.target), string(&it.data)))
+            }
             Token::Error(_) => {}
         }
     }
@@ -116,7 +119,6 @@ pub(super) fn html(source: &str) -> Value {
 
 /// Entities stay as they are written, so none is ever expanded. `None` if the XML is malformed.
 pub(super) fn xml(source: &str) -> Option<Value> {
-    let string = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     let mut reader = quick_xml::Reader::from_str(source);
     let mut builder = Builder::default();
     loop {
@@ -126,10 +128,11 @@ pub(super) fn xml(source: &str) -> Option<Value> {
         match &event {
             Event::Start(tag) | Event::Empty(tag) => {
                 let attributes = tag.attributes().collect::<Result<Vec<_>, _>>().ok()?;
-                let attributes = attributes.iter().map(|it| (string(it.key.as_ref()), string(&it.value)));
-                builder.start(&string(tag.name().as_ref()), attributes, matches!(event, Event::Empty(_)));
+                let attributes =
+                    attributes.iter().map(|it| (it.key.as_ref().to_owned(), it.value.to_string()));
+                builder.start(tag.name().as_ref(), attributes, matches!(event, Event::Empty(_)));
             }
-            Event::End(tag) => builder.end(&string(tag.name().as_ref())),
+            Event::End(tag) => builder.end(tag.name().as_ref()),
             Event::Text(_) | Event::GeneralRef(_) => builder.text += written,
             Event::Eof => return Some(builder.finish()),
             _ => builder.leaf(written.to_owned()),
@@ -140,7 +143,8 @@ pub(super) fn xml(source: &str) -> Option<Value> {
 /// An element or a text of such a tree, written as markup again for people to read.
 pub(crate) fn source_of(node: Node<'_>) -> String {
     let Some(name) = node.get(NAME).map(Node::text) else { return node.text().to_owned() };
-    let attribute = |(key, value): (&str, Node<'_>)| Some(format!(r#" {}="{}""#, key.strip_prefix('@')?, value.text()));
+    let attribute =
+        |(key, value): (&str, Node<'_>)| Some(format!(r#" {}="{}""#, key.strip_prefix('@')?, value.text()));
     let attributes: String = node.entries().filter_map(attribute).collect();
     let inner: Vec<_> = node.get(CHILDREN).into_iter().flat_map(Node::items).map(source_of).collect();
     let end = if inner.is_empty() { String::new() } else { format!("</{name}>") };

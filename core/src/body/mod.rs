@@ -3,7 +3,7 @@
 mod markup;
 mod table;
 
-pub(crate) use markup::{CHILDREN, NAME, source_of};
+pub(crate) use markup::{NAME, source_of};
 pub(crate) use table::ROWS;
 
 use crate::document::{Document, Json};

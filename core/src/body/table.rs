@@ -23,12 +23,18 @@ impl Serialize for Row<'_> {
 
 /// `None` unless all rows have the same two or more cells.
 pub(super) fn read(text: &str, separator: u8) -> Option<String> {
-    let reader = csv::ReaderBuilder::new().has_headers(false).delimiter(separator).from_reader(text.as_bytes());
+    let reader =
+        csv::ReaderBuilder::new().has_headers(false).delimiter(separator).from_reader(text.as_bytes());
     let records: Vec<_> = reader.into_records().collect::<Result<_, _>>().ok()?;
     let first = records.first().filter(|first| first.len() > 1)?;
-    let is_name = |cell: &str| tokenize(cell, &[]).iter().all(|token| matches!(token.class, Class::Word | Class::Space | Class::Mark));
+    let is_name = |cell: &str| {
+        tokenize(cell, &[])
+            .iter()
+            .all(|token| matches!(token.class, Class::Word | Class::Space | Class::Mark))
+    };
     let has_header = first.iter().all(is_name) && first.iter().collect::<FxHashSet<_>>().len() == first.len();
-    let name = |(index, cell): (usize, &str)| if has_header { cell.to_owned() } else { (index + 1).to_string() };
+    let name =
+        |(index, cell): (usize, &str)| if has_header { cell.to_owned() } else { (index + 1).to_string() };
     let columns: Vec<_> = first.iter().enumerate().map(name).collect();
     let rows = records[usize::from(has_header)..].iter().map(|record| Row(&columns, record)).collect();
     serde_json::to_string(&Table { columns: &columns, rows }).ok()

@@ -22,7 +22,8 @@ use crate::{Error, Input, Options, Report};
 /// # Ok::<(), samediff_core::Error>(())
 /// ```
 pub fn compare_json(before: Input<'_>, after: Input<'_>, options: &Options) -> Result<Report, Error> {
-    let read = |&(input, role): &(_, Role)| Document::read(input).map(|document| (document, input.digest(role)));
+    let read =
+        |&(input, role): &(_, Role)| Document::read(input).map(|document| (document, input.digest(role)));
     let [old, new] = options.both([(before, Role::Before), (after, Role::After)], read);
     let ((old, old_digest), (new, new_digest)) = (old?, new?);
     let roots = [old.root(), new.root()];
@@ -47,7 +48,9 @@ pub fn compare_json(before: Input<'_>, after: Input<'_>, options: &Options) -> R
         count => format!("{}, from {}", counted(count, "difference"), counted(report.causes.len(), "cause")),
     };
     let is_small = before.bytes.len().max(after.bytes.len()) <= SIDE_BYTES;
-    report.items.push(Item { sides: (changed && is_small).then(|| roots.map(Node::to_indented_json)), ..item });
+    report
+        .items
+        .push(Item { sides: (changed && is_small).then(|| roots.map(Node::to_indented_json)), ..item });
     let changes = match changed && outcome.noise.is_empty() && report.accepted.is_empty() {
         true => JsonChanges::between(roots[0], roots[1], options.all),
         false => JsonChanges::of(outcome.open_findings(), options.all),

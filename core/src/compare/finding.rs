@@ -112,7 +112,8 @@ impl Finding {
     }
 
     pub(super) fn set_aside(&self, excuse: Excuse) -> SetAside {
-        let values = [&self.place.before, &self.place.after].map(|value| value.as_ref().map(Json::to_text).unwrap_or_default());
+        let values = [&self.place.before, &self.place.after]
+            .map(|value| value.as_ref().map(Json::to_text).unwrap_or_default());
         SetAside::new(excuse, self.part, self.subject.clone(), [&values[0], &values[1]])
     }
 }
@@ -149,7 +150,9 @@ impl Outcome {
     }
 
     pub(super) fn into_slips(self) -> impl Iterator<Item = (Part, Slip)> {
-        self.findings.into_iter().flat_map(|finding| finding.slips.into_iter().map(move |slip| (finding.part, slip)))
+        self.findings
+            .into_iter()
+            .flat_map(|finding| finding.slips.into_iter().map(move |slip| (finding.part, slip)))
     }
 
     /// Sets aside the findings that variation elsewhere on base explains.

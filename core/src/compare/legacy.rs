@@ -104,7 +104,13 @@ impl JsonChanges {
                 }
             }
             let [before, after] = values();
-            JsonChange { path: if path.is_empty() { "(root)".to_owned() } else { path }, kind, before, after, pointer }
+            JsonChange {
+                path: if path.is_empty() { "(root)".to_owned() } else { path },
+                kind,
+                before,
+                after,
+                pointer,
+            }
         });
     }
 
@@ -114,7 +120,9 @@ impl JsonChanges {
             kind if kind != after.kind() => self.note(steps, ChangeType::TypeChanged, both),
             Kind::Array => {
                 if before.count() != after.count() {
-                    self.note(steps, ChangeType::ArrayLengthChanged, || [before, after].map(|it| Some(Json::of(&it.count()))));
+                    self.note(steps, ChangeType::ArrayLengthChanged, || {
+                        [before, after].map(|it| Some(Json::of(&it.count())))
+                    });
                 }
                 for (index, (a, b)) in before.items().zip(after.items()).enumerate() {
                     self.member(Step::Index(index), [Some(a), Some(b)], steps);
@@ -126,7 +134,8 @@ impl JsonChanges {
                 }
             }
             Kind::Object => {
-                let [mut old, mut new] = [before, after].map(|object| object.entries().collect::<FxHashMap<_, _>>());
+                let [mut old, mut new] =
+                    [before, after].map(|object| object.entries().collect::<FxHashMap<_, _>>());
                 for (key, _) in before.entries().chain(after.entries()) {
                     self.member(Step::Key(key), [old.remove(key), new.remove(key)], steps);
                 }

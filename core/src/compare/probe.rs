@@ -29,7 +29,9 @@ pub struct ProbeRun {
 /// On each side the first run is the record and the others are reruns.
 pub fn compare_probe(name: &str, base: &[ProbeRun], head: &[ProbeRun], options: &Options) -> Report {
     let rulebook = Rulebook::new(options.active_rules());
-    let runs = [base, head].map(|side| side.iter().map(|run| Run::new("", &run.folders, Some(run.started_at))).collect::<Vec<_>>());
+    let runs = [base, head].map(|side| {
+        side.iter().map(|run| Run::new("", &run.folders, Some(run.started_at))).collect::<Vec<_>>()
+    });
     let samples = Samples { base: seen(base, &runs[0]), head: seen(head, &runs[1]) };
     let outcome = match base.is_empty() || head.is_empty() {
         true => Outcome::unchecked("it did not run on both sides"),
@@ -43,7 +45,10 @@ pub fn compare_probe(name: &str, base: &[ProbeRun], head: &[ProbeRun], options: 
     let item = items[0].item();
     report.verdict = item.verdict;
     let sides = (item.verdict == Verdict::Changed).then(|| samples.records().map(|run| transcript(run)));
-    report.items.push(Item { sides: sides.filter(|sides| sides.iter().all(|side| side.len() <= SIDE_BYTES)), ..item });
+    report.items.push(Item {
+        sides: sides.filter(|sides| sides.iter().all(|side| side.len() <= SIDE_BYTES)),
+        ..item
+    });
     let exit_code = u8::from(report.verdict != Verdict::Same);
     Report::new(report, &serde_json::Map::new(), exit_code, options.all)
 }
@@ -61,16 +66,27 @@ fn compare_runs(name: &str, samples: &Samples<'_, &ProbeRun>, rules: &Scope<'_>,
     // A run that ended otherwise says nothing of this one's output.
     let code = samples.head[0].value.exit_code;
     let like_head = samples.base.iter().position(|run| !strict && run.value.exit_code == code).unwrap_or(0);
-    let alike = |runs: &[Seen<'_, &ProbeRun>], at: usize, other: usize| runs[other].value.exit_code == runs[at].value.exit_code;
+    let alike = |runs: &[Seen<'_, &ProbeRun>], at: usize, other: usize| {
+        runs[other].value.exit_code == runs[at].value.exit_code
+    };
     let samples = Samples {
-        base: (0..samples.base.len()).filter(|&i| alike(&samples.base, like_head, i)).map(|i| samples.base[i]).collect(),
-        head: (0..samples.head.len()).filter(|&i| alike(&samples.head, 0, i)).map(|i| samples.head[i]).collect(),
+        base: (0..samples.base.len())
+            .filter(|&i| alike(&samples.base, like_head, i))
+            .map(|i| samples.base[i])
+            .collect(),
+        head: (0..samples.head.len())
+            .filter(|&i| alike(&samples.head, 0, i))
+            .map(|i| samples.head[i])
+            .collect(),
     };
     outcome.extend(outputs(context, &samples));
 
     if !strict && !outcome.findings.is_empty() {
-        let against_record = |rerun: &Seen<'_, _>| outputs(context, &Samples { base: vec![samples.base[0]], head: vec![*rerun] });
-        let slips: Vec<_> = samples.base[1..].iter().map(against_record).flat_map(Outcome::into_slips).collect();
+        let against_record = |rerun: &Seen<'_, _>| {
+            outputs(context, &Samples { base: vec![samples.base[0]], head: vec![*rerun] })
+        };
+        let slips: Vec<_> =
+            samples.base[1..].iter().map(against_record).flat_map(Outcome::into_slips).collect();
         let mut pool = Pool::default();
         pool.learn(name, &slips, samples.base.len() - 1);
         outcome.apply(&pool, name);
@@ -99,8 +115,14 @@ fn exit_codes(samples: &Samples<'_, &ProbeRun>, strict: bool) -> Outcome {
 fn outputs(context: Context<'_>, samples: &Samples<'_, &ProbeRun>) -> Outcome {
     let mut outcome = Outcome::default();
     for part in [Part::Stdout, Part::Stderr] {
-        let unix = samples.map(|run| if part == Part::Stdout { &run.stdout } else { &run.stderr }.replace("\r\n", "\n"));
-        outcome.extend(compare_text(context, part, &[Dialect::Json, Dialect::JsonLines], &unix.map(|text| text.trim())));
+        let unix = samples
+            .map(|run| if part == Part::Stdout { &run.stdout } else { &run.stderr }.replace("\r\n", "\n"));
+        outcome.extend(compare_text(
+            context,
+            part,
+            &[Dialect::Json, Dialect::JsonLines],
+            &unix.map(|text| text.trim()),
+        ));
     }
     outcome
 }

@@ -7,11 +7,12 @@ use super::finding::{Change, Finding, Outcome};
 use super::walk::{Context, Walk};
 use crate::Error;
 use crate::body::Dialect;
-use crate::document::Document;
+use crate::document::{Document, mix};
 use crate::noise::{Excuse, Judge, Seen, Slip};
 use crate::report::{Evidence, Part};
 
-const SOMETIMES_EQUAL: Excuse = Excuse::new(Evidence::Varied, "a number that equals before's in some samples of after");
+const SOMETIMES_EQUAL: Excuse =
+    Excuse::new(Evidence::Varied, "a number that equals before's in some samples of after");
 
 /// The record first, then further samples. Neither side is empty.
 pub(crate) struct Samples<'s, T> {
@@ -31,7 +32,9 @@ impl<'s, T> Samples<'s, T> {
 
     /// Something that each sample has.
     pub(crate) fn map<'a, U>(&'a self, pick: impl Fn(&'a T) -> U) -> Samples<'s, U> {
-        let side = |samples: &'a [Seen<'s, T>]| samples.iter().map(|sample| sample.with(pick(&sample.value))).collect();
+        let side = |samples: &'a [Seen<'s, T>]| {
+            samples.iter().map(|sample| sample.with(pick(&sample.value))).collect()
+        };
         Samples { base: side(&self.base), head: side(&self.head) }
     }
 
@@ -73,7 +76,12 @@ impl<'t> Trees<'t> {
 }
 
 /// `None` if either record is not in this dialect.
-pub(super) fn compare_as(context: Context<'_>, part: Part, dialect: Dialect, texts: &Samples<'_, &str>) -> Option<Outcome> {
+pub(super) fn compare_as(
+    context: Context<'_>,
+    part: Part,
+    dialect: Dialect,
+    texts: &Samples<'_, &str>,
+) -> Option<Outcome> {
     if texts.all_as_recorded() && !context.rules.has_unmatched() {
         return Some(Outcome::default());
     }
@@ -92,12 +100,16 @@ pub(super) fn compare_as(context: Context<'_>, part: Part, dialect: Dialect, tex
         };
         // Strict mode reports all that differs between the records; it cannot ask that of later samples.
         let strict = context.strict && at == 0;
-        let context = Context { judge: Judge { lenient: context.judge.lenient && !strict, ..context.judge }, ..context };
+        let context = Context {
+            judge: Judge { lenient: context.judge.lenient && !strict, ..context.judge },
+            ..context
+        };
         let sides = [record, texts.head[at].with(document.root())];
         Walk::run(context, &marks, (part, dialect), sides, if strict { &[] } else { &others })
     };
     // With one sample of base, nothing is known to have been stable.
-    let later = (1..texts.head.len()).filter(|&at| !others.is_empty() && !head.indexes[..at].contains(&head.indexes[at]));
+    let later = (1..texts.head.len())
+        .filter(|&at| !others.is_empty() && !head.indexes[..at].contains(&head.indexes[at]));
     Some(merge(against(0), later.map(against).collect(), context.strict))
 }
 
@@ -108,14 +120,16 @@ fn merge(mut outcome: Outcome, later: Vec<Outcome>, strict: bool) -> Outcome {
     }
     let (samples, recorded) = (later.len() + 1, outcome.findings.len());
     // For each spot: the samples that show it, and the edits that they show.
-    let mut seen: FxHashMap<u64, (FxHashSet<usize>, FxHashSet<(String, String)>)> = FxHashMap::default();
+    let mut seen: FxHashMap<u64, (FxHashSet<usize>, FxHashSet<u64>)> = FxHashMap::default();
     let first = std::mem::take(&mut outcome.findings);
     let mut distinct = Vec::new();
-    for (sample, findings) in std::iter::once(first).chain(later.into_iter().map(|it| it.findings)).enumerate() {
+    for (sample, findings) in
+        std::iter::once(first).chain(later.into_iter().map(|it| it.findings)).enumerate()
+    {
         for finding in findings {
             let (shown_by, edits) = seen.entry(finding.spot).or_default();
             shown_by.insert(sample);
-            edits.insert((finding.edit[1].clone(), finding.detail.clone()));
+            edits.insert(mix((&finding.edit[1], &finding.detail)));
             if shown_by.len() == 1 {
                 distinct.push(finding);
             }
@@ -138,7 +152,8 @@ fn merge(mut outcome: Outcome, later: Vec<Outcome>, strict: bool) -> Outcome {
                 Change::Value | Change::Type | Change::Format => "its value varies",
                 _ => "it comes and goes",
             };
-            (finding.change, finding.edit, finding.detail) = (Change::Unstable, [String::new(), what.to_owned()], String::new());
+            (finding.change, finding.edit, finding.detail) =
+                (Change::Unstable, [String::new(), what.to_owned()], String::new());
         }
         outcome.findings.push(finding);
     }

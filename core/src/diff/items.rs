@@ -92,12 +92,16 @@ impl<'d> Matcher<'_, 'd> {
 
         let free = self.free_items();
         // A key that the user named, or that pairs others and is no random id, says these are different things.
-        let is_random = |&i: &usize| key.and_then(|key| self.sides[0][i].get(key)).is_some_and(|id| looks_random(id.text()));
+        let is_random = |&i: &usize| {
+            key.and_then(|key| self.sides[0][i].get(key)).is_some_and(|id| looks_random(id.text()))
+        };
         let distinct = key.is_some() && !free[0].iter().all(is_random);
         if free.iter().any(Vec::is_empty) || (distinct && self.hints.key.is_some()) {
             return key;
         }
-        let features = |side: usize| free[side].iter().map(|&i| (i, Features::of(self.sides[side][i], self.hints))).collect();
+        let features = |side: usize| {
+            free[side].iter().map(|&i| (i, Features::of(self.sides[side][i], self.hints))).collect()
+        };
         let leftovers = [features(0), features(1)];
         self.by_rare_values(&leftovers, distinct);
         if !distinct {
@@ -183,7 +187,9 @@ impl<'d> Matcher<'_, 'd> {
     fn by_rare_values(&mut self, leftovers: &Leftovers, distinct: bool) {
         let free = self.free_items();
         let values = |side: usize| {
-            free[side].iter().flat_map(move |&i| leftovers[side][&i].values.iter().map(move |&value| (i, value)))
+            free[side]
+                .iter()
+                .flat_map(move |&i| leftovers[side][&i].values.iter().map(move |&value| (i, value)))
         };
         let mut candidates = unique_pairs(values(0), values(1));
         // An outline without words, such as any lone number's, says nothing about which item it is.
@@ -216,7 +222,8 @@ impl<'d> Matcher<'_, 'd> {
                 continue;
             }
             let free = [self.free_in(0, left), self.free_in(1, right)];
-            let outlines = [0, 1].map(|side| free[side].iter().map(|i| leftovers[side][i].outline).collect::<Vec<_>>());
+            let outlines =
+                [0, 1].map(|side| free[side].iter().map(|i| leftovers[side][i].outline).collect::<Vec<_>>());
             let alike = common(&outlines[0], &outlines[1]);
             alike.iter().for_each(|&(i, j)| self.pair(free[0][i], free[1][j]));
             for (left, right) in gaps(&alike, 0..free[0].len(), 0..free[1].len()) {

@@ -19,9 +19,12 @@ pub(crate) fn common(before: &[u64], after: &[u64]) -> Vec<Pair> {
     let mut pairs = Vec::new();
     trimmed(before, after, (0..before.len(), 0..after.len()), &mut pairs, |left, right, pairs| {
         let unique = unique_pairs(left.clone().map(|i| (i, before[i])), right.clone().map(|j| (j, after[j])));
-        let anchors = if left.len().max(right.len()) <= WINDOW { Vec::new() } else { longest_rising(&unique) };
+        let anchors =
+            if left.len().max(right.len()) <= WINDOW { Vec::new() } else { longest_rising(&unique) };
         for (gap, anchor) in gaps(&anchors, left, right).zip(anchors.iter().map(Some).chain([None])) {
-            trimmed(before, after, gap, pairs, |left, right, pairs| windows(before, after, left, right, pairs));
+            trimmed(before, after, gap, pairs, |left, right, pairs| {
+                windows(before, after, left, right, pairs)
+            });
             pairs.extend(anchor);
         }
     });
@@ -47,7 +50,13 @@ fn trimmed(
     pairs.extend((left.end - end..left.end).zip(right.end - end..right.end));
 }
 
-fn windows(before: &[u64], after: &[u64], mut left: Range<usize>, mut right: Range<usize>, pairs: &mut Vec<Pair>) {
+fn windows(
+    before: &[u64],
+    after: &[u64],
+    mut left: Range<usize>,
+    mut right: Range<usize>,
+    pairs: &mut Vec<Pair>,
+) {
     while !left.is_empty() && !right.is_empty() {
         let ends = (left.end.min(left.start + WINDOW), right.end.min(right.start + WINDOW));
         let mut found = myers(&before[left.start..ends.0], &after[right.start..ends.1]);

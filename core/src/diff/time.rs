@@ -58,7 +58,10 @@ impl Moment {
             let (parsed, len) = BrokenDownTime::parse_prefix(format, text).ok()?;
             let time = parsed.to_datetime().ok().filter(|time| time.year() >= 1000)?;
             let millis = Offset::UTC.to_timestamp(time).ok()?.as_millisecond();
-            Some((Self { millis, dated: true, resolution, spelling: spelling.into(), fraction_digits: 0 }, len))
+            Some((
+                Self { millis, dated: true, resolution, spelling: spelling.into(), fraction_digits: 0 },
+                len,
+            ))
         };
         let named = text.starts_with(|c: char| c.is_ascii_alphabetic());
         if let Some(found) = YEAR_LAST.into_iter().filter(|_| named).find_map(|format| whole(format, 1000)) {
@@ -69,7 +72,8 @@ impl Moment {
         };
         let colon = if date.spelling.ends_with('T') { "" } else { ":" };
         let timed = ["T", " ", ", ", " at ", ":", ""].into_iter().find_map(|joint| {
-            let (moment, more) = date.clone().with_time_of_day(text[len..].strip_prefix(joint)?, joint, colon)?;
+            let (moment, more) =
+                date.clone().with_time_of_day(text[len..].strip_prefix(joint)?, joint, colon)?;
             Some((moment, len + joint.len() + more))
         });
         timed.or(Some((date, len)))
@@ -92,7 +96,8 @@ impl Moment {
 
     fn with_time_of_day(mut self, text: &str, joint: &str, colon: &str) -> Option<(Self, usize)> {
         let (hour, rest) = digits(text, 2).or_else(|| digits(text, 1))?;
-        let (minute, mut rest) = digits(rest.strip_prefix(colon)?, 2).filter(|(minute, _)| *minute < 60 && hour < 24)?;
+        let (minute, mut rest) =
+            digits(rest.strip_prefix(colon)?, 2).filter(|(minute, _)| *minute < 60 && hour < 24)?;
         self.millis += (hour * 60 + minute) * 60_000;
         self.resolution = 60_000;
         self.spelling += &format!("{joint}hh{colon}mm");
@@ -102,8 +107,11 @@ impl Moment {
             self.spelling += &format!("{colon}ss");
             rest = self.fraction(after);
         }
-        let halves = [(" AM", 0), (" PM", 12), (" a.m.", 0), (" p.m.", 12), ("\u{202f}AM", 0), ("\u{202f}PM", 12)];
-        if let Some((after, noon)) = halves.iter().find_map(|(half, noon)| Some((rest.strip_prefix(half)?, noon))) {
+        let halves =
+            [(" AM", 0), (" PM", 12), (" a.m.", 0), (" p.m.", 12), ("\u{202f}AM", 0), ("\u{202f}PM", 12)];
+        if let Some((after, noon)) =
+            halves.iter().find_map(|(half, noon)| Some((rest.strip_prefix(half)?, noon)))
+        {
             self.millis += (hour % 12 + noon - hour) * 3_600_000;
             self.spelling += " AM";
             rest = after;
@@ -130,7 +138,8 @@ impl Moment {
         let text = &text[name.len()..];
         let offset = || {
             let signed = text.strip_prefix(' ').unwrap_or(text);
-            let (hours, rest) = digits(signed.strip_prefix(['+', '-'])?, 2).filter(|(hours, _)| *hours <= 14)?;
+            let (hours, rest) =
+                digits(signed.strip_prefix(['+', '-'])?, 2).filter(|(hours, _)| *hours <= 14)?;
             let (minutes, rest) = digits(rest.strip_prefix(':').unwrap_or(rest), 2)?;
             Some(((hours * 60 + minutes) * if signed.starts_with('-') { -60_000 } else { 60_000 }, rest))
         };
@@ -139,7 +148,8 @@ impl Moment {
         let spelled = &text[..text.len() - rest.len()];
         self.millis -= millis;
         // Summer time moves an offset without changing the format.
-        self.spelling += &if millis == 0 { spelled.into() } else { spelled.replace(|c: char| c.is_ascii_digit(), "h") };
+        self.spelling +=
+            &if millis == 0 { spelled.into() } else { spelled.replace(|c: char| c.is_ascii_digit(), "h") };
         rest
     }
 

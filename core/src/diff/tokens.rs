@@ -78,7 +78,9 @@ pub(crate) fn tokenize<'t>(text: &'t str, places: &[(String, u8)]) -> Vec<Token<
 /// The tokens that are known by their form.
 fn recognize(text: &str, places: &[(String, u8)]) -> Option<(Class, usize)> {
     let ends_at = |len: usize| !text[len..].starts_with(|c: char| c.is_ascii_alphanumeric());
-    if let Some((place, number)) = places.iter().find(|(place, _)| text.starts_with(place) && ends_at(place.len())) {
+    if let Some((place, number)) =
+        places.iter().find(|(place, _)| text.starts_with(place) && ends_at(place.len()))
+    {
         return Some((Class::Place(*number), place.len()));
     }
     if text.starts_with("[secret:") {
@@ -116,7 +118,9 @@ fn word_len(text: &str, places: &[(String, u8)]) -> usize {
     let bytes = text.as_bytes();
     let digit = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_digit);
     let escape = |at: usize| {
-        bytes.get(at..at + 3).is_some_and(|three| three[0] == b'%' && three[1..].iter().all(u8::is_ascii_hexdigit))
+        bytes
+            .get(at..at + 3)
+            .is_some_and(|three| three[0] == b'%' && three[1..].iter().all(u8::is_ascii_hexdigit))
     };
     let continues = |&(at, c): &(usize, char)| {
         let after_joint = at > 0 && (b"-_".contains(&bytes[at - 1]) || (at >= 3 && escape(at - 3)));
@@ -152,7 +156,10 @@ fn is_name(piece: &[u8]) -> bool {
     let trailing = piece.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
     let letters = &piece[leading..piece.len() - trailing];
     let hex = piece.iter().all(u8::is_ascii_hexdigit) && (leading + trailing > 0 || piece.len() >= 8);
-    if hex || !letters.iter().all(u8::is_ascii_alphabetic) || (leading > 0 && (trailing > 0 || letters.len() > 7)) {
+    if hex
+        || !letters.iter().all(u8::is_ascii_alphabetic)
+        || (leading > 0 && (trailing > 0 || letters.len() > 7))
+    {
         return false;
     }
     let humps = || letters.chunk_by(|a, b| !(a.is_ascii_lowercase() && b.is_ascii_uppercase()));
@@ -172,7 +179,9 @@ pub(crate) fn align_tokens(before: &[Token<'_>], after: &[Token<'_>]) -> Vec<Pai
     alike.iter_mut().for_each(|pair| *pair = (pair.0 + start, pair.1 + start));
 
     let mut pairs: Vec<_> = (0..start).zip(0..start).collect();
-    for ((left, right), next) in gaps(&alike, left.clone(), right.clone()).zip(alike.iter().map(Some).chain([None])) {
+    for ((left, right), next) in
+        gaps(&alike, left.clone(), right.clone()).zip(alike.iter().map(Some).chain([None]))
+    {
         if left.len() == right.len() {
             pairs.extend(left.zip(right));
         }
@@ -189,9 +198,23 @@ mod tests {
     #[test]
     fn ids_times_and_quantities_stay_whole() {
         let text = "v0.64.8 took 1,204.5ms at 2024-03-09 14:05:07 /orders/cart-0c6f1f0e-3b7a-4d52-9e18-a4c2d7b95f01?k=q+Zx/9Lk2Aw=";
-        let words: Vec<_> = tokenize(text, &[]).iter().map(|token| token.text).filter(|text| text.len() > 1).collect();
+        let words: Vec<_> =
+            tokenize(text, &[]).iter().map(|token| token.text).filter(|text| text.len() > 1).collect();
         let uuid = "0c6f1f0e-3b7a-4d52-9e18-a4c2d7b95f01";
-        assert_eq!(words, ["v0.64.8", "took", "1,204.5ms", "at", "2024-03-09 14:05:07", "orders", "cart-", uuid, "q+Zx/9Lk2Aw="]);
+        assert_eq!(
+            words,
+            [
+                "v0.64.8",
+                "took",
+                "1,204.5ms",
+                "at",
+                "2024-03-09 14:05:07",
+                "orders",
+                "cart-",
+                uuid,
+                "q+Zx/9Lk2Aw="
+            ]
+        );
     }
 
     #[test]

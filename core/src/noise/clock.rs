@@ -42,7 +42,8 @@ pub(super) fn is_near(reading: &Reading<'_>) -> bool {
 pub(super) fn is_now(reading: &Reading<'_>) -> bool {
     reading.scene.window.is_some_and(|(sent, received)| {
         let start = reading.scene.run.started_at.unwrap_or(sent);
-        reading.value.millis + reading.value.resolution > start - TOLERANCE && reading.value.millis <= received + TOLERANCE
+        reading.value.millis + reading.value.resolution > start - TOLERANCE
+            && reading.value.millis <= received + TOLERANCE
     })
 }
 
@@ -51,7 +52,8 @@ pub(super) fn keep_distance(before: &Reading<'_>, after: &Reading<'_>) -> bool {
     let (Some(a), Some(b)) = (offset(before), offset(after)) else { return false };
     let (least, most) = (a.0.max(b.0), a.1.min(b.1));
     let quarter = HOUR / 4;
-    let round = (most + TOLERANCE).div_euclid(quarter) * quarter >= least - TOLERANCE && least.abs() < 30 * 366 * DAY;
+    let round =
+        (most + TOLERANCE).div_euclid(quarter) * quarter >= least - TOLERANCE && least.abs() < 30 * 366 * DAY;
     let plausible = match (before.value.dated, before.value.resolution >= DAY) {
         (false, _) => round,
         (true, true) => least.abs() < NEAR,
@@ -70,7 +72,8 @@ pub(super) fn stood_still(record: &Reading<'_>, other: &Reading<'_>) -> bool {
 /// Whether base's times kept one distance from the clock, and head's is far from that distance.
 pub(super) fn left_the_clock(record: &Reading<'_>, others: &[Reading<'_>], head: &Reading<'_>) -> bool {
     let (Some(usual), Some(new)) = (offset(record), offset(head)) else { return false };
-    let ticks = others.iter().any(|other| other.scene.shares_run_with(&record.scene) && other.value != record.value);
+    let ticks =
+        others.iter().any(|other| other.scene.shares_run_with(&record.scene) && other.value != record.value);
     // A time that is only recent may be when its process started, which can be hours ago on head.
     let slack = if ticks || usual.0 > TOLERANCE { 60_000 } else { DAY };
     others.iter().all(|other| keep_distance(record, other)) && (new.0 - usual.1).max(usual.0 - new.1) > slack

@@ -10,9 +10,12 @@ use crate::report::Evidence;
 
 const PLACE: Excuse = Excuse::new(Evidence::Place, "it is each run's own origin, port or folder");
 const NOW: Excuse = Excuse::new(Evidence::Clock, "it is the time of the run");
-const EXPIRY: Excuse = Excuse::new(Evidence::Clock, "it keeps the same distance from the time of the request");
-const MINTED: Excuse = Excuse::new(Evidence::Minted, "it was made for this run, and is new in each run of before");
-const ASSUMED: Excuse = Excuse::new(Evidence::Minted, "assumed: a random id first seen in the reply to a write");
+const EXPIRY: Excuse =
+    Excuse::new(Evidence::Clock, "it keeps the same distance from the time of the request");
+const MINTED: Excuse =
+    Excuse::new(Evidence::Minted, "it was made for this run, and is new in each run of before");
+const ASSUMED: Excuse =
+    Excuse::new(Evidence::Minted, "assumed: a random id first seen in the reply to a write");
 
 pub(crate) struct TokenCase<'c> {
     pub base: Seen<'c, Token<'c>>,
@@ -52,23 +55,28 @@ impl Judge<'_> {
         let (base, head) = (case.base.value, case.head.value);
         let is_port = |token: &Seen<'_, Token<'_>>| token.scene.run.port.as_deref() == Some(token.value.text);
         if is_port(&case.base) && case.others.iter().all(is_port) || matches!(base.class, Class::Place(_)) {
-            let same = if base.class == Class::Number { is_port(&case.head) } else { base.class == head.class };
+            let same =
+                if base.class == Class::Number { is_port(&case.head) } else { base.class == head.class };
             return if same { Ruling::Noise(PLACE) } else { changed(case) };
         }
         let cores = cores(&base, &head);
         let varied = |own_run: bool| {
-            let counts = |other: &&Seen<'_, Token<'_>>| !own_run || other.scene.shares_run_with(&case.base.scene);
+            let counts =
+                |other: &&Seen<'_, Token<'_>>| !own_run || other.scene.shares_run_with(&case.base.scene);
             case.others.iter().filter(counts).any(|other| other.value.text != base.text)
         };
         match self.minted.partner(cores[0]) {
             Some((partner, excuse)) if partner == cores[1] => return Ruling::Noise(excuse),
-            Some((_, excuse)) if excuse.evidence == Evidence::Minted && !varied(true) => return changed(case),
+            Some((_, excuse)) if excuse.evidence == Evidence::Minted && !varied(true) => {
+                return changed(case);
+            }
             _ => {}
         }
         if let Some(ruling) = self.rule_on_time(case, varied(false)) {
             return ruling;
         }
-        let given: Vec<_> = std::iter::once(base).chain(case.others.iter().map(|other| other.value)).collect();
+        let given: Vec<_> =
+            std::iter::once(base).chain(case.others.iter().map(|other| other.value)).collect();
         let fits = keeps_shape(&given, &head);
         if let Some(excuse) = self.mint(case, cores).filter(|_| fits) {
             self.minted.link(cores[0], cores[1], &excuse);
@@ -78,7 +86,9 @@ impl Judge<'_> {
             (true, true) => Ruling::Noise(Excuse::VARIED),
             (true, false) if base.may_vary() => Ruling::Reshaped([describe(&base), describe(&head)]),
             (true, false) => Ruling::Changed(["<a word that varies>".to_owned(), head.text.to_owned()]),
-            (false, false) if self.is_write && is_random(&base) => Ruling::Reshaped([describe(&base), describe(&head)]),
+            (false, false) if self.is_write && is_random(&base) => {
+                Ruling::Reshaped([describe(&base), describe(&head)])
+            }
             (false, _) => Ruling::Unexplained,
         }
     }
@@ -87,7 +97,8 @@ impl Judge<'_> {
         let base = clock::read(&case.base)?;
         let others: Vec<_> = case.others.iter().filter_map(clock::read).collect();
         let is_time = case.base.value.class == Class::Time;
-        if !is_time && !(clock::is_near(&base) && others.len() == case.others.len() && others.iter().all(clock::is_near)) {
+        let is_epoch = others.len() == case.others.len() && others.iter().chain([&base]).all(clock::is_near);
+        if !is_time && !is_epoch {
             return None;
         }
         let live = varied || (clock::is_now(&base) && base.value.resolution <= 1000);
@@ -97,7 +108,11 @@ impl Judge<'_> {
         };
         if !others.iter().chain([&base]).any(|given| given.value.is_spelled_like(&head.value)) {
             let spellings = Ruling::Reshaped([spelling(&base, &head), spelling(&head, &base)]);
-            return if live || clock::keep_distance(&base, &head) { Some(spellings) } else { respelled_time(case) };
+            return if live || clock::keep_distance(&base, &head) {
+                Some(spellings)
+            } else {
+                respelled_time(case)
+            };
         }
         let stored = others.iter().any(|other| clock::stood_still(&base, other));
         let excuse = if clock::is_now(&base) && clock::is_now(&head) {
@@ -108,8 +123,10 @@ impl Judge<'_> {
             return Some(Ruling::Noise(Excuse::VARIED));
         } else {
             // A write's expiry has no second sample, but a round distance from the clock gives it away.
-            let relative = live || (self.is_write && !stored && clock::is_near(&base) && base.value.resolution <= 1000);
-            let new = if clock::is_near(&head) { clock::describe(&head) } else { case.head.value.text.to_owned() };
+            let relative =
+                live || (self.is_write && !stored && clock::is_near(&base) && base.value.resolution <= 1000);
+            let new =
+                if clock::is_near(&head) { clock::describe(&head) } else { case.head.value.text.to_owned() };
             return Some(Ruling::Changed(match relative {
                 true => [clock::describe(&base), new],
                 false => [case.base.value.text.to_owned(), case.head.value.text.to_owned()],
@@ -123,7 +140,8 @@ impl Judge<'_> {
         let (base, head) = (&case.base.value, &case.head.value);
         // A session starts with whichever request comes first, and no later sample shows it again.
         let starts_session = base.class == Class::Secret && case.others.is_empty();
-        let mut other_runs = case.others.iter().filter(|other| !other.scene.shares_run_with(&case.base.scene)).peekable();
+        let mut other_runs =
+            case.others.iter().filter(|other| !other.scene.shares_run_with(&case.base.scene)).peekable();
         let excuse = if other_runs.peek().is_some() { MINTED } else { ASSUMED };
         let minted = (self.is_write || starts_session)
             && are_random_ids(base, head, cores, case.name)
@@ -135,7 +153,9 @@ impl Judge<'_> {
 }
 
 fn changed(case: &TokenCase<'_>) -> Ruling {
-    Ruling::Changed([&case.base, &case.head].map(|token| without_fresh_values(token.value.text, &token.scene.run.places)))
+    Ruling::Changed(
+        [&case.base, &case.head].map(|token| without_fresh_values(token.value.text, &token.scene.run.places)),
+    )
 }
 
 /// One instant in two spellings.
@@ -157,7 +177,8 @@ fn spelling(time: &Reading<'_>, other: &Reading<'_>) -> String {
 /// The two words without a named part that both have, so `cart-7f3a` answers to `7f3a`.
 fn cores<'t>(base: &Token<'t>, head: &Token<'t>) -> [&'t str; 2] {
     let texts = [base.text, head.text];
-    let (start, end) = if [base.class, head.class] == [Class::Word; 2] { shared_ends(&texts) } else { (0, 0) };
+    let (start, end) =
+        if [base.class, head.class] == [Class::Word; 2] { shared_ends(&texts) } else { (0, 0) };
     texts.map(|text| &text[start..text.len() - end])
 }
 

@@ -47,11 +47,21 @@ impl Ledger {
     /// All that one item set aside comes in one call.
     pub(crate) fn add(&mut self, item: &str, set_aside: &[SetAside]) {
         for SetAside { excuse, part, subject, values: [before, after] } in set_aside.iter().cloned() {
-            let at = *self.positions.entry((excuse, part, subject)).or_insert_with_key(|(excuse, _, subject)| {
-                let (evidence, why, path) = (excuse.evidence, excuse.why.to_string(), subject.clone());
-                self.entries.push(Noise { evidence, part, path, why, count: 0, items: Vec::new(), before, after });
-                self.entries.len() - 1
-            });
+            let at =
+                *self.positions.entry((excuse, part, subject)).or_insert_with_key(|(excuse, _, subject)| {
+                    let (evidence, why, path) = (excuse.evidence, excuse.why.to_string(), subject.clone());
+                    self.entries.push(Noise {
+                        evidence,
+                        part,
+                        path,
+                        why,
+                        count: 0,
+                        items: Vec::new(),
+                        before,
+                        after,
+                    });
+                    self.entries.len() - 1
+                });
             let entry = &mut self.entries[at];
             entry.count += 1;
             if entry.items.last().is_none_or(|last| last != item) {

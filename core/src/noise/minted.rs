@@ -37,12 +37,17 @@ impl<'s> FirstSeen<'s> {
     fn index(&self) -> FxHashMap<u64, usize> {
         let mut turns = FxHashMap::default();
         for (index, route) in self.routes.iter().enumerate() {
-            let sent = route.request.iter().flat_map(|sent| [&sent.target, &sent.body].into_iter().chain(sent.headers.values()));
+            let sent = route
+                .request
+                .iter()
+                .flat_map(|sent| [&sent.target, &sent.body].into_iter().chain(sent.headers.values()));
             let hops = route.redirects.iter().flatten().map(|hop| &hop.headers);
-            let received = (route.headers.iter().chain(hops).flat_map(|headers| headers.values()).chain(&route.text))
-                .map(String::as_str)
-                .chain(route.body.as_deref().map(|body| body.get()));
-            let texts = sent.map(|text| (text.as_str(), 2 * index)).chain(received.map(|text| (text, 2 * index + 1)));
+            let received =
+                (route.headers.iter().chain(hops).flat_map(|headers| headers.values()).chain(&route.text))
+                    .map(String::as_str)
+                    .chain(route.body.as_deref().map(|body| body.get()));
+            let texts =
+                sent.map(|text| (text.as_str(), 2 * index)).chain(received.map(|text| (text, 2 * index + 1)));
             for (text, turn) in texts {
                 pieces(text).for_each(|piece| _ = turns.entry(piece).or_insert(turn));
             }

@@ -10,8 +10,10 @@ use super::shape::{keeps_shape, skeleton};
 use crate::diff::{Class, looks_random, tokenize};
 use crate::report::{Evidence, Part};
 
-const ON_OTHER_ROUTES: Excuse = Excuse::new(Evidence::Varied, "the same field varied on other routes of before");
-const IN_OTHER_ITEMS: Excuse = Excuse::new(Evidence::Varied, "the same field varied in other items of this array");
+const ON_OTHER_ROUTES: Excuse =
+    Excuse::new(Evidence::Varied, "the same field varied on other routes of before");
+const IN_OTHER_ITEMS: Excuse =
+    Excuse::new(Evidence::Varied, "the same field varied in other items of this array");
 const MOST_VALUES: usize = 32;
 
 /// A difference in one token, or in an array's order, that its own samples do not explain.
@@ -70,7 +72,8 @@ impl Pool {
         for (part, slip) in slips {
             let field = self.0.entry((*part, slip.field.clone())).or_default();
             field.spots.entry(item.to_owned()).or_default().insert(slip.spot);
-            field.repeats |= distinct[&slip.spot].len() < other_samples || slip.values[0].parse::<bool>().is_ok();
+            field.repeats |=
+                distinct[&slip.spot].len() < other_samples || slip.values[0].parse::<bool>().is_ok();
             for value in &slip.values {
                 field.largest = field.largest.max(quantity(value).unwrap_or(0.0));
                 if field.values.len() < MOST_VALUES && !field.values.contains(value) {
@@ -93,12 +96,18 @@ impl Pool {
         }
         let in_range = quantity(&slip.values[0]).is_none_or(|value| value <= field.largest);
         let is_id = !slip.is_numeric() && old[0].may_vary();
-        if slip.siblings > 1 && here >= 2 && 2 * here >= slip.siblings && field.repeats && in_range && !is_id {
+        if slip.siblings > 1 && here >= 2 && 2 * here >= slip.siblings && field.repeats && in_range && !is_id
+        {
             return Some(IN_OTHER_ITEMS);
         }
         let lent = match slip.held_still {
             true => slip.is_timing() && field.repeats && in_range,
-            false => slip.is_timing() || part == Part::Header || field.spots.len() >= 2 || (is_id && old[0].class != Class::Time),
+            false => {
+                slip.is_timing()
+                    || part == Part::Header
+                    || field.spots.len() >= 2
+                    || (is_id && old[0].class != Class::Time)
+            }
         };
         lent.then_some(ON_OTHER_ROUTES)
     }

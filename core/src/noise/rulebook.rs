@@ -33,7 +33,10 @@ impl Entry {
     }
 
     fn selector(&self) -> Option<&Selector> {
-        [&self.rule.ignore, &self.rule.unordered, &self.rule.array, &self.rule.number].into_iter().flatten().next()
+        [&self.rule.ignore, &self.rule.unordered, &self.rule.array, &self.rule.number]
+            .into_iter()
+            .flatten()
+            .next()
     }
 
     fn holds_for(&self, subject: Subject<'_>) -> bool {
@@ -51,7 +54,9 @@ fn matches_wildcards(pattern: &str, name: &str) -> bool {
     let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
     let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
     let inner = name.strip_prefix(start).and_then(|name| name.strip_suffix(end));
-    inner.and_then(|inner| middle.split('*').try_fold(inner, |rest, piece| Some(rest.split_once(piece)?.1))).is_some()
+    inner
+        .and_then(|inner| middle.split('*').try_fold(inner, |rest, piece| Some(rest.split_once(piece)?.1)))
+        .is_some()
 }
 
 pub(crate) struct Rulebook(Vec<Entry>);
@@ -86,7 +91,9 @@ impl<'b> Scope<'b> {
     }
 
     pub(crate) fn ignoring_header(&self, name: &str) -> Option<Excuse> {
-        let names_it = |entry: &&&Entry| entry.rule.ignore_header.as_ref().is_some_and(|it| it.eq_ignore_ascii_case(name));
+        let names_it = |entry: &&&Entry| {
+            entry.rule.ignore_header.as_ref().is_some_and(|it| it.eq_ignore_ascii_case(name))
+        };
         self.0.iter().find(names_it).map(|entry| entry.excuse())
     }
 
@@ -96,7 +103,9 @@ impl<'b> Scope<'b> {
         for (entry, pattern) in self.0.iter().filter_map(|entry| Some((entry, entry.text.as_ref()?))) {
             // A line that is ignored whole goes with its line end, so that it may come and go.
             if let Cow::Owned(marked) = pattern.replace_all(&kept.0, "\0") {
-                let lines = marked.split_inclusive('\n').filter(|line| !line.contains('\0') || !line.replace('\0', "").trim().is_empty());
+                let lines = marked
+                    .split_inclusive('\n')
+                    .filter(|line| !line.contains('\0') || !line.replace('\0', "").trim().is_empty());
                 kept = (lines.collect::<String>().replace('\0', "").into(), Some(entry.excuse()));
             }
         }
@@ -128,7 +137,12 @@ impl<'b> Marks<'b> {
         if self.0.is_empty() {
             return None;
         }
-        nodes.iter().filter_map(|node| self.0.get(&node.address())).flatten().copied().find(|entry| action(&entry.rule))
+        nodes
+            .iter()
+            .filter_map(|node| self.0.get(&node.address()))
+            .flatten()
+            .copied()
+            .find(|entry| action(&entry.rule))
     }
 
     pub(crate) fn ignoring(&self, nodes: &[Node<'_>]) -> Option<Excuse> {

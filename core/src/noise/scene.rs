@@ -23,7 +23,12 @@ impl Run {
         let encoded = utf8_percent_encode(&origin, COMPONENT).to_string();
         let mut places: Vec<_> = folders.iter().map(|folder| (folder.clone(), 0)).collect();
         if !host.is_empty() {
-            places.extend([(base_url.trim_end_matches('/').into(), 1), (origin, 1), (encoded, 2), (host.into(), 3)]);
+            places.extend([
+                (base_url.trim_end_matches('/').into(), 1),
+                (origin, 1),
+                (encoded, 2),
+                (host.into(), 3),
+            ]);
         }
         places.retain(|(place, _)| !place.is_empty());
         places.sort_by_key(|(place, _)| Reverse(place.len()));

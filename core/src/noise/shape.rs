@@ -19,7 +19,8 @@ pub(crate) fn keeps_shape(given: &[Token<'_>], new: &Token<'_>) -> bool {
         Class::Space => kin.any(|text| text.contains('\n') == new.text.contains('\n')),
         Class::Number if kin.next().is_some() => true,
         Class::Number | Class::Word => {
-            given.iter().any(|token| matches!(token.class, Class::Number | Class::Word)) && word_fits(&texts, new.text)
+            given.iter().any(|token| matches!(token.class, Class::Number | Class::Word))
+                && word_fits(&texts, new.text)
         }
         Class::Place(_) | Class::Mark => false,
     }
@@ -38,7 +39,9 @@ fn word_fits(given: &[&str], new: &str) -> bool {
 
 /// The length of a prefix such as `order_` on a lone id, where chance does not explain it.
 fn named_prefix(id: &str, other: &str) -> usize {
-    let length = |text: &str| text.find(JOINTS).filter(|&at| at >= 2 && text[..at].bytes().all(|b| b.is_ascii_lowercase()));
+    let length = |text: &str| {
+        text.find(JOINTS).filter(|&at| at >= 2 && text[..at].bytes().all(|b| b.is_ascii_lowercase()))
+    };
     length(id).filter(|_| length(other).is_some() || id.len() != other.len()).map_or(0, |at| at + 1)
 }
 
@@ -49,8 +52,11 @@ pub(super) fn shared_ends(words: &[&str]) -> (usize, usize) {
     let alike = |(a, b): &(u8, u8)| a == b;
     let is_joint = |byte: &u8| b"-_".contains(byte);
     let most = shared(&|word| word.bytes().zip(first.bytes()).take_while(alike).count());
-    let start = first.as_bytes()[..most].iter().rposition(is_joint).filter(|&at| at > 0).map_or(0, |at| at + 1);
-    let most = shared(&|word| word[start..].bytes().rev().zip(first[start..].bytes().rev()).take_while(alike).count());
+    let start =
+        first.as_bytes()[..most].iter().rposition(is_joint).filter(|&at| at > 0).map_or(0, |at| at + 1);
+    let most = shared(&|word| {
+        word[start..].bytes().rev().zip(first[start..].bytes().rev()).take_while(alike).count()
+    });
     let end = first.as_bytes()[first.len() - most..].iter().position(is_joint).map_or(0, |at| most - at);
     (start, if end > 1 { end } else { 0 })
 }
@@ -59,21 +65,30 @@ pub(super) fn shared_ends(words: &[&str]) -> (usize, usize) {
 pub(crate) fn skeleton(word: &str) -> String {
     let pieces = word.trim_start_matches('-').split(|c: char| c.is_ascii_digit()).collect::<Vec<_>>();
     let last = pieces.len() - 1;
-    let kept = pieces.iter().enumerate().filter(|&(at, piece)| at == 0 || at == last || !["", ".", ","].contains(piece));
+    let kept = pieces
+        .iter()
+        .enumerate()
+        .filter(|&(at, piece)| at == 0 || at == last || !["", ".", ","].contains(piece));
     kept.map(|(_, piece)| *piece).collect::<Vec<_>>().join("#")
 }
 
 /// Whether `new` has the length and the alphabet of the random ids in `given`.
 fn id_fits(given: &[&str], new: &str) -> bool {
     let is_hex = |text: &str| text.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let count = |texts: &[&str], class: fn(&u8) -> bool| texts.iter().flat_map(|text| text.bytes()).filter(class).count();
+    let count = |texts: &[&str], class: fn(&u8) -> bool| {
+        texts.iter().flat_map(|text| text.bytes()).filter(class).count()
+    };
     let lengths = || given.iter().map(|text| text.len());
     let (shortest, longest) = (lengths().min().unwrap_or(0), lengths().max().unwrap_or(0));
     let all_hex = given.iter().all(|text| is_hex(text));
     let usual_length = lengths().any(|len| len == new.len());
     if !given.iter().any(|text| looks_random(text)) {
         // Short random ids sometimes draw only digits, or read like a name.
-        return shortest == longest && usual_length && new.len() >= 4 && looks_random(new) && all_hex == is_hex(new);
+        return shortest == longest
+            && usual_length
+            && new.len() >= 4
+            && looks_random(new)
+            && all_hex == is_hex(new);
     }
     let slack = (longest / 10).max(2) + (longest - shortest);
     let (capitals, small) = (count(given, u8::is_ascii_uppercase), count(given, u8::is_ascii_lowercase));
@@ -112,7 +127,9 @@ pub(crate) fn without_fresh_values(text: &str, places: &[(String, u8)]) -> Strin
         let measured = token.text.split('.').nth(1).is_some_and(|fraction| fraction.len() > 2);
         let fresh = match token.class {
             Class::Number => measured || Moment::from_epoch(token.text).is_some(),
-            Class::Word => (token.text.len() >= 8 && looks_random(token.text)) || skeleton(token.text) == "#ms",
+            Class::Word => {
+                (token.text.len() >= 8 && looks_random(token.text)) || skeleton(token.text) == "#ms"
+            }
             Class::Space | Class::Mark => false,
             _ => true,
         };

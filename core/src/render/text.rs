@@ -24,7 +24,8 @@ const YELLOW: &str = "33";
 
 pub(super) fn render(report: &Report, colour: bool) -> String {
     let findings = &report.findings;
-    let mut page = Page { out: String::new(), colour, all: report.all, findings, named: FxHashSet::default() };
+    let mut page =
+        Page { out: String::new(), colour, all: report.all, findings, named: FxHashSet::default() };
     page.line(BOLD, 0, &findings.headline);
     for note in &findings.notes {
         let style = if note.kind == NoteKind::Info { DIM } else { YELLOW };
@@ -85,17 +86,30 @@ impl<'r> Page<'r> {
 
     fn unchecked(&mut self) {
         let of_routes = self.findings.command == Command::Compare;
-        self.items(|item| item.verdict >= Verdict::Changed && item.reason.is_some(), "Not checked", |page, item| {
-            let mut lines = item.reason.as_deref().unwrap_or_default().lines();
-            let first = lines.next().unwrap_or_default();
-            let is_unreachable = of_routes && item.verdict == Verdict::NotChecked && !first.starts_with("expected ");
-            let reason = if is_unreachable { format!("unreachable in both snapshots ({first})") } else { first.to_owned() };
-            page.line(RED, 2, &format!("! {}: {reason}", item.name));
-            lines.for_each(|line| page.line(DIM, 6, line));
-        });
-        self.items(|item| item.verdict == Verdict::Skipped, "Skipped", |page, item| {
-            page.line(DIM, 2, &format!("{}: {}", item.name, item.reason.as_deref().unwrap_or("skipped")));
-        });
+        self.items(
+            |item| item.verdict >= Verdict::Changed && item.reason.is_some(),
+            "Not checked",
+            |page, item| {
+                let mut lines = item.reason.as_deref().unwrap_or_default().lines();
+                let first = lines.next().unwrap_or_default();
+                let is_unreachable =
+                    of_routes && item.verdict == Verdict::NotChecked && !first.starts_with("expected ");
+                let reason = if is_unreachable {
+                    format!("unreachable in both snapshots ({first})")
+                } else {
+                    first.to_owned()
+                };
+                page.line(RED, 2, &format!("! {}: {reason}", item.name));
+                lines.for_each(|line| page.line(DIM, 6, line));
+            },
+        );
+        self.items(
+            |item| item.verdict == Verdict::Skipped,
+            "Skipped",
+            |page, item| {
+                page.line(DIM, 2, &format!("{}: {}", item.name, item.reason.as_deref().unwrap_or("skipped")));
+            },
+        );
     }
 
     fn causes(&mut self) {
@@ -106,11 +120,20 @@ impl<'r> Page<'r> {
                 Harm::Value => YELLOW,
                 Harm::Addition => GREEN,
             };
-            page.heading(&format!("{BOLD};{style}"), &format!("{}. {}  [{}]", index + 1, cause.summary, page.tags(cause).join(", ")));
+            page.heading(
+                &format!("{BOLD};{style}"),
+                &format!("{}. {}  [{}]", index + 1, cause.summary, page.tags(cause).join(", ")),
+            );
             page.evidence(cause);
         });
         if let Some(first) = causes.first() {
-            self.heading(DIM, &format!("To accept a change, add a rule with its fingerprint: {}", accept_rule(&first.fingerprint)));
+            self.heading(
+                DIM,
+                &format!(
+                    "To accept a change, add a rule with its fingerprint: {}",
+                    accept_rule(&first.fingerprint)
+                ),
+            );
         }
     }
 
@@ -120,7 +143,11 @@ impl<'r> Page<'r> {
             Harm::Value => "needs review",
             Harm::Addition => "compatible",
         };
-        let part = if cause.contract.is_some() { verdict.to_owned() } else { Json::of(&cause.part).to_text().into_owned() };
+        let part = if cause.contract.is_some() {
+            verdict.to_owned()
+        } else {
+            Json::of(&cause.part).to_text().into_owned()
+        };
         let noun = match self.findings.command {
             _ if cause.contract.is_some() => "operation",
             Command::Compare => "route",
@@ -130,7 +157,8 @@ impl<'r> Page<'r> {
             count if self.is_everywhere(cause) => Some(format!("all {}", counted(count, noun))),
             count => (count > 1).then(|| counted(count, noun)),
         };
-        let declared = cause.declared.map(|declared| if declared { "declared" } else { "UNDECLARED" }.to_owned());
+        let declared =
+            cause.declared.map(|declared| if declared { "declared" } else { "UNDECLARED" }.to_owned());
         let part = (self.findings.command != Command::Json).then_some(part);
         [part, reach, declared, Some(cause.fingerprint.clone())].into_iter().flatten().collect()
     }
@@ -159,7 +187,9 @@ impl<'r> Page<'r> {
             false => items.iter().map(|places| (&places[0], places.len() - 1)).collect(),
         };
         let total = cause.total_places.filter(|_| every_place).unwrap_or(entries.len());
-        self.list(entries, total, if everywhere { 2 } else { MOST_LINES }, |page, (place, more)| page.place(cause, place, more));
+        self.list(entries, total, if everywhere { 2 } else { MOST_LINES }, |page, (place, more)| {
+            page.place(cause, place, more)
+        });
         if let Some(rule) = cause.rule.as_ref().filter(|_| self.all) {
             self.line(DIM, 2, &format!("if it is noise: {rule}"));
         }
@@ -172,12 +202,23 @@ impl<'r> Page<'r> {
             ("route-removed", ..) => ('-', "route removed (present in before, absent in after)".to_owned()),
             ("route-added", ..) => ('+', "route added (absent in before, present in after)".to_owned()),
             (_, Some(before), Some(after)) if place.leading.is_empty() && place.trailing.is_empty() => {
-                let [before, after] = if self.all { [before.as_str(), after.as_str()].map(str::to_owned) } else { from_first_difference([before.as_str(), after.as_str()]) };
+                let [before, after] = if self.all {
+                    [before.as_str(), after.as_str()].map(str::to_owned)
+                } else {
+                    from_first_difference([before.as_str(), after.as_str()])
+                };
                 ('~', format!("{} → {}", self.cut(&before), self.cut(&after)))
             }
             (_, Some(before), Some(after)) => {
                 let (before, after) = (self.cut(&before.to_text()), self.cut(&after.to_text()));
-                ('~', format!("{}[{before} → {after}]{}", place.leading.trim_start(), place.trailing.trim_end()))
+                (
+                    '~',
+                    format!(
+                        "{}[{before} → {after}]{}",
+                        place.leading.trim_start(),
+                        place.trailing.trim_end()
+                    ),
+                )
             }
             (_, Some(before), None) if is_document => ('-', self.cut(before.as_str())),
             (_, None, Some(after)) if is_document => ('+', self.cut(after.as_str())),
@@ -186,10 +227,13 @@ impl<'r> Page<'r> {
             (_, None, None) => ('~', String::new()),
         };
         let item = if is_document { "" } else { &place.item };
-        let pieces: Vec<_> = [item, &place.path, &values].into_iter().filter(|piece| !piece.is_empty()).collect();
+        let pieces: Vec<_> =
+            [item, &place.path, &values].into_iter().filter(|piece| !piece.is_empty()).collect();
         let more = if more > 0 { format!(" (and {more} more)") } else { String::new() };
         self.line("", 2, &format!("{mark} {}{more}", pieces.join(": ")));
-        self.list(place.folded.iter().collect(), place.folded.len(), MOST_LINES, |page, line| page.line(DIM, 6, line));
+        self.list(place.folded.iter().collect(), place.folded.len(), MOST_LINES, |page, line| {
+            page.line(DIM, 6, line)
+        });
     }
 
     fn cut(&self, text: &str) -> String {
@@ -201,7 +245,9 @@ impl<'r> Page<'r> {
         let named = std::mem::take(&mut self.named);
         let is_left = |item: &Item| item.verdict == Verdict::Changed && !named.contains(item.name.as_str());
         if self.findings.command != Command::Openapi {
-            self.items(is_left, "Also changed by these causes", |page, item| page.line("", 2, &format!("~ {}:", item.name)));
+            self.items(is_left, "Also changed by these causes", |page, item| {
+                page.line("", 2, &format!("~ {}:", item.name))
+            });
         }
     }
 
@@ -219,9 +265,16 @@ impl<'r> Page<'r> {
     fn coverage(&mut self) {
         let Some(coverage) = &self.findings.coverage else { return };
         let reached = coverage.operations.saturating_sub(coverage.missed.len());
-        self.heading(BOLD, &format!("Coverage: the routes reached {reached} of {}", counted(coverage.operations, "operation")));
+        self.heading(
+            BOLD,
+            &format!(
+                "Coverage: the routes reached {reached} of {}",
+                counted(coverage.operations, "operation")
+            ),
+        );
         self.list(coverage.missed.iter().collect(), coverage.missed.len(), MOST_LINES, |page, missed| {
-            let (style, note) = if missed.changed { (YELLOW, ", and its contract changed") } else { ("", "") };
+            let (style, note) =
+                if missed.changed { (YELLOW, ", and its contract changed") } else { ("", "") };
             page.line(style, 2, &format!("{}: not reached{note}", missed.operation));
         });
     }
@@ -232,15 +285,26 @@ impl<'r> Page<'r> {
             return;
         }
         let kinds = noise.chunk_by(|a, b| a.evidence == b.evidence).map(|same| {
-            let assumed = same.iter().any(|entry| entry.evidence == Evidence::Minted && entry.why.starts_with("assumed"));
+            let assumed = same
+                .iter()
+                .any(|entry| entry.evidence == Evidence::Minted && entry.why.starts_with("assumed"));
             let count: usize = same.iter().map(|entry| entry.count).sum();
-            format!("{count} {}{}", Json::of(&same[0].evidence).to_text(), if assumed { " (assumed)" } else { "" })
+            format!(
+                "{count} {}{}",
+                Json::of(&same[0].evidence).to_text(),
+                if assumed { " (assumed)" } else { "" }
+            )
         });
         let hint = if self.all { "" } else { "; --all shows the evidence" };
         self.heading(DIM, &format!("Set aside as noise: {}{hint}", kinds.collect::<Vec<_>>().join(", ")));
         for entry in if self.all { &noise[..] } else { &[] } {
-            let items = if let [only] = &entry.items[..] { only.clone() } else { counted(entry.items.len(), "item") };
-            self.line("", 2, &format!("{} ({items}): {} → {}: {}", entry.path, entry.before, entry.after, entry.why));
+            let items =
+                if let [only] = &entry.items[..] { only.clone() } else { counted(entry.items.len(), "item") };
+            self.line(
+                "",
+                2,
+                &format!("{} ({items}): {} → {}: {}", entry.path, entry.before, entry.after, entry.why),
+            );
         }
     }
 }
@@ -252,6 +316,10 @@ fn by_item(cause: &Cause) -> Vec<&[Place]> {
 /// Two long values without the start that they share, so that cutting them keeps the difference.
 fn from_first_difference(values: [&str; 2]) -> [String; 2] {
     let shared = values[0].bytes().zip(values[1].bytes()).take_while(|(a, b)| a == b).count();
-    let start = if shared > LONGEST_VALUE * 2 / 3 { values[0].floor_char_boundary(shared - LONGEST_VALUE / 3) } else { 0 };
+    let start = if shared > LONGEST_VALUE * 2 / 3 {
+        values[0].floor_char_boundary(shared - LONGEST_VALUE / 3)
+    } else {
+        0
+    };
     values.map(|value| format!("{}{}", if start > 0 { "…" } else { "" }, &value[start..]))
 }

@@ -16,15 +16,22 @@ impl<'a> Snapshot<'a> {
             Ok(snapshot) if is_object => snapshot,
             Err(error) if is_object => return Err(unreadable(file, text, &error)),
             _ if text.trim().is_empty() => return Err(file.error(format!("the file is empty; {ADVICE}"))),
-            _ => return Err(file.error(format!("this is not a snapshot, which is a JSON object; {ADVICE}")).on_line(1)),
+            _ => {
+                return Err(file
+                    .error(format!("this is not a snapshot, which is a JSON object; {ADVICE}"))
+                    .on_line(1));
+            }
         };
         if let Some(version) = snapshot.format_version.filter(|&version| version > SNAPSHOT_VERSION) {
             return Err(too_new(file, version));
         }
         if snapshot.routes.is_empty() {
-            return Err(file.error(format!("there are no `routes`, so this is no snapshot to compare; {ADVICE}")));
+            return Err(
+                file.error(format!("there are no `routes`, so this is no snapshot to compare; {ADVICE}"))
+            );
         }
-        let faulty = snapshot.routes.iter().enumerate().find_map(|(index, route)| Some((index, route.fault()?)));
+        let faulty =
+            snapshot.routes.iter().enumerate().find_map(|(index, route)| Some((index, route.fault()?)));
         let Some((index, fault)) = faulty else { return Ok(snapshot) };
         let line = |document: Document<'_>| Some(document.root().get("routes")?.items().nth(index)?.line());
         let line = Document::from_json(text).ok().and_then(line);
@@ -36,7 +43,8 @@ impl<'a> Snapshot<'a> {
         let mut counts: FxHashMap<String, usize> = FxHashMap::default();
         let key = |route: &Entry<'_>| {
             let path = route.path.as_deref().unwrap_or_default();
-            let plain = route.name.clone().unwrap_or_else(|| format!("{} {path}", route.method.to_ascii_uppercase()));
+            let plain =
+                route.name.clone().unwrap_or_else(|| format!("{} {path}", route.method.to_ascii_uppercase()));
             let mut key = plain.clone();
             // A name may itself end in ` #2`, so a numbered key can be taken too.
             while counts.contains_key(&key) {
@@ -56,7 +64,9 @@ impl Entry<'_> {
             Self { path: None, .. } => Some("has no `path`"),
             Self { method, .. } if method.is_empty() => Some("has no `method`"),
             Self { skipped: true, .. } | Self { error: Some(_), .. } => None,
-            Self { status: None, .. } => Some("has no `status` and no `error`, so this is a capture config and not a snapshot"),
+            Self { status: None, .. } => {
+                Some("has no `status` and no `error`, so this is a capture config and not a snapshot")
+            }
             Self { body: None, .. } => Some("has a `status` but no `body`"),
             _ => None,
         }
@@ -64,7 +74,9 @@ impl Entry<'_> {
 }
 
 fn too_new(file: Input<'_>, version: u32) -> Error {
-    file.error(format!("formatVersion {version} is newer than this samediff reads ({SNAPSHOT_VERSION}); upgrade samediff"))
+    file.error(format!(
+        "formatVersion {version} is newer than this samediff reads ({SNAPSHOT_VERSION}); upgrade samediff"
+    ))
 }
 
 /// The likeliest cause first: bad JSON, a later format, and only then a wrong key.

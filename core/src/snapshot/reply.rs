@@ -55,7 +55,9 @@ impl<'r> Reply<'r> {
     pub(crate) fn answer(self) -> Result<u16, &'r str> {
         match (&self.own.error, self.own.status.or(self.first.status)) {
             (None, Some(status)) => Ok(status),
-            (error, _) => Err(error.as_ref().or(self.first.error.as_ref()).map_or("no reply", String::as_str)),
+            (error, _) => {
+                Err(error.as_ref().or(self.first.error.as_ref()).map_or("no reply", String::as_str))
+            }
         }
     }
 

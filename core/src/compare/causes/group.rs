@@ -17,7 +17,11 @@ type Key<'f> = (Part, Change, &'f str, [&'f str; 2]);
 
 /// Groups in the order of their first findings.
 pub(super) fn group(items: &[Compared], fold: bool) -> Vec<Vec<Member>> {
-    let all = || items.iter().enumerate().flat_map(|(item, it)| it.outcome.findings.iter().enumerate().map(move |(at, finding)| ((item, at), finding)));
+    let all = || {
+        items.iter().enumerate().flat_map(|(item, it)| {
+            it.outcome.findings.iter().enumerate().map(move |(at, finding)| ((item, at), finding))
+        })
+    };
     let shared = Shared::among(all().map(|(_, finding)| finding));
     let mut positions: FxHashMap<Key<'_>, usize> = FxHashMap::default();
     let mut groups: Vec<Vec<Member>> = Vec::new();
@@ -44,12 +48,16 @@ impl<'f> Shared<'f> {
     fn among(findings: impl Iterator<Item = &'f Finding>) -> Self {
         let mut shared = Self { edits: FxHashMap::default(), added_headers: FxHashSet::default() };
         // Two fields can go from 1 to 2 for two reasons, but hardly from `0.64.8` to `0.65.7`.
-        let is_telling = |word: &String| word.len() >= 3 && word.parse::<f64>().is_err() && word.parse::<bool>().is_err();
+        let is_telling =
+            |word: &String| word.len() >= 3 && word.parse::<f64>().is_err() && word.parse::<bool>().is_err();
         for finding in findings {
             match (finding.part, finding.change) {
-                (Part::Header, Change::Added) => _ = shared.added_headers.insert((&finding.subject, new_value(finding))),
+                (Part::Header, Change::Added) => {
+                    _ = shared.added_headers.insert((&finding.subject, new_value(finding)))
+                }
                 (_, Change::Value) if finding.edit.iter().any(is_telling) => {
-                    let (first, recurs) = shared.edits.entry(&finding.edit).or_insert((&finding.subject, false));
+                    let (first, recurs) =
+                        shared.edits.entry(&finding.edit).or_insert((&finding.subject, false));
                     *recurs |= *first != finding.subject;
                 }
                 _ => {}
@@ -62,7 +70,10 @@ impl<'f> Shared<'f> {
         let Finding { part, change, subject, name, in_series, .. } = finding;
         let (edit, any) = ([finding.edit[0].as_str(), &finding.edit[1]], [""; 2]);
         let (place, edit) = match change {
-            Change::Value if *part == Part::Header && self.added_headers.contains(&(subject.as_str(), new_value(finding))) => {
+            Change::Value
+                if *part == Part::Header
+                    && self.added_headers.contains(&(subject.as_str(), new_value(finding))) =>
+            {
                 return (*part, Change::Added, name, any);
             }
             Change::Value if self.edits.get(&finding.edit).is_some_and(|(_, recurs)| *recurs) => ("", edit),

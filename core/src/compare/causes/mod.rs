@@ -50,7 +50,9 @@ pub(super) fn explain(report: &mut Findings, items: &mut [Compared], rules: &[Ru
             report.causes.push(cause);
         }
     }
-    report.causes.sort_by_cached_key(|cause| (cause.harm, Reverse(cause.places.chunk_by(|a, b| a.item == b.item).count())));
+    report.causes.sort_by_cached_key(|cause| {
+        (cause.harm, Reverse(cause.places.chunk_by(|a, b| a.item == b.item).count()))
+    });
     accepted.into_iter().for_each(|(item, at)| items[item].outcome.findings[at].accepted = true);
     let unused: Vec<_> = unused_accepts(rules, &report.accepted).collect();
     report.notes.extend(unused);
@@ -61,11 +63,19 @@ pub(super) fn explain(report: &mut Findings, items: &mut [Compared], rules: &[Ru
 }
 
 fn cause(items: &[Compared], members: &[Member], command: Command, all: bool) -> Cause {
-    let found: Vec<_> = members.iter().map(|&(item, at)| (items[item].name.as_str(), &items[item].outcome.findings[at])).collect();
+    let found: Vec<_> = members
+        .iter()
+        .map(|&(item, at)| (items[item].name.as_str(), &items[item].outcome.findings[at]))
+        .collect();
     let findings: Vec<_> = found.iter().map(|(_, finding)| *finding).collect();
-    let (kind, harm) = findings.iter().map(|finding| finding.change.class()).min_by_key(|(_, harm)| *harm).unwrap_or(("", Harm::Value));
+    let (kind, harm) = findings
+        .iter()
+        .map(|finding| finding.change.class())
+        .min_by_key(|(_, harm)| *harm)
+        .unwrap_or(("", Harm::Value));
     let is_listed = |at: usize| all || at < MOST_PLACES || found[at - 1].0 != found[at].0;
-    let places: Vec<_> = (0..found.len()).filter(|&at| is_listed(at)).map(|at| place(found[at].0, found[at].1, all)).collect();
+    let places: Vec<_> =
+        (0..found.len()).filter(|&at| is_listed(at)).map(|at| place(found[at].0, found[at].1, all)).collect();
     Cause {
         fingerprint: fingerprint(&found, command),
         kind: kind.to_owned(),
@@ -84,7 +94,9 @@ fn cause(items: &[Compared], members: &[Member], command: Command, all: bool) ->
 fn place(item: &str, finding: &Finding, all: bool) -> Place {
     let shown = if all { finding.folded.len() } else { finding.folded.len().min(MOST_FOLDED) };
     let mut folded: Vec<_> = finding.folded[..shown].iter().map(wording::line).collect();
-    folded.extend((shown < finding.folded.len()).then(|| format!("… and {} more", finding.folded.len() - shown)));
+    folded.extend(
+        (shown < finding.folded.len()).then(|| format!("… and {} more", finding.folded.len() - shown)),
+    );
     Place { item: item.to_owned(), folded, ..finding.place.clone() }
 }
 
@@ -104,7 +116,8 @@ fn fingerprint(found: &[(&str, &Finding)], command: Command) -> String {
 
 fn rule_to_paste(found: &[(&str, &Finding)], command: Command) -> Option<String> {
     let (item, first) = found.first()?;
-    let (action, argument) = first.rule.as_ref().filter(|_| found.iter().all(|(_, other)| other.rule == first.rule))?;
+    let (action, argument) =
+        first.rule.as_ref().filter(|_| found.iter().all(|(_, other)| other.rule == first.rule))?;
     let scope = match command {
         Command::Compare => Some("routes"),
         Command::Differential => Some("probes"),

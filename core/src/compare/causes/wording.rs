@@ -16,15 +16,21 @@ pub(super) fn summary(findings: &[&Finding]) -> String {
     let [old, new] = first.edit.each_ref().map(|word| shortened(word, LONGEST_VALUE));
     let count = findings.len();
     match first.change {
-        _ if !one_kind && first.part == Part::Header => match findings.iter().find(|it| it.change == Change::Added) {
-            Some(added) => format!("{label}: now {}", shortened(&added.edit[1], LONGEST_VALUE)),
-            None => tally(findings),
-        },
-        _ if !one_kind || (!one_edit && findings.iter().any(|other| other.name != first.name)) => tally(findings),
+        _ if !one_kind && first.part == Part::Header => {
+            match findings.iter().find(|it| it.change == Change::Added) {
+                Some(added) => format!("{label}: now {}", shortened(&added.edit[1], LONGEST_VALUE)),
+                None => tally(findings),
+            }
+        }
+        _ if !one_kind || (!one_edit && findings.iter().any(|other| other.name != first.name)) => {
+            tally(findings)
+        }
         Change::RouteRemoved => "route removed".to_owned(),
         Change::RouteAdded => "route added".to_owned(),
         Change::Removed => format!("{label} removed"),
-        Change::Added if first.part == Part::Header && one_edit && !new.is_empty() => format!("{label} added: {new}"),
+        Change::Added if first.part == Part::Header && one_edit && !new.is_empty() => {
+            format!("{label} added: {new}")
+        }
         Change::Added => format!("{label} added"),
         Change::ItemRemoved if one_edit => format!("{label}: removed {}", quoted(&old)),
         Change::ItemAdded if one_edit => format!("{label}: added {}", quoted(&new)),
@@ -44,7 +50,8 @@ pub(super) fn summary(findings: &[&Finding]) -> String {
 /// One finding, with its own path and values.
 pub(super) fn line(finding: &Finding) -> String {
     let path = if finding.place.path.is_empty() { &finding.subject } else { &finding.place.path };
-    let values = [&finding.place.before, &finding.place.after].map(|it| it.as_ref().map(|it| shortened(it.as_str(), 2 * LONGEST_VALUE)));
+    let values = [&finding.place.before, &finding.place.after]
+        .map(|it| it.as_ref().map(|it| shortened(it.as_str(), 2 * LONGEST_VALUE)));
     match values {
         [Some(before), Some(after)] => format!("~ {path}: {before} → {after}"),
         [Some(before), None] => format!("- {path}: {before}"),
@@ -78,6 +85,10 @@ fn label(findings: &[&Finding]) -> String {
 fn tally(findings: &[&Finding]) -> String {
     let count = |harm: Harm| findings.iter().filter(|finding| finding.change.class().1 == harm).count();
     let harms = [(Harm::Breaking, "removed or retyped"), (Harm::Value, "changed"), (Harm::Addition, "added")];
-    let counts: Vec<_> = harms.iter().filter(|(harm, _)| count(*harm) > 0).map(|(harm, what)| format!("{} {what}", count(*harm))).collect();
+    let counts: Vec<_> = harms
+        .iter()
+        .filter(|(harm, _)| count(*harm) > 0)
+        .map(|(harm, what)| format!("{} {what}", count(*harm)))
+        .collect();
     format!("{} ({}): {}", counted(findings.len(), "difference"), label(findings), counts.join(", "))
 }

@@ -11,7 +11,8 @@ use crate::snapshot::{Body, BodyKind, Reply, media_type};
 
 pub(super) fn compare_bodies(context: Context<'_>, replies: &Samples<'_, Reply<'_>>) -> Outcome {
     let is_redirect = |reply: &&Reply<'_>| {
-        matches!(reply.answer(), Ok(301..=303 | 307 | 308)) && reply.headers().any(|(name, _)| name == "location")
+        matches!(reply.answer(), Ok(301..=303 | 307 | 308))
+            && reply.headers().any(|(name, _)| name == "location")
     };
     if replies.records().iter().all(is_redirect) {
         return Outcome::default();
@@ -28,10 +29,16 @@ pub(super) fn compare_bodies(context: Context<'_>, replies: &Samples<'_, Reply<'
     outcome.extend(compare_labels(context, &kinds(), Part::Body, Change::Type, "body"));
     outcome.extend(match (json, text) {
         (Some(json), _) => compare_as(context, Part::Body, Dialect::Json, &json).unwrap_or_else(|| {
-            Outcome::unchecked(json_fault(json.records()).map(|error| format!("the body differs, but cannot be read: {error}")).unwrap_or_default())
+            Outcome::unchecked(
+                json_fault(json.records())
+                    .map(|error| format!("the body differs, but cannot be read: {error}"))
+                    .unwrap_or_default(),
+            )
         }),
         // Undecodable bytes all read as one character, so only the hash can tell them apart.
-        (_, Some(text)) if text.all_as_recorded() && text.base[0].value.contains('\u{fffd}') => compare_hashes(context, replies),
+        (_, Some(text)) if text.all_as_recorded() && text.base[0].value.contains('\u{fffd}') => {
+            compare_hashes(context, replies)
+        }
         (_, Some(text)) => compare_text(context, Part::Body, Dialect::candidates(types.records()[1]), &text),
         _ if bodies.records().iter().any(|body| matches!(body, Body::Json(_))) => Outcome::default(),
         _ => compare_hashes(context, replies),
@@ -40,10 +47,19 @@ pub(super) fn compare_bodies(context: Context<'_>, replies: &Samples<'_, Reply<'
 }
 
 /// Compares a word that is either the same or not.
-fn compare_labels(context: Context<'_>, labels: &Samples<'_, String>, part: Part, change: Change, subject: &str) -> Outcome {
+fn compare_labels(
+    context: Context<'_>,
+    labels: &Samples<'_, String>,
+    part: Part,
+    change: Change,
+    subject: &str,
+) -> Outcome {
     let record = &labels.base[0].value;
-    let Some(other) = labels.head.iter().find(|label| label.value != *record) else { return Outcome::default() };
-    let edit = [record, &other.value].map(|label| if label.is_empty() { "none".to_owned() } else { label.clone() });
+    let Some(other) = labels.head.iter().find(|label| label.value != *record) else {
+        return Outcome::default();
+    };
+    let edit =
+        [record, &other.value].map(|label| if label.is_empty() { "none".to_owned() } else { label.clone() });
     let finding = Finding::new(part, change, subject, edit);
     let given = labels.head.iter().all(|new| labels.base.iter().any(|old| old.value == new.value));
     match given && !context.strict {
@@ -53,10 +69,13 @@ fn compare_labels(context: Context<'_>, labels: &Samples<'_, String>, part: Part
 }
 
 fn compare_hashes(context: Context<'_>, replies: &Samples<'_, Reply<'_>>) -> Outcome {
-    let Some(hashes) = replies.part(|reply| reply.raw_hash()).or_else(|| replies.part(|reply| reply.text_hash())) else {
+    let Some(hashes) =
+        replies.part(|reply| reply.raw_hash()).or_else(|| replies.part(|reply| reply.text_hash()))
+    else {
         // Something other than behavior-diff stored the body itself under a type that is not JSON.
         let stored = replies.map(|reply| reply.stored_body());
-        return compare_as(context, Part::Body, Dialect::Json, &stored).unwrap_or_else(|| Outcome::unchecked("the body cannot be read"));
+        return compare_as(context, Part::Body, Dialect::Json, &stored)
+            .unwrap_or_else(|| Outcome::unchecked("the body cannot be read"));
     };
     let record = hashes.base[0].value;
     let considered = if hashes.base.len() > 1 { &hashes.head[..] } else { &hashes.head[..1] };
@@ -73,6 +92,8 @@ fn compare_hashes(context: Context<'_>, replies: &Samples<'_, Reply<'_>>) -> Out
     match (!context.strict && hashes.base.iter().any(|hash| hash.value != record), is_binary) {
         (false, _) => finding.into(),
         (true, true) => Outcome { noise: vec![finding.set_aside(Excuse::VARIED)], ..Outcome::default() },
-        (true, false) => Outcome::unchecked("its text varies, and is stored only as a hash, so a change in it cannot be seen"),
+        (true, false) => Outcome::unchecked(
+            "its text varies, and is stored only as a hash, so a change in it cannot be seen",
+        ),
     }
 }

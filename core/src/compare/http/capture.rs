@@ -17,7 +17,8 @@ pub(super) struct Capture<'c> {
 impl<'c> Capture<'c> {
     pub(super) fn new(snapshot: &'c Snapshot<'c>, digest: InputDigest) -> Self {
         let keys = snapshot.keys();
-        let started_at = snapshot.routes.iter().filter_map(|route| Some(route.replies().next()?.window()?.0)).min();
+        let started_at =
+            snapshot.routes.iter().filter_map(|route| Some(route.replies().next()?.window()?.0)).min();
         let run = Run::new(&snapshot.base_url, &snapshot.folders, started_at);
         Self { snapshot, digest, indexes: keys.iter().cloned().zip(0..).collect(), keys, run }
     }
@@ -32,6 +33,8 @@ impl<'c> Capture<'c> {
     }
 
     pub(super) fn replies(&self, route: usize) -> impl Iterator<Item = Seen<'_, Reply<'_>>> {
-        self.snapshot.routes[route].replies().map(|value| Seen { value, scene: Scene { run: &self.run, window: value.window() } })
+        self.snapshot.routes[route]
+            .replies()
+            .map(|value| Seen { value, scene: Scene { run: &self.run, window: value.window() } })
     }
 }

@@ -12,8 +12,16 @@ use crate::compare::walk::Context;
 use crate::noise::{Excuse, SetAside};
 use crate::report::{Evidence, Part};
 
-const TRANSPORT: [&str; 8] =
-    ["connection", "content-encoding", "content-length", "date", "keep-alive", "proxy-connection", "trailer", "transfer-encoding"];
+const TRANSPORT: [&str; 8] = [
+    "connection",
+    "content-encoding",
+    "content-length",
+    "date",
+    "keep-alive",
+    "proxy-connection",
+    "trailer",
+    "transfer-encoding",
+];
 const FOLLOWS_BODY: [&str; 5] = ["content-digest", "content-md5", "digest", "etag", "repr-digest"];
 /// Lists in which neither order nor letter case means anything.
 const SETS: [&str; 11] = [
@@ -30,11 +38,13 @@ const SETS: [&str; 11] = [
     "vary",
 ];
 /// Policies whose directives may come in any order.
-const POLICIES: [&str; 3] = ["content-security-policy", "content-security-policy-report-only", "strict-transport-security"];
+const POLICIES: [&str; 3] =
+    ["content-security-policy", "content-security-policy-report-only", "strict-transport-security"];
 
 const OF_TRANSPORT: Excuse = Excuse::new(Evidence::Protocol, "it describes the transport or the compression");
 const OF_BODY: Excuse = Excuse::new(Evidence::Protocol, "it follows the body, which is compared itself");
-const OF_SPELLING: Excuse = Excuse::new(Evidence::Protocol, "the order and letter case of its parts mean nothing");
+const OF_SPELLING: Excuse =
+    Excuse::new(Evidence::Protocol, "the order and letter case of its parts mean nothing");
 
 #[derive(Serialize, PartialEq)]
 #[serde(untagged)]
@@ -45,24 +55,38 @@ enum Value<'h> {
 
 /// `www-authenticate` as `WWW-Authenticate`.
 pub(super) fn spelled(name: &str) -> String {
-    const IRREGULAR: [&str; 10] = ["WWW", "ETag", "ID", "XSS", "CSRF", "API", "MD5", "RateLimit", "HttpOnly", "SameSite"];
+    const IRREGULAR: [&str; 10] =
+        ["WWW", "ETag", "ID", "XSS", "CSRF", "API", "MD5", "RateLimit", "HttpOnly", "SameSite"];
     let word = |word: &str| match IRREGULAR.iter().find(|known| known.eq_ignore_ascii_case(word)) {
         Some(known) => (*known).to_owned(),
-        None => word.char_indices().map(|(at, c)| if at == 0 { c.to_ascii_uppercase() } else { c.to_ascii_lowercase() }).collect(),
+        None => word
+            .char_indices()
+            .map(|(at, c)| if at == 0 { c.to_ascii_uppercase() } else { c.to_ascii_lowercase() })
+            .collect(),
     };
     name.split('-').map(word).collect::<Vec<_>>().join("-")
 }
 
-pub(super) fn compare_headers<'h, H>(context: Context<'_>, headers: &Samples<'_, H>, body_differs: bool) -> Outcome
+pub(super) fn compare_headers<'h, H>(
+    context: Context<'_>,
+    headers: &Samples<'_, H>,
+    body_differs: bool,
+) -> Outcome
 where
     H: Iterator<Item = (&'h str, &'h str)> + Clone,
 {
-    let find = |headers: &H, name: &str| headers.clone().find(|(other, _)| *other == name).map(|(_, value)| value);
+    let find =
+        |headers: &H, name: &str| headers.clone().find(|(other, _)| *other == name).map(|(_, value)| value);
     let [before, after] = headers.records();
     let body_differs = body_differs || find(before, "content-encoding") != find(after, "content-encoding");
     let excuse = |name: &str| match name {
         _ if TRANSPORT.contains(&name) => Some(OF_TRANSPORT),
-        _ if FOLLOWS_BODY.contains(&name) && body_differs && find(before, name).and(find(after, name)).is_some() => Some(OF_BODY),
+        _ if FOLLOWS_BODY.contains(&name)
+            && body_differs
+            && find(before, name).and(find(after, name)).is_some() =>
+        {
+            Some(OF_BODY)
+        }
         _ => context.rules.ignoring_header(name),
     };
 
@@ -71,7 +95,11 @@ where
     let mut differing: Vec<&str> = Vec::new();
     for sample in &headers.head {
         let changed = sample.value.clone().filter(|(name, value)| find(before, name) != Some(value));
-        differing.extend(changed.chain(before.clone().filter(|(name, _)| find(&sample.value, name).is_none())).map(|(name, _)| name));
+        differing.extend(
+            changed
+                .chain(before.clone().filter(|(name, _)| find(&sample.value, name).is_none()))
+                .map(|(name, _)| name),
+        );
     }
     differing.sort_unstable();
     differing.dedup();
@@ -79,19 +107,29 @@ where
         let (values, excuse) = ([before, after].map(|side| find(side, name)), excuse(name));
         let respelled = || (meaning(name, values[0]) == meaning(name, values[1])).then_some(OF_SPELLING);
         if let Some(excuse) = excuse.clone().or_else(respelled).filter(|_| values[0] != values[1]) {
-            outcome.noise.push(SetAside::new(excuse, Part::Header, spelled(name), values.map(Option::unwrap_or_default)));
+            outcome.noise.push(SetAside::new(
+                excuse,
+                Part::Header,
+                spelled(name),
+                values.map(Option::unwrap_or_default),
+            ));
         }
         excuse.is_none()
     });
     if context.rules.has_unmatched() {
-        after.clone().for_each(|(name, value)| _ = (context.rules.ignoring_header(name), context.rules.without_ignored(value)));
+        after.clone().for_each(|(name, value)| {
+            _ = (context.rules.ignoring_header(name), context.rules.without_ignored(value))
+        });
     }
     if !differing.is_empty() {
         let texts = headers.map(|sample| {
             let values = differing.iter().flat_map(|name| meaning(name, find(sample, name)));
             serde_json::to_string(&values.collect::<BTreeMap<_, _>>()).unwrap_or_default()
         });
-        outcome.extend(compare_as(context, Part::Header, Dialect::Headers, &texts.map(String::as_str)).unwrap_or_default());
+        outcome.extend(
+            compare_as(context, Part::Header, Dialect::Headers, &texts.map(String::as_str))
+                .unwrap_or_default(),
+        );
     }
     outcome
 }
@@ -99,11 +137,14 @@ where
 /// A header in one spelling: nothing if it says nothing, and an entry for each cookie.
 fn meaning<'h>(name: &str, value: Option<&'h str>) -> BTreeMap<String, Value<'h>> {
     let Some(value) = value else { return BTreeMap::new() };
-    let parts = |separator: char| value.split([separator, '\n']).map(str::trim).filter(|part| !part.is_empty());
+    let parts =
+        |separator: char| value.split([separator, '\n']).map(str::trim).filter(|part| !part.is_empty());
     let mut kept: Vec<String> = match name {
         "set-cookie" => return cookies(value),
         // Compression adds this on its own.
-        "vary" => parts(',').filter(|part| !part.eq_ignore_ascii_case("accept-encoding")).map(spelled).collect(),
+        "vary" => {
+            parts(',').filter(|part| !part.eq_ignore_ascii_case("accept-encoding")).map(spelled).collect()
+        }
         _ if name.ends_with("-headers") && SETS.contains(&name) => parts(',').map(spelled).collect(),
         "allow" | "access-control-allow-methods" => parts(',').map(str::to_ascii_uppercase).collect(),
         _ if SETS.contains(&name) => parts(',').map(str::to_ascii_lowercase).collect(),
@@ -113,7 +154,9 @@ fn meaning<'h>(name: &str, value: Option<&'h str>) -> BTreeMap<String, Value<'h>
             let says_more = |part: &String| !part.starts_with("charset=") && !part.starts_with("boundary=");
             parts(';').skip(1).map(str::to_ascii_lowercase).filter(says_more).collect()
         }
-        _ if value.contains('\n') => return [(spelled(name), Value::Text(value.replace('\n', ", ").into()))].into(),
+        _ if value.contains('\n') => {
+            return [(spelled(name), Value::Text(value.replace('\n', ", ").into()))].into();
+        }
         _ => return [(spelled(name), Value::Text(value.into()))].into(),
     };
     kept.sort_unstable();
@@ -125,7 +168,10 @@ fn meaning<'h>(name: &str, value: Option<&'h str>) -> BTreeMap<String, Value<'h>
 fn cookies(lines: &str) -> BTreeMap<String, Value<'_>> {
     let mut cookies = BTreeMap::new();
     for line in lines.lines() {
-        let mut pairs = line.split(';').map(|pair| pair.split_once('=').unwrap_or((pair, ""))).map(|(key, value)| (key.trim(), value.trim()));
+        let mut pairs = line
+            .split(';')
+            .map(|pair| pair.split_once('=').unwrap_or((pair, "")))
+            .map(|(key, value)| (key.trim(), value.trim()));
         let (name, value) = pairs.next().unwrap_or_default();
         let attributes = pairs.filter(|(key, _)| !key.is_empty()).map(|(key, value)| {
             let ignores_case = key.eq_ignore_ascii_case("samesite") || key.eq_ignore_ascii_case("domain");

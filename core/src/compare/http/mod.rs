@@ -43,16 +43,23 @@ impl<'a> Snapshots<'a> {
 
     pub fn compare(&self, options: &Options) -> Result<Report, Error> {
         let sides = [(self.before, Role::Before), (self.after, Role::After)];
-        let [(before, old_digest), (after, new_digest)] = options.both(sides, |(input, role)| (input.text(), input.digest(*role)));
+        let [(before, old_digest), (after, new_digest)] =
+            options.both(sides, |(input, role)| (input.text(), input.digest(*role)));
         let (before, after) = (before?, after?);
-        let [old, new] = options.both([(self.before, &*before), (self.after, &*after)], |(input, text)| Snapshot::read(*input, text));
+        let [old, new] = options.both([(self.before, &*before), (self.after, &*after)], |(input, text)| {
+            Snapshot::read(*input, text)
+        });
         let (old, new) = (old?, new?);
         let texts = self.noise.iter().map(Input::text).collect::<Result<Vec<_>, _>>()?;
         let more = self.noise.iter().zip(&texts).map(|(input, text)| Snapshot::read(*input, text));
         let more = more.collect::<Result<Vec<_>, _>>()?;
 
         let (base, head) = (Capture::new(&old, old_digest), Capture::new(&new, new_digest));
-        let noise: Vec<_> = more.iter().zip(&self.noise).map(|(it, input)| Capture::new(it, input.digest(Role::Noise))).collect();
+        let noise: Vec<_> = more
+            .iter()
+            .zip(&self.noise)
+            .map(|(it, input)| Capture::new(it, input.digest(Role::Noise)))
+            .collect();
         for (capture, input) in noise.iter().zip(&self.noise) {
             second_capture::fault(capture, &base, &head).map_or(Ok(()), |fault| Err(input.error(fault)))?;
         }
@@ -62,12 +69,21 @@ impl<'a> Snapshots<'a> {
 
 fn report(pairing: &Pairing<'_>, options: &Options) -> Report {
     let mut rules = options.active_rules().to_vec();
-    rules.extend(pairing.head.snapshot.rules.iter().filter(|rule| !options.strict && !options.rules.contains(rule)).cloned());
+    rules.extend(
+        pairing
+            .head
+            .snapshot
+            .rules
+            .iter()
+            .filter(|rule| !options.strict && !options.rules.contains(rule))
+            .cloned(),
+    );
     let rulebook = Rulebook::new(&rules);
     let (routes, mut compared) = pairing.compare(&rulebook, options.strict);
 
     let captures = [pairing.base, pairing.head].into_iter().chain(pairing.noise);
-    let inputs = captures.map(|capture| InputDigest { commit: capture.snapshot.commit.clone(), ..capture.digest.clone() });
+    let inputs = captures
+        .map(|capture| InputDigest { commit: capture.snapshot.commit.clone(), ..capture.digest.clone() });
     let mut report = Findings { inputs: inputs.collect(), ..Findings::new(Command::Compare) };
     explain(&mut report, &mut compared, &rules, options);
     report.notes.extend(notes::notes(pairing, &routes).into_iter().chain(rulebook.unused()));
@@ -87,7 +103,10 @@ fn report(pairing: &Pairing<'_>, options: &Options) -> Report {
     };
     report.items = routes.iter().zip(&compared).map(item).collect();
     let has = |verdict: Verdict| report.items.iter().any(|item| item.verdict == verdict);
-    report.verdict = [Verdict::Changed, Verdict::NotChecked, Verdict::Same].into_iter().find(|&it| has(it)).unwrap_or(Verdict::Skipped);
+    report.verdict = [Verdict::Changed, Verdict::NotChecked, Verdict::Same]
+        .into_iter()
+        .find(|&it| has(it))
+        .unwrap_or(Verdict::Skipped);
     let result = result::CompareResult::new(&routes, &compared, &report.items, options.all);
     report.headline = result.headline();
     let exit_code = if report.verdict >= Verdict::Changed { 2 } else { 0 };

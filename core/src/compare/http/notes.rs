@@ -8,19 +8,32 @@ use crate::words::counted;
 
 const MOST_NAMED: usize = 10;
 
+type Applies = fn([&Entry<'_>; 2]) -> bool;
+
 pub(super) fn notes(pairing: &Pairing<'_>, routes: &[Route<'_>]) -> Vec<Note> {
     let mut notes = Vec::new();
     let mut note = |kind, text| notes.push(Note { kind, text });
 
     let [old, new] = [pairing.base, pairing.head].map(|capture| &capture.snapshot.rules);
-    let only_in = |rules: &[Rule], others: &[Rule]| rules.iter().filter(|rule| !others.contains(rule)).map(Rule::to_string).collect::<Vec<_>>();
-    only_in(new, old).into_iter().for_each(|rule| note(NoteKind::ConfigChanged, format!("After's config adds a rule: {rule}")));
-    only_in(old, new).into_iter().for_each(|rule| note(NoteKind::ConfigChanged, format!("After's config drops a rule: {rule}")));
+    let only_in = |rules: &[Rule], others: &[Rule]| {
+        rules.iter().filter(|rule| !others.contains(rule)).map(Rule::to_string).collect::<Vec<_>>()
+    };
+    only_in(new, old)
+        .into_iter()
+        .for_each(|rule| note(NoteKind::ConfigChanged, format!("After's config adds a rule: {rule}")));
+    only_in(old, new)
+        .into_iter()
+        .for_each(|rule| note(NoteKind::ConfigChanged, format!("After's config drops a rule: {rule}")));
 
-    let kinds: [(_, _, fn([&Entry<'_>; 2]) -> bool); 4] = [
-        (NoteKind::ConfigChanged, "skipped on one side only, and so not compared", |[old, new]| old.skipped != new.skipped),
+    let kinds: [(_, _, Applies); 4] = [
+        (NoteKind::ConfigChanged, "skipped on one side only, and so not compared", |[old, new]| {
+            old.skipped != new.skipped
+        }),
         (NoteKind::ConfigChanged, "configured differently on the two sides", |[old, new]| {
-            old.request.as_ref().zip(new.request.as_ref()).is_some_and(|(a, b)| a.digest != b.digest || old.expect != new.expect)
+            old.request
+                .as_ref()
+                .zip(new.request.as_ref())
+                .is_some_and(|(a, b)| a.digest != b.digest || old.expect != new.expect)
         }),
         (NoteKind::ConfigChanged, "rendered on one side only, so the page is not compared", |[old, new]| {
             old.status.and(new.status).is_some() && old.page.is_some() != new.page.is_some()
@@ -30,10 +43,21 @@ pub(super) fn notes(pairing: &Pairing<'_>, routes: &[Route<'_>]) -> Vec<Note> {
         }),
     ];
     for (kind, what, applies) in kinds {
-        let keys: Vec<_> = routes.iter().filter(|route| route.entries().is_some_and(applies)).map(|route| route.key).collect();
+        let keys: Vec<_> = routes
+            .iter()
+            .filter(|route| route.entries().is_some_and(applies))
+            .map(|route| route.key)
+            .collect();
         if !keys.is_empty() {
             let more = if keys.len() > MOST_NAMED { ", …" } else { "" };
-            note(kind, format!("{} {what}: {}{more}", counted(keys.len(), "route"), keys[..keys.len().min(MOST_NAMED)].join(", ")));
+            note(
+                kind,
+                format!(
+                    "{} {what}: {}{more}",
+                    counted(keys.len(), "route"),
+                    keys[..keys.len().min(MOST_NAMED)].join(", ")
+                ),
+            );
         }
     }
     if let Some(text) = failed_alike(routes) {
@@ -50,10 +74,14 @@ pub(super) fn notes(pairing: &Pairing<'_>, routes: &[Route<'_>]) -> Vec<Note> {
 fn failed_alike(routes: &[Route<'_>]) -> Option<String> {
     let failure = |route: &Route<'_>| {
         let [old, new] = route.entries()?;
-        new.status.filter(|&status| status >= 400 && old.status == new.status && !new.expect.contains(&status))
+        new.status
+            .filter(|&status| status >= 400 && old.status == new.status && !new.expect.contains(&status))
     };
     let mut statuses: Vec<_> = routes.iter().filter_map(failure).collect();
     statuses.sort_unstable();
-    let counts: Vec<_> = statuses.chunk_by(u16::eq).map(|same| format!("{} × {}", same.len(), same[0])).collect();
-    (!statuses.is_empty()).then(|| format!("{} failed alike on both sides ({})", counted(statuses.len(), "route"), counts.join(", ")))
+    let counts: Vec<_> =
+        statuses.chunk_by(u16::eq).map(|same| format!("{} × {}", same.len(), same[0])).collect();
+    (!statuses.is_empty()).then(|| {
+        format!("{} failed alike on both sides ({})", counted(statuses.len(), "route"), counts.join(", "))
+    })
 }

@@ -19,8 +19,14 @@ pub(super) fn compare_pages(context: Context<'_>, replies: &Samples<'_, Reply<'_
     for page in pages.base.iter_mut().chain(&mut pages.head) {
         page.scene.window = Page::window(page.value);
     }
-    let mut outcome = compare_text(context, Part::Page, &[Dialect::Html], &pages.map(|page| page.dom.as_str()));
-    let faults = pages.map(|page| serde_json::json!({"uncaught errors": page.errors, "failed requests": page.failed_requests}).to_string());
-    outcome.extend(compare_as(context, Part::Page, Dialect::Json, &faults.map(String::as_str)).unwrap_or_default());
+    let mut outcome =
+        compare_text(context, Part::Page, &[Dialect::Html], &pages.map(|page| page.dom.as_str()));
+    let faults = pages.map(|page| {
+        serde_json::json!({"uncaught errors": page.errors, "failed requests": page.failed_requests})
+            .to_string()
+    });
+    outcome.extend(
+        compare_as(context, Part::Page, Dialect::Json, &faults.map(String::as_str)).unwrap_or_default(),
+    );
     outcome
 }

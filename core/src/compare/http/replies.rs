@@ -33,12 +33,20 @@ impl Parts {
     }
 }
 
-pub(super) fn compare_replies(context: Context<'_>, replies: &Samples<'_, Reply<'_>>, parts: Parts) -> Outcome {
+pub(super) fn compare_replies(
+    context: Context<'_>,
+    replies: &Samples<'_, Reply<'_>>,
+    parts: Parts,
+) -> Outcome {
     let mut outcome = Outcome::default();
     if let Some(replies) = replies.part(|reply| (parts.headers && reply.has_headers()).then_some(*reply)) {
         outcome.extend(compare_redirects(context, &replies));
         let hashes = replies.map(|reply| reply.raw_hash());
-        outcome.extend(compare_headers(context, &replies.map(|reply| reply.headers()), !hashes.all_as_recorded()));
+        outcome.extend(compare_headers(
+            context,
+            &replies.map(|reply| reply.headers()),
+            !hashes.all_as_recorded(),
+        ));
     }
     if parts.body {
         outcome.extend(compare_bodies(context, replies));
@@ -55,33 +63,49 @@ fn location(hop: &Redirect) -> &str {
 
 fn compare_redirects(context: Context<'_>, replies: &Samples<'_, Reply<'_>>) -> Outcome {
     let chains = replies.map(|reply| reply.redirects());
-    let alike = |a: &[Redirect], b: &[Redirect]| a.iter().map(|hop| hop.status).eq(b.iter().map(|hop| hop.status));
+    let alike =
+        |a: &[Redirect], b: &[Redirect]| a.iter().map(|hop| hop.status).eq(b.iter().map(|hop| hop.status));
     let record = chains.base[0];
     let mut outcome = Outcome::default();
     if let Some(other) = chains.head.iter().find(|chain| !alike(chain.value, record.value)) {
         let words = [&record, other].map(|chain| {
-            let hops: Vec<_> = chain.value.iter().map(|hop| format!("{} to {}", hop.status, location(hop))).collect();
-            if hops.is_empty() { "none".to_owned() } else { without_fresh_values(&hops.join(", "), &chain.scene.run.places) }
+            let hops: Vec<_> =
+                chain.value.iter().map(|hop| format!("{} to {}", hop.status, location(hop))).collect();
+            if hops.is_empty() {
+                "none".to_owned()
+            } else {
+                without_fresh_values(&hops.join(", "), &chain.scene.run.places)
+            }
         });
         let finding = Finding::new(Part::Redirect, Change::Redirect, "redirect", words);
-        match !context.strict && chains.head.iter().all(|new| chains.base.iter().any(|old| alike(old.value, new.value))) {
+        match !context.strict
+            && chains.head.iter().all(|new| chains.base.iter().any(|old| alike(old.value, new.value)))
+        {
             true => outcome.noise.push(finding.set_aside(Excuse::VARIED)),
             false => outcome.findings.push(finding),
         }
     }
     let [before, after] = chains.records();
     for index in (0..before.len()).filter(|_| before.len() == after.len()) {
-        let Some(hops) = chains.part(|chain| chain.get(index).filter(|_| chain.len() == before.len())) else { continue };
+        let Some(hops) = chains.part(|chain| chain.get(index).filter(|_| chain.len() == before.len())) else {
+            continue;
+        };
         let targets = hops.map(|hop| format!(r#"{{"Location":{}}}"#, Json::of(location(hop)).as_str()));
         if context.rules.ignoring_header("location").is_none() {
-            outcome.extend(compare_as(context, Part::Redirect, Dialect::Headers, &targets.map(String::as_str)).unwrap_or_default());
+            outcome.extend(
+                compare_as(context, Part::Redirect, Dialect::Headers, &targets.map(String::as_str))
+                    .unwrap_or_default(),
+            );
         }
         let headers = hops.map(|hop| {
             let all = hop.headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));
             all.filter(|(name, _)| !["location", "content-type"].contains(name))
         });
         let mut of_hop = compare_headers(context, &headers, true);
-        of_hop.findings.iter_mut().for_each(|finding| finding.place.path += &format!(" (redirect {})", index + 1));
+        of_hop
+            .findings
+            .iter_mut()
+            .for_each(|finding| finding.place.path += &format!(" (redirect {})", index + 1));
         outcome.extend(of_hop);
     }
     outcome
@@ -89,16 +113,30 @@ fn compare_redirects(context: Context<'_>, replies: &Samples<'_, Reply<'_>>) -> 
 
 /// The reply as text to show beside the other side's, if it is small enough.
 pub(super) fn transcript(reply: Reply<'_>, with_headers: bool) -> Option<String> {
-    let hops = reply.redirects().iter().filter(|_| with_headers).map(|hop| format!("{} to {}", hop.status, location(hop)));
-    let mut lines: Vec<_> = hops.chain([reply.answer().map_or_else(str::to_owned, |status| format!("Status {status}"))]).collect();
+    let hops = reply
+        .redirects()
+        .iter()
+        .filter(|_| with_headers)
+        .map(|hop| format!("{} to {}", hop.status, location(hop)));
+    let mut lines: Vec<_> = hops
+        .chain([reply.answer().map_or_else(str::to_owned, |status| format!("Status {status}"))])
+        .collect();
     let mut headers: Vec<_> = reply.headers().filter(|_| with_headers).collect();
     headers.sort_unstable();
-    lines.extend(headers.iter().flat_map(|(name, values)| values.lines().map(|value| format!("{}: {value}", spelled(name)))));
+    lines.extend(
+        headers
+            .iter()
+            .flat_map(|(name, values)| values.lines().map(|value| format!("{}: {value}", spelled(name)))),
+    );
     let body = match reply.body() {
         Body::Json(text) | Body::Text(text) if text.len() > SIDE_BYTES => return None,
         Body::Json(text) => Document::from_json(text).ok()?.root().to_indented_json(),
         Body::Text(text) => text.to_owned(),
-        Body::Hashed => reply.raw_hash().or(reply.text_hash()).map(|(hash, size)| format!("{size} bytes, SHA-256 {hash}")).unwrap_or_default(),
+        Body::Hashed => reply
+            .raw_hash()
+            .or(reply.text_hash())
+            .map(|(hash, size)| format!("{size} bytes, SHA-256 {hash}"))
+            .unwrap_or_default(),
     };
     Some(format!("{}\n\n{body}", lines.join("\n"))).filter(|text| text.len() <= SIDE_BYTES)
 }

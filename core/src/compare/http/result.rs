@@ -85,8 +85,12 @@ impl CompareResult {
             let key = item.name.clone();
             match (item.verdict, route.records()) {
                 (Verdict::Skipped, _) => lists.skipped.push(key),
-                (Verdict::NotChecked, _) => lists.unreachable.push(UnreachableRoute { route: key, error: item.reason.clone().unwrap_or_default() }),
-                (Verdict::Changed, Some(records)) => lists.changed.push(ChangedRoute { route: key, diffs: diffs(outcome, records, all) }),
+                (Verdict::NotChecked, _) => lists
+                    .unreachable
+                    .push(UnreachableRoute { route: key, error: item.reason.clone().unwrap_or_default() }),
+                (Verdict::Changed, Some(records)) => {
+                    lists.changed.push(ChangedRoute { route: key, diffs: diffs(outcome, records, all) })
+                }
                 (Verdict::Changed, None) if route.sides[0].is_some() => lists.only_in_before.push(key),
                 (Verdict::Changed, None) => lists.only_in_after.push(key),
                 (_, Some(_)) => lists.identical.push(key),
@@ -97,31 +101,46 @@ impl CompareResult {
             identical: lists.identical.len(),
             changed: lists.changed.len(),
             unreachable: lists.unreachable.len(),
-            errored: lists.changed.iter().filter(|route| matches!(route.diffs[..], [Diff::Error(_), ..])).count(),
+            errored: lists
+                .changed
+                .iter()
+                .filter(|route| matches!(route.diffs[..], [Diff::Error(_), ..]))
+                .count(),
             result: lists,
         }
     }
 
     pub(super) fn headline(&self) -> String {
         let Self { identical, changed, errored, unreachable, .. } = self;
-        format!("{identical} routes identical, {changed} changed, {errored} errored, {unreachable} unreachable (both)")
+        format!(
+            "{identical} routes identical, {changed} changed, {errored} errored, {unreachable} unreachable (both)"
+        )
     }
 }
 
 fn diffs(outcome: &Outcome, records: [Reply<'_>; 2], all: bool) -> Vec<Diff> {
-    let findings: Vec<_> = outcome.open_findings().flat_map(|finding| std::iter::once(finding).chain(&finding.folded)).collect();
+    let findings: Vec<_> =
+        outcome.open_findings().flat_map(|finding| std::iter::once(finding).chain(&finding.folded)).collect();
     let values = |[before, after]: [Option<Json>; 2]| Values { before, after };
     let (mut known, mut added) = (Vec::new(), Vec::new());
     for finding in &findings {
         let sides = || [finding.place.before.clone(), finding.place.after.clone()];
         let named = || {
             let [before, after] = sides();
-            Named { name: if finding.place.path.is_empty() { &finding.subject } else { &finding.place.path }.clone(), before, after }
+            Named {
+                name: if finding.place.path.is_empty() { &finding.subject } else { &finding.place.path }
+                    .clone(),
+                before,
+                after,
+            }
         };
         match (finding.change, finding.part) {
-            (Change::Error, _) => known.push(Diff::Error(values(sides().map(|side| side.filter(|it| it.as_str().starts_with('"')))))),
+            (Change::Error, _) => known.push(Diff::Error(values(
+                sides().map(|side| side.filter(|it| it.as_str().starts_with('"'))),
+            ))),
             (Change::Status, _) => known.push(Diff::Status(values(sides()))),
-            (Change::ContentType, _) => known.push(Diff::ContentType(values(records.map(|reply| Some(Json::of(reply.content_type())))))),
+            (Change::ContentType, _) => known
+                .push(Diff::ContentType(values(records.map(|reply| Some(Json::of(reply.content_type())))))),
             (_, Part::Body) => {}
             (_, Part::Redirect) => added.push(Diff::Redirect(named())),
             (_, Part::Header) => added.push(Diff::Header(named())),
@@ -131,7 +150,10 @@ fn diffs(outcome: &Outcome, records: [Reply<'_>; 2], all: bool) -> Vec<Diff> {
     let in_body: Vec<_> = findings.into_iter().filter(|finding| finding.part == Part::Body).collect();
     if !in_body.is_empty() {
         let is_whole = outcome.noise.iter().all(|noise| noise.part != Part::Body)
-            && outcome.findings.iter().all(|it| it.part != Part::Body || (!it.accepted && it.change != Change::Unstable));
+            && outcome
+                .findings
+                .iter()
+                .all(|it| it.part != Part::Body || (!it.accepted && it.change != Change::Unstable));
         known.push(Diff::Body(body_diff(&in_body, records, is_whole, all)));
     }
     known.into_iter().chain(added).collect()
@@ -149,7 +171,9 @@ fn body_diff(findings: &[&Finding], records: [Reply<'_>; 2], is_whole: bool, all
         return BodyDiff::Text(Values { before: hash(0), after: hash(1) });
     }
     BodyDiff::Json(match &stored {
-        [Some(before), Some(after)] if is_whole && !before.root().equals(after.root()) => JsonChanges::between(before.root(), after.root(), all),
+        [Some(before), Some(after)] if is_whole && !before.root().equals(after.root()) => {
+            JsonChanges::between(before.root(), after.root(), all)
+        }
         _ => JsonChanges::of(findings.iter().copied(), all),
     })
 }

@@ -47,7 +47,9 @@ impl<'p> Route<'p> {
 
 impl<'p> Pairing<'p> {
     pub(super) fn compare(&self, rulebook: &Rulebook, strict: bool) -> (Vec<Route<'p>>, Vec<Compared>) {
-        let side = |capture: &'p Capture<'p>, key: &str| capture.index_of(key).map(|at| (at, &capture.snapshot.routes[at]));
+        let side = |capture: &'p Capture<'p>, key: &str| {
+            capture.index_of(key).map(|at| (at, &capture.snapshot.routes[at]))
+        };
         let added = self.head.keys.iter().filter(|key| self.base.index_of(key).is_none());
         let route = |key: &'p String| Route { key, sides: [side(self.base, key), side(self.head, key)] };
         let routes: Vec<_> = self.base.keys.iter().chain(added).map(route).collect();
@@ -62,12 +64,21 @@ impl<'p> Pairing<'p> {
                     let judge = Judge {
                         minted: &minted,
                         history: Some([(&histories[0], before), (&histories[1], after)]),
-                        is_write: !["GET", "HEAD", "OPTIONS"].iter().any(|safe| entry.method.eq_ignore_ascii_case(safe)),
+                        is_write: !["GET", "HEAD", "OPTIONS"]
+                            .iter()
+                            .any(|safe| entry.method.eq_ignore_ascii_case(safe)),
                         lenient: olds != [true; 2] || !self.noise.is_empty(),
                     };
                     let rules = rulebook.scope(Subject::Route(route.key));
-                    let samples = Samples { base: self.base_replies(route.key), head: self.head.replies(after).collect() };
-                    compare_route(Context { judge, rules: &rules, strict, rounded: olds[0] != olds[1] }, route, samples)
+                    let samples = Samples {
+                        base: self.base_replies(route.key),
+                        head: self.head.replies(after).collect(),
+                    };
+                    compare_route(
+                        Context { judge, rules: &rules, strict, rounded: olds[0] != olds[1] },
+                        route,
+                        samples,
+                    )
                 }
                 _ if route.is_skipped() => Outcome::default(),
                 [None, _] => Finding::new(Part::Route, Change::RouteAdded, "", Default::default()).into(),
@@ -81,7 +92,9 @@ impl<'p> Pairing<'p> {
         for Compared { name, outcome } in &mut compared {
             outcome.apply(&pool, name);
             // A header that the new status brings, such as WWW-Authenticate, is news of its own.
-            outcome.fold_under_status(|finding| finding.part != Part::Header || finding.change == Change::Removed);
+            outcome.fold_under_status(|finding| {
+                finding.part != Part::Header || finding.change == Change::Removed
+            });
         }
         (routes, compared)
     }
@@ -92,13 +105,17 @@ impl<'p> Pairing<'p> {
             let asked = capture.index_of(key).filter(|&at| !capture.snapshot.routes[at].skipped);
             asked.into_iter().flat_map(|at| capture.replies(at))
         };
-        replies(self.base).chain(self.noise.iter().flat_map(replies).filter(|reply| reply.value.answer().is_ok())).collect()
+        replies(self.base)
+            .chain(self.noise.iter().flat_map(replies).filter(|reply| reply.value.answer().is_ok()))
+            .collect()
     }
 
     /// Learns what varied on base, in no more routes and parts than could explain a finding.
     fn pool(&self, compared: &[Compared]) -> Pool {
         let mut everywhere = Parts::default();
-        for finding in compared.iter().flat_map(|item| &item.outcome.findings).filter(|finding| finding.only_slips) {
+        for finding in
+            compared.iter().flat_map(|item| &item.outcome.findings).filter(|finding| finding.only_slips)
+        {
             if finding.slips.iter().any(|slip| !slip.held_still || slip.is_timing()) {
                 everywhere.add(finding.part);
             }
@@ -108,19 +125,28 @@ impl<'p> Pairing<'p> {
         let context = Context { judge, rules: &rules, strict: false, rounded: false };
         for item in compared {
             let mut parts = everywhere;
-            item.outcome.findings.iter().filter(|finding| finding.only_slips).for_each(|finding| parts.add(finding.part));
+            item.outcome
+                .findings
+                .iter()
+                .filter(|finding| finding.only_slips)
+                .for_each(|finding| parts.add(finding.part));
             if parts == Parts::default() {
                 continue;
             }
             let replies = self.base_replies(&item.name);
             let Some((record, others)) = replies.split_first() else { continue };
-            let others: Vec<_> = others.iter().filter(|other| other.value.answer() == record.value.answer()).collect();
+            let others: Vec<_> =
+                others.iter().filter(|other| other.value.answer() == record.value.answer()).collect();
             for run in others.chunk_by(|a, b| a.scene.shares_run_with(&b.scene)) {
                 let against_record = |other: &&Seen<'p, Reply<'p>>| {
                     compare_replies(context, &Samples { base: vec![*record], head: vec![**other] }, parts)
                 };
                 let slips: Vec<_> = run.iter().map(against_record).flat_map(Outcome::into_slips).collect();
-                pool.learn(&item.name, &slips, if run[0].scene.shares_run_with(&record.scene) { run.len() } else { 0 });
+                pool.learn(
+                    &item.name,
+                    &slips,
+                    if run[0].scene.shares_run_with(&record.scene) { run.len() } else { 0 },
+                );
             }
         }
         pool
@@ -141,7 +167,10 @@ fn compare_route(context: Context<'_>, route: &Route<'_>, samples: Samples<'_, R
         && !expected.contains(&after)
     {
         let expected: Vec<_> = expected.iter().map(u16::to_string).collect();
-        return Outcome::unchecked(format!("expected {}, but both sides answered {after}", expected.join(" or ")));
+        return Outcome::unchecked(format!(
+            "expected {}, but both sides answered {after}",
+            expected.join(" or ")
+        ));
     }
     outcome.extend(compare_replies(context, &samples, Parts::ALL));
     outcome

@@ -11,7 +11,9 @@ const ADVICE: &str = "--noise takes another capture of before, best from a new p
 
 pub(super) fn fault(noise: &Capture<'_>, base: &Capture<'_>, head: &Capture<'_>) -> Option<String> {
     let same_file = |other: &Capture<'_>| noise.digest.sha256 == other.digest.sha256;
-    let same_commit = |other: &Capture<'_>| noise.snapshot.commit.is_some() && noise.snapshot.commit == other.snapshot.commit;
+    let same_commit = |other: &Capture<'_>| {
+        noise.snapshot.commit.is_some() && noise.snapshot.commit == other.snapshot.commit
+    };
     let fault = if same_file(base) {
         "this is the before snapshot itself".to_owned()
     } else if same_file(head) || (same_commit(head) && !same_commit(base)) {
@@ -21,16 +23,24 @@ pub(super) fn fault(noise: &Capture<'_>, base: &Capture<'_>, head: &Capture<'_>)
     } else if same_commit(base) && !same_commit(head) {
         return None;
     } else {
-        format!("this looks like a capture of after: it shows after's change on {}", sides_with_head(noise, base, head)?)
+        format!(
+            "this looks like a capture of after: it shows after's change on {}",
+            sides_with_head(noise, base, head)?
+        )
     };
     Some(format!("{fault}; {ADVICE}"))
 }
 
 /// A route on which `noise` has head's value, if it has head's for more changes than it has base's.
 fn sides_with_head(noise: &Capture<'_>, base: &Capture<'_>, head: &Capture<'_>) -> Option<String> {
-    let [to_head, to_noise] = [head, noise].map(|head| Pairing { base, head, noise: &[] }.compare(&Rulebook::new(&[]), false).1);
-    let in_noise: FxHashMap<_, _> =
-        to_noise.iter().flat_map(|item| item.outcome.findings.iter().map(move |it| ((&item.name, it.part, it.spot), it.edit[1].as_str()))).collect();
+    let [to_head, to_noise] =
+        [head, noise].map(|head| Pairing { base, head, noise: &[] }.compare(&Rulebook::new(&[]), false).1);
+    let in_noise: FxHashMap<_, _> = to_noise
+        .iter()
+        .flat_map(|item| {
+            item.outcome.findings.iter().map(move |it| ((&item.name, it.part, it.spot), it.edit[1].as_str()))
+        })
+        .collect();
     let (mut with_head, mut with_base, mut example) = (FxHashSet::default(), FxHashSet::default(), None);
     for item in to_head.iter().filter(|item| noise.index_of(&item.name).is_some()) {
         for finding in item.outcome.findings.iter().filter(|finding| is_telling(finding)) {
@@ -51,7 +61,11 @@ fn sides_with_head(noise: &Capture<'_>, base: &Capture<'_>, head: &Capture<'_>) 
 fn is_telling(finding: &Finding) -> bool {
     let by_chance = match finding.change {
         Change::Order | Change::Unstable | Change::RouteAdded | Change::RouteRemoved => true,
-        Change::Value => finding.base_varied || finding.slips.iter().any(Slip::is_timing) || finding.edit[0].starts_with("now"),
+        Change::Value => {
+            finding.base_varied
+                || finding.slips.iter().any(Slip::is_timing)
+                || finding.edit[0].starts_with("now")
+        }
         _ => finding.base_varied,
     };
     !by_chance

@@ -7,7 +7,8 @@ use crate::noise::{Excuse, Seen, without_fresh_values};
 use crate::report::{Evidence, Part};
 use crate::snapshot::Reply;
 
-pub(super) const FLAKY: Excuse = Excuse::new(Evidence::Varied, "flaky: before gave more than one status, and after gave no other");
+pub(super) const FLAKY: Excuse =
+    Excuse::new(Evidence::Varied, "flaky: before gave more than one status, and after gave no other");
 /// All that behavior-diff says of any failure but a timeout.
 const OLD_ERROR: &str = "fetch failed";
 
@@ -20,7 +21,10 @@ pub(super) struct Answers<'s> {
 type Sample<'s> = Seen<'s, Reply<'s>>;
 
 fn words(sample: &Sample<'_>) -> String {
-    sample.value.answer().map_or_else(|error| without_fresh_values(error, &sample.scene.run.places), |status| status.to_string())
+    sample.value.answer().map_or_else(
+        |error| without_fresh_values(error, &sample.scene.run.places),
+        |status| status.to_string(),
+    )
 }
 
 fn agree(a: &Sample<'_>, b: &Sample<'_>) -> bool {
@@ -37,7 +41,9 @@ pub(super) fn compare<'s>(Samples { base, head }: Samples<'s, Reply<'s>>, strict
     let mut outcome = Outcome::default();
     if let Some(new) = if is_new { head.first() } else { head.iter().find(|sample| !given(sample)) } {
         let mut finding = changed(&base[0], new);
-        if base.iter().all(|sample| agree(sample, &base[0])) && head.iter().any(|sample| agree(sample, &base[0])) {
+        if base.iter().all(|sample| agree(sample, &base[0]))
+            && head.iter().any(|sample| agree(sample, &base[0]))
+        {
             finding.subject = "status (now flaky)".to_owned();
         }
         outcome.findings.push(finding);
@@ -48,19 +54,28 @@ pub(super) fn compare<'s>(Samples { base, head }: Samples<'s, Reply<'s>>, strict
     let answered = |sample: &&Sample<'s>| sample.value.answer().is_ok();
     let pair = match is_new {
         true => Some([&base[0], &head[0]]).filter(|pair| pair.iter().all(answered)),
-        false => head.iter().filter(answered).find_map(|new| Some([base.iter().find(|old| agree(old, new))?, new])),
+        false => {
+            head.iter().filter(answered).find_map(|new| Some([base.iter().find(|old| agree(old, new))?, new]))
+        }
     };
     if pair.is_none() && outcome.findings.is_empty() {
         outcome.unchecked = head[0].value.answer().err().map(str::to_owned);
     }
-    let like = |samples: &[Sample<'s>], record: &Sample<'s>| samples.iter().filter(|it| agree(it, record)).copied().collect();
-    Answers { outcome, comparable: pair.map(|[old, new]| Samples { base: like(&base, old), head: like(&head, new) }) }
+    let like = |samples: &[Sample<'s>], record: &Sample<'s>| {
+        samples.iter().filter(|it| agree(it, record)).copied().collect()
+    };
+    Answers {
+        outcome,
+        comparable: pair.map(|[old, new]| Samples { base: like(&base, old), head: like(&head, new) }),
+    }
 }
 
 fn changed(before: &Sample<'_>, after: &Sample<'_>) -> Finding {
     let answers = [before, after].map(|sample| sample.value.answer());
-    let (change, subject) = if answers.iter().all(Result::is_ok) { (Change::Status, "status") } else { (Change::Error, "error") };
+    let (change, subject) =
+        if answers.iter().all(Result::is_ok) { (Change::Status, "status") } else { (Change::Error, "error") };
     let mut finding = Finding::new(Part::Status, change, subject, [words(before), words(after)]);
-    [finding.place.before, finding.place.after] = answers.map(|answer| Some(answer.map_or_else(Json::of, |status| Json::of(&status))));
+    [finding.place.before, finding.place.after] =
+        answers.map(|answer| Some(answer.map_or_else(Json::of, |status| Json::of(&status))));
     finding
 }

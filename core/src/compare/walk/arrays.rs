@@ -9,9 +9,11 @@ use crate::noise::{Excuse, Seen, Slip};
 use crate::report::Evidence;
 use crate::words::{counted, shortened};
 
-pub(super) const CAME_AND_WENT: Excuse = Excuse::new(Evidence::Varied, "such entries came and went between samples of before");
+pub(super) const CAME_AND_WENT: Excuse =
+    Excuse::new(Evidence::Varied, "such entries came and went between samples of before");
 const ORDER_VARIED: Excuse = Excuse::new(Evidence::Varied, "the order varied between samples of before");
-const SORTED_BY_MINTED: Excuse = Excuse::new(Evidence::Minted, "both sides are sorted by ids that were made for the run");
+const SORTED_BY_MINTED: Excuse =
+    Excuse::new(Evidence::Minted, "both sides are sorted by ids that were made for the run");
 /// How many of the entries that came and went a new one is held against.
 pub(super) const MOST_EXAMPLES: usize = 24;
 
@@ -33,7 +35,9 @@ impl<'w> Arrays<'_, 'w> {
     }
 
     fn others(&self, index: usize) -> Vec<Seen<'w, Node<'w>>> {
-        let partner = |sample: &Sample<'w>| Some(sample.items.with(sample.items.value[sample.alignment.partners[index]?]));
+        let partner = |sample: &Sample<'w>| {
+            Some(sample.items.with(sample.items.value[sample.alignment.partners[index]?]))
+        };
         self.samples.iter().filter_map(partner).collect()
     }
 
@@ -52,7 +56,13 @@ pub(super) fn is_usual_size(record: usize, mut others: impl Iterator<Item = usiz
 }
 
 impl<'w> Walk<'w> {
-    pub(super) fn align(&self, before: &[Node<'w>], after: &[Node<'w>], key: Option<&str>, unordered: bool) -> Alignment<'w> {
+    pub(super) fn align(
+        &self,
+        before: &[Node<'w>],
+        after: &[Node<'w>],
+        key: Option<&str>,
+        unordered: bool,
+    ) -> Alignment<'w> {
         let hints = Hints {
             key,
             unordered,
@@ -69,13 +79,18 @@ impl<'w> Walk<'w> {
         let key = keyed.and_then(|entry| entry.rule.key.as_deref());
         let sample = |other: &Seen<'w, Node<'w>>| {
             let items: Vec<_> = other.value.items().collect();
-            let alignment = if other.value.equals(base) { by_index(items.len()) } else { self.align(&before, &items, key, false) };
+            let alignment = if other.value.equals(base) {
+                by_index(items.len())
+            } else {
+                self.align(&before, &items, key, false)
+            };
             Sample { items: other.with(items), alignment }
         };
         let samples: Vec<_> = others.iter().map(sample).collect();
         let arrays = Arrays { before: &before, after: &after, samples: &samples };
         let shuffled = samples.iter().any(|sample| !sample.alignment.moves.is_empty());
-        let unordered = self.marks.find(&[base, head], |rule| rule.unordered.is_some()).map(|entry| entry.excuse());
+        let unordered =
+            self.marks.find(&[base, head], |rule| rule.unordered.is_some()).map(|entry| entry.excuse());
         let free_order = unordered.or(shuffled.then_some(ORDER_VARIED));
         let alignment = self.align(&before, &after, key, free_order.is_some());
 
@@ -89,7 +104,9 @@ impl<'w> Walk<'w> {
             return;
         }
         for (i, j) in alignment.pairs().filter(|&(i, j)| !before[i].equals(after[j])) {
-            self.at(arrays.step([i, j], before[i]), |walk| walk.value(before[i], after[j], &arrays.others(i)));
+            self.at(arrays.step([i, j], before[i]), |walk| {
+                walk.value(before[i], after[j], &arrays.others(i))
+            });
         }
         self.removed_items(&arrays, &alignment);
         self.added_items(&arrays, &alignment);
@@ -104,7 +121,8 @@ impl<'w> Walk<'w> {
 
     fn index_by_index(&mut self, arrays: &Arrays<'_, 'w>) {
         for (i, (&base, &head)) in arrays.before.iter().zip(arrays.after).enumerate() {
-            let others: Vec<_> = arrays.samples.iter().map(|sample| sample.items.with(sample.items.value[i])).collect();
+            let others: Vec<_> =
+                arrays.samples.iter().map(|sample| sample.items.with(sample.items.value[i])).collect();
             self.at(arrays.step([i, i], base), |walk| walk.value(base, head, &others));
         }
     }
@@ -114,12 +132,15 @@ impl<'w> Walk<'w> {
         let is_fleeting = |i: usize| samples.iter().any(|sample| sample.alignment.partners[i].is_none());
         let fleeting = (0..before.len()).filter(|&i| is_fleeting(i)).count();
         // In a window over a longer list, or a random pick from one, any item can be next to go.
-        let turns_over = fleeting > 0 && (arrays.lengths().all(|len| len == before.len()) || 2 * fleeting >= before.len());
+        let turns_over =
+            fleeting > 0 && (arrays.lengths().all(|len| len == before.len()) || 2 * fleeting >= before.len());
         let usual_size = is_usual_size(before.len(), arrays.lengths(), after.len());
         for i in (0..before.len()).filter(|&i| alignment.partners[i].is_none()) {
-            self.at(arrays.step([i, i], before[i]), |walk| match usual_size && (turns_over || is_fleeting(i)) {
-                true => walk.set_aside(CAME_AND_WENT, [Some(before[i]), None]),
-                false => walk.one_sided(Change::ItemRemoved, [Some(before[i]), None], &arrays.others(i)),
+            self.at(arrays.step([i, i], before[i]), |walk| {
+                match usual_size && (turns_over || is_fleeting(i)) {
+                    true => walk.set_aside(CAME_AND_WENT, [Some(before[i]), None]),
+                    false => walk.one_sided(Change::ItemRemoved, [Some(before[i]), None], &arrays.others(i)),
+                }
             });
         }
     }
@@ -130,18 +151,25 @@ impl<'w> Walk<'w> {
         let mut fleeting = Vec::new();
         if !added.is_empty() && is_usual_size(before.len(), arrays.lengths(), after.len()) {
             for Sample { items, alignment } in samples {
-                fleeting.extend(alignment.added(items.value.len()).into_iter().map(|j| items.with(items.value[j])));
+                fleeting.extend(
+                    alignment.added(items.value.len()).into_iter().map(|j| items.with(items.value[j])),
+                );
             }
-            let went = (0..before.len()).filter(|&i| samples.iter().any(|sample| sample.alignment.partners[i].is_none()));
+            let went = (0..before.len())
+                .filter(|&i| samples.iter().any(|sample| sample.alignment.partners[i].is_none()));
             fleeting.extend(went.map(|i| Seen { value: before[i], scene: self.base }));
         }
         let newcomers: Vec<_> = added.iter().map(|&j| after[j]).collect();
-        let likest = self.align(&newcomers, &fleeting.iter().map(|item| item.value).collect::<Vec<_>>(), None, true).partners;
+        let likest = self
+            .align(&newcomers, &fleeting.iter().map(|item| item.value).collect::<Vec<_>>(), None, true)
+            .partners;
         for (j, likest) in added.into_iter().zip(likest) {
             self.at(arrays.step([j, j], after[j]), |walk| {
                 let examples = &fleeting[..fleeting.len().min(MOST_EXAMPLES)];
                 let example = fleeting.get(likest.unwrap_or(0));
-                match example.is_some_and(|example| walk.is_only_noise(|walk| walk.against_sample(*example, after[j], examples))) {
+                match example.is_some_and(|example| {
+                    walk.is_only_noise(|walk| walk.against_sample(*example, after[j], examples))
+                }) {
                     true => walk.set_aside(CAME_AND_WENT, [None, Some(after[j])]),
                     false => walk.one_sided(Change::ItemAdded, [None, Some(after[j])], &[]),
                 }
@@ -170,21 +198,36 @@ impl<'w> Walk<'w> {
         };
         [finding.place.before, finding.place.after] = [&in_order, &pairs].map(|order| {
             let labels: Vec<_> = order[unmoved..].iter().take(SHOWN).map(label).collect();
-            let [start, end] = [(unmoved > 0, "…, "), (order.len() > unmoved + SHOWN, ", …")].map(|(cut, mark)| if cut { mark } else { "" });
+            let [start, end] = [(unmoved > 0, "…, "), (order.len() > unmoved + SHOWN, ", …")]
+                .map(|(cut, mark)| if cut { mark } else { "" });
             Some(Json::of(&format!("{start}{}{end}", labels.join(", "))))
         });
         finding.spot = mix((finding.spot, Change::Order));
         let (field, values) = (finding.subject.clone(), Default::default());
-        finding.slips.push(Slip { field, spot: finding.spot, values, held_still: true, siblings: self.trail.siblings() });
+        finding.slips.push(Slip {
+            field,
+            spot: finding.spot,
+            values,
+            held_still: true,
+            siblings: self.trail.siblings(),
+        });
         Finding { only_slips: true, ..finding }
     }
 
     fn is_sorted_by_minted(&self, arrays: &Arrays<'_, 'w>, alignment: &Alignment<'w>) -> bool {
         let id = |item: &Node<'w>| alignment.key.and_then(|key| item.get(key)).unwrap_or(*item).text();
         let is_minted = |item: &Node<'w>| {
-            self.context.judge.minted.partner(id(item)).is_some_and(|(_, excuse)| excuse.evidence == Evidence::Minted)
+            self.context
+                .judge
+                .minted
+                .partner(id(item))
+                .is_some_and(|(_, excuse)| excuse.evidence == Evidence::Minted)
         };
-        let both_run = |rising: bool| [arrays.before, arrays.after].iter().all(|items| items.is_sorted_by(|a, b| (id(a) < id(b)) == rising));
+        let both_run = |rising: bool| {
+            [arrays.before, arrays.after]
+                .iter()
+                .all(|items| items.is_sorted_by(|a, b| (id(a) < id(b)) == rising))
+        };
         arrays.before.iter().any(is_minted) && (both_run(true) || both_run(false))
     }
 }
@@ -193,7 +236,8 @@ impl<'w> Walk<'w> {
 fn is_a_series(record: &[Node<'_>], sample: &Sample<'_>) -> bool {
     let Sample { items, alignment } = sample;
     if record.iter().all(|item| item.kind() == Kind::Number) {
-        let all_kept = alignment.pairs().filter(|&(i, j)| record[i].equals(items.value[j])).count() == record.len();
+        let all_kept =
+            alignment.pairs().filter(|&(i, j)| record[i].equals(items.value[j])).count() == record.len();
         return alignment.moves.is_empty() || !all_kept;
     }
     alignment.moves.is_empty() && (alignment.key.is_none() || alignment.partners.iter().all(Option::is_some))

@@ -66,12 +66,16 @@ impl<'t> Texts<'_, 't> {
         // Where words come and go on base, another of its samples may be the one that head is like.
         let all = [self.others, &[self.base]].concat();
         let length = self.tokens(self.base).len();
-        let is_cut_otherwise = |text: &&Seen<'t, &'t str>| text.value != self.base.value && self.tokens(**text).len() != length;
+        let is_cut_otherwise =
+            |text: &&Seen<'t, &'t str>| text.value != self.base.value && self.tokens(**text).len() != length;
         let unlike: Vec<_> = self.others.iter().filter(is_cut_otherwise).collect();
         if unlike.iter().any(|other| self.edits_from(**other, &all, judge).changes.is_empty())
             || ((!unlike.is_empty() || is_cut_otherwise(&&self.head)) && self.differ_in_one_blob())
         {
-            return Edits { changes: Vec::new(), noise: vec![(Excuse::VARIED, [self.base.value, self.head.value])] };
+            return Edits {
+                changes: Vec::new(),
+                noise: vec![(Excuse::VARIED, [self.base.value, self.head.value])],
+            };
         }
         edits
     }
@@ -83,7 +87,12 @@ impl<'t> Texts<'_, 't> {
         }
     }
 
-    fn edits_from(&self, base: Seen<'t, &'t str>, others: &[Seen<'t, &'t str>], judge: &Judge<'_>) -> Edits<'t> {
+    fn edits_from(
+        &self,
+        base: Seen<'t, &'t str>,
+        others: &[Seen<'t, &'t str>],
+        judge: &Judge<'_>,
+    ) -> Edits<'t> {
         let (before, after) = (self.tokens(base), self.tokens(self.head));
         let samples: Vec<_> = others
             .iter()
@@ -94,12 +103,24 @@ impl<'t> Texts<'_, 't> {
             .collect();
         let pairs = align_tokens(&before, &after);
         let mut edits = Edits::default();
-        for ((left, right), pair) in gaps(&pairs, 0..before.len(), 0..after.len()).zip(pairs.iter().map(Some).chain([None])) {
+        for ((left, right), pair) in
+            gaps(&pairs, 0..before.len(), 0..after.len()).zip(pairs.iter().map(Some).chain([None]))
+        {
             let ranges = [bytes(&before, left, base.value), bytes(&after, right, self.head.value)];
             let (old, new) = (&base.value[ranges[0].clone()], &self.head.value[ranges[1].clone()]);
             if old != new {
-                let words = [without_fresh_values(old, &base.scene.run.places), without_fresh_values(new, &self.head.scene.run.places)];
-                let edit = Edit { ranges, words, reshaped: false, base_varied: false, lone_tokens: Vec::new(), only_tokens: false };
+                let words = [
+                    without_fresh_values(old, &base.scene.run.places),
+                    without_fresh_values(new, &self.head.scene.run.places),
+                ];
+                let edit = Edit {
+                    ranges,
+                    words,
+                    reshaped: false,
+                    base_varied: false,
+                    lone_tokens: Vec::new(),
+                    only_tokens: false,
+                };
                 edits.push(edit, base.value);
             }
             let Some(&(i, j)) = pair.filter(|&&(i, j)| before[i].text != after[j].text) else { continue };
@@ -107,7 +128,12 @@ impl<'t> Texts<'_, 't> {
                 let at = pairs.binary_search_by_key(&i, |pair| pair.0).ok()?;
                 Some(tokens.with(tokens.value[pairs[at].1]))
             });
-            let case = TokenCase { base: base.with(before[i]), head: self.head.with(after[j]), others: others.collect(), name: self.name };
+            let case = TokenCase {
+                base: base.with(before[i]),
+                head: self.head.with(after[j]),
+                others: others.collect(),
+                name: self.name,
+            };
             match judged(&case, judge.rule(&case), || neighbours(&before, i)) {
                 Ok(edit) => edits.push(edit, base.value),
                 Err(excuse) => edits.noise.push((excuse, [before[i].text, after[j].text])),
@@ -127,14 +153,23 @@ impl<'t> Texts<'_, 't> {
         let suffix = first[start..].trim_start_matches(is_blob);
         let blob = |text: &'t str| {
             let text = text.strip_prefix(prefix)?.strip_suffix(suffix)?;
-            (text.len() >= 8 && text.chars().all(is_blob) && looks_random(text)).then_some(Token { text, class: Class::Word, start: 0 })
+            (text.len() >= 8 && text.chars().all(is_blob) && looks_random(text)).then_some(Token {
+                text,
+                class: Class::Word,
+                start: 0,
+            })
         };
-        let (Some(blobs), Some(new)) = (given.iter().copied().map(blob).collect::<Option<Vec<_>>>(), blob(self.head.value)) else {
+        let (Some(blobs), Some(new)) =
+            (given.iter().copied().map(blob).collect::<Option<Vec<_>>>(), blob(self.head.value))
+        else {
             return false;
         };
         // Marks that recur in every sample are structure, and what they separate is judged apart.
-        let marks = |blob: &Token<'_>| blob.text.replace(|c: char| c.is_ascii_alphanumeric() || "-_=".contains(c), "");
-        let has_structure = blobs.iter().all(|blob| marks(blob) == marks(&blobs[0])) && !marks(&blobs[0]).is_empty();
+        let marks = |blob: &Token<'_>| {
+            blob.text.replace(|c: char| c.is_ascii_alphanumeric() || "-_=".contains(c), "")
+        };
+        let has_structure =
+            blobs.iter().all(|blob| marks(blob) == marks(&blobs[0])) && !marks(&blobs[0]).is_empty();
         !has_structure && keeps_shape(&blobs, &new)
     }
 }
@@ -144,7 +179,9 @@ impl Edits<'_> {
     fn push(&mut self, edit: Edit, base: &str) {
         let joint = self.changes.last().map(|last| &base[last.ranges[0].end..edit.ranges[0].start]);
         match (self.changes.last_mut(), joint) {
-            (Some(last), Some(joint)) if joint.len() <= 2 && !joint.contains(char::is_alphanumeric) => last.absorb(edit, joint),
+            (Some(last), Some(joint)) if joint.len() <= 2 && !joint.contains(char::is_alphanumeric) => {
+                last.absorb(edit, joint)
+            }
             _ => self.changes.push(edit),
         }
     }
@@ -159,7 +196,10 @@ fn judged(case: &TokenCase<'_>, ruling: Ruling, between: impl FnOnce() -> String
         Ruling::Unexplained => {
             let values = tokens.map(|token| token.text.to_owned());
             let held_still = !case.others.is_empty();
-            (values.clone(), vec![LoneToken { start: tokens[0].start, values, between: between(), held_still }])
+            (
+                values.clone(),
+                vec![LoneToken { start: tokens[0].start, values, between: between(), held_still }],
+            )
         }
     };
     Ok(Edit {

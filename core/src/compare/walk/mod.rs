@@ -50,7 +50,8 @@ impl<'w> Walk<'w> {
         others: Others<'_, 'w>,
     ) -> Outcome {
         let (trail, out) = (Trail::new(dialect), Outcome::default());
-        let mut walk = Self { context, marks, part, base: base.scene, head: head.scene, trail, out, retrying: false };
+        let mut walk =
+            Self { context, marks, part, base: base.scene, head: head.scene, trail, out, retrying: false };
         walk.value(base.value, head.value, others);
         walk.out
     }
@@ -62,7 +63,8 @@ impl<'w> Walk<'w> {
         if let Some(excuse) = self.marks.ignoring(&[base, head]) {
             return self.set_aside(excuse, [Some(base), Some(head)]);
         }
-        let alike: Vec<_> = others.iter().filter(|other| other.value.kind() == head.kind()).copied().collect();
+        let alike: Vec<_> =
+            others.iter().filter(|other| other.value.kind() == head.kind()).copied().collect();
         match head.kind() {
             kind if kind != base.kind() => self.retyped(base, head, others, &alike),
             Kind::Object => self.object(base, head, &alike),
@@ -130,7 +132,8 @@ impl<'w> Walk<'w> {
     }
 
     fn set_aside(&mut self, excuse: Excuse, nodes: [Option<Node<'_>>; 2]) {
-        let [before, after] = nodes.map(|node| node.map(|node| self.shown(node).to_text().into_owned()).unwrap_or_default());
+        let [before, after] =
+            nodes.map(|node| node.map(|node| self.shown(node).to_text().into_owned()).unwrap_or_default());
         self.set_aside_text(excuse, [&before, &after]);
     }
 
@@ -142,7 +145,10 @@ impl<'w> Walk<'w> {
     fn finding(&self, change: Change, nodes: [Option<Node<'_>>; 2], others: Others<'_, 'w>) -> Finding {
         let values = nodes.map(|node| node.map(|node| self.shown(node)));
         let stable = |side: usize, scene: Scene<'_>| {
-            values[side].as_ref().map(|value| without_fresh_values(&value.to_text(), &scene.run.places)).unwrap_or_default()
+            values[side]
+                .as_ref()
+                .map(|value| without_fresh_values(&value.to_text(), &scene.run.places))
+                .unwrap_or_default()
         };
         let edit = [stable(0, self.base), stable(1, self.head)];
         let base_varied = nodes[0].is_some_and(|base| others.iter().any(|other| !other.value.equals(base)));

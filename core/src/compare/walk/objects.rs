@@ -21,7 +21,10 @@ struct Members<'w> {
 
 impl<'w> Members<'w> {
     fn of(object: Node<'w>) -> Self {
-        Self { object, index: if object.count() > 12 { object.entries().collect() } else { FxHashMap::default() } }
+        Self {
+            object,
+            index: if object.count() > 12 { object.entries().collect() } else { FxHashMap::default() },
+        }
     }
 
     fn get(&self, key: &str) -> Option<Node<'w>> {
@@ -64,18 +67,23 @@ impl<'w> Walk<'w> {
         let objects = Objects { before: Members::of(base), after: Members::of(head), samples };
         // A column that came or went shows once, in the list of columns.
         let is_row = matches!(self.trail.dialect, Dialect::Table(_));
-        let renamed = if self.context.judge.lenient && !is_row { self.rekeyed(&objects) } else { Default::default() };
+        let renamed =
+            if self.context.judge.lenient && !is_row { self.rekeyed(&objects) } else { Default::default() };
 
         for (key, value) in objects.before.iter() {
             match objects.after.get(key) {
                 Some(new) if value.equals(new) => {}
-                Some(new) => self.at(Step::Key([key; 2]), |walk| walk.value(value, new, &objects.others(key))),
+                Some(new) => {
+                    self.at(Step::Key([key; 2]), |walk| walk.value(value, new, &objects.others(key)))
+                }
                 None if is_row || renamed[0].contains(key) => {}
                 None => self.at(Step::Key([key; 2]), |walk| walk.removed_member((key, value), &objects)),
             }
         }
         let mut fleeting = None;
-        for member in objects.after.not_in(&objects.before).filter(|(key, _)| !is_row && !renamed[1].contains(key)) {
+        for member in
+            objects.after.not_in(&objects.before).filter(|(key, _)| !is_row && !renamed[1].contains(key))
+        {
             let fleeting = fleeting.get_or_insert_with(|| fleeting_members(&objects));
             self.at(Step::Key([member.0; 2]), |walk| walk.added_member(member, &objects, fleeting));
         }
@@ -90,7 +98,12 @@ impl<'w> Walk<'w> {
         }
     }
 
-    fn added_member(&mut self, (key, value): Member<'w>, objects: &Objects<'w>, fleeting: &[Seen<'w, Member<'w>>]) {
+    fn added_member(
+        &mut self,
+        (key, value): Member<'w>,
+        objects: &Objects<'w>,
+        fleeting: &[Seen<'w, Member<'w>>],
+    ) {
         if let [first, rest @ ..] = &objects.others(key)[..] {
             self.set_aside(CAME_AND_WENT, [None, Some(value)]);
             return self.against_sample(*first, value, rest);
@@ -104,7 +117,12 @@ impl<'w> Walk<'w> {
     }
 
     /// Finds nothing if the key and the value both differ only by noise.
-    fn member_under_new_key(&mut self, old: Seen<'w, Member<'w>>, new: Member<'w>, others: &[Seen<'w, Member<'w>>]) {
+    fn member_under_new_key(
+        &mut self,
+        old: Seen<'w, Member<'w>>,
+        new: Member<'w>,
+        others: &[Seen<'w, Member<'w>>],
+    ) {
         let keys: Vec<_> = others.iter().map(|other| other.with(other.value.0)).collect();
         self.key(old.with(old.value.0), new.0, &keys);
         let values: Vec<_> = others.iter().map(|other| other.with(other.value.1)).collect();
@@ -119,16 +137,24 @@ impl<'w> Walk<'w> {
             return renamed;
         }
         let partners = |sample: &Seen<'w, Members<'w>>| -> FxHashMap<_, _> {
-            self.pair_strays(&objects.before, &sample.value).into_iter().map(|((key, _), other)| (key, other)).collect()
+            self.pair_strays(&objects.before, &sample.value)
+                .into_iter()
+                .map(|((key, _), other)| (key, other))
+                .collect()
         };
         let partners: Vec<_> = objects.samples.iter().map(partners).collect();
         for ((key, value), (new_key, new_value)) in pairs {
             let in_samples = objects.samples.iter().zip(&partners).filter_map(|(sample, partners)| {
-                Some(sample.with(sample.value.get(key).map(|same| (key, same)).or(partners.get(key).copied())?))
+                Some(
+                    sample
+                        .with(sample.value.get(key).map(|same| (key, same)).or(partners.get(key).copied())?),
+                )
             });
-            let (keys, values): (Vec<_>, Vec<_>) = in_samples.map(|it| (it.with(it.value.0), it.with(it.value.1))).unzip();
+            let (keys, values): (Vec<_>, Vec<_>) =
+                in_samples.map(|it| (it.with(it.value.0), it.with(it.value.1))).unzip();
             self.at(Step::Key([key, new_key]), |walk| {
-                if walk.is_only_noise(|walk| walk.key(Seen { value: key, scene: walk.base }, new_key, &keys)) {
+                if walk.is_only_noise(|walk| walk.key(Seen { value: key, scene: walk.base }, new_key, &keys))
+                {
                     renamed[0].insert(key);
                     renamed[1].insert(new_key);
                     walk.value(value, new_value, &values);
@@ -146,7 +172,8 @@ impl<'w> Walk<'w> {
         }
         let identity = |member: &Member<'_>| self.context.judge.minted.identity(member.0);
         let came: Vec<_> = after.not_in(before).filter(may_vary).collect();
-        let mut by_identity: FxHashMap<_, _> = came.iter().map(|member| (identity(member), *member)).collect();
+        let mut by_identity: FxHashMap<_, _> =
+            came.iter().map(|member| (identity(member), *member)).collect();
         let (mut pairs, mut left) = (Vec::new(), Vec::new());
         for member in gone {
             match by_identity.remove(&identity(&member)) {
@@ -154,9 +181,12 @@ impl<'w> Walk<'w> {
                 None => left.push(member),
             }
         }
-        let right: Vec<_> = came.into_iter().filter(|member| by_identity.contains_key(&identity(member))).collect();
+        let right: Vec<_> =
+            came.into_iter().filter(|member| by_identity.contains_key(&identity(member))).collect();
         let values = |members: &[Member<'w>]| members.iter().map(|member| member.1).collect::<Vec<_>>();
-        pairs.extend(self.align(&values(&left), &values(&right), None, true).pairs().map(|(i, j)| (left[i], right[j])));
+        pairs.extend(
+            self.align(&values(&left), &values(&right), None, true).pairs().map(|(i, j)| (left[i], right[j])),
+        );
         pairs
     }
 }
@@ -164,6 +194,7 @@ impl<'w> Walk<'w> {
 /// Members under id-like keys that only later samples of base have, if head's size could hold such.
 fn fleeting_members<'w>(objects: &Objects<'w>) -> Vec<Seen<'w, Member<'w>>> {
     let samples = objects.samples.iter().filter(|_| objects.has_usual_size());
-    let members = samples.flat_map(|sample| sample.value.not_in(&objects.before).filter(may_vary).map(|it| sample.with(it)));
+    let members = samples
+        .flat_map(|sample| sample.value.not_in(&objects.before).filter(may_vary).map(|it| sample.with(it)));
     members.take(MOST_EXAMPLES).collect()
 }

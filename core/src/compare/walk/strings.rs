@@ -33,11 +33,22 @@ impl<'w> Walk<'w> {
         }
         let kept_others: Vec<_> = others.iter().map(|other| other.with(kept(other.value).0)).collect();
         let others: Vec<_> = kept_others.iter().map(|other| other.with(&*other.value)).collect();
-        let (base_text, head_text) = (Seen { value: &*old, scene: self.base }, Seen { value: &*new, scene: self.head });
-        let mut edits = self.edits(&Texts { base: base_text, head: head_text, others: &others, name: self.trail.name(), whole });
+        let (base_text, head_text) =
+            (Seen { value: &*old, scene: self.base }, Seen { value: &*new, scene: self.head });
+        let mut edits = self.edits(&Texts {
+            base: base_text,
+            head: head_text,
+            others: &others,
+            name: self.trail.name(),
+            whole,
+        });
 
         if !is_prose || (edits.len() > MOST_EDITS && old.len() <= LONGEST_LINE) {
-            edits = edits.into_iter().reduce(|mut all, next| (all.absorb(next, " … "), all).1).into_iter().collect();
+            edits = edits
+                .into_iter()
+                .reduce(|mut all, next| (all.absorb(next, " … "), all).1)
+                .into_iter()
+                .collect();
         }
         for edit in edits {
             let mut finding = if is_prose { self.in_prose(edit, [&old, &new]) } else { self.edited(edit) };
@@ -50,7 +61,8 @@ impl<'w> Walk<'w> {
 
     /// Finds nothing if two keys of a map differ only by noise.
     pub(super) fn key(&mut self, base: Seen<'w, &'w str>, head: &'w str, others: &[Seen<'w, &'w str>]) {
-        let texts = Texts { base, head: Seen { value: head, scene: self.head }, others, name: "id", whole: None };
+        let texts =
+            Texts { base, head: Seen { value: head, scene: self.head }, others, name: "id", whole: None };
         for edit in self.edits(&texts) {
             self.out.findings.push(self.edited(edit));
         }
@@ -72,7 +84,12 @@ impl<'w> Walk<'w> {
             held_still: token.held_still,
             siblings: self.trail.siblings(),
         });
-        Finding { slips: slips.collect(), only_slips: edit.only_tokens, base_varied: edit.base_varied, ..finding }
+        Finding {
+            slips: slips.collect(),
+            only_slips: edit.only_tokens,
+            base_varied: edit.base_varied,
+            ..finding
+        }
     }
 
     fn in_prose(&self, edit: Edit, [old, new]: [&str; 2]) -> Finding {
@@ -80,7 +97,8 @@ impl<'w> Walk<'w> {
         let mut finding = self.edited(edit);
         finding.spot = mix((finding.spot, gone.start));
         let place = &mut finding.place;
-        place.leading = old[old.ceil_char_boundary(gone.start.saturating_sub(CONTEXT))..gone.start].to_owned();
+        place.leading =
+            old[old.ceil_char_boundary(gone.start.saturating_sub(CONTEXT))..gone.start].to_owned();
         place.trailing = old[gone.end..old.floor_char_boundary(gone.end + CONTEXT)].to_owned();
         let (gone, came) = (&old[gone], &new[came]);
         (place.before, place.after) = (Some(Json::of(gone)), Some(Json::of(came)));

@@ -53,7 +53,8 @@ impl<'d> Trail<'d> {
         let by_key = self.dialect.is_json() && !matches!(self.steps.last(), Some(Step::Item { .. }) | None);
         Finding {
             name: if by_key { self.name().to_owned() } else { subject.clone() },
-            in_series: (self.dialect.is_json() && self.steps.iter().any(|step| matches!(step, Step::Item { .. })))
+            in_series: (self.dialect.is_json()
+                && self.steps.iter().any(|step| matches!(step, Step::Item { .. })))
                 || matches!(self.dialect, Dialect::Table(_)),
             place: Place { path, pointer: pointers.0, after_pointer: pointers.1, ..Place::default() },
             rule: self.rule(change),
@@ -94,7 +95,9 @@ impl<'d> Trail<'d> {
     fn path(&self, side: Option<usize>) -> String {
         let number = |at: &[usize; 2]| side.map(|side| at[side] + 1);
         match (self.dialect, &self.steps[..]) {
-            (Dialect::Lines, [Step::Item { at, .. }]) => number(at).map_or("text".into(), |line| format!("line {line}")),
+            (Dialect::Lines, [Step::Item { at, .. }]) => {
+                number(at).map_or("text".into(), |line| format!("line {line}"))
+            }
             (Dialect::Lines | Dialect::JsonLines, []) => "lines".into(),
             (Dialect::JsonLines, [Step::Item { at, .. }, rest @ ..]) => match (number(at), rest) {
                 (Some(line), []) => format!("line {line}"),
@@ -109,7 +112,9 @@ impl<'d> Trail<'d> {
                 number(at).map_or(ROWS.into(), |row| format!("row {row}"))
             }
             (Dialect::Table(_), [Step::Key([list, _]), ..]) => (*list).into(),
-            (Dialect::Headers, [Step::Key([header, _]), Step::Key([attribute, _])]) => format!("{header} {attribute}"),
+            (Dialect::Headers, [Step::Key([header, _]), Step::Key([attribute, _])]) => {
+                format!("{header} {attribute}")
+            }
             (Dialect::Html | Dialect::Xml, steps) => element_path(steps),
             (_, steps) => json_path(steps, side),
         }
@@ -158,7 +163,11 @@ fn element_path(steps: &[Step<'_>]) -> String {
     let label = |step: &Step<'_>| {
         let Step::Item { node, .. } = step else { return None };
         let steady = |attribute: &str| {
-            node.get(attribute)?.text().split(' ').next().filter(|it| !it.is_empty() && !tokenize(it, &[]).iter().any(Token::may_vary))
+            node.get(attribute)?
+                .text()
+                .split(' ')
+                .next()
+                .filter(|it| !it.is_empty() && !tokenize(it, &[]).iter().any(Token::may_vary))
         };
         let mark = [("@id", "#", ""), ("@name", "[name=", "]"), ("@class", ".", "")]
             .into_iter()
