@@ -2,6 +2,8 @@
 
 mod capture;
 mod commands;
+#[cfg(unix)]
+mod differential;
 mod exit;
 mod files;
 mod git;

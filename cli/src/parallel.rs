@@ -1,6 +1,7 @@
 //! Doing the same work for many items on a few threads.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// The results in the items' order. With one job, all runs on the calling thread.
 pub fn map<'i, I: Sync, T: Send>(items: &'i [I], jobs: usize, work: impl Fn(&'i I) -> T + Sync) -> Vec<T> {
@@ -19,4 +20,9 @@ pub fn map<'i, I: Sync, T: Send>(items: &'i [I], jobs: usize, work: impl Fn(&'i 
     });
     results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// A panic elsewhere must not stop the clean-up that follows it.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

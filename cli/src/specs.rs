@@ -41,6 +41,11 @@ impl SpecFiles {
         files::both(arguments, Self::open)
     }
 
+    /// A document that refers to no other file, such as one that a service serves.
+    pub fn single(main: Loaded) -> Self {
+        Self { main, referenced: BTreeMap::new() }
+    }
+
     pub fn from_disk(path: &Path) -> Result<Self> {
         let folder = path.parent().unwrap_or(path);
         let repository = repository_around(folder);

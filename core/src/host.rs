@@ -2,6 +2,7 @@
 //! They pin this crate's exact version; nothing here is promised to anyone else.
 
 pub use crate::compare::{ProbeRun, compare_probe};
+pub use crate::differential::*;
 pub use crate::document::{Document, Json, Kind, Node, Selector, escape_invalid_utf8};
 pub use crate::har::{Replay, replay_har};
 pub use crate::input::{UnknownKey, read_config, sha256_hex};

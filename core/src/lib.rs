@@ -6,6 +6,7 @@
 mod body;
 mod compare;
 mod diff;
+mod differential;
 mod document;
 mod error;
 mod har;

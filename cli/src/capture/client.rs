@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::ErrorKind;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use base64::Engine;
@@ -16,6 +16,7 @@ use ureq::{Agent, AsSendBody, Body, Error};
 use url::{Origin, Position, Url};
 
 use super::body::decompress;
+use crate::parallel::lock;
 
 /// Any other header may hold a credential, and stays with the origin that it was written for.
 const SAFE_FOR_ANY_ORIGIN: [&str; 6] =
@@ -98,7 +99,7 @@ impl Client {
 
     /// The `Cookie` header that the jar holds for `url`.
     pub fn cookies_for(&self, url: &Url) -> Option<String> {
-        let jars = self.jars.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner);
+        let jars = lock(self.jars.as_ref()?);
         let mut cookies = jars.get(&url.origin())?.matches(url);
         // RFC 6265 puts longer paths first.
         cookies.sort_by_key(|cookie| (std::cmp::Reverse(cookie.path.len()), cookie.name()));
@@ -109,7 +110,7 @@ impl Client {
 
     fn keep_cookies(&self, url: &Url, headers: &Headers) {
         let (Some(jars), Some(cookies)) = (&self.jars, headers.get("set-cookie")) else { return };
-        let mut jars = jars.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut jars = lock(jars);
         for cookie in cookies.lines() {
             // A browser, too, drops a cookie that is malformed or meant for another domain.
             let _ = jars.entry(url.origin()).or_default().parse(cookie, url);

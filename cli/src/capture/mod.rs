@@ -12,12 +12,17 @@ mod record;
 mod request;
 mod variables;
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use anyhow::{Context, Result, anyhow};
 use indicatif::ProgressBar;
 use jiff::Timestamp;
 use samediff_core::host::{Json, SNAPSHOT_VERSION, Secrets, Snapshot};
+use ureq::http::Method;
 
-use config::CaptureConfig;
+use client::{Client, Outgoing};
+use config::{CaptureConfig, ConfigHeaders, Route};
 use request::BaseUrl;
 use variables::{Filler, Variables};
 
@@ -52,7 +57,7 @@ pub fn capture(
     let captured_at = now();
 
     learn::from_base_url(&mut secrets, base_url, &base);
-    config.routes.iter().for_each(|route| secrets.extend(&learn::given(route, config)));
+    secrets.extend(&given_secrets(config));
     let given = secrets.masker();
     observed.iter().for_each(|route| learn::from_exchange(&mut secrets, route));
     let masker = secrets.masker();
@@ -66,6 +71,33 @@ pub fn capture(
         ..Snapshot::default()
     };
     Ok(Capture { snapshot, secrets })
+}
+
+/// The secrets that a config holds or takes from the environment.
+pub fn given_secrets(config: &CaptureConfig) -> Secrets {
+    let mut secrets = Secrets::default();
+    config.routes.iter().for_each(|route| secrets.extend(&learn::given(route, config)));
+    secrets
+}
+
+/// The status and body of one GET that is not recorded. Headers that need a variable are left out.
+pub fn get(
+    origin: &str,
+    path: &str,
+    headers: &ConfigHeaders,
+    timeout: Duration,
+) -> Result<(u16, Vec<u8>), String> {
+    let filler = Filler { variables: &Variables::new(), hide_env: false };
+    let headers = request::configured_headers(&Route::default(), headers).into_iter();
+    let request = Outgoing {
+        method: Method::GET,
+        url: format!("{origin}{path}").parse().map_err(|error| format!("{path}: {error}"))?,
+        headers: headers.filter_map(|(name, value)| Some((name, filler.fill(&value).ok()?))).collect(),
+        body: None,
+        body_has_secret: false,
+    };
+    let reply = Client::new(false, 1).fetch(&request, timeout)?;
+    Ok((reply.status, Arc::unwrap_or_clone(reply.body)))
 }
 
 fn now() -> String {

@@ -3,6 +3,8 @@
 mod capture;
 mod compare;
 mod completions;
+#[cfg(unix)]
+mod differential;
 mod init;
 mod json;
 mod openapi;
@@ -20,6 +22,8 @@ pub struct Cli {
 enum Verb {
     Capture(capture::Capture),
     Openapi(openapi::Openapi),
+    #[cfg(unix)]
+    Differential(differential::Differential),
     Init(init::Init),
     Compare(compare::Compare),
     Json(json::JsonVerb),
@@ -32,6 +36,8 @@ impl Cli {
         match self.verb {
             Verb::Capture(verb) => verb.run(),
             Verb::Openapi(verb) => verb.run(),
+            #[cfg(unix)]
+            Verb::Differential(verb) => verb.run(),
             Verb::Init(verb) => verb.run(),
             Verb::Compare(verb) => verb.run(),
             Verb::Json(verb) => verb.run(),

@@ -1,0 +1,70 @@
+//! The files that a run leaves for people to look at, where codedecay puts them.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+
+const LOCAL: &str = ".codedecay/local";
+const LONGEST_ID: usize = 80;
+
+pub struct Artifacts {
+    project: PathBuf,
+    /// This run's folder, from the project's.
+    pub folder: String,
+}
+
+impl Artifacts {
+    pub fn new(project: &Path) -> Result<Self> {
+        let runs = project.join(LOCAL).join("differential");
+        let name = hide_from_git(&project.join(LOCAL), &runs).and_then(|()| new_run(&runs));
+        let name = name.with_context(|| format!("{}: cannot write to the folder", runs.display()))?;
+        Ok(Self { project: project.to_owned(), folder: format!("{LOCAL}/differential/{name}") })
+    }
+
+    /// `path` starts at the project's folder. It is new, so there is no older file to protect.
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> Result<()> {
+        let file = self.project.join(path);
+        let written =
+            fs::create_dir_all(file.parent().unwrap_or(&file)).and_then(|()| fs::write(&file, content));
+        written.with_context(|| format!("{}: cannot write the file", file.display()))
+    }
+}
+
+/// An ignore file that ignores itself keeps `git status` clean, with no edit to the user's files.
+fn hide_from_git(local: &Path, runs: &Path) -> std::io::Result<()> {
+    const OURS: &str = "/.gitignore\n/differential/\n";
+    fs::create_dir_all(runs)?;
+    match fs::read_to_string(local.join(".gitignore")) {
+        Ok(found) if found == OURS => Ok(()),
+        Ok(_) => fs::write(runs.join(".gitignore"), "*\n"),
+        Err(_) => fs::write(local.join(".gitignore"), OURS),
+    }
+}
+
+fn new_run(runs: &Path) -> std::io::Result<String> {
+    loop {
+        let name = format!("{:.3}", Timestamp::now()).to_lowercase().replace([':', '.'], "-");
+        match fs::create_dir(runs.join(&name)) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+            made => return made.map(|()| name),
+        }
+    }
+}
+
+/// An id for each name, such as `probe-build-log`. No two are equal.
+pub fn ids<'n>(kind: &str, names: impl Iterator<Item = &'n str>) -> Vec<String> {
+    let mut taken = BTreeSet::new();
+    let id = |name: &str| {
+        let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let mut stem = Vec::from_iter([kind].into_iter().chain(words)).join("-").to_lowercase();
+        stem.truncate(LONGEST_ID);
+        let mut numbered =
+            (1..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}-{number}") });
+        numbered.find(|id| taken.insert(id.clone())).unwrap_or_default()
+    };
+    names.map(id).collect()
+}

@@ -1,0 +1,223 @@
+//! `samediff.yml`, and codedecay's configs, which it extends.
+
+use std::collections::BTreeSet;
+use std::num::NonZeroU64;
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+use samediff_core::host::{Json, Rule, UnknownKey, read_config};
+use schemars::JsonSchema;
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::capture::config::{CaptureConfig, or_default};
+use crate::files::Loaded;
+
+const TIMEOUT: Duration = Duration::from_secs(120);
+/// These belong to codedecay's other commands, and are left alone with all that is in them.
+const OTHER_SECTIONS: [&str; 7] = [
+    "commands",
+    "designContract",
+    "llm",
+    "memoryProviders",
+    "plugins",
+    "productTesting",
+    "safety.capabilityPolicy",
+];
+
+/// What `samediff differential` compares.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(
+    default,
+    rename_all = "camelCase",
+    expecting = "a config: an object with `services`, `probes` or `apiContracts`"
+)]
+pub struct Config {
+    /// 1.
+    version: Option<u32>,
+    /// Runs once in each worktree, before its probes and services.
+    pub setup: Option<OneOrMany>,
+    #[serde(deserialize_with = "or_default")]
+    pub services: Vec<Service>,
+    #[serde(deserialize_with = "or_default")]
+    pub probes: Vec<Probe>,
+    #[serde(deserialize_with = "or_default")]
+    api_contracts: ApiContracts,
+    #[serde(deserialize_with = "or_default")]
+    tool_adapters: ToolAdapters,
+    #[serde(deserialize_with = "or_default")]
+    pub safety: Safety,
+    /// Noise rules and accepted changes.
+    #[serde(deserialize_with = "or_default")]
+    pub rules: Vec<Rule>,
+}
+
+/// A command whose exit code and output are compared.
+#[derive(Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", expecting = "a probe: an object with `name` and `command`")]
+pub struct Probe {
+    #[serde(deserialize_with = "words")]
+    pub name: String,
+    #[serde(deserialize_with = "words")]
+    pub command: String,
+    /// In place of `safety.commandTimeoutMs`.
+    pub timeout_ms: Option<NonZeroU64>,
+    /// With `false`, base is never run again for evidence of noise.
+    pub rerun: Option<bool>,
+}
+
+/// A server that is started at both refs, and whose replies are compared.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", expecting = "a service: an object with `name` and `command`")]
+pub struct Service {
+    #[serde(deserialize_with = "words")]
+    pub name: String,
+    /// Must listen on `$PORT`.
+    #[serde(deserialize_with = "words")]
+    pub command: String,
+    /// Runs before every start, for state outside the worktree.
+    pub reset: Option<OneOrMany>,
+    /// A path that is asked until its status is below 500. Without one, an open port is enough.
+    pub ready: Option<String>,
+    /// Without them, routes are made from the contract.
+    #[serde(skip_serializing)]
+    pub routes: Option<Routes>,
+    /// Its contract: the route that serves it, starting with `/`, or a file.
+    pub openapi: Option<String>,
+    /// How long to wait until it is ready, in place of `safety.commandTimeoutMs`.
+    pub timeout_ms: Option<NonZeroU64>,
+    /// With `false`, base is never run again for evidence of noise.
+    pub rerun: Option<bool>,
+}
+
+/// YAML reads a name such as `404`, or the command `true`, as something else than text.
+fn words<'de, D: Deserializer<'de>>(reader: D) -> Result<String, D::Error> {
+    let json = Json::deserialize(reader)?;
+    if json.as_str() == "null" || json.as_str().starts_with(['[', '{']) || json.to_text().trim().is_empty() {
+        return Err(serde::de::Error::custom(
+            "expected text; put it in quotes if it holds `: ` or starts with a bracket",
+        ));
+    }
+    Ok(json.to_text().into_owned())
+}
+
+#[derive(Debug, Clone, JsonSchema)]
+#[schemars(untagged)]
+pub enum Routes {
+    /// The file of a capture config.
+    File(String),
+    /// A capture config, or just its list of routes.
+    Inline(#[schemars(with = "serde_json::Value")] CaptureConfig),
+}
+
+/// By hand, because serde's untagged enums round numbers and lose the place of an error.
+impl<'de> Deserialize<'de> for Routes {
+    fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
+        struct Any;
+        impl<'de> Visitor<'de> for Any {
+            type Value = Routes;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str("the file of a capture config, or a list of routes")
+            }
+
+            fn visit_str<E>(self, file: &str) -> Result<Routes, E> {
+                Ok(Routes::File(file.to_owned()))
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Routes, A::Error> {
+                let routes = Vec::deserialize(SeqAccessDeserializer::new(list))?;
+                Ok(Routes::Inline(CaptureConfig { routes, ..CaptureConfig::default() }))
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, config: A) -> Result<Routes, A::Error> {
+                CaptureConfig::deserialize(MapAccessDeserializer::new(config)).map(Routes::Inline)
+            }
+        }
+        reader.deserialize_any(Any)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected text, or a list of texts")]
+pub enum OneOrMany {
+    One(String),
+    Many(Vec<String>),
+}
+
+pub fn each(setting: &Option<OneOrMany>) -> &[String] {
+    match setting {
+        None => &[],
+        Some(OneOrMany::One(one)) => std::slice::from_ref(one),
+        Some(OneOrMany::Many(many)) => many,
+    }
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+struct ApiContracts {
+    /// OpenAPI files.
+    openapi: Option<OneOrMany>,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+struct ToolAdapters {
+    /// Its `schema` is one more OpenAPI file.
+    #[serde(default)]
+    schemathesis: serde_json::Value,
+}
+
+#[derive(Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Safety {
+    /// Nothing runs without it. With it, the code of both refs runs with your rights.
+    pub allow_commands: bool,
+    /// 120000 unless given.
+    command_timeout_ms: Option<NonZeroU64>,
+}
+
+impl Config {
+    /// An unknown key is an error, since a misspelled section would pass with nothing run.
+    pub fn read(file: &Loaded) -> Result<Self> {
+        let (config, unknown): (Self, _) = read_config(file.input())?;
+        refuse_unknown(unknown.iter().filter(|key| !belongs_to_codedecay(key)))?;
+        let name = &file.name;
+        ensure!(
+            config.version.is_none_or(|version| version == 1),
+            "{name}: this samediff reads only `version: 1`"
+        );
+        let mut names = BTreeSet::new();
+        for service in &config.services {
+            ensure!(names.insert(&service.name), "{name}: two services are named `{}`", service.name);
+        }
+        Ok(config)
+    }
+
+    /// The OpenAPI files, each once. A URL is for schemathesis alone.
+    pub fn contracts(&self) -> Vec<&str> {
+        let listed = each(&self.api_contracts.openapi).iter().map(String::as_str);
+        let schemathesis =
+            self.tool_adapters.schemathesis["schema"].as_str().filter(|schema| !schema.contains("://"));
+        let of_services = self.services.iter().filter_map(|service| service.openapi.as_deref());
+        let mut seen = BTreeSet::new();
+        let all = listed.chain(schemathesis).chain(of_services.filter(|path| !path.starts_with('/')));
+        all.filter(|path| seen.insert(path.trim_start_matches("./"))).collect()
+    }
+
+    pub fn timeout(&self, own: Option<NonZeroU64>) -> Duration {
+        own.or(self.safety.command_timeout_ms).map_or(TIMEOUT, |millis| Duration::from_millis(millis.get()))
+    }
+}
+
+fn belongs_to_codedecay(key: &UnknownKey) -> bool {
+    let is_another_tool = matches!(key.path.as_slice(), [section, tool]
+        if section == "toolAdapters" && !tool.to_lowercase().starts_with("schem"));
+    // `x-` is the custom for a section that only holds YAML anchors.
+    let path = key.path.join(".");
+    is_another_tool || OTHER_SECTIONS.contains(&path.as_str()) || path.starts_with("x-")
+}
+
+pub fn refuse_unknown<'k>(keys: impl Iterator<Item = &'k UnknownKey>) -> Result<()> {
+    let errors: Vec<_> = keys.map(|key| key.error.to_string()).collect();
+    if errors.is_empty() { Ok(()) } else { bail!("{}", errors.join("\n")) }
+}

@@ -1,0 +1,88 @@
+//! What differs between the two refs' configs, so that no change quietly silences its own check.
+
+use std::collections::BTreeMap;
+
+use samediff_core::host::{Json, Masker, Note, NoteKind};
+
+use super::config::{Config, each};
+use super::project::Project;
+use super::repository::Repository;
+
+const NAMED_AT_MOST: usize = 20;
+
+/// Each setting's name for people, and its value.
+type Settings = BTreeMap<String, String>;
+
+pub fn notes(repository: &Repository, project: &Project, commits: [&str; 2], masker: &Masker) -> Vec<Note> {
+    let [base, head] = commits.map(|commit| {
+        project.config_at(repository, commit).map(|config| config.map(|config| settings(&config)))
+    });
+    let mut notes = Vec::new();
+    let mut note = |kind, text: String| notes.push(Note { kind, text: masker.text(&text).into_owned() });
+    match (&base, &head) {
+        (None, None) => {}
+        (Some(Err(error)), _) => {
+            note(NoteKind::ConfigChanged, format!("Base's config cannot be compared with head's: {error:#}"))
+        }
+        (_, Some(Err(error))) => {
+            note(NoteKind::ConfigChanged, format!("Head's config cannot be compared with base's: {error:#}"))
+        }
+        _ => {
+            let [base, head] = [&base, &head].map(|side| {
+                side.iter().flatten().flatten().map(|(name, value)| (name.clone(), value.clone())).collect()
+            });
+            differences(&base, &head)
+                .for_each(|line| note(NoteKind::ConfigChanged, format!("Head's config {line}")));
+        }
+    }
+    if let Some(Ok(head)) = &head {
+        for line in differences(head, &settings(&project.config)) {
+            note(
+                NoteKind::ConfigChanged,
+                format!("The checkout's config, which was used in place of head's, {line}"),
+            );
+        }
+    }
+    notes
+}
+
+fn differences(before: &Settings, after: &Settings) -> impl Iterator<Item = String> + use<> {
+    let only_in = |one: &Settings, other: &Settings| {
+        one.keys().filter(|name| !other.contains_key(*name)).cloned().collect()
+    };
+    let changed = after.iter().filter(|(name, value)| before.get(*name).is_some_and(|old| old != *value));
+    let groups: [(_, Vec<_>); 3] = [
+        ("removes", only_in(before, after)),
+        ("changes", changed.map(|(name, _)| name.clone()).collect()),
+        ("adds", only_in(after, before)),
+    ];
+    groups.into_iter().filter(|(_, names)| !names.is_empty()).map(|(verb, mut names)| {
+        // A rule can hide a change, so every one is shown.
+        names.sort_by_key(|name| !name.starts_with("the rule"));
+        let shown = NAMED_AT_MOST + names.iter().filter(|name| name.starts_with("the rule")).count();
+        let rest = names.split_off(shown.min(names.len())).len();
+        names.extend((rest > 0).then(|| format!("{rest} more")));
+        format!("{verb} {}", names.join("; "))
+    })
+}
+
+fn settings(config: &Config) -> Settings {
+    let mut settings = Settings::new();
+    let mut add = |name: String, value: &str| settings.entry(name).or_default().push_str(value);
+    each(&config.setup).iter().for_each(|command| add("`setup`".to_owned(), command));
+    add("`safety`".to_owned(), &format!("{:?}", config.safety));
+    config.rules.iter().for_each(|rule| add(format!("the rule {rule}"), ""));
+    config.contracts().iter().for_each(|path| add(format!("the contract {path}"), ""));
+    config.probes.iter().for_each(|probe| add(format!("the probe `{}`", probe.name), &format!("{probe:?}")));
+    for service in &config.services {
+        let name = &service.name;
+        add(format!("the service `{name}`"), Json::of(service).as_str());
+        let Some(capture) = service.capture_config() else { continue };
+        add(format!("the service `{name}`"), Json::of(&(&capture.headers, capture.cookies)).as_str());
+        capture.rules.iter().for_each(|rule| add(format!("the rule {rule} of `{name}`"), ""));
+        capture.routes.iter().for_each(|route| {
+            add(format!("the route {} of `{name}`", route.label()), Json::of(route).as_str())
+        });
+    }
+    settings
+}

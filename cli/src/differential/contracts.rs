@@ -1,0 +1,46 @@
+//! Contracts, read from the two commits without running anything.
+
+use samediff_core::host::ContractResult;
+use samediff_core::{FailOn, compare_openapi};
+
+use super::Run;
+use crate::parallel;
+use crate::specs::SpecFiles;
+
+/// One side's contract: nothing if it has none, or why it cannot be read.
+pub type Read = Result<Option<SpecFiles>, String>;
+
+/// Base's and head's.
+pub fn read(run: &Run<'_>, path: &str) -> Vec<Read> {
+    parallel::map(&[0, 1], 2, |side| {
+        let (commit, name) = (run.refs.commits()[*side], &run.refs.names[*side]);
+        SpecFiles::from_commit(&run.repository.git, commit, name, &run.project.in_repository(path))
+            .map_err(|error| format!("{error:#}"))
+    })
+}
+
+pub fn from_file(run: &Run<'_>, path: &str) -> ContractResult {
+    compare(run, path.to_owned(), &read(run, path))
+}
+
+pub fn compare(run: &Run<'_>, path: String, sides: &[Read]) -> ContractResult {
+    let exists = [0, 1].map(|side| !matches!(sides.get(side), None | Some(Ok(None))));
+    let report = match sides {
+        [Ok(Some(base)), Ok(Some(head))] => {
+            compare_openapi(&base.spec(), &head.spec(), FailOn::Breaking, run.options)
+                .map_err(|error| error.to_string())
+        }
+        [Err(error), _] | [_, Err(error)] => Err(error.clone()),
+        _ => Err(match exists {
+            [true, _] => format!("{path} is missing at head"),
+            [_, true] => format!("{path} is missing at base"),
+            _ => format!("{path} is missing at base and at head"),
+        }),
+    };
+    ContractResult { path, exists, report }
+}
+
+/// Routes for a service that lists none. They come from base's contract, which is what callers know.
+pub fn routes(_sides: &[Read]) -> anyhow::Result<crate::capture::config::CaptureConfig> {
+    anyhow::bail!("the service needs `routes`")
+}

@@ -1,0 +1,130 @@
+//! Finding the config, with the route files that it names, in the checkout or in a commit.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use samediff_core::host::resolve_path;
+
+use super::config::{Config, Routes, Service, refuse_unknown};
+use super::repository::Repository;
+use crate::capture::config::CaptureConfig;
+use crate::files::{self, Loaded};
+
+const CONFIG_NAMES: [&str; 9] = [
+    "samediff.yml",
+    "samediff.yaml",
+    "samediff.json",
+    ".codedecay/config.yml",
+    ".codedecay/config.yaml",
+    ".codedecay/config.json",
+    "codedecay.config.yml",
+    "codedecay.config.yaml",
+    "codedecay.config.json",
+];
+
+pub struct Project {
+    /// In the user's checkout. The config's paths start here, and commands run in its copies.
+    pub folder: PathBuf,
+    /// The same folder, from the top of the repository.
+    pub inside: PathBuf,
+    pub source: Option<PathBuf>,
+    pub config: Config,
+}
+
+impl Project {
+    /// Without `named`, takes the nearest config from `cwd` up to the top of the repository.
+    pub fn find(repository: &Repository, cwd: &Path, named: Option<&Path>) -> Result<Self> {
+        let mut folders = cwd.ancestors().take_while(|folder| folder.starts_with(&repository.root));
+        let config_in =
+            |folder: &Path| CONFIG_NAMES.iter().map(|name| folder.join(name)).find(|file| file.exists());
+        let (folder, source) = match named {
+            Some(file) => (cwd, Some(cwd.join(file))),
+            None => {
+                folders.find_map(|folder| Some((folder, Some(config_in(folder)?)))).unwrap_or((cwd, None))
+            }
+        };
+        let config = match &source {
+            Some(file) => with_routes(&files::read(file)?, |path| files::read(&folder.join(path)))?,
+            None => Config::default(),
+        };
+        let inside = folder.strip_prefix(&repository.root).unwrap_or(Path::new("")).to_owned();
+        let project = Self { folder: folder.to_owned(), inside, source, config };
+        project
+            .check_services()
+            .with_context(|| project.source.as_deref().unwrap_or(cwd).display().to_string())?;
+        Ok(project)
+    }
+
+    /// A path of the config, from the top of the repository.
+    pub fn in_repository(&self, path: &str) -> String {
+        resolve_path(&self.inside.join("config").to_string_lossy(), path)
+    }
+
+    /// The contract file of a service that serves none: its own, or else the config's only one.
+    pub fn contract_file<'p>(&'p self, service: &'p Service) -> Option<&'p str> {
+        match (&service.openapi, self.config.contracts().as_slice()) {
+            (Some(own), _) => (!own.starts_with('/')).then_some(own),
+            (None, [only]) => self
+                .config
+                .services
+                .iter()
+                .all(|other| other.openapi.as_deref() != Some(only))
+                .then_some(only),
+            (None, _) => None,
+        }
+    }
+
+    /// The same config in `commit`: nothing if it is not there.
+    pub fn config_at(&self, repository: &Repository, commit: &str) -> Option<Result<Config>> {
+        let read = |path: &str| -> Result<Loaded> {
+            Ok(Loaded {
+                name: path.to_owned(),
+                bytes: repository.git.bytes(&["cat-file", "blob", &format!("{commit}:{path}")])?,
+            })
+        };
+        let source = self.source.as_ref()?.canonicalize().ok()?;
+        let file = read(source.strip_prefix(&repository.root).ok()?.to_str()?).ok()?;
+        Some(with_routes(&file, |path| read(&self.in_repository(path))))
+    }
+
+    fn check_services(&self) -> Result<()> {
+        for service in &self.config.services {
+            let name = &service.name;
+            match service.capture_config() {
+                Some(config) => {
+                    ensure!(!config.routes.is_empty(), "the service `{name}` has an empty list of routes")
+                }
+                None if service.openapi.is_some() || self.contract_file(service).is_some() => {}
+                None => {
+                    bail!("the service `{name}` needs `routes`, or an `openapi` contract to make them from")
+                }
+            }
+            let is_path = service.ready.as_ref().is_none_or(|ready| ready.starts_with('/'));
+            ensure!(is_path, "`ready` of the service `{name}` must be a path that starts with `/`");
+        }
+        Ok(())
+    }
+}
+
+impl Service {
+    /// Its routes, once [`Project`] has read their file.
+    pub fn capture_config(&self) -> Option<&CaptureConfig> {
+        match &self.routes {
+            Some(Routes::Inline(config)) => Some(config),
+            _ => None,
+        }
+    }
+}
+
+/// Reads a config, and puts the content of each routes file in place of its name.
+fn with_routes(file: &Loaded, read: impl Fn(&str) -> Result<Loaded>) -> Result<Config> {
+    let mut config = Config::read(file)?;
+    for service in &mut config.services {
+        if let Some(Routes::File(path)) = &service.routes {
+            let (routes, unknown) = CaptureConfig::read(&read(path)?)?;
+            refuse_unknown(unknown.iter())?;
+            service.routes = Some(Routes::Inline(routes));
+        }
+    }
+    Ok(config)
+}

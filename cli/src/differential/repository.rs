@@ -1,0 +1,80 @@
+//! The user's repository, which is only read, and the two commits to compare.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use crate::git::{Git, output_of};
+
+pub struct Repository {
+    /// The top of the user's checkout.
+    pub root: PathBuf,
+    /// The git folder that all worktrees share.
+    pub git_folder: PathBuf,
+    /// The git folder of the user's checkout.
+    pub own_git_folder: PathBuf,
+    pub git: Git,
+}
+
+impl Repository {
+    pub fn around(folder: &Path) -> Result<Self> {
+        let lines = Git::at(folder).text(&["rev-parse", "--show-toplevel", "--git-common-dir", "--git-dir"]);
+        let lines = lines.with_context(|| folder.display().to_string())?;
+        let paths =
+            lines.lines().map(|line| folder.join(line).canonicalize()).collect::<Result<Vec<_>, _>>()?;
+        let Ok([root, git_folder, own_git_folder]) = <[_; 3]>::try_from(paths) else {
+            bail!("{}: this is not inside a git checkout", folder.display());
+        };
+        Ok(Self { git: Git::at(&root), root, git_folder, own_git_folder })
+    }
+
+    pub fn merge_base(&self, base: &str, head: &str) -> Result<String> {
+        self.git.text(&["merge-base", base, head]).or_else(|_| {
+            if self.git.is_shallow()? {
+                bail!("the fork point is not in this shallow clone; run `git fetch --unshallow`");
+            }
+            bail!("--merge-base: base and head have no commit in common")
+        })
+    }
+
+    /// Whether `commit` is checked out, and whether the checkout then has edits or new files.
+    pub fn has_edits_on(&self, commit: &str) -> Result<Option<bool>> {
+        let status = self.git.text(&[
+            "status",
+            "--porcelain=v2",
+            "--branch",
+            "--no-ahead-behind",
+            "--untracked-files=normal",
+        ])?;
+        let is_checked_out = status.lines().any(|line| line.strip_prefix("# branch.oid ") == Some(commit));
+        Ok(is_checked_out.then(|| status.lines().any(|line| !line.starts_with('#'))))
+    }
+
+    /// A commit of the checkout as it is, on top of `HEAD`. No ref points to it.
+    pub fn commit_edits(&self) -> Result<String> {
+        let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let (index, copy) = (self.own_git_folder.join("index"), folder.path().join("index"));
+        fs::copy(&index, &copy).with_context(|| format!("{}: cannot copy the file", index.display()))?;
+        // Git trusts the entries that are older than the index, so the copy must not be newer.
+        File::options().write(true).open(&copy)?.set_modified(index.metadata()?.modified()?)?;
+        let git = |args: &[&str]| -> Result<String> {
+            let mut command = self.git.command(args);
+            command.env("GIT_INDEX_FILE", &copy);
+            for role in ["AUTHOR", "COMMITTER"] {
+                command.env(format!("GIT_{role}_NAME"), "samediff").env(format!("GIT_{role}_EMAIL"), "");
+            }
+            Ok(String::from_utf8(output_of(&mut command)?)?.trim().to_owned())
+        };
+        git(&["add", "--all"])?;
+        git(&[
+            "commit-tree",
+            "--no-gpg-sign",
+            "-p",
+            "HEAD",
+            "-m",
+            "Uncommitted edits",
+            &git(&["write-tree"])?,
+        ])
+    }
+}

@@ -1,0 +1,131 @@
+//! One commit checked out in a temporary folder, with its submodules.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+use super::process::{self, Ending, Keep, Process};
+use super::repository::Repository;
+use super::scratch::{Scratch, take_turn};
+use crate::git::{CHECKOUT_VARIABLES, Git, output_of};
+
+/// The user's hooks are for their own checkout, and a sparse checkout would leave files out.
+const PLAIN_CHECKOUT: [&str; 8] = [
+    "-c",
+    "core.hooksPath=/dev/null",
+    "-c",
+    "core.sparseCheckout=false",
+    "-c",
+    "core.fsmonitor=false",
+    "-c",
+    "submodule.recurse=false",
+];
+
+pub struct Worktree<'s> {
+    scratch: &'s Scratch,
+    side: String,
+    root: PathBuf,
+    /// Where commands run.
+    folder: PathBuf,
+}
+
+impl<'s> Worktree<'s> {
+    /// Every side's folder has the checkout's name, since tools name projects after their folder.
+    pub fn add(
+        repository: &Repository,
+        scratch: &'s Scratch,
+        side: &str,
+        commit: &str,
+        project: &Path,
+    ) -> Result<Self> {
+        let root = scratch.folder().join(side).join(repository.root.file_name().unwrap_or("root".as_ref()));
+        let folder = root.components().chain(project.components()).collect();
+        let worktree = Self { scratch, side: side.to_owned(), root, folder };
+        worktree.check_out(repository, commit).with_context(|| format!("cannot check out {commit}"))?;
+        Ok(worktree)
+    }
+
+    /// The places that a command's output may name.
+    pub fn folders(&self) -> Vec<String> {
+        vec![self.root.display().to_string()]
+    }
+
+    /// Starts `script` under `/bin/sh`. `part` names the probe or service that it belongs to.
+    pub fn start(&self, script: &str, part: &str, port: Option<u16>, keep: Keep) -> Result<Process, String> {
+        let mut command = Command::new("/bin/sh");
+        command.arg("-c").arg(script).current_dir(&self.folder).env("PWD", &self.folder).env("CI", "1");
+        command.envs(port.map(|port| ("PORT", port.to_string())));
+        for name in CHECKOUT_VARIABLES {
+            command.env_remove(name);
+        }
+        if !self.folder.is_dir() {
+            let project = self.folder.strip_prefix(&self.root).unwrap_or(&self.folder);
+            return Err(format!("the folder {} is not in this commit", project.display()));
+        }
+        Process::start(command, self.scratch.mark(part), keep)
+            .map_err(|error| format!("cannot start /bin/sh: {error}"))
+    }
+
+    fn check_out(&self, repository: &Repository, commit: &str) -> Result<()> {
+        let mut add = repository.git.command(&PLAIN_CHECKOUT);
+        add.args(["worktree", "add", "--quiet", "--detach", "--no-checkout"]).arg(&self.root).arg(commit);
+        process::uninterrupted(|| take_turn(&repository.git_folder).and_then(|_turn| output_of(&mut add)))?;
+        self.git(&self.root, &["read-tree", "--reset", "-u", "HEAD"])?;
+        self.add_submodules(&self.root, &repository.root, &repository.own_git_folder)
+    }
+
+    /// Copies each submodule from the user's own clone of it, and fetches only what that lacks.
+    /// Settings go on the command line, because `submodule init` would edit the user's config.
+    fn add_submodules(&self, folder: &Path, users_folder: &Path, users_git_folder: &Path) -> Result<()> {
+        if !folder.join(".gitmodules").is_file() {
+            return Ok(());
+        }
+        let git = Git::at(folder);
+        let listed =
+            git.text(&["config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$"]);
+        for (key, path) in listed.unwrap_or_default().split('\0').filter_map(|entry| entry.split_once('\n')) {
+            let name =
+                key.strip_prefix("submodule.").and_then(|key| key.strip_suffix(".path")).unwrap_or(key);
+            let staged = git.text(&["--literal-pathspecs", "ls-files", "--stage", "--", path])?;
+            let Some(commit) = staged.strip_prefix("160000 ").and_then(|rest| rest.split(' ').next()) else {
+                continue;
+            };
+            let clones = [users_git_folder.join("modules").join(name), users_folder.join(path).join(".git")];
+            let has_commit = |clone: &&PathBuf| {
+                git.bytes(&[
+                    &format!("--git-dir={}", clone.display()),
+                    "--work-tree=.",
+                    "cat-file",
+                    "-e",
+                    commit,
+                ])
+                .is_ok()
+            };
+            let clone = clones.iter().find(has_commit);
+            let mut settings = vec![format!("submodule.{name}.active=true")];
+            if let Some(clone) = clone {
+                settings.extend([
+                    format!("submodule.{name}.url={}", clone.display()),
+                    "protocol.file.allow=always".to_owned(),
+                ]);
+            }
+            let mut args: Vec<_> = settings.iter().flat_map(|setting| ["-c", setting]).collect();
+            args.extend(["submodule", "update", "--quiet", "--checkout", "--", path]);
+            self.git(folder, &args).with_context(|| format!("submodule {path}"))?;
+            self.add_submodules(&folder.join(path), &users_folder.join(path), clone.unwrap_or(&clones[0]))?;
+        }
+        Ok(())
+    }
+
+    /// As a watched process, so that an interrupt ends it before its folder is removed.
+    fn git(&self, folder: &Path, args: &[&str]) -> Result<()> {
+        let command = Git::at(folder).command(&[&PLAIN_CHECKOUT, args].concat());
+        let process = Process::start(command, self.scratch.mark(&format!("git-{}", self.side)), Keep::Log)?;
+        let ending = process.finish(Duration::MAX);
+        let [log, _] = process.take_streams();
+        ensure!(ending == Ending::Exited(0), "git: {}", String::from_utf8_lossy(&log).trim());
+        Ok(())
+    }
+}

@@ -1,0 +1,67 @@
+//! Joining the findings of many comparisons.
+
+use std::collections::BTreeMap;
+
+use crate::Report;
+use crate::report::{Cause, Findings, Item, NoteKind, Verdict};
+use crate::rules::{Rule, unused_accepts, unused_note};
+
+/// Adds `part`'s items, causes and noise under the names that `rename` gives.
+pub(super) fn absorb(whole: &mut Findings, part: &Findings, rename: impl Fn(&str) -> String) {
+    let renamed = |cause: &Cause| {
+        let mut cause = cause.clone();
+        cause.places.iter_mut().for_each(|place| place.item = rename(&place.item));
+        cause
+    };
+    whole.causes.extend(part.causes.iter().map(renamed));
+    whole.accepted.extend(part.accepted.iter().map(renamed));
+    whole.items.extend(part.items.iter().map(|item| Item { name: rename(&item.name), ..item.clone() }));
+    for noise in &part.noise {
+        let mut noise = noise.clone();
+        noise.items.iter_mut().for_each(|item| *item = rename(item));
+        whole.noise.push(noise);
+    }
+}
+
+pub(super) fn unanswered(name: String, verdict: Verdict, reason: &str) -> Item {
+    Item { name, verdict, reason: Some(reason.to_owned()), sides: None }
+}
+
+/// Puts all in order. `observed` are the reports of every probe and service, if all of them ran.
+pub(super) fn settle(whole: &mut Findings, rules: &[Rule], observed: Option<&Vec<&Report>>) {
+    for causes in [&mut whole.causes, &mut whole.accepted] {
+        *causes = once_each(std::mem::take(causes));
+        causes.sort_by_key(|cause| cause.harm);
+    }
+    whole.noise.sort_by_key(|noise| noise.evidence);
+
+    // Each part calls a rule unused that only another part uses.
+    let of_shared_rules: Vec<_> = rules.iter().map(unused_note).collect();
+    whole.notes.retain(|note| note.kind != NoteKind::UnusedRule || !of_shared_rules.contains(note));
+    if let Some(reports) = observed {
+        let noise_rules = rules.iter().filter(|rule| rule.accept.is_none()).map(unused_note);
+        let unused =
+            noise_rules.filter(|note| reports.iter().all(|report| report.findings.notes.contains(note)));
+        whole.notes.extend(unused.chain(unused_accepts(rules, &whole.accepted)));
+    }
+    let mut seen = std::collections::BTreeSet::new();
+    whole.notes.retain(|note| seen.insert(note.text.clone()));
+    whole.notes.sort_by_key(|note| note.kind);
+}
+
+/// One change that two parts both found becomes one cause.
+fn once_each(causes: Vec<Cause>) -> Vec<Cause> {
+    let (mut merged, mut positions) = (Vec::<Cause>::new(), BTreeMap::new());
+    for cause in causes {
+        let position = *positions.entry(cause.fingerprint.clone()).or_insert(merged.len());
+        let Some(first) = merged.get_mut(position) else {
+            merged.push(cause);
+            continue;
+        };
+        let total =
+            [&*first, &cause].map(|cause| cause.total_places.unwrap_or(cause.places.len())).iter().sum();
+        first.places.extend(cause.places);
+        first.total_places = (total > first.places.len()).then_some(total);
+    }
+    merged
+}

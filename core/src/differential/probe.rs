@@ -1,0 +1,231 @@
+//! A probe's result, as findings and in codedecay's JSON.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Status, merge};
+use crate::Report;
+use crate::document::{Document, Json};
+use crate::limits::MIB;
+use crate::report::{Cause, Findings, Note, NoteKind, Part, Place, Verdict};
+use crate::words::{counted, shortened};
+
+/// How much of a stream the report quotes. All of it is compared, and kept among the artifacts.
+const QUOTED_BYTES: usize = MIB / 4;
+const DIFFERENCES_SHOWN: usize = 50;
+
+pub struct ProbeResult {
+    pub id: String,
+    /// Unique in the run.
+    pub name: String,
+    pub command: String,
+    pub rerun_command: String,
+    pub artifacts: ProbeArtifacts,
+    /// Base and head, masked.
+    pub sides: [ProbeSide; 2],
+    /// Present if both sides ran to their end.
+    pub report: Option<Report>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ProbeArtifacts {
+    pub directory: String,
+    pub base_result: String,
+    pub head_result: String,
+    pub base_stdout: String,
+    pub head_stdout: String,
+    pub base_stderr: String,
+    pub head_stderr: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SideStatus {
+    Passed,
+    /// It exited with another code than 0.
+    Failed,
+    TimedOut,
+    /// It could not run, or printed more than the limit.
+    Error,
+    Skipped,
+}
+
+/// One run of a probe.
+#[derive(Clone, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ProbeSide {
+    pub status: SideStatus,
+    pub duration_ms: u64,
+    pub stdout: String,
+    pub stderr: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct SideJson {
+    #[serde(flatten)]
+    side: ProbeSide,
+    /// Standard output, if it is JSON.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    structured_output: Option<Json>,
+    /// Only the ends of the streams are quoted.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    truncated: bool,
+}
+
+impl ProbeSide {
+    /// The content of `base.result.json` or `head.result.json`.
+    pub fn to_file(&self) -> String {
+        serde_json::to_string_pretty(&self.json(false)).unwrap_or_default() + "\n"
+    }
+
+    fn json(&self, all: bool) -> SideJson {
+        let most = if all { usize::MAX } else { QUOTED_BYTES };
+        let end = |text: &str| text[text.ceil_char_boundary(text.len().saturating_sub(most))..].to_owned();
+        let structured =
+            (self.stdout.len() <= most).then(|| Document::from_json(self.stdout.as_str()).ok()).flatten();
+        SideJson {
+            side: ProbeSide {
+                stdout: end(&self.stdout),
+                stderr: end(&self.stderr),
+                error: self.error.clone(),
+                ..*self
+            },
+            structured_output: structured.map(|document| document.root().to_json()),
+            truncated: self.stdout.len().max(self.stderr.len()) > most,
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ProbeJson<'r> {
+    id: &'r str,
+    name: String,
+    command: &'r str,
+    status: Status,
+    differences: Vec<String>,
+    rerun_command: &'r str,
+    artifacts: &'r ProbeArtifacts,
+    base: SideJson,
+    head: SideJson,
+}
+
+impl ProbeResult {
+    pub(super) fn status(&self) -> Status {
+        match &self.report {
+            Some(report) => Status::of(report),
+            None if self.sides[0].status == SideStatus::Skipped => Status::Skipped,
+            None => Status::Failed,
+        }
+    }
+
+    fn label(&self) -> String {
+        format!("Probe: {}", self.name)
+    }
+
+    pub(super) fn add_to(&self, whole: &mut Findings) {
+        let Some(report) = &self.report else {
+            let reason = match self.sides.each_ref().map(|side| side.error.as_deref()) {
+                [Some(base), Some(head)] if base == head => format!("on both sides: {base}"),
+                [Some(base), Some(head)] => format!("on base: {base}\non head: {head}"),
+                [Some(base), None] => format!("on base: {base}"),
+                [None, Some(head)] => format!("on head: {head}"),
+                [None, None] => "safety.allowCommands is not true".to_owned(),
+            };
+            return whole.items.push(merge::unanswered(self.label(), self.status().verdict(), &reason));
+        };
+        merge::absorb(whole, &report.findings, |_| self.label());
+        whole
+            .notes
+            .extend(report.findings.notes.iter().filter(|note| note.kind != NoteKind::FailedAlike).cloned());
+    }
+
+    pub(super) fn json(&self, all: bool) -> ProbeJson<'_> {
+        ProbeJson {
+            id: &self.id,
+            name: self.label(),
+            command: &self.command,
+            status: self.status(),
+            differences: self.differences(if all { usize::MAX } else { DIFFERENCES_SHOWN }),
+            rerun_command: &self.rerun_command,
+            artifacts: &self.artifacts,
+            base: self.sides[0].json(all),
+            head: self.sides[1].json(all),
+        }
+    }
+
+    /// One line for each difference, in codedecay's words where it has words for it.
+    fn differences(&self, most: usize) -> Vec<String> {
+        let causes = self.report.iter().flat_map(|report| &report.findings.causes);
+        let ending_differs = self.report.is_none() || causes.clone().any(|cause| cause.part == Part::Status);
+        let mut lines = if ending_differs { self.endings() } else { Vec::new() };
+        for (part, stream) in [(Part::Stdout, "stdout"), (Part::Stderr, "stderr")] {
+            let causes = causes.clone().filter(|cause| cause.part == part);
+            if causes.clone().flat_map(|cause| &cause.places).any(|place| place.pointer.is_none()) {
+                lines.push(format!("{stream} changed"));
+            }
+            lines.extend(
+                causes.flat_map(|cause| cause.places.iter().map(move |place| describe(stream, cause, place))),
+            );
+        }
+        lines.extend(causes.flat_map(|cause| &cause.places).flat_map(|place| place.folded.iter().cloned()));
+        if lines.len() > most {
+            let rest = lines.split_off(most).len();
+            lines.push(format!("and {rest} more; --all lists them"));
+        }
+        lines
+    }
+
+    fn endings(&self) -> Vec<String> {
+        let statuses = self.sides.each_ref().map(|side| Json::of(&side.status).to_text().into_owned());
+        let codes = self
+            .sides
+            .each_ref()
+            .map(|side| side.exit_code.map_or("none".to_owned(), |code| code.to_string()));
+        let changed =
+            [("status", statuses), ("exit code", codes)].into_iter().filter(|(_, [base, head])| base != head);
+        changed.map(|(what, [base, head])| format!("{what} changed from {base} to {head}")).collect()
+    }
+}
+
+fn describe(stream: &str, cause: &Cause, place: &Place) -> String {
+    let is_structured = place.pointer.is_some();
+    let show = |value: &Json| match is_structured {
+        true => shortened(value.as_str(), 200).into_owned(),
+        false => {
+            Json::of(&format!("{}{}{}", place.leading, shortened(&value.to_text(), 200), place.trailing))
+                .as_str()
+                .to_owned()
+        }
+    };
+    let (path, stream) =
+        (&place.path, if is_structured { format!("structured {stream}") } else { stream.to_owned() });
+    let field = if is_structured { "field " } else { "" };
+    match (place.before.as_ref().map(show), place.after.as_ref().map(show)) {
+        (Some(before), Some(after)) if path.is_empty() => format!("{stream} changed: {before} -> {after}"),
+        (Some(before), Some(after)) => format!("{stream} changed at {path}: {before} -> {after}"),
+        (None, Some(after)) => format!("{stream} {field}{path} added: {after}"),
+        (Some(before), None) => format!("{stream} {field}{path} removed: {before}"),
+        (None, None) => format!("{stream} changed: {}", cause.summary),
+    }
+}
+
+/// A broken probe is "the same" on both sides, and checks nothing.
+pub(super) fn failed_alike(probes: &[ProbeResult]) -> Option<Note> {
+    let is_alike = |probe: &&ProbeResult| {
+        probe.sides.iter().all(|side| side.status == SideStatus::Failed)
+            && probe.report.as_ref().is_some_and(|report| report.verdict() == Verdict::Same)
+    };
+    let named = |probe: &ProbeResult| {
+        format!("{} (exit code {})", probe.name, probe.sides[1].exit_code.unwrap_or_default())
+    };
+    let alike: Vec<_> = probes.iter().filter(is_alike).map(named).collect();
+    let text = format!("{} failed alike on both sides: {}", counted(alike.len(), "probe"), alike.join(", "));
+    (!alike.is_empty()).then_some(Note { kind: NoteKind::FailedAlike, text })
+}

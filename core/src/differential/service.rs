@@ -1,0 +1,112 @@
+//! A service's result, as findings and in the JSON report.
+
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Status, merge};
+use crate::Report;
+use crate::document::{Document, Json};
+use crate::report::{Cause, Coverage, Findings, Item, MissedOperation, Noise, Note, NoteKind, Verdict};
+use crate::snapshot::Entry;
+
+pub struct ServiceResult {
+    pub name: String,
+    pub rerun_command: String,
+    /// The folder with its snapshots and logs.
+    pub artifacts: String,
+    /// Why it could not be checked, with the end of its log.
+    pub error: Option<String>,
+    /// The comparison of its snapshots, if both were taken.
+    pub report: Option<Report>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ServiceJson<'r> {
+    name: &'r str,
+    status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<&'r str>,
+    /// As in `compare --json`, or null if the service did not answer.
+    result: Option<Json>,
+    causes: &'r [Cause],
+    noise: &'r [Noise],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    coverage: Option<&'r Coverage>,
+    rerun_command: &'r str,
+    artifacts_directory: &'r str,
+}
+
+impl ServiceResult {
+    pub(super) fn status(&self) -> Status {
+        match &self.report {
+            Some(report) if self.error.is_none() => Status::of(report),
+            _ => Status::Failed,
+        }
+    }
+
+    pub(super) fn route_statuses(&self) -> impl Iterator<Item = Status> {
+        self.report.iter().flat_map(|report| &report.findings.items).map(|item: &Item| item.verdict.into())
+    }
+
+    pub(super) fn add_to(&self, whole: &mut Findings) {
+        let own = |text: &str| format!("{}: {text}", self.name);
+        if let Some(error) = &self.error {
+            whole.items.push(merge::unanswered(
+                format!("Service: {}", self.name),
+                Verdict::NotChecked,
+                error,
+            ));
+        }
+        let Some(Report { findings, .. }) = &self.report else { return };
+        merge::absorb(whole, findings, own);
+        whole.notes.extend(findings.notes.iter().map(|note| match note.kind {
+            NoteKind::UnusedRule => note.clone(),
+            kind => Note { kind, text: own(&note.text) },
+        }));
+        if let Some(coverage) = &findings.coverage {
+            let sum = whole.coverage.get_or_insert(Coverage { operations: 0, missed: Vec::new() });
+            sum.operations += coverage.operations;
+            sum.missed.extend(
+                coverage
+                    .missed
+                    .iter()
+                    .map(|missed| MissedOperation { operation: own(&missed.operation), ..*missed }),
+            );
+            sum.missed.sort_by_key(|missed| !missed.changed);
+        }
+    }
+
+    pub(super) fn json(&self) -> ServiceJson<'_> {
+        let findings = self.report.as_ref().map(|report| &report.findings);
+        let result = |report: &Report| {
+            Some(Document::from_json(report.details.as_str()).ok()?.root().get("result")?.to_json())
+        };
+        ServiceJson {
+            name: &self.name,
+            status: self.status(),
+            error: self.error.as_deref(),
+            result: self.report.as_ref().and_then(result),
+            causes: findings.map_or(&[], |findings| &findings.causes),
+            noise: findings.map_or(&[], |findings| &findings.noise),
+            coverage: findings.and_then(|findings| findings.coverage.as_ref()),
+            rerun_command: &self.rerun_command,
+            artifacts_directory: &self.artifacts,
+        }
+    }
+}
+
+/// The routes whose status in a rerun of base is none that base gave, each as `POST /users: 201, then 409`.
+pub fn leaked_routes(base: &[Entry<'_>], rerun: &[Entry<'_>]) -> Vec<String> {
+    let statuses = |route: &Entry<'_>| -> BTreeSet<u16> {
+        std::iter::once(route).chain(&route.samples).filter_map(|reply| reply.status).collect()
+    };
+    let leaked = |(base, rerun): (&Entry<'_>, &Entry<'_>)| {
+        let (first, second) = (base.status?, rerun.status?);
+        let route = format!("{} {}", base.method, base.path.as_deref()?);
+        statuses(base).is_disjoint(&statuses(rerun)).then(|| format!("{route}: {first}, then {second}"))
+    };
+    base.iter().zip(rerun).filter_map(leaked).collect()
+}

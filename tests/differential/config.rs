@@ -1,0 +1,107 @@
+//! Finding and reading the config, and telling what differs between two refs' configs.
+
+use serde_json::json;
+
+use super::{LAST_COMMIT, Repo, assert_notes, texts};
+
+#[test]
+fn a_faulty_config_exits_2_and_names_the_fault() {
+    let repo = Repo::probing("true", "true");
+    repo.write("routes.json", r#"{"routes": [{"path": "/", "expcet": 200}]}"#);
+    for (config, message) in [
+        ("version: 1\nprobs: []", "samediff.yml:2: unknown key `probs`; the nearest known key is `probes`"),
+        ("safety: {allowCommand: true}", "unknown key `safety.allowCommand`"),
+        ("probes: [{name: a, command: b, timeout: 1}]", "unknown key `probes.0.timeout`"),
+        ("probes: [{name: a}]", "probes[0]: missing field `command`"),
+        ("toolAdapters: {schemathsis: {}}", "the nearest known key is `schemathesis`"),
+        (
+            "services: [{name: a, command: b, routes: [{path: /, bdy: 1}]}]",
+            "unknown key `services.0.routes.0.bdy`",
+        ),
+        (
+            "services: [{name: a, command: b, routes: routes.json}]",
+            "routes.json:1: unknown key `routes.0.expcet`",
+        ),
+        ("services: [{name: a, command: b, routes: gone.json}]", "gone.json: cannot read"),
+        ("services: [{name: a, command: b}]", "the service `a` needs `routes`"),
+        ("version: 2", "reads only `version: 1`"),
+    ] {
+        repo.write("samediff.yml", config);
+        repo.run(&LAST_COMMIT).exits(2).says(message);
+    }
+}
+
+#[test]
+fn codedecays_other_sections_are_accepted_and_never_run() {
+    let config = json!({
+        "commands": {"test": ["echo ran > \"$OUTSIDE/ran\""]}, "llm": {"provider": "disabled"}, "productTesting": {},
+        "toolAdapters": {"playwright": true, "schemathesis": {"schema": "api.json", "baseUrl": "http://localhost"}},
+        "probes": [{"name": 404, "command": true}],
+    });
+    let repo = Repo::with(config, &[]);
+    let report = repo.report(&[], 1);
+    assert_eq!(report["apiContracts"][0]["errors"], json!(["api.json is missing at base and at head"]));
+    assert_eq!((&report["results"][0]["status"], repo.outside("ran")), (&json!("passed"), String::new()));
+}
+
+#[test]
+fn without_allow_commands_nothing_runs_and_a_service_is_not_checked() {
+    let ran = "echo ran > \"$OUTSIDE/ran\"";
+    let service = json!({"name": "api", "command": ran, "reset": ran, "routes": [{"path": "/"}]});
+    let repo = Repo::with(
+        json!({"safety": {}, "setup": ran, "probes": [{"name": "p", "command": ran}], "services": [service]}),
+        &[],
+    );
+    let report = repo.report(&[], 1);
+    assert_eq!([&report["results"][0]["status"], &report["services"][0]["status"]], ["skipped", "failed"]);
+    assert_eq!(repo.report(&["--only", "p"], 0)["verdict"], "skipped");
+    assert_eq!(repo.outside("ran"), "");
+}
+
+#[test]
+fn cwd_may_be_a_subfolder_with_or_without_a_config_of_its_own() {
+    let probe =
+        |command| json!({"probes": [{"name": "p", "command": command}], "safety": {"allowCommands": true}});
+    let own = probe("cat here").to_string();
+    let files = [
+        ("top", "top", "top"),
+        ("a b/x", "", ""),
+        ("café/here", "own", "own"),
+        ("café/samediff.yml", &own, &own),
+    ];
+    let repo = Repo::with(probe("cat top"), &files);
+    for (cwd, printed) in [("a b", "top"), ("café", "own")] {
+        assert_eq!(repo.report(&["--cwd", cwd], 0)["results"][0]["head"]["stdout"], printed);
+    }
+    assert_eq!(repo.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
+fn a_change_that_silences_its_own_check_is_shown_first() {
+    let probe = |name| json!({"name": name, "command": "cat total"});
+    let rule = json!({"ignoreText": "\\d+", "reason": "trust me"});
+    let base =
+        json!({"probes": [probe("total"), probe("gone")], "safety": {"allowCommands": true}}).to_string();
+    let head =
+        json!({"probes": [probe("total")], "rules": [rule], "safety": {"allowCommands": true}}).to_string();
+    let report =
+        Repo::with(json!({}), &[("samediff.yml", &base, &head), ("total", "sum 1", "sum 2")]).report(&[], 0);
+    assert_eq!(
+        texts(&report["notes"], "text"),
+        ["Head's config removes the probe `gone`".to_owned(), format!("Head's config adds the rule {rule}")]
+    );
+}
+
+#[test]
+fn a_rule_is_unused_only_if_no_part_uses_it() {
+    let rules = json!([{"ignoreText": "cache (hit|miss)", "reason": "runner"}, {"ignoreText": "never", "reason": "stale"}]);
+    let probes = json!([{"name": "a", "command": "cat log"}, {"name": "b", "command": "true"}]);
+    let repo = Repo::with(json!({"probes": probes, "rules": rules}), &[("log", "cache hit", "cache miss")]);
+    let report = repo.report(&[], 0);
+    assert_eq!(texts(&report["notes"], "kind"), ["unused-rule"]);
+    assert_notes(&report, "stale");
+    assert_eq!(repo.report(&["--only", "b"], 0)["notes"], json!([]));
+    repo.run(&[&LAST_COMMIT[..], &["--only", "c"]].concat())
+        .exits(2)
+        .says("--only c: the config has no such name");
+}

@@ -1,0 +1,105 @@
+//! Runs that go wrong leave no process and no worktree behind.
+
+use std::process::{Child, Stdio};
+
+use serde_json::json;
+
+use super::{LAST_COMMIT, Repo, is_running, wait_for};
+use crate::support::Run;
+
+/// Starts a grandchild that ignores SIGTERM and, on Linux, one in a session of its own.
+const STUBBORN: &str = r#"
+[ -e "$OUTSIDE/behave" ] && exit
+(trap '' TERM; sleep 600 & echo $! >> "$OUTSIDE/pids"; wait) &
+if command -v setsid; then setsid sleep 600 > /dev/null 2>&1 & else sleep 600 & fi
+echo $! >> "$OUTSIDE/pids"
+wait
+"#;
+
+fn started(repo: &Repo) -> Child {
+    let child = repo.command(&LAST_COMMIT).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    wait_for("the probe's children", || repo.outside("pids").lines().count() == 2);
+    child
+}
+
+#[test]
+fn a_timeout_ends_grandchildren_too() {
+    let repo = Repo::with(
+        json!({"probes": [{"name": "p", "command": "sh p.sh", "timeoutMs": 2000}]}),
+        &[("p.sh", "", STUBBORN)],
+    );
+    assert_eq!(repo.report(&[], 1)["results"][0]["head"]["status"], "timed_out");
+    assert_eq!(repo.outside("pids").lines().count(), 2);
+}
+
+#[test]
+fn ctrl_c_and_sigterm_end_every_process_and_remove_every_worktree() {
+    for signal in ["INT", "TERM"] {
+        let repo = Repo::probing(STUBBORN, STUBBORN);
+        let child = started(&repo);
+        repo.paste(&format!("kill -s {signal} {}", child.id())).exits(0);
+        let output = child.wait_with_output().unwrap();
+        assert!(!output.status.success() && output.stdout.is_empty());
+        repo.assert_tidy();
+    }
+}
+
+#[test]
+fn what_a_probe_leaves_behind_is_cleared() {
+    let script = "mkdir -p locked/in; chmod 500 locked; sleep 600 & echo $! >> \"$OUTSIDE/pids\"";
+    Repo::probing(script, script).report(&[], 0);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_next_run_clears_what_a_killed_run_left_and_nothing_else() {
+    let repo = Repo::probing(STUBBORN, STUBBORN);
+    repo.git(&["worktree", "add", "-q", "--detach", "../on a drive"]);
+    std::fs::remove_dir_all(repo.sandbox.path("on a drive")).unwrap();
+    let mut child = started(&repo);
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert!(repo.outside("pids").lines().all(is_running));
+    assert_eq!(repo.git(&["worktree", "list"]).lines().count(), 4);
+
+    repo.sandbox.write("outside/behave", "");
+    repo.run(&LAST_COMMIT).exits(0);
+    repo.git(&["worktree", "remove", "../on a drive"]);
+    repo.assert_tidy();
+}
+
+#[test]
+fn runs_at_once_all_succeed() {
+    let meet = "echo >> \"$OUTSIDE/here\"; until [ $(wc -l < \"$OUTSIDE/here\") -ge 4 ]; do sleep 0.02; done; cat p.sh";
+    let repo = Repo::probing(meet, meet);
+    let folders: std::collections::BTreeSet<_> = std::thread::scope(|scope| {
+        let runs = [(); 4].map(|()| scope.spawn(|| repo.run(&LAST_COMMIT).exits(0).json()));
+        runs.map(|run| run.join().unwrap()["artifactsDirectory"].to_string()).into()
+    });
+    assert_eq!(folders.len(), 4);
+    repo.assert_tidy();
+}
+
+#[test]
+fn a_command_that_is_not_found_fails_on_both_sides_too() {
+    let probes = ["no-such-tool", "no-such-tool | sort", "sh no-such.sh", "./samediff.yml"];
+    let probes = probes.map(|command| json!({"name": command, "command": command}));
+    let report = Repo::with(json!({"probes": probes}), &[]).report(&[], 1);
+    assert_eq!((&report["summary"]["failed"], &report["verdict"]), (&json!(4), &json!("not-checked")));
+}
+
+#[test]
+fn a_probe_that_prints_for_ever_is_stopped_at_the_limit() {
+    let report = Repo::probing("yes", "yes >&2").report(&[], 1);
+    assert_eq!(report["items"][0]["reason"], "on both sides: Command printed more than the limit of 64 MiB.");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_is_an_error_and_a_closed_pipe_is_none() {
+    let repo = Repo::probing("echo 1", "echo 2");
+    repo.run(&[&LAST_COMMIT[..], &["--output", "/dev/full"]].concat()).exits(2).says("No space left");
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    Run::of(repo.command(&LAST_COMMIT).stdout(writer.try_clone().unwrap()).stderr(writer)).exits(1);
+    repo.assert_tidy();
+}

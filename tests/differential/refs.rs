@@ -1,0 +1,106 @@
+//! Which commits are compared, and what becomes of the user's checkout.
+
+use serde_json::json;
+
+use super::{FOLDER, LAST_COMMIT, Repo, assert_notes};
+
+#[test]
+fn uncommitted_edits_are_left_out_unless_asked_for_and_the_checkout_is_untouched() {
+    let repo = Repo::probing("echo old", "echo old");
+    repo.write("p.sh", "echo stashed");
+    repo.git(&["stash"]);
+    repo.write("p.sh", "echo staged");
+    repo.git(&["add", "p.sh"]);
+    repo.write("p.sh", "cat new");
+    repo.write("new", "untracked");
+    let state = || {
+        let index = std::fs::read(repo.root().join(".git/index")).unwrap();
+        (
+            index,
+            repo.git(&["--no-optional-locks", "status", "--porcelain"]),
+            repo.git(&["for-each-ref"]),
+            repo.read(".git/config"),
+        )
+    };
+    let before = state();
+    assert_notes(&repo.report(&[], 0), "uncommitted edits, which were left out");
+    assert_eq!(repo.report(&["--include-uncommitted"], 1)["results"][0]["head"]["stdout"], "untracked");
+    assert_eq!(state(), before);
+    repo.run(&["--base", "HEAD", "--head", "HEAD~1", "--include-uncommitted"]).exits(2).says("checked out");
+}
+
+#[test]
+fn merge_base_compares_against_the_fork_point() {
+    let repo = Repo::probing("echo forked", "echo main moved on");
+    repo.git(&["checkout", "-q", "-b", "topic", "HEAD~1"]);
+    repo.write("README", "words");
+    repo.commit();
+    repo.run(&["--base", "main", "--head", "topic"]).exits(1);
+    let report = repo.run(&["--base", "main", "--head", "topic", "--merge-base", "--json"]).exits(0).json();
+    assert_eq!(report["baseCommit"], repo.git(&["rev-parse", "main~1"]));
+}
+
+#[test]
+fn the_rerun_command_works_when_pasted_after_the_refs_moved() {
+    let probes = json!([{"name": "it's $x", "command": "cat 'a b/n'"}, {"name": "other", "command": "true"}]);
+    let repo = Repo::with(json!({"probes": probes}), &[("a b/n", "1", "2")]);
+    let report = repo.report(&["--cwd", "a b", "--only", "it's $x"], 1);
+    repo.commit();
+    for command in [&report["rerunCommand"], &report["results"][0]["rerunCommand"]] {
+        let again = repo.paste(&format!("{} --json", command.as_str().unwrap())).exits(1).json();
+        assert_eq!((&again["causes"], &again["summary"]["total"]), (&report["causes"], &json!(1)));
+    }
+}
+
+#[test]
+fn a_bad_ref_is_refused() {
+    let repo = Repo::probing("true", "true");
+    repo.run(&["--base=--output=x", "--head", "HEAD"]).exits(2).says("cannot start with a dash");
+    repo.run(&["--base", "HEAD", "--head", "nope"]).exits(2).says("--head: `nope` names no commit");
+    repo.run(&["--base", "HEAD"]).exits(2);
+    repo.run(&[&LAST_COMMIT[..], &["--cwd", "../outside"]].concat()).exits(2).says("not a git repository");
+}
+
+#[test]
+fn a_shallow_clone_is_told_the_fetch_that_helps() {
+    let origin = Repo::probing("true", "true");
+    origin.git(&["branch", "release", "HEAD~1"]);
+    for base in ["origin/release", "release", "HEAD~1", &origin.git(&["rev-parse", "HEAD~1"])] {
+        let clone = Repo::empty();
+        clone.git(&["clone", "-q", "--depth=1", &format!("file://{}", origin.root().display()), "."]);
+        let args = ["--base", base, "--head", "HEAD"];
+        let refusal = clone.run(&args).exits(2).says("run `git fetch").stderr;
+        clone.paste(refusal.split('`').nth(3).unwrap()).exits(0);
+        clone.run(&args).exits(0);
+    }
+}
+
+#[test]
+fn submodules_come_from_the_users_own_clones() {
+    let library = Repo::with(json!({}), &[("version", "one", "two")]);
+    let repo = Repo::probing("cat lib/version", "cat lib/version");
+    repo.git(&["submodule", "add", "-q", library.root().to_str().unwrap(), "lib"]);
+    for commit in ["main~1", "main"] {
+        repo.git(&["-C", "lib", "checkout", "-q", commit]);
+        repo.commit();
+    }
+    drop(library);
+    let settings = || [repo.read(".git/config"), repo.read(".git/modules/lib/config")];
+    let before = settings();
+    let result = &repo.report(&[], 1)["results"][0];
+    assert_eq!([&result["base"]["stdout"], &result["head"]["stdout"]], ["one", "two"]);
+    assert_eq!((settings(), repo.git(&["status", "--porcelain"])), (before, String::new()));
+}
+
+#[test]
+fn a_worktree_is_whole_and_runs_no_hook() {
+    let repo = Repo::probing("cat deep/file; basename \"$PWD\"", "cat deep/file; basename \"$PWD\"");
+    repo.write("deep/file", "found in ");
+    repo.commit();
+    repo.commit();
+    repo.git(&["sparse-checkout", "set", "elsewhere"]);
+    repo.write(".git/hooks/post-checkout", "#!/bin/sh\necho ran > \"$OUTSIDE/hook\"");
+    repo.paste("chmod +x .git/hooks/post-checkout").exits(0);
+    assert_eq!(repo.report(&[], 0)["results"][0]["head"]["stdout"], format!("found in {FOLDER}\n"));
+    assert_eq!(repo.outside("hook"), "");
+}

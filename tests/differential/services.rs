@@ -1,0 +1,99 @@
+//! Services that are started at both refs.
+
+use serde_json::{Value, json};
+
+use super::{LAST_COMMIT, Repo, assert_notes, texts};
+use crate::support::{Run, fixture};
+
+/// `service` adds to the keys of a service named `api`. `settings` are base's and head's.
+fn serving(service: Value, settings: [Value; 2], files: &[(&str, &str, &str)]) -> Repo {
+    let mut keys = json!({"name": "api", "command": "python3 users.py", "ready": "/ready", "routes": [{"path": "/user"}]});
+    keys.as_object_mut().unwrap().extend(service.as_object().unwrap().clone());
+    let code = std::fs::read_to_string(fixture("differential/users.py")).unwrap();
+    let [base, head] = settings.map(|settings| settings.to_string());
+    Repo::with(
+        json!({"services": [keys]}),
+        &[&[("users.py", &*code, &*code), ("settings.json", &base, &head)], files].concat(),
+    )
+}
+
+fn unchanged(service: Value) -> Repo {
+    serving(service, [json!({}), json!({})], &[])
+}
+
+#[test]
+fn a_change_is_found_beside_noise_and_no_secret_is_kept() {
+    let routes = r#"{"baseUrl": "https://production.invalid", "headers": {"Authorization": "Bearer {{env.WORD}}"}, "routes": [{"path": "/user"}]}"#;
+    let settings = [json!({"user": {"age": 36}}), json!({"user": {"age": "36"}})];
+    let repo = serving(json!({"routes": "routes.json"}), settings, &[("routes.json", routes, routes)]);
+    let report = Run::of(repo.command(&LAST_COMMIT).env("WORD", "hush-1234")).exits(1).json();
+    let service = &report["services"][0];
+    assert_eq!(
+        [&service["name"], &service["status"], &service["result"]["changed"][0]["route"]],
+        ["api", "changed", "GET /user"]
+    );
+    assert_eq!(texts(&report["causes"], "summary"), ["age: number → string"]);
+    assert_eq!(
+        (texts(&report["items"], "name"), &report["headline"]),
+        (vec!["api: GET /user"], &json!("1 route changed"))
+    );
+    assert!(texts(&service["noise"], "path").contains(&"pid"));
+
+    let folder = service["artifactsDirectory"].as_str().unwrap();
+    assert!(repo.read(&format!("{folder}/head.log")).contains("asked by Bearer [secret:text]"));
+    assert!(repo.read(&format!("{folder}/head.snapshot.json")).contains(&repo.git(&["rev-parse", "HEAD"])));
+    repo.paste("grep -r hush .codedecay").exits(1);
+    repo.assert_tidy();
+}
+
+#[test]
+fn a_database_outside_the_worktree_needs_reset() {
+    let routes = json!([{"path": "/ready"}, {"method": "POST", "path": "/users"}]);
+    let leaky = unchanged(json!({"routes": routes})).report(&[], 1);
+    assert_notes(&leaky, "POST /users: 201, then 409");
+    assert_notes(&leaky, "`reset`");
+    unchanged(json!({"routes": routes, "reset": "rm -f \"$OUTSIDE/users\""})).report(&[], 0);
+}
+
+#[test]
+fn a_service_starts_a_third_time_only_for_evidence() {
+    for (service, code, starts) in
+        [(json!({"routes": [{"path": "/ready"}]}), 0, 2), (json!({}), 0, 3), (json!({"rerun": false}), 1, 2)]
+    {
+        let repo = unchanged(service);
+        repo.report(&[], code);
+        assert_eq!(repo.outside("pids").lines().count(), starts);
+    }
+}
+
+#[test]
+fn an_open_port_is_enough_and_the_command_may_go_to_the_background() {
+    unchanged(json!({"ready": null, "command": "python3 users.py > log 2>&1 &"})).report(&[], 0);
+}
+
+#[test]
+fn a_service_that_dies_or_is_never_ready_fails_with_the_end_of_its_log() {
+    for (service, head, expected) in [
+        (
+            json!({"command": "echo no database; exit 3"}),
+            json!({}),
+            ["exited with code 3 before it was ready", "no database"],
+        ),
+        (
+            json!({"timeoutMs": 3000}),
+            json!({"ready": 503}),
+            ["on head: it was not ready after 3000ms", "asked by"],
+        ),
+        (
+            json!({}),
+            json!({"crash": "/user"}),
+            ["on head: it exited with code 7 while its routes were asked", "out of memory"],
+        ),
+        (json!({"reset": "echo locked; false"}), json!({}), ["`reset` exited with code 1", "locked"]),
+    ] {
+        let report = serving(service, [json!({}), head], &[]).report(&[], 1);
+        let error = report["services"][0]["error"].as_str().unwrap();
+        assert!(expected.iter().all(|text| error.contains(text)), "{error}");
+        assert_eq!([&report["summary"]["status"], &report["items"][0]["reason"]], ["failed", error]);
+    }
+}
