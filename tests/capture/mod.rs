@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod flows;
+mod old_snapshots;
 mod replies;
 mod secrets;
 

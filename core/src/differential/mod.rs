@@ -129,8 +129,14 @@ impl Differential {
         let observed: Vec<_> =
             services.chain(self.probes.iter().filter_map(|probe| probe.report.as_ref())).collect();
         merge::settle(&mut findings, &options.rules, is_whole.then_some(&observed));
-        let is_compatible = summary.status == Status::Passed && !findings.causes.is_empty();
-        findings.verdict = if is_compatible { Verdict::Compatible } else { summary.status.verdict() };
+        findings.verdict = match summary.status {
+            Status::Passed if !findings.causes.is_empty() => Verdict::Compatible,
+            // As in `compare`, a change that was found is the news.
+            Status::Failed if findings.items.iter().any(|item| item.verdict == Verdict::Changed) => {
+                Verdict::Changed
+            }
+            status => status.verdict(),
+        };
         findings.headline = self.headline();
         let exit_code = u8::from(summary.status > Status::Passed);
         Report::new(findings, &self.details(summary, options.all), exit_code, options.all)

@@ -139,7 +139,9 @@ impl Judge<'_> {
     fn mint(&self, case: &TokenCase<'_>, cores: [&str; 2]) -> Option<Excuse> {
         let (base, head) = (&case.base.value, &case.head.value);
         // A session starts with whichever request comes first, and no later sample shows it again.
-        let starts_session = base.class == Class::Secret && case.others.is_empty();
+        // behavior-diff's snapshots, which have no times, lack later samples for another reason.
+        let has_times = case.base.scene.window.and(case.head.scene.window).is_some();
+        let starts_session = base.class == Class::Secret && case.others.is_empty() && has_times;
         let mut other_runs =
             case.others.iter().filter(|other| !other.scene.shares_run_with(&case.base.scene)).peekable();
         let excuse = if other_runs.peek().is_some() { MINTED } else { ASSUMED };

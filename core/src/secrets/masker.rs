@@ -59,6 +59,10 @@ impl Masker {
         Self { masks, finder, echoes: patterns.into_values().collect() }
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.masks.is_empty()
+    }
+
     /// Masks free text.
     pub fn text<'t>(&self, text: &'t str) -> Cow<'t, str> {
         self.field("", text)
@@ -82,7 +86,7 @@ impl Masker {
 
     /// Masks text that may be JSON. JSON that holds a secret comes back compact.
     pub fn document<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        if self.masks.is_empty() {
+        if self.is_empty() {
             return text.into();
         }
         match Document::from_json(text) {
@@ -104,7 +108,7 @@ impl Masker {
     /// The masked JSON, or nothing if it holds no secret. A value that equals one of `quoted` is
     /// masked however short it is: a refusal often quotes the password that it refused.
     pub fn json(&self, root: Node<'_>, quoted: &[&str]) -> Option<Json> {
-        if self.masks.is_empty() {
+        if self.is_empty() {
             return None;
         }
         let mut changed = false;
@@ -153,7 +157,7 @@ impl Masker {
 
     /// Where the secrets are, with their masks and whether they are unguessable: in order, longest first.
     fn spans(&self, name: &str, text: &str) -> Vec<(Range<usize>, Cow<'_, str>, bool)> {
-        if self.masks.is_empty() {
+        if self.is_empty() {
             return Vec::new();
         }
         let at_source = sources::candidates(name, text).into_iter().filter_map(|(range, _)| {

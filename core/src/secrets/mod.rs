@@ -7,6 +7,7 @@
 mod echoes;
 mod masker;
 mod names;
+mod old_snapshots;
 mod sources;
 mod values;
 
@@ -16,6 +17,7 @@ use percent_encoding::percent_decode_str;
 
 pub use masker::Masker;
 pub use names::{Sensitivity, sensitivity};
+pub(crate) use old_snapshots::mask_old_snapshots;
 
 use crate::document::{Document, Kind, Node};
 

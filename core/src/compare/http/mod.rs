@@ -18,6 +18,7 @@ use super::causes::explain;
 use crate::limits::{ALL_SIDES_BYTES, SIDE_BYTES};
 use crate::noise::Rulebook;
 use crate::report::{Command, Findings, InputDigest, Item, Role, Verdict};
+use crate::secrets::mask_old_snapshots;
 use crate::snapshot::Snapshot;
 use crate::{Error, Input, Options, Report};
 
@@ -49,10 +50,11 @@ impl<'a> Snapshots<'a> {
         let [old, new] = options.both([(self.before, &*before), (self.after, &*after)], |(input, text)| {
             Snapshot::read(*input, text)
         });
-        let (old, new) = (old?, new?);
+        let (mut old, mut new) = (old?, new?);
         let texts = self.noise.iter().map(Input::text).collect::<Result<Vec<_>, _>>()?;
         let more = self.noise.iter().zip(&texts).map(|(input, text)| Snapshot::read(*input, text));
-        let more = more.collect::<Result<Vec<_>, _>>()?;
+        let mut more = more.collect::<Result<Vec<_>, _>>()?;
+        let unverified = mask_old_snapshots([&mut old, &mut new].into_iter().chain(&mut more));
 
         let (base, head) = (Capture::new(&old, old_digest), Capture::new(&new, new_digest));
         let noise: Vec<_> = more
@@ -63,7 +65,9 @@ impl<'a> Snapshots<'a> {
         for (capture, input) in noise.iter().zip(&self.noise) {
             second_capture::fault(capture, &base, &head).map_or(Ok(()), |fault| Err(input.error(fault)))?;
         }
-        Ok(report(&Pairing { base: &base, head: &head, noise: &noise }, options))
+        let mut report = report(&Pairing { base: &base, head: &head, noise: &noise }, options);
+        report.findings.notes.splice(..0, unverified);
+        Ok(report)
     }
 }
 

@@ -1,0 +1,106 @@
+//! behavior-diff's snapshots beside fresh captures, and their secrets.
+
+use samediff_core::host::sha256_hex;
+use serde_json::{Value, json};
+
+use super::capture;
+use crate::support::server::{Response, Server};
+use crate::support::{Run, Sandbox};
+
+const KEY: &str = "5eiTZbDypgSFvs9L3slRohFIpmk2x-L2";
+
+/// Each route's path, content type and body.
+fn site() -> Vec<(&'static str, &'static str, String)> {
+    vec![
+        ("/numbers", "application/json", r#"{"b": 1.0, "2": [9007199254740993, null], "a": "é"}"#.to_owned()),
+        ("/text", "text/plain", "\u{feff}héllo\r\n".to_owned()),
+        ("/empty", "application/json", String::new()),
+        (
+            "/account",
+            "application/json",
+            json!({"api_key": KEY, "link": format!("/k/{KEY}"), "seats": 3}).to_string(),
+        ),
+        ("/page", "text/html", format!("<script src=\"/maps?key={KEY}\"></script>Welcome")),
+        (
+            "/echo?access_token=abc",
+            "application/json",
+            json!({"heard": "Bearer demo-token", "role": "guest"}).to_string(),
+        ),
+    ]
+}
+
+/// As behavior-diff stores the replies: numbers rounded, text hashed, and nothing masked.
+fn stored(site: &[(&str, &str, String)]) -> String {
+    let route = |(path, content_type, body): &(&str, &str, String)| {
+        let text = body.trim_start_matches('\u{feff}');
+        let hashed = || json!({"textHash": sha256_hex(text.as_bytes()), "bytes": text.len()});
+        let body = serde_json::from_str(&body.replace("40993", "40992")).unwrap_or_else(|_| hashed());
+        json!({"method": "GET", "path": path, "status": 200, "contentType": content_type, "body": body})
+    };
+    let routes: Value = site.iter().map(route).collect();
+    format!(
+        "{:#}",
+        json!({"baseUrl": "http://localhost:3000", "capturedAt": "2024-01-01T00:00:00.000Z", "routes": routes})
+    )
+}
+
+fn edited(from: &str, to: &str) -> Vec<(&'static str, &'static str, String)> {
+    site()
+        .into_iter()
+        .map(|(path, content_type, body)| (path, content_type, body.replace(from, to)))
+        .collect()
+}
+
+fn fresh(site: Vec<(&'static str, &'static str, String)>) -> String {
+    let routes = site
+        .iter()
+        .map(|(path, ..)| json!({"path": path, "headers": {"Authorization": "Bearer demo-token"}}))
+        .collect();
+    let server = Server::start(move |request| {
+        let (_, content_type, body) = site.iter().find(|(path, ..)| *path == request.path).unwrap();
+        Response::of(content_type, body.clone())
+    });
+    capture(&server, routes).file
+}
+
+fn compare(before: &str, after: &str) -> Run {
+    let run = Sandbox::new()
+        .write("a.json", before)
+        .write("b.json", after)
+        .run(&["compare", "a.json", "b.json", "--json", "--all"]);
+    for secret in [&KEY[..16], "access_token=abc"] {
+        assert!(!run.stdout.contains(secret), "{secret} in {}", run.stdout);
+    }
+    run
+}
+
+#[test]
+fn a_stored_snapshot_and_a_fresh_capture_of_one_server_are_the_same() {
+    let (old, new) = (stored(&site()), fresh(site()));
+    assert_eq!(
+        compare(&old, &new).exits(0).says("On 1 route, the old snapshot cannot be checked").json()["identical"],
+        6
+    );
+    compare(&new, &old).exits(0);
+}
+
+#[test]
+fn masks_hide_no_change_from_a_stored_snapshot() {
+    for (from, to, routes) in [
+        ("x-L2", "x-L3", 2),
+        ("Welcome", "Goodbye", 1),
+        ("\"seats\":3", "\"seats\":4", 1),
+        ("guest", "demo-token", 1),
+        ("Bearer", "Basic", 1),
+    ] {
+        let report = compare(&stored(&site()), &fresh(edited(from, to))).exits(2).json();
+        assert_eq!(report["changed"], routes, "{}", report["result"]);
+    }
+}
+
+#[test]
+fn two_stored_snapshots_differ_in_their_secrets_without_showing_them() {
+    compare(&stored(&site()), &stored(&edited("x-L2", "x-L3"))).exits(2).says("[secret:token:");
+    let with = |password| stored(&[("/me", "application/json", json!({"password": password}).to_string())]);
+    assert!(!compare(&with("tiger"), &with("zebra")).exits(2).stdout.contains("zebra"));
+}
