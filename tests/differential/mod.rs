@@ -1,5 +1,6 @@
 //! `samediff differential` with real git and real processes.
 
+mod ci;
 mod codedecay;
 mod config;
 mod faults;

@@ -1,0 +1,63 @@
+name: samediff
+description: Show what a change does that a caller can see, in the job summary and as an artifact.
+branding: {icon: git-pull-request, color: purple}
+
+inputs:
+  base:
+    description: The ref to compare against. By default a pull request's fork point, or the commit before a push.
+    default: ""
+  head:
+    description: The ref with the change.
+    default: HEAD
+  working-directory:
+    description: Where to look for samediff.yml.
+    default: .
+  args:
+    description: More flags for `samediff differential`, split at spaces, such as `--jobs 4`.
+    default: ""
+  fail-on-change:
+    description: With `false`, a change or an unchecked part is reported and the step still passes.
+    default: "true"
+  artifact-name:
+    description: The name of the uploaded artifact. It must be unique in the workflow run.
+    default: samediff
+  release-url:
+    description: A folder with the release archives and SHA256SUMS. By default this action's own release.
+    default: ""
+
+outputs:
+  exit-code:
+    description: 0 passed, 1 changed or not checked, 2 error.
+    value: ${{ steps.compare.outputs.exit-code }}
+  artifacts:
+    description: The folder with report.json, report.md, report.html, the snapshots and the logs.
+    value: ${{ steps.compare.outputs.artifacts }}
+
+runs:
+  using: composite
+  steps:
+    - name: Install samediff
+      shell: bash
+      env:
+        RELEASE_URL: ${{ inputs.release-url }}
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+      run: '"$GITHUB_ACTION_PATH/action/install"'
+
+    - name: Compare
+      id: compare
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        SAMEDIFF_BASE: ${{ inputs.base || github.event.merge_group.base_sha || (!github.base_ref && github.event.before) || '' }}
+        SAMEDIFF_HEAD: ${{ inputs.head }}
+        SAMEDIFF_ARGS: ${{ inputs.args }}
+        SAMEDIFF_FAIL_ON_CHANGE: ${{ inputs.fail-on-change }}
+      run: '"$GITHUB_ACTION_PATH/action/compare"'
+
+    - name: Attach the artifacts
+      if: ${{ !cancelled() && steps.compare.outputs.artifacts }}
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ inputs.artifact-name }}
+        path: ${{ steps.compare.outputs.artifacts }}
+        include-hidden-files: true

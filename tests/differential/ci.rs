@@ -1,0 +1,109 @@
+//! The shell steps of the GitHub Action and of the GitLab example, and the README's demo.
+
+use std::path::Path;
+use std::process::Command;
+
+use samediff_core::Input;
+use samediff_core::host::Document;
+
+use super::Repo;
+use crate::support::Run;
+
+const PROJECT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+const PROGRAM: &str = env!("CARGO_BIN_EXE_samediff");
+
+/// A shallow clone of a branch whose probe differs from the fork point's, though not from `main`'s.
+/// Its `$OUTSIDE` holds a release whose program starts the one under test.
+fn pull_request() -> (Repo, Repo) {
+    let origin = Repo::probing("echo old", "echo new");
+    origin.git(&["checkout", "-q", "-b", "topic", "HEAD~1"]);
+    origin.write("p.sh", "echo new # again");
+    origin.commit();
+    let clone = Repo::empty();
+    clone.git(&["clone", "-q", "--depth=1", &format!("file://{}", origin.root().display()), "."]);
+    clone.sandbox.write("outside/samediff", format!("#!/bin/sh\nexec '{PROGRAM}' \"$@\""));
+    let pack = "cd \"$OUTSIDE\"; chmod +x samediff; for cpu in x86_64 aarch64; do \
+        tar -czf samediff-$cpu-unknown-linux-gnu.tar.gz samediff; done; shasum -a 256 *.gz > SHA256SUMS";
+    clone.paste(pack).exits(0);
+    (origin, clone)
+}
+
+fn step(repo: &Repo, program: &str) -> Command {
+    let outside = repo.sandbox.path("outside");
+    let mut command = repo.isolate(Command::new(Path::new(PROJECT).join("action").join(program)));
+    command
+        .envs(["GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY"].map(|name| (name, outside.join(name))));
+    command.env("RUNNER_TEMP", &outside).env("RELEASE_URL", format!("file://{}", outside.display()));
+    command.envs([
+        ("GITHUB_ACTION_PATH", PROJECT),
+        ("RUNNER_OS", "Linux"),
+        ("RUNNER_ARCH", "X64"),
+        ("GITHUB_BASE_REF", "main"),
+    ]);
+    command.envs([
+        ("SAMEDIFF_BASE", ""),
+        ("SAMEDIFF_HEAD", "HEAD"),
+        ("SAMEDIFF_ARGS", "--jobs 2"),
+        ("SAMEDIFF_FAIL_ON_CHANGE", "true"),
+    ]);
+    command.env("PATH", format!("{}:{}", std::env::var("PATH").unwrap(), repo.outside("GITHUB_PATH").trim()));
+    command
+}
+
+#[test]
+fn the_action_installs_a_checked_release_and_reports_a_pull_request() {
+    let (_origin, repo) = pull_request();
+    Run::of(&mut step(&repo, "install")).exits(0);
+    Run::of(&mut step(&repo, "compare")).exits(1).says("head: probe p");
+    assert!(repo.outside("GITHUB_STEP_SUMMARY").contains("1 probe changed"));
+    let outputs = repo.outside("GITHUB_OUTPUT");
+    let folder = outputs.trim().strip_prefix("exit-code=1\nartifacts=").unwrap();
+    assert!(Path::new(folder).join("report.html").is_file());
+
+    Run::of(step(&repo, "compare").env("SAMEDIFF_FAIL_ON_CHANGE", "false")).exits(0);
+    Run::of(step(&repo, "compare").env("SAMEDIFF_BASE", "origin/main")).exits(0);
+    Run::of(step(&repo, "compare").env("SAMEDIFF_BASE", "gone").env("SAMEDIFF_FAIL_ON_CHANGE", "false"))
+        .exits(2);
+    repo.sandbox.write("outside/samediff-x86_64-unknown-linux-gnu.tar.gz", "swapped");
+    Run::of(&mut step(&repo, "install")).exits(1).says("FAILED");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_gitlab_job_leaves_its_reports_and_fails_on_a_change() {
+    let (origin, repo) = pull_request();
+    repo.git(&["fetch", "-q", "--unshallow"]);
+    let file = std::fs::read(Path::new(PROJECT).join("examples/gitlab-ci.yml")).unwrap();
+    let job = Document::read(Input::new("gitlab-ci.yml", &file)).unwrap();
+    let lines: Vec<_> =
+        job.root().get("samediff").unwrap().get("script").unwrap().items().map(|line| line.text()).collect();
+    let base = origin.git(&["rev-parse", "main~1"]);
+    let variables =
+        format!("set -e; SAMEDIFF_RELEASE_URL=file://$OUTSIDE CI_MERGE_REQUEST_DIFF_BASE_SHA={base}");
+    repo.paste(&format!("{variables}\n{}", lines.join("\n"))).exits(1).says("1 probe changed");
+    assert!(
+        repo.read("samediff.xml").contains("<failure")
+            && repo.read("samediff-report/report.html").contains("<html")
+    );
+}
+
+#[test]
+fn the_demo_finds_the_changes_that_its_commit_does_not_mention() {
+    let demo = Repo::empty();
+    let run = Run::of(
+        demo.isolate(Command::new(Path::new(PROJECT).join("examples/demo")))
+            .arg("--json")
+            .env("SAMEDIFF", PROGRAM),
+    );
+    let report = run.exits(0).json();
+    let causes = report["services"][0]["causes"].as_array().unwrap().iter();
+    let causes: Vec<_> =
+        causes.map(|cause| (cause["summary"].as_str().unwrap(), cause["declared"].as_bool())).collect();
+    let expected = [
+        ("price: number → string", Some(true)),
+        ("stock removed", Some(false)),
+        ("Set-Cookie sid HttpOnly removed", None),
+    ];
+    assert_eq!((causes.len(), expected.map(|cause| causes.contains(&cause))), (3, [true; 3]), "{causes:?}");
+    assert_eq!(report["summary"]["apiContracts"]["breakingChanges"], 1);
+}
