@@ -1,10 +1,24 @@
 //! Compares two API contracts by what they mean on the wire.
+//!
+//! `load` turns each spec into one `model`, `diff` finds facts, `kinds` gives each fact its verdict,
+//! and `report` groups them into causes.
 
+mod details;
+mod diff;
+mod kinds;
+mod load;
+mod model;
+mod report;
+mod schema;
+mod source;
 mod spec;
 
+pub use details::Details as ContractResult;
 pub use spec::{Spec, is_openapi, referenced_files, resolve_path};
 
+use crate::report::Role;
 use crate::{Error, Options, Report};
+use source::Files;
 
 /// Which contract changes fail a run. Each level includes those before it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -31,6 +45,22 @@ impl std::str::FromStr for FailOn {
 }
 
 /// Compares two contracts.
-pub fn compare_openapi(base: &Spec<'_>, _: &Spec<'_>, _: FailOn, _: &Options) -> Result<Report, Error> {
-    Err(base.main.error("contracts cannot be compared yet"))
+///
+/// A main file that cannot be parsed, or is not OpenAPI, is an error. A `$ref` that cannot be followed
+/// is not: the report has what could be compared, and marks the operations that reach it as not checked.
+pub fn compare_openapi(
+    base: &Spec<'_>,
+    head: &Spec<'_>,
+    fail_on: FailOn,
+    options: &Options,
+) -> Result<Report, Error> {
+    let sides = [(base, Role::Before), (head, Role::After)];
+    let [(base, base_digest), (head, head_digest)] =
+        options.both(sides, |(spec, role)| (Files::parse(spec), spec.main.digest(*role)));
+    let files = [base?, head?];
+    let [base, head] = options.both(files.each_ref(), |files| load::load(files));
+    let contracts = [&base?, &head?];
+    let mut report = report::build(contracts, diff::compare(contracts), fail_on, options);
+    report.findings.inputs = vec![base_digest, head_digest];
+    Ok(report)
 }

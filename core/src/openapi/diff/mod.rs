@@ -1,0 +1,52 @@
+//! Pairs the operations of two contracts, and finds the facts that tell them apart.
+
+mod content;
+mod finding;
+mod operations;
+mod pairing;
+mod parameters;
+mod schemas;
+mod security;
+
+pub use finding::{Change, Finding, Origin, Site};
+pub use pairing::Paired;
+
+use super::model::{Contract, Direction};
+use super::schema::{SchemaId, Shapes};
+use schemas::{Context, Graph, PairId};
+
+pub struct Comparison<'d> {
+    /// Every operation of either side. A [`Site`] indexes this.
+    pub operations: Vec<Paired<'d>>,
+    pub changes: Vec<Change<'d>>,
+    /// Operations, by index, with a schema that is past a limit.
+    pub too_large: Vec<usize>,
+}
+
+struct Differ<'s, 'd> {
+    contracts: [&'d Contract<'d>; 2],
+    graph: Graph<'s, 'd>,
+    roots: Vec<(PairId, Site)>,
+    changes: Vec<Change<'d>>,
+}
+
+pub fn compare<'d>(contracts: [&'d Contract<'d>; 2]) -> Comparison<'d> {
+    let shapes = contracts.map(|contract| Shapes::new(&contract.terms));
+    let mut differ = Differ { contracts, graph: Graph::new(&shapes), roots: Vec::new(), changes: Vec::new() };
+    let operations = pairing::pair_operations(contracts);
+    differ.operations(&operations);
+    let Differ { graph, roots, mut changes, .. } = differ;
+    let (in_schemas, too_large) = graph.changes(&roots);
+    changes.extend(in_schemas);
+    Comparison { operations, changes, too_large }
+}
+
+impl<'d> Differ<'_, 'd> {
+    fn report(&mut self, finding: Finding<'d>, direction: Direction, site: &Site) {
+        self.changes.push(Change { finding, direction, sites: vec![site.clone()], witness: None });
+    }
+
+    fn compare_schemas(&mut self, schemas: [SchemaId; 2], context: Context, site: impl FnOnce() -> Site) {
+        self.roots.extend(self.graph.schemas(schemas, context).map(|pair| (pair, site())));
+    }
+}

@@ -1,0 +1,83 @@
+//! Parsed files to a [`Contract`]. Whatever cannot be read becomes a problem of the operations that
+//! reach it, and the rest is still compared.
+
+mod discriminator;
+mod keywords;
+mod messages;
+mod operations;
+mod references;
+mod schemas;
+mod security;
+mod servers;
+mod swagger;
+
+use rustc_hash::FxHashMap;
+
+use super::model::{Contract, Version};
+use super::schema::{Term, TermId, Terms};
+use super::source::{Files, Spot, SpotId};
+use crate::Error;
+use crate::document::Kind;
+use references::Resolver;
+
+struct Loader<'d> {
+    root: Spot<'d>,
+    version: Version,
+    resolver: Resolver<'d>,
+    terms: Vec<Term<'d>>,
+    /// The terms of schemas that may be reached more than once.
+    shared: FxHashMap<SpotId<'d>, TermId>,
+    /// Terms whose keywords are still to be read.
+    unread: Vec<TermId>,
+    /// Terms with a discriminator, which is applied once all its branches are read.
+    discriminated: Vec<TermId>,
+    /// For each component, the components that extend it with `allOf`. Built when first needed.
+    heirs: Option<FxHashMap<SpotId<'d>, Vec<(&'d str, Spot<'d>)>>>,
+    /// What could not be read of the operation in hand.
+    problems: Vec<String>,
+}
+
+pub fn load<'d>(files: &'d Files<'d>) -> Result<Contract<'d>, Error> {
+    let root = Spot::root(&files.main);
+    let mut loader = Loader {
+        root,
+        version: version_of(root)?,
+        resolver: Resolver::new(files),
+        terms: schemas::built_in_terms(),
+        shared: FxHashMap::default(),
+        unread: Vec::new(),
+        discriminated: Vec::new(),
+        heirs: None,
+        problems: Vec::new(),
+    };
+    let (mut operations, unread_paths) = loader.operations()?;
+    loader.read_terms();
+    let terms = Terms::new(root, loader.terms);
+    for operation in &mut operations {
+        let in_schemas = terms.problems(operation.schemas());
+        operation.problems.extend(in_schemas.into_iter().map(str::to_owned));
+        operation.problems.sort();
+        operation.problems.dedup();
+    }
+    Ok(Contract { version: loader.version, operations, terms, unread_paths })
+}
+
+fn version_of(root: Spot<'_>) -> Result<Version, Error> {
+    let Some(stated) = root.get("openapi").or(root.get("swagger")) else {
+        let why = match root.node.kind() {
+            Kind::Array => "it is a list, or several YAML documents",
+            _ => "it has no `openapi` or `swagger` key at its top",
+        };
+        return Err(Error::new(root.file.name, format!("this is not an OpenAPI document: {why}")));
+    };
+    let mut numbers = stated.node.text().trim().split('.');
+    match (numbers.next(), numbers.next()) {
+        (Some("2"), _) => Ok(Version::Swagger),
+        (Some("3"), Some("0") | None) => Ok(Version::OpenApi30),
+        (Some("3"), Some("1" | "2")) => Ok(Version::OpenApi31),
+        _ => Err(stated.error(format!(
+            "version {:?} is not supported; samediff reads Swagger 2.0 and OpenAPI 3.0, 3.1 and 3.2",
+            stated.node
+        ))),
+    }
+}

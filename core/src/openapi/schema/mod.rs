@@ -1,0 +1,20 @@
+//! Schemas, twice over: as written (`Term`), and as the set of values that they accept (`Shape`).
+
+mod containers;
+mod numbers;
+mod pattern_sample;
+mod sample;
+mod shape;
+mod strings;
+mod summary;
+mod term;
+mod validate;
+
+pub use containers::{ArrayShape, Field, ObjectShape, Rules};
+pub use numbers::{Bound, NumberRange, is_multiple};
+pub use sample::{SPARE_NAMES, Sampler};
+pub use shape::{SchemaId, Shape, Shapes};
+pub use strings::{Patterns, Size, TextRule, format_sample};
+pub use summary::Null;
+pub use term::*;
+pub use validate::{AMBIGUOUS, Fit, Validator};
