@@ -47,7 +47,9 @@ fn group(mut changes: Vec<Change<'_>>) -> Vec<Edit<'_>> {
             edits.push(Edit { worst: change, subject, sites: BTreeMap::new(), fingerprint });
             edits.len() - 1
         });
-        sites.into_iter().for_each(|site| drop(edits[index].sites.entry(site.operation).or_insert(site)));
+        for site in sites {
+            edits[index].sites.entry(site.operation).or_insert(site);
+        }
     }
     edits.sort_by_key(|edit| (edit.severity(), edit.worst.sites[0].operation));
     edits
@@ -126,7 +128,9 @@ fn items(contracts: [&Contract<'_>; 2], comparison: &Comparison<'_>) -> Vec<Item
         )
     });
     let mut paths: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
-    unread().for_each(|(path, problem)| drop(paths.entry(path).or_default().insert(problem)));
+    for (path, problem) in unread() {
+        paths.entry(path).or_default().insert(problem);
+    }
     operations.chain(paths.into_iter().map(|(path, problems)| item(path, problems))).collect()
 }
 
