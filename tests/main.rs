@@ -3,6 +3,9 @@
 mod capture;
 #[cfg(unix)]
 mod differential;
+mod compare;
+mod documents;
 mod init;
+mod noise;
 mod support;
 mod usage;

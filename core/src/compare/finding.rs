@@ -111,6 +111,11 @@ impl Finding {
         }
     }
 
+    /// The subject of the object that holds it, unless that is the root.
+    pub(super) fn parent(&self) -> Option<&str> {
+        self.subject.strip_suffix(&self.name)?.strip_suffix('.')
+    }
+
     pub(super) fn set_aside(&self, excuse: Excuse) -> SetAside {
         let values = [&self.place.before, &self.place.after]
             .map(|value| value.as_ref().map(Json::to_text).unwrap_or_default());

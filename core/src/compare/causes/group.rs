@@ -1,10 +1,12 @@
 //! Which findings are one cause.
 
+use std::hash::Hash;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Compared;
 use crate::compare::finding::{Change, Finding};
-use crate::document::Json;
+use crate::document::{Json, mix};
 use crate::report::Part;
 
 /// The index of an item, and of a finding in it.
@@ -12,6 +14,8 @@ pub(super) type Member = (usize, usize);
 
 /// Past this many causes that only one part of one item shows, that part was rewritten: they become one.
 const MOST_OWN_CAUSES: usize = 10;
+/// Past this many keys that came to one nested object, or left it, they are one cause.
+const MOST_SIBLING_CAUSES: usize = 2;
 
 type Key<'f> = (Part, Change, &'f str, [&'f str; 2]);
 
@@ -87,22 +91,70 @@ impl<'f> Shared<'f> {
     }
 }
 
-fn fold_rewrites(groups: Vec<Vec<Member>>, items: &[Compared]) -> Vec<Vec<Member>> {
-    let owner = |group: &[Member]| {
-        let (item, at) = group[0];
-        let part = items[item].outcome.findings[at].part;
-        (part != Part::Header && group.iter().all(|member| member.0 == item)).then_some((item, part))
+fn finding(items: &[Compared], (item, at): Member) -> &Finding {
+    &items[item].outcome.findings[at]
+}
+
+/// The key that all of a group's members have.
+fn shared_key<K: PartialEq>(group: &[Member], key: impl Fn(Member) -> Option<K>) -> Option<K> {
+    key(group[0]).filter(|first| group.iter().all(|&member| key(member).as_ref() == Some(first)))
+}
+
+/// Joins the groups that share a key, where more than `most` do.
+fn join<K: Hash + Eq + Copy>(
+    groups: Vec<Vec<Member>>,
+    most: usize,
+    key: impl Fn(&[Member]) -> Option<K>,
+) -> Vec<Vec<Member>> {
+    let keys: Vec<_> = groups.iter().map(|group| key(group)).collect();
+    let mut counts: FxHashMap<K, usize> = FxHashMap::default();
+    keys.iter().flatten().for_each(|key| *counts.entry(*key).or_default() += 1);
+    let mut positions = FxHashMap::default();
+    let mut joined: Vec<Vec<Member>> = Vec::new();
+    for (group, key) in groups.into_iter().zip(keys) {
+        let at = key
+            .filter(|key| counts[key] > most)
+            .map_or(joined.len(), |key| *positions.entry(key).or_insert(joined.len()));
+        joined.resize_with(joined.len().max(at + 1), Vec::new);
+        joined[at].extend(group);
+    }
+    joined.iter_mut().for_each(|group| group.sort_unstable());
+    joined
+}
+
+fn fold_rewrites(mut groups: Vec<Vec<Member>>, items: &[Compared]) -> Vec<Vec<Member>> {
+    let owner = |member: Member| {
+        Some((member.0, finding(items, member).part)).filter(|(_, part)| *part != Part::Header)
     };
     let mut counts: FxHashMap<_, usize> = FxHashMap::default();
-    groups.iter().filter_map(|group| owner(group)).for_each(|owner| *counts.entry(owner).or_default() += 1);
-    let mut positions = FxHashMap::default();
-    let mut folded: Vec<Vec<Member>> = Vec::new();
-    for group in groups {
-        let rewritten = owner(&group).filter(|owner| counts[owner] > MOST_OWN_CAUSES);
-        let at = rewritten.map_or(folded.len(), |owner| *positions.entry(owner).or_insert(folded.len()));
-        folded.resize_with(folded.len().max(at + 1), Vec::new);
-        folded[at].extend(group);
-    }
-    folded.iter_mut().for_each(|group| group.sort_unstable());
-    folded
+    groups
+        .iter()
+        .filter_map(|group| shared_key(group, owner))
+        .for_each(|owner| *counts.entry(owner).or_default() += 1);
+    // In a rewritten document, a key shares its name with another route's by chance.
+    let is_stray = |member: &mut Member| {
+        matches!(finding(items, *member).change, Change::Added | Change::Removed)
+            && owner(*member)
+                .and_then(|owner| counts.get(&owner))
+                .is_some_and(|&count| count > MOST_OWN_CAUSES)
+    };
+    let strays: Vec<_> =
+        groups.iter_mut().flat_map(|group| group.extract_if(.., is_stray).collect::<Vec<_>>()).collect();
+    groups.retain(|group| !group.is_empty());
+    groups.extend(strays.into_iter().map(|member| vec![member]));
+    let groups = join(groups, MOST_OWN_CAUSES, |group| shared_key(group, owner));
+    // One document can be served by several routes.
+    let groups = join(groups, 3 * MOST_OWN_CAUSES, |group| {
+        let routes = group.chunk_by(|a, b| a.0 == b.0).fold(0, |all, same| mix((all, same[0].0)));
+        Some((routes, owner(group[0])?.1))
+    });
+    let sibling = |member: Member| {
+        let found = finding(items, member);
+        matches!(found.change, Change::Added | Change::Removed).then_some((
+            found.part,
+            found.change,
+            found.parent()?,
+        ))
+    };
+    join(groups, MOST_SIBLING_CAUSES, |group| shared_key(group, sibling))
 }

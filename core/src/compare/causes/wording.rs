@@ -13,22 +13,23 @@ pub(super) fn summary(findings: &[&Finding]) -> String {
     let label = label(findings);
     let one_kind = findings.iter().all(|other| other.change == first.change);
     let one_edit = findings.iter().all(|other| other.edit == first.edit);
-    let [old, new] = first.edit.each_ref().map(|word| shortened(word, LONGEST_VALUE));
+    let edit = whole_values(findings).unwrap_or_else(|| first.edit.clone());
+    let [old, new] = edit.each_ref().map(|word| shortened(word, LONGEST_VALUE));
     let count = findings.len();
     match first.change {
         _ if !one_kind && first.part == Part::Header => {
             match findings.iter().find(|it| it.change == Change::Added) {
-                Some(added) => format!("{label}: now {}", shortened(&added.edit[1], LONGEST_VALUE)),
+                Some(added) => format!("{label}: now {}", shortened(&sent(added)[1], LONGEST_VALUE)),
                 None => tally(findings),
             }
         }
-        _ if !one_kind || (!one_edit && findings.iter().any(|other| other.name != first.name)) => {
-            tally(findings)
-        }
+        _ if !one_kind => tally(findings),
+        Change::Removed => format!("{label} removed"),
+        Change::Added if first.part != Part::Header => format!("{label} added"),
+        _ if !one_edit && findings.iter().any(|other| other.name != first.name) => tally(findings),
         Change::RouteRemoved => "route removed".to_owned(),
         Change::RouteAdded => "route added".to_owned(),
-        Change::Removed => format!("{label} removed"),
-        Change::Added if first.part == Part::Header && one_edit && !new.is_empty() => {
+        Change::Added if one_edit && !new.is_empty() && !new.starts_with('{') => {
             format!("{label} added: {new}")
         }
         Change::Added => format!("{label} added"),
@@ -59,6 +60,23 @@ pub(super) fn line(finding: &Finding) -> String {
     }
 }
 
+fn sent(finding: &Finding) -> [String; 2] {
+    [&finding.place.before, &finding.place.after]
+        .map(|it| it.as_ref().map(|it| it.to_text().into_owned()).unwrap_or_default())
+}
+
+/// A header or an error reads best whole, if it is short and has one pair of values wherever it changed.
+fn whole_values(findings: &[&Finding]) -> Option<[String; 2]> {
+    let values = sent(findings[0]);
+    let is_plain = |it: &&Finding| {
+        matches!((it.part, it.change), (Part::Header, Change::Value | Change::Added) | (_, Change::Error))
+            && !it.base_varied
+            && sent(it) == values
+    };
+    let is_short = values.iter().all(|value| value.len() <= LONGEST_VALUE && !value.starts_with('{'));
+    (is_short && findings.iter().all(is_plain)).then_some(values)
+}
+
 /// Quotes only text whose ends would not show.
 fn quoted(text: &str) -> String {
     if text.is_empty() || text.trim() != text { format!("\"{text}\"") } else { text.to_owned() }
@@ -69,17 +87,21 @@ fn label(findings: &[&Finding]) -> String {
     if findings.iter().all(|other| other.subject == findings[0].subject) {
         return shortened(&findings[0].subject, 2 * LONGEST_VALUE).into_owned();
     }
+    let parent =
+        findings[0].parent().filter(|parent| findings.iter().all(|other| other.parent() == Some(parent)));
+    let most = if parent.is_some() { 3 * MOST_NAMES } else { MOST_NAMES };
     let mut names: Vec<&str> = Vec::new();
     for finding in findings {
         if !names.contains(&finding.name.as_str()) {
-            if names.len() == MOST_NAMES {
+            if names.len() == most {
                 names.push("…");
                 break;
             }
             names.push(&finding.name);
         }
     }
-    shortened(&names.join(", "), 2 * LONGEST_VALUE).into_owned()
+    let names = shortened(&names.join(", "), 2 * LONGEST_VALUE).into_owned();
+    parent.map_or(names.clone(), |parent| format!("{parent}.{{{names}}}"))
 }
 
 fn tally(findings: &[&Finding]) -> String {

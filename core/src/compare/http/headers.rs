@@ -6,9 +6,10 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::body::Dialect;
-use crate::compare::finding::Outcome;
+use crate::compare::finding::{Change, Outcome};
 use crate::compare::samples::{Samples, compare_as};
 use crate::compare::walk::Context;
+use crate::document::Json;
 use crate::noise::{Excuse, SetAside};
 use crate::report::{Evidence, Part};
 
@@ -130,6 +131,14 @@ where
             compare_as(context, Part::Header, Dialect::Headers, &texts.map(String::as_str))
                 .unwrap_or_default(),
         );
+    }
+    // Reviewers see a header as it was sent, not as it was sorted for comparing.
+    for finding in outcome.findings.iter_mut().filter(|finding| finding.change != Change::Unstable) {
+        let name = finding.subject.to_ascii_lowercase();
+        if let sent @ ([Some(_), _] | [_, Some(_)]) = [before, after].map(|side| find(side, &name)) {
+            [finding.place.before, finding.place.after] =
+                sent.map(|value| value.map(|value| Json::of(&value.replace('\n', ", "))));
+        }
     }
     outcome
 }

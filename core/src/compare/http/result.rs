@@ -14,6 +14,7 @@ use crate::snapshot::{Body, Reply};
 #[derive(Default, Serialize, JsonSchema)]
 pub struct CompareResult {
     identical: usize,
+    /// Added and removed routes count too.
     changed: usize,
     unreachable: usize,
     result: RouteLists,
@@ -99,7 +100,7 @@ impl CompareResult {
         }
         Self {
             identical: lists.identical.len(),
-            changed: lists.changed.len(),
+            changed: lists.changed.len() + lists.only_in_before.len() + lists.only_in_after.len(),
             unreachable: lists.unreachable.len(),
             errored: lists
                 .changed

@@ -5,7 +5,7 @@ use crate::body::NAME;
 use crate::compare::finding::{Change, Finding};
 use crate::diff::{Alignment, Hints, align_items};
 use crate::document::{Json, Kind, Node, mix};
-use crate::noise::{Excuse, Seen, Slip};
+use crate::noise::{Excuse, Scene, Seen, Slip};
 use crate::report::Evidence;
 use crate::words::{counted, shortened};
 
@@ -39,6 +39,30 @@ impl<'w> Arrays<'_, 'w> {
             Some(sample.items.with(sample.items.value[sample.alignment.partners[index]?]))
         };
         self.samples.iter().filter_map(partner).collect()
+    }
+
+    fn is_fleeting(&self, index: usize) -> bool {
+        self.samples.iter().any(|sample| sample.alignment.partners[index].is_none())
+    }
+
+    /// In a window over a longer list, or a random pick from one, any item can be next to go.
+    fn turns_over(&self) -> bool {
+        let (len, fleeting) =
+            (self.before.len(), (0..self.before.len()).filter(|&i| self.is_fleeting(i)).count());
+        fleeting > 0 && (self.lengths().all(|other| other == len) || 2 * fleeting >= len)
+    }
+
+    fn has_usual_size(&self) -> bool {
+        is_usual_size(self.before.len(), self.lengths(), self.after.len())
+    }
+
+    /// The items that only some samples of base have.
+    fn fleeting(&self, base: Scene<'w>) -> Vec<Seen<'w, Node<'w>>> {
+        let came = self.samples.iter().flat_map(|Sample { items, alignment }| {
+            alignment.added(items.value.len()).into_iter().map(|j| items.with(items.value[j]))
+        });
+        let went = (0..self.before.len()).filter(|&i| self.is_fleeting(i));
+        came.chain(went.map(|i| Seen { value: self.before[i], scene: base })).collect()
     }
 
     fn lengths(&self) -> impl Iterator<Item = usize> + Clone {
@@ -103,11 +127,7 @@ impl<'w> Walk<'w> {
         if paired_by_chance && self.is_only_noise(|walk| walk.index_by_index(&arrays)) {
             return;
         }
-        for (i, j) in alignment.pairs().filter(|&(i, j)| !before[i].equals(after[j])) {
-            self.at(arrays.step([i, j], before[i]), |walk| {
-                walk.value(before[i], after[j], &arrays.others(i))
-            });
-        }
+        self.paired_items(&arrays, &alignment);
         self.removed_items(&arrays, &alignment);
         self.added_items(&arrays, &alignment);
         if !alignment.moves.is_empty() {
@@ -127,54 +147,60 @@ impl<'w> Walk<'w> {
         }
     }
 
+    fn paired_items(&mut self, arrays: &Arrays<'_, 'w>, alignment: &Alignment<'w>) {
+        let Arrays { before, after, .. } = *arrays;
+        let edited: Vec<_> = alignment.pairs().filter(|&(i, j)| !before[i].equals(after[j])).collect();
+        // When a whole window has moved on, its items pair only for want of better partners.
+        let all_new =
+            alignment.key.is_none() && edited.len() == alignment.pairs().count() && arrays.turns_over();
+        let fleeting = if all_new { arrays.fleeting(self.base) } else { Vec::new() };
+        for (i, j) in edited {
+            self.at(arrays.step([i, j], before[i]), |walk| {
+                if !walk.is_like_fleeting(after[j], &fleeting, 0) {
+                    walk.value(before[i], after[j], &arrays.others(i));
+                }
+            });
+        }
+    }
+
     fn removed_items(&mut self, arrays: &Arrays<'_, 'w>, alignment: &Alignment<'w>) {
-        let Arrays { before, after, samples } = *arrays;
-        let is_fleeting = |i: usize| samples.iter().any(|sample| sample.alignment.partners[i].is_none());
-        let fleeting = (0..before.len()).filter(|&i| is_fleeting(i)).count();
-        // In a window over a longer list, or a random pick from one, any item can be next to go.
-        let turns_over =
-            fleeting > 0 && (arrays.lengths().all(|len| len == before.len()) || 2 * fleeting >= before.len());
-        let usual_size = is_usual_size(before.len(), arrays.lengths(), after.len());
-        for i in (0..before.len()).filter(|&i| alignment.partners[i].is_none()) {
-            self.at(arrays.step([i, i], before[i]), |walk| {
-                match usual_size && (turns_over || is_fleeting(i)) {
-                    true => walk.set_aside(CAME_AND_WENT, [Some(before[i]), None]),
-                    false => walk.one_sided(Change::ItemRemoved, [Some(before[i]), None], &arrays.others(i)),
+        let (usual_size, turns_over) = (arrays.has_usual_size(), arrays.turns_over());
+        for (i, &item) in arrays.before.iter().enumerate().filter(|&(i, _)| alignment.partners[i].is_none()) {
+            self.at(arrays.step([i, i], item), |walk| {
+                match usual_size && (turns_over || arrays.is_fleeting(i)) {
+                    true => walk.set_aside(CAME_AND_WENT, [Some(item), None]),
+                    false => walk.one_sided(Change::ItemRemoved, [Some(item), None], &arrays.others(i)),
                 }
             });
         }
     }
 
     fn added_items(&mut self, arrays: &Arrays<'_, 'w>, alignment: &Alignment<'w>) {
-        let Arrays { before, after, samples } = *arrays;
-        let added = alignment.added(after.len());
-        let mut fleeting = Vec::new();
-        if !added.is_empty() && is_usual_size(before.len(), arrays.lengths(), after.len()) {
-            for Sample { items, alignment } in samples {
-                fleeting.extend(
-                    alignment.added(items.value.len()).into_iter().map(|j| items.with(items.value[j])),
-                );
-            }
-            let went = (0..before.len())
-                .filter(|&i| samples.iter().any(|sample| sample.alignment.partners[i].is_none()));
-            fleeting.extend(went.map(|i| Seen { value: before[i], scene: self.base }));
-        }
-        let newcomers: Vec<_> = added.iter().map(|&j| after[j]).collect();
-        let likest = self
-            .align(&newcomers, &fleeting.iter().map(|item| item.value).collect::<Vec<_>>(), None, true)
-            .partners;
-        for (j, likest) in added.into_iter().zip(likest) {
-            self.at(arrays.step([j, j], after[j]), |walk| {
-                let examples = &fleeting[..fleeting.len().min(MOST_EXAMPLES)];
-                let example = fleeting.get(likest.unwrap_or(0));
-                match example.is_some_and(|example| {
-                    walk.is_only_noise(|walk| walk.against_sample(*example, after[j], examples))
-                }) {
-                    true => walk.set_aside(CAME_AND_WENT, [None, Some(after[j])]),
-                    false => walk.one_sided(Change::ItemAdded, [None, Some(after[j])], &[]),
+        let added = alignment.added(arrays.after.len());
+        let fleeting = if !added.is_empty() && arrays.has_usual_size() {
+            arrays.fleeting(self.base)
+        } else {
+            Vec::new()
+        };
+        let newcomers: Vec<_> = added.iter().map(|&j| arrays.after[j]).collect();
+        let examples: Vec<_> = fleeting.iter().map(|item| item.value).collect();
+        let likest = self.align(&newcomers, &examples, None, true).partners;
+        for ((j, item), likest) in added.into_iter().zip(newcomers).zip(likest) {
+            self.at(arrays.step([j, j], item), |walk| {
+                match walk.is_like_fleeting(item, &fleeting, likest.unwrap_or(0)) {
+                    true => walk.set_aside(CAME_AND_WENT, [None, Some(item)]),
+                    false => walk.one_sided(Change::ItemAdded, [None, Some(item)], &[]),
                 }
             });
         }
+    }
+
+    /// Whether `item` differs from the `likest` of the `fleeting` only as they differ from each other.
+    fn is_like_fleeting(&mut self, item: Node<'w>, fleeting: Others<'_, 'w>, likest: usize) -> bool {
+        let examples = &fleeting[..fleeting.len().min(MOST_EXAMPLES)];
+        fleeting
+            .get(likest)
+            .is_some_and(|example| self.is_only_noise(|walk| walk.against_sample(*example, item, examples)))
     }
 
     fn reordered(&self, arrays: &Arrays<'_, 'w>, alignment: &Alignment<'w>) -> Finding {

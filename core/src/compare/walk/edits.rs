@@ -197,7 +197,7 @@ fn judged(case: &TokenCase<'_>, ruling: Ruling, between: impl FnOnce() -> String
             let values = tokens.map(|token| token.text.to_owned());
             let held_still = !case.others.is_empty();
             (
-                values.clone(),
+                without_version_mark(&values),
                 vec![LoneToken { start: tokens[0].start, values, between: between(), held_still }],
             )
         }
@@ -210,6 +210,17 @@ fn judged(case: &TokenCase<'_>, ruling: Ruling, between: impl FnOnce() -> String
         reshaped,
         lone_tokens,
     })
+}
+
+/// `v1.2` in a page and `1.2` in JSON change for one reason.
+fn without_version_mark(values: &[String; 2]) -> [String; 2] {
+    let bare = |value: &String| {
+        value
+            .strip_prefix('v')
+            .filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()) && rest.contains('.'))
+            .map(str::to_owned)
+    };
+    bare(&values[0]).zip(bare(&values[1])).map_or_else(|| values.clone(), Into::into)
 }
 
 fn bytes(tokens: &[Token<'_>], range: Range<usize>, text: &str) -> Range<usize> {

@@ -50,9 +50,13 @@ impl<'d> Trail<'d> {
         };
         let path = self.path(Some(usize::from(is_addition)));
         let subject = self.subject();
-        let by_key = self.dialect.is_json() && !matches!(self.steps.last(), Some(Step::Item { .. }) | None);
+        let name = match self.steps.last() {
+            Some(Step::Key(_)) if self.dialect.is_json() => self.name(),
+            _ if self.dialect.is_markup() => subject.rsplit(" > ").next().unwrap_or_default(),
+            _ => &subject,
+        };
         Finding {
-            name: if by_key { self.name().to_owned() } else { subject.clone() },
+            name: name.to_owned(),
             in_series: (self.dialect.is_json()
                 && self.steps.iter().any(|step| matches!(step, Step::Item { .. })))
                 || matches!(self.dialect, Dialect::Table(_)),

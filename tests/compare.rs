@@ -1,0 +1,140 @@
+//! `compare` on behavior-diff's snapshots, and on files that are no snapshots.
+
+use serde_json::{Value, json};
+
+use crate::support::{Sandbox, fixture};
+
+/// `1e+21` and `1e21` are one number to `Value`, and a pointer is ours alone.
+fn without_pointers(changes: &Value) -> Vec<Value> {
+    let mut changes = changes.as_array().unwrap().clone();
+    changes.iter_mut().for_each(|change| _ = change.as_object_mut().unwrap().remove("pointer"));
+    changes
+}
+
+#[test]
+fn recorded_pairs_get_behavior_diffs_results() {
+    for pair in ["edge", "datasette", "fastapi"] {
+        let file = |name: &str| fixture(&format!("behavior-diff/{pair}/{name}"));
+        let recorded = |name: &str| std::fs::read_to_string(file(name)).unwrap();
+        let run = |flags: &[&str]| {
+            Sandbox::new()
+                .run(&[&["compare", &file("before.json"), &file("after.json")], flags].concat())
+                .exits(2)
+        };
+
+        let text = run(&[]).says("were not compared").stdout;
+        assert_eq!(text.lines().next(), recorded("compare.txt").lines().next());
+        for entry in
+            recorded("compare.txt").lines().filter(|line| line.starts_with("  ") && !line.starts_with("   "))
+        {
+            assert!(text.contains(entry), "{pair}: no `{entry}` in\n{text}");
+        }
+
+        let (ours, theirs): (Value, Value) =
+            (run(&["--json"]).json(), recorded("compare.json").parse().unwrap());
+        for key in [
+            "/identical",
+            "/changed",
+            "/unreachable",
+            "/result/identical",
+            "/result/unreachable",
+            "/result/onlyInBefore",
+            "/result/onlyInAfter",
+        ] {
+            assert_eq!(ours.pointer(key), theirs.pointer(key), "{pair}: {key}");
+        }
+        let changed = |report: &Value| report["result"]["changed"].as_array().unwrap().clone();
+        for (ours, theirs) in changed(&ours).iter().zip(changed(&theirs)) {
+            assert_eq!(ours["route"], theirs["route"]);
+            assert_eq!(
+                ours["diffs"].as_array().map(Vec::len),
+                theirs["diffs"].as_array().map(Vec::len),
+                "{ours}"
+            );
+            for (ours, theirs) in
+                ours["diffs"].as_array().unwrap().iter().zip(theirs["diffs"].as_array().unwrap())
+            {
+                if theirs["type"] == "json" {
+                    let found = without_pointers(&ours["changes"]);
+                    assert!(
+                        without_pointers(&theirs["changes"]).iter().all(|change| found.contains(change)),
+                        "{ours}\n{theirs}"
+                    );
+                    assert_eq!(ours["capped"], theirs["capped"]);
+                } else {
+                    assert_eq!(ours, theirs);
+                }
+            }
+        }
+    }
+}
+
+fn snapshot(bodies: &[&str]) -> String {
+    let route = |body: &&str| {
+        format!(
+            r#"{{"method": "GET", "path": "/a", "status": 200, "contentType": "application/json", "body": {body}}}"#
+        )
+    };
+    format!(
+        r#"{{"baseUrl": "http://127.0.0.1:1", "routes": [{}]}}"#,
+        bodies.iter().map(route).collect::<Vec<_>>().join(",")
+    )
+}
+
+#[test]
+fn a_repeated_route_hides_nothing_and_large_integers_stay_exact() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("a.json", snapshot(&["9007199254740992", "1"]))
+        .write("b.json", snapshot(&["9007199254740993", "1"]));
+    let report = sandbox.run(&["compare", "a.json", "b.json", "--json"]).exits(2).json();
+    assert_eq!(report["result"]["identical"], json!(["GET /a #2"]));
+    assert_eq!(report["result"]["changed"][0]["diffs"][0]["changes"][0]["after"], 9_007_199_254_740_993_u64);
+}
+
+#[test]
+fn a_file_that_is_no_snapshot_is_refused_with_its_place_and_cause() {
+    let sandbox = Sandbox::new();
+    sandbox.write("good.json", snapshot(&["1"]));
+    for (content, message) in [
+        ("{\n  \"routes\": [,]}", "bad.json:2:14: invalid JSON"),
+        ("", "the file is empty"),
+        ("[]", "not a snapshot"),
+        (r#"{"routes": []}"#, "no `routes`"),
+        (
+            "{\"routes\": [\n{\"method\": \"GET\", \"path\": \"/\"}]}",
+            "bad.json:2: routes[0] has no `status` and no `error`, so this is a capture config",
+        ),
+        (r#"{"routes": [{"method": "GET", "status": 200}]}"#, "routes[0] has no `path`"),
+        (r#"{"formatVersion": 99, "routes": {}}"#, "formatVersion 99 is newer"),
+    ] {
+        sandbox
+            .write("bad.json", content)
+            .run(&["compare", "good.json", "bad.json"])
+            .exits(1)
+            .says("bad.json")
+            .says(message);
+    }
+    sandbox.run(&["compare", "good.json", "missing.json"]).exits(1).says("missing.json");
+}
+
+#[test]
+fn a_body_nested_past_the_limit_is_not_checked() {
+    let nested = |leaf: &str| snapshot(&[&format!("{}{leaf}{}", "[".repeat(200_000), "]".repeat(200_000))]);
+    let sandbox = Sandbox::new();
+    sandbox.write("a.json", nested("1")).write("b.json", nested("2"));
+    sandbox.run(&["compare", "a.json", "b.json"]).exits(2).says("limit of 512 levels");
+}
+
+#[test]
+fn a_snapshot_saved_by_powershell_reads_the_same() {
+    let utf16 = format!("\u{feff}{}\r\n", snapshot(&["\"thé\""]))
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect::<Vec<_>>();
+    Sandbox::new()
+        .write("a.json", snapshot(&["\"thé\""]))
+        .write("b.json", utf16)
+        .run(&["compare", "a.json", "b.json"])
+        .exits(0);
+}
