@@ -1,9 +1,9 @@
 //! End-to-end tests: each runs the built program as a user would.
 
 mod capture;
+mod compare;
 #[cfg(unix)]
 mod differential;
-mod compare;
 mod documents;
 mod init;
 mod noise;

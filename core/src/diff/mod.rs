@@ -9,4 +9,4 @@ mod tokens;
 pub(crate) use items::{Alignment, Hints, align_items};
 pub(crate) use sequence::gaps;
 pub(crate) use time::{DAY, Moment};
-pub(crate) use tokens::{Class, Token, align_tokens, looks_random, tokenize};
+pub(crate) use tokens::{Class, Token, align_tokens, join_base64, looks_random, tokenize};

@@ -75,6 +75,27 @@ pub(crate) fn tokenize<'t>(text: &'t str, places: &[(String, u8)]) -> Vec<Token<
     tokens
 }
 
+/// Joins what could be one piece of base64, for when it drew marks that make it look like a path.
+pub(crate) fn join_base64<'t>(text: &'t str, tokens: &[Token<'t>]) -> Vec<Token<'t>> {
+    let is_piece = |token: &Token<'_>| {
+        matches!(token.class, Class::Word | Class::Number) || ["+", "/"].contains(&token.text)
+    };
+    let mut joined = Vec::new();
+    for run in tokens.chunk_by(|a, b| is_piece(a) && is_piece(b)) {
+        let (start, len) = (run[0].start, run.iter().map(|token| token.text.len()).sum::<usize>());
+        let text = &text[start..start + len];
+        match run.len() > 1
+            && len >= 12
+            && text.contains(|c: char| c.is_ascii_uppercase())
+            && !text.contains(['-', '_', '.'])
+        {
+            true => joined.push(Token { text, class: Class::Word, start }),
+            false => joined.extend(run),
+        }
+    }
+    joined
+}
+
 /// The tokens that are known by their form.
 fn recognize(text: &str, places: &[(String, u8)]) -> Option<(Class, usize)> {
     let ends_at = |len: usize| !text[len..].starts_with(|c: char| c.is_ascii_alphanumeric());
@@ -144,7 +165,12 @@ fn is_number(word: &str) -> bool {
 
 /// Whether a word is unlike anything that a person would name.
 pub(crate) fn looks_random(word: &str) -> bool {
-    word.is_ascii() && word.split(['-', '_', '.', '+', '/', '=']).any(|piece| !is_name(piece.as_bytes()))
+    let count = |class: fn(&u8) -> bool| word.bytes().filter(class).count();
+    let (capitals, small) = (count(u8::is_ascii_uppercase), count(u8::is_ascii_lowercase));
+    let jumbled_case = small >= 3 && capitals >= 4 && 2 * capitals >= small;
+    word.is_ascii()
+        && (jumbled_case
+            || word.split(['-', '_', '.', '+', '/', '=']).any(|piece| !is_name(piece.as_bytes())))
 }
 
 /// Pronounceable letters in camel case, with a number before them or after them.

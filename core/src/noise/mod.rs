@@ -15,4 +15,4 @@ pub(crate) use minted::{FirstSeen, Minted};
 pub(crate) use pool::{Pool, Slip};
 pub(crate) use rulebook::{Marks, Rulebook, Scope, Subject};
 pub(crate) use scene::{Run, Scene, Seen};
-pub(crate) use shape::{keeps_shape, without_fresh_values};
+pub(crate) use shape::without_fresh_values;

@@ -2,7 +2,7 @@
 
 use crate::diff::{Class, Moment, Token, looks_random, tokenize};
 
-const JOINTS: [char; 2] = ['-', '_'];
+const JOINTS: [char; 3] = ['-', '_', '/'];
 
 /// `given` holds at least one token.
 pub(crate) fn keeps_shape(given: &[Token<'_>], new: &Token<'_>) -> bool {
@@ -40,7 +40,8 @@ fn word_fits(given: &[&str], new: &str) -> bool {
 /// The length of a prefix such as `order_` on a lone id, where chance does not explain it.
 fn named_prefix(id: &str, other: &str) -> usize {
     let length = |text: &str| {
-        text.find(JOINTS).filter(|&at| at >= 2 && text[..at].bytes().all(|b| b.is_ascii_lowercase()))
+        text.find(JOINTS)
+            .filter(|&at| (2..=12).contains(&at) && text[..at].bytes().all(|b| b.is_ascii_lowercase()))
     };
     length(id).filter(|_| length(other).is_some() || id.len() != other.len()).map_or(0, |at| at + 1)
 }
@@ -50,7 +51,7 @@ pub(super) fn shared_ends(words: &[&str]) -> (usize, usize) {
     let first = words[0];
     let shared = |same: &dyn Fn(&str) -> usize| words.iter().map(|word| same(word)).min().unwrap_or(0);
     let alike = |(a, b): &(u8, u8)| a == b;
-    let is_joint = |byte: &u8| b"-_".contains(byte);
+    let is_joint = |byte: &u8| JOINTS.contains(&char::from(*byte));
     let most = shared(&|word| word.bytes().zip(first.bytes()).take_while(alike).count());
     let start =
         first.as_bytes()[..most].iter().rposition(is_joint).filter(|&at| at > 0).map_or(0, |at| at + 1);
@@ -83,20 +84,21 @@ fn id_fits(given: &[&str], new: &str) -> bool {
     let all_hex = given.iter().all(|text| is_hex(text));
     let usual_length = lengths().any(|len| len == new.len());
     if !given.iter().any(|text| looks_random(text)) {
-        // Short random ids sometimes draw only digits, or read like a name.
+        // Random ids sometimes draw only digits, or read like names; but names differ in length.
+        let unlike_a_name = looks_random(new) || (given.len() > 2 && new.len() >= 10);
         return shortest == longest
             && usual_length
             && new.len() >= 4
-            && looks_random(new)
-            && all_hex == is_hex(new);
+            && unlike_a_name
+            && (is_hex(new) || !all_hex);
     }
     let slack = (longest / 10).max(2) + (longest - shortest);
     let (capitals, small) = (count(given, u8::is_ascii_uppercase), count(given, u8::is_ascii_lowercase));
     let new_alphabet = (all_hex && lengths().sum::<usize>() >= 12 && !is_hex(new))
-        || (capitals == 0 && small >= 8 && count(&[new], u8::is_ascii_uppercase) > 0)
-        || (small == 0 && capitals >= 8 && count(&[new], u8::is_ascii_lowercase) > 0)
+        || (capitals == 0 && small >= 16 && count(&[new], u8::is_ascii_uppercase) > 0)
+        || (small == 0 && capitals >= 16 && count(&[new], u8::is_ascii_lowercase) > 0)
         || (!all_hex && new.len() >= 16 && is_hex(new));
-    let by_chance = usual_length && new.len() <= if all_hex { 20 } else { 12 };
+    let by_chance = usual_length && (new.len() <= 20 || !new.bytes().all(|byte| byte.is_ascii_digit()));
     (shortest.saturating_sub(slack)..=longest + slack).contains(&new.len())
         && !new_alphabet
         && (looks_random(new) || by_chance)

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::diff::{Class, Token, align_tokens, gaps, looks_random, tokenize};
-use crate::noise::{Excuse, Judge, Ruling, Seen, TokenCase, keeps_shape, without_fresh_values};
+use crate::diff::{Class, Token, align_tokens, gaps, join_base64, tokenize};
+use crate::noise::{Excuse, Judge, Ruling, Seen, TokenCase, without_fresh_values};
 
 /// A run of changed tokens.
 pub(super) struct Edit {
@@ -57,33 +57,44 @@ pub(super) struct Texts<'a, 't> {
     pub whole: Option<Class>,
 }
 
+#[derive(Clone, Copy)]
+enum Cut {
+    Words,
+    Base64,
+}
+
 impl<'t> Texts<'_, 't> {
     pub(super) fn edits(&self, judge: &Judge<'_>) -> Edits<'t> {
-        let edits = self.edits_from(self.base, self.others, judge);
-        if edits.changes.is_empty() || self.others.iter().all(|other| other.value == self.base.value) {
+        let edits = self.edits_from(self.base, self.others, Cut::Words, judge);
+        if edits.changes.is_empty() || !judge.lenient || self.whole.is_some() {
             return edits;
         }
         // Where words come and go on base, another of its samples may be the one that head is like.
+        let length = self.tokens(self.base, Cut::Words).len();
+        let is_unlike = |text: &&Seen<'t, &'t str>| {
+            text.value != self.base.value && self.tokens(**text, Cut::Words).len() != length
+        };
+        let unlike: Vec<_> = self.others.iter().filter(is_unlike).collect();
         let all = [self.others, &[self.base]].concat();
-        let length = self.tokens(self.base).len();
-        let is_cut_otherwise =
-            |text: &&Seen<'t, &'t str>| text.value != self.base.value && self.tokens(**text).len() != length;
-        let unlike: Vec<_> = self.others.iter().filter(is_cut_otherwise).collect();
-        if unlike.iter().any(|other| self.edits_from(**other, &all, judge).changes.is_empty())
-            || ((!unlike.is_empty() || is_cut_otherwise(&&self.head)) && self.differ_in_one_blob())
-        {
+        if unlike.iter().any(|other| self.edits_from(**other, &all, Cut::Words, judge).changes.is_empty()) {
             return Edits {
                 changes: Vec::new(),
                 noise: vec![(Excuse::VARIED, [self.base.value, self.head.value])],
             };
         }
-        edits
+        let joined = (!unlike.is_empty() || is_unlike(&&self.head))
+            .then(|| self.edits_from(self.base, self.others, Cut::Base64, judge));
+        joined
+            .filter(|joined| joined.changes.len() < edits.changes.len() && !joined.noise.is_empty())
+            .unwrap_or(edits)
     }
 
-    fn tokens(&self, text: Seen<'t, &'t str>) -> Vec<Token<'t>> {
-        match self.whole {
-            Some(class) => vec![Token { text: text.value, class, start: 0 }],
-            None => tokenize(text.value, &text.scene.run.places),
+    fn tokens(&self, text: Seen<'t, &'t str>, cut: Cut) -> Vec<Token<'t>> {
+        let words = || tokenize(text.value, &text.scene.run.places);
+        match (self.whole, cut) {
+            (Some(class), _) => vec![Token { text: text.value, class, start: 0 }],
+            (None, Cut::Words) => words(),
+            (None, Cut::Base64) => join_base64(text.value, &words()),
         }
     }
 
@@ -91,16 +102,15 @@ impl<'t> Texts<'_, 't> {
         &self,
         base: Seen<'t, &'t str>,
         others: &[Seen<'t, &'t str>],
+        cut: Cut,
         judge: &Judge<'_>,
     ) -> Edits<'t> {
-        let (before, after) = (self.tokens(base), self.tokens(self.head));
-        let samples: Vec<_> = others
-            .iter()
-            .map(|other| {
-                let tokens = self.tokens(*other);
-                (align_tokens(&before, &tokens), other.with(tokens))
-            })
-            .collect();
+        let (before, after) = (self.tokens(base, cut), self.tokens(self.head, cut));
+        let sample = |other: &Seen<'t, &'t str>| {
+            let tokens = self.tokens(*other, cut);
+            (align_tokens(&before, &tokens), other.with(tokens))
+        };
+        let samples: Vec<_> = others.iter().map(sample).collect();
         let pairs = align_tokens(&before, &after);
         let mut edits = Edits::default();
         for ((left, right), pair) in
@@ -140,37 +150,6 @@ impl<'t> Texts<'_, 't> {
             }
         }
         edits
-    }
-
-    /// Whether all differ in one stretch of base64, which the marks in it cut into unlike tokens.
-    fn differ_in_one_blob(&self) -> bool {
-        let given: Vec<_> = self.others.iter().chain([&self.base]).map(|text| text.value).collect();
-        let is_blob = |c: char| c.is_ascii_alphanumeric() || "+/=-_.%".contains(c);
-        let first = self.base.value;
-        let shared = |text: &&str| text.bytes().zip(first.bytes()).take_while(|(a, b)| a == b).count();
-        let start = first.floor_char_boundary(given.iter().map(shared).min().unwrap_or(0));
-        let prefix = first[..start].trim_end_matches(|c: char| c.is_ascii_alphanumeric());
-        let suffix = first[start..].trim_start_matches(is_blob);
-        let blob = |text: &'t str| {
-            let text = text.strip_prefix(prefix)?.strip_suffix(suffix)?;
-            (text.len() >= 8 && text.chars().all(is_blob) && looks_random(text)).then_some(Token {
-                text,
-                class: Class::Word,
-                start: 0,
-            })
-        };
-        let (Some(blobs), Some(new)) =
-            (given.iter().copied().map(blob).collect::<Option<Vec<_>>>(), blob(self.head.value))
-        else {
-            return false;
-        };
-        // Marks that recur in every sample are structure, and what they separate is judged apart.
-        let marks = |blob: &Token<'_>| {
-            blob.text.replace(|c: char| c.is_ascii_alphanumeric() || "-_=".contains(c), "")
-        };
-        let has_structure =
-            blobs.iter().all(|blob| marks(blob) == marks(&blobs[0])) && !marks(&blobs[0]).is_empty();
-        !has_structure && keeps_shape(&blobs, &new)
     }
 }
 
