@@ -7,7 +7,7 @@ pub use crate::document::{Document, Json, Kind, Node, Selector, escape_invalid_u
 pub use crate::har::{Replay, replay_har};
 pub use crate::input::{UnknownKey, read_config, sha256_hex};
 pub use crate::limits::*;
-pub use crate::openapi::{ContractResult, is_openapi, referenced_files, resolve_path};
+pub use crate::openapi::{OpenapiDetails, is_openapi, referenced_files, resolve_path};
 pub use crate::options::Task;
 pub use crate::report::*;
 pub use crate::rules::{Rule, RulesFile};

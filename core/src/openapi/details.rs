@@ -15,7 +15,7 @@ use crate::report::{Item, Location};
 /// The comparison of one contract.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[schemars(rename = "ContractResult")]
+#[schemars(rename = "OpenapiDetails")]
 pub struct Details {
     pub id: String,
     pub schema_path: String,

@@ -13,7 +13,7 @@ mod schema;
 mod source;
 mod spec;
 
-pub use details::Details as ContractResult;
+pub use details::Details as OpenapiDetails;
 pub use spec::{Spec, is_openapi, referenced_files, resolve_path};
 
 use crate::report::Role;
