@@ -1,0 +1,48 @@
+//! Tells what a file is, for a host whose user names no verb.
+
+use serde::Serialize;
+
+use crate::document::{Document, Kind};
+use crate::{Error, Input};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FileKind {
+    Snapshot,
+    /// The routes that `capture` asks, which are easily taken for a snapshot.
+    Config,
+    Spec,
+    Report,
+    /// Any other JSON or YAML.
+    Document,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Identity {
+    pub kind: FileKind,
+    pub captured_at: Option<String>,
+}
+
+pub fn identify(file: Input<'_>) -> Result<Identity, Error> {
+    let document = Document::read(file)?;
+    let root = document.root();
+    if !root.kind().is_container() && !file.name.to_ascii_lowercase().ends_with(".json") {
+        // To YAML, most text is one long string.
+        return Err(file.error("this is plain text, not JSON or YAML"));
+    }
+    let has = |key, kind| root.get(key).is_some_and(|value| value.kind() == kind);
+    let captured_at = root.get("capturedAt").map(|time| time.text().to_owned());
+    let kind = if has("routes", Kind::Array) && captured_at.is_some() {
+        FileKind::Snapshot
+    } else if has("routes", Kind::Array) && has("baseUrl", Kind::String) {
+        FileKind::Config
+    } else if has("formatVersion", Kind::Number) && has("exitCode", Kind::Number) {
+        FileKind::Report
+    } else if ["openapi", "swagger"].into_iter().any(|key| has(key, Kind::String) || has(key, Kind::Number)) {
+        FileKind::Spec
+    } else {
+        FileKind::Document
+    };
+    Ok(Identity { kind, captured_at })
+}
