@@ -7,5 +7,7 @@ mod differential;
 mod documents;
 mod init;
 mod noise;
+mod pages;
+mod schemas;
 mod support;
 mod usage;

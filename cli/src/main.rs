@@ -1,5 +1,6 @@
 //! The `samediff` program: everything that touches the outside world.
 
+mod browser;
 mod capture;
 mod commands;
 #[cfg(unix)]

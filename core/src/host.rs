@@ -5,6 +5,7 @@ pub use crate::compare::{ProbeRun, compare_probe};
 pub use crate::differential::*;
 pub use crate::document::{Document, Json, Kind, Node, Selector, escape_invalid_utf8};
 pub use crate::har::{Replay, replay_har};
+pub use crate::identify::{FileKind, identify};
 pub use crate::input::{UnknownKey, read_config, sha256_hex};
 pub use crate::limits::*;
 pub use crate::openapi::{OpenapiDetails, is_openapi, referenced_files, resolve_path};

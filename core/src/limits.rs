@@ -20,6 +20,8 @@ pub const SCHEMA_STEPS: usize = 30_000_000;
 pub const BODY_BYTES: usize = 64 * MIB;
 /// The largest non-JSON body whose text is stored. A larger one is compared by hash.
 pub const TEXT_BYTES: usize = 4 * MIB;
+/// The most pixels in a screenshot.
+pub const IMAGE_PIXELS: usize = 32_000_000;
 /// The most redirects that one request follows, as in browsers.
 pub const REDIRECTS: usize = 20;
 /// The largest block of reply headers.

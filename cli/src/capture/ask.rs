@@ -13,6 +13,7 @@ use super::config::{CaptureConfig, Extraction, Route};
 use super::request::{BaseUrl, Filled};
 use super::variables::{Filler, Variables};
 use super::{Settings, learn};
+use crate::browser::{Browser, Seen, Visit};
 use crate::parallel;
 
 const TOO_MANY_REQUESTS: u16 = 429;
@@ -42,6 +43,7 @@ pub struct Sample {
     pub sent_at: i64,
     pub received_at: i64,
     pub reply: Result<Reply, String>,
+    pub page: Option<Seen>,
 }
 
 struct Asker<'c> {
@@ -49,6 +51,7 @@ struct Asker<'c> {
     base: &'c BaseUrl,
     settings: &'c Settings,
     client: Client,
+    browser: Browser,
     variables: Variables,
 }
 
@@ -58,7 +61,8 @@ pub fn ask_all<'c>(
     settings: &'c Settings,
 ) -> Vec<Observed<'c>> {
     let client = Client::new(config.cookies, settings.jobs);
-    let mut asker = Asker { config, base, settings, client, variables: Variables::new() };
+    let mut asker =
+        Asker { config, base, settings, client, browser: Browser::default(), variables: Variables::new() };
     // With a jar, any read may set a cookie that the next one needs.
     let is_independent = |route: &Route| {
         (route.is_read() || route.is_skipped()) && route.extract.is_empty() && !config.cookies
@@ -102,7 +106,22 @@ impl Asker<'_> {
             body: sent.body.clone(),
             body_has_secret: sent.body != shown.body || learn::body_has_secret(&sent),
         };
-        Ok(Asked { sent, shown, samples: self.samples(route, &request) })
+        let mut samples = self.samples(route, &request);
+        self.render(route, request, &mut samples);
+        Ok(Asked { sent, shown, samples })
+    }
+
+    /// Shows the route in a browser once for each reply, until that fails.
+    fn render(&self, route: &Route, mut request: Outgoing, samples: &mut [Sample]) {
+        let Some(render) = &route.render else { return };
+        self.client.add_credentials(&request.url, &mut request.headers);
+        let visit =
+            Visit { url: &request.url, headers: &request.headers, render, timeout: route.page_timeout() };
+        for sample in samples.iter_mut().take_while(|sample| sample.reply.is_ok()) {
+            if sample.page.insert(self.browser.see(&visit)).failed() {
+                break;
+            }
+        }
     }
 
     fn samples(&self, route: &Route, request: &Outgoing) -> Vec<Sample> {
@@ -122,7 +141,7 @@ impl Asker<'_> {
             let is_last = is_throttled || reply.is_err();
             // A 429 that our own repeats caused says nothing about the route.
             if samples.is_empty() || !is_throttled {
-                samples.push(Sample { sent_at, received_at, reply });
+                samples.push(Sample { sent_at, received_at, reply, page: None });
             }
             if is_last {
                 break;

@@ -97,8 +97,19 @@ impl Client {
         }
     }
 
+    /// Adds the jar's cookies for `url`, and the user and password in it.
+    pub fn add_credentials(&self, url: &Url, headers: &mut Headers) {
+        if let Some(kept) = self.cookies_for(url) {
+            let both = headers.remove("cookie").map(|configured| format!("{configured}; {kept}"));
+            headers.insert("cookie".to_owned(), both.unwrap_or(kept));
+        }
+        if let Some(credentials) = basic_credentials(url) {
+            headers.entry("authorization".to_owned()).or_insert(credentials);
+        }
+    }
+
     /// The `Cookie` header that the jar holds for `url`.
-    pub fn cookies_for(&self, url: &Url) -> Option<String> {
+    fn cookies_for(&self, url: &Url) -> Option<String> {
         let jars = lock(self.jars.as_ref()?);
         let mut cookies = jars.get(&url.origin())?.matches(url);
         // RFC 6265 puts longer paths first.
@@ -122,13 +133,7 @@ impl Client {
         let mut headers = request.headers.clone();
         headers.entry("accept-encoding".to_owned()).or_insert_with(|| "gzip, deflate, br".to_owned());
         headers.retain(|name, _| name != "content-length" && name != "transfer-encoding");
-        if let Some(kept) = self.cookies_for(url) {
-            let both = headers.remove("cookie").map(|configured| format!("{configured}; {kept}"));
-            headers.insert("cookie".to_owned(), both.unwrap_or(kept));
-        }
-        if let Some(credentials) = basic_credentials(url) {
-            headers.entry("authorization".to_owned()).or_insert(credentials);
-        }
+        self.add_credentials(url, &mut headers);
         // Browsers send these bare, and the `http` crate refuses them.
         let target = url[Position::BeforeHost..Position::AfterQuery].replace('`', "%60").replace('^', "%5E");
         let mut builder =

@@ -11,9 +11,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ureq::http::{HeaderName, Method};
 
+use crate::browser::Render;
 use crate::files::Loaded;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
+const PAGE_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Header names and values. On a route, `null` removes a shared header.
 pub type ConfigHeaders = BTreeMap<String, Json>;
@@ -83,12 +85,16 @@ pub struct Route {
     #[serde(default)]
     #[schemars(with = "Value")]
     pub expect: Statuses,
-    /// 10000 unless given.
+    /// 10000 unless given, and 30000 for a rendered page to settle.
     pub timeout_ms: Option<NonZeroU64>,
     /// Variables for later routes: a JSONPath into the reply, or `header:Name`.
     #[serde(default, deserialize_with = "or_default")]
     #[schemars(with = "BTreeMap<String, String>")]
     pub extract: BTreeMap<String, Extraction>,
+    /// Also open the route in a browser: `true`, or how.
+    #[serde(default, deserialize_with = "Render::or_flag", skip_serializing_if = "Option::is_none")]
+    #[schemars(schema_with = "Render::or_flag_schema")]
+    pub render: Option<Render>,
 }
 
 impl Serialize for Route {
@@ -110,6 +116,8 @@ impl Route {
             "`path` is empty; write `/` for the root"
         } else if self.body.is_some() && self.form.is_some() {
             "a route takes `body` or `form`, not both"
+        } else if self.render.is_some() && self.method.0 != Method::GET {
+            "only a GET route can be rendered"
         } else if self.form.as_ref().is_some_and(|form| !form.as_str().starts_with('{')) {
             "`form` must be an object of fields"
         } else {
@@ -134,6 +142,10 @@ impl Route {
 
     pub fn timeout(&self) -> Duration {
         self.timeout_ms.map_or(TIMEOUT, |millis| Duration::from_millis(millis.get()))
+    }
+
+    pub fn page_timeout(&self) -> Duration {
+        self.timeout_ms.map_or(PAGE_TIMEOUT, |_| self.timeout())
     }
 }
 

@@ -23,6 +23,7 @@ pub fn from_exchange(secrets: &mut Secrets, observed: &Observed<'_>) {
     let Outcome::Asked(Asked { sent, samples, .. }) = &observed.outcome else { return };
     // What the config did not give came from a reply, through a variable.
     from_request(secrets, sent, Origin::Brought);
+    samples.iter().filter_map(|sample| sample.page.as_ref()).for_each(|page| page.learn(secrets));
     let mut first_body = None;
     for reply in samples.iter().filter_map(|sample| sample.reply.as_ref().ok()) {
         for headers in reply.redirects.iter().map(|hop| &hop.headers).chain([&reply.headers]) {

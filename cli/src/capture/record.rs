@@ -36,6 +36,7 @@ pub fn entry(
     let route = observed.route;
     let configured = masked_request(&learn::unfilled(route, config), given);
     let digest = json!([route.method, configured.target, configured.headers, configured.body]);
+    let digest = if route.render.is_some() { json!([digest, route.render]) } else { digest };
     let digest = sha256_hex(digest.to_string().as_bytes());
     let mut entry = match &observed.outcome {
         Outcome::Skipped => Entry { skipped: true, ..Entry::default() },
@@ -73,6 +74,7 @@ fn replies(asked: &Asked, quotable: &[String], masker: &Masker) -> Entry<'static
         let times = Entry {
             sent_at: Some(sample.sent_at),
             received_at: Some(sample.received_at),
+            page: sample.page.as_ref().map(|page| Box::new(page.masked(masker))),
             ..Entry::default()
         };
         match &sample.reply {
@@ -161,6 +163,14 @@ fn without_repeats(mut later: Entry<'static>, first: &Entry<'_>) -> Entry<'stati
         headers.retain(|name, value| first.get(name) != Some(value));
     }
     later.headers.take_if(|headers| headers.is_empty());
+    if let (Some(page), Some(first)) = (&mut later.page, &first.page) {
+        if page.dom == first.dom {
+            page.dom.clear();
+        }
+        if page.screenshot.take_if(|picture| Some(&*picture) == first.screenshot.as_ref()).is_some() {
+            page.text_boxes.clear();
+        }
+    }
     if later.content == first.content {
         (later.content, later.body, later.text) = (None, None, None);
     }

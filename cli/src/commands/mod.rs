@@ -8,6 +8,7 @@ mod differential;
 mod init;
 mod json;
 mod openapi;
+mod schema;
 
 use anyhow::Result;
 
@@ -27,6 +28,7 @@ enum Verb {
     Init(init::Init),
     Compare(compare::Compare),
     Json(json::JsonVerb),
+    Schema(schema::Schema),
     Completions(completions::Completions),
 }
 
@@ -41,6 +43,7 @@ impl Cli {
             Verb::Init(verb) => verb.run(),
             Verb::Compare(verb) => verb.run(),
             Verb::Json(verb) => verb.run(),
+            Verb::Schema(verb) => verb.run(),
             Verb::Completions(verb) => verb.run(),
         }
     }

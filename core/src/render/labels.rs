@@ -30,6 +30,12 @@ impl Findings {
         self.items.iter().filter(|item| item.verdict == verdict).collect()
     }
 
+    /// A changed item, too, may have a part that could not be compared.
+    pub(super) fn unchecked(&self) -> Vec<&Item> {
+        let is_partial = |item: &Item| item.verdict == Verdict::Changed && item.reason.is_some();
+        self.items.iter().filter(|item| item.verdict == Verdict::NotChecked || is_partial(item)).collect()
+    }
+
     /// How many differences were set aside.
     pub(super) fn noise_count(&self) -> usize {
         self.noise.iter().map(|noise| noise.count).sum()

@@ -26,7 +26,7 @@ pub(super) fn render(report: &Report) -> String {
     let findings = &report.findings;
     let log = Log { findings, caps: Caps { all: report.all }, home: home(report) };
     let causes = || findings.causes.iter().chain(&findings.accepted);
-    let unchecked = findings.items_with(Verdict::NotChecked);
+    let unchecked = findings.unchecked();
     let mut rules: BTreeMap<_, _> = causes().map(|cause| (cause.kind.as_str(), rule(&cause.kind))).collect();
     rules.extend(unchecked.first().map(|_| (NOT_CHECKED, rule(NOT_CHECKED))));
     let results =
@@ -138,7 +138,7 @@ fn invocation(report: &Report) -> Value {
         json!({"level": level, "message": message(&note.text)})
     });
     json!({
-        "executionSuccessful": report.findings.verdict != Verdict::NotChecked,
+        "executionSuccessful": report.findings.verdict != Verdict::NotChecked && report.findings.unchecked().is_empty(),
         "exitCode": report.exit_code,
         "toolExecutionNotifications": notes.collect::<Vec<_>>(),
     })

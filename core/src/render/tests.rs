@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use crate::{Format, Input, Report};
 
-const FORMATS: [Format; 5] = [Format::Markdown, Format::Json, Format::Html, Format::Junit, Format::Sarif];
+const FORMATS: [Format; 7] =
+    [Format::Text, Format::Ansi, Format::Markdown, Format::Json, Format::Html, Format::Junit, Format::Sarif];
 
 /// Markup, fences, pipes, mentions, control characters and terminal escapes.
 const HOSTILE: [&str; 12] = [

@@ -2,10 +2,12 @@
 
 mod model;
 mod saved;
+mod schema;
 
 use serde::Serialize;
 
 pub use model::*;
+pub use schema::report_schema;
 
 use crate::document::Json;
 
@@ -27,6 +29,13 @@ impl Report {
 
     pub fn verdict(&self) -> Verdict {
         self.findings.verdict
+    }
+
+    /// Lifts the caps on what a saved report shows.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn showing_all(self, all: bool) -> Self {
+        Self { all, ..self }
     }
 
     /// The exit code of the command that makes this kind of report.

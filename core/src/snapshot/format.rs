@@ -161,13 +161,21 @@ pub struct Page {
     /// When the browser opened the page and when it had settled, in milliseconds since 1970.
     pub opened_at: i64,
     pub settled_at: i64,
-    /// The settled DOM as HTML.
+    /// The settled DOM as HTML. A later sample leaves it out if it equals the first's.
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub dom: String,
     /// Uncaught errors, sorted.
     pub errors: Vec<String>,
     /// Requests that failed, sorted.
     pub failed_requests: Vec<String>,
-    /// A PNG file in base64.
+    /// A PNG file in base64. A later sample leaves it out if it equals the first's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub screenshot: Option<String>,
+    /// Where text stands in the screenshot.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub text_boxes: Vec<TextBox>,
 }
+
+/// A short hash of a piece of masked text, and its left, top, right and bottom in pixels.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct TextBox(pub String, pub [u32; 4]);

@@ -96,6 +96,11 @@ impl<'r> Reply<'r> {
         self.own.page.as_deref()
     }
 
+    pub(crate) fn dom(self) -> Option<&'r str> {
+        let own = self.page().filter(|page| page.error.is_none())?;
+        Some(if own.dom.is_empty() { &self.first.page.as_ref()?.dom } else { &own.dom })
+    }
+
     fn with_body(self) -> &'r Entry<'r> {
         if self.own.content.is_some() || self.own.body.is_some() { self.own } else { self.first }
     }

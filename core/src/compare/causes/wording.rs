@@ -17,6 +17,7 @@ pub(super) fn summary(findings: &[&Finding]) -> String {
     let [old, new] = edit.each_ref().map(|word| shortened(word, LONGEST_VALUE));
     let count = findings.len();
     match first.change {
+        _ if first.part == Part::Screenshot && one_edit => format!("{label} {new}"),
         _ if !one_kind && first.part == Part::Header => {
             match findings.iter().find(|it| it.change == Change::Added) {
                 Some(added) => format!("{label}: now {}", shortened(&sent(added)[1], LONGEST_VALUE)),

@@ -12,6 +12,7 @@ mod second_capture;
 mod status;
 
 use capture::Capture;
+pub(crate) use result::CompareResult;
 use routes::{Pairing, Route};
 
 use super::causes::explain;
@@ -111,7 +112,7 @@ fn report(pairing: &Pairing<'_>, options: &Options) -> Report {
         .into_iter()
         .find(|&it| has(it))
         .unwrap_or(Verdict::Skipped);
-    let result = result::CompareResult::new(&routes, &compared, &report.items, options.all);
+    let result = CompareResult::new(&routes, &compared, &report.items, options.all);
     report.headline = result.headline();
     let exit_code = if report.verdict >= Verdict::Changed { 2 } else { 0 };
     Report::new(report, &result, exit_code, options.all)

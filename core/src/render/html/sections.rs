@@ -12,7 +12,7 @@ const ROWS: usize = 500;
 
 impl Page<'_> {
     pub(super) fn unchecked(&self) -> Markup {
-        let items = self.findings.items_with(Verdict::NotChecked);
+        let items = self.findings.unchecked();
         let (shown, hidden) = self.caps.first(&items, ROWS);
         let (first, rest) = shown.split_at(shown.len().min(8));
         let rows = |items: &[&Item]| html! { @for item in items { (self.reasoned(item)) } };

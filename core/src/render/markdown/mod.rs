@@ -77,7 +77,7 @@ impl Comment<'_> {
     }
 
     fn unchecked(&self) -> String {
-        match &self.findings.items_with(Verdict::NotChecked)[..] {
+        match &self.findings.unchecked()[..] {
             [] => String::new(),
             items => format!("### Not checked\n\n{}", self.list(items, 7000, |item| self.item(item))),
         }

@@ -1,0 +1,43 @@
+//! `samediff schema`.
+
+use anyhow::Result;
+use samediff_core::host::{RulesFile, Snapshot, report_schema};
+use schemars::schema_for;
+
+use crate::capture::config::CaptureConfig;
+use crate::differential::config::Config;
+use crate::reporting;
+
+/// Print the JSON Schema of a kind of file, for an editor or a validator
+#[derive(clap::Args)]
+pub struct Schema {
+    file: FileKind,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum FileKind {
+    /// samediff.yml
+    Config,
+    /// The routes that `capture` asks
+    Capture,
+    /// A file for --rules
+    Rules,
+    /// What `capture` writes
+    Snapshot,
+    /// What --format json prints
+    Report,
+}
+
+impl Schema {
+    pub fn run(self) -> Result<u8> {
+        let schema = match self.file {
+            FileKind::Config => schema_for!(Config),
+            FileKind::Capture => schema_for!(CaptureConfig),
+            FileKind::Rules => schema_for!(RulesFile),
+            FileKind::Snapshot => schema_for!(Snapshot<'_>),
+            FileKind::Report => report_schema(),
+        };
+        reporting::print(&format!("{}\n", serde_json::to_string_pretty(&schema)?))?;
+        Ok(0)
+    }
+}

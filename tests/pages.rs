@@ -1,0 +1,162 @@
+//! Pages that JavaScript builds, in real Chromium.
+
+use serde_json::{Value, json};
+
+use crate::support::server::{Response, Server};
+use crate::support::{Run, Sandbox};
+
+/// It has a clock, three kinds of spinner, and content that comes late.
+const SHOP: &str = include_str!("fixtures/pages/shop.html");
+
+fn shop(edit: (&str, &str)) -> Server {
+    assert!(SHOP.contains(edit.0));
+    let page = SHOP.replace(edit.0, edit.1);
+    Server::start(move |request| match request.path.as_str() {
+        "/" => Response::of("text/html", page.as_str()),
+        "/cart" => Response::json(json!(["Tea", "Teapot"])),
+        _ => Response::empty(404),
+    })
+}
+
+fn capture(sandbox: &Sandbox, server: &Server, route: Value, out: &str) -> Value {
+    sandbox.write("routes.json", json!({"baseUrl": server.url, "routes": [route]}).to_string());
+    sandbox.run(&["capture", "--config", "routes.json", "--out", out]).exits(0);
+    serde_json::from_str::<Value>(&sandbox.read(out)).unwrap()["routes"][0]["page"].take()
+}
+
+fn pictured(repeat: u32) -> Value {
+    json!({"path": "/", "repeat": repeat, "render": {"screenshot": true, "viewport": {"width": 480, "height": 300}}})
+}
+
+fn page_of(html: &str, route: Value) -> Value {
+    let html = html.to_owned();
+    let server = Server::start(move |request| match request.path.as_str() {
+        "/" => Response::of("text/html", html.as_str()),
+        _ => Response::raw(|stream| drop(std::io::copy(stream, &mut std::io::sink()))),
+    });
+    capture(&Sandbox::new(), &server, route, "page.json")
+}
+
+#[test]
+fn ten_runs_of_a_page_with_a_clock_and_spinners_are_quiet() {
+    let sandbox = Sandbox::new();
+    let page = capture(&sandbox, &shop(("", "")), pictured(3), "before.json");
+    assert!(page["dom"].as_str().is_some_and(|dom| dom.contains("<li>Teapot</li>")), "{}", page["error"]);
+    for _ in 0..10 {
+        capture(&sandbox, &shop(("", "")), pictured(1), "after.json");
+        sandbox.run(&["compare", "before.json", "after.json"]).exits(0);
+    }
+}
+
+#[test]
+fn a_label_a_hidden_button_a_colour_and_an_error_are_each_caught() {
+    let sandbox = Sandbox::new();
+    capture(&sandbox, &shop(("", "")), pictured(2), "before.json");
+    let cases: [(_, _, &[&str]); 5] = [
+        (("Check out", "Pay now"), "Pay now", &["page", "screenshot"]),
+        (("button {", "button { display: none;"), "display: none", &["page", "screenshot"]),
+        (("#1a56c4", "#b3202c"), "differs in 1 region", &["screenshot"]),
+        (
+            ("tick();", "tick(); setTimeout(() => cart.total());"),
+            "ReferenceError: cart is not defined",
+            &["page"],
+        ),
+        (("tick();", "tick(); fetch('/offers');"), "/offers: status 404", &["page"]),
+    ];
+    for (edit, words, parts) in cases {
+        capture(&sandbox, &shop(edit), pictured(1), "after.json");
+        let report = sandbox.run(&["compare", "before.json", "after.json", "--json"]).exits(2).json();
+        // The edit shows in the HTML on the wire too.
+        let causes: Vec<_> =
+            report["causes"].as_array().unwrap().iter().filter(|cause| cause["part"] != "body").collect();
+        let mut found: Vec<_> = causes.iter().map(|cause| cause["part"].as_str().unwrap()).collect();
+        found.sort_unstable();
+        let summaries: Vec<_> = causes.iter().map(|cause| &cause["summary"]).collect();
+        assert_eq!(found, parts, "{summaries:?}");
+        assert!(json!(causes).to_string().contains(words), "{summaries:?}");
+    }
+}
+
+#[test]
+fn headers_and_cookies_reach_the_pages_own_origin_only_and_stay_out_of_the_snapshot() {
+    const TOKEN: &str = "tk-8f3b2a91c7d64e05";
+    let other = Server::start(|_| Response::text("ok"));
+    let html = format!(
+        "<p></p><img src='/moved'><img src='{}/pixel'><script>fetch('/me').then(r => r.text())\
+         .then(text => document.querySelector('p').append(text))</script>",
+        other.url
+    );
+    let elsewhere = format!("{}/redirected", other.url);
+    let server = Server::start(move |request| match request.path.as_str() {
+        "/login" => Response::empty(204).header("Set-Cookie", "plan=gold"),
+        "/me" => Response::text(format!("{} {}", request.header("cookie"), request.header("authorization"))),
+        "/moved" => Response::redirect(302, &elsewhere),
+        _ => Response::of("text/html", html.as_str()),
+    });
+    let routes = json!([{"method": "POST", "path": "/login"}, {"path": "/", "render": true, "repeat": 1}]);
+    let headers = json!({"Authorization": "Bearer {{env.TOKEN}}"});
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "routes.json",
+        json!({"baseUrl": server.url, "cookies": true, "headers": headers, "routes": routes}).to_string(),
+    );
+    Run::of(
+        sandbox.command(&["capture", "--config", "routes.json", "--out", "page.json"]).env("TOKEN", TOKEN),
+    )
+    .exits(0);
+
+    let snapshot = sandbox.read("page.json");
+    assert!(snapshot.contains("<p>plan=gold Bearer [secret:"), "{snapshot}");
+    assert!(!snapshot.contains(TOKEN) && !snapshot.contains("screenshot"));
+    assert_eq!(
+        other.requests().iter().map(|request| request.header("authorization")).collect::<Vec<_>>(),
+        ["", ""]
+    );
+}
+
+#[test]
+fn it_waits_for_a_selector_and_leaves_masked_elements_out() {
+    let html = "<div class=ad>Buy!</div><script>alert('hello'); fetch('/never');\
+                setTimeout(() => document.body.append(document.createElement('main')), 2500)</script>";
+    let page =
+        page_of(html, json!({"path": "/", "repeat": 1, "render": {"waitFor": "main", "mask": [".ad"]}}));
+    assert_eq!(
+        page["dom"], r#"<html><head></head><body><div samediff-masked=""></div><main></main></body></html>"#,
+        "{page}"
+    );
+}
+
+#[test]
+fn a_page_that_never_settles_says_why() {
+    let hung = page_of("<script>for (;;);</script>", json!({"path": "/", "timeoutMs": 3000, "render": true}));
+    assert_eq!(hung["error"], "the page did not settle in 3000ms: it did not load");
+    let mistyped = page_of("<p>", json!({"path": "/", "render": {"waitFor": "p["}}));
+    assert!(mistyped["error"].as_str().unwrap().contains("'p[' is not a valid selector"), "{mistyped}");
+}
+
+#[test]
+fn without_a_browser_only_rendered_routes_are_not_checked() {
+    let (sandbox, server) = (Sandbox::new(), shop(("", "")));
+    for (render, code, words) in [(true, 2, "install Chromium"), (false, 0, "1 route")] {
+        sandbox.write(
+            "routes.json",
+            json!({"baseUrl": server.url, "routes": [{"path": "/", "render": render}]}).to_string(),
+        );
+        let mut command = sandbox.command(&["capture", "--config", "routes.json", "--out", "page.json"]);
+        Run::of(command.env("SAMEDIFF_BROWSER", sandbox.path("none"))).exits(0);
+        sandbox.run(&["compare", "page.json", "page.json"]).exits(code).says(words);
+    }
+}
+
+#[test]
+fn a_wrong_render_setting_names_the_key() {
+    let sandbox = Sandbox::new();
+    for (route, words) in [
+        (json!({"path": "/", "render": {"screenshots": true}}), "unknown field `screenshots`"),
+        (json!({"path": "/", "render": {"viewport": {"width": 0}}}), "routes[0].render"),
+        (json!({"path": "/", "method": "POST", "render": true}), "only a GET route"),
+    ] {
+        sandbox.write("routes.json", json!({"baseUrl": "http://localhost", "routes": [route]}).to_string());
+        sandbox.run(&["capture", "--config", "routes.json", "--out", "page.json"]).exits(1).says(words);
+    }
+}
