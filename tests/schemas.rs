@@ -12,7 +12,7 @@ fn project_file(path: &str) -> String {
     fixture(&format!("../../{path}"))
 }
 
-fn read(path: &str) -> Value {
+pub fn read(path: &str) -> Value {
     let bytes = fs::read(path).unwrap();
     serde_json::from_str(Document::read(Input::new(path, &bytes)).unwrap().root().to_json().as_str()).unwrap()
 }
@@ -38,6 +38,8 @@ fn the_schemas_are_current() {
 fn real_files_pass() {
     for (kind, path) in [
         ("capture", "tests/fixtures/field/fastapi/behavior.json"),
+        ("config", "examples/shop/samediff.yml"),
+        ("snapshot", "tests/fixtures/behavior-diff/fastapi/before.json"),
         ("snapshot", "web/viewer/example/before.json"),
         ("snapshot", "tests/fixtures/pages/after.json"),
     ] {
@@ -50,6 +52,11 @@ fn real_reports_pass() {
     for [verb, before, after] in [
         ["compare", "web/viewer/example/before.json", "web/viewer/example/after.json"],
         ["compare", "tests/fixtures/pages/before.json", "tests/fixtures/pages/after.json"],
+        [
+            "openapi",
+            "tests/fixtures/field/fastapi/base.openapi.json",
+            "tests/fixtures/field/fastapi/head.openapi.json",
+        ],
         ["json", "web/viewer/example/before.json", "web/viewer/example/after.json"],
     ] {
         let mut report =

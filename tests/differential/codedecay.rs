@@ -6,6 +6,7 @@ use std::process::Command;
 use serde_json::Value;
 
 use super::{Repo, assert_notes, texts};
+use crate::schemas;
 use crate::support::{Run, fixture};
 
 fn recorded(name: &str) -> String {
@@ -20,6 +21,33 @@ fn made_repo() -> Repo {
 
 fn report_of(repo: &Repo) -> Value {
     repo.run(&["--base", "main", "--head", "change", "--format", "json"]).exits(1).json()
+}
+
+#[test]
+fn the_config_and_the_report_pass_their_schemas_and_the_markdown_keeps_its_lines() {
+    let repo = made_repo();
+    assert_eq!(
+        schemas::faults(
+            "config",
+            &schemas::read(repo.root().join(".codedecay/config.yml").to_str().unwrap())
+        ),
+        [""; 0]
+    );
+    let report = report_of(&repo);
+    assert_eq!(schemas::faults("report", &report), [""; 0]);
+    let markdown = repo.read(&format!("{}/report.md", report["artifactsDirectory"].as_str().unwrap()));
+    for line in [
+        "**Overall status:** Failed",
+        "**Base:** `main`",
+        "| Total | 7 |",
+        "| Breaking API contract changes | 7 |",
+        "### Probe Results",
+        "- **Probe: json stdout** Changed: `sh probes/json.sh`",
+        "### API Contract Results",
+        "- **docs/openapi.yaml** Changed",
+    ] {
+        assert!(markdown.lines().any(|found| found == line), "no `{line}` in:\n{markdown}");
+    }
 }
 
 /// Every key of `theirs` is in `ours`, with the same value unless it is wording or of one run.
