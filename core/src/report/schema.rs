@@ -7,14 +7,14 @@ use serde_json::json;
 use super::Findings;
 use crate::compare::{CompareResult, JsonChanges};
 use crate::differential::DifferentialDetails;
-use crate::openapi::ContractResult;
+use crate::openapi::OpenapiDetails;
 
 pub fn report_schema() -> Schema {
     let mut generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
     let shared = generator.subschema_for::<Findings>();
     let commands = [
         ("CompareReport", "compare", generator.subschema_for::<CompareResult>()),
-        ("OpenapiReport", "openapi", generator.subschema_for::<ContractResult>()),
+        ("OpenapiReport", "openapi", generator.subschema_for::<OpenapiDetails>()),
         ("JsonReport", "json", generator.subschema_for::<JsonChanges>()),
         ("DifferentialReport", "differential", generator.subschema_for::<DifferentialDetails<'_>>()),
     ];
