@@ -7,6 +7,7 @@ mod differential;
 mod documents;
 mod init;
 mod noise;
+#[cfg(unix)]
 mod pages;
 mod schemas;
 mod support;

@@ -42,8 +42,8 @@ fn ten_runs_of_a_page_with_a_clock_and_spinners_are_quiet() {
     let sandbox = Sandbox::new();
     let page = capture(&sandbox, &shop(("", "")), pictured(3), "before.json");
     assert!(page["dom"].as_str().is_some_and(|dom| dom.contains("<li>Teapot</li>")), "{}", page["error"]);
-    for _ in 0..10 {
-        capture(&sandbox, &shop(("", "")), pictured(1), "after.json");
+    for run in 0..10 {
+        capture(&sandbox, &shop(("", "")), pictured(if run == 0 { 3 } else { 1 }), "after.json");
         sandbox.run(&["compare", "before.json", "after.json"]).exits(0);
     }
 }

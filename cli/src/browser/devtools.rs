@@ -1,14 +1,12 @@
 //! A Chromium process, and the DevTools protocol over a pipe to it. No port is opened.
 
 use std::io::{BufRead, BufReader, Read, Seek, Write};
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use rustix::process::{Pid, Signal, geteuid, kill_process_group};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -54,20 +52,22 @@ impl Chromium {
         let profile = tempfile::Builder::new().prefix("samediff-browser-").tempdir()?;
         let mut log = tempfile::tempfile()?;
         // Chromium reads descriptor 3 and writes 4, and it ends when they close, even if we are killed.
-        let mut process = Command::new("/bin/sh")
+        let mut command = Command::new("/bin/sh");
+        command
             .args(["-c", r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >/dev/null"#])
             .arg(program)
             .args(["--headless", "--remote-debugging-pipe", "--no-startup-window"])
             .args(QUIET.iter().chain(&STEADY))
             .arg(format!("--user-data-dir={}", profile.path().display()))
-            // Chromium refuses to start as root with its sandbox on.
-            .args(geteuid().is_root().then_some("--no-sandbox"))
             .env("TMPDIR", profile.path())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .stderr(log.try_clone()?)
-            .process_group(0)
-            .spawn()?;
+            .stderr(log.try_clone()?);
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0)
+            // Chromium refuses to start as root with its sandbox on.
+            .args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+        let mut process = command.spawn().context("rendering a page needs /bin/sh")?;
         let output = BufReader::new(process.stdout.take().context("the browser has no output")?);
         let (sender, messages) = channel();
         std::thread::spawn(move || {
@@ -115,7 +115,11 @@ impl Chromium {
 impl Drop for Chromium {
     fn drop(&mut self) {
         // The profile is thrown away, so nothing is lost by not asking. A failure means that it has ended.
-        let _ = kill_process_group(Pid::from_child(&self.process), Signal::KILL);
+        #[cfg(unix)]
+        let _ = rustix::process::kill_process_group(
+            rustix::process::Pid::from_child(&self.process),
+            rustix::process::Signal::KILL,
+        );
         let _ = self.process.wait();
     }
 }

@@ -98,7 +98,7 @@ impl Cause {
         self.total_places.unwrap_or(self.places.len())
     }
 
-    /// The one item that shows it, or a count such as `18 routes`.
+    /// The one item that shows it, unless the summary names that, or a count such as `18 routes`.
     pub(super) fn reach(&self, command: Command) -> String {
         let noun = match self.part {
             Part::Contract => "operation",
@@ -111,6 +111,7 @@ impl Cause {
             _ if command == Command::Json || self.place_count() > self.places.len() => {
                 counted(self.place_count(), "place")
             }
+            [only] if self.summary.contains(only) => String::new(),
             [only] => only.to_owned(),
             ref names => counted(names.len(), noun),
         }

@@ -57,7 +57,14 @@ pub(super) fn render(report: &Report) -> String {
 fn home(report: &Report) -> Option<String> {
     if report.findings.command == Command::Differential {
         let details = Document::from_json(report.details.as_str()).ok()?;
-        return Some(details.root().get("configSource")?.as_str()?.to_owned());
+        // The key holds an absolute path, and the config lies at the project's top or in `.codedecay`.
+        let source = details.root().get("configSource")?.as_str()?;
+        let (folder, name) = source.rsplit_once('/').unwrap_or(("", source));
+        return Some(if folder.ends_with(".codedecay") {
+            format!(".codedecay/{name}")
+        } else {
+            name.to_owned()
+        });
     }
     report.findings.inputs.iter().find(|input| input.role == Role::After).map(|input| input.name.clone())
 }
@@ -65,8 +72,9 @@ fn home(report: &Report) -> Option<String> {
 impl Log<'_> {
     fn result(&self, cause: &Cause) -> Value {
         let reach = cause.reach(self.findings.command);
-        let remarks: Vec<_> = [reach.as_str()].into_iter().chain(cause.declaration()).collect();
-        let mut lines = vec![self.caps.line(&format!("{} ({})", cause.summary, remarks.join(", ")), 1000)];
+        let pieces = [&cause.summary, &reach, cause.declaration().unwrap_or_default()];
+        let pieces: Vec<_> = pieces.into_iter().filter(|piece| !piece.is_empty()).collect();
+        let mut lines = vec![self.caps.line(&pieces.join(" · "), 1000)];
         lines.extend(cause.contract_lines(self.caps));
         lines.extend(cause.excerpt(self.caps, 3));
         let spot = cause.contract.as_ref().map(|contract| (&*contract.location.file, contract.location.line));
@@ -164,6 +172,7 @@ fn uri(file: &str) -> String {
     match path.split_once(":/") {
         Some((drive, rest)) if drive.len() == 1 => format!("file:///{}:/{}", encoded(drive), encoded(rest)),
         _ if path.starts_with('/') => format!("file://{}", encoded(&path)),
-        _ => encoded(path.trim_start_matches("./")),
+        // A file from git is named `REV:path`.
+        _ => encoded(path.split_once(':').map_or(&*path, |(_, inside)| inside).trim_start_matches("./")),
     }
 }

@@ -165,7 +165,7 @@ fn junit_fails_when_the_run_fails_and_no_item_does() {
 
 #[test]
 fn sarif_points_at_file_and_line_and_suppresses_what_was_accepted() {
-    let log: Value = serde_json::from_str(&render("docs/my api.yaml", Format::Sarif)).unwrap();
+    let log: Value = serde_json::from_str(&render("origin/main:docs/my api.yaml", Format::Sarif)).unwrap();
     let run = &log["runs"][0];
     let [unchecked, cause, accepted] = &run["results"].as_array().unwrap()[..] else { panic!("{run}") };
     assert_eq!(unchecked["ruleId"], "not-checked");

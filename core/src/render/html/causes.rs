@@ -12,8 +12,8 @@ use crate::words::counted;
 const CAUSES: usize = 2000;
 /// The causes after these show fewer places, so that the page stays small.
 const CAUSES_IN_FULL: usize = 200;
-/// This many causes start open.
-const OPEN: usize = 3;
+/// So few causes all start open. Of more, only the first does, and the list fits on a screen.
+const FEW: usize = 3;
 
 fn tone(harm: Harm) -> &'static str {
     match harm {
@@ -48,7 +48,10 @@ impl Page<'_> {
         html! {
             @if !causes.is_empty() {
                 section id=(id) {
-                    h2 { (heading) " " span.count { (causes.len()) } }
+                    h2 {
+                        (heading) " " span.count { (causes.len()) }
+                        @if causes[0].accepted_because.is_none() { small.hint { "Tick to copy accept rules" } }
+                    }
                     div.list { @for (index, cause) in shown.iter().enumerate() { (self.card(cause, index)) } }
                     (more(hidden, "cause"))
                 }
@@ -63,9 +66,9 @@ impl Page<'_> {
                 @if accepted.is_none() {
                     input.tick type="checkbox" value=(fingerprint) aria-label={ "Accept cause " (index + 1) };
                 }
-                details open[index < OPEN && accepted.is_none()] {
+                details open[accepted.is_none() && (index == 0 || self.findings.causes.len() <= FEW)] {
                     summary {
-                        span.badge { (cause.label()) }
+                        span.harm { span.badge { (cause.label()) } }
                         span.what {
                             (self.caps.line(&cause.summary, 500))
                             @if let Some(declaration) = cause.declaration() {
@@ -93,9 +96,12 @@ impl Page<'_> {
         let has_values = runs.iter().any(|run| run[0].before.is_some() || run[0].after.is_some());
         html! {
             @if !runs.is_empty() {
-                div.diff {
-                    @if has_values { (column_heads()) }
-                    @for run in runs { (self.spots(run, in_full)) (self.values(&run[0])) }
+                div.diff.valued[has_values] {
+                    @if has_values { div.place { div.where.heads { "Where" } (column_heads()) } }
+                    @for run in runs {
+                        div.place { div.where { (self.spots(run, in_full)) } (self.values(&run[0])) }
+                        (self.extras(&run[0]))
+                    }
                     @if !listed.is_empty() {
                         details {
                             summary.fold { (counted(listed.len(), "more place")) }
@@ -149,9 +155,12 @@ impl Page<'_> {
             (cell.is_some() || !leading.is_empty() || !trailing.is_empty())
                 .then(|| html! { (leading) (cell.unwrap_or_default()) (trailing) })
         };
+        html! { @if cells.iter().any(Option::is_some) { (pair(cells.map(in_context))) } }
+    }
+
+    fn extras(&self, place: &Place) -> Markup {
         let (folded, unlisted) = self.caps.first(&place.folded, 50);
         html! {
-            @if cells.iter().any(Option::is_some) { (pair(cells.map(in_context))) }
             @if let Some(images) = &place.images { (pictures(images)) }
             @if !folded.is_empty() {
                 details {
@@ -168,15 +177,23 @@ impl Page<'_> {
         html! {
             @if let Some(contract) = &cause.contract {
                 dl.facts {
-                    dt { "Where" } dd { code { (text(&contract.location.label())) } }
+                    dt { "Source" } dd { code { (text(&contract.location.label())) } }
                     @if let Some(witness) = witness {
                         dt { "Witness" }
-                        dd { code { (self.caps.line(witness.as_str(), 2000)) } small { "One side accepts this value, and the other does not." } }
+                        dd {
+                            code { (self.caps.line(witness.as_str(), 2000)) }
+                            small { "One side accepts this value, and the other does not." }
+                        }
                     }
                 }
             }
             div.actions {
-                span { (cause.part.label()) " · " (text(&cause.kind)) " · " a href={ "#cause-" (slug(&cause.fingerprint)) } title="Link to this finding" { "#" (text(&cause.fingerprint)) } }
+                span {
+                    (cause.part.label()) " · " (text(&cause.kind)) " · "
+                    a href={ "#cause-" (slug(&cause.fingerprint)) } title="Link to this finding" {
+                        "#" (text(&cause.fingerprint))
+                    }
+                }
                 @if let Some(rule) = &cause.rule {
                     button type="button" data-copy={ "- " (text(rule)) } title=(text(rule)) { "Copy noise rule" }
                 }

@@ -25,11 +25,17 @@ fn hunks(sides: [&[&str]; 2]) -> Vec<[Range<usize>; 2]> {
     diff.hunks().map(|hunk| [hunk.before, hunk.after].map(|r| r.start as usize..r.end as usize)).collect()
 }
 
-/// Runs of letters and digits, and each other character by itself.
+/// Runs of letters and digits, decimal numbers, and each other character by itself.
 fn split_words(text: &str) -> Vec<&str> {
     let mut words = Vec::new();
     let mut start = 0;
-    for (index, separator) in text.match_indices(|c: char| !c.is_alphanumeric()) {
+    let is_digit = |index: usize| text.as_bytes().get(index).is_some_and(u8::is_ascii_digit);
+    let is_point = |&(index, found): &(usize, &str)| {
+        found == "." && is_digit(index.wrapping_sub(1)) && is_digit(index + 1)
+    };
+    for (index, separator) in
+        text.match_indices(|c: char| !c.is_alphanumeric()).filter(|found| !is_point(found))
+    {
         words.extend((start < index).then(|| &text[start..index]));
         words.push(separator);
         start = index + separator.len();

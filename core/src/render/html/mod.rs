@@ -115,29 +115,22 @@ impl Page<'_> {
 
     fn counts(&self) -> Markup {
         let findings = self.findings;
-        let mut counts = vec![(findings.causes.len(), "cause".to_owned(), "causes".to_owned())];
-        if findings.causes.len() != 1 {
-            counts[0].1.push('s');
-        }
-        for verdict in
-            [Verdict::NotChecked, Verdict::Changed, Verdict::Compatible, Verdict::Same, Verdict::Skipped]
-        {
-            let count = findings.items_with(verdict).len();
-            let noun = format!("{}{}", findings.command.noun(), if count == 1 { "" } else { "s" });
-            let target = match verdict {
-                Verdict::NotChecked => "not-checked".to_owned(),
-                _ => format!("items-{}", verdict.label()),
-            };
-            counts.extend(
-                (findings.items.len() > 1).then(|| (count, format!("{noun} {}", verdict.label()), target)),
-            );
-        }
-        counts.push((findings.accepted.len(), "accepted".to_owned(), "accepted".to_owned()));
-        counts.push((findings.noise_count(), "set aside as noise".to_owned(), "noise".to_owned()));
-        counts.retain(|(count, ..)| *count > 0);
+        let tile = |count: usize, words: &str, target: &str| {
+            let words = words.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ');
+            html! { @if count > 0 { a href={ "#" (target) } { b { (count) } " " (words) } } }
+        };
+        let verdicts =
+            [Verdict::NotChecked, Verdict::Changed, Verdict::Compatible, Verdict::Same, Verdict::Skipped];
         html! {
-            @if !counts.is_empty() {
-                div.counts { @for (count, label, target) in counts { a href={ "#" (target) } { b { (count) } " " (label) } } }
+            div.counts {
+                (tile(findings.causes.len(), &counted(findings.causes.len(), "cause"), "causes"))
+                @for verdict in verdicts.into_iter().filter(|_| findings.items.len() > 1) {
+                    @let count = findings.items_with(verdict).len();
+                    @let words = format!("{} {}", counted(count, findings.command.noun()), verdict.label());
+                    (tile(count, &words, &slug(verdict.label())))
+                }
+                (tile(findings.accepted.len(), "accepted", "accepted"))
+                (tile(findings.noise_count(), "set aside as noise", "noise"))
             }
         }
     }

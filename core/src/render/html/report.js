@@ -48,8 +48,8 @@ function reveal() {
   const target = document.getElementById(location.hash.slice(1));
   if (!target) return;
   if (target.closest("[hidden]")) clearFilters();
-  const details = target.closest("details") ?? target.querySelector("details");
-  if (details && target.id !== "causes") details.open = true;
+  const details = target instanceof HTMLDetailsElement ? target : target.querySelector("details");
+  for (const fold of [details, target.closest("details")]) fold?.setAttribute("open", "");
   details?.querySelector("summary")?.focus({ preventScroll: true });
   target.scrollIntoView();
 }
@@ -87,7 +87,7 @@ function toggleAll(button) {
 
 /** @param {number} step */
 function move(step) {
-  const summaries = all(".entry:not([hidden]) > details > summary");
+  const summaries = all(":is(.list, .group[open]) > .entry:not([hidden]) > details > summary");
   const entry = document.activeElement?.closest(".entry");
   const current = summaries.findIndex((summary) => summary.closest(".entry") === entry);
   summaries[Math.max(0, Math.min(summaries.length - 1, current + step))]?.focus();

@@ -52,9 +52,15 @@ impl Page<'_> {
                     h2 { "Side by side " span.count { (views.len()) } }
                     p.lede { "All that was recorded, so noise is marked here too." }
                     div.list {
-                        @for (name, (number, view)) in views {
-                            div.entry id={ "item-" (number) } {
-                                details { summary { code { (self.caps.line(name, 300)) } } div.body { (view) } }
+                        details.group {
+                            summary { (counted(views.len(), self.findings.command.noun())) " in full" }
+                            @for (name, (number, view)) in views {
+                                div.entry id={ "item-" (number) } {
+                                    details {
+                                        summary { code { (self.caps.line(name, 300)) } }
+                                        div.body { (view) }
+                                    }
+                                }
                             }
                         }
                     }
@@ -141,7 +147,7 @@ impl Page<'_> {
                     div.list {
                         @for (verdict, items) in groups.iter().filter(|(_, items)| !items.is_empty()) {
                             @let (shown, hidden) = self.caps.first(items, NAMES);
-                            details.group id={ "items-" (verdict.label()) } {
+                            details.group id=(verdict.label()) {
                                 summary { (items.len()) " " (verdict.label()) }
                                 ul.names {
                                     @for item in shown {
