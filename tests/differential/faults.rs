@@ -103,3 +103,10 @@ fn a_full_disk_is_an_error_and_a_closed_pipe_is_none() {
     Run::of(repo.command(&LAST_COMMIT).stdout(writer.try_clone().unwrap()).stderr(writer)).exits(1);
     repo.assert_tidy();
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_daemon_of_base_is_gone_before_head_runs() {
+    let base = "setsid sleep 600 > /dev/null 2>&1 & echo $! > \"$OUTSIDE/pids\"; sleep 0.2";
+    Repo::probing(base, "ps -o stat= -p $(cat \"$OUTSIDE/pids\") | grep -v Z; true").report(&[], 0);
+}

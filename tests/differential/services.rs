@@ -97,3 +97,28 @@ fn a_service_that_dies_or_is_never_ready_fails_with_the_end_of_its_log() {
         assert_eq!([&report["summary"]["status"], &report["items"][0]["reason"]], ["failed", error]);
     }
 }
+
+/// A contract for `/user`, whose reply has these required fields.
+fn contract(fields: &[&str]) -> String {
+    let properties: serde_json::Map<_, _> =
+        fields.iter().map(|field| ((*field).to_owned(), json!({"type": "integer"}))).collect();
+    let schema = json!({"type": "object", "required": fields, "properties": properties});
+    let responses =
+        json!({"200": {"description": "A user", "content": {"application/json": {"schema": schema}}}});
+    let paths =
+        json!({"/user": {"get": {"responses": responses}}, "/users": {"post": {"responses": responses}}});
+    json!({"openapi": "3.1.0", "info": {"title": "Users", "version": "1"}, "paths": paths}).to_string()
+}
+
+#[test]
+fn a_served_contract_is_compared() {
+    let files = [("openapi.json", &*contract(&["age"]), &*contract(&[]))];
+    let repo = serving(json!({"openapi": "/openapi.json"}), [json!({}), json!({})], &files);
+    let report = repo.report(&[], 1);
+    let contract = &report["apiContracts"][0];
+    assert_eq!([&contract["id"], &contract["status"]], ["openapi:api:/openapi.json", "changed"]);
+    assert_eq!(texts(&contract["breakingChanges"], "kind"), ["removed-response-field"; 2]);
+    let location = &contract["breakingChanges"][0]["location"];
+    let saved = repo.read(location["file"].as_str().unwrap());
+    assert!(saved.lines().nth(location["line"].as_u64().unwrap() as usize - 1).unwrap().contains("age"));
+}

@@ -158,8 +158,14 @@ impl TryFrom<String> for HttpMethod {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        let method = name.trim().to_ascii_uppercase().parse();
-        method.map(Self).map_err(|_| format!("`{name}` is not an HTTP method"))
+        let upper = name.trim().to_ascii_uppercase();
+        let is_word = upper.bytes().all(|byte| byte.is_ascii_uppercase() || b"-_".contains(&byte));
+        upper
+            .parse()
+            .ok()
+            .filter(|_| is_word)
+            .map(Self)
+            .ok_or_else(|| format!("`{name}` is not an HTTP method"))
     }
 }
 

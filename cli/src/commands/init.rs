@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use samediff_core::host::{Document, Json, counted, replay_har};
+use samediff_core::host::{Json, counted, is_openapi, replay_har};
 
 use crate::git::Git;
 use crate::{files, reporting};
@@ -95,13 +95,5 @@ fn is_contract(path: &Path) -> bool {
         .extension()
         .is_some_and(|ending| ["json", "yaml", "yml"].iter().any(|known| ending.eq_ignore_ascii_case(known)));
     let is_vendored = path.iter().any(|part| part == "node_modules" || part == "vendor");
-    let declares_version = |document: Document<'_>| {
-        let root = document.root();
-        let version = root.get("openapi").or(root.get("swagger"));
-        version.is_some_and(|version| version.text().starts_with(['2', '3']))
-            && ["info", "paths"].iter().any(|key| root.get(key).is_some())
-    };
-    is_data
-        && !is_vendored
-        && files::read(path).is_ok_and(|file| Document::read(file.input()).is_ok_and(declares_version))
+    is_data && !is_vendored && files::read(path).is_ok_and(|file| is_openapi(file.input()))
 }

@@ -230,6 +230,7 @@ impl Run<'_> {
         let worktrees = parallel::map(&sides, 2, add).into_iter().collect::<Result<Vec<_>>>()?;
         for (side, worktree) in sides.into_iter().zip(worktrees) {
             self.observe_on(&Stage::set_up(self, side, worktree)?, checks.iter_mut().collect())?;
+            scratch.stop_daemons();
         }
         for round in 1.. {
             let needs_evidence = |report: &Report| !self.strict && needs_rerun(report, round - 1);
@@ -240,6 +241,7 @@ impl Run<'_> {
             }
             let side = Side::Rerun(round);
             self.observe_on(&Stage::set_up(self, side, add(&side)?)?, differing)?;
+            scratch.stop_daemons();
         }
         Ok(())
     }

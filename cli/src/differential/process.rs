@@ -165,7 +165,7 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        // Searching for marks is slow, so a quiet daemon is left for the end of the run.
+        // Searching for marks is slow, so a quiet daemon is left for the end of its side.
         if is_alive(self.group) || lock(&self.shared.state).closed_streams < 2 {
             self.stop();
         }

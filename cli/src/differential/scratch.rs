@@ -61,6 +61,11 @@ impl Scratch {
         &self.claim.folder
     }
 
+    /// Between two sides, so that one is never served by the other's daemon.
+    pub fn stop_daemons(&self) {
+        process::stop_marked(&[], &self.claim.name);
+    }
+
     /// The mark for the commands of one part of this run.
     pub fn mark(&self, part: &str) -> String {
         format!("{}/{part}", self.claim.name)

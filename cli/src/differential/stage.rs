@@ -114,10 +114,10 @@ pub fn given_secrets(config: &Config) -> Secrets {
         .map(|probe| &probe.command)
         .chain(config.services.iter().map(|service| &service.command));
     let resets = config.services.iter().flat_map(|service| each(&service.reset));
-    commands
-        .chain(resets)
-        .chain(each(&config.setup))
-        .for_each(|command| secrets.learn("", command, Origin::Given));
+    for command in commands.chain(resets).chain(each(&config.setup)) {
+        // `TOKEN=$NAME` only refers to a secret, as a placeholder does.
+        secrets.learn("", &command.replace('$', "{{env."), Origin::Given);
+    }
     for routes in config.services.iter().filter_map(|service| service.capture_config()) {
         secrets.extend(&capture::given_secrets(routes));
     }
