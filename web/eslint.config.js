@@ -9,4 +9,5 @@ export default [
   js.configs.recommended,
   ...typescript.configs.recommended,
   { languageOptions: { globals: { ...globals.browser, ...globals.node } } },
+  { files: ["cli/src/browser/page/*.js"], languageOptions: { sourceType: "script" } },
 ];

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::excerpt::{Caps, printable_lines};
 use crate::Report;
 use crate::document::Document;
+use crate::input::sha256_hex;
 use crate::report::{Cause, Command, Findings, Harm, InputDigest, Item, NoteKind, Role, Verdict};
 use crate::words::printable;
 
@@ -87,7 +88,7 @@ impl Log<'_> {
             },
             "message": message(&lines.join("\n")),
             "locations": [self.location(spot, self.caps.first(&cause.item_names(), 100).0)],
-            "partialFingerprints": {"samediff/v1": printable(&cause.fingerprint)},
+            "partialFingerprints": fingerprints(&cause.fingerprint),
         });
         // A log in which one result lists suppressions must list them for every result.
         let suppressions = (cause.accepted_because.iter()).map(
@@ -104,7 +105,7 @@ impl Log<'_> {
             "level": "error",
             "message": message(&format!("{} was not checked: {reason}", item.name)),
             "locations": [self.location(None, &[&item.name])],
-            "partialFingerprints": {"samediff/v1": printable(&item.name)},
+            "partialFingerprints": fingerprints(&sha256_hex(item.name.as_bytes())[..12]),
             "suppressions": [],
         })
     }
@@ -119,6 +120,11 @@ impl Log<'_> {
         }
         location
     }
+}
+
+/// GitHub tells alerts apart by its own key alone, and would merge those that point at one line.
+fn fingerprints(fingerprint: &str) -> Value {
+    json!({"samediff/v1": printable(fingerprint), "primaryLocationLineHash": printable(fingerprint)})
 }
 
 fn rule(kind: &str) -> Value {

@@ -104,7 +104,7 @@ impl Page<'_> {
                     p.subject {
                         b { "samediff " (findings.command.name()) }
                         @if let (Some(before), Some(after)) = (name(Role::Before), name(Role::After)) {
-                            span { code { (text(before)) } " → " code { (text(after)) } }
+                            span { code { (path_end(before)) } " → " code { (path_end(after)) } }
                         }
                     }
                 }
@@ -154,6 +154,14 @@ impl Page<'_> {
                 span.matches role="status" {}
             }
         }
+    }
+}
+
+/// The end of a long path, which is what tells two files apart. The list of inputs has all of it.
+fn path_end(path: &str) -> String {
+    match path.rmatch_indices('/').nth(1) {
+        Some((start, _)) if path.len() > 30 => format!("…{}", text(&path[start..])),
+        _ => text(path).into_owned(),
     }
 }
 
