@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { cpSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
+import { xz } from "@napi-rs/lzma";
 import { buildSync, transformSync } from "esbuild";
 import { compile } from "json-schema-to-typescript";
 
@@ -15,16 +16,29 @@ const read = (path) => readFileSync(path, "utf8");
 
 /** @param {string} entry @param {Record<string, unknown>} constants */
 function bundle(entry, constants) {
-  const define = Object.fromEntries(Object.entries(constants).map(([name, value]) => [name, JSON.stringify(value)]));
-  const { outputFiles } = buildSync({ entryPoints: [entry], bundle: true, minify: true, target: "es2022", write: false, define });
+  const define = Object.fromEntries(
+    Object.entries(constants).map(([name, value]) => [name, JSON.stringify(value)]),
+  );
+  const { outputFiles } = buildSync({
+    entryPoints: [entry],
+    bundle: true,
+    minify: true,
+    target: "es2022",
+    write: false,
+    define,
+    external: ["stream/web"],
+  });
   return outputFiles.map((file) => file.text).join("");
 }
 
 function buildViewer() {
-  const example = readdirSync("viewer/example").map((name) => [`example-${name}`, read(`viewer/example/${name}`)]);
+  const example = readdirSync("viewer/example").map((name) => [
+    `example-${name}`,
+    read(`viewer/example/${name}`),
+  ]);
   const script = bundle("viewer/main.ts", {
     WORKER_SOURCE: bundle("viewer/worker.ts", { "import.meta.url": "" }),
-    PACKED_WASM: gzipSync(readFileSync(WASM), { level: 9 }).toString("base64"),
+    PACKED_WASM: xz.compressSync(readFileSync(WASM)).toString("base64"),
     EXAMPLE: Object.fromEntries(example),
   });
   const sheets = [`${REPORT}/theme.css`, `${REPORT}/report.css`, `${REPORT}/diff.css`, "viewer/viewer.css"];
@@ -42,15 +56,28 @@ function buildViewer() {
 
 async function buildPackage() {
   rmSync("node/dist", { recursive: true, force: true });
-  const [report, rules] = ["report", "rules"].map((name) => JSON.parse(read(`../schemas/${name}.schema.json`)));
+  const [report, rules] = ["report", "rules"].map((name) =>
+    JSON.parse(read(`../schemas/${name}.schema.json`)),
+  );
   const options = { bannerComment: "", additionalProperties: false };
-  writeFileSync("node/report.ts", (await compile(report, "Report", options)) + (await compile(rules, "RulesFile", options)));
+  writeFileSync(
+    "node/report.ts",
+    (await compile(report, "Report", options)) + (await compile(rules, "RulesFile", options)),
+  );
 
   /** @type {import("esbuild").BuildOptions} */
   const common = { entryPoints: ["node/index.ts"], bundle: true, platform: "node", target: "node20" };
   buildSync({ ...common, format: "esm", outfile: "node/dist/index.js" });
-  const banner = { js: '"use strict"; const moduleUrl = require("node:url").pathToFileURL(__filename).href;' };
-  buildSync({ ...common, format: "cjs", outfile: "node/dist/index.cjs", banner, define: { "import.meta.url": "moduleUrl" } });
+  const banner = {
+    js: '"use strict"; const moduleUrl = require("node:url").pathToFileURL(__filename).href;',
+  };
+  buildSync({
+    ...common,
+    format: "cjs",
+    outfile: "node/dist/index.cjs",
+    banner,
+    define: { "import.meta.url": "moduleUrl" },
+  });
   execFileSync("npx", ["tsc", "--project", "node"], { stdio: "inherit" });
   cpSync(WASM, "node/dist/samediff.wasm");
   cpSync("../schemas", "node/dist/schemas", { recursive: true });

@@ -3,10 +3,13 @@
 
 import { compareJson, compareOpenapi, compareSnapshots } from "samediff";
 
-const verbs = new Map(Object.entries({ compare: compareSnapshots, openapi: compareOpenapi, json: compareJson }));
+const verbs = new Map(
+  Object.entries({ compare: compareSnapshots, openapi: compareOpenapi, json: compareJson }),
+);
 const [verb = "", before, after] = process.argv.slice(2);
 const compare = verbs.get(verb);
-if (!compare || !before || !after) throw new Error("usage: node web/bench/package.js compare|openapi|json BEFORE AFTER");
+if (!compare || !before || !after)
+  throw new Error("usage: node web/bench/package.js compare|openapi|json BEFORE AFTER");
 
 const start = performance.now();
 compare(before, after);

@@ -39,10 +39,17 @@ function compare<R extends Report>(options: Options, work: (comparer: Comparer, 
 }
 
 /** `samediff compare`: two snapshots from `samediff capture` or behavior-diff. */
-export function compareSnapshots(before: Source, after: Source, options: SnapshotOptions = {}): CompareReport {
+export function compareSnapshots(
+  before: Source,
+  after: Source,
+  options: SnapshotOptions = {},
+): CompareReport {
   return compare(options, (comparer, keep) => {
     const sides: [Loaded, Loaded] = [keep(load(before, "before")), keep(load(after, "after"))];
-    return comparer.snapshots(...sides, [options.noise ?? []].flat().map((source) => load(source, "noise")));
+    return comparer.snapshots(
+      ...sides,
+      [options.noise ?? []].flat().map((source) => load(source, "noise")),
+    );
   });
 }
 
@@ -55,7 +62,9 @@ export function compareOpenapi(base: Source, head: Source, options: SpecOptions 
 
 /** `samediff json`: any two JSON or YAML documents. */
 export function compareJson(before: Source, after: Source, options: Options = {}): JsonReport {
-  return compare(options, (comparer, keep) => comparer.documents(keep(load(before, "before")), keep(load(after, "after"))));
+  return compare(options, (comparer, keep) =>
+    comparer.documents(keep(load(before, "before")), keep(load(after, "after"))),
+  );
 }
 
 /** A result, or a saved report, in one of the command's formats. */
@@ -64,5 +73,7 @@ export function render(report: Report | Source, format: Format): string {
   if (original && format === "json") return original.json;
   const isResult = typeof report === "object" && "verdict" in report;
   const source = original ? { text: original.json } : isResult ? { value: report } : report;
-  return withEngine((keep) => keep(Engine.open(keep(load(source, "report")), original?.all ?? false)).render(format));
+  return withEngine((keep) =>
+    keep(Engine.open(keep(load(source, "report")), original?.all ?? false)).render(format),
+  );
 }

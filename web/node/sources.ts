@@ -7,11 +7,14 @@ import { fileURLToPath } from "node:url";
 import { Loaded, mostBytes, mostSpecFiles } from "../dist/wasm/samediff_wasm.js";
 import type { Source } from "./types.js";
 
-const pathOf = (source: Source) => (source instanceof URL ? fileURLToPath(source) : typeof source === "string" ? source : undefined);
+const pathOf = (source: Source) =>
+  source instanceof URL ? fileURLToPath(source) : typeof source === "string" ? source : undefined;
 
 function readPath(path: string): Uint8Array {
-  if (/^\s*[{[]|\n/.test(path) && !existsSync(path)) throw new TypeError("a string is a path; give content as { text }");
-  if (statSync(path).size > mostBytes()) throw new Error(`${path}: the file is larger than the limit of ${mostBytes() >> 20} MiB`);
+  if (/^\s*[{[]|\n/.test(path) && !existsSync(path))
+    throw new TypeError("a string is a path; give content as { text }");
+  if (statSync(path).size > mostBytes())
+    throw new Error(`${path}: the file is larger than the limit of ${mostBytes() >> 20} MiB`);
   return readFileSync(path);
 }
 
@@ -24,7 +27,8 @@ function read(source: Source, role: string): [name: string, bytes: Uint8Array] {
   // A caller's own data may have one of these keys by chance, and comparing only that part would hide the rest.
   const isWrapper = Object.keys(Object(source)).filter((key) => key !== "name").length === 1;
   const content = typeof text === "string" ? text : JSON.stringify(value);
-  if (!isWrapper || content === undefined) throw new TypeError(`${role}: give a path, a URL, bytes, { text } or { value }`);
+  if (!isWrapper || content === undefined)
+    throw new TypeError(`${role}: give a path, a URL, bytes, { text } or { value }`);
   return [name, Buffer.from(content)];
 }
 
@@ -41,7 +45,8 @@ function repositoryAround(folder: string): string | undefined {
 /** A spec may come from a stranger's pull request, so no `$ref` or symlink leads out of its repository. */
 function loadReferenced(path: string, repository: string | undefined): Loaded {
   const real = realpathSync(path);
-  if (repository && !real.startsWith(join(repository, sep))) throw new Error("it lies outside the repository");
+  if (repository && !real.startsWith(join(repository, sep)))
+    throw new Error("it lies outside the repository");
   if (!statSync(real).isFile()) throw new Error("it is not a regular file");
   return load(path, path);
 }
@@ -56,7 +61,8 @@ export function loadSpec(source: Source, role: string): Loaded {
   for (const relative of wanted) {
     if (relative === basename(path)) continue;
     try {
-      if (++count > mostSpecFiles()) throw new Error(`the spec is past the limit of ${mostSpecFiles()} files`);
+      if (++count > mostSpecFiles())
+        throw new Error(`the spec is past the limit of ${mostSpecFiles()} files`);
       const file = loadReferenced(join(dirname(path), relative), repository);
       for (const further of file.references(relative)) wanted.add(further);
       main.attach(relative, file);

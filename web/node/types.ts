@@ -4,7 +4,8 @@ import type { Rule } from "./report.js";
  * What to compare: a file's path or URL, its bytes, JSON or YAML `text`, or a JavaScript `value`.
  * Reports and errors call it by its `name`.
  */
-export type Source = string | URL | Uint8Array | { text: string; name?: string } | { value: unknown; name?: string };
+export type Source =
+  string | URL | Uint8Array | { text: string; name?: string } | { value: unknown; name?: string };
 
 export type Format = "text" | "markdown" | "json" | "html" | "junit" | "sarif";
 

@@ -9,9 +9,18 @@ const folder = pairs();
 process.chdir(folder);
 
 const CALLS = [
-  [() => compareSnapshots("before.json", "after.json", { noise: "again.json" }), "compare before.json after.json --noise again.json"],
-  [() => compareSnapshots("before.json", "after.json", { strict: true, all: true }), "compare before.json after.json --strict --all"],
-  [() => compareOpenapi("base.json", "head.json", { failOn: "any" }), "openapi base.json head.json --fail-on any"],
+  [
+    () => compareSnapshots("before.json", "after.json", { noise: "again.json" }),
+    "compare before.json after.json --noise again.json",
+  ],
+  [
+    () => compareSnapshots("before.json", "after.json", { strict: true, all: true }),
+    "compare before.json after.json --strict --all",
+  ],
+  [
+    () => compareOpenapi("base.json", "head.json", { failOn: "any" }),
+    "openapi base.json head.json --fail-on any",
+  ],
   [() => compareJson("old.json", "new.yaml"), "json old.json new.yaml"],
 ];
 
@@ -30,13 +39,26 @@ test("values, text and bytes are compared, under rules", () => {
   assert.equal(compareJson(before, { text: "at: noon\nid: 1.0" }).verdict, "same");
   const after = Buffer.from('{"id": 1, "at": "night"}');
   assert.equal(compareJson(before, after).verdict, "changed");
-  assert.equal(compareJson(before, after, { rules: [{ ignore: "$.at", reason: "a clock" }] }).verdict, "same");
+  assert.equal(
+    compareJson(before, after, { rules: [{ ignore: "$.at", reason: "a clock" }] }).verdict,
+    "same",
+  );
 });
 
 test("a spec's other files are read, but none outside its repository", () => {
-  const spec = "openapi: 3.1.0\npaths: {/a: {post: {requestBody: {content: {application/json: {schema: {$ref: parts/a.yaml}}}}}}}";
-  const side = (name, type) => ({ [`${name}/api.yaml`]: spec, [`${name}/parts/a.yaml`]: "$ref: b.yaml", ...(type && { [`${name}/parts/b.yaml`]: `type: ${type}` }) });
-  const root = folderWith({ ...side("base", "string"), ...side("head", "integer"), ...side("linked"), "linked/.git": "" });
+  const spec =
+    "openapi: 3.1.0\npaths: {/a: {post: {requestBody: {content: {application/json: {schema: {$ref: parts/a.yaml}}}}}}}";
+  const side = (name, type) => ({
+    [`${name}/api.yaml`]: spec,
+    [`${name}/parts/a.yaml`]: "$ref: b.yaml",
+    ...(type && { [`${name}/parts/b.yaml`]: `type: ${type}` }),
+  });
+  const root = folderWith({
+    ...side("base", "string"),
+    ...side("head", "integer"),
+    ...side("linked"),
+    "linked/.git": "",
+  });
   const [base, head, linked] = ["base", "head", "linked"].map((name) => `${root}/${name}/api.yaml`);
   assert.equal(render(compareOpenapi(base, head), "json"), native(root, "openapi", base, head, "--json"));
   assert.equal(compareOpenapi(base, head).verdict, "changed");
@@ -49,12 +71,18 @@ test("bad input throws an error that names the cause", () => {
   assert.throws(() => compareJson("missing.json", "old.json"), /missing\.json/);
   assert.throws(() => compareJson('{"a": 1}', "old.json"), /a string is a path/);
   assert.throws(() => compareJson({ value: 1, unit: "kg" }, "old.json"), /before: give a path/);
-  assert.throws(() => compareOpenapi("base.json", "head.json", { failOn: "all" }), /breaking, review and any/);
+  assert.throws(
+    () => compareOpenapi("base.json", "head.json", { failOn: "all" }),
+    /breaking, review and any/,
+  );
   assert.throws(() => render(compareJson("old.json", "old.json"), "pdf"), /the formats are/);
 });
 
 test("the package has the program's version", () => {
-  assert.equal(`samediff ${JSON.parse(readFileSync(project("web/node/package.json"))).version}\n`, native(folder, "--version"));
+  assert.equal(
+    `samediff ${JSON.parse(readFileSync(project("web/node/package.json"))).version}\n`,
+    native(folder, "--version"),
+  );
 });
 
 test("packed and installed in an empty folder, it runs from JavaScript and type-checks from TypeScript", () => {
@@ -76,6 +104,9 @@ test("packed and installed in an empty folder, it runs from JavaScript and type-
   run("npm", "install", "--offline", "--no-audit", run("npm", "pack", "--silent", project("web/node")));
   for (const script of ["use.mjs", "use.cjs"]) assert.equal(run("node", script), "changed");
   const flags = ["--noEmit", "--strict", "--module", "nodenext"];
-  const checked = spawnSync(project("web/node_modules/.bin/tsc"), [...flags, "typed.mts", "typed.cts"], { cwd, encoding: "utf8" });
+  const checked = spawnSync(project("web/node_modules/.bin/tsc"), [...flags, "typed.mts", "typed.cts"], {
+    cwd,
+    encoding: "utf8",
+  });
   assert.deepEqual([checked.stdout, checked.status], ["", 0]);
 });

@@ -11,11 +11,20 @@ const browser = await launch();
 after(() => browser.close());
 
 export async function visit(test, url = VIEWER.href, options = {}) {
-  const context = await browser.newContext({ permissions: ["clipboard-read", "clipboard-write"], ...options });
+  const context = await browser.newContext({
+    permissions: ["clipboard-read", "clipboard-write"],
+    ...options,
+  });
   context.setDefaultTimeout(120_000);
   const page = await context.newPage();
   const faults = [];
-  context.on("request", (request) => /^(blob|data):/.test(request.url()) || request.url() === url.split("#")[0] || faults.push(request.url()));
+  context.on(
+    "request",
+    (request) =>
+      /^(blob|data):/.test(request.url()) ||
+      request.url() === url.split("#")[0] ||
+      faults.push(request.url()),
+  );
   page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("dialog", (dialog) => (faults.push(dialog.message()), dialog.dismiss()));
@@ -63,9 +72,17 @@ export async function assertAccessible(page) {
   await page.evaluate(axe.source);
   const { violations } = await page.evaluate(() => globalThis.axe.run({ preload: false }));
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-  assert.deepEqual(serious.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`), []);
-  assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), "the page scrolls sideways");
+  assert.deepEqual(
+    serious.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`),
+    [],
+  );
+  assert.ok(
+    await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth),
+    "the page scrolls sideways",
+  );
 }
 
 /** Both themes, wide and at a phone's width. */
-export const LOOKS = ["light", "dark"].flatMap((colorScheme) => [1280, 360].map((width) => ({ colorScheme, viewport: { width, height: 800 } })));
+export const LOOKS = ["light", "dark"].flatMap((colorScheme) =>
+  [1280, 360].map((width) => ({ colorScheme, viewport: { width, height: 800 } })),
+);

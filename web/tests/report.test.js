@@ -22,7 +22,9 @@ for (const look of LOOKS) {
   test(`reports are accessible when opened out, ${look.colorScheme} at ${look.viewport.width}`, async (t) => {
     for (const command of [SNAPSHOTS, ["openapi", "base.json", "head.json"]]) {
       const page = await visit(t, report(...command), look);
-      await page.evaluate(() => document.querySelectorAll("details").forEach((details) => (details.open = true)));
+      await page.evaluate(() =>
+        document.querySelectorAll("details").forEach((details) => (details.open = true)),
+      );
       await assertAccessible(page);
     }
   });
@@ -33,12 +35,21 @@ test("search and filters narrow the causes, and Escape brings them back", async 
   const summaries = (wanted) => causes.filter(wanted).map((cause) => cause.summary);
   await page.keyboard.press("/");
   await page.keyboard.type("HTTPONLY");
-  assert.deepEqual(await listed(page), summaries((cause) => /httponly/i.test(cause.summary)));
+  assert.deepEqual(
+    await listed(page),
+    summaries((cause) => /httponly/i.test(cause.summary)),
+  );
   assert.equal((await listed(page)).length, 1);
   await page.keyboard.press("Escape");
-  assert.deepEqual(await listed(page), summaries(() => true));
+  assert.deepEqual(
+    await listed(page),
+    summaries(() => true),
+  );
   await page.locator(".chip", { hasText: "Removed or retyped" }).click();
-  assert.deepEqual(await listed(page), summaries((cause) => cause.harm === "breaking"));
+  assert.deepEqual(
+    await listed(page),
+    summaries((cause) => cause.harm === "breaking"),
+  );
 });
 
 test("keys move, open and tick", async (t) => {
@@ -63,11 +74,21 @@ test("the report reads without its script", async (t) => {
 });
 
 test("the slider moves the line between two screenshots", async (t) => {
-  for (const side of ["before", "after"]) writeFileSync(join(folder, `page-${side}.json`), readFileSync(project(`tests/fixtures/pages/${side}.json`)));
+  for (const side of ["before", "after"])
+    writeFileSync(
+      join(folder, `page-${side}.json`),
+      readFileSync(project(`tests/fixtures/pages/${side}.json`)),
+    );
   const page = await visit(t, report("compare", "page-before.json", "page-after.json"));
   await page.getByRole("button", { name: "Open all" }).click();
-  assert.deepEqual(await page.locator(".pictures img").evaluateAll((images) => images.map((image) => image.naturalWidth)), Array(5).fill(480));
+  assert.deepEqual(
+    await page.locator(".pictures img").evaluateAll((images) => images.map((image) => image.naturalWidth)),
+    Array(5).fill(480),
+  );
   await page.getByRole("slider").fill("20");
-  assert.match(await page.locator(".slider img + img").evaluate((image) => getComputedStyle(image).clipPath), /20%/);
+  assert.match(
+    await page.locator(".slider img + img").evaluate((image) => getComputedStyle(image).clipPath),
+    /20%/,
+  );
   await assertAccessible(page);
 });

@@ -17,10 +17,18 @@ let program;
 
 /** What the native program prints. @param {string} folder @param {string[]} args */
 export function native(folder, ...args) {
-  program ??= execFileSync("cargo", ["build", "--quiet", "--bin", "samediff", "--message-format", "json"], { cwd: project(""), encoding: "utf8", maxBuffer: Infinity })
+  program ??= execFileSync("cargo", ["build", "--quiet", "--bin", "samediff", "--message-format", "json"], {
+    cwd: project(""),
+    encoding: "utf8",
+    maxBuffer: Infinity,
+  })
     .split("\n")
     .flatMap((line) => (line && JSON.parse(line).executable) || [])[0];
-  const { stdout, stderr } = spawnSync(String(program), args, { cwd: folder, encoding: "utf8", maxBuffer: Infinity });
+  const { stdout, stderr } = spawnSync(String(program), args, {
+    cwd: folder,
+    encoding: "utf8",
+    maxBuffer: Infinity,
+  });
   if (!stdout) throw new Error(stderr);
   return stdout;
 }
@@ -50,11 +58,14 @@ export const pairs = () =>
 
 export function launch() {
   const folders = (process.env.PATH ?? "").split(delimiter);
-  const candidates = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) => folders.map((folder) => join(folder, name)));
+  const candidates = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
+    folders.map((folder) => join(folder, name)),
+  );
   const executablePath = process.env.SAMEDIFF_BROWSER || candidates.find((path) => existsSync(path));
   if (!executablePath) throw new Error("no browser was found; run scripts/setup, or set SAMEDIFF_BROWSER");
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic", "--disable-sync"] });
 }
 
 /** Waits until the viewer has finished what it was given. @param {import("playwright-core").Page} page */
-export const settled = (page) => page.locator("body:not([data-state=busy])").waitFor({ state: "attached", timeout: 120_000 });
+export const settled = (page) =>
+  page.locator("body:not([data-state=busy])").waitFor({ state: "attached", timeout: 120_000 });

@@ -16,14 +16,22 @@ const html = (...args) => native(folder, ...args, "--format", "html");
 
 async function zip(files) {
   const writer = new ZipWriter(new Uint8ArrayWriter(), { useWebWorkers: false, zip64: false });
-  for (const [name, bytes] of Object.entries(files)) await writer.add(name, new Uint8ArrayReader(new Uint8Array(bytes)));
+  for (const [name, bytes] of Object.entries(files))
+    await writer.add(name, new Uint8ArrayReader(new Uint8Array(bytes)));
   return Buffer.from(await writer.close());
 }
 
 writeFileSync(join(folder, "report.json"), native(folder, "compare", "before.json", "after.json", "--json"));
-const snapshots = { "after.json": read("after.json"), "before.json": read("before.json"), "api.log": Buffer.from("ready") };
+const snapshots = {
+  "after.json": read("after.json"),
+  "before.json": read("before.json"),
+  "api.log": Buffer.from("ready"),
+};
 writeFileSync(join(folder, "snapshots.zip"), await zip(snapshots));
-writeFileSync(join(folder, "artifact.zip"), await zip({ ...snapshots, "run/report.json": read("report.json") }));
+writeFileSync(
+  join(folder, "artifact.zip"),
+  await zip({ ...snapshots, "run/report.json": read("report.json") }),
+);
 
 const asked = [];
 const server = createServer((request, response) => {
@@ -35,7 +43,11 @@ after(() => server.close());
 
 const KINDS = [
   ["two snapshots", ["after.json", "before.json"], ["compare", "before.json", "after.json"]],
-  ["three snapshots", ["after.json", "again.json", "before.json"], ["compare", "before.json", "after.json", "--noise", "again.json"]],
+  [
+    "three snapshots",
+    ["after.json", "again.json", "before.json"],
+    ["compare", "before.json", "after.json", "--noise", "again.json"],
+  ],
   ["two specs", ["head.json", "base.json"], ["openapi", "base.json", "head.json"]],
   ["JSON and YAML", ["new.yaml", "old.json"], ["json", "old.json", "new.yaml"]],
   ["a saved report", ["report.json"], ["compare", "before.json", "after.json"]],
@@ -43,14 +55,21 @@ const KINDS = [
   ["an artifact with snapshots", ["snapshots.zip"], ["compare", "before.json", "after.json"]],
 ];
 
-for (const [host, url] of [["file://", VIEWER.href], ["a server", `http://127.0.0.1:${server.address().port}/some/sub/path/`]]) {
+for (const [host, url] of [
+  ["file://", VIEWER.href],
+  ["a server", `http://127.0.0.1:${server.address().port}/some/sub/path/`],
+]) {
   for (const [kind, files, command] of KINDS) {
     test(`from ${host}, ${kind}: the native report, byte for byte`, async (t) => {
       const page = await visit(t, url);
       await drop(page, folder, ...files);
       const expected = html(...command);
       assert.equal(await savedHtml(page), expected);
-      const shownAsSaved = (html) => new DOMParser().parseFromString(html, "text/html").querySelector(".report").isEqualNode(document.querySelector(".report"));
+      const shownAsSaved = (html) =>
+        new DOMParser()
+          .parseFromString(html, "text/html")
+          .querySelector(".report")
+          .isEqualNode(document.querySelector(".report"));
       assert.ok(await page.evaluate(shownAsSaved, expected.replace(/<style>.*?<\/style>/s, "")));
       assert.ok(asked.every((path) => path === "/some/sub/path/"));
     });
@@ -63,7 +82,10 @@ test("files chosen one by one keep their slots, show their hashes, and can be sw
   assert.equal(await page.locator("#status").textContent(), "Now add the after file.");
   await choose(page, "after", folder, "before.json");
   assert.equal(await savedHtml(page), html("compare", "after.json", "before.json"));
-  assert.equal(await page.locator("#before .hash").textContent(), `SHA-256 ${createHash("sha256").update(read("after.json")).digest("hex")}`);
+  assert.equal(
+    await page.locator("#before .hash").textContent(),
+    `SHA-256 ${createHash("sha256").update(read("after.json")).digest("hex")}`,
+  );
   await press(page, "Swap");
   assert.equal(await savedHtml(page), html("compare", "before.json", "after.json"));
 });
@@ -84,9 +106,14 @@ test("ticked findings are copied as rules that accept them", async (t) => {
   await drop(page, folder, "before.json", "after.json");
   for (const number of [1, 3]) await page.getByLabel(`Accept cause ${number}`, { exact: true }).check();
   writeFileSync(join(folder, "rules.yml"), await copied(page, "Copy 2 accept rules"));
-  const { accepted } = JSON.parse(native(folder, "compare", "before.json", "after.json", "--rules", "rules.yml", "--json"));
+  const { accepted } = JSON.parse(
+    native(folder, "compare", "before.json", "after.json", "--rules", "rules.yml", "--json"),
+  );
   const { causes } = JSON.parse(read("report.json"));
-  assert.deepEqual(accepted.map((cause) => cause.fingerprint), [causes[0].fingerprint, causes[2].fingerprint]);
+  assert.deepEqual(
+    accepted.map((cause) => cause.fingerprint),
+    [causes[0].fingerprint, causes[2].fingerprint],
+  );
 });
 
 test("a wrong or hostile file gets a plain message, and the viewer goes on", async (t) => {
@@ -94,7 +121,10 @@ test("a wrong or hostile file gets a plain message, and the viewer goes on", asy
   const liar = Buffer.from(bomb);
   liar.writeUInt32LE(1000, liar.lastIndexOf("PK\x01\x02") + 24);
   liar.writeUInt32LE(1000, liar.lastIndexOf("PK\x07\x08") + 12);
-  const aliases = Array.from({ length: 40 }, (_, level) => `a${level + 1}: &a${level + 1} [*a${level}, *a${level}]`);
+  const aliases = Array.from(
+    { length: 40 },
+    (_, level) => `a${level + 1}: &a${level + 1} [*a${level}, *a${level}]`,
+  );
   const wrong = {
     "picture.png": [Buffer.from([0x89, 0x50, 0x4e, 0x47, 0, 0xff]), /picture\.png.*not UTF-8/],
     "empty.json": ["", /empty\.json: the file is empty/],
@@ -111,7 +141,9 @@ test("a wrong or hostile file gets a plain message, and the viewer goes on", asy
     "cut.zip": [bomb.subarray(0, 500), /cut\.zip: cannot open the zip/],
     "logs.zip": [await zip({ "api.log": Buffer.from("ready") }), /logs\.zip: it holds no report/],
   };
-  const files = folderWith(Object.fromEntries(Object.entries(wrong).map(([name, [content]]) => [name, content])));
+  const files = folderWith(
+    Object.fromEntries(Object.entries(wrong).map(([name, [content]]) => [name, content])),
+  );
   const page = await visit(t);
   await choose(page, "before", folder, "before.json", "after.json");
   for (const [name, [, message]] of Object.entries(wrong)) {
@@ -126,10 +158,21 @@ test("a wrong or hostile file gets a plain message, and the viewer goes on", asy
 test("inputs at the limits give the native report", async (t) => {
   const spec = (schemas) => {
     const content = { "application/json": { schema: { $ref: "#/components/schemas/s0" } } };
-    return JSON.stringify({ openapi: "3.1.0", paths: { "/": { post: { requestBody: { content }, responses: {} } } }, components: { schemas } });
+    return JSON.stringify({
+      openapi: "3.1.0",
+      paths: { "/": { post: { requestBody: { content }, responses: {} } } },
+      components: { schemas },
+    });
   };
   const chain = (count, link, type) =>
-    spec(Object.fromEntries(Array.from({ length: count + 1 }, (_, at) => [`s${at}`, at < count ? link({ $ref: `#/components/schemas/s${at + 1}` }) : { type }])));
+    spec(
+      Object.fromEntries(
+        Array.from({ length: count + 1 }, (_, at) => [
+          `s${at}`,
+          at < count ? link({ $ref: `#/components/schemas/s${at + 1}` }) : { type },
+        ]),
+      ),
+    );
   const kinds = {
     nested: ["json", (word) => `${"[".repeat(511)}"${word}"${"]".repeat(511)}`],
     exponent: ["json", (word) => `[${word[0] === "s" ? 1 : 2}e999999999]`],
@@ -149,7 +192,17 @@ test("inputs at the limits give the native report", async (t) => {
 test("the page's policy refuses the network", async (t) => {
   const page = await visit(t);
   const url = `http://127.0.0.1:${server.address().port}/leak`;
-  assert.equal(await page.evaluate((url) => fetch(url, { mode: "no-cors" }).then(() => "sent", () => "refused"), url), "refused");
+  assert.equal(
+    await page.evaluate(
+      (url) =>
+        fetch(url, { mode: "no-cors" }).then(
+          () => "sent",
+          () => "refused",
+        ),
+      url,
+    ),
+    "refused",
+  );
   assert.ok(!asked.includes("/leak"));
   page.removeAllListeners("console");
   page.faults.length = 0;

@@ -10,7 +10,10 @@ export const isZip = (bytes: Uint8Array) => bytes[0] === 0x50 && bytes[1] === 0x
 
 /** Sorted by name. The reader stops at an entry that unpacks to more than it declares. */
 export async function unpack(zip: Named): Promise<Named[]> {
-  const reader = new ZipReader(new Uint8ArrayReader(zip.bytes), { useWebWorkers: false, checkSignature: true });
+  const reader = new ZipReader(new Uint8ArrayReader(zip.bytes), {
+    useWebWorkers: false,
+    checkSignature: true,
+  });
   try {
     const wanted = [];
     let count = 0;
@@ -24,10 +27,15 @@ export async function unpack(zip: Named): Promise<Named[]> {
     }
     const files = [];
     for (const entry of wanted.sort((a, b) => (a.filename < b.filename ? -1 : 1))) {
-      files.push({ name: entry.filename, bytes: await entry.getData<Named["bytes"]>(new Uint8ArrayWriter()) });
+      files.push({
+        name: entry.filename,
+        bytes: await entry.getData<Named["bytes"]>(new Uint8ArrayWriter()),
+      });
     }
     return files;
   } catch (fault) {
-    throw new Error(`${zip.name}: cannot open the zip: ${fault instanceof Error ? fault.message : String(fault)}`);
+    throw new Error(
+      `${zip.name}: cannot open the zip: ${fault instanceof Error ? fault.message : String(fault)}`,
+    );
   }
 }

@@ -33,9 +33,14 @@ function fail(fault: unknown): void {
 }
 
 function describe(file: Opened): string {
-  const size = file.bytes.length < 1e6 ? `${Math.ceil(file.bytes.length / 1e3)} kB` : `${(file.bytes.length / 1e6).toFixed(1)} MB`;
+  const size =
+    file.bytes.length < 1e6
+      ? `${Math.ceil(file.bytes.length / 1e3)} kB`
+      : `${(file.bytes.length / 1e6).toFixed(1)} MB`;
   const time = new Date(file.capturedAt ?? NaN);
-  const when = isNaN(time.getTime()) ? [] : [time.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" })];
+  const when = isNaN(time.getTime())
+    ? []
+    : [time.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" })];
   return [KIND_NAMES[file.kind].replace(/^an? /, ""), size, ...when].join(" · ");
 }
 
@@ -45,7 +50,9 @@ function drawSlots(): void {
     find(`#${slot}`).classList.toggle("filled", Boolean(file));
     find(`#${slot} .name`).textContent = file?.name ?? "";
     find(`#${slot} .about`).textContent = file ? describe(file) : "";
-    find(`#${slot} .hash`).textContent = find(`#${slot} .hash`).title = file?.sha256 ? `SHA-256 ${file.sha256}` : "";
+    find(`#${slot} .hash`).textContent = find(`#${slot} .hash`).title = file?.sha256
+      ? `SHA-256 ${file.sha256}`
+      : "";
   }
   find<HTMLInputElement>("#strict").disabled = Boolean(slots.saved);
   document.body.classList.toggle("started", Object.values(slots).some(Boolean));
@@ -74,7 +81,10 @@ async function show(next: Slots): Promise<void> {
   shown = await run("compare", { subject, strict, all }, comparison.signal);
   // The page's policy would refuse the report's own style element, which this page already has.
   const template = document.createElement("template");
-  template.innerHTML = shown.html.slice(shown.html.indexOf("<main>") + "<main>".length, shown.html.lastIndexOf("</main>"));
+  template.innerHTML = shown.html.slice(
+    shown.html.indexOf("<main>") + "<main>".length,
+    shown.html.lastIndexOf("</main>"),
+  );
   find("#report").replaceChildren(template.content);
   document.title = `${find("#report h1").textContent} · samediff`;
   tell("shown");
@@ -124,10 +134,15 @@ document.addEventListener("drop", (event) => {
   event.preventDefault();
   document.body.classList.remove("dragging");
   const target = event.target instanceof Element ? event.target.closest(".slot") : null;
-  take([...(event.dataTransfer?.files ?? [])], SLOTS.find((slot) => slot === target?.id));
+  take(
+    [...(event.dataTransfer?.files ?? [])],
+    SLOTS.find((slot) => slot === target?.id),
+  );
 });
 
-find("#example").addEventListener("click", () => take(Object.entries(EXAMPLE).map(([name, text]) => new File([text], name))));
+find("#example").addEventListener("click", () =>
+  take(Object.entries(EXAMPLE).map(([name, text]) => new File([text], name))),
+);
 // The second capture is of the old before, so it would excuse the wrong side.
 find("#swap").addEventListener("click", () => update({ before: slots.after, after: slots.before }));
 find("#strict").addEventListener("change", () => update(slots));

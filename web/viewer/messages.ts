@@ -18,8 +18,12 @@ export type Subject = { saved: Opened } | { before: Opened; after: Opened; noise
 
 export interface Jobs {
   open: { given: { files: File[] }; result: Opened[] };
-  compare: { given: { subject: Subject; strict: boolean; all: boolean }; result: { html: string; markdown: string } };
+  compare: {
+    given: { subject: Subject; strict: boolean; all: boolean };
+    result: { html: string; markdown: string };
+  };
 }
 
-export type Request = { [J in keyof Jobs]: { job: J; wasm: ArrayBuffer } & Jobs[J]["given"] }[keyof Jobs];
+export type Request =
+  { job: "load"; module: ArrayBuffer } | { [J in keyof Jobs]: { job: J } & Jobs[J]["given"] }[keyof Jobs];
 export type Reply<J extends keyof Jobs> = { result: Jobs[J]["result"] } | { error: string };

@@ -16,7 +16,8 @@ export const KIND_NAMES: Record<Kind, string> = {
 
 /** Earlier first: by capture time, else by what the names say, else by name. */
 function byAge(a: Opened, b: Opened): number {
-  const says = (file: Opened, words: string) => Number(new RegExp(`(^|[^a-z])(${words})([^a-z]|$)`, "i").test(file.name));
+  const says = (file: Opened, words: string) =>
+    Number(new RegExp(`(^|[^a-z])(${words})([^a-z]|$)`, "i").test(file.name));
   const hint = (file: Opened) => says(file, "after|head|new") - says(file, "before|base|old");
   const time = Date.parse(a.capturedAt ?? "") - Date.parse(b.capturedAt ?? "");
   return time || hint(a) - hint(b) || a.name.localeCompare(b.name, "en", { numeric: true });
@@ -26,7 +27,8 @@ function byAge(a: Opened, b: Opened): number {
 export function place(slots: Slots, files: Opened[], aim?: Slot): Slots {
   const [first, second, third, fourth] = [...files].sort(byAge);
   if (!first) return slots;
-  if (fourth) throw new Error(`That is ${files.length} files. Give two, or three with a second capture of before.`);
+  if (fourth)
+    throw new Error(`That is ${files.length} files. Give two, or three with a second capture of before.`);
   if (third) return { before: first, noise: second, after: third };
   if (second) return { before: first, after: second };
   if (first.kind === "report") return { saved: first };
@@ -43,9 +45,15 @@ export function subjectOf({ saved, before, after, noise }: Slots): Subject | und
   const special = files.find((file) => file.kind === "snapshot" || file.kind === "spec");
   const odd = special && files.find((file) => file.kind !== special.kind);
   if (odd) {
-    const advice = odd.kind === "config" ? "Run samediff capture with the config to get a snapshot." : "Give files of one kind.";
-    throw new Error(`${special.name} is ${KIND_NAMES[special.kind]}, but ${odd.name} is ${KIND_NAMES[odd.kind]}. ${advice}`);
+    const advice =
+      odd.kind === "config"
+        ? "Run samediff capture with the config to get a snapshot."
+        : "Give files of one kind.";
+    throw new Error(
+      `${special.name} is ${KIND_NAMES[special.kind]}, but ${odd.name} is ${KIND_NAMES[odd.kind]}. ${advice}`,
+    );
   }
-  if (noise && noise.kind !== "snapshot") throw new Error("Only snapshots take a third file. Remove it to compare the other two.");
+  if (noise && noise.kind !== "snapshot")
+    throw new Error("Only snapshots take a third file. Remove it to compare the other two.");
   return { before, after, noise };
 }

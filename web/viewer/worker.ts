@@ -39,20 +39,24 @@ function chooseFromZip(zip: File, entries: Named[]): Opened[] {
     if (kind === "report" && found.length > 0) return found.slice(-1);
     if (found.length > 0 && found.length <= (kind === "snapshot" ? 3 : 2)) return found;
     if (found.length > 0) {
-      throw new Error(`${zip.name}: it holds no report, and ${found.length} files that could be compared; unpack it and choose two`);
+      throw new Error(
+        `${zip.name}: it holds no report, and ${found.length} files that could be compared; unpack it and choose two`,
+      );
     }
   }
   throw faults[0] ?? new Error(`${zip.name}: it holds no report, snapshot or spec`);
 }
 
 async function open(file: File): Promise<Opened[]> {
-  if (file.size > mostBytes()) throw new Error(`${file.name}: the file is larger than the limit of ${mostBytes() >> 20} MiB`);
+  if (file.size > mostBytes())
+    throw new Error(`${file.name}: the file is larger than the limit of ${mostBytes() >> 20} MiB`);
   const buffer = await file.arrayBuffer().catch(() => {
     throw new Error(`${file.name}: cannot read it; drop files or a zip, not a folder`);
   });
   const bytes = new Uint8Array(buffer);
   if (isZip(bytes)) return chooseFromZip(file, await unpack({ name: file.name, bytes }));
-  if (/\.html?$/i.test(file.name)) throw new Error(`${file.name}: an HTML report opens by itself; the viewer reads report.json`);
+  if (/\.html?$/i.test(file.name))
+    throw new Error(`${file.name}: an HTML report opens by itself; the viewer reads report.json`);
   return [identify({ name: file.name, bytes })];
 }
 
@@ -66,7 +70,7 @@ function compare({ subject, strict, all }: Jobs["compare"]["given"]): Report {
 }
 
 async function answer(request: Request): Promise<void> {
-  initSync({ module: request.wasm });
+  if (request.job === "load") return void initSync({ module: request.module });
   if (request.job === "compare") {
     const report = compare(request);
     return postMessage({ result: { html: report.render("html"), markdown: report.render("markdown") } });
@@ -82,4 +86,5 @@ function explain(fault: unknown): string {
   return fault instanceof Error ? fault.message : String(fault);
 }
 
-onmessage = ({ data }: MessageEvent<Request>) => answer(data).catch((fault) => postMessage({ error: explain(fault) }));
+onmessage = ({ data }: MessageEvent<Request>) =>
+  answer(data).catch((fault) => postMessage({ error: explain(fault) }));

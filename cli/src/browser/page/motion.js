@@ -18,7 +18,9 @@ const motion = (() => {
   // News is an element's first change, or growth. More of the same is motion.
   new MutationObserver((changes) => {
     const elements = document.getElementsByTagName("*").length;
-    const fresh = changes.map(owner).filter((element) => element && !touched.has(element) && touched.add(element));
+    const fresh = changes
+      .map(owner)
+      .filter((element) => element && !touched.has(element) && touched.add(element));
     if (fresh.length > 0 || elements > mostElements) lastNews = performance.now();
     mostElements = Math.max(mostElements, elements);
   }).observe(document, EVERYTHING);
@@ -35,8 +37,14 @@ const motion = (() => {
         const values = parts.get(name ?? TEXT) ?? new Set();
         const removed = [...change.removedNodes].filter((node) => node instanceof Text);
         if (name) values.add(change.oldValue ?? "").add(element.getAttribute(name) ?? "");
-        else values.add(ownTexts(element).map((text) => text.data).join(""));
-        if (!name && element.childNodes.length === 1) values.add(change.oldValue ?? removed[0]?.data ?? element.textContent);
+        else
+          values.add(
+            ownTexts(element)
+              .map((text) => text.data)
+              .join(""),
+          );
+        if (!name && element.childNodes.length === 1)
+          values.add(change.oldValue ?? removed[0]?.data ?? element.textContent);
         seen.set(element, parts.set(name ?? TEXT, values));
       }
     });
@@ -55,7 +63,9 @@ const motion = (() => {
   /** A time or a slow counter is left as it is, for the comparison to judge by its own evidence. @param {string[]} values */
   function onlyCounts(values) {
     const isTime = values.every((value) => /\d:\d\d/.test(value));
-    return isTime || (values.length < 4 && new Set(values.map((value) => value.replace(/\d+/g, "0"))).size === 1);
+    return (
+      isTime || (values.length < 4 && new Set(values.map((value) => value.replace(/\d+/g, "0"))).size === 1)
+    );
   }
 
   /** @param {Element} element @param {string} name @param {string[]} values */
@@ -79,7 +89,14 @@ const motion = (() => {
       const moving = new Map();
       for (const [element, parts] of seen) {
         const pinned = [...parts].filter(([name, values]) => pin(element, name, [...values]));
-        if (pinned.length > 0) moving.set(element, pinned.map(([name]) => name).sort().join(" "));
+        if (pinned.length > 0)
+          moving.set(
+            element,
+            pinned
+              .map(([name]) => name)
+              .sort()
+              .join(" "),
+          );
       }
       return moving;
     },

@@ -6,7 +6,9 @@ const MACHINERY = "script, style, link, noscript, template";
 
 /** Every element, those in open shadow trees too. @type {(root: ParentNode) => Element[]} */
 const allElements = (root) =>
-  [...root.querySelectorAll("*")].flatMap((element) => (element.shadowRoot ? [element, ...allElements(element.shadowRoot)] : element));
+  [...root.querySelectorAll("*")].flatMap((element) =>
+    element.shadowRoot ? [element, ...allElements(element.shadowRoot)] : element,
+  );
 
 /** @param {Element} element */
 const isVisible = (element) => element.checkVisibility({ visibilityProperty: true, opacityProperty: true });
@@ -15,7 +17,8 @@ const isVisible = (element) => element.checkVisibility({ visibilityProperty: tru
 function stopAnimations() {
   const shadows = allElements(document).flatMap((element) => element.shadowRoot ?? []);
   for (const animation of [document, ...shadows].flatMap((root) => root.getAnimations())) {
-    const hasEnd = Number.isFinite(animation.effect?.getComputedTiming().endTime) && animation.playbackRate !== 0;
+    const hasEnd =
+      Number.isFinite(animation.effect?.getComputedTiming().endTime) && animation.playbackRate !== 0;
     if (hasEnd) animation.finish();
     else animation.cancel();
   }
@@ -31,7 +34,8 @@ function hiddenBy(element) {
   if (element.closest("head") || element.matches("input[type=hidden], [hidden]")) return undefined;
   const { display, visibility, opacity } = getComputedStyle(element);
   if (display === "none") return "display: none";
-  if (visibility !== "visible" && (!parent || getComputedStyle(parent).visibility === "visible")) return `visibility: ${visibility}`;
+  if (visibility !== "visible" && (!parent || getComputedStyle(parent).visibility === "visible"))
+    return `visibility: ${visibility}`;
   return opacity === "0" ? "opacity: 0" : undefined;
 }
 
@@ -40,8 +44,10 @@ function copyState(control, copy) {
   if (control instanceof HTMLOptionElement) copy.toggleAttribute("selected", control.selected);
   if (control instanceof HTMLTextAreaElement) copy.textContent = control.value;
   if (!(control instanceof HTMLInputElement)) return;
-  if (control.type === "checkbox" || control.type === "radio") copy.toggleAttribute("checked", control.checked);
-  else if (control.value) copy.setAttribute("value", control.type === "password" ? "[secret:text]" : control.value);
+  if (control.type === "checkbox" || control.type === "radio")
+    copy.toggleAttribute("checked", control.checked);
+  else if (control.value)
+    copy.setAttribute("value", control.type === "password" ? "[secret:text]" : control.value);
 }
 
 /** @param {Set<Element>} masked @param {Map<Element, string>} moving */
@@ -53,9 +59,14 @@ function serialise(masked, moving) {
     if (node instanceof Text) return [inert.importNode(node)];
     if (!(node instanceof Element) || node.matches(MACHINERY)) return [];
     const copy = masked.has(node) ? inert.createElement(node.localName) : inert.importNode(node);
-    const marks = { masked: masked.has(node) ? "" : undefined, hidden: hiddenBy(node), moving: moving.get(node) };
+    const marks = {
+      masked: masked.has(node) ? "" : undefined,
+      hidden: hiddenBy(node),
+      moving: moving.get(node),
+    };
     if (masked.has(node)) marks.hidden = marks.moving = undefined;
-    for (const [name, value] of Object.entries(marks)) if (value !== undefined) copy.setAttribute(`samediff-${name}`, value);
+    for (const [name, value] of Object.entries(marks))
+      if (value !== undefined) copy.setAttribute(`samediff-${name}`, value);
     if (masked.has(node)) return [copy];
     if (node.shadowRoot) adopt(copy.appendChild(inert.createElement("shadow-root")), node.shadowRoot);
     adopt(copy, node);
@@ -63,7 +74,8 @@ function serialise(masked, moving) {
     return [copy];
   };
   /** @type {(parent: Element, original: Node) => void} */
-  const adopt = (parent, original) => [...original.childNodes].flatMap(copyOf).forEach((child) => parent.append(child));
+  const adopt = (parent, original) =>
+    [...original.childNodes].flatMap(copyOf).forEach((child) => parent.append(child));
   const [root] = copyOf(document.documentElement);
   return root instanceof Element ? root.outerHTML : "";
 }
@@ -72,10 +84,13 @@ function serialise(masked, moving) {
 async function prepareForPicture(masked) {
   const sheet = new CSSStyleSheet();
   // Digits of one width keep a clock from pushing its neighbours about.
-  sheet.replaceSync("* { caret-color: transparent !important; font-variant-numeric: tabular-nums !important; transition: none !important }");
+  sheet.replaceSync(
+    "* { caret-color: transparent !important; font-variant-numeric: tabular-nums !important; transition: none !important }",
+  );
   document.adoptedStyleSheets = [...document.adoptedStyleSheets, sheet];
   for (const element of masked) {
-    if (element instanceof HTMLElement || element instanceof SVGElement) element.style.setProperty("opacity", "0", "important");
+    if (element instanceof HTMLElement || element instanceof SVGElement)
+      element.style.setProperty("opacity", "0", "important");
   }
   await document.fonts.ready;
   await timers.frame();
@@ -90,9 +105,11 @@ function textAreas(masked) {
     return right > left ? [[text, edges.map((edge) => Math.max(0, Math.round(edge)))]] : [];
   };
   return allElements(document).flatMap((element) => {
-    if (masked.has(element)) return entry(`masked ${element.getBoundingClientRect().width}`, element.getBoundingClientRect());
+    if (masked.has(element))
+      return entry(`masked ${element.getBoundingClientRect().width}`, element.getBoundingClientRect());
     if (!isVisible(element)) return [];
-    if (element instanceof HTMLInputElement) return entry(element.type === "password" ? "" : element.value, element.getBoundingClientRect());
+    if (element instanceof HTMLInputElement)
+      return entry(element.type === "password" ? "" : element.value, element.getBoundingClientRect());
     return [...element.childNodes].flatMap((node) => {
       if (!(node instanceof Text) || !node.data.trim()) return [];
       range.selectNode(node);
@@ -114,7 +131,9 @@ Object.defineProperty(globalThis, "__samediff", {
     async record({ mask = [], screenshot }) {
       const moving = await motion.stop();
       stopAnimations();
-      const masked = new Set(allElements(document).filter((element) => mask.some((selector) => element.matches(selector))));
+      const masked = new Set(
+        allElements(document).filter((element) => mask.some((selector) => element.matches(selector))),
+      );
       const dom = serialise(masked, moving).toWellFormed();
       if (screenshot) await prepareForPicture(masked);
       const texts = screenshot ? textAreas(masked) : [];

@@ -12,7 +12,8 @@ const timers = (() => {
   let stopped = false;
 
   /** @param {(handler: TimerHandler, delay?: number) => number} set @param {boolean} once */
-  const watched = (set, once) =>
+  const watched =
+    (set, once) =>
     /** @param {TimerHandler} handler @param {number} [wanted] @param {unknown[]} rest */
     (handler, wanted, ...rest) => {
       if (typeof handler !== "function") return set(handler, wanted);
@@ -48,7 +49,9 @@ const timers = (() => {
       const start = new Map(fired);
       /** @param {{ key: string, delay: number }} timer */
       const isOwed = ({ key, delay }) =>
-        delay <= 1000 && start.has(key) && (fired.get(key) ?? 0) - (start.get(key) ?? 0) < (delay <= 300 ? 4 : 1);
+        delay <= 1000 &&
+        start.has(key) &&
+        (fired.get(key) ?? 0) - (start.get(key) ?? 0) < (delay <= 300 ? 4 : 1);
       for (let frames = 0; frames < 6 || [...pending.values()].some(isOwed); frames++) await frame();
     },
     stop: () => void (stopped = true),

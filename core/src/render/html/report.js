@@ -1,7 +1,8 @@
 // Search, filters, keys, links and copying. Listeners sit on the document, so the viewer can replace the report.
 
 /** @type {(selector: string, within?: ParentNode) => HTMLElement[]} */
-const all = (selector, within = document) => [...within.querySelectorAll(selector)].filter((e) => e instanceof HTMLElement);
+const all = (selector, within = document) =>
+  [...within.querySelectorAll(selector)].filter((e) => e instanceof HTMLElement);
 /** @type {() => HTMLInputElement | null} */
 const searchBox = () => document.querySelector(".report input[type=search]");
 /** @type {WeakMap<Element, string>} */
@@ -33,7 +34,8 @@ function filter() {
     if (group instanceof HTMLDetailsElement && words.length > 0) group.open = found <= 200;
   }
   const count = entries.filter((entry) => !entry.hidden).length;
-  for (const status of all(".matches")) status.textContent = active ? `${count} ${count === 1 ? "match" : "matches"}` : "";
+  for (const status of all(".matches"))
+    status.textContent = active ? `${count} ${count === 1 ? "match" : "matches"}` : "";
 }
 
 function clearFilters() {
@@ -75,7 +77,8 @@ const tickedRules = () => all(".cause:has(> .tick:checked) .accept").map((button
 function countTicks() {
   const count = tickedRules().length;
   for (const bar of all(".ticked")) bar.hidden = count === 0;
-  for (const button of all(".ticked button")) button.textContent = `Copy ${count} accept ${count === 1 ? "rule" : "rules"}`;
+  for (const button of all(".ticked button"))
+    button.textContent = `Copy ${count} accept ${count === 1 ? "rule" : "rules"}`;
 }
 
 /** @param {HTMLElement} button */
@@ -96,7 +99,9 @@ function move(step) {
 /** Call it when a report has been put on the page. */
 export function enhance() {
   for (const pictures of all(".pictures")) {
-    const copies = all("img", pictures).slice(0, 2).map((image) => image.cloneNode());
+    const copies = all("img", pictures)
+      .slice(0, 2)
+      .map((image) => image.cloneNode());
     pictures.querySelector(".slider div")?.replaceChildren(...copies);
   }
   reveal();
