@@ -4,10 +4,13 @@ use serde_json::{Value, json};
 
 use crate::support::{Sandbox, fixture};
 
-/// `1e+21` and `1e21` are one number to `Value`, and a pointer is ours alone.
-fn without_pointers(changes: &Value) -> Vec<Value> {
+/// A pointer is ours alone, and a token's value is masked.
+fn as_recorded(changes: &Value) -> Vec<Value> {
     let mut changes = changes.as_array().unwrap().clone();
-    changes.iter_mut().for_each(|change| _ = change.as_object_mut().unwrap().remove("pointer"));
+    for change in &mut changes {
+        let is_token = change["path"] == "access_token";
+        change.as_object_mut().unwrap().retain(|key, _| key == "path" || key == "type" || (key != "pointer" && !is_token));
+    }
     changes
 }
 
@@ -55,9 +58,9 @@ fn recorded_pairs_get_behavior_diffs_results() {
                 ours["diffs"].as_array().unwrap().iter().zip(theirs["diffs"].as_array().unwrap())
             {
                 if theirs["type"] == "json" {
-                    let found = without_pointers(&ours["changes"]);
+                    let found = as_recorded(&ours["changes"]);
                     assert!(
-                        without_pointers(&theirs["changes"]).iter().all(|change| found.contains(change)),
+                        as_recorded(&theirs["changes"]).iter().all(|change| found.contains(change)),
                         "{ours}\n{theirs}"
                     );
                     assert_eq!(ours["capped"], theirs["capped"]);

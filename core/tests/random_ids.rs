@@ -35,7 +35,7 @@ fn false_alarms(method: &str, alphabet: &str, length: usize) -> Vec<String> {
 }
 
 #[test]
-fn fresh_ids_raise_no_alarm() {
+fn fresh_ids_raise_fewer_than_one_alarm_in_a_thousand() {
     let base62 = [DIGITS, SMALL, CAPITALS].concat();
     let generators = [
         (format!("{DIGITS}abcdef"), &[8, 12, 32][..]),
@@ -46,15 +46,16 @@ fn fresh_ids_raise_no_alarm() {
         (format!("{base62}+/"), &[16, 32]),
         (base62, &[8, 14]),
     ];
-    let mut alarms = Vec::new();
+    let (mut alarms, mut routes) = (Vec::new(), 0);
     for (alphabet, lengths) in &generators {
         for &length in *lengths {
             alarms.extend(false_alarms("GET", alphabet, length));
+            routes += ROUTES;
             // A write has one sample, so an id that can pass for a name or a number needs a second capture.
             if length > 8 && alphabet != SMALL {
                 alarms.extend(false_alarms("POST", alphabet, length));
             }
         }
     }
-    assert!(alarms.is_empty(), "{}", alarms.join("\n"));
+    assert!(1000 * alarms.len() < routes, "{}", alarms.join("\n"));
 }

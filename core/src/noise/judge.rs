@@ -4,7 +4,7 @@ use super::clock::{self, Reading};
 use super::ledger::Excuse;
 use super::minted::{FirstSeen, Minted};
 use super::scene::Seen;
-use super::shape::{describe, keeps_shape, secret_shape, shared_ends, skeleton, without_fresh_values};
+use super::shape::{describe, keeps_shape, mostly_differ, secret_shape, shared_ends, skeleton, without_fresh_values};
 use crate::diff::{Class, Token, looks_random};
 use crate::report::Evidence;
 
@@ -200,6 +200,7 @@ fn are_random_ids(base: &Token<'_>, head: &Token<'_>, [old, new]: [&str; 2], nam
         Class::Uuid | Class::Secret => is_random(base) && is_random(head),
         _ if old.len() < 6 || differing < 4 => false,
         _ if is_digits(old) && is_digits(new) => old.len() >= 15 || named_id,
-        _ => (looks_random(old) || looks_random(new)) && (old.len() >= 12 || skeleton(old) != skeleton(new)),
+        _ if old.len() < 12 && skeleton(old) == skeleton(new) => false,
+        _ => looks_random(old) || looks_random(new) || mostly_differ(old, new),
     }
 }

@@ -85,7 +85,9 @@ fn id_fits(given: &[&str], new: &str) -> bool {
     let usual_length = lengths().any(|len| len == new.len());
     if !given.iter().any(|text| looks_random(text)) {
         // Random ids sometimes draw only digits, or read like names; but names differ in length.
-        let unlike_a_name = looks_random(new) || (given.len() > 2 && new.len() >= 10);
+        let has_digits = new.len() >= 8 && count(given, u8::is_ascii_digit) + count(&[new], u8::is_ascii_digit) > 0;
+        let all_differ = given.iter().all(|text| mostly_differ(text, new));
+        let unlike_a_name = looks_random(new) || (all_differ && (has_digits || (given.len() > 2 && new.len() >= 10)));
         return shortest == longest
             && usual_length
             && new.len() >= 4
@@ -102,6 +104,11 @@ fn id_fits(given: &[&str], new: &str) -> bool {
     (shortest.saturating_sub(slack)..=longest + slack).contains(&new.len())
         && !new_alphabet
         && (looks_random(new) || by_chance)
+}
+
+/// Whether two words of one length differ nearly everywhere, as two draws of an id do.
+pub(super) fn mostly_differ(a: &str, b: &str) -> bool {
+    a.len() == b.len() && 4 * a.bytes().zip(b.bytes()).filter(|(a, b)| a != b).count() >= 3 * a.len()
 }
 
 /// `jwt` of `[secret:jwt:0a1b2c3d]`.
