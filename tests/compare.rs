@@ -9,7 +9,10 @@ fn as_recorded(changes: &Value) -> Vec<Value> {
     let mut changes = changes.as_array().unwrap().clone();
     for change in &mut changes {
         let is_token = change["path"] == "access_token";
-        change.as_object_mut().unwrap().retain(|key, _| key == "path" || key == "type" || (key != "pointer" && !is_token));
+        change
+            .as_object_mut()
+            .unwrap()
+            .retain(|key, _| key == "path" || key == "type" || (key != "pointer" && !is_token));
     }
     changes
 }

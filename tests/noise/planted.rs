@@ -37,7 +37,7 @@ pub const ROUTES: &[Planted] = &[
     ("POST /expiry", "value-changed: until: now + 60 min → now + 1 min", |v| {
         R::json(json!({"until": epoch_millis() / 1000 + v.pick(3600, 60)}))
     }),
-    ("GET /duration-unit", "format-changed: text: format <number>ms → <number>s", |v| {
+    ("GET /duration-unit", "format-changed: after `took`: format <number>ms → <number>s", |v| {
         R::text(format!("took {}{}", duration(), v.pick("ms", "s")))
     }),
     ("GET /id-type", "type-changed: trace: string → number", |v| {
@@ -56,10 +56,13 @@ pub const ROUTES: &[Planted] = &[
     ("GET /page-element", "item-removed: form > button", |v| {
         page(v.pick("<p>Hi</p><button>Buy</button>", "<p>Hi</p>"))
     }),
+    ("GET /page-renamed", "value-changed: form > div#main (element name): div → main", |v| {
+        page(&format!("<{0} id=main><p>Tea and jam</p></{0}>", v.pick("div", "main")))
+    }),
     ("GET /page-attribute", "added: form > input[disabled] added", |v| {
         page(v.pick("<input>", "<input disabled>"))
     }),
-    ("GET /same-line", "value-changed: text: 42 → 43", |v| {
+    ("GET /same-line", "value-changed: before `rows`: 42 → 43", |v| {
         R::text(format!("{} rows in {} ms at {}", v.pick(42, 43), duration(), iso()))
     }),
     ("GET /link-path", "value-changed: next: v1 → v2", |v| {

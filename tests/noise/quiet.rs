@@ -87,6 +87,8 @@ pub const ROUTES: &[Route] = &[
         )
     }),
     ("GET /etag", |_| R::json(json!({"at": iso()})).header("ETag", &format!("\"{}\"", hex(12)))),
+    ("HEAD /etag", |_| R::empty(200).header("ETag", &format!("W/\"ae-{}\"", base64("+/", 27)))),
+    ("GET /exponent", |v| R::text(format!("heap_bytes {}e+0{}", duration(), v.pick(7, 6)))),
     ("GET /spelling", |v| {
         let body = v.pick(r#"{"a":1.0,"b":2}"#, r#"{"b": 2, "a": 1.00}"#);
         R::of("application/json", body).header(v.pick("Allow", "allow"), v.pick("GET, HEAD", "HEAD,GET"))

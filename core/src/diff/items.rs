@@ -15,7 +15,7 @@ pub(crate) struct Hints<'h> {
     /// The member that identifies an item.
     pub key: Option<&'h str>,
     pub unordered: bool,
-    /// Items that differ in this member never pair, as elements of different names.
+    /// Items that differ in this member, as elements do in name, never pair for their place alone.
     pub sort: Option<&'h str>,
     pub ignored: &'h dyn Fn(Node<'_>) -> bool,
     /// A hash that is equal for two texts that stand for one thing.
@@ -116,11 +116,14 @@ impl<'d> Matcher<'_, 'd> {
     }
 
     fn pair(&mut self, i: usize, j: usize) {
-        let sort = |side: usize, index: usize| {
-            let item = self.sides[side][index];
-            self.hints.sort.map(|member| item.get(member).map(Node::text))
-        };
-        if self.partners[0][i].is_none() && self.partners[1][j].is_none() && sort(0, i) == sort(1, j) {
+        let sort = |item: Node<'d>| self.hints.sort.map(|member| item.get(member).map(Node::text));
+        if sort(self.sides[0][i]) == sort(self.sides[1][j]) {
+            self.pair_any(i, j);
+        }
+    }
+
+    fn pair_any(&mut self, i: usize, j: usize) {
+        if self.partners[0][i].is_none() && self.partners[1][j].is_none() {
             (self.partners[0][i], self.partners[1][j]) = (Some(j), Some(i));
         }
     }
@@ -207,7 +210,7 @@ impl<'d> Matcher<'_, 'd> {
         };
         let mut weighed: Vec<_> = candidates.into_iter().filter_map(weigh).collect();
         weighed.sort_unstable();
-        weighed.into_iter().for_each(|(_, _, i, j)| self.pair(i, j));
+        weighed.into_iter().for_each(|(_, _, i, j)| self.pair_any(i, j));
     }
 
     fn by_place(&mut self, leftovers: &Leftovers) {

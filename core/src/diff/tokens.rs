@@ -87,7 +87,7 @@ pub(crate) fn join_base64<'t>(text: &'t str, tokens: &[Token<'t>]) -> Vec<Token<
         match run.len() > 1
             && len >= 12
             && text.contains(|c: char| c.is_ascii_uppercase())
-            && !text.contains(['-', '_', '.'])
+            && !text.contains('.')
         {
             true => joined.push(Token { text, class: Class::Word, start }),
             false => joined.extend(run),
@@ -151,6 +151,7 @@ fn word_len(text: &str, places: &[(String, u8)]) -> usize {
             '-' | '_' => true,
             '%' => escape(at),
             '.' => inside_number,
+            '+' => at > 1 && digit(at - 2) && b"eE".contains(&bytes[at - 1]) && digit(at + 1) && digit(0),
             ',' => inside_number && digit(at + 2) && digit(at + 3) && !digit(at + 4),
             // Scripts from here on put no space between words.
             _ => c.is_alphanumeric() && c < '\u{2e80}',
@@ -223,13 +224,14 @@ mod tests {
 
     #[test]
     fn ids_times_and_quantities_stay_whole() {
-        let text = "v0.64.8 took 1,204.5ms at 2024-03-09 14:05:07 /orders/cart-0c6f1f0e-3b7a-4d52-9e18-a4c2d7b95f01?k=q+Zx/9Lk2Aw=";
+        let text = "6.4e+07 v0.64.8 took 1,204.5ms at 2024-03-09 14:05:07 /orders/cart-0c6f1f0e-3b7a-4d52-9e18-a4c2d7b95f01?k=q+Zx/9Lk2Aw=";
         let words: Vec<_> =
             tokenize(text, &[]).iter().map(|token| token.text).filter(|text| text.len() > 1).collect();
         let uuid = "0c6f1f0e-3b7a-4d52-9e18-a4c2d7b95f01";
         assert_eq!(
             words,
             [
+                "6.4e+07",
                 "v0.64.8",
                 "took",
                 "1,204.5ms",

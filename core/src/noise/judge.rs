@@ -4,7 +4,9 @@ use super::clock::{self, Reading};
 use super::ledger::Excuse;
 use super::minted::{FirstSeen, Minted};
 use super::scene::Seen;
-use super::shape::{describe, keeps_shape, mostly_differ, secret_shape, shared_ends, skeleton, without_fresh_values};
+use super::shape::{
+    describe, keeps_shape, mostly_differ, secret_shape, shared_ends, skeleton, without_fresh_values,
+};
 use crate::diff::{Class, Token, looks_random};
 use crate::report::Evidence;
 

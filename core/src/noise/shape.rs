@@ -85,9 +85,11 @@ fn id_fits(given: &[&str], new: &str) -> bool {
     let usual_length = lengths().any(|len| len == new.len());
     if !given.iter().any(|text| looks_random(text)) {
         // Random ids sometimes draw only digits, or read like names; but names differ in length.
-        let has_digits = new.len() >= 8 && count(given, u8::is_ascii_digit) + count(&[new], u8::is_ascii_digit) > 0;
+        let has_digits =
+            new.len() >= 8 && count(given, u8::is_ascii_digit) + count(&[new], u8::is_ascii_digit) > 0;
         let all_differ = given.iter().all(|text| mostly_differ(text, new));
-        let unlike_a_name = looks_random(new) || (all_differ && (has_digits || (given.len() > 2 && new.len() >= 10)));
+        let unlike_a_name =
+            looks_random(new) || (all_differ && (has_digits || (given.len() > 2 && new.len() >= 10)));
         return shortest == longest
             && usual_length
             && new.len() >= 4

@@ -34,6 +34,14 @@ pub(super) fn summary(findings: &[&Finding]) -> String {
             format!("{label} added: {new}")
         }
         Change::Added => format!("{label} added"),
+        Change::ItemRemoved | Change::ItemAdded
+            if one_edit && first.subject == "text" && edit == ["", ""] =>
+        {
+            format!(
+                "an empty line or a line end was {}",
+                if first.change == Change::ItemAdded { "added" } else { "removed" }
+            )
+        }
         Change::ItemRemoved if one_edit => format!("{label}: removed {}", quoted(&old)),
         Change::ItemAdded if one_edit => format!("{label}: added {}", quoted(&new)),
         Change::ItemRemoved => format!("{label}: {} removed", counted(count, "item")),
@@ -66,15 +74,16 @@ fn sent(finding: &Finding) -> [String; 2] {
         .map(|it| it.as_ref().map(|it| it.to_text().into_owned()).unwrap_or_default())
 }
 
-/// A header or an error reads best whole, if it is short and has one pair of values wherever it changed.
+/// A header, an error or a reworded string reads best whole, if it has one pair of values wherever it changed.
 fn whole_values(findings: &[&Finding]) -> Option<[String; 2]> {
     let values = sent(findings[0]);
     let is_plain = |it: &&Finding| {
-        matches!((it.part, it.change), (Part::Header, Change::Value | Change::Added) | (_, Change::Error))
+        (matches!((it.part, it.change), (Part::Header, Change::Value | Change::Added) | (_, Change::Error))
+            || (it.change == Change::Value && it.edit[0].contains(" … ")))
             && !it.base_varied
             && sent(it) == values
     };
-    let is_short = values.iter().all(|value| value.len() <= LONGEST_VALUE && !value.starts_with('{'));
+    let is_short = values.iter().all(|value| value.len() <= 2 * LONGEST_VALUE && !value.starts_with('{'));
     (is_short && findings.iter().all(is_plain)).then_some(values)
 }
 

@@ -43,7 +43,10 @@ const POLICIES: [&str; 3] =
     ["content-security-policy", "content-security-policy-report-only", "strict-transport-security"];
 
 const OF_TRANSPORT: Excuse = Excuse::new(Evidence::Protocol, "it describes the transport or the compression");
-const OF_BODY: Excuse = Excuse::new(Evidence::Protocol, "it follows the body, which is compared itself");
+const OF_BODY: Excuse = Excuse::new(
+    Evidence::Protocol,
+    "it follows the body or its Last-Modified, which are compared themselves",
+);
 const OF_SPELLING: Excuse =
     Excuse::new(Evidence::Protocol, "the order and letter case of its parts mean nothing");
 
@@ -79,7 +82,9 @@ where
     let find =
         |headers: &H, name: &str| headers.clone().find(|(other, _)| *other == name).map(|(_, value)| value);
     let [before, after] = headers.records();
-    let body_differs = body_differs || find(before, "content-encoding") != find(after, "content-encoding");
+    // File servers make an ETag from the time of the file.
+    let body_differs = body_differs
+        || ["content-encoding", "last-modified"].iter().any(|name| find(before, name) != find(after, name));
     let excuse = |name: &str| match name {
         _ if TRANSPORT.contains(&name) => Some(OF_TRANSPORT),
         _ if FOLLOWS_BODY.contains(&name)

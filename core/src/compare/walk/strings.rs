@@ -4,7 +4,7 @@ use super::edits::{Edit, Texts};
 use super::{Others, Walk};
 use crate::body::Dialect;
 use crate::compare::finding::{Change, Finding};
-use crate::diff::Class;
+use crate::diff::{Class, tokenize};
 use crate::document::{Json, Kind, Node, mix};
 use crate::noise::{Seen, Slip};
 
@@ -13,6 +13,15 @@ const CONTEXT: usize = 40;
 /// A line with more edits than this was rewritten, and reads better whole.
 const MOST_EDITS: usize = 4;
 const LONGEST_LINE: usize = 400;
+
+/// Plain text has no paths, so the nearest steady word names a place in it.
+fn landmark(leading: &str, trailing: &str) -> Option<String> {
+    let words = |text| {
+        tokenize(text, &[]).into_iter().filter(|token| token.class == Class::Word && !token.may_vary())
+    };
+    let after = || words(leading).next_back().map(|word| format!("after `{}`", word.text));
+    after().or_else(|| words(trailing).next().map(|word| format!("before `{}`", word.text)))
+}
 
 impl<'w> Walk<'w> {
     pub(super) fn scalar(&mut self, base: Node<'w>, head: Node<'w>, others: Others<'_, 'w>) {
@@ -97,9 +106,14 @@ impl<'w> Walk<'w> {
         let mut finding = self.edited(edit);
         finding.spot = mix((finding.spot, gone.start));
         let place = &mut finding.place;
-        place.leading =
-            old[old.ceil_char_boundary(gone.start.saturating_sub(CONTEXT))..gone.start].to_owned();
+        let leading = &old[old.ceil_char_boundary(gone.start.saturating_sub(CONTEXT))..gone.start];
+        let cut_word = |c: char| leading.len() < gone.start && c.is_alphanumeric();
+        place.leading = leading.trim_start_matches(cut_word).to_owned();
         place.trailing = old[gone.end..old.floor_char_boundary(gone.end + CONTEXT)].to_owned();
+        if self.trail.dialect == Dialect::Lines {
+            finding.subject = landmark(&place.leading, &place.trailing).unwrap_or(finding.subject);
+            finding.name.clone_from(&finding.subject);
+        }
         let (gone, came) = (&old[gone], &new[came]);
         (place.before, place.after) = (Some(Json::of(gone)), Some(Json::of(came)));
         if gone.len() + came.len() <= LONGEST_LINE {

@@ -183,6 +183,7 @@ fn element_path(steps: &[Step<'_>]) -> String {
     let path = if labels.is_empty() { "document".to_owned() } else { labels.join(" > ") };
     match steps.last() {
         Some(Step::Key([key, _])) if key.starts_with('@') => format!("{path}[{}]", &key[1..]),
+        Some(Step::Key([NAME, _])) => format!("{path} (element name)"),
         _ => path,
     }
 }
