@@ -128,3 +128,17 @@ fn a_recording_by_chromium_replays() {
         .says("captured 5/5 routes");
     assert!(!sandbox.read("out.json").contains("\"status\":400"), "{}", sandbox.read("behavior.json"));
 }
+
+#[test]
+fn an_id_in_a_base64_reply_is_chained() {
+    let mut made = entry("POST", "http://localhost:81/carts", "application/json");
+    made["response"]["content"] = json!({"encoding": "base64", "text": "eyJpZCI6N30="});
+    let reads =
+        ["carts/7/lines", "users/7"].map(|path| entry("GET", &format!("http://localhost:81/{path}"), ""));
+    let sandbox = recording(&[&[made], &reads[..]].concat());
+    sandbox.run(&["init", "--har", "a.har", "--writes"]).exits(0);
+    assert_eq!(
+        routes(&sandbox.read("behavior.json")),
+        ["POST /carts", "GET /carts/{{vars.id}}/lines", "GET /users/7"]
+    );
+}

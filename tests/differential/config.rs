@@ -105,3 +105,17 @@ fn a_rule_is_unused_only_if_no_part_uses_it() {
         .exits(2)
         .says("--only c: the config has no such name");
 }
+
+#[test]
+fn a_route_that_head_dropped_is_named_without_its_secret() {
+    let service =
+        json!({"services": [{"name": "api", "command": "true", "routes": "routes.yml"}], "safety": {}});
+    let repo = Repo::with(
+        service,
+        &[("routes.yml", "routes: [{path: /}, {path: '/a?api_key=k1'}]", "routes: [{path: /}]")],
+    );
+    assert_notes(
+        &repo.report(&[], 1),
+        "Head's config removes the route GET /a?api_key=[secret:text] of `api`",
+    );
+}

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use samediff_core::host::{Json, Masker, Note, NoteKind};
+use samediff_core::host::{Json, Note, NoteKind, Origin, Secrets};
 
 use super::config::{Config, each};
 use super::project::Project;
@@ -13,34 +13,30 @@ const NAMED_AT_MOST: usize = 20;
 /// Each setting's name for people, and its value.
 type Settings = BTreeMap<String, String>;
 
-pub fn notes(repository: &Repository, project: &Project, commits: [&str; 2], masker: &Masker) -> Vec<Note> {
+pub fn notes(repository: &Repository, project: &Project, commits: [&str; 2], secrets: &Secrets) -> Vec<Note> {
     let [base, head] = commits.map(|commit| {
         project.config_at(repository, commit).map(|config| config.map(|config| settings(&config)))
     });
     let mut notes = Vec::new();
-    let mut note = |kind, text: String| notes.push(Note { kind, text: masker.text(&text).into_owned() });
+    let mut note = |text: String| {
+        // A ref's config may hold a secret that the checkout's no longer does.
+        let mut secrets = secrets.clone();
+        secrets.learn("", &text, Origin::Given);
+        notes.push(Note { kind: NoteKind::ConfigChanged, text: secrets.masker().text(&text).into_owned() });
+    };
     match (&base, &head) {
         (None, None) => {}
-        (Some(Err(error)), _) => {
-            note(NoteKind::ConfigChanged, format!("Base's config cannot be compared with head's: {error:#}"))
-        }
-        (_, Some(Err(error))) => {
-            note(NoteKind::ConfigChanged, format!("Head's config cannot be compared with base's: {error:#}"))
-        }
+        (Some(Err(error)), _) => note(format!("Base's config cannot be compared with head's: {error:#}")),
+        (_, Some(Err(error))) => note(format!("Head's config cannot be compared with base's: {error:#}")),
         _ => {
-            let [base, head] = [&base, &head].map(|side| {
-                side.iter().flatten().flatten().map(|(name, value)| (name.clone(), value.clone())).collect()
-            });
-            differences(&base, &head)
-                .for_each(|line| note(NoteKind::ConfigChanged, format!("Head's config {line}")));
+            let [base, head] =
+                [&base, &head].map(|side| side.iter().flatten().next().cloned().unwrap_or_default());
+            differences(&base, &head).for_each(|line| note(format!("Head's config {line}")));
         }
     }
     if let Some(Ok(head)) = &head {
         for line in differences(head, &settings(&project.config)) {
-            note(
-                NoteKind::ConfigChanged,
-                format!("The checkout's config, which was used in place of head's, {line}"),
-            );
+            note(format!("The checkout's config, which was used in place of head's, {line}"));
         }
     }
     notes

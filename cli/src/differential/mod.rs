@@ -211,12 +211,7 @@ impl Run<'_> {
         ];
         let warnings = warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| warning(text));
         warnings
-            .chain(config_changes::notes(
-                self.repository,
-                self.project,
-                self.refs.commits(),
-                &self.secrets.masker(),
-            ))
+            .chain(config_changes::notes(self.repository, self.project, self.refs.commits(), &self.secrets))
             .collect()
     }
 

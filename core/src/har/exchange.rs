@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use jiff::Timestamp;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
@@ -10,7 +12,7 @@ use crate::secrets::{Origin, Secrets};
 
 /// Chromium's names for what a page loads besides documents and calls.
 const ASSET_KINDS: &str = "stylesheet script image font media manifest texttrack websocket preflight ping";
-const ASSET_TYPES: &str = "image/ font audio/ video/ css javascript ecmascript wasm manifest";
+const ASSET_TYPES: &str = "image/ font audio/ video/ css javascript ecmascript wasm application/manifest";
 const ASSET_ENDINGS: &str =
     "js mjs css map png jpg jpeg gif svg ico webp avif woff woff2 ttf otf eot mp4 webm wasm";
 /// Headers that belong to the connection, the browser or one moment.
@@ -143,8 +145,13 @@ impl<'h> Exchange<'h> {
         (!body.is_empty() && self.obstacle().is_none()).then_some(body)
     }
 
-    pub fn reply_text(&self) -> &'h str {
-        text(self.entry, &["response", "content", "text"])
+    /// Some proxies store every body in base64.
+    pub fn reply_text(&self) -> Cow<'h, str> {
+        let [stored, encoding] =
+            ["text", "encoding"].map(|key| text(self.entry, &["response", "content", key]));
+        let decoded =
+            (encoding == "base64").then(|| String::from_utf8(BASE64_STANDARD.decode(stored).ok()?).ok());
+        decoded.flatten().map_or(stored.into(), Cow::Owned)
     }
 
     pub fn teach(&self, secrets: &mut Secrets) {
@@ -158,7 +165,7 @@ impl<'h> Exchange<'h> {
             }
         }
         if self.is_call() {
-            secrets.learn_document(self.reply_text(), Origin::Brought);
+            secrets.learn_document(&self.reply_text(), Origin::Brought);
         }
     }
 }
