@@ -8,6 +8,8 @@ mod documents;
 mod init;
 mod noise;
 #[cfg(unix)]
+mod openapi;
+#[cfg(unix)]
 mod pages;
 mod schemas;
 mod support;

@@ -8,7 +8,7 @@ pub use crate::har::{Replay, replay_har};
 pub use crate::identify::{FileKind, identify};
 pub use crate::input::{UnknownKey, read_config, sha256_hex};
 pub use crate::limits::*;
-pub use crate::openapi::{OpenapiDetails, is_openapi, referenced_files, resolve_path};
+pub use crate::openapi::{OpenapiDetails, is_openapi, referenced_files, resolve_path, routes_from_openapi};
 pub use crate::options::Task;
 pub use crate::report::*;
 pub use crate::rules::{Rule, RulesFile};

@@ -5,6 +5,7 @@
 
 mod body;
 mod compare;
+mod conformance;
 mod diff;
 mod differential;
 mod document;

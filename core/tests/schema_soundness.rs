@@ -23,7 +23,9 @@ impl Dice {
     }
 
     fn scalar(&mut self) -> Value {
-        self.pick(&json!([null, true, false, -1, 0, 1, 2, 3, 4, 6, 0.5, 1.5, 2.5, "", "a", "b", "ab", "abc", "1"]))
+        self.pick(&json!([
+            null, true, false, -1, 0, 1, 2, 3, 4, 6, 0.5, 1.5, 2.5, "", "a", "b", "ab", "abc", "1"
+        ]))
     }
 
     fn several(&mut self, make: impl Fn(&mut Self) -> Value) -> Value {
@@ -34,9 +36,10 @@ impl Dice {
         let inner = |dice: &mut Self| dice.schema(depth + 1);
         let size = json!(self.roll(4));
         match (kind, self.roll(8)) {
-            ("integer" | "number", roll @ 0..4) => {
-                (["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"][roll], self.pick(&json!([0, 1, 1.5, 2, 3, 4])))
-            }
+            ("integer" | "number", roll @ 0..4) => (
+                ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"][roll],
+                self.pick(&json!([0, 1, 1.5, 2, 3, 4])),
+            ),
             ("integer" | "number", 4 | 5) => ("multipleOf", self.pick(&json!([0.5, 1, 2, 3]))),
             ("string", roll @ 0..4) => (["minLength", "maxLength"][roll % 2], size),
             ("string", 4) => ("pattern", self.pick(&json!(["^a", "b$", "^[a-z]*$"]))),
@@ -44,7 +47,9 @@ impl Dice {
             ("array", 2) => ("uniqueItems", json!(true)),
             ("array", 3) => ("prefixItems", self.several(inner)),
             ("array", _) => ("items", inner(self)),
-            ("object", 0..3) => ("required", NAMES.iter().filter(|_| self.roll(3) == 0).map(|name| json!(name)).collect()),
+            ("object", 0..3) => {
+                ("required", NAMES.iter().filter(|_| self.roll(3) == 0).map(|name| json!(name)).collect())
+            }
             ("object", 3) => ("dependentRequired", json!({"a": [NAMES[1 + self.roll(2)]]})),
             ("object", roll @ 4..6) => (["minProperties", "maxProperties"][roll % 2], size),
             ("object", _) => ("additionalProperties", json!(self.roll(2) == 0)),
@@ -55,21 +60,32 @@ impl Dice {
 
     /// Every object declares the same three properties, so no verdict rests on the convention about unknown ones.
     fn schema(&mut self, depth: usize) -> Value {
-        let kinds = ["integer", "number", "string", "boolean", "null", "any", "array", "object", "oneOf", "anyOf", "allOf"];
+        let kinds = [
+            "integer", "number", "string", "boolean", "null", "any", "array", "object", "oneOf", "anyOf",
+            "allOf",
+        ];
         let kind = kinds[self.roll(if depth < 3 { kinds.len() } else { 6 })];
         let mut schema = Map::new();
         match kind {
             "oneOf" | "anyOf" | "allOf" => return json!({kind: self.several(|dice| dice.schema(depth + 1))}),
             "any" => {}
-            _ => drop(schema.insert("type".into(), if kind != "null" && self.roll(5) == 0 { json!([kind, "null"]) } else { json!(kind) })),
+            _ => drop(schema.insert(
+                "type".into(),
+                if kind != "null" && self.roll(5) == 0 { json!([kind, "null"]) } else { json!(kind) },
+            )),
         }
         if kind == "object" {
-            schema.insert("properties".into(), NAMES.iter().map(|name| (*name, self.schema(depth + 2))).collect());
+            schema.insert(
+                "properties".into(),
+                NAMES.iter().map(|name| (*name, self.schema(depth + 2))).collect(),
+            );
         }
         for _ in 0..self.roll(3) {
             let (key, value) = self.keyword(kind, depth);
             // An enum of the wrong type is read as a slip of quoting, which a strict judge does not do.
-            let is_slip = key == "enum" && kind != "any" && !value.as_array().unwrap().iter().any(|one| has_kind(one, kind));
+            let is_slip = key == "enum"
+                && kind != "any"
+                && !value.as_array().unwrap().iter().any(|one| has_kind(one, kind));
             schema.extend((!is_slip).then(|| (key.to_owned(), value)));
         }
         schema.into()
@@ -95,7 +111,9 @@ impl Dice {
                 }
             }
             ("type", 0) => *schema = self.schema(depth),
-            ("type", 1) => *schema = json!({["oneOf", "anyOf", "allOf"][self.roll(3)]: [schema, self.schema(depth + 1)]}),
+            ("type", 1) => {
+                *schema = json!({["oneOf", "anyOf", "allOf"][self.roll(3)]: [schema, self.schema(depth + 1)]})
+            }
             ("type" | "", _) => {
                 let (key, value) = self.keyword(kind.as_deref().unwrap_or("any"), depth);
                 members.extend((key != "enum" || kind.is_none()).then(|| (key.to_owned(), value)));
@@ -111,9 +129,18 @@ impl Dice {
             return self.value(&part);
         }
         match schema["type"].get(0).unwrap_or(&schema["type"]).as_str().filter(|_| self.roll(8) > 0) {
-            Some("array") => (0..self.roll(5)).map(|at| self.value(schema["prefixItems"].get(at).unwrap_or(&schema["items"]))).collect(),
-            Some("object") => NAMES.iter().filter_map(|name| (self.roll(3) > 0).then(|| (*name, self.value(&schema["properties"][name])))).collect(),
-            Some(kind) => (0..9).map(|_| self.scalar()).find(|value| has_kind(value, kind)).unwrap_or_default(),
+            Some("array") => (0..self.roll(5))
+                .map(|at| self.value(schema["prefixItems"].get(at).unwrap_or(&schema["items"])))
+                .collect(),
+            Some("object") => NAMES
+                .iter()
+                .filter_map(|name| {
+                    (self.roll(3) > 0).then(|| (*name, self.value(&schema["properties"][name])))
+                })
+                .collect(),
+            Some(kind) => {
+                (0..9).map(|_| self.scalar()).find(|value| has_kind(value, kind)).unwrap_or_default()
+            }
             None if self.roll(6) == 0 => self.pick(&json!([[], [1], {}])),
             None => self.scalar(),
         }
@@ -131,7 +158,8 @@ fn has_kind(value: &Value, kind: &str) -> bool {
 fn report(schemas: &[Value; 2], in_request: bool) -> Value {
     let texts = schemas.each_ref().map(|schema| {
         let body = json!({"content": {"application/json": {"schema": schema}}});
-        let operation = if in_request { json!({"requestBody": body}) } else { json!({"responses": {"200": body}}) };
+        let operation =
+            if in_request { json!({"requestBody": body}) } else { json!({"responses": {"200": body}}) };
         json!({"openapi": "3.1.0", "paths": {"/a": {"post": operation}}}).to_string()
     });
     let [base, head] = texts.each_ref().map(|text| Spec::new(Input::new("spec.json", text.as_bytes())));
@@ -151,11 +179,21 @@ fn safe_changes_refuse_nothing_and_witnesses_are_real() {
         let judges = schemas.each_ref().map(|schema| jsonschema::draft202012::new(schema).unwrap());
         for (in_request, sender) in [(true, 0), (false, 1)] {
             let report = report(&schemas, in_request);
-            let shows_a_break = |value: &Value| judges[sender].is_valid(value) && !judges[1 - sender].is_valid(value);
+            let shows_a_break =
+                |value: &Value| judges[sender].is_valid(value) && !judges[1 - sender].is_valid(value);
             let mut fault = |what: &str, value: &Value| {
-                faults.push(format!("seed {seed}: {what} {value}\n  sender {}\n  receiver {}", schemas[sender], schemas[1 - sender]));
+                faults.push(format!(
+                    "seed {seed}: {what} {value}\n  sender {}\n  receiver {}",
+                    schemas[sender],
+                    schemas[1 - sender]
+                ));
             };
-            for witness in report["causes"].as_array().unwrap().iter().filter_map(|cause| cause["contract"].get("witness")) {
+            for witness in report["causes"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .filter_map(|cause| cause["contract"].get("witness"))
+            {
                 witnesses += 1;
                 if !shows_a_break(witness) {
                     fault("false witness", witness);
@@ -164,11 +202,19 @@ fn safe_changes_refuse_nothing_and_witnesses_are_real() {
             if report["exitCode"] == 0 && schemas[0] != schemas[1] {
                 safe += 1;
                 let values = (0..60).map(|round| dice.value(&schemas[round % 2]));
-                values.filter(shows_a_break).take(1).for_each(|value| fault("called safe, but refuses", &value));
+                values
+                    .filter(shows_a_break)
+                    .take(1)
+                    .for_each(|value| fault("called safe, but refuses", &value));
             }
         }
     }
     faults.sort_by_key(String::len);
-    assert!(faults.is_empty(), "{} faults, the shortest:\n{}", faults.len(), faults[..faults.len().min(12)].join("\n"));
+    assert!(
+        faults.is_empty(),
+        "{} faults, the shortest:\n{}",
+        faults.len(),
+        faults[..faults.len().min(12)].join("\n")
+    );
     assert!(safe > seeds / 4 && witnesses > seeds / 4, "only {safe} safe changes and {witnesses} witnesses");
 }

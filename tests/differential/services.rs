@@ -122,3 +122,27 @@ fn a_served_contract_is_compared() {
     let saved = repo.read(location["file"].as_str().unwrap());
     assert!(saved.lines().nth(location["line"].as_u64().unwrap() as usize - 1).unwrap().contains("age"));
 }
+
+#[test]
+fn a_contract_supplies_the_routes_and_says_which_changes_are_declared() {
+    let contract = |properties: Value| {
+        let reply = json!({"content": {"application/json": {"schema": {"properties": properties}}}});
+        json!({"openapi": "3.1.0", "paths": {"/user": {"get": {"responses": {"200": reply}}}}}).to_string()
+    };
+    let base = contract(json!({"age": {"type": "integer"}}));
+    for (head, declared) in [(base.clone(), false), (contract(json!({})), true)] {
+        let settings = [json!({"user": {"age": 36}}), json!({})];
+        let repo = serving(
+            json!({"routes": null, "openapi": "/openapi.json"}),
+            settings,
+            &[("openapi.json", &base, &head)],
+        );
+        let report = Run::of(&mut repo.command(&LAST_COMMIT)).exits(1).json();
+        let causes = &report["services"][0]["causes"];
+        assert_eq!(
+            (texts(causes, "summary"), &causes[0]["declared"]),
+            (vec!["age removed"], &json!(declared))
+        );
+        assert_eq!(report["coverage"], json!({"operations": 1, "missed": []}));
+    }
+}

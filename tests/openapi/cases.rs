@@ -13,16 +13,27 @@ fn table(name: &str) -> serde_json::Map<String, Value> {
 
 #[test]
 fn every_folder_gives_its_expected_verdict() {
-    let folders: Vec<_> = fs::read_dir(fixture("openapi/cases")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let folders: Vec<_> =
+        fs::read_dir(fixture("openapi/cases")).unwrap().map(|entry| entry.unwrap().path()).collect();
     assert!(folders.len() >= 59);
     for folder in folders {
         let expected: Value = serde_json::from_slice(&fs::read(folder.join("expect.json")).unwrap()).unwrap();
-        let file = |side| ["json", "yaml"].map(|ending| folder.join(format!("{side}.{ending}"))).into_iter().find(|path| path.exists());
+        let file = |side| {
+            ["json", "yaml"]
+                .map(|ending| folder.join(format!("{side}.{ending}")))
+                .into_iter()
+                .find(|path| path.exists())
+        };
         let [base, head] = ["base", "head"].map(|side| file(side).unwrap().display().to_string());
         let run = Sandbox::new().run(&["openapi", &base, &head, "--json"]);
         let report = run.exits(if expected["breaking"] == true { 2 } else { 0 }).json();
         assert_eq!(kinds(&report).is_empty(), expected["silent"] == true, "{base}");
-        let messages: String = report["breakingChanges"].as_array().unwrap().iter().map(|one| one["message"].to_string()).collect();
+        let messages: String = report["breakingChanges"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|one| one["message"].to_string())
+            .collect();
         for mention in expected["mentions"].as_array().unwrap() {
             assert!(messages.contains(mention.as_str().unwrap()), "{base}: no {mention} in {messages}");
         }
@@ -56,9 +67,17 @@ fn whole(case: &Value) -> Value {
 
 /// What is wrong with one case. A silent case that `is_symmetric` must be silent when it is undone too.
 fn faults(name: &str, [base, head]: [Value; 2], expected: &Value, is_symmetric: bool) -> Vec<String> {
-    let reports = [Some(compare(&base, &head)), (expected == "" && is_symmetric).then(|| compare(&head, &base))];
-    let wrong = reports.into_iter().flatten().filter(|report| *expected != kinds(report) || report["errors"] != json!([]));
-    wrong.map(|report| format!("{name}: expected {expected}, found \"{}\" {}", kinds(&report), report["errors"])).collect()
+    let reports =
+        [Some(compare(&base, &head)), (expected == "" && is_symmetric).then(|| compare(&head, &base))];
+    let wrong = reports
+        .into_iter()
+        .flatten()
+        .filter(|report| *expected != kinds(report) || report["errors"] != json!([]));
+    wrong
+        .map(|report| {
+            format!("{name}: expected {expected}, found \"{}\" {}", kinds(&report), report["errors"])
+        })
+        .collect()
 }
 
 #[test]
@@ -66,7 +85,12 @@ fn every_schema_case_gives_its_kinds_in_both_directions() {
     let mut all = Vec::new();
     for (name, case) in table("schemas.yaml") {
         for (in_request, expected) in [(true, &case[2]), (false, &case[3])] {
-            all.extend(faults(&name, [0, 1].map(|side| using(&case[side], in_request)), expected, case[2] == case[3]));
+            all.extend(faults(
+                &name,
+                [0, 1].map(|side| using(&case[side], in_request)),
+                expected,
+                case[2] == case[3],
+            ));
         }
     }
     assert!(all.is_empty(), "{}", all.join("\n"));
@@ -75,16 +99,27 @@ fn every_schema_case_gives_its_kinds_in_both_directions() {
 #[test]
 fn every_document_case_gives_its_kinds() {
     let cases = table("documents.yaml");
-    let all: Vec<_> = cases.iter().flat_map(|(name, case)| faults(name, [0, 1].map(|side| whole(&case[side])), &case[2], !name.starts_with("server added"))).collect();
+    let all: Vec<_> = cases
+        .iter()
+        .flat_map(|(name, case)| {
+            faults(name, [0, 1].map(|side| whole(&case[side])), &case[2], !name.starts_with("server added"))
+        })
+        .collect();
     assert!(all.is_empty(), "{}", all.join("\n"));
 }
 
 #[test]
 fn every_documented_kind_has_a_case() {
-    let tables = ["schemas.yaml", "documents.yaml"].map(|name| fs::read_to_string(fixture(&format!("openapi/{name}"))).unwrap()).concat();
+    let tables = ["schemas.yaml", "documents.yaml"]
+        .map(|name| fs::read_to_string(fixture(&format!("openapi/{name}"))).unwrap())
+        .concat();
     let words: Vec<_> = tables.split(|c: char| !c.is_ascii_alphabetic() && c != '-').collect();
     let page = fs::read_to_string(fixture("../../docs/contract-kinds.md")).unwrap();
-    let listed = page.split("`:").filter_map(|before| before.rsplit_once("| `")).map(|(_, kind)| kind).filter(|kind| !kind.contains('\n'));
+    let listed = page
+        .split("`:")
+        .filter_map(|before| before.rsplit_once("| `"))
+        .map(|(_, kind)| kind)
+        .filter(|kind| !kind.contains('\n'));
     let missing: Vec<_> = listed.filter(|kind| !words.contains(kind)).collect();
     assert_eq!(missing, [""; 0]);
 }

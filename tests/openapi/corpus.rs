@@ -29,14 +29,19 @@ fn schemas_at(spec: &Value) -> &'static str {
 fn refactored(value: &Value, spec: &Value) -> Value {
     let prefix = format!("#{}/", schemas_at(spec));
     match value {
-        Value::String(text) => text.strip_prefix(&prefix).map_or(value.clone(), |name| json!(format!("{prefix}New{name}"))),
+        Value::String(text) => {
+            text.strip_prefix(&prefix).map_or(value.clone(), |name| json!(format!("{prefix}New{name}")))
+        }
         Value::Array(items) => items.iter().map(|item| refactored(item, spec)).collect(),
         Value::Object(members) => {
             let mut members = members.clone();
             add_mapping(&mut members, spec);
-            let mut shuffled: Vec<_> = members.iter().map(|(key, member)| (key.clone(), refactored(member, spec))).collect();
+            let mut shuffled: Vec<_> =
+                members.iter().map(|(key, member)| (key.clone(), refactored(member, spec))).collect();
             shuffled.sort_by_cached_key(|(key, _)| samediff_core::host::sha256_hex(key.as_bytes()));
-            let unions = shuffled.iter_mut().filter(|(key, _)| ["oneOf", "anyOf", "enum", "required"].contains(&key.as_str()));
+            let unions = shuffled
+                .iter_mut()
+                .filter(|(key, _)| ["oneOf", "anyOf", "enum", "required"].contains(&key.as_str()));
             unions.filter_map(|(_, list)| list.as_array_mut()).for_each(|list| list.reverse());
             Value::Object(shuffled.into_iter().collect())
         }
@@ -49,8 +54,11 @@ fn add_mapping(schema: &mut Map<String, Value>, spec: &Value) {
     let discriminator = schema.get("discriminator").filter(|one| one.get("mapping").is_none());
     let Some(property) = discriminator.and_then(|one| one["propertyName"].as_str()) else { return };
     let branches = ["oneOf", "anyOf"].iter().filter_map(|key| schema.get(*key)?.as_array()).flatten();
-    let untagged = branches.filter_map(|branch| branch["$ref"].as_str()).filter(|target| !has_tag(spec.pointer(&target[1..]).unwrap(), property, spec));
-    let mapping: Map<_, _> = untagged.map(|target| (target.rsplit('/').next().unwrap().to_owned(), json!(target))).collect();
+    let untagged = branches
+        .filter_map(|branch| branch["$ref"].as_str())
+        .filter(|target| !has_tag(spec.pointer(&target[1..]).unwrap(), property, spec));
+    let mapping: Map<_, _> =
+        untagged.map(|target| (target.rsplit('/').next().unwrap().to_owned(), json!(target))).collect();
     schema["discriminator"]["mapping"] = mapping.into();
 }
 
@@ -67,7 +75,12 @@ fn has_tag(schema: &Value, property: &str, spec: &Value) -> bool {
 fn renamed_copy(spec: &Value) -> Value {
     let mut copy = refactored(spec, spec);
     let schemas = copy.pointer_mut(schemas_at(spec)).unwrap();
-    *schemas = schemas.as_object().unwrap().iter().map(|(name, schema)| (format!("New{name}"), schema.clone())).collect();
+    *schemas = schemas
+        .as_object()
+        .unwrap()
+        .iter()
+        .map(|(name, schema)| (format!("New{name}"), schema.clone()))
+        .collect();
     copy
 }
 
@@ -75,7 +88,9 @@ fn renamed_copy(spec: &Value) -> Value {
 fn shared_properties(spec: &Value) -> Vec<(String, String)> {
     let (text, prefix) = (spec["paths"].to_string(), format!("\"#{}/", schemas_at(spec)));
     let mut counts = BTreeMap::<&str, usize>::new();
-    text.split(&prefix).skip(1).for_each(|rest| *counts.entry(rest.split('"').next().unwrap()).or_default() += 1);
+    text.split(&prefix)
+        .skip(1)
+        .for_each(|rest| *counts.entry(rest.split('"').next().unwrap()).or_default() += 1);
     let mut names: Vec<_> = counts.into_iter().collect();
     names.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
     let with_property = names.into_iter().filter_map(|(name, _)| {
@@ -99,9 +114,14 @@ fn corpus_refactors_are_silent_and_one_removal_is_one_cause() {
             let mut edited = copy.clone();
             let target = &mut edited.pointer_mut(schemas_at(&spec)).unwrap()[format!("New{schema}")];
             target["properties"].as_object_mut().unwrap().remove(&property);
-            target.get_mut("required").and_then(Value::as_array_mut).into_iter().for_each(|all| all.retain(|one| *one != property));
+            target
+                .get_mut("required")
+                .and_then(Value::as_array_mut)
+                .into_iter()
+                .for_each(|all| all.retain(|one| *one != property));
             let report = compare(&spec, &edited);
-            let summaries: Vec<_> = report["causes"].as_array().unwrap().iter().map(|cause| &cause["summary"]).collect();
+            let summaries: Vec<_> =
+                report["causes"].as_array().unwrap().iter().map(|cause| &cause["summary"]).collect();
             assert_eq!(summaries, [&format!("{schema}.{property}: removed")], "{path}");
         }
     }
@@ -110,7 +130,10 @@ fn corpus_refactors_are_silent_and_one_removal_is_one_cause() {
 #[test]
 #[ignore = "needs SAMEDIFF_CORPUS"]
 fn corpus_stripe_gives_a_few_findings_and_no_break() {
-    let report = Sandbox::new().run(&["openapi", &file("stripe", "base"), &file("stripe", "head"), "--json"]).exits(0).json();
+    let report = Sandbox::new()
+        .run(&["openapi", &file("stripe", "base"), &file("stripe", "head"), "--json"])
+        .exits(0)
+        .json();
     assert!((1..=20).contains(&changes(&report).len()));
 }
 
@@ -120,12 +143,16 @@ fn corpus_reads_are_listed_by_init() {
     for name in NAMES {
         let spec = read(name, "head");
         let items = spec["paths"].as_object().unwrap().values();
-        let reads = items.flat_map(|item| ["get", "head", "options"].map(|method| item.get(method))).flatten().count();
+        let reads = items
+            .flat_map(|item| ["get", "head", "options"].map(|method| item.get(method)))
+            .flatten()
+            .count();
         let sandbox = Sandbox::new();
         sandbox.run(&["init", "--openapi", &file(name, "head"), "--out", "routes.json"]).exits(0);
         let config: Value = serde_json::from_str(&sandbox.read("routes.json")).unwrap();
         let routes = config["routes"].as_array().unwrap();
-        let is_usable = |route: &&Value| route["skip"].as_str().is_none_or(|reason| reason.contains("streams"));
+        let is_usable =
+            |route: &&Value| route["skip"].as_str().is_none_or(|reason| reason.contains("streams"));
         assert_eq!(routes.len(), reads, "{name}");
         assert!(routes.iter().filter(is_usable).count() * 100 >= reads * 95, "{name}");
     }

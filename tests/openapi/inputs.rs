@@ -29,7 +29,14 @@ const PET: &str = "Pet:
 
 fn git(sandbox: &Sandbox, folder: &str, args: &str) {
     let mut command = Command::new("git");
-    command.args(["-c", "user.name=Example", "-c", "user.email=dev@example.com", "-c", "commit.gpgsign=false"]);
+    command.args([
+        "-c",
+        "user.name=Example",
+        "-c",
+        "user.email=dev@example.com",
+        "-c",
+        "commit.gpgsign=false",
+    ]);
     Run::of(command.args(args.split(' ')).current_dir(sandbox.path(folder))).exits(0);
 }
 
@@ -38,13 +45,18 @@ fn commit_all(sandbox: &Sandbox, folder: &str) {
 }
 
 fn with_schema(schema: &str, other_paths: &str) -> String {
-    format!("openapi: 3.0.3\npaths:\n  /a:\n    get:\n      responses:\n        200:\n          content:\n            application/json:\n              schema: {schema}\n{other_paths}")
+    format!(
+        "openapi: 3.0.3\npaths:\n  /a:\n    get:\n      responses:\n        200:\n          content:\n            application/json:\n              schema: {schema}\n{other_paths}"
+    )
 }
 
 #[test]
 fn a_revision_brings_its_own_referenced_files() {
     let sandbox = Sandbox::new();
-    sandbox.write("api/openapi.yaml", MAIN).write("api/paths/pets.yaml", PETS).write("shared/my pet.yaml", PET);
+    sandbox
+        .write("api/openapi.yaml", MAIN)
+        .write("api/paths/pets.yaml", PETS)
+        .write("shared/my pet.yaml", PET);
     commit_all(&sandbox, ".");
     sandbox.run(&["openapi", "HEAD:api/openapi.yaml", "api/openapi.yaml"]).exits(0).says("No changes");
     sandbox.write("shared/my pet.yaml", PET.replace("string", "boolean"));
@@ -53,8 +65,14 @@ fn a_revision_brings_its_own_referenced_files() {
     assert_eq!(kinds(&report), "response-type-changed");
     assert_eq!(report["breakingChanges"][0]["location"]["file"], "../shared/my pet.yaml");
     assert_eq!(report["breakingChanges"][0]["location"]["line"], 5);
-    sandbox.run(&["openapi", "HEAD:nothing.yaml", "api/openapi.yaml"]).exits(1).says("has no file `nothing.yaml`");
-    sandbox.run(&["openapi", "nowhere:api/openapi.yaml", "api/openapi.yaml"]).exits(1).says("names no commit");
+    sandbox
+        .run(&["openapi", "HEAD:nothing.yaml", "api/openapi.yaml"])
+        .exits(1)
+        .says("has no file `nothing.yaml`");
+    sandbox
+        .run(&["openapi", "nowhere:api/openapi.yaml", "api/openapi.yaml"])
+        .exits(1)
+        .says("names no commit");
 }
 
 #[test]
@@ -63,14 +81,18 @@ fn no_reference_or_symlink_leads_out_of_the_repository() {
     sandbox.write("outside.yaml", "{const: private}").write("repo/plain.yaml", with_schema("{const: 1}", ""));
     std::os::unix::fs::symlink("../outside.yaml", sandbox.path("repo/link.yaml")).unwrap();
     let absolute = sandbox.path("outside.yaml").display().to_string();
-    let targets = ["../outside.yaml", "%2e%2e/outside.yaml", "link.yaml", &absolute, &format!("file://{absolute}")];
+    let targets =
+        ["../outside.yaml", "%2e%2e/outside.yaml", "link.yaml", &absolute, &format!("file://{absolute}")];
     for (index, target) in targets.iter().enumerate() {
         sandbox.write(&format!("repo/{index}.yaml"), with_schema(&format!("{{$ref: '{target}'}}"), ""));
     }
     commit_all(&sandbox, "repo");
     let names = (0..targets.len()).flat_map(|index| [format!("{index}.yaml"), format!("HEAD:{index}.yaml")]);
     for name in names.chain(["HEAD:link.yaml".to_owned()]) {
-        let run = Run::of(sandbox.command(&["openapi", "plain.yaml", &name, "--json"]).current_dir(sandbox.path("repo"))).exits(1);
+        let run = Run::of(
+            sandbox.command(&["openapi", "plain.yaml", &name, "--json"]).current_dir(sandbox.path("repo")),
+        )
+        .exits(1);
         let said = run.stdout + &run.stderr;
         assert!(said.contains("outside the repository") || said.contains("is never read"), "{name}: {said}");
         assert!(!said.contains("private"), "{name}: {said}");
@@ -79,13 +101,19 @@ fn no_reference_or_symlink_leads_out_of_the_repository() {
 
 #[test]
 fn a_reference_that_leads_nowhere_is_named_and_the_rest_is_compared() {
-    for target in ["#/components/schemas/Gone", "gone.yaml", "https://example.test/a.json", "broken.yaml", "#/x-loop"] {
+    for target in
+        ["#/components/schemas/Gone", "gone.yaml", "https://example.test/a.json", "broken.yaml", "#/x-loop"]
+    {
         let schema = |kind| format!("{{properties: {{a: {{$ref: '{target}'}}, b: {{type: {kind}}}}}}}");
         let sandbox = Sandbox::new();
         sandbox.write("broken.yaml", "a: [");
-        sandbox.write("base.yaml", with_schema(&schema("string"), "  /b: {get: {}}\nx-loop: {$ref: '#/x-loop'}"));
+        sandbox.write(
+            "base.yaml",
+            with_schema(&schema("string"), "  /b: {get: {}}\nx-loop: {$ref: '#/x-loop'}"),
+        );
         sandbox.write("head.yaml", with_schema(&schema("integer"), "x-loop: {$ref: '#/x-loop'}"));
-        let report = sandbox.run(&["openapi", "base.yaml", "head.yaml", "--json"]).exits(1).says(target).json();
+        let report =
+            sandbox.run(&["openapi", "base.yaml", "head.yaml", "--json"]).exits(1).says(target).json();
         assert_eq!(kinds(&report), "response-type-changed removed-path");
         assert_eq!(report["status"], "failed");
         let same = sandbox.run(&["openapi", "base.yaml", "base.yaml"]).exits(1).says("GET /a").says(target);
@@ -96,17 +124,24 @@ fn a_reference_that_leads_nowhere_is_named_and_the_rest_is_compared() {
 #[test]
 fn what_cannot_be_read_is_not_taken_for_removed() {
     let whole = "{parameters: [{name: q, in: query}], requestBody: {}, responses: {200: {headers: {A: {}}}}}";
-    let broken = "{parameters: [{$ref: '#/no'}], requestBody: {$ref: '#/no'}, responses: {200: {$ref: '#/no'}}}";
+    let broken =
+        "{parameters: [{$ref: '#/no'}], requestBody: {$ref: '#/no'}, responses: {200: {$ref: '#/no'}}}";
     let sandbox = Sandbox::new();
     sandbox.write("base.yaml", format!("openapi: 3.0.3\npaths: {{/a: {{get: {whole}}}, /b: {{get: {{}}}}}}"));
-    sandbox.write("head.yaml", format!("openapi: 3.0.3\npaths: {{/a: {{get: {broken}}}, /b: {{$ref: '#/no'}}}}"));
+    sandbox.write(
+        "head.yaml",
+        format!("openapi: 3.0.3\npaths: {{/a: {{get: {broken}}}, /b: {{$ref: '#/no'}}}}"),
+    );
     assert_eq!(kinds(&sandbox.run(&["openapi", "base.yaml", "head.yaml", "--json"]).exits(1).json()), "");
 }
 
 #[test]
 fn a_dangling_reference_that_no_operation_reaches_is_harmless() {
     let sandbox = Sandbox::new();
-    sandbox.write("a.yaml", with_schema("{example: {$ref: nowhere}}", "components: {schemas: {Unused: {$ref: '#/no'}}}"));
+    sandbox.write(
+        "a.yaml",
+        with_schema("{example: {$ref: nowhere}}", "components: {schemas: {Unused: {$ref: '#/no'}}}"),
+    );
     sandbox.run(&["openapi", "a.yaml", "a.yaml"]).exits(0);
 }
 
@@ -121,6 +156,10 @@ fn a_file_that_is_no_contract_is_an_error() {
         ("", "the file is empty"),
     ];
     for (text, message) in cases {
-        Sandbox::new().write("bad.yaml", text).run(&["openapi", "bad.yaml", "bad.yaml"]).exits(1).says(message);
+        Sandbox::new()
+            .write("bad.yaml", text)
+            .run(&["openapi", "bad.yaml", "bad.yaml"])
+            .exits(1)
+            .says(message);
     }
 }

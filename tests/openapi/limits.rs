@@ -12,7 +12,10 @@ fn chain(length: usize, link: impl Fn(Value) -> Value, end: Value) -> Value {
 }
 
 fn run(base: impl ToString, head: impl ToString) -> Run {
-    Sandbox::new().write("base", base.to_string()).write("head", head.to_string()).run(&["openapi", "base", "head", "--json"])
+    Sandbox::new()
+        .write("base", base.to_string())
+        .write("head", head.to_string())
+        .run(&["openapi", "base", "head", "--json"])
 }
 
 #[track_caller]
@@ -26,7 +29,10 @@ fn chains_of_20_000_schemas() {
     finds_the_break_at_the_end(20_000, |next| next);
     finds_the_break_at_the_end(20_000, |next| json!({"allOf": [next]}));
     finds_the_break_at_the_end(20_000, |next| json!({"oneOf": [next]}));
-    finds_the_break_at_the_end(20_000, |next| json!({"type": "object", "required": ["a"], "properties": {"a": next}}));
+    finds_the_break_at_the_end(
+        20_000,
+        |next| json!({"type": "object", "required": ["a"], "properties": {"a": next}}),
+    );
 }
 
 #[test]
@@ -36,13 +42,18 @@ fn all_of_doubling_40_times() {
 
 #[test]
 fn a_schema_at_the_end_of_2_to_the_60_paths() {
-    finds_the_break_at_the_end(60, |next| json!({"type": "object", "required": ["a", "b"], "properties": {"a": next, "b": next}}));
+    finds_the_break_at_the_end(
+        60,
+        |next| json!({"type": "object", "required": ["a", "b"], "properties": {"a": next, "b": next}}),
+    );
     finds_the_break_at_the_end(60, |next| json!({"anyOf": [next, next]}));
 }
 
 #[test]
 fn schemas_that_contain_themselves() {
-    let [base, head] = [9, 3].map(|most| taking(json!({"S": {"maxLength": most, "allOf": [reference("S")], "anyOf": [reference("S")]}})));
+    let [base, head] = [9, 3].map(|most| {
+        taking(json!({"S": {"maxLength": most, "allOf": [reference("S")], "anyOf": [reference("S")]}}))
+    });
     assert_eq!(kinds(&run(base, head).exits(2).json()), "request-constraint-narrowed");
 }
 
@@ -57,8 +68,15 @@ fn unions_that_multiply_past_the_limit_are_not_checked() {
 
 #[test]
 fn huge_numbers_are_compared_without_being_expanded() {
-    let with = |number: &str| taking(json!({"S": {"type": "integer", "maximum": 7, "multipleOf": 3}})).to_string().replace('7', number);
-    assert_eq!(kinds(&run(with("1e999999999"), with("1e999999998")).exits(2).json()), "request-constraint-narrowed");
+    let with = |number: &str| {
+        taking(json!({"S": {"type": "integer", "maximum": 7, "multipleOf": 3}}))
+            .to_string()
+            .replace('7', number)
+    };
+    assert_eq!(
+        kinds(&run(with("1e999999999"), with("1e999999998")).exits(2).json()),
+        "request-constraint-narrowed"
+    );
     assert_eq!(kinds(&run(with("1e999999999"), with("10e999999998")).exits(0).json()), "");
 }
 

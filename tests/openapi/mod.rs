@@ -20,7 +20,8 @@ fn parse(name: &str, bytes: &[u8]) -> Value {
 /// The JSON report for two documents.
 fn compare(base: &Value, head: &Value) -> Value {
     let [base, head] = [base, head].map(Value::to_string);
-    let [base, head] = [("base.json", &base), ("head.json", &head)].map(|(name, text)| Spec::new(Input::new(name, text.as_bytes())));
+    let [base, head] = [("base.json", &base), ("head.json", &head)]
+        .map(|(name, text)| Spec::new(Input::new(name, text.as_bytes())));
     let report = compare_openapi(&base, &head, FailOn::Breaking, &Options::default()).unwrap();
     serde_json::from_str(&report.render(Format::Json)).unwrap()
 }

@@ -49,13 +49,15 @@ fn one_edit_is_one_finding_with_all_that_it_reaches() {
 
 #[test]
 fn a_fingerprint_survives_other_edits_and_accepts_only_its_own_values() {
-    let fingerprint = |head: &str| run(head, &[]).1["breakingChanges"][0]["fingerprint"].as_str().unwrap().to_owned();
+    let fingerprint =
+        |head: &str| run(head, &[]).1["breakingChanges"][0]["fingerprint"].as_str().unwrap().to_owned();
     let head = PETS.replace("maxLength: 8", "maxLength: 2");
     let accepted = fingerprint(&head);
     assert_eq!(accepted, fingerprint(&head.replace("paths:", "# moved down\npaths:\n  /new: {get: {}}")));
 
     let rules = Sandbox::new();
-    let file = rules.write("rules.yml", format!("- {{accept: '{accepted}', reason: agreed}}")).path("rules.yml");
+    let file =
+        rules.write("rules.yml", format!("- {{accept: '{accepted}', reason: agreed}}")).path("rules.yml");
     let flags = ["--rules", file.to_str().unwrap()];
     let (code, report) = run(&head, &flags);
     assert_eq!((code, kinds(&report).as_str()), (0, ""));

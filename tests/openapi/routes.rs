@@ -42,7 +42,17 @@ components:
 "##;
 
 fn capture(sandbox: &Sandbox, server: &Server, variable: &str) {
-    let args = ["capture", "--config", "behavior.json", "--out", "s.json", "--samples", "1", "--base-url", &server.url];
+    let args = [
+        "capture",
+        "--config",
+        "behavior.json",
+        "--out",
+        "s.json",
+        "--samples",
+        "1",
+        "--base-url",
+        &server.url,
+    ];
     Run::of(sandbox.command(&args).env(variable, "open-sesame")).exits(0);
 }
 
@@ -51,19 +61,29 @@ fn asked(server: &Server) -> Vec<String> {
 }
 
 fn shop() -> Server {
-    Server::start(|request| Response::json(if request.method == "POST" { json!({"id": 8}) } else { json!({"data": [{"id": 7}]}) }))
+    Server::start(|request| {
+        Response::json(if request.method == "POST" { json!({"id": 8}) } else { json!({"data": [{"id": 7}]}) })
+    })
 }
 
 #[test]
 fn reads_are_filled_chained_and_signed() {
     let (sandbox, server) = (Sandbox::new(), shop());
-    sandbox.write("shop.yaml", SHOP).run(&["init", "--openapi", "shop.yaml"]).exits(0).says("API_KEY").says("2 writes");
+    sandbox
+        .write("shop.yaml", SHOP)
+        .run(&["init", "--openapi", "shop.yaml"])
+        .exits(0)
+        .says("API_KEY")
+        .says("2 writes");
     let config: Value = serde_json::from_str(&sandbox.read("behavior.json")).unwrap();
     assert_eq!(config["baseUrl"], "http://localhost:8000");
     assert_eq!(config["routes"][1]["skip"], "it streams, and never ends");
     capture(&sandbox, &server, "API_KEY");
     assert_eq!(asked(&server), ["GET /v1/teas?shelf=top%20row&kinds=black,green", "GET /v1/teas/7"]);
-    assert_eq!(["x-api-key", "x-page"].map(|name| server.requests()[0].header(name).to_owned()), ["open-sesame", "5"]);
+    assert_eq!(
+        ["x-api-key", "x-page"].map(|name| server.requests()[0].header(name).to_owned()),
+        ["open-sesame", "5"]
+    );
 }
 
 #[test]
@@ -86,7 +106,10 @@ fn a_contract_cannot_put_the_environment_into_a_request() {
 #[test]
 fn every_read_of_a_generated_contract_is_reached() {
     let (sandbox, server) = (Sandbox::new(), Server::start(|_| Response::json(json!([{"id": 3}]))));
-    sandbox.run(&["init", "--openapi", &fixture("field/fastapi/head.openapi.json")]).exits(0).says("11 routes");
+    sandbox
+        .run(&["init", "--openapi", &fixture("field/fastapi/head.openapi.json")])
+        .exits(0)
+        .says("11 routes");
     capture(&sandbox, &server, "API_TOKEN");
     assert_eq!(asked(&server)[9..], ["GET /products/3", "GET /orders/00000000-0000-4000-8000-000000000001"]);
     assert_eq!(server.requests()[10].header("authorization"), "Bearer open-sesame");

@@ -7,6 +7,7 @@ use samediff_core::{Format, Snapshots};
 
 use crate::files;
 use crate::reporting::ReportFlags;
+use crate::specs::SpecFiles;
 
 /// Compare two snapshots
 #[derive(clap::Args)]
@@ -16,6 +17,12 @@ pub struct Compare {
     /// A further capture of before, best from another process, as evidence of noise
     #[arg(long, value_name = "SNAPSHOT")]
     noise: Vec<PathBuf>,
+    /// The OpenAPI document of before: a file, or REV:path in git
+    #[arg(long, value_name = "FILE", requires = "head_spec")]
+    base_spec: Option<PathBuf>,
+    /// The OpenAPI document of after. With both, replies are held against their contracts
+    #[arg(long, value_name = "FILE", requires = "base_spec")]
+    head_spec: Option<PathBuf>,
     #[command(flatten)]
     report: ReportFlags,
 }
@@ -24,7 +31,12 @@ impl Compare {
     pub fn run(self) -> Result<u8> {
         let [before, after] = files::read_both([&self.before, &self.after])?;
         let noise = self.noise.iter().map(|path| files::read(path)).collect::<Result<Vec<_>>>()?;
-        let snapshots = Snapshots::new(before.input(), after.input());
+        let paths = self.base_spec.as_deref().zip(self.head_spec.as_deref());
+        let specs = paths.map(|paths| SpecFiles::open_both(paths.into())).transpose()?;
+        let mut snapshots = Snapshots::new(before.input(), after.input());
+        if let Some([base, head]) = &specs {
+            snapshots = snapshots.contracts(base.spec(), head.spec());
+        }
         let snapshots = noise.iter().fold(snapshots, |snapshots, file| snapshots.noise(file.input()));
         self.report.deliver(&snapshots.compare(&self.report.options()?)?, Format::Text, Path::new(""))
     }

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use samediff_core::host::{Json, counted, is_openapi, replay_har};
+use samediff_core::host::{Json, Replay, counted, is_openapi, replay_har, routes_from_openapi};
 
 use crate::git::Git;
+use crate::specs::SpecFiles;
 use crate::{files, reporting};
 
 const STARTER: &str = include_str!("starter.yml");
@@ -13,6 +14,9 @@ const STARTER: &str = include_str!("starter.yml");
 /// Write a first config: samediff.yml, or the routes of a capture config
 #[derive(clap::Args)]
 pub struct Init {
+    /// Take routes from an OpenAPI or Swagger document: a file, or REV:path in git
+    #[arg(long, value_name = "FILE", group = "source")]
+    openapi: Option<PathBuf>,
     /// Take routes from a browser's or a proxy's recording
     #[arg(long, value_name = "FILE", group = "source")]
     har: Option<PathBuf>,
@@ -38,9 +42,12 @@ struct Draft {
 
 impl Init {
     pub fn run(self) -> Result<u8> {
-        let draft = match &self.har {
-            Some(path) => self.recorded_routes(path)?,
-            None => starter()?,
+        let draft = match (&self.openapi, &self.har) {
+            (Some(path), _) => routes_from_openapi(&SpecFiles::open(path)?.spec(), self.writes)?.into(),
+            (_, Some(path)) => {
+                replay_har(files::read(path)?.input(), self.origin.as_deref(), self.writes)?.into()
+            }
+            _ => starter()?,
         };
         let out = self.out.unwrap_or_else(|| draft.default_name.into());
         files::create(&out, draft.text.as_bytes())?;
@@ -48,11 +55,12 @@ impl Init {
         draft.notes.iter().for_each(|note| reporting::tell(note));
         Ok(0)
     }
+}
 
-    fn recorded_routes(&self, path: &Path) -> Result<Draft> {
-        let replay = replay_har(files::read(path)?.input(), self.origin.as_deref(), self.writes)?;
+impl From<Replay> for Draft {
+    fn from(replay: Replay) -> Self {
         let summary = counted(replay.routes, "route");
-        Ok(Draft { default_name: "behavior.json", text: replay.config, summary, notes: replay.notes })
+        Self { default_name: "behavior.json", text: replay.config, summary, notes: replay.notes }
     }
 }
 

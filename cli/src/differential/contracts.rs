@@ -1,9 +1,11 @@
 //! Contracts, read from the two commits without running anything.
 
-use samediff_core::host::ContractResult;
+use samediff_core::host::{ContractResult, routes_from_openapi};
 use samediff_core::{FailOn, compare_openapi};
 
 use super::Run;
+use crate::capture::config::CaptureConfig;
+use crate::files::Loaded;
 use crate::parallel;
 use crate::specs::SpecFiles;
 
@@ -41,6 +43,18 @@ pub fn compare(run: &Run<'_>, path: String, sides: &[Read]) -> ContractResult {
 }
 
 /// Routes for a service that lists none. They come from base's contract, which is what callers know.
-pub fn routes(_sides: &[Read]) -> anyhow::Result<crate::capture::config::CaptureConfig> {
-    anyhow::bail!("the service needs `routes`")
+pub fn routes(sides: &[Read]) -> anyhow::Result<CaptureConfig> {
+    let base = match sides.first() {
+        Some(Ok(Some(base))) => base,
+        Some(Err(error)) => {
+            anyhow::bail!("the service has no `routes`, and its contract cannot be read: {error}")
+        }
+        _ => anyhow::bail!("the service needs `routes`, or a contract at base to take them from"),
+    };
+    let generated = routes_from_openapi(&base.spec(), false)?.config;
+    Ok(CaptureConfig::read(&Loaded {
+        name: format!("the routes of {}", base.main.name),
+        bytes: generated.into_bytes(),
+    })?
+    .0)
 }

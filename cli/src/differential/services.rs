@@ -179,7 +179,14 @@ impl<'r> ServiceCheck<'r> {
         let snapshots = reruns
             .iter()
             .fold(Snapshots::new(base.input(), head.input()), |all, rerun| all.noise(rerun.input()));
-        match snapshots.compare(self.run.options) {
+        let against_contracts = match &self.contract[..] {
+            [Ok(Some(base)), Ok(Some(head))] => {
+                snapshots.clone().contracts(base.spec(), head.spec()).compare(self.run.options).ok()
+            }
+            _ => None,
+        };
+        // A contract that cannot be read fails its own check, and the replies are still compared.
+        match against_contracts.map_or_else(|| snapshots.compare(self.run.options), Ok) {
             Ok(report) => self.report = Some(report),
             Err(error) if reruns.is_empty() => self.errors.push(error.to_string()),
             Err(error) => {

@@ -23,6 +23,8 @@ pub(crate) enum Change {
     /// An array's item, a line, a row or an element.
     ItemRemoved,
     ItemAdded,
+    /// A reply breaks a rule of its contract that base's reply kept.
+    Violation,
 }
 
 impl Change {
@@ -44,6 +46,7 @@ impl Change {
             Self::Added => ("added", Harm::Addition),
             Self::ItemRemoved => ("item-removed", Harm::Breaking),
             Self::ItemAdded => ("item-added", Harm::Addition),
+            Self::Violation => ("contract-violation", Harm::Breaking),
         }
     }
 }
@@ -76,6 +79,8 @@ pub(crate) struct Finding {
     /// What follows from it, if it is a change of status.
     pub folded: Vec<Finding>,
     pub accepted: bool,
+    /// For a change of status or shape in a run with a contract: whether the contract says so.
+    pub declared: Option<bool>,
 }
 
 impl Finding {
@@ -108,6 +113,7 @@ impl Finding {
             rule: None,
             folded: Vec::new(),
             accepted: false,
+            declared: None,
         }
     }
 

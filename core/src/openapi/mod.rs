@@ -7,17 +7,21 @@ mod details;
 mod diff;
 mod kinds;
 mod load;
-mod model;
+pub(crate) mod model;
 mod report;
-mod schema;
+mod routes;
+pub(crate) mod schema;
 mod source;
 mod spec;
 
 pub use details::Details as OpenapiDetails;
+pub(crate) use kinds::Severity;
+pub use routes::routes_from_openapi;
 pub use spec::{Spec, is_openapi, referenced_files, resolve_path};
 
-use crate::report::Role;
+use crate::report::{InputDigest, Role};
 use crate::{Error, Options, Report};
+use model::{Contract, Direction, Operation};
 use source::Files;
 
 /// Which contract changes fail a run. Each level includes those before it.
@@ -54,13 +58,34 @@ pub fn compare_openapi(
     fail_on: FailOn,
     options: &Options,
 ) -> Result<Report, Error> {
+    with_contracts([base, head], options, |contracts, digests| {
+        let mut report = report::build(contracts, diff::compare(contracts), fail_on, options);
+        report.findings.inputs = digests.into();
+        report
+    })
+}
+
+/// Loads both sides at once, and lends them to `work`.
+pub(crate) fn with_contracts<T>(
+    [base, head]: [&Spec<'_>; 2],
+    options: &Options,
+    work: impl for<'d> FnOnce([&'d Contract<'d>; 2], [InputDigest; 2]) -> T,
+) -> Result<T, Error> {
     let sides = [(base, Role::Before), (head, Role::After)];
     let [(base, base_digest), (head, head_digest)] =
         options.both(sides, |(spec, role)| (Files::parse(spec), spec.main.digest(*role)));
     let files = [base?, head?];
     let [base, head] = options.both(files.each_ref(), |files| load::load(files));
-    let contracts = [&base?, &head?];
-    let mut report = report::build(contracts, diff::compare(contracts), fail_on, options);
-    report.findings.inputs = vec![base_digest, head_digest];
-    Ok(report)
+    Ok(work([&base?, &head?], [base_digest, head_digest]))
+}
+
+/// For each change, each operation that it reaches.
+pub(crate) fn changed_operations<'d>(
+    contracts: [&'d Contract<'d>; 2],
+) -> Vec<(&'d Operation<'d>, Direction, Severity)> {
+    let diff::Comparison { operations, changes, .. } = diff::compare(contracts);
+    let reached = changes.iter().flat_map(|change| change.sites.iter().map(move |site| (change, site)));
+    reached
+        .map(|(change, site)| (operations[site.operation].shown, change.direction, change.verdict().1))
+        .collect()
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Spec;
+use super::model::METHODS;
 use crate::Error;
 use crate::document::{Document, Node};
 
@@ -108,7 +109,7 @@ impl<'d> Spot<'d> {
     pub fn subject(self) -> String {
         let lineage = self.node.lineage();
         let mut steps = lineage.iter().copied().peekable();
-        let mut name = String::new();
+        let (mut name, mut has_method) = (String::new(), false);
         if self.file.document.root().entries().all(|(key, _)| !matches!(key, "openapi" | "swagger")) {
             name.push_str(self.file.path);
         }
@@ -137,7 +138,11 @@ impl<'d> Spot<'d> {
                 "" => ["in", "name"]
                     .into_iter()
                     .for_each(|key| push_word(&mut name, node.get(key).and_then(Node::as_str))),
-                method if super::model::METHODS.contains(&method) => {
+                // A callback has a method of its own, after that of its operation.
+                method if METHODS.contains(&method) && std::mem::replace(&mut has_method, true) => {
+                    push_word(&mut name, Some(&method.to_uppercase()))
+                }
+                method if METHODS.contains(&method) => {
                     name = format!("{} {name}", method.to_uppercase());
                 }
                 other => push_word(&mut name, Some(other)),

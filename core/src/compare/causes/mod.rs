@@ -86,7 +86,7 @@ fn cause(items: &[Compared], members: &[Member], command: Command, all: bool) ->
         places,
         rule: rule_to_paste(&found, command),
         accepted_because: None,
-        declared: None,
+        declared: findings.iter().filter_map(|finding| finding.declared).min(),
         contract: None,
     }
 }

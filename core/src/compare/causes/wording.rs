@@ -25,6 +25,8 @@ pub(super) fn summary(findings: &[&Finding]) -> String {
             }
         }
         _ if !one_kind => tally(findings),
+        Change::Violation if one_edit => format!("{label} violates the contract: {}", edit[1]),
+        Change::Violation => format!("{} of the contract: {label}", counted(count, "violation")),
         Change::Removed => format!("{label} removed"),
         Change::Added if first.part != Part::Header => format!("{label} added"),
         _ if !one_edit && findings.iter().any(|other| other.name != first.name) => tally(findings),

@@ -2,6 +2,7 @@
 
 mod bodies;
 mod capture;
+mod contracts;
 mod headers;
 mod notes;
 mod pages;
@@ -16,8 +17,10 @@ pub(crate) use result::CompareResult;
 use routes::{Pairing, Route};
 
 use super::causes::explain;
+use crate::conformance::Conformance;
 use crate::limits::{ALL_SIDES_BYTES, SIDE_BYTES};
 use crate::noise::Rulebook;
+use crate::openapi::{Spec, with_contracts};
 use crate::report::{Command, Findings, InputDigest, Item, Role, Verdict};
 use crate::secrets::mask_old_snapshots;
 use crate::snapshot::Snapshot;
@@ -29,11 +32,12 @@ pub struct Snapshots<'a> {
     before: Input<'a>,
     after: Input<'a>,
     noise: Vec<Input<'a>>,
+    contracts: Option<[Spec<'a>; 2]>,
 }
 
 impl<'a> Snapshots<'a> {
     pub fn new(before: Input<'a>, after: Input<'a>) -> Self {
-        Self { before, after, noise: Vec::new() }
+        Self { before, after, noise: Vec::new(), contracts: None }
     }
 
     /// Adds a further capture of before, best from another process, as evidence of noise.
@@ -41,6 +45,13 @@ impl<'a> Snapshots<'a> {
     pub fn noise(mut self, snapshot: Input<'a>) -> Self {
         self.noise.push(snapshot);
         self
+    }
+
+    /// Adds each side's contract. Changes of status or shape are then marked as declared or not, a reply
+    /// that newly violates its contract is a change, and the report gives coverage.
+    #[must_use]
+    pub fn contracts(self, base: Spec<'a>, head: Spec<'a>) -> Self {
+        Self { contracts: Some([base, head]), ..self }
     }
 
     pub fn compare(&self, options: &Options) -> Result<Report, Error> {
@@ -66,13 +77,19 @@ impl<'a> Snapshots<'a> {
         for (capture, input) in noise.iter().zip(&self.noise) {
             second_capture::fault(capture, &base, &head).map_or(Ok(()), |fault| Err(input.error(fault)))?;
         }
-        let mut report = report(&Pairing { base: &base, head: &head, noise: &noise }, options);
+        let pairing = Pairing { base: &base, head: &head, noise: &noise };
+        let mut report = match &self.contracts {
+            Some(specs) => with_contracts(specs.each_ref(), options, |contracts, _| {
+                report(&pairing, Some(&Conformance::new(contracts)), options)
+            })?,
+            None => report(&pairing, None, options),
+        };
         report.findings.notes.splice(..0, unverified);
         Ok(report)
     }
 }
 
-fn report(pairing: &Pairing<'_>, options: &Options) -> Report {
+fn report(pairing: &Pairing<'_>, conformance: Option<&Conformance<'_>>, options: &Options) -> Report {
     let mut rules = options.active_rules().to_vec();
     rules.extend(
         pairing
@@ -85,11 +102,15 @@ fn report(pairing: &Pairing<'_>, options: &Options) -> Report {
     );
     let rulebook = Rulebook::new(&rules);
     let (routes, mut compared) = pairing.compare(&rulebook, options.strict);
+    if let Some(conformance) = conformance {
+        contracts::judge(conformance, pairing, &routes, &mut compared);
+    }
 
     let captures = [pairing.base, pairing.head].into_iter().chain(pairing.noise);
     let inputs = captures
         .map(|capture| InputDigest { commit: capture.snapshot.commit.clone(), ..capture.digest.clone() });
     let mut report = Findings { inputs: inputs.collect(), ..Findings::new(Command::Compare) };
+    report.coverage = conformance.map(|conformance| conformance.coverage(pairing.head.snapshot));
     explain(&mut report, &mut compared, &rules, options);
     report.notes.extend(notes::notes(pairing, &routes).into_iter().chain(rulebook.unused()));
     report.notes.sort_by_key(|note| note.kind);

@@ -57,6 +57,7 @@ enum Diff {
     Redirect(Named),
     Header(Named),
     Page(Named),
+    Contract(Named),
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -143,6 +144,7 @@ fn diffs(outcome: &Outcome, records: [Reply<'_>; 2], all: bool) -> Vec<Diff> {
             (Change::ContentType, _) => known
                 .push(Diff::ContentType(values(records.map(|reply| Some(Json::of(reply.content_type())))))),
             (_, Part::Body) => {}
+            (_, Part::Contract) => added.push(Diff::Contract(named())),
             (_, Part::Redirect) => added.push(Diff::Redirect(named())),
             (_, Part::Header) => added.push(Diff::Header(named())),
             _ => added.push(Diff::Page(named())),
