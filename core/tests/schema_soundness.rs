@@ -41,7 +41,7 @@ impl Dice {
                 self.pick(&json!([0, 1, 1.5, 2, 3, 4])),
             ),
             ("integer" | "number", 4 | 5) => ("multipleOf", self.pick(&json!([0.5, 1, 2, 3]))),
-            ("string", roll @ 0..4) => (["minLength", "maxLength"][roll % 2], size),
+            ("string", roll @ 0..=3) => (["minLength", "maxLength"][roll % 2], size),
             ("string", 4) => ("pattern", self.pick(&json!(["^a", "b$", "^[a-z]*$"]))),
             ("array", roll @ 0..2) => (["minItems", "maxItems"][roll], size),
             ("array", 2) => ("uniqueItems", json!(true)),
@@ -51,7 +51,7 @@ impl Dice {
                 ("required", NAMES.iter().filter(|_| self.roll(3) == 0).map(|name| json!(name)).collect())
             }
             ("object", 3) => ("dependentRequired", json!({"a": [NAMES[1 + self.roll(2)]]})),
-            ("object", roll @ 4..6) => (["minProperties", "maxProperties"][roll % 2], size),
+            ("object", roll @ (4 | 5)) => (["minProperties", "maxProperties"][roll % 2], size),
             ("object", _) => ("additionalProperties", json!(self.roll(2) == 0)),
             (_, 7) if depth < 3 => ("not", inner(self)),
             _ => ("enum", self.several(Self::scalar)),
@@ -98,7 +98,7 @@ impl Dice {
         let keys: Vec<_> = members.keys().cloned().collect();
         let key = keys.get(self.roll(keys.len() + 1)).cloned().unwrap_or_default();
         match (key.as_str(), self.roll(6)) {
-            ("properties", _) => self.edit(&mut members[&key][NAMES[self.roll(3)]], depth + 2),
+            ("properties", roll) => self.edit(&mut members[&key][NAMES[roll % 3]], depth + 2),
             ("items" | "not", 1..) => self.edit(&mut members[&key], depth + 1),
             ("oneOf" | "anyOf" | "allOf" | "prefixItems", roll) => {
                 let parts = members[&key].as_array_mut().unwrap();

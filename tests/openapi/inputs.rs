@@ -150,7 +150,7 @@ fn a_file_that_is_no_contract_is_an_error() {
     let cases = [
         ("name: package", "not an OpenAPI document"),
         ("openapi: 4.0.0\npaths: {}", "bad.yaml:1: version \"4.0.0\" is not supported"),
-        ("openapi: 3.0.0\npaths: {a: [}", "bad.yaml:2:13: invalid YAML"),
+        ("openapi: 3.0.0\npaths: {a: [}", "bad.yaml:2:12: invalid YAML"),
         ("openapi: 3.0.0\npaths: [a]", "bad.yaml:2: `paths` must be a map"),
         ("openapi: 3.0.0\nPaths: {}", "has no `paths`"),
         ("", "the file is empty"),

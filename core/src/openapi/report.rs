@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::FailOn;
 use super::details::{Details, Entry};
-use super::diff::{Change, Comparison, Site};
-use super::kinds::Severity;
+use super::diff::{Change, Comparison, Finding, Site};
+use super::kinds::{Fact, Severity};
 use super::model::Contract;
 use crate::document::Json;
 use crate::input::sha256_hex;
@@ -41,10 +41,8 @@ fn group(mut changes: Vec<Change<'_>>) -> Vec<Edit<'_>> {
         let sites = change.sites.clone();
         change.sites.truncate(1);
         let key = (subject.clone(), change.finding.detail.clone(), change.finding.values.clone());
-        let index = *known.entry(key).or_insert_with_key(|key| {
-            let fingerprint =
-                sha256_hex(Json::of(&(change.verdict().0, key)).as_str().as_bytes())[..12].to_owned();
-            edits.push(Edit { worst: change, subject, sites: BTreeMap::new(), fingerprint });
+        let index = *known.entry(key).or_insert_with(|| {
+            edits.push(Edit { worst: change, subject, sites: BTreeMap::new(), fingerprint: String::new() });
             edits.len() - 1
         });
         for site in sites {
@@ -53,6 +51,25 @@ fn group(mut changes: Vec<Change<'_>>) -> Vec<Edit<'_>> {
     }
     edits.sort_by_key(|edit| (edit.severity(), edit.worst.sites[0].operation));
     edits
+}
+
+fn fingerprint(edit: &Edit<'_>, items: &[Item]) -> String {
+    use Fact::*;
+    let Finding { fact, detail, values, .. } = &edit.worst.finding;
+    // A shared parameter comes to each operation by an edit of its own, and accepting one must not accept the next.
+    let is_per_operation = matches!(
+        fact,
+        RequiredParameterAdded
+            | OptionalParameterAdded
+            | ParameterRemoved
+            | RequiredBodyAdded
+            | BodyRemoved
+            | StatusAdded
+    );
+    let operations: BTreeSet<_> =
+        edit.sites.keys().filter(|_| is_per_operation).map(|index| &items[*index].name).collect();
+    let covered = Json::of(&(edit.worst.verdict().0, &edit.subject, detail, values, operations));
+    sha256_hex(covered.as_str().as_bytes())[..12].to_owned()
 }
 
 pub(super) fn build(
@@ -66,7 +83,8 @@ pub(super) fn build(
     let mut findings = Findings::new(Command::Openapi);
     findings.items = items(contracts, &comparison);
     let mut details = Details::new(contracts, &findings.items);
-    for edit in group(std::mem::take(&mut comparison.changes)) {
+    for mut edit in group(std::mem::take(&mut comparison.changes)) {
+        edit.fingerprint = fingerprint(&edit, &findings.items);
         let accepted_because = rules::accepting(&options.rules, &edit.fingerprint).map(str::to_owned);
         let cause = Cause { accepted_because, ..cause(&edit, &findings.items) };
         let entry = Entry::new(&edit, &comparison.operations);

@@ -25,15 +25,9 @@ impl<'d> Differ<'_, 'd> {
         let site = Site { part: "request body".to_owned(), ..site.inside(format_args!("requestBody")) };
         let mut presence = sides.map(|side| Presence::of(side.map(|body| body.required)));
         // Swagger cannot say whether a form is required, except through its fields, which are compared.
-        if sides.iter().all(Option::is_some)
-            && sides.iter().flatten().any(|body| body.at.node.kind() != Kind::Object)
-        {
-            let has_required_field = |side: usize| {
-                sides[side].is_some_and(|body| body.at.node.kind() != Kind::Object && body.required)
-            };
-            if has_required_field(0) || has_required_field(1) {
-                presence[1] = presence[0];
-            }
+        let is_required_form = |body: &&Body<'_>| body.required && body.at.node.kind() == Kind::Array;
+        if sides.iter().all(Option::is_some) && sides.iter().flatten().any(is_required_form) {
+            presence[1] = presence[0];
         }
         if let Some(finding) = Presence::finding(presence, PRESENCE, origin.keyword("required")) {
             self.report(finding, direction, &site);

@@ -21,6 +21,8 @@ enum Naming<'d> {
     Own,
     Member(&'d str),
     Given(String),
+    /// For when `at` is a component, whose own name says little.
+    IfShared(String),
 }
 
 impl<'d> Origin<'d> {
@@ -49,8 +51,15 @@ impl<'d> Origin<'d> {
         Self { naming: Naming::Given(name.to_owned()), ..self }
     }
 
+    pub fn if_shared(self, name: String) -> Self {
+        Self { naming: Naming::IfShared(name), ..self }
+    }
+
     pub fn subject(&self) -> String {
         match &self.naming {
+            Naming::IfShared(name) => {
+                Some(self.at.subject()).filter(|own| own.contains(' ')).unwrap_or_else(|| name.clone())
+            }
             Naming::Own => self.at.subject(),
             Naming::Given(name) => name.clone(),
             Naming::Member(name) => match self.at.subject() {

@@ -114,7 +114,7 @@ impl<'d> Differ<'_, 'd> {
             if !is_heir {
                 let finding = Finding::new(
                     Fact::StatusAdded,
-                    Origin::head(new.listed_at),
+                    Origin::head(new.at).if_shared(site.part.clone()),
                     "added",
                     ["missing", "present"],
                 );

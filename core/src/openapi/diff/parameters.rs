@@ -1,5 +1,7 @@
 //! Parameters and response headers: which there are, and how their values are written.
 
+use std::borrow::Cow;
+
 use super::finding::Presence;
 use super::operations::deprecation;
 use super::pairing::Pairing;
@@ -8,7 +10,7 @@ use super::{Differ, Finding, Origin, Site};
 use crate::document::Kind;
 use crate::openapi::kinds::Fact;
 use crate::openapi::model::{Direction, Parameter, Style, Version, essence, template_names};
-use crate::openapi::schema::{SchemaId, Types};
+use crate::openapi::schema::{Field, SchemaId, TEXT, Types};
 
 const PRESENCE: [Fact; 5] = [
     Fact::RequiredParameterAdded,
@@ -30,7 +32,8 @@ pub(super) struct Declared<'d> {
 
 impl<'d> Differ<'_, 'd> {
     pub(super) fn parameters(&mut self, sides: [Declared<'d>; 2], direction: Direction, site: &Site) {
-        let lists = sides.map(|side| side.all);
+        let spread = [0, 1].map(|side| self.spread_objects(side, sides.map(|side| side.all), direction));
+        let lists = spread.each_ref().map(|list| &list[..]);
         let mut pairing = Pairing::new(lists.map(<[_]>::len));
         pairing.round(|side, index| {
             let Parameter { location, name, .. } = lists[side][index];
@@ -57,8 +60,8 @@ impl<'d> Differ<'_, 'd> {
                 pair.iter().all(Option::is_some) || (sides[0].is_complete && shown.location != "path");
             let origin =
                 Origin::of(pair.map(|side| side.map(|parameter| parameter.at))).filter(|_| is_telling);
-            if let Some(finding) =
-                origin.and_then(|origin| Presence::finding(presence, PRESENCE, origin.member(shown.name)))
+            if let Some(finding) = origin
+                .and_then(|origin| Presence::finding(presence, PRESENCE, origin.if_shared(label(shown))))
             {
                 self.report(finding, direction, &site());
             }
@@ -70,6 +73,37 @@ impl<'d> Differ<'_, 'd> {
                 _ => {}
             }
         }
+    }
+
+    /// An exploded object in a query is sent as one parameter for each property, and its own name is not sent.
+    /// Where the other side has no parameter of that name, it is compared as those.
+    fn spread_objects(
+        &self,
+        side: usize,
+        lists: [&'d [Parameter<'d>]; 2],
+        direction: Direction,
+    ) -> Cow<'d, [Parameter<'d>]> {
+        let properties = |own: &Parameter<'d>| {
+            let is_single = || {
+                lists[1 - side].iter().all(|other| (other.location, other.name) != (own.location, own.name))
+            };
+            let shape = (own.location == "query" && own.style == Style::FORM && is_single())
+                .then(|| self.graph.shapes[side].shape(own.schema))?;
+            let [object] = &shape.objects[..] else { return None };
+            let property = |(name, field): (&'d str, &Field<'d>)| Parameter {
+                at: field.declared_at.unwrap_or(own.at),
+                name,
+                required: own.required && field.is_required(),
+                schema: field.schema,
+                ..*own
+            };
+            (shape.types() == Types::of(Kind::Object) && !object.fields.is_empty())
+                .then(|| object.sent(direction).map(property).collect())
+        };
+        if lists[side].iter().all(|own| properties(own).is_none()) {
+            return lists[side].into();
+        }
+        lists[side].iter().flat_map(|own| properties(own).unwrap_or_else(|| vec![own.clone()])).collect()
     }
 
     /// OpenAPI 3 says to ignore these, since media types and security schemes describe them.
@@ -93,20 +127,23 @@ impl<'d> Differ<'_, 'd> {
             pair[side].is_some_and(|own| template_names(sides[side].path).any(|name| name == own.name))
         };
         if is_in_template(0) || is_in_template(1) {
-            let schemas =
-                pair.map(|side| side.map_or(crate::openapi::schema::TEXT, |parameter| parameter.schema));
+            let schemas = pair.map(|side| side.map_or(TEXT, |parameter| parameter.schema));
             self.compare_schemas(schemas, Context { direction, textual: true }, site);
         }
     }
 
     fn parameter(&mut self, sides: [&Parameter<'d>; 2], direction: Direction, site: impl Fn() -> Site) {
-        let origin = Origin::head(sides[1].at).member(sides[1].name);
+        let origin = Origin::head(sides[1].at).if_shared(label(sides[1]));
         let mut schemas = sides.map(|side| side.schema);
         let styles = sides.map(|side| side.style);
         let textual = styles.iter().all(|style| matches!(style, Style::Named { .. }));
         // Swagger's parameter is its own schema, whose comparison reports this.
-        let is_own_schema =
-            self.contracts[1].terms.all[schemas[1]].at.is_some_and(|at| at.id() == sides[1].at.id());
+        let is_own_schema = self.contracts[1]
+            .terms
+            .all
+            .get(schemas[1])
+            .and_then(|term| term.at)
+            .is_some_and(|at| at.id() == sides[1].at.id());
         let mut findings = Vec::from_iter(deprecation(sides.map(|side| side.at)).filter(|_| !is_own_schema));
         findings.extend(self.serialization(schemas, styles, origin.clone()));
         if let Some(item) =
@@ -195,6 +232,10 @@ fn on_the_wire(style: Style<'_>, kind: Kind) -> (String, bool) {
         },
     };
     (name.to_owned(), explode)
+}
+
+fn label(parameter: &Parameter<'_>) -> String {
+    format!("{} {}", parameter.location, parameter.name)
 }
 
 fn site_of(parameter: &Parameter<'_>, outer: &Site) -> Site {

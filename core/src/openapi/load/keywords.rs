@@ -139,7 +139,8 @@ fn assertion<'d>(at: Spot<'d>, key: &str, value: Spot<'d>, version: Version) -> 
     let bound = |exclusive| Some(Bound { value: number(node)?, exclusive });
     Some(match key {
         "type" => types_of(at).map_or_else(|| literally("type", node), Keyword::Types),
-        "enum" if node.kind() == Kind::Array => listed(node.items(), types_of(at)),
+        // Generators write an empty list for values that they keep to themselves.
+        "enum" if node.items().len() > 0 => listed(node.items(), types_of(at)),
         "const" => listed([node].into_iter(), None),
         "nullable" if is_set => Keyword::Nullable { official: version < Version::OpenApi31 },
         "x-nullable" if is_set && version == Version::Swagger => Keyword::Nullable { official: true },

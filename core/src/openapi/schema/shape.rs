@@ -101,6 +101,8 @@ struct Way<'d> {
     seen: FxHashSet<TermId>,
     /// The unions that are still to be decided.
     unions: Vec<&'d Union>,
+    /// A hash, in any order, of the terms that do more than lead to others.
+    content: u64,
 }
 
 /// The shapes of one spec.
@@ -217,10 +219,22 @@ impl<'d> Shapes<'d> {
 
     /// The terms that apply on each way through the unions of `parts`; nothing past a limit.
     fn ways(&self, parts: &[TermId]) -> Option<Vec<Vec<TermId>>> {
-        let mut pending = vec![Way::default()];
-        self.enter(&mut pending[0], parts);
+        let mut start = Way::default();
+        self.enter(&mut start, parts);
+        if start.unions.is_empty() {
+            return self.spend(1).then(|| vec![start.terms]);
+        }
+        let mut pending = vec![start];
         let mut ways = Vec::new();
+        let mut visited = FxHashSet::default();
         while let Some(mut way) = pending.pop() {
+            // Nested unions can lead to one place by very many ways.
+            if !visited.insert((
+                way.content,
+                way.unions.iter().map(|union| std::ptr::from_ref(*union)).collect::<Vec<_>>(),
+            )) {
+                continue;
+            }
             let Some(union) = way.unions.pop() else {
                 ways.push(way.terms);
                 continue;
@@ -260,7 +274,7 @@ impl<'d> Shapes<'d> {
                 match keyword {
                     Keyword::AllOf(parts) => pending.extend(parts.iter().rev()),
                     Keyword::Union(union) => way.unions.push(union),
-                    _ => {}
+                    _ => way.content = way.content.wrapping_add(mix(term)),
                 }
             }
         }

@@ -214,7 +214,10 @@ fn across<R>(sides: [&[R]; 2], differences: impl Fn([&R; 2]) -> Vec<Difference>)
                 all.retain(|difference| !harmless.contains(&difference.fact));
                 all
             });
-            let excess = against.min_by_key(Vec::len).unwrap_or_default();
+            let is_unrelated =
+                |one: &Difference| matches!(one.fact, Fact::PatternChanged | Fact::Undecidable);
+            let excess =
+                against.min_by_key(|all| (all.iter().any(is_unrelated), all.len())).unwrap_or_default();
             // What one rule of several loses, it loses in one direction only.
             let one_way = [Fact::Narrowed, Fact::Widened][side];
             found.extend(excess.into_iter().map(|one| Difference {

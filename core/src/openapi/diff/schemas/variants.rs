@@ -76,7 +76,10 @@ impl<'d> Outline<'d> {
         let same_name = self.name.is_some() && self.name == other.name;
         if self.conflicts_with(other) {
             // Only the tag changed, as when a schema whose name is on the wire is renamed.
-            return if same_name || (names == 1_000 && all > 1) { RELATED + details / 10 } else { 0 };
+            let is_alike =
+                |(name, own): (&&str, _)| self.tags.contains_key(name) || other.fields.get(name) == Some(own);
+            let is_twin = names == 1_000 && all > 1 && self.fields.iter().all(is_alike);
+            return if same_name || is_twin { RELATED + details / 10 } else { 0 };
         }
         let is_tag = |(name, own): (&&str, &Rc<Shape<'_>>)| {
             own.values.len() == 1 && other.tags.get(name).is_some_and(|other| other.values == own.values)
