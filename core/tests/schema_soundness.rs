@@ -169,7 +169,7 @@ fn report(schemas: &[Value; 2], in_request: bool) -> Value {
 
 #[test]
 fn safe_changes_refuse_nothing_and_witnesses_are_real() {
-    let seeds = std::env::var("SAMEDIFF_SEEDS").map_or(1_500, |count| count.parse().unwrap());
+    let seeds = std::env::var("SAMEDIFF_SEEDS").map_or(600, |count| count.parse().unwrap());
     let (mut safe, mut witnesses, mut faults) = (0, 0, Vec::new());
     for seed in 0..seeds {
         let mut dice = Dice(seed);

@@ -29,8 +29,10 @@ impl<'d> Graph<'_, 'd> {
         };
         let branches =
             |side, exclusive| unions(side, exclusive).map(|union| union.branches.len()).sum::<usize>();
-        let has_more_branches = branches(receiver, true) > branches(sender, true);
-        let mut exclusive = unions(receiver, true).filter(|_| loosened || has_more_branches);
+        // A branch of `anyOf` that is gone may have covered a hole that a `oneOf` beside it leaves.
+        let has_moved_branches = branches(receiver, true) > branches(sender, true)
+            || branches(receiver, false) < branches(sender, false);
+        let mut exclusive = unions(receiver, true).filter(|_| loosened || has_moved_branches);
         exclusive
             .find(|union| may_overlap(&self.shapes[receiver], schemas[receiver], union, context.direction))?;
 
@@ -103,6 +105,7 @@ fn scalars_overlap(shapes: &Shapes<'_>, a: &Shape<'_>, b: &Shape<'_>) -> bool {
     };
     a.too_large
         || b.too_large
+        || (a.null.is_allowed() && b.null.is_allowed())
         || takes(a, b)
         || takes(b, a)
         || a.numbers.iter().any(|a| b.numbers.iter().any(|b| a.may_overlap(b)))
@@ -122,9 +125,7 @@ fn excludes<'d>(shapes: &Shapes<'d>, a: &ObjectShape<'d>, b: &ObjectShape<'d>, d
             let share = |a: usize, b: usize| a > 0 && b > 0;
             let containers =
                 share(own.arrays.len(), other.arrays.len()) || share(own.objects.len(), other.objects.len());
-            !(containers
-                || (own.null.is_allowed() && other.null.is_allowed())
-                || scalars_overlap(shapes, &own, &other))
+            !(containers || scalars_overlap(shapes, &own, &other))
         }
     })
 }
