@@ -48,8 +48,9 @@ impl Git {
             bail!("`{reference}` is not a ref: a ref cannot start with a dash");
         }
         let verify = |name: &str| self.text(&["rev-parse", "--verify", "--quiet", "--end-of-options", name]);
-        // Two steps, because a suffix would become part of a search such as `:/fix`.
-        verify(reference).and_then(|id| verify(&format!("{id}^{{commit}}"))).or_else(|_| {
+        // A suffix would become part of a search such as `:/fix`, which only finds commits anyway.
+        let suffix = if reference.starts_with(":/") { "" } else { "^{commit}" };
+        verify(&format!("{reference}{suffix}")).or_else(|_| {
             if self.is_shallow()? {
                 bail!("`{reference}` is not in this shallow clone; run `{}`", fetch_command(reference));
             }

@@ -80,9 +80,9 @@ fn a_service_that_dies_or_is_never_ready_fails_with_the_end_of_its_log() {
             ["exited with code 3 before it was ready", "no database"],
         ),
         (
-            json!({"timeoutMs": 3000}),
+            json!({"timeoutMs": 6000}),
             json!({"ready": 503}),
-            ["on head: it was not ready after 3000ms", "asked by"],
+            ["on head: it was not ready after 6000ms", "asked by"],
         ),
         (
             json!({}),

@@ -129,13 +129,9 @@ impl Run<'_> {
         let mut probes = ProbeCheck::all(self);
         let mut services = ServiceCheck::all(self);
         let files = self.project.config.contracts();
-        self.check_selection(
-            probes
-                .iter()
-                .flat_map(ProbeCheck::names)
-                .chain(services.iter().flat_map(ServiceCheck::names))
-                .chain(files.clone()),
-        )?;
+        let names = probes.iter().flat_map(ProbeCheck::names);
+        let names = names.chain(services.iter().flat_map(ServiceCheck::names));
+        self.check_selection(names.chain(files.iter().copied()))?;
         probes.retain(|probe| self.selects(&probe.names()));
         services.retain(|service| self.selects(&service.names()));
 
@@ -145,18 +141,10 @@ impl Run<'_> {
         let has_commands = !checks.is_empty();
         // What only reads from git is done while the commands run.
         let (ran, (mut notes, mut contracts)) = std::thread::scope(|scope| {
-            let reading = scope.spawn(|| {
-                let selected = files.iter().filter(|path| self.selects(&[path]));
-                (
-                    self.notes(has_commands),
-                    selected.map(|path| contracts::from_file(self, path)).collect::<Vec<_>>(),
-                )
-            });
-            let ran = if has_commands && self.project.config.safety.allow_commands {
-                self.execute(&mut checks)
-            } else {
-                Ok(())
-            };
+            let compare = |path: &&str| self.selects(&[path]).then(|| contracts::from_file(self, path));
+            let read = move || (self.notes(has_commands), Vec::from_iter(files.iter().filter_map(compare)));
+            let reading = scope.spawn(read);
+            let ran = self.execute(&mut checks);
             (ran, reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
         ran?;
@@ -216,6 +204,9 @@ impl Run<'_> {
     }
 
     fn execute(&self, checks: &mut [&mut dyn Check]) -> Result<()> {
+        if checks.is_empty() || !self.project.config.safety.allow_commands {
+            return Ok(());
+        }
         let scratch = Scratch::new(&self.repository.git_folder)?;
         let add = |side: &Side| {
             let commit = self.refs.commits()[usize::from(*side == Side::Head)];
@@ -224,8 +215,10 @@ impl Run<'_> {
         let sides = [Side::Base, Side::Head];
         let worktrees = parallel::map(&sides, 2, add).into_iter().collect::<Result<Vec<_>>>()?;
         for (side, worktree) in sides.into_iter().zip(worktrees) {
+            if side == Side::Head {
+                scratch.stop_daemons();
+            }
             self.observe_on(&Stage::set_up(self, side, worktree)?, checks.iter_mut().collect())?;
-            scratch.stop_daemons();
         }
         for round in 1.. {
             let needs_evidence = |report: &Report| !self.strict && needs_rerun(report, round - 1);
@@ -234,9 +227,9 @@ impl Run<'_> {
             if differing.is_empty() {
                 break;
             }
+            scratch.stop_daemons();
             let side = Side::Rerun(round);
             self.observe_on(&Stage::set_up(self, side, add(&side)?)?, differing)?;
-            scratch.stop_daemons();
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! A contract's result, as findings and in codedecay's JSON.
 
 use schemars::JsonSchema;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 use serde_json::json;
 
 use super::{Status, count, merge};
@@ -101,14 +101,6 @@ impl ContractResult {
                 members.push((key, value.to_json()));
             }
         }
-        Json::of(&Members(members))
-    }
-}
-
-struct Members<'k>(Vec<(&'k str, Json)>);
-
-impl Serialize for Members<'_> {
-    fn serialize<S: Serializer>(&self, writer: S) -> Result<S::Ok, S::Error> {
-        writer.collect_map(self.0.iter().map(|(key, value)| (key, value)))
+        Json::object(&members)
     }
 }

@@ -1,20 +1,8 @@
 //! A report as a JSON file: the command's own keys, then the keys that all reports share.
 
-use serde::Serializer;
-
 use super::{Findings, REPORT_VERSION, Report};
-use crate::document::{Document, Json, Node};
+use crate::document::{Document, Json};
 use crate::{Error, Input};
-
-fn object<'d>(members: impl Iterator<Item = (&'d str, Node<'d>)>) -> Json {
-    struct Members<'d>(Vec<(&'d str, Json)>);
-    impl serde::Serialize for Members<'_> {
-        fn serialize<S: Serializer>(&self, writer: S) -> Result<S::Ok, S::Error> {
-            writer.collect_map(self.0.iter().map(|(key, value)| (key, value)))
-        }
-    }
-    Json::of(&Members(members.map(|(key, value)| (key, value.to_json())).collect()))
-}
 
 impl Report {
     pub(crate) fn to_json(&self) -> String {
@@ -46,6 +34,7 @@ impl Report {
         })?;
         let shared = Document::from_json(Json::of(&findings).as_str().to_owned())?;
         let own = root.entries().filter(|(key, _)| *key != "exitCode" && shared.root().get(key).is_none());
-        Ok(Self { details: object(own), findings, exit_code: exit_code as u8, all: false })
+        let details = Json::object(&Vec::from_iter(own.map(|(key, value)| (key, value.to_json()))));
+        Ok(Self { details, findings, exit_code: exit_code as u8, all: false })
     }
 }
