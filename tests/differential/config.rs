@@ -119,3 +119,12 @@ fn a_route_that_head_dropped_is_named_without_its_secret() {
         "Head's config removes the route GET /a?api_key=[secret:text] of `api`",
     );
 }
+
+#[test]
+fn the_config_that_init_writes_compares_the_contract() {
+    let (base, head) = ("openapi: 3.1.0\npaths: {}", "openapi: 3.1.0\npaths: {/a: {get: {}}}");
+    let repo = Repo::with(json!({}), &[("api.yaml", base, head)]);
+    repo.paste("rm samediff.yml && samediff init").exits(0);
+    assert_eq!(repo.report(&[], 0)["headline"], "1 contract compatible");
+    repo.run(&["--base", "HEAD", "--head", "HEAD"]).exits(0).says("1 contract same");
+}

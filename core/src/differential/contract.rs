@@ -49,6 +49,10 @@ impl ContractResult {
         self.report.as_ref().map_or(Status::Failed, Status::of)
     }
 
+    pub(super) fn has_compatible_changes(&self) -> bool {
+        self.report.as_ref().is_ok_and(|report| report.verdict() == Verdict::Compatible)
+    }
+
     fn details(&self) -> Option<Document<'_>> {
         Document::from_json(self.report.as_ref().ok()?.details.as_str()).ok()
     }

@@ -170,9 +170,11 @@ impl Differential {
         let routes = self.services.iter().flat_map(ServiceResult::route_statuses).collect();
         let broken =
             self.services.iter().filter(|service| service.error.is_some()).map(|_| Status::Failed).collect();
+        let has_edits = self.contracts.iter().any(ContractResult::has_compatible_changes);
+        let contract_passed = if has_edits { "compatible" } else { "same" };
         let part = |(noun, statuses): (&str, Vec<Status>)| {
             let [changed, passed] =
-                if noun == "contract" { ["breaking", "compatible"] } else { ["changed", "same"] };
+                if noun == "contract" { ["breaking", contract_passed] } else { ["changed", "same"] };
             let words = [
                 (Status::Changed, changed),
                 (Status::Failed, "not checked"),
