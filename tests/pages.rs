@@ -1,5 +1,7 @@
 //! Pages that JavaScript builds, in real Chromium.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use crate::support::server::{Response, Server};
@@ -112,6 +114,39 @@ fn headers_and_cookies_reach_the_pages_own_origin_only_and_stay_out_of_the_snaps
         other.requests().iter().map(|request| request.header("authorization")).collect::<Vec<_>>(),
         ["", ""]
     );
+}
+
+#[test]
+fn the_browser_looks_up_and_connects_to_nothing_but_the_page() {
+    let (sandbox, server) = (Sandbox::new(), shop(("", "")));
+    let programs =
+        "${REAL_BROWSER:-$(command -v chromium || command -v chromium-browser || command -v google-chrome)}";
+    sandbox.write("logging", format!("#!/bin/sh\nexec \"{programs}\" --log-net-log=net.json \"$@\"\n"));
+    Run::of(std::process::Command::new("chmod").arg("+x").arg(sandbox.path("logging"))).exits(0);
+    sandbox.write(
+        "routes.json",
+        json!({"baseUrl": server.url, "routes": [{"path": "/", "render": true}]}).to_string(),
+    );
+    let mut command = sandbox.command(&["capture", "--config", "routes.json", "--out", "page.json"]);
+    command.env("REAL_BROWSER", std::env::var_os("SAMEDIFF_BROWSER").unwrap_or_default());
+    Run::of(command.env("SAMEDIFF_BROWSER", sandbox.path("logging"))).exits(0);
+
+    // The browser was killed, so the log has no end. Its first line names the types, and each other is an event.
+    let log = sandbox.read("net.json");
+    let mut lines = log.lines().map(|line| line.trim_end_matches(','));
+    let head: Value = serde_json::from_str(&format!("{}}}", lines.next().unwrap())).unwrap();
+    let events: Vec<Value> = lines.filter_map(|line| serde_json::from_str(line).ok()).collect();
+    let values = |kind: &str, key: &str| -> BTreeSet<_> {
+        let kind = &head["constants"]["logEventTypes"][kind];
+        assert!(kind.is_number());
+        events
+            .iter()
+            .filter(|event| event["type"] == *kind)
+            .filter_map(|event| event["params"][key].as_str())
+            .collect()
+    };
+    assert_eq!(values("HOST_RESOLVER_MANAGER_JOB", "host"), BTreeSet::new());
+    assert_eq!(values("TCP_CONNECT_ATTEMPT", "address"), BTreeSet::from([&server.url["http://".len()..]]));
 }
 
 #[test]

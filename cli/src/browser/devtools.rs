@@ -12,8 +12,11 @@ use tempfile::TempDir;
 
 const STARTUP: Duration = Duration::from_secs(60);
 
-/// Keep Chromium from making requests of its own.
-const QUIET: [&str; 10] = [
+/// Keep Chromium from making requests of its own. Some have no switch, so the browser as a whole gets a
+/// proxy that cannot be found, and only our tabs connect directly.
+const QUIET: [&str; 12] = [
+    "--proxy-server=no-network.invalid:80",
+    "--host-resolver-rules=MAP no-network.invalid ~NOTFOUND",
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
@@ -27,7 +30,7 @@ const QUIET: [&str; 10] = [
 ];
 
 /// Make two machines draw alike, and keep clear of the user's desktop.
-const STEADY: [&str; 10] = [
+const STEADY: [&str; 9] = [
     "--disable-gpu",
     "--disable-dev-shm-usage",
     "--disable-lcd-text",
@@ -35,7 +38,6 @@ const STEADY: [&str; 10] = [
     "--force-color-profile=srgb",
     "--hide-scrollbars",
     "--mute-audio",
-    "--no-proxy-server",
     "--password-store=basic",
     "--use-mock-keychain",
 ];
@@ -51,15 +53,15 @@ impl Chromium {
     pub fn start(program: &Path) -> Result<Self> {
         let profile = tempfile::Builder::new().prefix("samediff-browser-").tempdir()?;
         let mut log = tempfile::tempfile()?;
-        // Chromium reads descriptor 3 and writes 4, and it ends when they close, even if we are killed.
+        // Chromium reads descriptor 3 and writes 4. If we are killed they close, it ends, and the shell tidies up.
         let mut command = Command::new("/bin/sh");
         command
-            .args(["-c", r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >/dev/null"#])
+            .args(["-c", r#""$0" "$@" 3<&0 4>&1 </dev/null >/dev/null; rm -rf "$PROFILE""#])
             .arg(program)
             .args(["--headless", "--remote-debugging-pipe", "--no-startup-window"])
             .args(QUIET.iter().chain(&STEADY))
             .arg(format!("--user-data-dir={}", profile.path().display()))
-            .env("TMPDIR", profile.path())
+            .envs([("PROFILE", profile.path()), ("TMPDIR", profile.path())])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(log.try_clone()?);

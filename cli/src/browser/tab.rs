@@ -70,7 +70,7 @@ impl<'b> Tab<'b> {
     }
 
     fn open(&mut self) -> Result<()> {
-        self.context = self.call("Target.createBrowserContext", json!({}))?["browserContextId"].take();
+        self.context = self.call("Target.createBrowserContext", json!({"proxyServer": "direct://"}))?["browserContextId"].take();
         self.call(
             "Browser.setDownloadBehavior",
             json!({"behavior": "deny", "browserContextId": self.context}),
