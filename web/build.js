@@ -4,7 +4,6 @@ import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { cpSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
-import { xz } from "@napi-rs/lzma";
 import { buildSync, transformSync } from "esbuild";
 import { compile } from "json-schema-to-typescript";
 
@@ -38,7 +37,9 @@ function buildViewer() {
   ]);
   const script = bundle("viewer/main.ts", {
     WORKER_SOURCE: bundle("viewer/worker.ts", { "import.meta.url": "" }),
-    PACKED_WASM: xz.compressSync(readFileSync(WASM)).toString("base64"),
+    PACKED_WASM: execFileSync("xz", ["--stdout", "--check=crc32", "--lzma2=preset=6e,lc=4,pb=0", WASM], {
+      maxBuffer: Infinity,
+    }).toString("base64"),
     EXAMPLE: Object.fromEntries(example),
   });
   const sheets = [`${REPORT}/theme.css`, `${REPORT}/report.css`, `${REPORT}/diff.css`, "viewer/viewer.css"];
