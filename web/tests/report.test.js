@@ -64,7 +64,7 @@ test("a link opens its finding, and a finding leads to its route side by side", 
   const { fingerprint } = causes.at(-1);
   const page = await visit(t, `${report(...SNAPSHOTS)}#cause-${fingerprint}`);
   await page.locator(`#cause-${fingerprint} .spots a`).first().click();
-  await page.locator("#side-by-side details[open] .after").first().waitFor();
+  await page.locator("#side-by-side .entry:target .after").first().waitFor();
 });
 
 test("the report reads without its script", async (t) => {
