@@ -25,7 +25,7 @@ function bundle(entry, constants) {
     target: "es2022",
     write: false,
     define,
-    external: ["stream/web"],
+    alias: { "stream/web": "./viewer/streams.ts" },
   });
   return outputFiles.map((file) => file.text).join("");
 }
