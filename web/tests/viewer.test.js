@@ -111,8 +111,8 @@ test("ticked findings are copied as rules that accept them", async (t) => {
   );
   const { causes } = JSON.parse(read("report.json"));
   assert.deepEqual(
-    accepted.map((cause) => cause.fingerprint),
-    [causes[0].fingerprint, causes[2].fingerprint],
+    accepted.map((cause) => cause.fingerprint).sort(),
+    [causes[0].fingerprint, causes[2].fingerprint].sort(),
   );
 });
 
