@@ -42,7 +42,7 @@ def side_by_side(*commands: Command, exits: Sequence[int] = (0, 2), folder: Path
     """The median cost of each command. They take turns, so a busy moment slows them all."""
     costs: list[list[Cost]] = [[] for _ in commands]
     for _ in range(RUNS):
-        for command, runs in zip(commands, costs, strict=True):
+        for command, runs in zip(commands, costs):
             if sum(run.seconds for run in runs) < BUDGET_SECONDS:
                 runs.append(once(command, exits, folder))
     return [sorted(runs, key=lambda run: run.seconds)[(len(runs) - 1) // 2] for runs in costs]

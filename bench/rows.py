@@ -65,7 +65,7 @@ def wasm(setting: Setting) -> Rows:
     work.append(("json", "100,000 objects", workloads.edited_array(setting.folder, 100_000)))
     for verb, name, pair in work:
         native = side_by_side([SAMEDIFF, verb, "--json", *pair])[0].seconds
-        seconds = self_timed(["node", ROOT / "web/bench/node.mjs", verb, *pair])
+        seconds = self_timed(["node", ROOT / "web/bench/package.js", verb, *pair])
         slower = f"{seconds / native:.1f}x the time"
         yield f"WASM `{verb}`, {name}", f"{seconds * 1000:,.0f} ms", f"native: {native * 1000:,.0f} ms", slower
 
@@ -73,7 +73,7 @@ def wasm(setting: Setting) -> Rows:
 def viewer(setting: Setting) -> Rows:
     pairs = {name: pair for name, pair in setting.specs().items() if name == "github"}
     for name, pair in (pairs | {"10,000 routes": workloads.snapshots(setting.folder, 10_000, 8)}).items():
-        yield f"viewer, {name}", f"{self_timed(['node', ROOT / 'web/bench/viewer.mjs', *pair]) * 1000:,.0f} ms", "", ""
+        yield f"viewer, {name}", f"{self_timed(['node', ROOT / 'web/bench/viewer.js', *pair]) * 1000:,.0f} ms", "", ""
 
 
 def capture(setting: Setting) -> Rows:

@@ -31,7 +31,7 @@ def record(number: int) -> Record:
 
 def saved(folder: Path, name: str, before: object, after: object) -> Pair:
     pair = folder / f"{name}-before.json", folder / f"{name}-after.json"
-    for path, value in zip(pair, (before, after), strict=True):
+    for path, value in zip(pair, (before, after)):
         path.write_text(json.dumps(value, separators=(",", ":")))
     return pair
 
