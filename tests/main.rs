@@ -14,3 +14,4 @@ mod pages;
 mod schemas;
 mod support;
 mod usage;
+mod versions;

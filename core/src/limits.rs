@@ -28,6 +28,8 @@ pub const REDIRECTS: usize = 20;
 pub const HEADER_BYTES: usize = MIB / 4;
 /// The most that a probe may print to each of its two streams.
 pub const OUTPUT_BYTES: usize = 64 * MIB;
+/// The most differences that are collected in one body, output or document.
+pub const DIFFERENCES: usize = 500_000;
 /// The largest body or output that a report carries whole, to show side by side.
 pub const SIDE_BYTES: usize = 64 * 1024;
 /// The most such text in one report.

@@ -7,7 +7,8 @@ use samediff_core::{FailOn, Format, Input, Options, Spec, compare_openapi};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut halves = bytes.splitn(2, |byte| *byte == 0);
-    let [base, head] = ["base", "head"].map(|name| Spec::new(Input::new(name, halves.next().unwrap_or(bytes))));
+    let [base, head] =
+        ["base", "head"].map(|name| Spec::new(Input::new(name, halves.next().unwrap_or(bytes))));
     let compare = |base, head| compare_openapi(base, head, FailOn::Any, &Options::default());
     let Ok(report) = compare(&base, &head) else { return };
     assert!(!report.render(Format::Json).is_empty());

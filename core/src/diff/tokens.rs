@@ -6,6 +6,7 @@
 use super::sequence::{Pair, common, gaps};
 use super::time::Moment;
 use crate::document::mix;
+use crate::limits::TEXT_BYTES;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Class {
@@ -50,7 +51,11 @@ impl Token<'_> {
 }
 
 /// `places` are texts to keep whole, each with its number for [`Class::Place`], longest first.
+/// A text past the limit is one token, which is never noise.
 pub(crate) fn tokenize<'t>(text: &'t str, places: &[(String, u8)]) -> Vec<Token<'t>> {
+    if text.len() > TEXT_BYTES {
+        return vec![Token { text, class: Class::Mark, start: 0 }];
+    }
     let mut tokens = Vec::new();
     let (mut start, mut no_base64_before) = (0, 0);
     while let Some(first) = text[start..].chars().next() {
@@ -103,6 +108,9 @@ fn recognize(text: &str, places: &[(String, u8)]) -> Option<(Class, usize)> {
         places.iter().find(|(place, _)| text.starts_with(place) && ends_at(place.len()))
     {
         return Some((Class::Place(*number), place.len()));
+    }
+    if text.starts_with(|c: char| c.is_whitespace() || matches!(c, 'g'..='z')) {
+        return None;
     }
     if text.starts_with("[secret:") {
         return text.bytes().take(64).position(|byte| byte == b']').map(|end| (Class::Secret, end + 1));
@@ -161,7 +169,9 @@ fn word_len(text: &str, places: &[(String, u8)]) -> usize {
 }
 
 fn is_number(word: &str) -> bool {
-    word.ends_with(|c: char| c.is_ascii_digit()) && word.replace(',', "").parse::<f64>().is_ok()
+    let parses = |digits: &str| digits.parse::<f64>().is_ok();
+    word.ends_with(|c: char| c.is_ascii_digit())
+        && (parses(word) || (word.contains(',') && parses(&word.replace(',', ""))))
 }
 
 /// Whether a word is unlike anything that a person would name.

@@ -128,7 +128,7 @@ impl Differential {
         let services = self.services.iter().filter_map(|service| service.report.as_ref());
         let observed: Vec<_> =
             services.chain(self.probes.iter().filter_map(|probe| probe.report.as_ref())).collect();
-        merge::settle(&mut findings, &options.rules, is_whole.then_some(&observed));
+        merge::settle(&mut findings, options.active_rules(), is_whole.then_some(&observed));
         findings.verdict = match summary.status {
             Status::Passed if !findings.causes.is_empty() => Verdict::Compatible,
             // As in `compare`, a change that was found is the news.

@@ -85,7 +85,7 @@ pub(super) fn build(
     let mut details = Details::new(contracts, &findings.items);
     for mut edit in group(std::mem::take(&mut comparison.changes)) {
         edit.fingerprint = fingerprint(&edit, &findings.items);
-        let accepted_because = rules::accepting(&options.rules, &edit.fingerprint).map(str::to_owned);
+        let accepted_because = rules::accepting(options.active_rules(), &edit.fingerprint).map(str::to_owned);
         let cause = Cause { accepted_because, ..cause(&edit, &findings.items) };
         let entry = Entry::new(&edit, &comparison.operations);
         if cause.accepted_because.is_some() {
@@ -103,7 +103,7 @@ pub(super) fn build(
     }
     findings.verdict = findings.items.iter().map(|item| item.verdict).max().unwrap_or(Verdict::Same);
     findings.headline = headline(&findings);
-    findings.notes.extend(rules::unused_accepts(&options.rules, &findings.accepted));
+    findings.notes.extend(rules::unused_accepts(options.active_rules(), &findings.accepted));
     if findings.items.is_empty() {
         findings.notes.push(Note {
             kind: NoteKind::Warning,

@@ -222,6 +222,9 @@ impl<'r> Page<'r> {
             }
             (_, Some(before), None) if is_document => ('-', self.cut(before.as_str())),
             (_, None, Some(after)) if is_document => ('+', self.cut(after.as_str())),
+            // A flag such as HttpOnly has no value to show.
+            (_, Some(flag), None) if flag.to_text().is_empty() => ('~', "removed".to_owned()),
+            (_, None, Some(flag)) if flag.to_text().is_empty() => ('~', "added".to_owned()),
             (_, Some(before), None) => ('~', format!("removed {}", self.cut(before.as_str()))),
             (_, None, Some(after)) => ('~', format!("added {}", self.cut(after.as_str()))),
             (_, None, None) => ('~', String::new()),

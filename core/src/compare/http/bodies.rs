@@ -28,6 +28,9 @@ pub(super) fn compare_bodies(context: Context<'_>, replies: &Samples<'_, Reply<'
     let kinds = || bodies.map(|body| if let Body::Json(_) = body { "JSON" } else { "not JSON" }.to_owned());
     outcome.extend(compare_labels(context, &kinds(), Part::Body, Change::Type, "body"));
     outcome.extend(match (json, text) {
+        (Some(json), _) if json.all_as_recorded() => {
+            compare_as(context, Part::Body, Dialect::Json, &json).unwrap_or_default()
+        }
         (Some(json), _) => compare_as(context, Part::Body, Dialect::Json, &json).unwrap_or_else(|| {
             Outcome::unchecked(
                 json_fault(json.records())

@@ -13,6 +13,7 @@ use trail::{Step, Trail};
 use super::finding::{Change, Finding, Outcome};
 use crate::body::{Dialect, source_of};
 use crate::document::{Json, Kind, Node};
+use crate::limits::DIFFERENCES;
 use crate::noise::{Excuse, Judge, Marks, Scene, Scope, Seen, SetAside, without_fresh_values};
 use crate::report::{Evidence, Part};
 
@@ -57,7 +58,7 @@ impl<'w> Walk<'w> {
     }
 
     fn value(&mut self, base: Node<'w>, head: Node<'w>, others: Others<'_, 'w>) {
-        if base.equals(head) {
+        if base.equals(head) || self.is_full() {
             return;
         }
         if let Some(excuse) = self.marks.ignoring(&[base, head]) {
@@ -104,6 +105,17 @@ impl<'w> Walk<'w> {
         // The margin lets 0.305 - 0.3 pass a tolerance of 0.005, as it does on paper.
         let margin = (a.abs() * 4.0 * f64::EPSILON).min(tolerance / 1000.0);
         ((a - b).abs() <= tolerance + margin).then(|| entry.excuse())
+    }
+
+    /// Past the limit the rest is not checked, so accepting all that was found cannot pass the run.
+    fn is_full(&mut self) -> bool {
+        let is_full = self.out.findings.len() >= DIFFERENCES;
+        if is_full && self.out.unchecked.is_none() {
+            self.out.unchecked = Some(format!(
+                "there are more than the limit of {DIFFERENCES} differences, and the rest were not looked at"
+            ));
+        }
+        is_full
     }
 
     fn at<T>(&mut self, step: Step<'w>, work: impl FnOnce(&mut Self) -> T) -> T {
@@ -162,6 +174,7 @@ impl<'w> Walk<'w> {
     fn one_sided(&mut self, change: Change, nodes: [Option<Node<'w>>; 2], others: Others<'_, 'w>) {
         match nodes.into_iter().flatten().find_map(|node| self.marks.ignoring(&[node])) {
             Some(excuse) => self.set_aside(excuse, nodes),
+            None if self.is_full() => {}
             None => self.out.findings.push(self.finding(change, nodes, others)),
         }
     }

@@ -1,0 +1,70 @@
+//! Files that a release wrote. They are never regenerated: every later release must open them whole.
+//! The snapshots are captures of two real upgrades, each with a model-labelled `truth.json`.
+
+use std::collections::BTreeSet;
+
+use samediff_core::{Format, Input, Report};
+use serde_json::Value;
+
+use crate::support::{Sandbox, fixture};
+
+fn read(path: &str) -> String {
+    std::fs::read_to_string(fixture(&format!("versions/1/{path}"))).unwrap()
+}
+
+/// Each part and route that some cause names.
+fn spots(causes: &Value, list: &str, route: fn(&Value) -> &Value) -> BTreeSet<String> {
+    let of_cause = |cause: &Value| {
+        cause[list]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|entry| format!("{} {}", cause["part"], route(entry)))
+            .collect::<Vec<_>>()
+    };
+    causes.as_array().unwrap().iter().flat_map(of_cause).collect()
+}
+
+#[test]
+fn real_upgrades_show_their_known_causes_and_nothing_else() {
+    for service in ["datasette", "fastapi"] {
+        let [before, again, after] =
+            ["before", "again", "after"].map(|name| fixture(&format!("versions/1/{service}/{name}.json")));
+        let truth: Value = read(&format!("{service}/truth.json")).parse().unwrap();
+        for evidence in [&["--noise", &again][..], &[]] {
+            let report = Sandbox::new()
+                .run(&[&["compare", &before, &after, "--json"], evidence].concat())
+                .exits(2)
+                .json();
+            assert_eq!(
+                spots(&report["causes"], "places", |place| &place["item"]),
+                spots(&truth["causes"], "routes", |route| route)
+            );
+        }
+        Sandbox::new().run(&["compare", &before, &again]).exits(0);
+    }
+}
+
+#[test]
+fn three_causes_on_39_routes_fit_one_screen() {
+    let [before, after] =
+        ["before", "after"].map(|name| fixture(&format!("versions/1/datasette/{name}.json")));
+    let run = Sandbox::new()
+        .run(&["compare", &before, &after])
+        .says("Vary: now Cookie, Authorization")
+        .says("0.64.8 → 0.65.7");
+    assert!(run.stdout.lines().count() <= 24 && !run.stdout.contains("\n4. "), "{}", run.stdout);
+}
+
+#[test]
+fn saved_reports_open_whole() {
+    for verb in ["compare", "openapi", "json", "differential"] {
+        let saved = read(&format!("reports/{verb}.json"));
+        let report = Report::open(Input::new(verb, saved.as_bytes())).unwrap();
+        assert_eq!(
+            report.render(Format::Json).parse::<Value>().unwrap(),
+            saved.parse::<Value>().unwrap(),
+            "{verb}"
+        );
+    }
+}
