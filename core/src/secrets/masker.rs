@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use rustc_hash::FxHashMap;
 use serde_json::value::RawValue;
 
@@ -53,7 +53,9 @@ impl Masker {
             }
             masks.insert(value.clone(), mask);
         }
-        let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(patterns.keys());
+        // The default, a DFA, takes longer to build than most texts take to search.
+        let build =
+            || AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(patterns.keys());
         // Building fails only past 2^31 states, and the size limits keep secrets far below that.
         let finder = (!patterns.is_empty()).then(build).and_then(Result::ok);
         Self { masks, finder, echoes: patterns.into_values().collect() }
@@ -164,7 +166,9 @@ impl Masker {
             let mask = self.masks.get(&text[range.clone()])?;
             Some((range, mask.spelled_as(&mask.shape).into(), mask.unguessable))
         });
-        let echoed = self.finder.iter().flat_map(|finder| finder.find_iter(text)).filter_map(|found| {
+        // Overlaps count, or a word that turns out to be no echo would hide a secret that starts in it.
+        let found = self.finder.iter().flat_map(|finder| finder.find_overlapping_iter(text));
+        let echoed = found.filter_map(|found| {
             let echo = &self.echoes[found.pattern()];
             let stands = !echo.whole_word || stands_alone(text.as_bytes(), found.range());
             stands.then(|| (found.range(), echo.mask.as_str().into(), echo.unguessable))

@@ -133,6 +133,13 @@ fn a_short_or_common_secret_is_masked_only_under_a_credential_name() {
 }
 
 #[test]
+fn one_secret_does_not_hide_another_that_overlaps_it() {
+    let mut secrets = Secrets::default();
+    ["12345675", TOKEN].iter().for_each(|secret| secrets.give(secret));
+    assert_eq!(secrets.masker().text(&format!("01234567{TOKEN}")), "01234567[secret:text]");
+}
+
+#[test]
 fn a_secret_that_is_a_key_is_masked() {
     let document = Document::from_json(format!(r#"{{"{TOKEN}":9007199254740993}}"#)).unwrap();
     let masked = knowing(TOKEN).json(document.root(), &[]).unwrap();
