@@ -134,8 +134,9 @@ impl Dice {
                 .collect(),
             Some("object") => NAMES
                 .iter()
-                .filter_map(|name| {
-                    (self.roll(3) > 0).then(|| (*name, self.value(&schema["properties"][name])))
+                .filter_map(|name| match self.roll(3) {
+                    0 => None,
+                    _ => Some((*name, self.value(&schema["properties"][name]))),
                 })
                 .collect(),
             Some(kind) => {

@@ -71,8 +71,14 @@ impl Builder<'_> {
             Event::SequenceStart { .. } | Event::MappingStart { .. } if self.open.len() > limits::NESTING => {
                 Err(too_deep())
             }
-            Event::SequenceStart { anchor_id, .. } => Ok(self.open(Kind::Array, line, anchor_id)),
-            Event::MappingStart { anchor_id, .. } => Ok(self.open(Kind::Object, line, anchor_id)),
+            Event::SequenceStart { anchor_id, .. } => {
+                self.open(Kind::Array, line, anchor_id);
+                Ok(())
+            }
+            Event::MappingStart { anchor_id, .. } => {
+                self.open(Kind::Object, line, anchor_id);
+                Ok(())
+            }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.close(),
             Event::Alias { anchor_id, .. } => {
                 let (slots, height) =

@@ -83,11 +83,8 @@ impl<'d> Differ<'_, 'd> {
 
     fn encodings(&mut self, sides: [&'d Media<'d>; 2], direction: Direction, site: &Site) {
         let mut fields: BTreeMap<&str, [Option<&Encoding<'d>>; 2]> = BTreeMap::new();
-        for side in 0..2 {
-            sides[side]
-                .encodings
-                .iter()
-                .for_each(|one| fields.entry(one.field).or_default()[side] = Some(one));
+        for (side, media) in sides.into_iter().enumerate() {
+            media.encodings.iter().for_each(|one| fields.entry(one.field).or_default()[side] = Some(one));
         }
         for (field, encodings) in fields {
             let schema_of = |side: usize| {

@@ -66,7 +66,7 @@ impl<'d> Outline<'d> {
         let shared: Vec<_> =
             self.fields.iter().filter_map(|(name, own)| Some((own, other.fields.get(name)?))).collect();
         let all = self.fields.len() + other.fields.len() - shared.len();
-        let share = |count: usize, of: usize| if all == 0 { of } else { count * of / all };
+        let share = |count: usize, of: usize| (count * of).checked_div(all).unwrap_or(of);
         let names = share(shared.len(), 1_000);
         let details = share(
             shared.iter().filter(|(a, b)| a.0 == b.0).count()
