@@ -84,13 +84,17 @@ fn may_refer_to_files(text: &str) -> bool {
         else {
             return false;
         };
-        !value.trim_start_matches(|c: char| c.is_whitespace() || "\"'>|-".contains(c)).starts_with('#')
+        // A property that is itself named `$ref` is followed by a schema, not by a path.
+        let first_word = words(value).next().unwrap_or_default();
+        !first_word.starts_with('#') && !value.trim_start().starts_with('{') && !first_word.ends_with(':')
     };
-    let maps_to_a_file = |at: usize| {
-        let nearby = text[at..].split_whitespace().take(4);
-        nearby.map(|word| word.trim_matches(['"', '\'', ',', '{', '}'])).any(names_a_file)
-    };
+    let maps_to_a_file = |at: usize| words(&text[at..]).take(8).any(names_a_file);
     find("$ref").any(outward) || find("mapping").any(maps_to_a_file)
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let pieces = text.split(|c: char| c.is_whitespace() || "\"',{}".contains(c));
+    pieces.filter(|word| !word.trim_matches(['>', '|', '-']).is_empty())
 }
 
 /// A discriminator's target is a schema's name unless it looks like a file's.

@@ -9,6 +9,7 @@ mod strings;
 mod summary;
 mod term;
 mod validate;
+mod ways;
 
 pub use containers::{ArrayShape, Field, ObjectShape, Rules};
 pub use numbers::{Bound, NumberRange, is_multiple};

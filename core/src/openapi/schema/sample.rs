@@ -90,8 +90,9 @@ impl<'s, 'd> Sampler<'s, 'd> {
         let numbers = shape.numbers.iter().flat_map(|range| range.samples(&near.numbers));
         let (booleans, listed): (Vec<_>, Vec<_>) =
             shape.values.iter().cloned().partition(|value| value.kind == Kind::Boolean);
-        let scalars = listed.into_iter().chain(strings.map(|text| Literal::new(Kind::String, text)));
-        let scalars: Vec<_> = scalars.chain(numbers).chain(booleans).collect();
+        // A field that takes a number or a string mostly wants the string to be a number too.
+        let strings = strings.map(|text| Literal::new(Kind::String, text));
+        let scalars: Vec<_> = listed.into_iter().chain(numbers).chain(strings).chain(booleans).collect();
         let objects = shape.objects.iter().flat_map(|object| match &object.rules.values {
             Some(values) => values.iter().map(Literal::to_string).collect(),
             None => Vec::from_iter(self.object(object, &[])),

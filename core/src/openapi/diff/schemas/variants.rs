@@ -171,6 +171,12 @@ impl<'d> Graph<'_, 'd> {
     fn partners(&self, outlines: &[Vec<Outline<'d>>; 2]) -> Option<Pairing> {
         let mut pairing = Pairing::new([outlines[0].len(), outlines[1].len()]);
         pairing.round(|side, index| outlines[side][index].hash);
+        pairing.round(|side, index| {
+            let Outline { name, tags, .. } = &outlines[side][index];
+            let single = tags.iter().filter(|(_, shape)| shape.values.len() == 1);
+            Some(((*name)?, single.map(|(name, shape)| (name, &shape.values)).collect::<Vec<_>>()))
+                .filter(|(_, tags)| !tags.is_empty())
+        });
         let (base, head) = (pairing.single(0), pairing.single(1));
         let width = outlines.iter().flatten().map(|outline| outline.fields.len() + 1).sum::<usize>();
         if !self.shapes[0].spend(base.len().max(head.len()).saturating_mul(width) / 4) {
