@@ -1,23 +1,33 @@
 //! YAML 1.2 events to values: the core schema, aliases and merge keys.
 //! A file of several documents reads as an array of them.
 
-use granit_parser::{Event, Options, Parser, ScalarStyle};
+mod block;
+#[cfg(test)]
+mod tests;
+
+use granit_parser::{Event, Options, Parser, ScalarStyle, ScanError, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Kind, Slot, Tape, too_deep};
 use crate::{Error, limits};
 
 pub(super) fn parse(source: &str) -> Result<Tape, Error> {
+    block::read(source).map_or_else(|| read_events(source), Ok)?.into_tape()
+}
+
+fn events(source: &str) -> impl Iterator<Item = Result<(Event<'_>, Span), ScanError>> {
     let mut options = Options::default();
     options.set_emit_comments(false);
     options.strict_indentation = false;
     // One level more than ours, so that our message is the one that users see.
     options.flow_nesting_limit = limits::NESTING + 1;
     options.block_nesting_limit = limits::NESTING + 1;
+    Parser::new_from_str_with_options(source, options)
+}
 
-    let mut builder = Builder { source, ..Builder::default() };
-    builder.open(Kind::Array, 1, 0);
-    for event in Parser::new_from_str_with_options(source, options) {
+fn read_events(source: &str) -> Result<Builder<'_>, Error> {
+    let mut builder = Builder::new(source);
+    for event in events(source) {
         let fail = |message: String, at: &granit_parser::Marker| {
             Error::new("YAML", message).at(at.line(), at.col() + 1)
         };
@@ -27,14 +37,7 @@ pub(super) fn parse(source: &str) -> Result<Tape, Error> {
         })?;
         builder.take(event, span.start.line() as u32).map_err(|message| fail(message, &span.start))?;
     }
-    let documents = builder.open.pop().map_or(0, |stream| stream.children);
-    let mut tape = builder.tape;
-    match documents {
-        0 => return Err(Error::new("YAML", "the file holds only comments")),
-        1 => drop(tape.slots.remove(0)),
-        _ => tape.close(0, documents),
-    }
-    Ok(tape)
+    Ok(builder)
 }
 
 struct Container {
@@ -58,7 +61,25 @@ struct Builder<'a> {
     copied_bytes: usize,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    /// The outermost container is the stream of documents.
+    fn new(source: &'a str) -> Self {
+        let mut builder = Self { source, ..Self::default() };
+        builder.open(Kind::Array, 1, 0);
+        builder
+    }
+
+    fn into_tape(mut self) -> Result<Tape, Error> {
+        let documents = self.open.pop().map_or(0, |stream| stream.children);
+        let mut tape = self.tape;
+        match documents {
+            0 => return Err(Error::new("YAML", "the file holds only comments")),
+            1 => drop(tape.slots.remove(0)),
+            _ => tape.close(0, documents),
+        }
+        Ok(tape)
+    }
+
     fn take(&mut self, event: Event<'_>, line: u32) -> Result<(), String> {
         let start = self.tape.slots.len();
         match event {
@@ -80,19 +101,22 @@ impl Builder<'_> {
                 Ok(())
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.close(),
-            Event::Alias { anchor_id, .. } => {
-                let (slots, height) =
-                    self.anchors.get(&anchor_id).ok_or("an alias cannot stand inside its own anchor")?;
-                let height = *height;
-                self.tape.slots.extend_from_slice(slots);
-                self.charge(start)?;
-                if self.open.len() + height > limits::NESTING + 1 {
-                    return Err(too_deep());
-                }
-                self.finish(start, 0, height)
-            }
+            Event::Alias { anchor_id, .. } => self.alias(anchor_id),
             _ => Ok(()),
         }
+    }
+
+    fn alias(&mut self, anchor_id: usize) -> Result<(), String> {
+        let start = self.tape.slots.len();
+        let (slots, height) =
+            self.anchors.get(&anchor_id).ok_or("an alias cannot stand inside its own anchor")?;
+        let height = *height;
+        self.tape.slots.extend_from_slice(slots);
+        self.charge(start)?;
+        if self.open.len() + height > limits::NESTING + 1 {
+            return Err(too_deep());
+        }
+        self.finish(start, 0, height)
     }
 
     fn expects_key(&self) -> bool {
