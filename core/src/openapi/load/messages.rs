@@ -65,7 +65,7 @@ impl<'d> Loader<'d> {
             let encodings = encodings.collect();
             Some(Media { at, name, schema: self.media_schema(at), encodings })
         };
-        owner.map("content").filter_map(read).collect()
+        last_of_each(owner.map("content").filter_map(read).collect(), |media| media.name)
     }
 
     /// In 3.2 a stream of items stands for an array of them.
@@ -109,7 +109,7 @@ impl<'d> Loader<'d> {
                 incomplete: self.problems.len() > before,
             }
         };
-        listed.map(read).collect()
+        last_of_each(listed.map(read).collect(), |response| response.status.clone())
     }
 }
 
@@ -117,4 +117,13 @@ fn style<'d>(at: Spot<'d>, location: &str) -> Style<'d> {
     let name =
         at.text("style").unwrap_or(if matches!(location, "query" | "cookie") { "form" } else { "simple" });
     Style::Named { name, explode: at.flag("explode").unwrap_or(matches!(name, "form" | "cookie")) }
+}
+
+/// Of repeated keys the last counts, as in most parsers.
+fn last_of_each<T, K: Ord>(mut all: Vec<T>, key: impl Fn(&T) -> K) -> Vec<T> {
+    let mut seen = std::collections::BTreeSet::new();
+    all.reverse();
+    all.retain(|one| seen.insert(key(one)));
+    all.reverse();
+    all
 }
