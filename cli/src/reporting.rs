@@ -38,6 +38,11 @@ impl ReportFlags {
         self.rules.iter().try_fold(options, |options, path| Ok(options.rules(files::read(path)?.input())?))
     }
 
+    /// For a verb whose default format is text, which names no hash.
+    pub fn options_for_text(&self) -> Result<Options> {
+        Ok(self.options()?.unhashed(!self.json && self.format.is_none_or(|format| format == Format::Text)))
+    }
+
     /// Prints or saves the report, and returns its exit code. `--output` is relative to `folder`.
     pub fn deliver(&self, report: &Report, default: Format, folder: &Path) -> Result<u8> {
         let format = if self.json { Format::Json } else { self.format.unwrap_or(default) };

@@ -8,7 +8,6 @@ use sha2::{Digest, Sha256};
 
 use crate::document::Document;
 use crate::error::without_position;
-use crate::report::{InputDigest, Role};
 use crate::{Error, limits};
 
 /// One file to compare: its bytes, and the name that reports and errors call it by.
@@ -37,7 +36,7 @@ impl<'a> Input<'a> {
             return Err(self.error(format!("the file is larger than the limit of {limit} MiB")));
         }
         let (text, malformed) = decode(self.bytes);
-        match text.find(if malformed { '\u{fffd}' } else { '\0' }) {
+        match if malformed { text.find('\u{fffd}') } else { memchr::memchr(0, text.as_bytes()) } {
             Some(offset) => Err(self
                 .error("this is not UTF-8 text; save the file as UTF-8")
                 .on_line(text[..offset].matches('\n').count() + 1)),
@@ -49,9 +48,8 @@ impl<'a> Input<'a> {
         Error::new(self.name, message)
     }
 
-    pub(crate) fn digest(&self, role: Role) -> InputDigest {
-        let sha256 = self.sha256.map_or_else(|| sha256_hex(self.bytes), str::to_owned);
-        InputDigest { role, name: self.name.to_owned(), sha256: Some(sha256), commit: None }
+    pub(crate) fn sha256(&self) -> String {
+        self.sha256.map_or_else(|| sha256_hex(self.bytes), str::to_owned)
     }
 }
 

@@ -1,5 +1,6 @@
 //! What every comparison can be told.
 
+use crate::report::{InputDigest, Role};
 use crate::rules::{Rule, read_rules};
 use crate::{Error, Input};
 
@@ -12,6 +13,7 @@ pub struct Options {
     pub(crate) strict: bool,
     pub(crate) all: bool,
     pub(crate) rules: Vec<Rule>,
+    unhashed: bool,
     run_both: Option<fn(Task<'_>, Task<'_>)>,
 }
 
@@ -39,6 +41,18 @@ impl Options {
     #[must_use]
     pub fn parallel(self, run_both: fn(Task<'_>, Task<'_>)) -> Self {
         Self { run_both: Some(run_both), ..self }
+    }
+
+    /// Spares hashing the inputs, for a report that is only shown as text.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn unhashed(self, unhashed: bool) -> Self {
+        Self { unhashed, ..self }
+    }
+
+    pub(crate) fn digest(&self, input: Input<'_>, role: Role) -> InputDigest {
+        let sha256 = (!self.unhashed).then(|| input.sha256());
+        InputDigest { role, name: input.name.to_owned(), sha256, commit: None }
     }
 
     /// Adds rules that a config holds.

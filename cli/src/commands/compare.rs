@@ -38,6 +38,10 @@ impl Compare {
             snapshots = snapshots.contracts(base.spec(), head.spec());
         }
         let snapshots = noise.iter().fold(snapshots, |snapshots, file| snapshots.noise(file.input()));
-        self.report.deliver(&snapshots.compare(&self.report.options()?)?, Format::Text, Path::new(""))
+        self.report.deliver(
+            &snapshots.compare(&self.report.options_for_text()?)?,
+            Format::Text,
+            Path::new(""),
+        )
     }
 }

@@ -20,7 +20,7 @@ pub struct JsonVerb {
 impl JsonVerb {
     pub fn run(self) -> Result<u8> {
         let [before, after] = files::read_both([&self.before, &self.after])?;
-        let report = compare_json(before.input(), after.input(), &self.report.options()?)?;
+        let report = compare_json(before.input(), after.input(), &self.report.options_for_text()?)?;
         self.report.deliver(&report, Format::Text, Path::new(""))
     }
 }

@@ -24,7 +24,7 @@ pub struct Openapi {
 
 impl Openapi {
     pub fn run(self) -> Result<u8> {
-        let options = self.report.options()?;
+        let options = self.report.options_for_text()?;
         let [base, head] = SpecFiles::open_both([&self.base, &self.head])?;
         let report = compare_openapi(&base.spec(), &head.spec(), self.fail_on, &options)?;
         self.report.deliver(&report, Format::Text, Path::new(""))

@@ -22,8 +22,9 @@ use crate::{Error, Input, Options, Report};
 /// # Ok::<(), samediff_core::Error>(())
 /// ```
 pub fn compare_json(before: Input<'_>, after: Input<'_>, options: &Options) -> Result<Report, Error> {
-    let read =
-        |&(input, role): &(_, Role)| Document::read(input).map(|document| (document, input.digest(role)));
+    let read = |&(input, role): &(_, Role)| {
+        Document::read(input).map(|document| (document, options.digest(input, role)))
+    };
     let [old, new] = options.both([(before, Role::Before), (after, Role::After)], read);
     let ((old, old_digest), (new, new_digest)) = (old?, new?);
     let roots = [old.root(), new.root()];

@@ -82,14 +82,10 @@ type Leftovers = [FxHashMap<usize, Features>; 2];
 impl<'d> Matcher<'_, 'd> {
     fn run(&mut self) -> Option<&'d str> {
         let key = self.by_key();
-        let free = self.free_items();
-        let hashes = [0, 1].map(|side| free[side].iter().map(|&i| self.content(side, i)).collect::<Vec<_>>());
-        if free.iter().any(Vec::is_empty) {
-            return key;
+        // Equal items have equal keys, so a key that tells all apart has left none to pair.
+        if key.is_none() || self.hints.key.is_some() {
+            self.by_content();
         }
-        common(&hashes[0], &hashes[1]).into_iter().for_each(|(i, j)| self.pair(free[0][i], free[1][j]));
-        self.in_turn(|matcher, side, i| matcher.content(side, i));
-
         let free = self.free_items();
         // A key that the user named, or that pairs others and is no random id, says these are different things.
         let is_random = |&i: &usize| {
@@ -108,6 +104,16 @@ impl<'d> Matcher<'_, 'd> {
             self.by_place(&leftovers);
         }
         key
+    }
+
+    fn by_content(&mut self) {
+        let free = self.free_items();
+        if free.iter().any(Vec::is_empty) {
+            return;
+        }
+        let hashes = [0, 1].map(|side| free[side].iter().map(|&i| self.content(side, i)).collect::<Vec<_>>());
+        common(&hashes[0], &hashes[1]).into_iter().for_each(|(i, j)| self.pair(free[0][i], free[1][j]));
+        self.in_turn(|matcher, side, i| matcher.content(side, i));
     }
 
     fn content(&self, side: usize, index: usize) -> u64 {

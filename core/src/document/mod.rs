@@ -77,6 +77,7 @@ struct Tape {
 }
 
 impl Tape {
+    #[inline]
     fn push_source(&mut self, kind: Kind, line: u32, start: usize, len: usize) {
         self.slots.push(Slot { kind, decoded: false, line, start_or_span: start as u32, len: len as u32 });
     }
@@ -97,6 +98,7 @@ impl Tape {
         self.slots[container] = Slot { start_or_span: span, len: len as u32, ..self.slots[container] };
     }
 
+    #[inline]
     fn text<'t>(&'t self, source: &'t str, slot: &Slot) -> &'t str {
         let start = slot.start_or_span as usize;
         let text = if slot.decoded { &self.decoded } else { source };
@@ -208,6 +210,7 @@ impl<'d> Node<'d> {
     }
 
     /// A string's content, or another scalar's JSON spelling. Empty for a container.
+    #[inline]
     pub fn text(self) -> &'d str {
         let Document { source, tape, .. } = self.document;
         if self.kind().is_container() { "" } else { tape.text(source, self.slot()) }

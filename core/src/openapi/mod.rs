@@ -73,7 +73,7 @@ pub(crate) fn with_contracts<T>(
 ) -> Result<T, Error> {
     let sides = [(base, Role::Before), (head, Role::After)];
     let [(base, base_digest), (head, head_digest)] =
-        options.both(sides, |(spec, role)| (Files::parse(spec), spec.main.digest(*role)));
+        options.both(sides, |(spec, role)| (Files::parse(spec), options.digest(spec.main, *role)));
     let files = [base?, head?];
     let [base, head] = options.both(files.each_ref(), |files| load::load(files));
     Ok(work([&base?, &head?], [base_digest, head_digest]))

@@ -105,6 +105,18 @@ impl<'r> Reply<'r> {
         if self.own.content.is_some() || self.own.body.is_some() { self.own } else { self.first }
     }
 
+    /// Whether both are samples of one route that store their body and its type once.
+    pub(crate) fn repeats_body_of(self, other: Self) -> bool {
+        std::ptr::eq(self.with_body(), other.with_body()) && self.content_type() == other.content_type()
+    }
+
+    pub(crate) fn has_body_of(self, other: Self) -> bool {
+        let stored = |reply: Self| {
+            (reply.content_type(), &reply.with_body().content, &reply.with_body().text, reply.stored_body())
+        };
+        stored(self) == stored(other)
+    }
+
     /// The value of the `body` key, as JSON.
     pub(crate) fn stored_body(self) -> &'r str {
         self.with_body().body.as_deref().map_or("null", |body| body.get())

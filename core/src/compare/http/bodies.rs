@@ -14,7 +14,12 @@ pub(super) fn compare_bodies(context: Context<'_>, replies: &Samples<'_, Reply<'
         matches!(reply.answer(), Ok(301..=303 | 307 | 308))
             && reply.headers().any(|(name, _)| name == "location")
     };
-    if replies.records().iter().all(is_redirect) {
+    let [before, after] = replies.records();
+    // Most bodies are equal, and are worth one pass over their bytes and no more.
+    let is_unchanged = replies.head.iter().all(|later| later.value.repeats_body_of(*after))
+        && before.has_body_of(*after)
+        && !context.rules.has_unmatched();
+    if is_unchanged || [before, after].iter().all(is_redirect) {
         return Outcome::default();
     }
     let types = replies.map(|reply| media_type(reply.content_type()));

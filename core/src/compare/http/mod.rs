@@ -57,7 +57,7 @@ impl<'a> Snapshots<'a> {
     pub fn compare(&self, options: &Options) -> Result<Report, Error> {
         let sides = [(self.before, Role::Before), (self.after, Role::After)];
         let [(before, old_digest), (after, new_digest)] =
-            options.both(sides, |(input, role)| (input.text(), input.digest(*role)));
+            options.both(sides, |(input, role)| (input.text(), options.digest(*input, *role)));
         let (before, after) = (before?, after?);
         let [old, new] = options.both([(self.before, &*before), (self.after, &*after)], |(input, text)| {
             Snapshot::read(*input, text)
@@ -72,10 +72,16 @@ impl<'a> Snapshots<'a> {
         let noise: Vec<_> = more
             .iter()
             .zip(&self.noise)
-            .map(|(it, input)| Capture::new(it, input.digest(Role::Noise)))
+            .map(|(it, input)| Capture::new(it, options.digest(*input, Role::Noise)))
             .collect();
         for (capture, input) in noise.iter().zip(&self.noise) {
-            second_capture::fault(capture, &base, &head).map_or(Ok(()), |fault| Err(input.error(fault)))?;
+            second_capture::fault(
+                capture,
+                &base,
+                &head,
+                [self.before, self.after].map(|side| side.bytes == input.bytes),
+            )
+            .map_or(Ok(()), |fault| Err(input.error(fault)))?;
         }
         let pairing = Pairing { base: &base, head: &head, noise: &noise };
         let mut report = match &self.contracts {

@@ -9,14 +9,18 @@ use crate::noise::{Rulebook, Slip};
 
 const ADVICE: &str = "--noise takes another capture of before, best from a new process";
 
-pub(super) fn fault(noise: &Capture<'_>, base: &Capture<'_>, head: &Capture<'_>) -> Option<String> {
-    let same_file = |other: &Capture<'_>| noise.digest.sha256 == other.digest.sha256;
+pub(super) fn fault(
+    noise: &Capture<'_>,
+    base: &Capture<'_>,
+    head: &Capture<'_>,
+    [is_base_file, is_head_file]: [bool; 2],
+) -> Option<String> {
     let same_commit = |other: &Capture<'_>| {
         noise.snapshot.commit.is_some() && noise.snapshot.commit == other.snapshot.commit
     };
-    let fault = if same_file(base) {
+    let fault = if is_base_file {
         "this is the before snapshot itself".to_owned()
-    } else if same_file(head) || (same_commit(head) && !same_commit(base)) {
+    } else if is_head_file || (same_commit(head) && !same_commit(base)) {
         "this is a capture of after".to_owned()
     } else if noise.keys.iter().all(|key| base.index_of(key).is_none()) {
         "it has none of before's routes".to_owned()

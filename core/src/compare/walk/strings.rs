@@ -109,7 +109,9 @@ impl<'w> Walk<'w> {
         let leading = &old[old.ceil_char_boundary(gone.start.saturating_sub(CONTEXT))..gone.start];
         let cut_word = |c: char| leading.len() < gone.start && c.is_alphanumeric();
         place.leading = leading.trim_start_matches(cut_word).to_owned();
-        place.trailing = old[gone.end..old.floor_char_boundary(gone.end + CONTEXT)].to_owned();
+        let trailing = &old[gone.end..old.floor_char_boundary(gone.end + CONTEXT)];
+        let cut_word = |c: char| gone.end + trailing.len() < old.len() && c.is_alphanumeric();
+        place.trailing = trailing.trim_end_matches(cut_word).to_owned();
         if self.trail.dialect == Dialect::Lines {
             finding.subject = landmark(&place.leading, &place.trailing).unwrap_or(finding.subject);
             finding.name.clone_from(&finding.subject);
