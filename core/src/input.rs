@@ -35,7 +35,7 @@ impl<'a> Input<'a> {
             let limit = limits::FILE_BYTES / limits::MIB;
             return Err(self.error(format!("the file is larger than the limit of {limit} MiB")));
         }
-        let (text, malformed) = decode(self.bytes);
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(self.bytes);
         match if malformed { text.find('\u{fffd}') } else { memchr::memchr(0, text.as_bytes()) } {
             Some(offset) => Err(self
                 .error("this is not UTF-8 text; save the file as UTF-8")
@@ -51,24 +51,6 @@ impl<'a> Input<'a> {
     pub(crate) fn sha256(&self) -> String {
         self.sha256.map_or_else(|| sha256_hex(self.bytes), str::to_owned)
     }
-}
-
-/// The text, and whether some of it was malformed. A library that knows every charset would add a
-/// seventh to the viewer's size.
-fn decode(bytes: &[u8]) -> (Cow<'_, str>, bool) {
-    let (units, unit): (_, fn([u8; 2]) -> u16) = match bytes {
-        [0xff, 0xfe, units @ ..] => (units, u16::from_le_bytes),
-        [0xfe, 0xff, units @ ..] => (units, u16::from_be_bytes),
-        _ => {
-            let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-            let lossy = |_| (String::from_utf8_lossy(bytes), true);
-            return str::from_utf8(bytes).map_or_else(lossy, |text| (text.into(), false));
-        }
-    };
-    // Half a unit at the end reads as a lone surrogate, which is malformed too.
-    let units: Vec<_> = units.chunks(2).map(|pair| pair.try_into().map_or(0xd800, unit)).collect();
-    let lossy = |_| (String::from_utf16_lossy(&units).into(), true);
-    String::from_utf16(&units).map_or_else(lossy, |text| (text.into(), false))
 }
 
 /// The SHA-256 of `bytes` in lower-case hex.

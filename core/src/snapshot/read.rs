@@ -17,9 +17,10 @@ impl<'a> Snapshot<'a> {
             Err(error) if is_object => return Err(unreadable(file, text, &error)),
             _ if text.trim().is_empty() => return Err(file.error(format!("the file is empty; {ADVICE}"))),
             _ => {
-                return Err(file
-                    .error(format!("this is not a snapshot, which is a JSON object; {ADVICE}"))
-                    .on_line(1));
+                let other = file.error(format!("this is not a snapshot, which is a JSON object; {ADVICE}"));
+                let is_near_miss = text.trim_start().starts_with(['/', '`']);
+                let syntax = Document::from_json(text).err().filter(|_| is_near_miss);
+                return Err(syntax.map_or(other.on_line(1), |syntax| syntax.in_file(file.name)));
             }
         };
         if let Some(version) = snapshot.format_version.filter(|&version| version > SNAPSHOT_VERSION) {

@@ -33,6 +33,12 @@ fn read_events(source: &str) -> Result<Builder<'_>, Error> {
         };
         let (event, span) = event.map_err(|error| match error.info() {
             cause if cause.contains("recursion limit") => fail(too_deep(), error.marker()),
+            cause if source.contains(":\u{a0}") => fail(
+                format!(
+                    "invalid YAML: {cause}; a colon is followed by a no-break space, so retype that space"
+                ),
+                error.marker(),
+            ),
             cause => fail(format!("invalid YAML: {cause}"), error.marker()),
         })?;
         builder.take(event, span.start.line() as u32).map_err(|message| fail(message, &span.start))?;
