@@ -10,9 +10,10 @@ from pathlib import Path
 
 Command = Sequence[str | Path]
 
-RUNS = 7
-# No further run starts once a command has taken this long in all, and none may take longer.
-BUDGET_SECONDS = 60
+FEWEST_RUNS, MOST_RUNS = 3, 9
+# Runs beyond the fewest start only while a command has taken less than this in all.
+BUDGET_SECONDS = 6
+CAP_SECONDS = 60
 TIMED_OUT = 124
 
 
@@ -29,7 +30,7 @@ class Cost:
 def once(command: Command, exits: Sequence[int], folder: Path | None) -> Cost:
     # GNU time reports the command's own peak; a child of this process would inherit ours.
     with tempfile.NamedTemporaryFile("r") as peak:
-        wrapped: Command = ["time", "-q", "-f", "%M", "-o", peak.name, "timeout", str(BUDGET_SECONDS), *command]
+        wrapped: Command = ["time", "-q", "-f", "%M", "-o", peak.name, "timeout", str(CAP_SECONDS), *command]
         start = time.perf_counter()
         done = subprocess.run(wrapped, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
         seconds = time.perf_counter() - start
@@ -41,9 +42,9 @@ def once(command: Command, exits: Sequence[int], folder: Path | None) -> Cost:
 def side_by_side(*commands: Command, exits: Sequence[int] = (0, 2), folder: Path | None = None) -> list[Cost]:
     """The median cost of each command. They take turns, so a busy moment slows them all."""
     costs: list[list[Cost]] = [[] for _ in commands]
-    for _ in range(RUNS):
-        for command, runs in zip(commands, costs):
-            if sum(run.seconds for run in runs) < BUDGET_SECONDS:
+    for _ in range(MOST_RUNS):
+        for command, runs in zip(commands, costs, strict=True):
+            if len(runs) < FEWEST_RUNS or sum(run.seconds for run in runs) < BUDGET_SECONDS:
                 runs.append(once(command, exits, folder))
     return [sorted(runs, key=lambda run: run.seconds)[(len(runs) - 1) // 2] for runs in costs]
 
@@ -54,4 +55,4 @@ def output(command: Command) -> str:
 
 def self_timed(command: Command) -> float:
     """The median, in seconds, of a command that prints its own milliseconds."""
-    return statistics.median(float(output(command)) for _ in range(5)) / 1000
+    return statistics.median(float(output(command)) for _ in range(FEWEST_RUNS)) / 1000
