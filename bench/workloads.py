@@ -31,7 +31,7 @@ def record(number: int) -> Record:
 
 def saved(folder: Path, name: str, before: object, after: object) -> Pair:
     pair = folder / f"{name}-before.json", folder / f"{name}-after.json"
-    for path, value in zip(pair, (before, after)):
+    for path, value in zip(pair, (before, after), strict=True):
         path.write_text(json.dumps(value, separators=(",", ":")))
     return pair
 
@@ -58,7 +58,8 @@ def route(number: int, body: object, sent_at: int) -> Record:
 def snapshots_of(folder: Path, name: str, before: list[object], after: list[object]) -> Pair:
     def snapshot(bodies: list[object], start: int) -> Record:
         routes = [route(number, body, start + 6 * number) for number, body in enumerate(bodies)]
-        return {"formatVersion": 1, "baseUrl": "http://127.0.0.1:8000", "routes": routes}
+        end = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(start / 1000 + 60))
+        return {"formatVersion": 1, "baseUrl": "http://127.0.0.1:8000", "capturedAt": end, "routes": routes}
 
     return saved(folder, name, snapshot(before, 1_700_000_000_000), snapshot(after, 1_700_000_600_000))
 

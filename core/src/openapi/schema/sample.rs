@@ -35,7 +35,7 @@ impl<'s, 'd> Sampler<'s, 'd> {
 
     pub fn fit(&self, schema: SchemaId, json: &str) -> Fit {
         let Ok(document) = Document::from_json(json) else { return Fit::Unknown };
-        Validator::new(self.shapes, self.direction, json.len()).check(schema, document.root())
+        Validator::new(self.shapes, self.direction, json.len()).unexplained().check(schema, document.root())
     }
 
     /// A small value.

@@ -41,13 +41,31 @@ pub struct Validator<'s, 'd, 'v> {
     /// The terms being checked, each with the id of its value, the outermost first.
     open: Vec<(TermId, usize)>,
     steps_left: usize,
+    /// Without it, the first violation ends a check and none is recorded.
+    explains: bool,
 }
 
 impl<'s, 'd, 'v> Validator<'s, 'd, 'v> {
     /// `size` is the length of the value's text, which bounds the work.
     pub fn new(shapes: &'s Shapes<'d>, direction: Direction, size: usize) -> Self {
         let steps_left = size.saturating_mul(20).saturating_add(50_000);
-        Self { shapes, direction, violations: Vec::new(), open: Vec::new(), steps_left }
+        Self { shapes, direction, violations: Vec::new(), open: Vec::new(), steps_left, explains: true }
+    }
+
+    /// For a caller that needs only the answer, which is much quicker on large unions.
+    pub fn unexplained(self) -> Self {
+        Self { explains: false, ..self }
+    }
+
+    fn worst<T>(&mut self, checks: impl Iterator<Item = T>, check: impl Fn(&mut Self, T) -> Fit) -> Fit {
+        let mut worst = Fit::Yes;
+        for next in checks {
+            worst = worst.min(check(self, next));
+            if worst == Fit::No && !self.explains {
+                break;
+            }
+        }
+        worst
     }
 
     pub fn check(&mut self, schema: SchemaId, value: Node<'v>) -> Fit {
@@ -55,7 +73,7 @@ impl<'s, 'd, 'v> Validator<'s, 'd, 'v> {
     }
 
     fn all(&mut self, checks: impl Iterator<Item = (TermId, Node<'v>)>) -> Fit {
-        checks.map(|(term, value)| self.term(term, value)).min().unwrap_or(Fit::Yes)
+        self.worst(checks, |validator, (term, value)| validator.term(term, value))
     }
 
     /// Checks without recording violations.
@@ -67,7 +85,7 @@ impl<'s, 'd, 'v> Validator<'s, 'd, 'v> {
     }
 
     fn demand(&mut self, fit: Fit, value: Node<'v>, rule: impl FnOnce() -> String) -> Fit {
-        if fit == Fit::No {
+        if fit == Fit::No && self.explains {
             self.violations.push(Violation { value, rule: rule() });
         }
         fit
@@ -96,7 +114,7 @@ impl<'s, 'd, 'v> Validator<'s, 'd, 'v> {
         self.open.push((term, value.id()));
         let relevant =
             terms.keywords(term).iter().filter(|one| one.concerns().is_none_or(|kind| kind == value.kind()));
-        let fit = relevant.map(|keyword| self.keyword(keyword, value)).min().unwrap_or(Fit::Yes);
+        let fit = self.worst(relevant, |validator, keyword| validator.keyword(keyword, value));
         self.open.pop();
         fit
     }
@@ -109,14 +127,11 @@ impl<'s, 'd, 'v> Validator<'s, 'd, 'v> {
             Keyword::Items { prefix, rest } => {
                 self.all(prefix.iter().chain(std::iter::repeat(rest)).copied().zip(value.items()))
             }
-            Keyword::Required(names) => {
-                let mut fit = Fit::Yes;
-                for name in names {
-                    let present = Fit::of(Some(value.get(name).is_some() || self.is_never_sent(name, value)));
-                    fit = fit.min(self.demand(present, value, || format!("must have `{name}`")));
-                }
-                fit
-            }
+            Keyword::Required(names) => self.worst(names.iter(), |validator, name| {
+                let present =
+                    Fit::of(Some(value.get(name).is_some() || validator.is_never_sent(name, value)));
+                validator.demand(present, value, || format!("must have `{name}`"))
+            }),
             Keyword::Opaque(opaque) => self.opaque(opaque, value),
             Keyword::UnevaluatedProperties(term) => self.unevaluated(*term, value),
             Keyword::PropertyNames(term) => {
@@ -210,6 +225,9 @@ impl<'s, 'd, 'v> Validator<'s, 'd, 'v> {
             }
             terms.extend(terms.is_empty().then_some(members.rest));
             fit = fit.min(self.all(terms.into_iter().map(|term| (term, member))));
+            if fit == Fit::No && !self.explains {
+                break;
+            }
         }
         fit
     }

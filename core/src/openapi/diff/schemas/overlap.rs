@@ -70,7 +70,8 @@ impl<'d> Graph<'_, 'd> {
         sampler.guesses(&own, &other).chain(full).take(200).find(|value| {
             let Ok(document) = Document::from_json(value.as_str()) else { return false };
             let mut validator = Validator::new(&self.shapes[receiver], context.direction, value.len());
-            validator.check(schemas[receiver], document.root()) == Fit::No
+            Sampler::new(&self.shapes[receiver], context.direction).fit(schemas[receiver], value) == Fit::No
+                && validator.check(schemas[receiver], document.root()) == Fit::No
                 && validator
                     .violations
                     .iter()
