@@ -18,6 +18,10 @@ use clap::Parser;
 
 use commands::Cli;
 
+/// A comparison makes many small values, and the system's allocator took a quarter of its time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let error_code = exit::error_code(std::env::args_os().nth(1).as_deref());
     let code = match Cli::try_parse() {

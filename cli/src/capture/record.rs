@@ -145,7 +145,7 @@ fn with_body(
         let text = lossy(bytes);
         Json::of(&json!({"textHash": sha256_hex(text.as_bytes()), "bytes": text.len()}))
     });
-    Entry { body: Some(Cow::Owned(body.raw().to_owned())), ..entry }
+    Entry { body: Some(body.into()), ..entry }
 }
 
 /// The text as behavior-diff reads it, whatever its charset.

@@ -7,8 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::finding::{Change, Finding};
-use super::walk::push_pointer_key;
-use crate::document::{Json, Kind, Node};
+use crate::document::{Json, Kind, Node, push_pointer_key};
 
 const SHOWN: usize = 50;
 

@@ -98,7 +98,7 @@ impl<'d> Answer<'_, 'd> {
             shapes: Vec::from_iter(self.media().map(|media| self.shapes.shape(media.schema))),
             required: true,
         };
-        for step in pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~")) {
+        for step in crate::document::pointer_steps(pointer) {
             let shapes = said.shapes.iter().filter(|shape| !shape.is_any);
             let mut schemas = Vec::new();
             said.required = false;

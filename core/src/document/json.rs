@@ -1,163 +1,215 @@
-//! The JSON parser (RFC 8259).
+//! The JSON grammar (RFC 8259): parsed into a tape, or only checked and passed over.
 
+use super::scan::{past_spaces, until_control_or};
 use super::{Kind, Tape, too_deep};
 use crate::{Error, limits};
 
 pub(super) fn parse(source: &str) -> Result<Tape, Error> {
-    let mut parser = Parser { source, at: 0, line: 1, tape: Tape::default() };
-    parser.value(0)?;
-    match parser.peek() {
-        None => Ok(parser.tape),
-        Some(_) => Err(parser.expected("the end of the document")),
+    let mut parser = Parser::<true>::new(source);
+    match parser.value(0, 0).and_then(|at| parser.end(at)) {
+        Some(()) => Ok(parser.tape),
+        None => Err(parser.error()),
     }
 }
 
-struct Parser<'a> {
-    source: &'a str,
-    at: usize,
+#[derive(Clone, Copy)]
+enum Fault {
+    Expected(&'static str),
+    TrailingComma,
+    BadEscape,
+    TooDeep,
+}
+
+/// Each method takes the offset at which to start, and returns the one past what it read.
+/// `None` means that `fault` is set.
+pub(super) struct Parser<'a, const BUILDS: bool> {
+    pub source: &'a str,
     line: u32,
     tape: Tape,
+    fault: (usize, Fault),
 }
 
-impl Parser<'_> {
-    fn byte(&self) -> Option<u8> {
-        self.source.as_bytes().get(self.at).copied()
+impl<'a, const BUILDS: bool> Parser<'a, BUILDS> {
+    pub fn new(source: &'a str) -> Self {
+        Self { source, line: 1, tape: Tape::default(), fault: (0, Fault::Expected("a value")) }
     }
 
-    /// The next byte that is not white space.
-    fn peek(&mut self) -> Option<u8> {
-        loop {
-            match self.byte()? {
-                b'\n' => self.line += 1,
+    /// Past the end, zero.
+    #[inline(always)]
+    pub fn byte(&self, at: usize) -> u8 {
+        if at < self.source.len() { self.source.as_bytes()[at] } else { 0 }
+    }
+
+    #[inline(always)]
+    pub fn space(&mut self, mut at: usize) -> usize {
+        while self.byte(at) <= b' ' {
+            match self.byte(at) {
+                b'\n' => self.line += u32::from(BUILDS),
                 b' ' | b'\t' | b'\r' => {}
-                byte => return Some(byte),
+                _ => break,
             }
-            self.at += 1;
+            at = past_spaces(self.source.as_bytes(), at + 1);
+        }
+        at
+    }
+
+    pub fn end(&mut self, at: usize) -> Option<()> {
+        match self.space(at) {
+            at if at == self.source.len() => Some(()),
+            at => self.fail(at, Fault::Expected("the end of the document")),
         }
     }
 
-    fn eat(&mut self, allowed: &[u8]) -> bool {
-        let found = self.byte().is_some_and(|byte| allowed.contains(&byte));
-        self.at += usize::from(found);
-        found
-    }
-
-    fn value(&mut self, depth: usize) -> Result<(), Error> {
-        match self.peek() {
-            Some(b'"') => self.string(),
-            Some(b'{' | b'[') if depth == limits::NESTING => Err(self.error(too_deep())),
-            Some(b'{') => self.container(Kind::Object, b'}', depth),
-            Some(b'[') => self.container(Kind::Array, b']', depth),
-            Some(b'-' | b'0'..=b'9') => self.number(),
-            Some(b't') => self.word(Kind::Boolean, "true"),
-            Some(b'f') => self.word(Kind::Boolean, "false"),
-            _ => self.word(Kind::Null, "null"),
+    #[inline(always)]
+    pub fn value(&mut self, at: usize, depth: usize) -> Option<usize> {
+        let at = self.space(at);
+        match self.byte(at) {
+            b'"' => self.string(at),
+            b'{' => self.container(at, Kind::Object, depth),
+            b'[' => self.container(at, Kind::Array, depth),
+            b'-' | b'0'..=b'9' => self.number(at),
+            b't' => self.word(at, Kind::Boolean, b"true"),
+            b'f' => self.word(at, Kind::Boolean, b"false"),
+            _ => self.word(at, Kind::Null, b"null"),
         }
     }
 
-    fn container(&mut self, kind: Kind, closer: u8, depth: usize) -> Result<(), Error> {
-        let container = self.tape.open(kind, self.line);
-        self.at += 1;
-        let mut len = 0;
-        while self.peek() != Some(closer) {
-            if len > 0 && !self.eat(b",") {
-                return Err(self.expected(&format!("`,` or `{}`", closer as char)));
-            }
-            if self.peek() == Some(closer) {
-                return Err(self.error("invalid JSON: remove the comma before this bracket".into()));
-            }
-            if kind == Kind::Object {
-                self.key()?;
-            }
-            self.value(depth + 1)?;
-            len += 1;
+    fn container(&mut self, at: usize, kind: Kind, depth: usize) -> Option<usize> {
+        if depth == limits::NESTING {
+            return self.fail(at, Fault::TooDeep);
         }
-        self.at += 1;
-        self.tape.close(container, len);
-        Ok(())
-    }
-
-    fn key(&mut self) -> Result<(), Error> {
-        if self.peek() != Some(b'"') {
-            return Err(self.expected("a key in double quotes"));
-        }
-        self.string()?;
-        self.peek();
-        if self.eat(b":") { Ok(()) } else { Err(self.expected("`:`")) }
-    }
-
-    fn word(&mut self, kind: Kind, word: &str) -> Result<(), Error> {
-        if !self.source[self.at..].starts_with(word) {
-            return Err(self.expected("a value"));
-        }
-        self.tape.push_source(kind, self.line, self.at, word.len());
-        self.at += word.len();
-        Ok(())
-    }
-
-    fn number(&mut self) -> Result<(), Error> {
-        let start = self.at;
-        self.eat(b"-");
-        if !self.eat(b"0") {
-            self.digits()?;
-        }
-        if self.eat(b".") {
-            self.digits()?;
-        }
-        if self.eat(b"eE") {
-            self.eat(b"+-");
-            self.digits()?;
-        }
-        self.tape.push_source(Kind::Number, self.line, start, self.at - start);
-        Ok(())
-    }
-
-    fn digits(&mut self) -> Result<(), Error> {
-        let count = self.source.as_bytes()[self.at..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-        self.at += count;
-        if count == 0 { Err(self.expected("a digit")) } else { Ok(()) }
-    }
-
-    fn string(&mut self) -> Result<(), Error> {
-        let bytes = self.source.as_bytes();
-        let quote = self.at;
-        let mut escaped = false;
-        self.at += 1;
-        loop {
-            let rest = bytes.get(self.at..).unwrap_or_default();
-            match rest.iter().position(|&byte| byte == b'"' || byte == b'\\' || byte < b' ') {
-                Some(run) if rest[run] == b'"' => break self.at += run + 1,
-                Some(run) if rest[run] == b'\\' => (self.at, escaped) = (self.at + run + 2, true),
-                run => {
-                    self.at = run.map_or(bytes.len(), |run| self.at + run);
-                    return Err(self.expected("the closing `\"`"));
+        let container = if BUILDS { self.tape.open(kind, self.line) } else { 0 };
+        let is_object = kind == Kind::Object;
+        let closer = if is_object { b'}' } else { b']' };
+        let (mut at, mut len) = (self.space(at + 1), 0);
+        while self.byte(at) != closer {
+            if len > 0 {
+                if self.byte(at) != b',' {
+                    return self
+                        .fail(at, Fault::Expected(if is_object { "`,` or `}`" } else { "`,` or `]`" }));
+                }
+                at = self.space(at + 1);
+                if self.byte(at) == closer {
+                    return self.fail(at, Fault::TrailingComma);
                 }
             }
+            if is_object {
+                at = self.key(at)?;
+            }
+            at = self.value(at, depth + 1)?;
+            (at, len) = (self.space(at), len + 1);
         }
-        if !escaped {
-            self.tape.push_source(Kind::String, self.line, quote + 1, self.at - quote - 2);
-            return Ok(());
+        if BUILDS {
+            self.tape.close(container, len);
         }
-        let Some(text) = unescape(&self.source[quote..self.at]) else {
-            self.at = quote;
-            return Err(
-                self.error("invalid JSON: this string has a bad escape; write a backslash as `\\\\`".into())
-            );
-        };
-        self.tape.push_decoded(Kind::String, self.line, &text);
-        Ok(())
+        Some(at + 1)
     }
 
-    fn expected(&self, what: &str) -> Error {
-        let found = match self.source[self.at..].chars().next() {
-            Some(found) => format!("`{}`", found.escape_debug()),
-            None => "the end of the file".to_owned(),
-        };
-        self.error(format!("invalid JSON: expected {what}, found {found}"))
+    /// A key with its colon.
+    #[inline(always)]
+    pub fn key(&mut self, at: usize) -> Option<usize> {
+        if self.byte(at) != b'"' {
+            return self.fail(at, Fault::Expected("a key in double quotes"));
+        }
+        let at = self.string(at)?;
+        let at = self.space(at);
+        if self.byte(at) == b':' { Some(at + 1) } else { self.fail(at, Fault::Expected("`:`")) }
     }
 
-    fn error(&self, message: String) -> Error {
-        let column = self.source[..self.at].chars().rev().take_while(|&c| c != '\n').count() + 1;
+    #[inline(always)]
+    fn scalar(&mut self, kind: Kind, start: usize, end: usize) {
+        if BUILDS {
+            self.tape.push_source(kind, self.line, start, end - start);
+        }
+    }
+
+    #[inline(always)]
+    fn word(&mut self, at: usize, kind: Kind, word: &[u8]) -> Option<usize> {
+        let end = at + word.len();
+        if self.source.as_bytes().get(at..end) != Some(word) {
+            return self.fail(at, Fault::Expected("a value"));
+        }
+        self.scalar(kind, at, end);
+        Some(end)
+    }
+
+    #[inline(always)]
+    fn number(&mut self, start: usize) -> Option<usize> {
+        let mut at = start + usize::from(self.byte(start) == b'-');
+        at = if self.byte(at) == b'0' { at + 1 } else { self.digits(at)? };
+        if self.byte(at) == b'.' {
+            at = self.digits(at + 1)?;
+        }
+        if matches!(self.byte(at), b'e' | b'E') {
+            at = self.digits(at + 1 + usize::from(matches!(self.byte(at + 1), b'+' | b'-')))?;
+        }
+        self.scalar(Kind::Number, start, at);
+        Some(at)
+    }
+
+    #[inline(always)]
+    fn digits(&mut self, start: usize) -> Option<usize> {
+        let mut at = start;
+        while self.byte(at).is_ascii_digit() {
+            at += 1;
+        }
+        if at > start { Some(at) } else { self.fail(at, Fault::Expected("a digit")) }
+    }
+
+    #[inline(always)]
+    fn string(&mut self, quote: usize) -> Option<usize> {
+        let at = until_control_or(*b"\"\\", self.source.as_bytes(), quote + 1);
+        if self.byte(at) != b'"' {
+            return self.escaped_string(quote, at);
+        }
+        self.scalar(Kind::String, quote + 1, at);
+        Some(at + 1)
+    }
+
+    #[inline(never)]
+    fn escaped_string(&mut self, quote: usize, mut at: usize) -> Option<usize> {
+        while self.byte(at) == b'\\' {
+            at += match self.byte(at + 1) {
+                b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't' => 2,
+                b'u' if (2..6).all(|digit| self.byte(at + digit).is_ascii_hexdigit()) => 6,
+                _ => return self.fail(at, Fault::BadEscape),
+            };
+            at = until_control_or(*b"\"\\", self.source.as_bytes(), at);
+        }
+        if self.byte(at) != b'"' {
+            return self.fail(at, Fault::Expected("the closing `\"`"));
+        }
+        if BUILDS {
+            let Some(text) = unescape(&self.source[quote..=at]) else {
+                return self.fail(quote, Fault::BadEscape);
+            };
+            self.tape.push_decoded(Kind::String, self.line, &text);
+        }
+        Some(at + 1)
+    }
+
+    #[cold]
+    fn fail<T>(&mut self, at: usize, fault: Fault) -> Option<T> {
+        self.fault = (at, fault);
+        None
+    }
+
+    fn error(&self) -> Error {
+        let (read, rest) = self.source.split_at(self.fault.0);
+        let message = match (self.fault.1, rest.chars().next()) {
+            (Fault::Expected(what), Some(found)) => {
+                format!("invalid JSON: expected {what}, found `{}`", found.escape_debug())
+            }
+            (Fault::Expected(what), None) => {
+                format!("invalid JSON: expected {what}, found the end of the file")
+            }
+            (Fault::TrailingComma, _) => "invalid JSON: remove the comma before this bracket".into(),
+            (Fault::BadEscape, _) => {
+                "invalid JSON: this string has a bad escape; write a backslash as `\\\\`".into()
+            }
+            (Fault::TooDeep, _) => too_deep(),
+        };
+        let column = read.chars().rev().take_while(|&c| c != '\n').count() + 1;
         Error::new("JSON", message).at(self.line as usize, column)
     }
 }

@@ -6,7 +6,10 @@
 
 mod json;
 mod number;
+mod pointer;
+mod scan;
 mod select;
+mod skim;
 mod write;
 mod yaml;
 
@@ -17,7 +20,9 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 
 pub use number::Decimal;
+pub(crate) use pointer::{pointer_steps, push_pointer_key};
 pub use select::Selector;
+pub(crate) use skim::Skimmer;
 pub use write::Json;
 
 use crate::{Error, Input, limits};
@@ -64,6 +69,7 @@ struct Slot {
 }
 
 impl Slot {
+    #[inline(always)]
     fn span(&self) -> usize {
         if self.kind.is_container() { self.start_or_span as usize } else { 1 }
     }
@@ -77,7 +83,7 @@ struct Tape {
 }
 
 impl Tape {
-    #[inline]
+    #[inline(always)]
     fn push_source(&mut self, kind: Kind, line: u32, start: usize, len: usize) {
         self.slots.push(Slot { kind, decoded: false, line, start_or_span: start as u32, len: len as u32 });
     }
@@ -98,7 +104,7 @@ impl Tape {
         self.slots[container] = Slot { start_or_span: span, len: len as u32, ..self.slots[container] };
     }
 
-    #[inline]
+    #[inline(always)]
     fn text<'t>(&'t self, source: &'t str, slot: &Slot) -> &'t str {
         let start = slot.start_or_span as usize;
         let text = if slot.decoded { &self.decoded } else { source };
@@ -121,13 +127,17 @@ pub struct Document<'a> {
 impl<'a> Document<'a> {
     /// Reads JSON or YAML. The name's extension decides; without one, the first character.
     pub fn read(input: Input<'a>) -> Result<Self, Error> {
-        let source = input.text()?;
+        let mut source = input.text()?;
         if source.trim_start().is_empty() {
             return Err(input.error("the file is empty"));
         }
         let name = input.name.to_ascii_lowercase();
         let named_yaml = name.ends_with(".yaml") || name.ends_with(".yml");
         let is_json = name.ends_with(".json") || (!named_yaml && source.trim_start().starts_with(['{', '[']));
+        // YAML reads every line end as a line feed, and the quick reader knows no other.
+        if !is_json && memchr::memchr(b'\r', source.as_bytes()).is_some() {
+            source = source.replace("\r\n", "\n").into();
+        }
         let tape = if is_json { json::parse(&source) } else { yaml::parse(&source) };
         let tape = tape.map_err(|error| error.in_file(input.name))?;
         Ok(Self { source, tape, hashes: OnceLock::new() })
@@ -210,7 +220,7 @@ impl<'d> Node<'d> {
     }
 
     /// A string's content, or another scalar's JSON spelling. Empty for a container.
-    #[inline]
+    #[inline(always)]
     pub fn text(self) -> &'d str {
         let Document { source, tape, .. } = self.document;
         if self.kind().is_container() { "" } else { tape.text(source, self.slot()) }
@@ -252,7 +262,19 @@ impl<'d> Node<'d> {
 
     /// The member named `key`. Of repeated keys the last counts, as in most parsers.
     pub fn get(self, key: &str) -> Option<Node<'d>> {
-        self.entries().filter(|(name, _)| *name == key).last().map(|(_, value)| value)
+        if self.kind() != Kind::Object {
+            return None;
+        }
+        // The hottest loop after parsing, so it compares lengths before it looks at any text.
+        let slots = &self.document.tape.slots;
+        let (mut index, end, mut found) = (self.index + 1, self.index + self.slot().span(), None);
+        while index < end {
+            if slots[index].len as usize == key.len() && (Node { index, ..self }).text() == key {
+                found = Some(Node { index: index + 1, ..self });
+            }
+            index += 1 + slots[index + 1].span();
+        }
+        found
     }
 
     /// A member by key, or an item by its index in decimal.

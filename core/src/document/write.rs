@@ -34,10 +34,6 @@ impl Json {
         self.0.get()
     }
 
-    pub fn raw(&self) -> &RawValue {
-        &self.0
-    }
-
     /// A string's content, or any other value's JSON.
     pub fn to_text(&self) -> Cow<'_, str> {
         serde_json::from_str::<String>(self.as_str()).map_or(self.as_str().into(), Cow::Owned)

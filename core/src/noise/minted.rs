@@ -45,7 +45,7 @@ impl<'s> FirstSeen<'s> {
             let received =
                 (route.headers.iter().chain(hops).flat_map(|headers| headers.values()).chain(&route.text))
                     .map(String::as_str)
-                    .chain(route.body.as_deref().map(|body| body.get()));
+                    .chain(route.body.as_deref());
             let texts =
                 sent.map(|text| (text.as_str(), 2 * index)).chain(received.map(|text| (text, 2 * index + 1)));
             for (text, turn) in texts {

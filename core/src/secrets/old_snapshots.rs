@@ -3,8 +3,6 @@
 //! Such a snapshot has no requests, so it cannot say what was sent as a secret. A fresh capture
 //! beside it can: where that has a mask, the old value in the same spot is a secret too.
 
-use std::borrow::Cow;
-
 use rustc_hash::FxHashMap;
 
 use super::values::{Mask, is_distinctive};
@@ -58,7 +56,7 @@ fn differing<'k>(snapshots: &[&mut Snapshot<'_>], keys: &'k [Vec<String>]) -> Fx
     for (key, route) in
         keys.iter().zip(snapshots).flat_map(|(keys, snapshot)| keys.iter().zip(&snapshot.routes))
     {
-        let reply = (route.status, &route.content_type, route.body.as_deref().map(|body| body.get()));
+        let reply = (route.status, &route.content_type, route.body.as_deref());
         let (first, alike) = seen.entry(key.as_str()).or_insert((reply, 0));
         *alike += usize::from(*first == reply);
     }
@@ -82,14 +80,14 @@ fn mask_paths(old: &mut Snapshot<'_>, fresh: Option<&Snapshot<'_>>, secrets: &mu
 }
 
 fn json_body<'r>(route: &'r Entry<'_>) -> Option<Document<'r>> {
-    Document::from_json(route.body.as_deref()?.get()).ok()
+    Document::from_json(route.body.as_deref()?).ok()
 }
 
 fn mask_body(route: &mut Entry<'_>, masker: &Masker) {
     if let Some(masked) =
         json_body(route).filter(|_| !masker.is_empty()).and_then(|body| masker.json(body.root(), &[]))
     {
-        route.body = Some(Cow::Owned(masked.raw().to_owned()));
+        route.body = Some(masked.into());
     }
 }
 
@@ -113,7 +111,7 @@ fn follow<'a>(old: &mut Entry<'a>, fresh: &Entry<'a>, secrets: &mut Secrets) -> 
     };
     follower.walk("", ours.root(), theirs.root());
     let followed = ours.root().to_json_replacing(|_, node| follower.taken.remove(&node.id()));
-    old.body = Some(Cow::Owned(followed.raw().to_owned()));
+    old.body = Some(followed.into());
     follower.verified
 }
 

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
+use crate::document::Json;
 use crate::rules::Rule;
 
 /// The version of the snapshot format that this build writes. behavior-diff's files have none.
@@ -32,7 +33,6 @@ pub struct Snapshot<'a> {
     pub folders: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rules: Vec<Rule>,
-    #[serde(borrow)]
     pub routes: Vec<Entry<'a>>,
 }
 
@@ -86,22 +86,46 @@ pub struct Entry<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub content: Option<Content>,
     /// The JSON itself, or for any other body `{textHash, bytes}` over its lossy UTF-8 text.
-    #[serde(borrow, skip_serializing_if = "Option::is_none", deserialize_with = "borrowed")]
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "present")]
     #[schemars(with = "serde_json::Value")]
-    pub body: Option<Cow<'a, RawValue>>,
+    pub body: Option<StoredBody<'a>>,
     /// A text body as its charset decodes it, unless it is past the limit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub page: Option<Box<Page>>,
 
-    #[serde(borrow, skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub samples: Vec<Entry<'a>>,
 }
 
+/// JSON text that has been checked.
+#[derive(Debug, Clone)]
+pub struct StoredBody<'a>(pub(super) Cow<'a, str>);
+
+impl From<Json> for StoredBody<'_> {
+    fn from(json: Json) -> Self {
+        Self(json.as_str().to_owned().into())
+    }
+}
+
+impl std::ops::Deref for StoredBody<'_> {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Serialize for StoredBody<'_> {
+    fn serialize<S: Serializer>(&self, writer: S) -> Result<S::Ok, S::Error> {
+        serde_json::from_str::<&RawValue>(self).map_err(serde::ser::Error::custom)?.serialize(writer)
+    }
+}
+
 /// Keeps a body of `null`, which `Option` would read as no body.
-fn borrowed<'de: 'a, 'a, D: Deserializer<'de>>(reader: D) -> Result<Option<Cow<'a, RawValue>>, D::Error> {
-    <&RawValue>::deserialize(reader).map(|body| Some(Cow::Borrowed(body)))
+fn present<'de, 'a, D: Deserializer<'de>>(reader: D) -> Result<Option<StoredBody<'a>>, D::Error> {
+    <&RawValue>::deserialize(reader).map(|body| Some(StoredBody(body.get().to_owned().into())))
 }
 
 /// What was sent, with secrets masked.

@@ -3,6 +3,8 @@
 mod format;
 mod read;
 mod reply;
+mod skim;
 
 pub use format::*;
 pub(crate) use reply::{Body, Reply, media_type};
+pub(crate) use skim::CheckedBodies;

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Entry, SNAPSHOT_VERSION, Snapshot};
+use super::{CheckedBodies, Entry, SNAPSHOT_VERSION, Snapshot, skim};
 use crate::document::Document;
 use crate::{Error, Input};
 
@@ -10,9 +10,9 @@ const ADVICE: &str = "make one with `samediff capture`";
 
 impl<'a> Snapshot<'a> {
     /// `text` is the text of `file`.
-    pub(crate) fn read(file: Input<'_>, text: &'a str) -> Result<Self, Error> {
+    pub(crate) fn read(file: Input<'_>, text: &'a str, checked: &CheckedBodies<'a>) -> Result<Self, Error> {
         let is_object = text.trim_start().starts_with('{');
-        let snapshot: Self = match serde_json::from_str(text) {
+        let snapshot = match skim::snapshot(text, checked).map_or_else(|| serde_json::from_str(text), Ok) {
             Ok(snapshot) if is_object => snapshot,
             Err(error) if is_object => return Err(unreadable(file, text, &error)),
             _ if text.trim().is_empty() => return Err(file.error(format!("the file is empty; {ADVICE}"))),

@@ -119,7 +119,7 @@ impl<'r> Reply<'r> {
 
     /// The value of the `body` key, as JSON.
     pub(crate) fn stored_body(self) -> &'r str {
-        self.with_body().body.as_deref().map_or("null", |body| body.get())
+        self.with_body().body.as_deref().unwrap_or("null")
     }
 
     pub(crate) fn kind(self) -> Option<BodyKind> {

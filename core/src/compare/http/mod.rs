@@ -23,7 +23,7 @@ use crate::noise::Rulebook;
 use crate::openapi::{Spec, with_contracts};
 use crate::report::{Command, Findings, InputDigest, Item, Role, Verdict};
 use crate::secrets::mask_old_snapshots;
-use crate::snapshot::Snapshot;
+use crate::snapshot::{CheckedBodies, Snapshot};
 use crate::{Error, Input, Options, Report};
 
 /// Two snapshots to compare, in samediff's format or behavior-diff's.
@@ -59,12 +59,14 @@ impl<'a> Snapshots<'a> {
         let [(before, old_digest), (after, new_digest)] =
             options.both(sides, |(input, role)| (input.text(), options.digest(*input, *role)));
         let (before, after) = (before?, after?);
+        let texts = self.noise.iter().map(Input::text).collect::<Result<Vec<_>, _>>()?;
+        let checked = CheckedBodies::new();
         let [old, new] = options.both([(self.before, &*before), (self.after, &*after)], |(input, text)| {
-            Snapshot::read(*input, text)
+            Snapshot::read(*input, text, &checked)
         });
         let (mut old, mut new) = (old?, new?);
-        let texts = self.noise.iter().map(Input::text).collect::<Result<Vec<_>, _>>()?;
-        let more = self.noise.iter().zip(&texts).map(|(input, text)| Snapshot::read(*input, text));
+
+        let more = self.noise.iter().zip(&texts).map(|(input, text)| Snapshot::read(*input, text, &checked));
         let mut more = more.collect::<Result<Vec<_>, _>>()?;
         let unverified = mask_old_snapshots([&mut old, &mut new].into_iter().chain(&mut more));
 

@@ -7,7 +7,6 @@ mod objects;
 mod strings;
 mod trail;
 
-pub(super) use trail::push_pointer_key;
 use trail::{Step, Trail};
 
 use super::finding::{Change, Finding, Outcome};

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use crate::body::{Dialect, NAME, ROWS};
 use crate::compare::finding::{Change, Finding};
 use crate::diff::{Token, tokenize};
-use crate::document::{Json, Node, mix};
+use crate::document::{Json, Node, mix, push_pointer_key};
 use crate::report::{Part, Place};
 
 #[derive(Clone, Copy)]
@@ -19,11 +19,6 @@ pub(super) enum Step<'d> {
 pub(super) struct Trail<'d> {
     pub dialect: Dialect,
     pub steps: Vec<Step<'d>>,
-}
-
-pub(crate) fn push_pointer_key(pointer: &mut String, key: &str) {
-    pointer.push('/');
-    pointer.push_str(&key.replace('~', "~0").replace('/', "~1"));
 }
 
 impl<'d> Trail<'d> {

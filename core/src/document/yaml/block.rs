@@ -8,11 +8,12 @@ use granit_parser::Event;
 use rustc_hash::FxHashMap;
 
 use super::{Builder, Kind, events};
+use crate::document::scan::{past_spaces, until_control_or};
 
 const DEEPEST: usize = 100;
 
 pub(super) fn read(source: &str) -> Option<Builder<'_>> {
-    if source.contains('\r') {
+    if memchr::memchr2(b'\r', 0x7f, source.as_bytes()).is_some() {
         return None;
     }
     let builder = Builder::new(source);
@@ -42,8 +43,9 @@ fn first_line(text: &str) -> &str {
     &text[..memchr::memchr(b'\n', text.as_bytes()).unwrap_or(text.len())]
 }
 
+#[inline(always)]
 fn indent_of(text: &str) -> usize {
-    text.bytes().take_while(|byte| *byte == b' ').count()
+    past_spaces(text.as_bytes(), 0)
 }
 
 /// Whether `text` starts with the indicator `mark`, as against a word that starts with that character.
@@ -54,25 +56,24 @@ fn starts_with_mark(text: &[u8], mark: u8) -> bool {
 /// The part of a plain scalar that lies on the first line of `text`.
 fn plain(text: &str) -> Option<&str> {
     let bytes = text.as_bytes();
-    for (at, byte) in bytes.iter().enumerate() {
-        let ends = match byte {
-            b'\n' => true,
-            b':' => starts_with_mark(&bytes[at..], b':'),
-            b'#' => at > 0 && bytes[at - 1] == b' ',
-            ..b' ' | 0x7f => return None,
-            _ => false,
-        };
-        if ends {
-            return Some(text[..at].trim_end_matches(' '));
+    let mut at = until_control_or(*b":#", bytes, 0);
+    loop {
+        match bytes.get(at) {
+            None | Some(b'\n') => break,
+            Some(b':') if starts_with_mark(&bytes[at..], b':') => break,
+            Some(b'#') if at > 0 && bytes[at - 1] == b' ' => break,
+            Some(b':' | b'#') => at = until_control_or(*b":#", bytes, at + 1),
+            _ => return None,
         }
     }
-    Some(text.trim_end_matches(' '))
+    Some(text[..at].trim_ascii_end())
 }
 
 fn can_start_plain(text: &str) -> bool {
     match text.as_bytes() {
         [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..] | [] => false,
         [b'-' | b'?' | b':', next, ..] => next.is_ascii_alphanumeric(),
+        [first, ..] if first.is_ascii_alphanumeric() => true,
         [first, ..] => !b"-?:,[]{}#&*!|>'\"%@`".contains(first) && !text.starts_with('\u{feff}'),
     }
 }
@@ -80,11 +81,9 @@ fn can_start_plain(text: &str) -> bool {
 /// The content of a quoted string that ends on its own line and has no escape.
 fn simply_quoted(text: &str) -> Option<&str> {
     let quote = *text.as_bytes().first().filter(|first| matches!(first, b'"' | b'\''))?;
-    let end = text[1..]
-        .bytes()
-        .position(|byte| byte == quote || byte < b' ' || (byte == b'\\' && quote == b'"'))?
-        + 1;
-    (text.as_bytes()[end] == quote && text.as_bytes().get(end + 1) != Some(&quote)).then(|| &text[1..end])
+    let end = until_control_or([quote, if quote == b'"' { b'\\' } else { quote }], text.as_bytes(), 1);
+    (text.as_bytes().get(end) == Some(&quote) && text.as_bytes().get(end + 1) != Some(&quote))
+        .then(|| &text[1..end])
 }
 
 impl<'a> Reader<'a> {
@@ -94,7 +93,11 @@ impl<'a> Reader<'a> {
     }
 
     fn next_line(&mut self) {
-        self.rest = self.rest.get(first_line(self.rest).len() + 1..).unwrap_or_default();
+        self.skip_line(if self.rest.starts_with('\n') { 0 } else { first_line(self.rest).len() });
+    }
+
+    fn skip_line(&mut self, length: usize) {
+        self.rest = self.rest.get(length + 1..).unwrap_or_default();
         (self.line, self.column) = (self.line + 1, 0);
     }
 
@@ -297,7 +300,7 @@ impl<'a> Reader<'a> {
                 breaks = 0;
             }
             breaks += 1;
-            self.next_line();
+            self.skip_line(whole.len());
         }
         let kept = if header.contains('+') { breaks } else { usize::from(!header.contains('-')) };
         (!text.is_empty()).then(|| text.extend(std::iter::repeat_n('\n', kept)))?;

@@ -5,6 +5,8 @@ mod block;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
+
 use granit_parser::{Event, Options, Parser, ScalarStyle, ScanError, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -48,6 +50,7 @@ fn read_events(source: &str) -> Result<Builder<'_>, Error> {
 
 struct Container {
     slot: usize,
+    is_mapping: bool,
     anchor: usize,
     /// Keys and values both count.
     children: usize,
@@ -126,9 +129,7 @@ impl<'a> Builder<'a> {
     }
 
     fn expects_key(&self) -> bool {
-        self.open.last().is_some_and(|parent| {
-            self.tape.slots[parent.slot].kind == Kind::Object && parent.children % 2 == 0
-        })
+        self.open.last().is_some_and(|parent| parent.is_mapping && parent.children % 2 == 0)
     }
 
     fn scalar(&mut self, value: &str, typed: bool, line: u32) {
@@ -148,15 +149,23 @@ impl<'a> Builder<'a> {
 
     fn open(&mut self, kind: Kind, line: u32, anchor: usize) {
         let slot = self.tape.open(kind, line);
-        self.open.push(Container { slot, anchor, children: 0, height: 0, merges: false });
+        self.open.push(Container {
+            slot,
+            is_mapping: kind == Kind::Object,
+            anchor,
+            children: 0,
+            height: 0,
+            merges: false,
+        });
     }
 
     fn close(&mut self) -> Result<(), String> {
-        let Container { slot, anchor, children, height, merges } = self.open.pop().ok_or("invalid YAML")?;
-        let len = match self.tape.slots[slot].kind {
-            Kind::Object if merges => self.merge(slot)?,
-            Kind::Object => children / 2,
-            _ => children,
+        let Container { slot, is_mapping, anchor, children, height, merges } =
+            self.open.pop().ok_or("invalid YAML")?;
+        let len = match is_mapping {
+            true if merges => self.merge(slot)?,
+            true => children / 2,
+            false => children,
         };
         self.tape.close(slot, len);
         self.finish(slot, anchor, height + 1)
@@ -227,13 +236,13 @@ fn members(mut slots: &[Slot]) -> impl Iterator<Item = &[Slot]> {
 }
 
 /// The type and JSON spelling of a plain scalar that is no string.
-fn resolve(plain: &str) -> Option<(Kind, String)> {
+fn resolve(plain: &str) -> Option<(Kind, Cow<'_, str>)> {
     match plain {
         "" | "~" | "null" | "Null" | "NULL" => Some((Kind::Null, "null".into())),
         "true" | "True" | "TRUE" => Some((Kind::Boolean, "true".into())),
         "false" | "False" | "FALSE" => Some((Kind::Boolean, "false".into())),
-        _ if plain.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) => {
-            Some((Kind::Number, number(plain)?))
+        _ if matches!(plain.as_bytes()[0], b'0'..=b'9' | b'+' | b'-' | b'.') => {
+            Some((Kind::Number, number(plain)?.into()))
         }
         _ => None,
     }

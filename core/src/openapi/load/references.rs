@@ -3,7 +3,7 @@
 use percent_encoding::percent_decode_str;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::document::{Kind, Node};
+use crate::document::{Kind, Node, pointer_steps};
 use crate::openapi::source::{File, Files, Spot, SpotId};
 use crate::openapi::spec::{is_local, resolve_path};
 
@@ -95,10 +95,7 @@ impl<'d> Resolver<'d> {
     }
 
     fn walk(&mut self, start: Spot<'d>, pointer: &str) -> Option<Spot<'d>> {
-        pointer.split('/').skip(1).try_fold(start, |at, step| {
-            let step = step.replace("~1", "/").replace("~0", "~");
-            self.member(at, &step)
-        })
+        pointer_steps(pointer).try_fold(start, |at, step| self.member(at, &step))
     }
 
     pub fn member(&mut self, at: Spot<'d>, key: &str) -> Option<Spot<'d>> {

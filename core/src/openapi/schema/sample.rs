@@ -40,7 +40,15 @@ impl<'s, 'd> Sampler<'s, 'd> {
 
     /// A small value.
     pub fn any(&self, schema: SchemaId) -> Option<String> {
-        self.several(schema, 1).pop()
+        if self.prefers_examples {
+            return self.several(schema, 1).pop();
+        }
+        let known = self.shapes.samples.borrow().get(&(schema, self.direction)).cloned();
+        known.or_else(|| {
+            let found = self.several(schema, 1).pop()?;
+            self.shapes.samples.borrow_mut().insert((schema, self.direction), found.clone());
+            Some(found)
+        })
     }
 
     /// Up to `count` distinct values.

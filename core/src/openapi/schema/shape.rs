@@ -3,7 +3,7 @@
 //! `$ref`, `allOf`, wrappers and the spellings of nullable all vanish here, so a refactor leaves
 //! the shape as it was. Shapes are built on demand, one level at a time.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -15,6 +15,7 @@ use super::summary::{Null, unordered};
 use super::term::{ANY, Keyword, Literal, NOTHING, Opaque, TermId, Terms, Types};
 use crate::document::{Decimal, Kind, mix};
 use crate::limits;
+use crate::openapi::model::Direction;
 
 /// A term's id, or past those the id of a [`Derived`] schema.
 pub type SchemaId = usize;
@@ -47,6 +48,8 @@ pub struct Shape<'d> {
     pub unresolved: Vec<&'d str>,
     /// It is past a limit, and nothing else here may be relied on.
     pub too_large: bool,
+    /// For each direction, the fields that some object leaves out of it.
+    unsent: [OnceCell<FxHashSet<&'d str>>; 2],
 }
 
 impl Shape<'_> {
@@ -87,6 +90,15 @@ impl Shape<'_> {
         }
     }
 
+    /// Whether one of its objects marks the field `name` as only for the other direction.
+    pub(super) fn never_sends(&self, name: &str, direction: Direction) -> bool {
+        let unsent = self.unsent[direction as usize].get_or_init(|| {
+            let fields = self.objects.iter().flat_map(|object| &object.fields);
+            fields.filter(|(_, field)| !field.is_sent(direction)).map(|(name, _)| *name).collect()
+        });
+        unsent.contains(name)
+    }
+
     /// Whether it accepts only scalars that it lists.
     pub fn is_listed(&self) -> bool {
         !self.values.is_empty()
@@ -98,6 +110,8 @@ impl Shape<'_> {
 pub struct Shapes<'d> {
     pub terms: &'d Terms<'d>,
     pub patterns: Patterns,
+    /// The small value that was found for a schema. Witnesses need the same ones again and again.
+    pub(super) samples: RefCell<FxHashMap<(SchemaId, Direction), String>>,
     derived: RefCell<Vec<Derived<'d>>>,
     ids: RefCell<FxHashMap<Derived<'d>, SchemaId>>,
     shapes: RefCell<FxHashMap<SchemaId, Rc<Shape<'d>>>>,
@@ -107,8 +121,8 @@ pub struct Shapes<'d> {
 
 impl<'d> Shapes<'d> {
     pub fn new(terms: &'d Terms<'d>) -> Self {
-        let (derived, ids, shapes, objects) = Default::default();
-        Self { terms, patterns: Patterns::default(), derived, ids, shapes, objects, steps: Cell::new(0) }
+        let (patterns, samples, derived, ids, shapes, objects, steps) = Default::default();
+        Self { terms, patterns, samples, derived, ids, shapes, objects, steps }
     }
 
     /// Counts work, and says whether it is still within the limit.

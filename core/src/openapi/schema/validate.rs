@@ -187,6 +187,9 @@ impl<'s, 'd, 'v> Validator<'s, 'd, 'v> {
             let violations = self.violations.split_off(recorded);
             (fitting, unknown) =
                 (fitting + usize::from(fit == Fit::Yes), unknown + usize::from(fit == Fit::Unknown));
+            if fitting > usize::from(union.exclusive) {
+                break;
+            }
             // A branch of the wrong type or tag is not the one that was meant.
             let weight = |one: &Violation<'_>| {
                 if one.rule.starts_with("must be") && one.value.id() == value.id()
@@ -216,15 +219,15 @@ impl<'s, 'd, 'v> Validator<'s, 'd, 'v> {
     fn members(&mut self, members: &Members<'_>, value: Node<'v>) -> Fit {
         let mut fit = Fit::Yes;
         for (name, member) in value.entries() {
-            let mut terms = Vec::from_iter(members.property(name));
+            let mut by_pattern = Vec::new();
             for (pattern, term) in &members.patterns {
                 match self.shapes.patterns.matches(pattern, name) {
-                    Some(matches) => terms.extend(matches.then_some(*term)),
+                    Some(matches) => by_pattern.extend(matches.then_some(*term)),
                     None => return fit.min(Fit::Unknown),
                 }
             }
-            terms.extend(terms.is_empty().then_some(members.rest));
-            fit = fit.min(self.all(terms.into_iter().map(|term| (term, member))));
+            let by_name = members.property(name).or(by_pattern.is_empty().then_some(members.rest));
+            fit = fit.min(self.all(by_name.into_iter().chain(by_pattern).map(|term| (term, member))));
             if fit == Fit::No && !self.explains {
                 break;
             }
@@ -274,12 +277,7 @@ impl<'s, 'd, 'v> Validator<'s, 'd, 'v> {
     /// A required property that is read-only is not required in a request, nor a write-only one in a response.
     fn is_never_sent(&self, name: &str, value: Node<'v>) -> bool {
         let outermost = self.open.iter().find(|(_, id)| *id == value.id()).map_or(NOTHING, |(term, _)| *term);
-        let shape = self.shapes.shape(outermost);
-        shape
-            .objects
-            .iter()
-            .filter_map(|object| object.fields.get(name))
-            .any(|field| !field.is_sent(self.direction))
+        self.shapes.shape(outermost).never_sends(name, self.direction)
     }
 }
 

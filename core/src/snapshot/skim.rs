@@ -1,0 +1,108 @@
+//! The quick way to read a snapshot. Bodies are most of the file, so they are only checked and
+//! borrowed, and serde reads what is left of each route.
+
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+use serde::de::DeserializeOwned;
+
+use super::{Entry, Snapshot, StoredBody};
+use crate::document::Skimmer;
+
+/// The bodies of the snapshot that was read first, by path. Most of them recur in the next.
+pub(crate) type CheckedBodies<'a> = OnceLock<FxHashMap<&'a str, &'a str>>;
+
+/// Nothing for a file with any fault, which serde then names.
+pub(super) fn snapshot<'a>(text: &'a str, checked: &CheckedBodies<'a>) -> Option<Snapshot<'a>> {
+    let mut reader = Reader { checked, bodies: FxHashMap::default() };
+    let (mut skimmer, mut rest, mut routes) = (Skimmer::new(text), Rest::default(), Vec::new());
+    skimmer.members(|skimmer, key| match key {
+        r#""routes""# => {
+            rest.push(key, "[]");
+            skimmer.items(|skimmer| reader.entry(skimmer, true).map(|route| routes.push(route)))
+        }
+        _ => skimmer.value(None).map(|value| rest.push(key, value)),
+    })?;
+    skimmer.end()?;
+    checked.get_or_init(|| reader.bodies);
+    Some(Snapshot { routes, ..rest.read()? }).filter(|snapshot| !snapshot.routes.is_empty())
+}
+
+struct Reader<'c, 'a> {
+    checked: &'c CheckedBodies<'a>,
+    bodies: FxHashMap<&'a str, &'a str>,
+}
+
+impl<'a> Reader<'_, 'a> {
+    fn entry(&mut self, skimmer: &mut Skimmer<'a>, is_route: bool) -> Option<Entry<'a>> {
+        let (mut rest, mut path, mut body, mut samples) = (Rest::default(), "", None, Vec::new());
+        skimmer.members(|skimmer, key| {
+            // A stand-in keeps the key, so that serde still refuses one that is repeated.
+            let value = match key {
+                r#""body""# => {
+                    body = Some(skimmer.value(self.checked.get().and_then(|all| all.get(path).copied()))?);
+                    "0"
+                }
+                r#""samples""# if is_route => {
+                    skimmer.items(|skimmer| self.entry(skimmer, false).map(|sample| samples.push(sample)))?;
+                    "[]"
+                }
+                _ => skimmer.value(None)?,
+            };
+            if key == r#""path""# {
+                path = value;
+            }
+            rest.push(key, value);
+            Some(())
+        })?;
+        let mut entry: Entry<'a> = rest.read()?;
+        entry.samples.append(&mut samples);
+        if let Some(body) = body {
+            self.bodies.insert(path, body);
+            entry.body = Some(StoredBody(body.into()));
+        }
+        Some(entry)
+    }
+}
+
+/// The members of an object that are left to serde.
+#[derive(Default)]
+struct Rest(String);
+
+impl Rest {
+    fn push(&mut self, key: &str, value: &str) {
+        self.0.reserve(key.len() + value.len() + 256);
+        self.0.extend([if self.0.is_empty() { "{" } else { "," }, key, ":", value]);
+    }
+
+    fn read<T: DeserializeOwned>(mut self) -> Option<T> {
+        self.0.push_str(if self.0.is_empty() { "{}" } else { "}" });
+        serde_json::from_str(&self.0).ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{CheckedBodies, Snapshot, snapshot};
+
+    const SAMPLE: &str = r#"{"baseUrl": "h", "routes": [{"path": "/", "body": {"a": [1.5e3, "\u00e9\n", null]},
+        "samples": [{"body": 12}, {}]}, {"path": "/n", "body": 12, "text": "x"}], "commit": "c"}"#;
+
+    fn spelled(snapshot: Option<Snapshot<'_>>) -> Option<String> {
+        snapshot.filter(|snapshot| !snapshot.routes.is_empty()).map(|snapshot| format!("{snapshot:?}"))
+    }
+
+    #[test]
+    fn every_small_edit_of_a_file_is_read_as_serde_reads_it() {
+        let edits = ["", "0", "e", " ", "\\", "\"", ",", "[", "]", "{", "}", ":", "\n", r#""body":1,"#];
+        let places = (0..SAMPLE.len()).flat_map(|at| [(at, at), (at, at + 1)]);
+        let texts: Vec<_> = places
+            .flat_map(|(start, end)| edits.map(|edit| [&SAMPLE[..start], edit, &SAMPLE[end..]].concat()))
+            .collect();
+        let checked = CheckedBodies::new();
+        assert!(snapshot(SAMPLE, &checked).is_some());
+        for text in &texts {
+            assert_eq!(spelled(snapshot(text, &checked)), spelled(serde_json::from_str(text).ok()), "{text}");
+        }
+    }
+}
