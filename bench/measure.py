@@ -53,6 +53,7 @@ def output(command: Command) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
 
 
-def self_timed(command: Command) -> float:
-    """The median, in seconds, of a command that prints its own milliseconds."""
-    return statistics.median(float(output(command)) for _ in range(FEWEST_RUNS)) / 1000
+def self_timed(command: Command) -> list[float]:
+    """The median of each time, in milliseconds, that a command prints of itself."""
+    runs = [map(float, output(command).split()) for _ in range(FEWEST_RUNS)]
+    return [statistics.median(times) for times in zip(*runs, strict=True)]

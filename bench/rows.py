@@ -46,10 +46,11 @@ def openapi(setting: Setting) -> Rows:
 
 
 def compare(setting: Setting) -> Rows:
-    pair = workloads.snapshots(setting.folder, 4000, 72)
-    ours, peer = side_by_side([SAMEDIFF, "compare", *pair], [*PEERS, "parse", *pair])
-    work = f"`compare`, 4,000 routes, 2 x {pair[0].stat().st_size / 1e6:.0f} MB"
-    yield work, str(ours), f"Node, parsing only: {peer}", ratio(ours, peer)
+    fresh, old = workloads.snapshots(setting.folder, 4000, 72), workloads.old_snapshots(setting.folder, 4000, 32)
+    for name, pair in (("4,000 routes", fresh), ("4,000 routes in behavior-diff's format", old)):
+        ours, peer = side_by_side([SAMEDIFF, "compare", *pair], [*PEERS, "parse", *pair])
+        work = f"`compare`, {name}, 2 x {pair[0].stat().st_size / 1e6:.0f} MB"
+        yield work, str(ours), f"Node, parsing only: {peer}", ratio(ours, peer)
 
 
 def documents(setting: Setting) -> Rows:
@@ -64,16 +65,16 @@ def wasm(setting: Setting) -> Rows:
     work.append(("compare", "4,000 routes", workloads.snapshots(setting.folder, 4000, 72)))
     work.append(("json", "100,000 objects", workloads.edited_array(setting.folder, 100_000)))
     for verb, name, pair in work:
-        native = side_by_side([SAMEDIFF, verb, "--json", *pair])[0].seconds
-        seconds = self_timed(["node", ROOT / "web/bench/package.js", verb, *pair])
-        slower = f"{seconds / native:.1f}x the time"
-        yield f"WASM `{verb}`, {name}", f"{seconds * 1000:,.0f} ms", f"native: {native * 1000:,.0f} ms", slower
+        native = side_by_side([SAMEDIFF, verb, "--json", *pair])[0].seconds * 1000
+        first, warm = self_timed(["node", ROOT / "web/bench/package.js", verb, *pair])
+        slower = f"{warm / native:.1f}x the time warm, {first / native:.1f}x at first"
+        yield f"WASM `{verb}`, {name}", f"{warm:,.0f} ms warm, {first:,.0f} ms at first", f"native: {native:,.0f} ms", slower
 
 
 def viewer(setting: Setting) -> Rows:
     pairs = {name: pair for name, pair in setting.specs().items() if name == "github"}
     for name, pair in (pairs | {"10,000 routes": workloads.snapshots(setting.folder, 10_000, 8)}).items():
-        yield f"viewer, {name}", f"{self_timed(['node', ROOT / 'web/bench/viewer.js', *pair]) * 1000:,.0f} ms", "", ""
+        yield f"viewer, {name}", f"{self_timed(['node', ROOT / 'web/bench/viewer.js', *pair])[0]:,.0f} ms", "", ""
 
 
 def capture(setting: Setting) -> Rows:

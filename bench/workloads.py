@@ -29,10 +29,10 @@ def record(number: int) -> Record:
     }
 
 
-def saved(folder: Path, name: str, before: object, after: object) -> Pair:
+def saved(folder: Path, name: str, before: object, after: object, indent: int | None = None) -> Pair:
     pair = folder / f"{name}-before.json", folder / f"{name}-after.json"
     for path, value in zip(pair, (before, after), strict=True):
-        path.write_text(json.dumps(value, separators=(",", ":")))
+        path.write_text(json.dumps(value, indent=indent, separators=(",", ": " if indent else ":")))
     return pair
 
 
@@ -64,12 +64,28 @@ def snapshots_of(folder: Path, name: str, before: list[object], after: list[obje
     return saved(folder, name, snapshot(before, 1_700_000_000_000), snapshot(after, 1_700_000_600_000))
 
 
-def snapshots(folder: Path, routes: int, items: int) -> Pair:
-    """One route in a hundred has a changed price."""
+def listings(routes: int, items: int) -> tuple[list[object], list[object]]:
+    """The bodies of before and after. One in a hundred has a changed price."""
     stock = [record(number) for number in range(routes + items)]
     before = [stock[start : start + items] for start in range(routes)]
     after = [[{**body[0], "price": -1}, *body[1:]] if n % 100 == 0 else body for n, body in enumerate(before)]
-    return snapshots_of(folder, f"routes-{routes}", [{"items": b} for b in before], [{"items": b} for b in after])
+    return [{"items": body} for body in before], [{"items": body} for body in after]
+
+
+def snapshots(folder: Path, routes: int, items: int) -> Pair:
+    return snapshots_of(folder, f"routes-{routes}", *listings(routes, items))
+
+
+def old_snapshots(folder: Path, routes: int, items: int) -> Pair:
+    """As behavior-diff writes them: indented, and with no headers or samples."""
+
+    def snapshot(bodies: list[object]) -> Record:
+        reply = {"method": "GET", "status": 200, "contentType": "application/json"}
+        listed = [{"path": f"/products/{number}", **reply, "body": body} for number, body in enumerate(bodies)]
+        return {"baseUrl": "http://127.0.0.1:8000", "capturedAt": "2024-01-01T00:00:00Z", "routes": listed}
+
+    before, after = listings(routes, items)
+    return saved(folder, f"old-{routes}", snapshot(before), snapshot(after), indent=2)
 
 
 def edited_array(folder: Path, size: int) -> Pair:

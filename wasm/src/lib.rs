@@ -1,8 +1,13 @@
 //! samediff-core for JavaScript. The viewer and the Node package both call this.
 
-use samediff_core::host::{FILE_BYTES, Json, SPEC_FILES, identify, referenced_files};
+use samediff_core::host::{FILE_BYTES, Json, MIB, SPEC_FILES, identify, referenced_files};
 use samediff_core::{Input, Options, Snapshots, Spec, compare_json, compare_openapi};
 use wasm_bindgen::prelude::*;
+
+/// Smaller and quicker than the default.
+#[cfg(target_family = "wasm")]
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
 
 #[wasm_bindgen(start)]
 fn start() {
@@ -21,6 +26,15 @@ pub fn most_spec_files() -> usize {
     SPEC_FILES
 }
 
+/// Each growth of the memory can set off JavaScript's garbage collector, so it grows once, by about what
+/// the work on a file needs. Room that stays unused costs only addresses.
+fn make_room(file_bytes: usize) {
+    let mut room = Vec::<u8>::new();
+    if room.try_reserve(file_bytes.saturating_mul(16).min(256 * MIB)).is_ok() {
+        std::hint::black_box(room);
+    }
+}
+
 /// A file in WebAssembly's memory.
 #[wasm_bindgen]
 pub struct Loaded {
@@ -34,6 +48,7 @@ pub struct Loaded {
 impl Loaded {
     #[wasm_bindgen(constructor)]
     pub fn new(name: String, bytes: Vec<u8>, sha256: Option<String>) -> Self {
+        make_room(bytes.len());
         Self { name, bytes, sha256, referenced: Vec::new() }
     }
 

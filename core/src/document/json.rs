@@ -31,7 +31,8 @@ pub(super) struct Parser<'a, const BUILDS: bool> {
 
 impl<'a, const BUILDS: bool> Parser<'a, BUILDS> {
     pub fn new(source: &'a str) -> Self {
-        Self { source, line: 1, tape: Tape::default(), fault: (0, Fault::Expected("a value")) }
+        let tape = if BUILDS { Tape::for_text(source) } else { Tape::default() };
+        Self { source, line: 1, tape, fault: (0, Fault::Expected("a value")) }
     }
 
     /// Past the end, zero.

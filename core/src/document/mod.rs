@@ -4,25 +4,26 @@
 //! list in document order and strings borrow from the source: parsing is one pass with almost no
 //! allocation, and the price is that looking up a key or an index is a scan of its container.
 
+mod equality;
 mod json;
 mod number;
 mod pointer;
 mod scan;
 mod select;
 mod skim;
+mod tape;
 mod write;
 mod yaml;
 
 use std::borrow::Cow;
-use std::hash::{BuildHasher, Hash};
 use std::sync::OnceLock;
 
-use rustc_hash::FxHashMap;
-
+pub(crate) use equality::mix;
 pub use number::Decimal;
 pub(crate) use pointer::{pointer_steps, push_pointer_key};
 pub use select::Selector;
 pub(crate) use skim::Skimmer;
+use tape::{Slot, Tape};
 pub use write::Json;
 
 use crate::{Error, Input, limits};
@@ -55,63 +56,6 @@ impl Kind {
     }
 }
 
-/// One value. An object is followed by key, value, key, value; an array by its items.
-#[derive(Debug, Clone, Copy)]
-struct Slot {
-    kind: Kind,
-    /// The text is in `Tape::decoded`, because the source spells it differently.
-    decoded: bool,
-    line: u32,
-    /// For a scalar, where its text starts. For a container, how many slots it spans.
-    start_or_span: u32,
-    /// For a scalar, its length in bytes. For a container, its number of items or members.
-    len: u32,
-}
-
-impl Slot {
-    #[inline(always)]
-    fn span(&self) -> usize {
-        if self.kind.is_container() { self.start_or_span as usize } else { 1 }
-    }
-}
-
-/// What the two parsers build.
-#[derive(Debug, Default)]
-struct Tape {
-    slots: Vec<Slot>,
-    decoded: String,
-}
-
-impl Tape {
-    #[inline(always)]
-    fn push_source(&mut self, kind: Kind, line: u32, start: usize, len: usize) {
-        self.slots.push(Slot { kind, decoded: false, line, start_or_span: start as u32, len: len as u32 });
-    }
-
-    fn push_decoded(&mut self, kind: Kind, line: u32, text: &str) {
-        let start_or_span = self.decoded.len() as u32;
-        self.decoded.push_str(text);
-        self.slots.push(Slot { kind, decoded: true, line, start_or_span, len: text.len() as u32 });
-    }
-
-    fn open(&mut self, kind: Kind, line: u32) -> usize {
-        self.push_source(kind, line, 0, 0);
-        self.slots.len() - 1
-    }
-
-    fn close(&mut self, container: usize, len: usize) {
-        let span = (self.slots.len() - container) as u32;
-        self.slots[container] = Slot { start_or_span: span, len: len as u32, ..self.slots[container] };
-    }
-
-    #[inline(always)]
-    fn text<'t>(&'t self, source: &'t str, slot: &Slot) -> &'t str {
-        let start = slot.start_or_span as usize;
-        let text = if slot.decoded { &self.decoded } else { source };
-        &text[start..start + slot.len as usize]
-    }
-}
-
 fn too_deep() -> String {
     format!("nesting is deeper than the limit of {} levels", limits::NESTING)
 }
@@ -122,9 +66,15 @@ pub struct Document<'a> {
     source: Cow<'a, str>,
     tape: Tape,
     hashes: OnceLock<Vec<u64>>,
+    /// For each value, the slot of its container.
+    parents: OnceLock<Vec<u32>>,
 }
 
 impl<'a> Document<'a> {
+    fn new(source: Cow<'a, str>, tape: Tape) -> Self {
+        Self { source, tape, hashes: OnceLock::new(), parents: OnceLock::new() }
+    }
+
     /// Reads JSON or YAML. The name's extension decides; without one, the first character.
     pub fn read(input: Input<'a>) -> Result<Self, Error> {
         let mut source = input.text()?;
@@ -140,42 +90,19 @@ impl<'a> Document<'a> {
         }
         let tape = if is_json { json::parse(&source) } else { yaml::parse(&source) };
         let tape = tape.map_err(|error| error.in_file(input.name))?;
-        Ok(Self { source, tape, hashes: OnceLock::new() })
+        Ok(Self::new(source, tape))
     }
 
     /// Parses JSON text that is no file, such as a reply's body.
     pub fn from_json(text: impl Into<Cow<'a, str>>) -> Result<Self, Error> {
         let source = text.into();
         let tape = json::parse(&source)?;
-        Ok(Self { source, tape, hashes: OnceLock::new() })
+        Ok(Self::new(source, tape))
     }
 
     pub fn root(&self) -> Node<'_> {
-        Node { document: self, index: 0 }
+        Node { document: self, index: self.tape.root }
     }
-
-    /// Children follow their parent, so one backward pass hashes every value.
-    fn hash_all(&self) -> Vec<u64> {
-        let mut hashes = vec![0_u64; self.tape.slots.len()];
-        for index in (0..hashes.len()).rev() {
-            let node = Node { document: self, index };
-            let content = match node.kind() {
-                Kind::Array => node.items().fold(0, |all, item| mix((all, hashes[item.index]))),
-                Kind::Object => node.entries().fold(0, |all: u64, (_, value)| {
-                    all.wrapping_add(mix((hashes[value.index - 1], hashes[value.index])))
-                }),
-                Kind::Number => mix(Decimal::parse(node.text())),
-                _ => mix(node.text()),
-            };
-            hashes[index] = mix((node.kind() as u8, content));
-        }
-        hashes
-    }
-}
-
-/// Only equality of these hashes may be relied on: their values differ between platforms.
-pub(crate) fn mix(value: impl Hash) -> u64 {
-    foldhash::quality::FixedState::default().hash_one(value)
 }
 
 /// A value inside a [`Document`].
@@ -287,13 +214,16 @@ impl<'d> Node<'d> {
 
     /// The values on the way down from the root to this one, each with its key; an item has none.
     pub fn lineage(self) -> Vec<(Option<&'d str>, Node<'d>)> {
-        let holds_self = |(_, child): &(_, Node<'_>)| self.index < child.index + child.slot().span();
-        let next = |&(_, parent): &(Option<&'d str>, Node<'d>)| {
-            let members = parent.entries().map(|(key, value)| (Some(key), value));
-            let mut children = members.chain(parent.items().map(|item| (None, item)));
-            if parent.index == self.index { None } else { children.find(holds_self) }
-        };
-        std::iter::successors(Some((None, self.document.root())), next).skip(1).collect()
+        let parents = self.document.parents.get_or_init(|| self.document.tape.parents());
+        let (mut lineage, mut node) = (Vec::new(), self);
+        while node.index != self.document.tape.root {
+            let parent = Node { index: parents[node.index] as usize, ..self };
+            let key = (parent.kind() == Kind::Object).then(|| Node { index: node.index - 1, ..self }.text());
+            lineage.push((key, node));
+            node = parent;
+        }
+        lineage.reverse();
+        lineage
     }
 
     /// This value and all values inside it, keys aside, in document order.
@@ -306,37 +236,6 @@ impl<'d> Node<'d> {
             pending[first_child..].reverse();
             Some(node)
         })
-    }
-
-    /// Equal for equal values, whatever their key order and spelling of numbers.
-    pub fn content_hash(self) -> u64 {
-        self.document.hashes.get_or_init(|| self.document.hash_all())[self.index]
-    }
-
-    /// Equality of values: key order and the spelling of numbers do not matter.
-    pub fn equals(self, other: Node<'_>) -> bool {
-        if self.kind() != other.kind() || self.count() != other.count() {
-            return false;
-        }
-        match self.kind() {
-            Kind::Array => self.items().zip(other.items()).all(|(a, b)| a.equals(b)),
-            Kind::Object if self.has_keys_of(other) => {
-                self.entries().zip(other.entries()).all(|((_, a), (_, b))| a.equals(b))
-            }
-            Kind::Object => {
-                let ours: FxHashMap<_, _> = self.entries().collect();
-                let theirs: FxHashMap<_, _> = other.entries().collect();
-                ours.len() == theirs.len()
-                    && ours.iter().all(|(key, a)| theirs.get(key).is_some_and(|b| a.equals(*b)))
-            }
-            Kind::Number => self.text() == other.text() || self.as_decimal() == other.as_decimal(),
-            _ => self.text() == other.text(),
-        }
-    }
-
-    /// Whether both objects list the same keys in the same order.
-    pub fn has_keys_of(self, other: Node<'_>) -> bool {
-        self.entries().map(|(key, _)| key).eq(other.entries().map(|(key, _)| key))
     }
 }
 

@@ -1,5 +1,7 @@
 //! Steps through JSON text without building it, and hands out its values as checked slices.
 
+use memchr::arch::all::is_prefix;
+
 use super::json::Parser;
 
 /// Each method gives `None` where the text is not JSON of the kind that was asked for.
@@ -13,16 +15,16 @@ impl<'a> Skimmer<'a> {
         Self { parser: Parser::new(text), at: 0 }
     }
 
-    /// The next value. If the text goes on as `checked`, an earlier result of this method, it is not checked again.
-    pub fn value(&mut self, checked: Option<&str>) -> Option<&'a str> {
+    /// The next value. If the text goes on as `checked`, an earlier result of this method, that is the answer.
+    pub fn value(&mut self, checked: Option<&'a str>) -> Option<&'a str> {
         let start = self.parser.space(self.at);
         let rest = &self.parser.source[start..];
-        // A number could go on past the same digits.
-        self.at = match checked.filter(|checked| checked.ends_with(['}', ']']) && rest.starts_with(checked)) {
-            Some(checked) => start + checked.len(),
-            None => self.parser.value(start, 0)?,
-        };
-        Some(&rest[..self.at - start])
+        // A number could go on past the same digits. WebAssembly's own `starts_with` goes byte by byte.
+        let recurs =
+            |checked: &&str| checked.ends_with(['}', ']']) && is_prefix(rest.as_bytes(), checked.as_bytes());
+        let value = checked.filter(recurs).or_else(|| Some(&rest[..self.parser.value(start, 0)? - start]))?;
+        self.at = start + value.len();
+        Some(value)
     }
 
     /// `item` must read one value.

@@ -3,6 +3,7 @@
 //! `load` turns each spec into one `model`, `diff` finds facts, `kinds` gives each fact its verdict,
 //! and `report` groups them into causes.
 
+mod addresses;
 mod details;
 mod diff;
 mod kinds;
@@ -14,10 +15,11 @@ pub(crate) mod schema;
 mod source;
 mod spec;
 
+pub use addresses::{referenced_files, resolve_path};
 pub use details::Details as OpenapiDetails;
 pub(crate) use kinds::Severity;
 pub use routes::routes_from_openapi;
-pub use spec::{Spec, is_openapi, referenced_files, resolve_path};
+pub use spec::{Spec, is_openapi};
 
 use crate::report::{InputDigest, Role};
 use crate::{Error, Options, Report};

@@ -1,6 +1,7 @@
 //! One model for every version of OpenAPI: operations, and what they send and receive.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::schema::{TermId, Terms};
 use super::source::Spot;
@@ -63,7 +64,7 @@ pub struct Operation<'d> {
     /// A path template, a webhook's name or a callback's URL expression.
     pub path: &'d str,
     pub trigger: Trigger<'d>,
-    pub servers: Servers<'d>,
+    pub servers: Arc<Servers<'d>>,
     pub security: Security<'d>,
     pub parameters: Vec<Parameter<'d>>,
     pub body: Option<Body<'d>>,
@@ -77,6 +78,7 @@ pub struct Operation<'d> {
 #[derive(Default, Clone, Copy)]
 pub struct Gaps {
     pub all: bool,
+    pub servers: bool,
     pub parameters: bool,
     pub body: bool,
     pub callbacks: bool,
@@ -111,7 +113,6 @@ pub fn template_names(path: &str) -> impl Iterator<Item = &str> {
     path.split('{').skip(1).filter_map(|piece| Some(piece.split_once('}')?.0))
 }
 
-#[derive(Clone)]
 pub struct Servers<'d> {
     pub at: Option<Spot<'d>>,
     /// Without a trailing slash, the default first. Never empty.

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::Spec;
 use super::model::METHODS;
-use crate::Error;
 use crate::document::{Document, Node};
+use crate::{Error, Input};
 
 #[derive(Debug)]
 pub struct File<'a> {
@@ -14,6 +14,16 @@ pub struct File<'a> {
     /// As reports show it.
     pub name: &'a str,
     pub document: Document<'a>,
+    /// It is no whole spec, so the names of its parts start with its path.
+    is_fragment: bool,
+}
+
+impl<'a> File<'a> {
+    fn read(path: &'a str, input: Input<'a>) -> Result<Self, Error> {
+        let document = Document::read(input)?;
+        let is_fragment = ["openapi", "swagger"].iter().all(|key| document.root().get(key).is_none());
+        Ok(Self { path, name: input.name, document, is_fragment })
+    }
 }
 
 pub struct Files<'a> {
@@ -24,13 +34,11 @@ pub struct Files<'a> {
 
 impl<'a> Files<'a> {
     pub fn parse(spec: &'a Spec<'a>) -> Result<Self, Error> {
-        let main =
-            File { path: spec.main_path(), name: spec.main.name, document: Document::read(spec.main)? };
+        let main = File::read(spec.main_path(), spec.main)?;
         let referenced = spec.files.iter().map(|(path, input)| {
-            let file = input.map_err(str::to_owned).and_then(|input| match Document::read(input) {
-                Ok(document) => Ok(File { path, name: input.name, document }),
-                Err(error) => Err(error.to_string()),
-            });
+            let file = input
+                .map_err(str::to_owned)
+                .and_then(|input| File::read(path, input).map_err(|error| error.to_string()));
             (path.as_str(), file)
         });
         Ok(Self { main, referenced: referenced.collect() })
@@ -110,7 +118,7 @@ impl<'d> Spot<'d> {
         let lineage = self.node.lineage();
         let mut steps = lineage.iter().copied().peekable();
         let (mut name, mut has_method) = (String::new(), false);
-        if self.file.document.root().entries().all(|(key, _)| !matches!(key, "openapi" | "swagger")) {
+        if self.file.is_fragment {
             name.push_str(self.file.path);
         }
         while let Some((key, node)) = steps.next() {

@@ -111,10 +111,11 @@ impl<'r> Reply<'r> {
     }
 
     pub(crate) fn has_body_of(self, other: Self) -> bool {
-        let stored = |reply: Self| {
-            (reply.content_type(), &reply.with_body().content, &reply.with_body().text, reply.stored_body())
-        };
-        stored(self) == stored(other)
+        let described =
+            |reply: Self| (reply.content_type(), &reply.with_body().content, &reply.with_body().text);
+        // A body that was known from the other side when it was read is the very same slice.
+        let (ours, theirs) = (self.stored_body(), other.stored_body());
+        described(self) == described(other) && (std::ptr::eq(ours, theirs) || ours == theirs)
     }
 
     /// The value of the `body` key, as JSON.

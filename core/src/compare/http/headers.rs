@@ -79,8 +79,14 @@ pub(super) fn compare_headers<'h, H>(
 where
     H: Iterator<Item = (&'h str, &'h str)> + Clone,
 {
-    let find =
-        |headers: &H, name: &str| headers.clone().find(|(other, _)| *other == name).map(|(_, value)| value);
+    let headers = headers.map(|sample| {
+        let mut sorted = Vec::from_iter(sample.clone());
+        sorted.sort_unstable();
+        sorted
+    });
+    let find = |headers: &[(&'h str, &'h str)], name: &str| {
+        headers.binary_search_by_key(&name, |(other, _)| other).ok().map(|at| headers[at].1)
+    };
     let [before, after] = headers.records();
     // File servers make an ETag from the time of the file.
     let body_differs = body_differs
@@ -99,13 +105,10 @@ where
     let mut outcome = Outcome::default();
     // Only headers that differ somewhere are worth reading closely.
     let mut differing: Vec<&str> = Vec::new();
-    for sample in &headers.head {
-        let changed = sample.value.clone().filter(|(name, value)| find(before, name) != Some(value));
-        differing.extend(
-            changed
-                .chain(before.clone().filter(|(name, _)| find(&sample.value, name).is_none()))
-                .map(|(name, _)| name),
-        );
+    for sample in headers.head.chunk_by(|a, b| a.value == b.value).map(|alike| &alike[0].value) {
+        let changed = sample.iter().filter(|(name, value)| find(before, name) != Some(value));
+        let gone = before.iter().filter(|(name, _)| find(sample, name).is_none());
+        differing.extend(changed.chain(gone).map(|(name, _)| name));
     }
     differing.sort_unstable();
     differing.dedup();
@@ -123,7 +126,7 @@ where
         excuse.is_none()
     });
     if context.rules.has_unmatched() {
-        after.clone().for_each(|(name, value)| {
+        after.iter().for_each(|(name, value)| {
             _ = (context.rules.ignoring_header(name), context.rules.without_ignored(value))
         });
     }

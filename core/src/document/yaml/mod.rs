@@ -73,20 +73,18 @@ struct Builder<'a> {
 impl<'a> Builder<'a> {
     /// The outermost container is the stream of documents.
     fn new(source: &'a str) -> Self {
-        let mut builder = Self { source, ..Self::default() };
+        let mut builder = Self { source, tape: Tape::for_text(source), ..Self::default() };
         builder.open(Kind::Array, 1, 0);
         builder
     }
 
     fn into_tape(mut self) -> Result<Tape, Error> {
         let documents = self.open.pop().map_or(0, |stream| stream.children);
-        let mut tape = self.tape;
-        match documents {
-            0 => return Err(Error::new("YAML", "the file holds only comments")),
-            1 => drop(tape.slots.remove(0)),
-            _ => tape.close(0, documents),
+        if documents == 0 {
+            return Err(Error::new("YAML", "the file holds only comments"));
         }
-        Ok(tape)
+        self.tape.close(0, documents);
+        Ok(Tape { root: usize::from(documents == 1), ..self.tape })
     }
 
     fn take(&mut self, event: Event<'_>, line: u32) -> Result<(), String> {

@@ -184,6 +184,11 @@ fn came_or_went<'d>(operation: &Operation<'d>, side: usize, path_remains: bool) 
 
 fn servers<'d>(sides: [&Operation<'d>; 2]) -> Option<Finding<'d>> {
     let [base, head] = sides.map(|side| &side.servers);
+    let is_alike =
+        (sides[0].path, &base.base_paths, &base.origins) == (sides[1].path, &head.base_paths, &head.origins);
+    if is_alike || sides.iter().any(|side| side.gaps.servers) {
+        return None;
+    }
     let origin = Origin::of([base.at, head.at])?.named("servers");
     let [old, new] = sides.map(|side| urls(side).collect::<BTreeSet<_>>());
     if !old.is_subset(&new) {
@@ -205,9 +210,11 @@ fn servers<'d>(sides: [&Operation<'d>; 2]) -> Option<Finding<'d>> {
     }
     let host = |origin: &'_ str| origin.rsplit("://").next().map(str::to_owned);
     let is_kept = |old: &String| {
-        head.origins.iter().any(|new| {
-            old == new || (host(old) == host(new) && !(old.contains("://") && new.contains("://")))
-        })
+        head.origins.contains(old)
+            || head
+                .origins
+                .iter()
+                .any(|new| host(old) == host(new) && !(old.contains("://") && new.contains("://")))
     };
     let shown = |origins: &BTreeSet<String>| Vec::from_iter(origins.iter().cloned()).join(", ");
     (!head.origins.is_empty() && !base.origins.iter().all(is_kept)).then(|| {

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use rustc_hash::FxHashSet;
+
 use super::finding::Presence;
 use super::operations::deprecation;
 use super::pairing::Pairing;
@@ -83,11 +85,10 @@ impl<'d> Differ<'_, 'd> {
         lists: [&'d [Parameter<'d>]; 2],
         direction: Direction,
     ) -> Cow<'d, [Parameter<'d>]> {
+        let in_query = lists[1 - side].iter().filter(|other| other.location == "query");
+        let others: FxHashSet<_> = in_query.map(|other| other.name).collect();
         let properties = |own: &Parameter<'d>| {
-            let is_single = || {
-                lists[1 - side].iter().all(|other| (other.location, other.name) != (own.location, own.name))
-            };
-            let shape = (own.location == "query" && own.style == Style::FORM && is_single())
+            let shape = (own.location == "query" && own.style == Style::FORM && !others.contains(own.name))
                 .then(|| self.graph.shapes[side].shape(own.schema))?;
             let [object] = &shape.objects[..] else { return None };
             let property = |(name, field): (&'d str, &Field<'d>)| Parameter {

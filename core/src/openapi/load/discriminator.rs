@@ -5,9 +5,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Loader;
 use super::schemas::name_in;
 use crate::document::Kind;
+use crate::openapi::addresses::names_a_file;
 use crate::openapi::schema::{ANY, Branch, Keyword, Literal, Members, Property, TermId, Union};
 use crate::openapi::source::{Spot, SpotId};
-use crate::openapi::spec::names_a_file;
 
 /// How many terms are searched for a branch's own `const` or `enum`.
 const SEARCHED: usize = 500;

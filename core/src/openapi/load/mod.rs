@@ -11,9 +11,11 @@ mod security;
 mod servers;
 mod swagger;
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
-use super::model::{Contract, Version};
+use super::model::{Contract, Servers, Version};
 use super::schema::{Term, TermId, Terms};
 use super::source::{Files, Spot, SpotId};
 use crate::Error;
@@ -33,6 +35,8 @@ struct Loader<'d> {
     discriminated: Vec<TermId>,
     /// For each component, the components that extend it with `allOf`. Built when first needed.
     heirs: Option<FxHashMap<SpotId<'d>, Vec<(&'d str, Spot<'d>)>>>,
+    /// Each `servers` list, which most operations share.
+    servers: FxHashMap<SpotId<'d>, Result<Arc<Servers<'d>>, Error>>,
     /// What could not be read of the operation in hand.
     problems: Vec<String>,
 }
@@ -48,6 +52,7 @@ pub fn load<'d>(files: &'d Files<'d>) -> Result<Contract<'d>, Error> {
         unread: Vec::new(),
         discriminated: Vec::new(),
         heirs: None,
+        servers: FxHashMap::default(),
         problems: Vec::new(),
     };
     let (mut operations, unread_paths) = loader.operations()?;

@@ -1,5 +1,7 @@
 //! Paths, webhooks and callbacks as one list of operations.
 
+use std::sync::Arc;
+
 use super::{Loader, servers};
 use crate::Error;
 use crate::document::Kind;
@@ -130,13 +132,15 @@ impl<'d> Loader<'d> {
         // The document's own security is for calls to the API, not for those that it makes.
         let security =
             self.security(at.get("security").or_else(|| self.root.get("security").filter(|_| is_called)));
+        let servers = if is_called { self.servers(item, at) } else { None };
+        gaps.servers = is_called && servers.is_none();
         Operation {
             at,
             name,
             method,
             path: item.path,
             trigger: trigger.clone(),
-            servers: if is_called { self.servers(item, at) } else { servers::undeclared() },
+            servers: servers.unwrap_or_else(|| servers::undeclared().into()),
             security,
             parameters: self.parameters(&declared),
             body,
@@ -146,9 +150,15 @@ impl<'d> Loader<'d> {
         }
     }
 
-    fn servers(&self, item: &PathItem<'d>, operation: Spot<'d>) -> Servers<'d> {
-        let mut owners = [operation].into_iter().chain(item.layers.iter().copied()).chain([self.root]);
-        owners.find_map(servers::listed).unwrap_or_else(|| servers::from_host(self.root, operation))
+    /// Nothing for a list past a limit, which becomes a problem of the operation in hand.
+    fn servers(&mut self, item: &PathItem<'d>, operation: Spot<'d>) -> Option<Arc<Servers<'d>>> {
+        let owners = [operation].into_iter().chain(item.layers.iter().copied()).chain([self.root]);
+        let Some(at) = owners.filter_map(|owner| owner.get("servers")).find(|list| list.node.count() > 0)
+        else {
+            return Some(servers::from_host(self.root, operation).into());
+        };
+        let read = self.servers.entry(at.id()).or_insert_with(|| servers::listed(at).map(Arc::new));
+        read.clone().map_err(|problem| self.problems.push(problem.to_string())).ok()
     }
 
     /// The operation's own parameters, and those of its path that it does not override.

@@ -4,8 +4,8 @@ use percent_encoding::percent_decode_str;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::document::{Kind, Node, pointer_steps};
+use crate::openapi::addresses::{is_local, resolve_path};
 use crate::openapi::source::{File, Files, Spot, SpotId};
-use crate::openapi::spec::{is_local, resolve_path};
 
 /// Maps with more members than this are indexed instead of scanned.
 const SCANNED: usize = 16;

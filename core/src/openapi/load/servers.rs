@@ -2,20 +2,21 @@
 
 use std::collections::BTreeSet;
 
+use crate::Error;
 use crate::openapi::model::Servers;
 use crate::openapi::source::Spot;
 
 /// The most URLs that one server's variables are expanded to.
-const MOST_URLS: usize = 256;
+const MOST_URLS: usize = 1_000;
+const LONGEST_URL: usize = 8_000;
 
 pub(super) fn undeclared<'d>() -> Servers<'d> {
     Servers { at: None, base_paths: vec![String::new()], origins: BTreeSet::new() }
 }
 
-/// The `servers` of a document, path item or operation, if it lists any.
-pub(super) fn listed(owner: Spot<'_>) -> Option<Servers<'_>> {
-    let at = owner.get("servers").filter(|servers| servers.node.count() > 0)?;
-    Some(from_urls(at, at.items().flat_map(urls)))
+/// Reads a `servers` list.
+pub(super) fn listed(at: Spot<'_>) -> Result<Servers<'_>, Error> {
+    Ok(from_urls(at, at.items().map(urls).collect::<Result<Vec<_>, _>>()?.into_iter().flatten()))
 }
 
 /// Swagger's `host` and `basePath`, with the `schemes` of the operation or else of the document.
@@ -51,21 +52,28 @@ fn from_urls(at: Spot<'_>, urls: impl Iterator<Item = String>) -> Servers<'_> {
 }
 
 /// A server's URL with each choice of its variables, the defaults first.
-fn urls(server: Spot<'_>) -> Vec<String> {
+fn urls(server: Spot<'_>) -> Result<Vec<String>, Error> {
     let url = server.node.as_str().or(server.text("url")).unwrap_or_default().trim();
-    server.map("variables").fold(vec![url.to_owned()], |urls, (name, variable)| {
-        let placeholder = format!("{{{name}}}");
-        let listed = variable.list("enum").map(|choice| choice.node.text());
-        let choices: Vec<_> = variable.text("default").into_iter().chain(listed).collect();
-        // A URL that has outgrown all use is left alone, so that variables cannot multiply its length.
-        if choices.is_empty()
-            || urls.iter().all(|url| !url.contains(&placeholder))
-            || urls.iter().any(|url| url.len() > 2_000)
-        {
-            return urls;
+    server.map("variables").try_fold(vec![url.to_owned()], |urls, (name, variable)| {
+        let (placeholder, default) = (format!("{{{name}}}"), variable.text("default"));
+        let others =
+            variable.list("enum").map(|choice| choice.node.text()).filter(|choice| Some(*choice) != default);
+        let choices: Vec<_> = default.into_iter().chain(others).collect();
+        let Some(widest) = choices.iter().map(|choice| choice.len()).max() else { return Ok(urls) };
+        let uses = |url: &String| url.matches(&placeholder).count();
+        if urls.iter().all(|url| uses(url) == 0) {
+            return Ok(urls);
         }
-        let filled =
-            urls.iter().flat_map(|url| choices.iter().map(|choice| url.replace(&placeholder, choice)));
-        filled.take(MOST_URLS).collect()
+        let is_too_long =
+            |url: &String| url.len().saturating_add(uses(url).saturating_mul(widest)) > LONGEST_URL;
+        if urls.len() * choices.len() > MOST_URLS || urls.iter().any(is_too_long) {
+            return Err(server.error(format!(
+                "this server's variables are past the limit of {MOST_URLS} URLs of {LONGEST_URL} bytes"
+            )));
+        }
+        Ok(urls
+            .iter()
+            .flat_map(|url| choices.iter().map(|choice| url.replace(&placeholder, choice)))
+            .collect())
     })
 }

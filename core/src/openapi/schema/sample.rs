@@ -1,6 +1,8 @@
 //! Builds JSON values that a schema accepts, for witnesses and for generated requests.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::containers::{ArrayShape, ObjectShape};
 use super::shape::{SchemaId, Shape, Shapes};
@@ -13,6 +15,15 @@ use crate::openapi::model::Direction;
 const DEEPEST: usize = 24;
 const MOST_STEPS: usize = 20_000;
 const LONGEST_TEXT: usize = 100_000;
+
+/// What all samplers of one spec share.
+#[derive(Default)]
+pub struct Sampling {
+    /// The small value of each schema, which witnesses need again and again.
+    found: RefCell<FxHashMap<(SchemaId, Direction), String>>,
+    /// The fields, values and bytes that have been handled.
+    pub work: Cell<usize>,
+}
 
 /// Values are JSON text. They are good guesses; [`Sampler::fit`] says whether one is right.
 pub struct Sampler<'s, 'd> {
@@ -33,7 +44,12 @@ impl<'s, 'd> Sampler<'s, 'd> {
         Self { prefers_examples: true, ..self }
     }
 
+    fn count(&self, work: usize) {
+        self.shapes.sampling.work.update(|done| done.saturating_add(work));
+    }
+
     pub fn fit(&self, schema: SchemaId, json: &str) -> Fit {
+        self.count(json.len());
         let Ok(document) = Document::from_json(json) else { return Fit::Unknown };
         Validator::new(self.shapes, self.direction, json.len()).unexplained().check(schema, document.root())
     }
@@ -43,10 +59,10 @@ impl<'s, 'd> Sampler<'s, 'd> {
         if self.prefers_examples {
             return self.several(schema, 1).pop();
         }
-        let known = self.shapes.samples.borrow().get(&(schema, self.direction)).cloned();
+        let known = self.shapes.sampling.found.borrow().get(&(schema, self.direction)).cloned();
         known.or_else(|| {
             let found = self.several(schema, 1).pop()?;
-            self.shapes.samples.borrow_mut().insert((schema, self.direction), found.clone());
+            self.shapes.sampling.found.borrow_mut().insert((schema, self.direction), found.clone());
             Some(found)
         })
     }
@@ -93,6 +109,7 @@ impl<'s, 'd> Sampler<'s, 'd> {
         shape: &'a Shape<'d>,
         near: &Shape<'d>,
     ) -> impl Iterator<Item = String> + use<'a, 's, 'd> {
+        self.count(shape.values.len());
         let patterns = &self.shapes.patterns;
         let strings = shape.strings.iter().flat_map(|rule| rule.samples(&near.strings, patterns));
         let numbers = shape.numbers.iter().flat_map(|range| range.samples(&near.numbers));
@@ -118,21 +135,24 @@ impl<'s, 'd> Sampler<'s, 'd> {
 
     /// The smallest object with the `given` members.
     pub fn object(&self, object: &ObjectShape<'d>, given: &[(&str, String)]) -> Option<String> {
+        self.count(object.fields.len());
         let mut members = given.to_vec();
-        let lacks = |members: &[(&str, String)], name: &str| members.iter().all(|(own, _)| *own != name);
-        let required = object
-            .sent(self.direction)
-            .filter(|(_, field)| field.is_required())
-            .map(|(name, _)| (None, name));
-        for (trigger, name) in
-            required.chain(object.dependencies.iter().map(|(present, needed)| (Some(*present), *needed)))
-        {
-            if lacks(&members, name) && trigger.is_none_or(|trigger| !lacks(&members, trigger)) {
-                members.push((name, self.member(object, name)?));
+        let mut names: FxHashSet<_> = given.iter().map(|(name, _)| *name).collect();
+        let required = object.sent(self.direction).filter(|(_, field)| field.is_required());
+        let dependent = object.dependencies.iter().map(|(present, needed)| (Some(*present), *needed));
+        let mut length = 0;
+        for (trigger, name) in required.map(|(name, _)| (None, name)).chain(dependent) {
+            if trigger.is_none_or(|trigger| names.contains(trigger)) && names.insert(name) {
+                let value = self.member(object, name).filter(|_| length <= LONGEST_TEXT)?;
+                length += value.len();
+                members.push((name, value));
             }
         }
         for name in object.sent(self.direction).map(|(name, _)| name).chain(SPARE_NAMES) {
-            if (members.len() as u64) < object.size.least && lacks(&members, name) {
+            if members.len() as u64 >= object.size.least {
+                break;
+            }
+            if names.insert(name) {
                 members.extend(self.member(object, name).map(|value| (name, value)));
             }
         }

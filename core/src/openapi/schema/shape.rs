@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::containers::{ArrayShape, ObjectShape, Rules};
 use super::numbers::NumberRange;
+use super::sample::Sampling;
 use super::strings::{Patterns, TextRule};
 use super::summary::{Null, unordered};
 use super::term::{ANY, Keyword, Literal, NOTHING, Opaque, TermId, Terms, Types};
@@ -110,8 +111,7 @@ impl Shape<'_> {
 pub struct Shapes<'d> {
     pub terms: &'d Terms<'d>,
     pub patterns: Patterns,
-    /// The small value that was found for a schema. Witnesses need the same ones again and again.
-    pub(super) samples: RefCell<FxHashMap<(SchemaId, Direction), String>>,
+    pub sampling: Sampling,
     derived: RefCell<Vec<Derived<'d>>>,
     ids: RefCell<FxHashMap<Derived<'d>, SchemaId>>,
     shapes: RefCell<FxHashMap<SchemaId, Rc<Shape<'d>>>>,
@@ -121,8 +121,8 @@ pub struct Shapes<'d> {
 
 impl<'d> Shapes<'d> {
     pub fn new(terms: &'d Terms<'d>) -> Self {
-        let (patterns, samples, derived, ids, shapes, objects, steps) = Default::default();
-        Self { terms, patterns, samples, derived, ids, shapes, objects, steps }
+        let (patterns, sampling, derived, ids, shapes, objects, steps) = Default::default();
+        Self { terms, patterns, sampling, derived, ids, shapes, objects, steps }
     }
 
     /// Counts work, and says whether it is still within the limit.

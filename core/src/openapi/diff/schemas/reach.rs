@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::fmt::Write;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::super::{Change, Site};
 use super::{Graph, PairId, Step};
@@ -15,6 +15,8 @@ const TRACED: usize = 50;
 const LONGEST_WAY: usize = 200;
 /// How many witnesses are tried for in one comparison.
 const WITNESSES: usize = 2_000;
+/// The work on samples after which no more are tried for.
+const WITNESS_WORK: usize = 10_000_000;
 
 /// The pairs from a root down to a remark, each with the step that leaves it.
 pub(super) type Way<'d> = Vec<(PairId, Step<'d>)>;
@@ -24,17 +26,17 @@ impl<'d> Graph<'_, 'd> {
     pub fn changes(mut self, roots: &[(PairId, Site)]) -> (Vec<Change<'d>>, Vec<usize>) {
         self.build();
         self.settle();
-        let mut sites: FxHashMap<PairId, Vec<&Site>> = FxHashMap::default();
-        roots.iter().for_each(|(pair, site)| sites.entry(*pair).or_default().push(site));
+        let mut sites = vec![Vec::new(); self.pairs.len()];
+        roots.iter().for_each(|(pair, site)| sites[*pair].push(site));
+
         let (reachable, parents) = self.parents(roots);
         let mut changes = Vec::new();
-        let mut witnesses = 0;
+        let (mut witnesses, mut climb) = (0, Climb::over(&parents));
         for &id in reachable.iter().filter(|id| !self.pairs[**id].remarks.is_empty()) {
-            let climb = Climb::from([id], &parents);
             let mut reached: Vec<_> = climb
-                .order
+                .up_from([id])
                 .iter()
-                .flat_map(|pair| sites.get(pair).into_iter().flatten().map(move |site| (*pair, *site)))
+                .flat_map(|pair| sites[*pair].iter().map(move |site| (*pair, *site)))
                 .collect();
             let mut operations = FxHashSet::default();
             reached.retain(|(_, site)| operations.insert(site.operation));
@@ -47,8 +49,9 @@ impl<'d> Graph<'_, 'd> {
                     }
                     None => Site { operation: site.operation, part: site.part.clone(), ..Site::default() },
                 };
-                let wants_witness =
-                    remark.finding.fact.verdict(direction).1 != Severity::Safe && witnesses < WITNESSES;
+                let wants_witness = remark.finding.fact.verdict(direction).1 != Severity::Safe
+                    && witnesses < WITNESSES
+                    && self.shapes.iter().all(|side| side.sampling.work.get() < WITNESS_WORK);
                 witnesses += usize::from(wants_witness);
                 let witness =
                     ways.first().filter(|_| wants_witness).and_then(|way| self.witness(way, id, remark));
@@ -56,17 +59,8 @@ impl<'d> Graph<'_, 'd> {
                 changes.push(Change { finding: remark.finding.clone(), direction, sites, witness });
             }
         }
-        let past_limit =
-            Climb::from(reachable.into_iter().filter(|id| self.pairs[*id].too_large), &parents).order;
-        (
-            changes,
-            past_limit
-                .iter()
-                .filter_map(|pair| sites.get(pair))
-                .flatten()
-                .map(|site| site.operation)
-                .collect(),
-        )
+        let past_limit = climb.up_from(reachable.into_iter().filter(|id| self.pairs[*id].too_large));
+        (changes, past_limit.iter().flat_map(|pair| &sites[*pair]).map(|site| site.operation).collect())
     }
 
     /// The pairs that the roots reach, and for each pair those of them that lead to it.
@@ -89,31 +83,41 @@ impl<'d> Graph<'_, 'd> {
 }
 
 /// A breadth-first walk up from some pairs, which finds the shortest way down from each pair above them.
-struct Climb<'d> {
+struct Climb<'p, 'd> {
+    parents: &'p [Way<'d>],
     order: Vec<PairId>,
-    next: FxHashMap<PairId, Option<(Step<'d>, PairId)>>,
+    /// For each pair that was reached, the step to the pair below it. A start leads to itself.
+    below: Vec<Option<(Step<'d>, PairId)>>,
 }
 
-impl<'d> Climb<'d> {
-    fn from(starts: impl IntoIterator<Item = PairId>, parents: &[Way<'d>]) -> Self {
-        let mut order = Vec::from_iter(starts);
-        let mut next: FxHashMap<_, _> = order.iter().map(|start| (*start, None)).collect();
+impl<'p, 'd> Climb<'p, 'd> {
+    fn over(parents: &'p [Way<'d>]) -> Self {
+        Self { parents, order: Vec::new(), below: vec![None; parents.len()] }
+    }
+
+    /// Forgets the last walk. Returns `starts` and all pairs above them, the nearest first.
+    fn up_from(&mut self, starts: impl IntoIterator<Item = PairId>) -> &[PairId] {
+        self.order.drain(..).for_each(|pair| self.below[pair] = None);
+        self.order.extend(starts);
+        self.order.iter().for_each(|&start| self.below[start] = Some((Step::Variant, start)));
         let mut visited = 0;
-        while let Some(&child) = order.get(visited) {
-            for &(parent, step) in &parents[child] {
-                next.entry(parent).or_insert_with(|| {
-                    order.push(parent);
-                    Some((step, child))
-                });
+        while let Some(&child) = self.order.get(visited) {
+            for &(parent, step) in &self.parents[child] {
+                if self.below[parent].is_none() {
+                    self.below[parent] = Some((step, child));
+                    self.order.push(parent);
+                }
             }
             visited += 1;
         }
-        Self { order, next }
+        &self.order
     }
 
     fn way_down(&self, mut from: PairId) -> Way<'d> {
         let mut way = Vec::new();
-        while let Some(&Some((step, child))) = self.next.get(&from).filter(|_| way.len() < LONGEST_WAY) {
+        while let Some((step, child)) =
+            self.below[from].filter(|(_, child)| *child != from && way.len() < LONGEST_WAY)
+        {
             way.push((from, step));
             from = child;
         }

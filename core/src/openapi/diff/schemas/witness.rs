@@ -60,19 +60,19 @@ fn for_shape<'d>(
     other: &Shape<'d>,
     remark: &Remark<'d>,
 ) -> Vec<String> {
-    let own = sampler.shapes.shape(schema);
+    let (own, other_types) = (sampler.shapes.shape(schema), other.types());
     let is_apt = |guess: &String| {
         let Ok(document) = Document::from_json(guess.as_str()) else { return false };
         let (kind, text) = (document.root().kind(), document.root().text());
         match remark.finding.fact {
             Fact::NullAdded | Fact::NullRemoved => kind == Kind::Null,
             Fact::TypeNarrowed | Fact::TypeWidened | Fact::TypeChanged => {
-                kind != Kind::Null && !other.types().allows(kind, text)
+                kind != Kind::Null && !other_types.allows(kind, text)
             }
             Fact::VariantAdded | Fact::VariantRemoved => kind.is_container(),
             Fact::Undecidable => true,
             Fact::DefaultChanged => false,
-            _ => !kind.is_container() && other.types().has(kind),
+            _ => !kind.is_container() && other_types.has(kind),
         }
     };
     sampler.guesses(&own, other).take(TRIED + own.values.len()).filter(is_apt).collect()
