@@ -142,3 +142,23 @@ fn an_id_in_a_base64_reply_is_chained() {
         ["POST /carts", "GET /carts/{{vars.id}}/lines", "GET /users/7"]
     );
 }
+
+#[test]
+fn a_request_is_replayed_as_it_was_sent() {
+    let mut sent = entry("POST", "http://localhost:81/a", "");
+    sent["request"]["postData"] =
+        json!({"mimeType": "application/json", "encoding": "base64", "text": "eyJpZCI6N30="});
+    sent["request"]["headers"] = json!([
+        {"name": "Accept", "value": "a/b"}, {"name": "accept", "value": "c/d"},
+        {"name": "Content-Encoding", "value": "gzip"}, {"name": "Content-Type", "value": "application/json"},
+    ]);
+    let sandbox = recording(&[sent, entry("GET", "http://localhost:81/a?q={{env.HOME}}", "")]);
+    sandbox.run(&["init", "--har", "a.har", "--writes"]).exits(0);
+    let config: Value = sandbox.read("behavior.json").parse().unwrap();
+    let headers = json!({"accept": "a/b, c/d", "content-type": "application/json"});
+    assert_eq!(
+        config["routes"][0],
+        json!({"method": "POST", "path": "/a", "headers": headers, "body": {"id": 7}})
+    );
+    assert!(config["routes"][1]["skip"].as_str().unwrap().contains("from the environment"));
+}

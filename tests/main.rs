@@ -6,6 +6,7 @@ mod compare;
 mod differential;
 mod documents;
 mod init;
+mod limits;
 mod noise;
 #[cfg(unix)]
 mod openapi;

@@ -23,7 +23,12 @@ impl Git {
 
     pub fn command(&self, args: &[impl AsRef<OsStr>]) -> Command {
         let mut command = Command::new("git");
-        command.arg("-C").arg(&self.folder).args(args).stdin(Stdio::null());
+        // The user's hooks are for their own work, not for our worktrees and copies of the index.
+        command
+            .args(["-c", "core.hooksPath=/dev/null", "-C"])
+            .arg(&self.folder)
+            .args(args)
+            .stdin(Stdio::null());
         // Without optional locks, `git status` does not rewrite the user's index.
         command.env("GIT_OPTIONAL_LOCKS", "0").env("GIT_TERMINAL_PROMPT", "0");
         for name in CHECKOUT_VARIABLES {

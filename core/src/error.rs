@@ -16,6 +16,13 @@ impl Error {
         Self { file: file.to_owned(), line: None, column: None, message: message.into() }
     }
 
+    pub(crate) fn too_new(file: &str, version: u32, known: u32) -> Self {
+        Self::new(
+            file,
+            format!("formatVersion {version} is newer than this samediff reads ({known}); upgrade samediff"),
+        )
+    }
+
     pub(crate) fn on_line(self, line: usize) -> Self {
         Self { line: Some(line), ..self }
     }

@@ -18,6 +18,7 @@ mod noise;
 mod openapi;
 mod options;
 mod render;
+mod replay;
 mod report;
 mod rules;
 mod screenshot;

@@ -78,6 +78,29 @@ fn cookies_are_kept_only_when_asked_for() {
 }
 
 #[test]
+fn the_jar_follows_rfc_6265_and_keeps_reads_in_order() {
+    let cookies = [
+        "gone=1; Expires=Thu, 01-Jan-1970 00:00:01 GMT",
+        "kept=1; Max-Age=60; Expires=Thu, 01 Jan 1970 00:00:01 GMT; Path=/",
+        "foreign=1; Domain=example.test; Path=/",
+        "near=1",
+        "quoted=\"a b\"; Path=/",
+        "safe=1; Secure; HttpOnly; Path=/",
+    ];
+    let server = Server::start(move |request| match &*request.path {
+        "/shop/login" => {
+            cookies.iter().fold(Response::empty(204), |reply, cookie| reply.header("Set-Cookie", cookie))
+        }
+        _ => Response::text(request.header("cookie")),
+    });
+    let config = json!({"cookies": true, "routes": gets(&["/shop/login", "/shop/cart", "/shopping"])});
+    let captured = capture_with(&server, config, &["--jobs", "3"], &[]);
+    assert_eq!(captured.routes[1]["text"], "near=1; kept=1; quoted=\"a b\"; safe=1");
+    assert_eq!(captured.routes[2]["text"], "kept=1; quoted=\"a b\"; safe=1");
+    captured.run.says("--jobs has no effect");
+}
+
+#[test]
 fn jobs_run_neighbouring_reads_together_and_writes_in_order() {
     let together = Barrier::new(4);
     let server = Server::start(move |request| {

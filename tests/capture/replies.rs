@@ -10,6 +10,12 @@ use serde_json::{Value, json};
 use super::{asked, capture, capture_with, gets};
 use crate::support::server::{Response, Server};
 
+/// 80 MiB of zeros.
+const BROTLI_BOMB: &[u8] = b"\
+    \xcf\xff\xff\x7f\x00\x24\x00\xe2\xb1\x40\x72\xef\xff\xf9\xff\xff\x0f\x80\x04\x40\x1c\x16\x80\xee\
+    \xfd\x3f\xff\xff\xff\x01\x90\x00\x88\xc3\x02\xd0\xbd\xff\xe7\xff\xff\x3f\x00\x12\x00\x71\x58\x00\
+    \xba\xf7\xff\xf9\xff\xff\x0f\x40\x02\x20\x0e\x0b\x40\xf7\xfe\x1f";
+
 fn packed(mut encoder: impl Read) -> Vec<u8> {
     let mut bytes = Vec::new();
     encoder.read_to_end(&mut bytes).unwrap();
@@ -96,8 +102,13 @@ fn compression_is_undone() {
 #[test]
 fn a_broken_reply_is_that_routes_error() {
     let megabyte = packed(GzEncoder::new(&vec![0; 1 << 20][..], Compression::fast()));
+    let zlib = packed(ZlibEncoder::new(std::io::repeat(0).take(65 << 20), Compression::fast()));
     let server = Server::start(move |request| match &*request.path {
         "/bomb" => Response::text(megabyte.repeat(4096)).header("Content-Encoding", "gzip"),
+        "/zlib-bomb" => Response::text(zlib.clone()).header("Content-Encoding", "deflate"),
+        "/br-bomb" => Response::text(BROTLI_BOMB).header("Content-Encoding", "br"),
+        "/window" => Response::text(b"\x11\x1e\x03").header("Content-Encoding", "br"),
+        "/layers" => Response::text("x").header("Content-Encoding", &["gzip"; 6].join(", ")),
         "/corrupt" => Response::text("not gzip at all").header("Content-Encoding", "gzip"),
         "/loop" => Response::redirect(302, "/loop"),
         "/short" => {
@@ -115,6 +126,10 @@ fn a_broken_reply_is_that_routes_error() {
     });
     let faults = [
         ("/bomb", "the decompressed body is larger than the limit of 64 MiB"),
+        ("/zlib-bomb", "the decompressed body is larger than the limit of 64 MiB"),
+        ("/br-bomb", "the decompressed body is larger than the limit of 64 MiB"),
+        ("/window", "the body is not valid br: its window is too large"),
+        ("/layers", "the body is compressed more than the limit of 5 times"),
         ("/corrupt", "the body is not valid gzip"),
         ("/loop", "redirect loop"),
         ("/short", "the connection closed"),
@@ -128,7 +143,7 @@ fn a_broken_reply_is_that_routes_error() {
     for (route, (_, fault)) in captured.routes.iter().zip(faults) {
         assert!(route["error"].as_str().unwrap().starts_with(fault), "{route}");
     }
-    captured.run.says("captured 1/8 routes (7 errors)").says("! GET /loop: redirect loop");
+    captured.run.says("captured 1/12 routes (11 errors)").says("! GET /loop: redirect loop");
 }
 
 #[test]
@@ -157,6 +172,41 @@ fn redirects_are_followed_as_fetch_follows_them_and_recorded() {
     assert_eq!(routes[0]["redirects"][0]["status"], 301);
     assert_eq!(routes[0]["redirects"][0]["headers"]["location"], "end#part");
     assert_eq!(routes[5]["status"], 302);
+}
+
+#[test]
+fn a_location_is_resolved_as_a_browser_resolves_it() {
+    let cases: [(&[u8], &str); 5] = [
+        (b"../up", "/up"),
+        (b"?page=2#top", "/a/1?page=2"),
+        ("/thé".as_bytes(), "/th%C3%A9"),
+        (b"/th\xe9", "/th%E9"),
+        (b"/two words", "/two%20words"),
+    ];
+    let server =
+        Server::start(move |request| match request.path.strip_prefix("/a/").map(str::parse::<usize>) {
+            Some(Ok(case)) => Response::raw(move |stream| {
+                let head = b"HTTP/1.1 303 See Other\r\nConnection: close\r\nLocation: ";
+                stream.write_all(&[head, cases[case].0, b"\r\n\r\n"].concat()).unwrap()
+            }),
+            _ => Response::text(format!("{} {}", request.path, request.header("content-type"))),
+        });
+    let routes = gets(&["/a/0", "/a/1", "/a/2", "/a/3", "/a/4"]);
+    let captured = capture(&server, json!({"headers": {"Content-Type": "a/b"}, "routes": routes}));
+    for (route, (_, path)) in captured.routes.iter().zip(cases) {
+        assert_eq!(route["text"], format!("{path} a/b"));
+    }
+}
+
+#[test]
+fn a_range_is_asked_for_uncompressed_and_early_hints_are_no_reply() {
+    let server = Server::start(|_| {
+        let hints = "HTTP/1.1 103 Early Hints\r\nLink: </a.css>\r\n\r\n";
+        Response::raw(move |stream| write!(stream, "{hints}HTTP/1.1 206 Partial\r\n\r\nab").unwrap())
+    });
+    let route = &capture(&server, json!([{"path": "/", "headers": {"Range": "bytes=0-1"}}])).routes[0];
+    assert_eq!((&route["status"], &route["text"]), (&json!(206), &json!("ab")));
+    assert_eq!(server.requests()[0].header("accept-encoding"), "identity");
 }
 
 #[test]

@@ -128,3 +128,16 @@ fn the_config_that_init_writes_compares_the_contract() {
     assert_eq!(repo.report(&[], 0)["headline"], "1 contract compatible");
     repo.run(&["--base", "HEAD", "--head", "HEAD"]).exits(0).says("1 contract same");
 }
+
+#[test]
+fn sarif_names_the_config_from_the_top_of_the_repository() {
+    let config =
+        json!({"safety": {"allowCommands": true}, "probes": [{"name": "p", "command": "cat n"}]}).to_string();
+    let repo = Repo::with(json!({}), &[("api/.codedecay/config.yml", &config, &config), ("api/n", "1", "2")]);
+    let log = repo
+        .run(&["--base", "HEAD~1", "--head", "HEAD", "--cwd", "api", "--format", "sarif"])
+        .exits(1)
+        .json();
+    let location = &log["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+    assert_eq!(location["artifactLocation"]["uri"], "api/.codedecay/config.yml");
+}

@@ -110,3 +110,20 @@ fn a_daemon_of_base_is_gone_before_head_runs() {
     let base = "setsid sleep 600 > /dev/null 2>&1 & echo $! > \"$OUTSIDE/pids\"; sleep 0.2";
     Repo::probing(base, "ps -o stat= -p $(cat \"$OUTSIDE/pids\") | grep -v Z; true").report(&[], 0);
 }
+
+#[test]
+fn deep_brackets_in_an_output_are_compared_as_text() {
+    let print = |leaf: u8| format!("echo '{}{leaf}{}'", "[".repeat(200_000), "]".repeat(200_000));
+    assert_eq!(Repo::probing(&print(1), &print(2)).report(&[], 1)["causes"][0]["summary"], "text: 1 → 2");
+}
+
+#[test]
+fn an_output_with_too_many_lines_is_not_checked_unless_it_is_the_same() {
+    let lines = "yes | head -n 3000002";
+    Repo::probing(lines, lines).report(&[], 0);
+    let report = Repo::probing(lines, "echo y").report(&[], 1);
+    assert_eq!(
+        report["items"][0]["reason"],
+        "it differs, but has more than the limit of 3000000 values or lines"
+    );
+}

@@ -104,3 +104,45 @@ fn a_worktree_is_whole_and_runs_no_hook() {
     assert_eq!(repo.report(&[], 0)["results"][0]["head"]["stdout"], format!("found in {FOLDER}\n"));
     assert_eq!(repo.outside("hook"), "");
 }
+
+#[test]
+fn a_commit_hook_can_run_it_and_no_other_hook_runs() {
+    let repo = Repo::probing("git ls-files", "git ls-files");
+    let run =
+        "samediff differential --base HEAD --head HEAD --include-uncommitted --json >\"$OUTSIDE/report\"";
+    repo.write(".git/hooks/pre-commit", &format!("#!/bin/sh\nIN_RUN=1 {run}; true"));
+    repo.write(".git/hooks/post-index-change", "#!/bin/sh\nprintf \"$IN_RUN\" >>\"$OUTSIDE/hook\"");
+    repo.write("new", "");
+    repo.paste(
+        "chmod +x .git/hooks/* && git add new && git -c user.name=A -c user.email=a@b.test commit -am new",
+    )
+    .exits(0);
+    let report: serde_json::Value = repo.outside("report").parse().unwrap();
+    assert_eq!(report["results"][0]["base"]["stdout"], "p.sh\nsamediff.yml\n");
+    assert_eq!(report["results"][0]["head"]["stdout"], "new\np.sh\nsamediff.yml\n");
+    assert_eq!(repo.git(&["show", "--format=", "--name-only"]), "new");
+    assert_eq!(repo.outside("hook"), "");
+}
+
+#[test]
+fn it_runs_in_a_locked_worktree_of_the_users_and_applies_their_filters() {
+    let repo = Repo::with(
+        json!({"probes": [{"name": "p", "command": "cat large"}]}),
+        &[("large", "one", "two"), (".gitattributes", "large filter=store", "large filter=store")],
+    );
+    repo.git(&["worktree", "add", "-q", "--lock", "--detach", "../linked"]);
+    repo.git(&["config", "filter.store.smudge", "tr a-z A-Z"]);
+    let report = repo.run(&[&LAST_COMMIT[..], &["--cwd", "../linked"]].concat()).exits(1).json();
+    assert_eq!(report["results"][0]["head"]["stdout"], "TWO");
+    assert_eq!(repo.git(&["worktree", "list"]).lines().count(), 2);
+}
+
+#[test]
+fn artifacts_are_not_written_through_a_committed_link() {
+    let repo = Repo::probing("true", "true");
+    repo.sandbox.write("outside/mine", "mine");
+    let links = "ln -s \"$OUTSIDE/mine\" differential/.gitignore && ln -s \"$OUTSIDE/mine\" .gitignore";
+    repo.paste(&format!("mkdir -p .codedecay/local/differential && cd .codedecay/local && {links}")).exits(0);
+    repo.report(&[], 0);
+    assert_eq!(repo.outside("mine"), "mine");
+}

@@ -128,4 +128,7 @@ fn a_flaky_status_is_shown_and_is_no_change() {
         Response::empty([[200, 503, 200], [503, 200, 200]][v.pick(0, 1)][v.request.earlier])
     })]);
     sandbox.run(&["compare", "base.json", "head.json"]).exits(0).says("flaky");
+    sandbox.run(&["compare", "head.json", "base.json", "--strict"]).exits(2).says("503 → 200");
+    sandbox.write("again.json", sandbox.read("base.json"));
+    sandbox.run(&["compare", "base.json", "again.json", "--strict"]).exits(2).says("200 → 503");
 }

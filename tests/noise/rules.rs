@@ -89,6 +89,10 @@ fn an_accepted_change_stays_accepted_on_a_later_run_and_accepts_no_other() {
 
     capture(&sandbox, "head", routes, &json!({}));
     compare().exits(0).says("n: 8 → 9").says("from v2");
+    sandbox
+        .run(&["compare", "third.json", "head.json", "--rules", "rules.json", "--strict"])
+        .exits(2)
+        .says("n: 8 → 9");
     capture(
         &sandbox,
         "head",

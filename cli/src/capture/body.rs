@@ -5,12 +5,15 @@ use std::io::Read;
 
 use encoding_rs::{Encoding, UTF_8};
 use flate2::read::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
-use samediff_core::host::{BODY_BYTES, Document, Headers, MIB, escape_invalid_utf8};
+use samediff_core::host::{BODY_BYTES, Document, ENCODINGS, Headers, MIB, escape_invalid_utf8};
 
 /// Undoes each `Content-Encoding`, last first. An unknown one leaves the bytes as they are.
 pub fn decompress(mut bytes: Vec<u8>, headers: &Headers) -> Result<Vec<u8>, String> {
     let encodings =
         headers.get("content-encoding").map(|names| names.to_ascii_lowercase()).unwrap_or_default();
+    if encodings.split([',', '\n']).count() > ENCODINGS {
+        return Err(format!("the body is compressed more than the limit of {ENCODINGS} times"));
+    }
     for name in encodings.rsplit([',', '\n']).map(str::trim) {
         let decoder: Box<dyn Read> = match (name, bytes.as_slice()) {
             ("" | "identity", _) | (_, []) => continue,
@@ -18,6 +21,10 @@ pub fn decompress(mut bytes: Vec<u8>, headers: &Headers) -> Result<Vec<u8>, Stri
             // The standard asks for a zlib header, and some servers leave it out.
             ("deflate", packed @ [first, ..]) if first & 0x0f == 8 => Box::new(ZlibDecoder::new(packed)),
             ("deflate", packed) => Box::new(DeflateDecoder::new(packed)),
+            // Brotli's large windows are not for HTTP, and the decoder would fill a gigabyte for one.
+            ("br", [first, ..]) if first & 0x7f == 0x11 => {
+                return Err("the body is not valid br: its window is too large".to_owned());
+            }
             ("br", packed) => Box::new(brotli_decompressor::Decompressor::new(packed, 8192)),
             _ => break,
         };

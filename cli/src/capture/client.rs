@@ -1,22 +1,21 @@
 //! One request over HTTP, with its redirects followed as a browser's `fetch` follows them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use cookie_store::CookieStore;
-use percent_encoding::percent_decode_str;
+use percent_encoding::{CONTROLS, percent_decode_str, percent_encode};
 use samediff_core::host::{BODY_BYTES, HEADER_BYTES, Headers, MIB, REDIRECTS, Redirect, escape_invalid_utf8};
 use ureq::http::{HeaderMap, HeaderValue, Method, Request, Response};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, AsSendBody, Body, Error};
-use url::{Origin, Position, Url};
+use url::{Position, Url};
 
 use super::body::decompress;
-use crate::parallel::lock;
+use super::cookies::Jar;
 
 /// Any other header may hold a credential, and stays with the origin that it was written for.
 const SAFE_FOR_ANY_ORIGIN: [&str; 6] =
@@ -48,8 +47,7 @@ impl Reply {
 
 pub struct Client {
     agent: Agent,
-    /// One jar for each origin, because cookies by themselves do not tell ports apart.
-    jars: Option<Mutex<HashMap<Origin, CookieStore>>>,
+    jar: Option<Jar>,
 }
 
 impl Client {
@@ -65,7 +63,7 @@ impl Client {
             .max_idle_connections(connections + 1)
             .max_idle_connections_per_host(connections)
             .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build());
-        Self { agent: config.build().into(), jars: keep_cookies.then(Mutex::default) }
+        Self { agent: config.build().into(), jar: keep_cookies.then(Jar::default) }
     }
 
     /// The timeout covers the whole chain of redirects and the last body.
@@ -83,8 +81,10 @@ impl Client {
             }
             .map_err(explain)?;
             let (status, headers) = (response.status().as_u16(), headers_of(response.headers()));
-            self.keep_cookies(&request.url, &headers);
-            let Some(next) = redirected(&request, status, &headers) else {
+            if let (Some(jar), Some(cookies)) = (&self.jar, headers.get("set-cookie")) {
+                jar.keep(&request.url, cookies);
+            }
+            let Some(next) = redirected(&request, status, response.headers()) else {
                 let raw = response.body_mut().with_config().limit(BODY_BYTES as u64 + 1).read_to_vec();
                 let body = decompress(raw.map_err(explain)?, &headers)?;
                 return Ok(Reply { status, headers, redirects, body: Arc::new(body) });
@@ -99,7 +99,7 @@ impl Client {
 
     /// Adds the jar's cookies for `url`, and the user and password in it.
     pub fn add_credentials(&self, url: &Url, headers: &mut Headers) {
-        if let Some(kept) = self.cookies_for(url) {
+        if let Some(kept) = self.jar.as_ref().and_then(|jar| jar.header(url)) {
             let both = headers.remove("cookie").map(|configured| format!("{configured}; {kept}"));
             headers.insert("cookie".to_owned(), both.unwrap_or(kept));
         }
@@ -108,30 +108,12 @@ impl Client {
         }
     }
 
-    /// The `Cookie` header that the jar holds for `url`.
-    fn cookies_for(&self, url: &Url) -> Option<String> {
-        let jars = lock(self.jars.as_ref()?);
-        let mut cookies = jars.get(&url.origin())?.matches(url);
-        // RFC 6265 puts longer paths first.
-        cookies.sort_by_key(|cookie| (std::cmp::Reverse(cookie.path.len()), cookie.name()));
-        let pairs: Vec<_> =
-            cookies.iter().map(|cookie| format!("{}={}", cookie.name(), cookie.value())).collect();
-        (!pairs.is_empty()).then(|| pairs.join("; "))
-    }
-
-    fn keep_cookies(&self, url: &Url, headers: &Headers) {
-        let (Some(jars), Some(cookies)) = (&self.jars, headers.get("set-cookie")) else { return };
-        let mut jars = lock(jars);
-        for cookie in cookies.lines() {
-            // A browser, too, drops a cookie that is malformed or meant for another domain.
-            let _ = jars.entry(url.origin()).or_default().parse(cookie, url);
-        }
-    }
-
     fn send(&self, request: &Outgoing, timeout: Duration) -> Result<Response<Body>, Error> {
         let url = &request.url;
         let mut headers = request.headers.clone();
-        headers.entry("accept-encoding".to_owned()).or_insert_with(|| "gzip, deflate, br".to_owned());
+        // A part of a compressed body cannot be decoded.
+        let encodings = if headers.contains_key("range") { "identity" } else { "gzip, deflate, br" };
+        headers.entry("accept-encoding".to_owned()).or_insert_with(|| encodings.to_owned());
         headers.retain(|name, _| name != "content-length" && name != "transfer-encoding");
         self.add_credentials(url, &mut headers);
         // Browsers send these bare, and the `http` crate refuses them.
@@ -177,13 +159,13 @@ fn headers_of(map: &HeaderMap) -> Headers {
 }
 
 /// The request that a redirect asks for. Without one, the redirect is itself the reply.
-fn redirected(request: &Outgoing, status: u16, headers: &Headers) -> Option<Outgoing> {
+fn redirected(request: &Outgoing, status: u16, headers: &HeaderMap) -> Option<Outgoing> {
     let location = headers.get("location").filter(|_| matches!(status, 301..=303 | 307 | 308))?;
-    let url = request.url.join(location.lines().next().unwrap_or_default()).ok()?;
+    let url = request.url.join(&percent_encode(location.as_bytes(), CONTROLS).to_string()).ok()?;
     let mut next = Outgoing { url, ..request.clone() };
     let becomes_get = match status {
         301 | 302 => request.method == Method::POST,
-        303 => request.method != Method::HEAD,
+        303 => !matches!(request.method, Method::GET | Method::HEAD),
         _ => false,
     };
     if becomes_get {

@@ -5,7 +5,7 @@ use std::num::{NonZeroU32, NonZeroU64};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use samediff_core::host::{Json, Rule, Selector, UnknownKey, read_config};
+use samediff_core::host::{Json, Rule, Selector, UnknownKey, is_read, read_config};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -133,7 +133,7 @@ impl Route {
     }
 
     pub fn is_read(&self) -> bool {
-        matches!(self.method.0, Method::GET | Method::HEAD | Method::OPTIONS)
+        is_read(self.method.0.as_str())
     }
 
     pub fn is_skipped(&self) -> bool {

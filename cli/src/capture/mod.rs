@@ -7,6 +7,7 @@ mod ask;
 mod body;
 mod client;
 pub mod config;
+mod cookies;
 mod learn;
 mod record;
 mod request;

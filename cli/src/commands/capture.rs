@@ -42,6 +42,11 @@ impl Capture {
         let file = files::read(&self.config)?;
         let (config, unknown) = CaptureConfig::read(&file)?;
         unknown.iter().for_each(|key| reporting::tell(&format!("warning: {}", key.error)));
+        if config.cookies && self.jobs > 1 {
+            reporting::tell(
+                "warning: --jobs has no effect with `cookies: true`, since any read may set a cookie",
+            );
+        }
         let base_url = self.base_url.as_ref().or(config.base_url.as_ref());
         let base_url = base_url
             .with_context(|| format!("{}: `baseUrl` is missing; add it or pass --base-url", file.name))?;

@@ -1,8 +1,8 @@
 //! The files that a run leaves for people to look at, where codedecay puts them.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::io::ErrorKind;
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -34,15 +34,16 @@ impl Artifacts {
     }
 }
 
-/// An ignore file that ignores itself keeps `git status` clean, with no edit to the user's files.
+/// Ignore files that ignore themselves keep `git status` clean, with no edit to the user's files.
 fn hide_from_git(local: &Path, runs: &Path) -> std::io::Result<()> {
-    const OURS: &str = "/.gitignore\n/differential/\n";
     fs::create_dir_all(runs)?;
-    match fs::read_to_string(local.join(".gitignore")) {
-        Ok(found) if found == OURS => Ok(()),
-        Ok(_) => fs::write(runs.join(".gitignore"), "*\n"),
-        Err(_) => fs::write(local.join(".gitignore"), OURS),
-    }
+    // Only a new file is written, since an existing one may be a committed link to anywhere.
+    let create = |folder: &Path, rules: &str| match File::create_new(folder.join(".gitignore")) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+        file => file?.write_all(rules.as_bytes()),
+    };
+    create(local, "/.gitignore\n/differential/\n")?;
+    create(runs, "*\n")
 }
 
 fn new_run(runs: &Path) -> std::io::Result<String> {

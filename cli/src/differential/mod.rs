@@ -13,6 +13,7 @@ mod project;
 mod refs;
 mod repository;
 mod scratch;
+mod secrets;
 mod server;
 mod services;
 mod stage;
@@ -110,7 +111,7 @@ pub fn run(selection: &Selection, options: Options, strict: bool, flags: &[Strin
         refs: &refs,
         options: &options,
         strict,
-        secrets: stage::given_secrets(&project.config),
+        secrets: secrets::given(&project.config),
         artifacts: Artifacts::new(&project.folder)?,
         repeatable: Mutex::default(),
     };
@@ -154,6 +155,7 @@ impl Run<'_> {
             generated_at: format!("{:.3}", Timestamp::now()),
             duration_ms: 0,
             config_source: self.project.source.as_ref().map(|file| file.display().to_string()),
+            config_path: self.project.source_from_top(self.repository),
             artifacts: Some(self.artifacts.folder.clone()),
             rerun_command: self.refs.rerun_command(&self.selection.only),
             partial: !self.selection.only.is_empty(),

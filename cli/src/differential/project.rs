@@ -60,6 +60,14 @@ impl Project {
         resolve_path(&self.inside.join("config").to_string_lossy(), path)
     }
 
+    /// The config's file from the top of the repository, or just its name if it lies outside.
+    pub fn source_from_top(&self, repository: &Repository) -> Option<String> {
+        let source = self.source.as_ref()?.canonicalize().ok()?;
+        let path =
+            source.strip_prefix(&repository.root).map_or(source.file_name(), |path| Some(path.as_os_str()));
+        Some(path?.to_string_lossy().into_owned())
+    }
+
     /// The contract file of a service that serves none: its own, or else the config's only one.
     pub fn contract_file<'p>(&'p self, service: &'p Service) -> Option<&'p str> {
         match (&service.openapi, self.config.contracts().as_slice()) {

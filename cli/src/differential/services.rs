@@ -8,8 +8,9 @@ use samediff_core::host::{
 use samediff_core::{Report, Snapshots};
 
 use super::config::Service;
+use super::secrets::masked_log;
 use super::server::Server;
-use super::stage::{Side, Stage, masked_log, with_end_of_log};
+use super::stage::{Side, Stage, with_end_of_log};
 use super::{Check, Run, artifacts, contracts};
 use crate::capture::config::{CaptureConfig, Skip};
 use crate::capture::{self, Capture, SAMPLES, Settings};

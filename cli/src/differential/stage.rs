@@ -1,16 +1,16 @@
 //! A worktree that `setup` has made ready for probes and services.
 
-use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use samediff_core::host::{Origin, Secrets, Sensitivity, escape_invalid_utf8, sensitivity, shortened};
+use samediff_core::host::shortened;
 
 use super::Run;
-use super::config::{Config, each};
+use super::config::each;
 use super::process::{Ending, Keep, Process};
+use super::secrets::masked_log;
 use super::worktree::Worktree;
-use crate::{capture, reporting};
+use crate::reporting;
 
 const LOG_LINES_SHOWN: usize = 20;
 
@@ -89,45 +89,6 @@ impl<'s> Stage<'s> {
         };
         commands.iter().map(run).collect()
     }
-}
-
-/// The secrets that commands inherit from the environment, and those that the config holds.
-pub fn given_secrets(config: &Config) -> Secrets {
-    let mut secrets = Secrets::default();
-    for (name, value) in std::env::vars_os() {
-        let (Some(name), Some(value)) = (name.to_str(), value.to_str()) else { continue };
-        // `PWD` and the like.
-        if value.starts_with('/') && Path::new(value).exists() {
-            continue;
-        }
-        match sensitivity(name) {
-            Some(Sensitivity::IfRandom) | None if name.ends_with("_KEY") => {
-                secrets.learn("", &format!("key={value}"), Origin::Given)
-            }
-            Some(Sensitivity::IfRandom) | None => secrets.learn(name, value, Origin::Given),
-            Some(_) => secrets.give(value.trim()),
-        }
-    }
-    let commands = config
-        .probes
-        .iter()
-        .map(|probe| &probe.command)
-        .chain(config.services.iter().map(|service| &service.command));
-    let resets = config.services.iter().flat_map(|service| each(&service.reset));
-    for command in commands.chain(resets).chain(each(&config.setup)) {
-        // `TOKEN=$NAME` only refers to a secret, as a placeholder does.
-        secrets.learn("", &command.replace('$', "{{env."), Origin::Given);
-    }
-    for routes in config.services.iter().filter_map(|service| service.capture_config()) {
-        secrets.extend(&capture::given_secrets(routes));
-    }
-    secrets
-}
-
-pub fn masked_log(log: &[u8], known: &Secrets) -> String {
-    let (log, mut secrets) = (escape_invalid_utf8(log), known.clone());
-    secrets.learn("", &log, Origin::Brought);
-    secrets.masker().text(&log).into_owned()
 }
 
 pub fn with_end_of_log(fault: &str, log: &str) -> String {

@@ -11,17 +11,9 @@ use super::repository::Repository;
 use super::scratch::{Scratch, take_turn};
 use crate::git::{CHECKOUT_VARIABLES, Git, output_of};
 
-/// The user's hooks are for their own checkout, and a sparse checkout would leave files out.
-const PLAIN_CHECKOUT: [&str; 8] = [
-    "-c",
-    "core.hooksPath=/dev/null",
-    "-c",
-    "core.sparseCheckout=false",
-    "-c",
-    "core.fsmonitor=false",
-    "-c",
-    "submodule.recurse=false",
-];
+/// The user's settings for their own checkout would leave files out, or start a watcher.
+const PLAIN_CHECKOUT: [&str; 6] =
+    ["-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false", "-c", "submodule.recurse=false"];
 
 pub struct Worktree<'s> {
     scratch: &'s Scratch,

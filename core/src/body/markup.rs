@@ -11,8 +11,9 @@ use crate::document::Node;
 pub(crate) const NAME: &str = "<";
 const CHILDREN: &str = ">";
 
-/// Elements nested deeper become siblings, which still shows every change.
+/// Markup past either bound gives no tree, and is compared line by line, which still shows every change.
 const DEEPEST: usize = 120;
+const MOST_ATTRIBUTES: usize = 1000;
 const VOID: [&str; 13] =
     ["area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"];
 /// Elements in which line breaks count.
@@ -45,14 +46,23 @@ impl Builder {
         self.children.push(text.into());
     }
 
-    fn start(&mut self, name: &str, attributes: impl Iterator<Item = (String, String)>, is_empty: bool) {
+    fn start(
+        &mut self,
+        name: &str,
+        attributes: impl Iterator<Item = (String, String)>,
+        is_empty: bool,
+    ) -> Option<()> {
         self.end_text();
         let attributes = attributes.map(|(key, value)| (format!("@{key}"), value.into()));
-        let element = std::iter::once((NAME.to_owned(), name.into())).chain(attributes).collect();
+        let element: Map<_, _> = std::iter::once((NAME.to_owned(), name.into())).chain(attributes).collect();
+        if self.open.len() >= DEEPEST || element.len() > MOST_ATTRIBUTES {
+            return None;
+        }
         self.open.push((element, std::mem::take(&mut self.children)));
-        if is_empty || self.open.len() > DEEPEST {
+        if is_empty {
             self.close_to(self.open.len() - 1);
         }
+        Some(())
     }
 
     fn end(&mut self, name: &str) {
@@ -86,7 +96,7 @@ fn is_ended_by(open: &str, next: &str) -> bool {
     }
 }
 
-pub(super) fn html(source: &str) -> Value {
+pub(super) fn html(source: &str) -> Option<Value> {
     let string = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     let mut emitter = DefaultEmitter::default();
     emitter.naively_switch_states(true);
@@ -99,7 +109,7 @@ pub(super) fn html(source: &str) -> Value {
                     builder.close_to(builder.open.len() - 1);
                 }
                 let attributes = tag.attributes.iter().map(|(key, value)| (string(key), string(value)));
-                builder.start(&name, attributes, tag.self_closing || VOID.contains(&name.as_str()));
+                builder.start(&name, attributes, tag.self_closing || VOID.contains(&name.as_str()))?;
             }
             Token::EndTag(tag) => builder.end(&string(&tag.name)),
             Token::String(text) => builder.text += &string(&text),
@@ -114,7 +124,7 @@ pub(super) fn html(source: &str) -> Value {
             Token::Error(_) => {}
         }
     }
-    builder.finish()
+    Some(builder.finish())
 }
 
 /// Entities stay as they are written, so none is ever expanded. `None` if the XML is malformed.
@@ -130,7 +140,7 @@ pub(super) fn xml(source: &str) -> Option<Value> {
                 let attributes = tag.attributes().collect::<Result<Vec<_>, _>>().ok()?;
                 let attributes =
                     attributes.iter().map(|it| (it.key.as_ref().to_owned(), it.value.to_string()));
-                builder.start(tag.name().as_ref(), attributes, matches!(event, Event::Empty(_)));
+                builder.start(tag.name().as_ref(), attributes, matches!(event, Event::Empty(_)))?;
             }
             Event::End(tag) => builder.end(tag.name().as_ref()),
             Event::Text(_) | Event::GeneralRef(_) => builder.text += written,
@@ -159,7 +169,7 @@ mod tests {
     fn unclosed_and_void_elements_do_not_nest() {
         let item = |text: &str| json!({"<": "li", ">": [text]});
         let list = json!({"<": "ul", "@id": "a", ">": [item("one two"), item("&")]});
-        let tree = super::html("<br><UL id=a><li>one\n two<li>&amp;</ul>");
+        let tree = super::html("<br><UL id=a><li>one\n two<li>&amp;</ul>").unwrap();
         assert_eq!(tree, json!([{"<": "br", ">": []}, list]));
     }
 }

@@ -7,6 +7,7 @@ pub(crate) use markup::{NAME, source_of};
 pub(crate) use table::ROWS;
 
 use crate::document::{Document, Json};
+use crate::limits::BODY_VALUES;
 
 /// How a text is read, and how places in it are named.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -45,13 +46,19 @@ impl Dialect {
         matches!(self, Self::Html | Self::Xml)
     }
 
+    /// Whether the text has more lines, or commas between values, than a tree may have.
+    pub(crate) fn is_too_large(self, text: &str) -> bool {
+        let separator = if self == Self::Lines { b'\n' } else { b',' };
+        text.len() > BODY_VALUES && memchr::memchr_iter(separator, text.as_bytes()).count() > BODY_VALUES
+    }
+
     /// `None` if the text is not of this kind.
     pub(crate) fn read(self, text: &str) -> Option<Document<'_>> {
         let json = match self {
             Self::Json | Self::Headers => return Document::from_json(text).ok(),
             Self::JsonLines => json_lines(text)?,
             Self::Lines => Json::of(&text.split('\n').collect::<Vec<_>>()).as_str().to_owned(),
-            Self::Html => markup::html(text).to_string(),
+            Self::Html => markup::html(text)?.to_string(),
             Self::Xml => markup::xml(text)?.to_string(),
             Self::Table(separator) => table::read(text, separator)?,
         };

@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 use serde::{Serialize, Serializer};
 
 use crate::diff::{Class, tokenize};
+use crate::limits::BODY_BYTES;
 
 pub(crate) const ROWS: &str = "rows";
 
@@ -21,7 +22,7 @@ impl Serialize for Row<'_> {
     }
 }
 
-/// `None` unless all rows have the same two or more cells.
+/// `None` unless all rows have the same two or more cells, and the tree stays within the limit for a body.
 pub(super) fn read(text: &str, separator: u8) -> Option<String> {
     let reader =
         csv::ReaderBuilder::new().has_headers(false).delimiter(separator).from_reader(text.as_bytes());
@@ -36,6 +37,10 @@ pub(super) fn read(text: &str, separator: u8) -> Option<String> {
     let name =
         |(index, cell): (usize, &str)| if has_header { cell.to_owned() } else { (index + 1).to_string() };
     let columns: Vec<_> = first.iter().enumerate().map(name).collect();
+    // Every row repeats the names.
+    if columns.iter().map(String::len).sum::<usize>().saturating_mul(records.len()) > BODY_BYTES {
+        return None;
+    }
     let rows = records[usize::from(has_header)..].iter().map(|record| Row(&columns, record)).collect();
     serde_json::to_string(&Table { columns: &columns, rows }).ok()
 }

@@ -1,13 +1,12 @@
 //! JSON changes as behavior-diff lists them: five types, with arrays compared index by index.
 
-use std::fmt::Write;
-
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::finding::{Change, Finding};
-use super::walk::push_pointer_key;
+use super::walk::{Step, Trail};
+use crate::body::Dialect;
 use crate::document::{Json, Kind, Node};
 
 const SHOWN: usize = 50;
@@ -17,8 +16,6 @@ pub struct JsonChanges {
     changes: Vec<JsonChange>,
     capped: bool,
     total: usize,
-    #[serde(skip)]
-    most: usize,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -44,27 +41,17 @@ enum ChangeType {
     ArrayLengthChanged,
 }
 
-#[derive(Clone, Copy)]
-enum Step<'d> {
-    Key(&'d str),
-    Index(usize),
-}
-
 impl JsonChanges {
-    fn new(all: bool) -> Self {
-        Self { changes: Vec::new(), capped: false, total: 0, most: if all { usize::MAX } else { SHOWN } }
-    }
-
     /// Every difference between two values.
     pub(super) fn between(before: Node<'_>, after: Node<'_>, all: bool) -> Self {
-        let mut changes = Self::new(all);
-        changes.walk(before, after, &mut Vec::new());
-        changes
+        let mut changes = List::new(all);
+        changes.walk(before, after, &mut Trail::new(Dialect::Json));
+        changes.finish()
     }
 
     /// Only `findings`, for a body in which other differences were set aside or accepted.
     pub(super) fn of<'f>(findings: impl Iterator<Item = &'f Finding>, all: bool) -> Self {
-        let mut changes = Self::new(all);
+        let mut changes = List::new(all);
         for Finding { change, place, .. } in findings {
             let kind = match (change, &place.before, &place.after) {
                 (Change::Type, ..) => ChangeType::TypeChanged,
@@ -80,80 +67,84 @@ impl JsonChanges {
                 pointer: place.pointer.clone().unwrap_or_default(),
             });
         }
-        changes
+        changes.finish()
+    }
+}
+
+/// Counts every change, and builds those that are shown.
+struct List {
+    shown: Vec<JsonChange>,
+    total: usize,
+    all: bool,
+}
+
+impl List {
+    fn new(all: bool) -> Self {
+        Self { shown: Vec::new(), total: 0, all }
+    }
+
+    fn finish(self) -> JsonChanges {
+        JsonChanges { capped: self.total > self.shown.len(), total: self.total, changes: self.shown }
     }
 
     fn push(&mut self, change: impl FnOnce() -> JsonChange) {
         self.total += 1;
-        self.capped = self.total > self.most;
-        if !self.capped {
-            self.changes.push(change());
+        if self.all || self.total <= SHOWN {
+            self.shown.push(change());
         }
     }
 
-    fn note(&mut self, steps: &[Step<'_>], kind: ChangeType, values: impl FnOnce() -> [Option<Json>; 2]) {
+    fn note(&mut self, trail: &Trail<'_>, kind: ChangeType, values: impl FnOnce() -> [Option<Json>; 2]) {
         self.push(|| {
-            let (mut path, mut pointer) = (String::new(), String::new());
-            for step in steps {
-                match step {
-                    Step::Key(key) => {
-                        path.extend([if path.is_empty() { "" } else { "." }, key]);
-                        push_pointer_key(&mut pointer, key);
-                    }
-                    Step::Index(index) => _ = (write!(path, "[{index}]"), write!(pointer, "/{index}")),
-                }
-            }
             let [before, after] = values();
-            JsonChange {
-                path: if path.is_empty() { "(root)".to_owned() } else { path },
-                kind,
-                before,
-                after,
-                pointer,
-            }
+            JsonChange { path: trail.path(Some(0)), kind, before, after, pointer: trail.pointer(0) }
         });
     }
 
-    fn walk<'d>(&mut self, before: Node<'d>, after: Node<'d>, steps: &mut Vec<Step<'d>>) {
+    fn walk<'d>(&mut self, before: Node<'d>, after: Node<'d>, trail: &mut Trail<'d>) {
         let both = || [Some(before.to_json()), Some(after.to_json())];
         match before.kind() {
-            kind if kind != after.kind() => self.note(steps, ChangeType::TypeChanged, both),
+            kind if kind != after.kind() => self.note(trail, ChangeType::TypeChanged, both),
             Kind::Array => {
                 if before.count() != after.count() {
-                    self.note(steps, ChangeType::ArrayLengthChanged, || {
+                    self.note(trail, ChangeType::ArrayLengthChanged, || {
                         [before, after].map(|it| Some(Json::of(&it.count())))
                     });
                 }
                 for (index, (a, b)) in before.items().zip(after.items()).enumerate() {
-                    self.member(Step::Index(index), [Some(a), Some(b)], steps);
+                    self.member(
+                        Step::Item { at: [index; 2], of: before.count(), node: a },
+                        [Some(a), Some(b)],
+                        trail,
+                    );
                 }
             }
             Kind::Object if before.has_keys_of(after) => {
                 for ((key, a), (_, b)) in before.entries().zip(after.entries()) {
-                    self.member(Step::Key(key), [Some(a), Some(b)], steps);
+                    self.member(Step::Key([key; 2]), [Some(a), Some(b)], trail);
                 }
             }
             Kind::Object => {
                 let [mut old, mut new] =
                     [before, after].map(|object| object.entries().collect::<FxHashMap<_, _>>());
                 for (key, _) in before.entries().chain(after.entries()) {
-                    self.member(Step::Key(key), [old.remove(key), new.remove(key)], steps);
+                    self.member(Step::Key([key; 2]), [old.remove(key), new.remove(key)], trail);
                 }
             }
             _ if before.equals(after) => {}
-            _ => self.note(steps, ChangeType::ValueChanged, both),
+            _ => self.note(trail, ChangeType::ValueChanged, both),
         }
     }
 
-    fn member<'d>(&mut self, step: Step<'d>, values: [Option<Node<'d>>; 2], steps: &mut Vec<Step<'d>>) {
+    fn member<'d>(&mut self, step: Step<'d>, values: [Option<Node<'d>>; 2], trail: &mut Trail<'d>) {
         let shown = || values.map(|value| value.map(Node::to_json));
-        steps.push(step);
+        trail.steps.push(step);
         match values {
-            [Some(before), Some(after)] => self.walk(before, after, steps),
-            [Some(_), None] => self.note(steps, ChangeType::KeyRemoved, shown),
-            [None, Some(_)] => self.note(steps, ChangeType::KeyAdded, shown),
+            [Some(before), Some(after)] => self.walk(before, after, trail),
+            [Some(_), None] => self.note(trail, ChangeType::KeyRemoved, shown),
+            [None, Some(_)] => self.note(trail, ChangeType::KeyAdded, shown),
             [None, None] => {}
         }
-        steps.pop();
+        trail.steps.pop();
     }
 }

@@ -44,11 +44,8 @@ pub fn compare_probe(name: &str, base: &[ProbeRun], head: &[ProbeRun], options: 
     report.notes.extend(rulebook.unused());
     let item = items[0].item();
     report.verdict = item.verdict;
-    let sides = (item.verdict == Verdict::Changed).then(|| samples.records().map(|run| transcript(run)));
-    report.items.push(Item {
-        sides: sides.filter(|sides| sides.iter().all(|side| side.len() <= SIDE_BYTES)),
-        ..item
-    });
+    let sides = (item.verdict == Verdict::Changed).then(|| transcript(&base[0]).zip(transcript(&head[0])));
+    report.items.push(Item { sides: sides.flatten().map(Into::into), ..item });
     let exit_code = u8::from(report.verdict != Verdict::Same);
     Report::new(report, &serde_json::Map::new(), exit_code, options.all)
 }
@@ -58,26 +55,25 @@ fn seen<'r>(probes: &'r [ProbeRun], runs: &'r [Run]) -> Vec<Seen<'r, &'r ProbeRu
     probes.iter().zip(runs).map(|(value, run)| Seen { value, scene: scene(value, run) }).collect()
 }
 
-fn compare_runs(name: &str, samples: &Samples<'_, &ProbeRun>, rules: &Scope<'_>, strict: bool) -> Outcome {
+fn compare_runs<'s>(
+    name: &str,
+    samples: &Samples<'s, &'s ProbeRun>,
+    rules: &Scope<'_>,
+    strict: bool,
+) -> Outcome {
     let minted = Minted::default();
     let judge = Judge { minted: &minted, history: None, is_write: false, lenient: true };
     let context = Context { judge, rules, strict, rounded: false };
     let mut outcome = exit_codes(samples, strict);
     // A run that ended otherwise says nothing of this one's output.
-    let code = samples.head[0].value.exit_code;
-    let like_head = samples.base.iter().position(|run| !strict && run.value.exit_code == code).unwrap_or(0);
-    let alike = |runs: &[Seen<'_, &ProbeRun>], at: usize, other: usize| {
-        runs[other].value.exit_code == runs[at].value.exit_code
+    let ending = |runs: &[Seen<'s, &'s ProbeRun>], code| -> Vec<_> {
+        runs.iter().filter(|run| run.value.exit_code == code).copied().collect()
     };
+    let [before, after] = samples.records().map(|run| run.exit_code);
+    let like_head = Some(ending(&samples.base, after)).filter(|runs| !strict && !runs.is_empty());
     let samples = Samples {
-        base: (0..samples.base.len())
-            .filter(|&i| alike(&samples.base, like_head, i))
-            .map(|i| samples.base[i])
-            .collect(),
-        head: (0..samples.head.len())
-            .filter(|&i| alike(&samples.head, 0, i))
-            .map(|i| samples.head[i])
-            .collect(),
+        base: like_head.unwrap_or_else(|| ending(&samples.base, before)),
+        head: ending(&samples.head, after),
     };
     outcome.extend(outputs(context, &samples));
 
@@ -96,20 +92,17 @@ fn compare_runs(name: &str, samples: &Samples<'_, &ProbeRun>, rules: &Scope<'_>,
 }
 
 fn exit_codes(samples: &Samples<'_, &ProbeRun>, strict: bool) -> Outcome {
-    let record = samples.base[0].value.exit_code;
-    let given = |code: Option<i32>| samples.base.iter().any(|run| run.value.exit_code == code);
-    let mut codes = samples.head.iter().map(|run| run.value.exit_code);
-    let Some(code) = codes.clone().find(|&code| !given(code)).or(codes.find(|&code| code != record)) else {
-        return Outcome::default();
-    };
-    let edit = [record, code].map(|code| code.map_or("none".to_owned(), |code| code.to_string()));
-    let mut finding = Finding::new(Part::Status, Change::Status, "exit code", edit);
-    [finding.place.before, finding.place.after] = [record, code].map(|code| Some(Json::of(&code)));
-    if given(code) && !strict {
-        let flaky = Excuse::new(Evidence::Varied, "flaky: before gave both exit codes");
-        return Outcome { noise: vec![finding.set_aside(flaky)], ..Outcome::default() };
-    }
-    finding.into()
+    let flaky = Excuse::new(Evidence::Varied, "flaky: before gave both exit codes");
+    samples.map(|run| run.exit_code).compare_whole(strict, flaky, Option::eq, |codes| {
+        let mut finding =
+            Finding::new(Part::Status, Change::Status, "exit code", codes.map(|code| spelled(code.value)));
+        [finding.place.before, finding.place.after] = codes.map(|code| Some(Json::of(&code.value)));
+        finding
+    })
+}
+
+fn spelled(exit_code: Option<i32>) -> String {
+    exit_code.map_or("none".to_owned(), |code| code.to_string())
 }
 
 fn outputs(context: Context<'_>, samples: &Samples<'_, &ProbeRun>) -> Outcome {
@@ -127,8 +120,10 @@ fn outputs(context: Context<'_>, samples: &Samples<'_, &ProbeRun>) -> Outcome {
     outcome
 }
 
-fn transcript(run: &ProbeRun) -> String {
-    let code = run.exit_code.map_or("none".to_owned(), |code| code.to_string());
-    let stderr = if run.stderr.is_empty() { String::new() } else { format!("\nstderr:\n{}", run.stderr) };
-    format!("exit code {code}\n\n{}{stderr}", run.stdout)
+/// The run as text to show beside the other side's, if it is small enough.
+fn transcript(run: &ProbeRun) -> Option<String> {
+    let opening = format!("exit code {}\n\n", spelled(run.exit_code));
+    let pieces =
+        [opening.as_str(), &run.stdout, if run.stderr.is_empty() { "" } else { "\nstderr:\n" }, &run.stderr];
+    (pieces.iter().map(|piece| piece.len()).sum::<usize>() <= SIDE_BYTES).then(|| pieces.concat())
 }

@@ -5,9 +5,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::finding::{Change, Finding, Outcome};
 use super::walk::{Context, Walk};
-use crate::Error;
 use crate::body::Dialect;
 use crate::document::{Document, mix};
+use crate::limits::BODY_VALUES;
 use crate::noise::{Excuse, Judge, Seen, Slip};
 use crate::report::{Evidence, Part};
 
@@ -48,6 +48,34 @@ impl<'s, T> Samples<'s, T> {
     {
         self.head.iter().all(|sample| sample.value == self.base[0].value)
     }
+
+    /// The index of head's first sample that base never gave. In strict mode, only base's record counts as given.
+    pub(crate) fn first_new(
+        &self,
+        strict: bool,
+        alike: impl Fn(&Seen<'s, T>, &Seen<'s, T>) -> bool,
+    ) -> Option<usize> {
+        let given = if strict { &self.base[..1] } else { &self.base[..] };
+        self.head.iter().position(|new| !given.iter().any(|old| alike(old, new)))
+    }
+
+    /// Compares values that are either alike or not. If head gave only what base gave, a difference is noise.
+    pub(crate) fn compare_whole(
+        &self,
+        strict: bool,
+        excuse: Excuse,
+        alike: impl Fn(&T, &T) -> bool,
+        describe: impl Fn([&Seen<'s, T>; 2]) -> Finding,
+    ) -> Outcome {
+        let difference = |strict| {
+            let at = self.first_new(strict, |old, new| alike(&old.value, &new.value))?;
+            Some(describe([&self.base[0], &self.head[at]]))
+        };
+        difference(strict).map(Outcome::from).unwrap_or_else(|| Outcome {
+            noise: Vec::from_iter(difference(true).map(|finding| finding.set_aside(excuse))),
+            ..Outcome::default()
+        })
+    }
 }
 
 /// The distinct texts of one side, read as trees.
@@ -84,6 +112,13 @@ pub(super) fn compare_as(
 ) -> Option<Outcome> {
     if texts.all_as_recorded() && !context.rules.has_unmatched() {
         return Some(Outcome::default());
+    }
+    if texts.base.iter().chain(&texts.head).any(|text| dialect.is_too_large(text.value)) {
+        let reason = format!("it differs, but has more than the limit of {BODY_VALUES} values or lines");
+        return Some(Outcome {
+            unchecked: (!texts.all_as_recorded()).then_some(reason),
+            ..Outcome::default()
+        });
     }
     // A rule that matches where nothing differs is not stale.
     context.rules.without_ignored(texts.head[0].value);
@@ -158,9 +193,4 @@ fn merge(mut outcome: Outcome, later: Vec<Outcome>, strict: bool) -> Outcome {
         outcome.findings.push(finding);
     }
     outcome
-}
-
-/// Why a text that should be JSON cannot be compared.
-pub(super) fn json_fault(texts: [&&str; 2]) -> Option<Error> {
-    texts.into_iter().find_map(|text| Document::from_json(*text).err())
 }

@@ -5,6 +5,7 @@
 mod contract;
 mod merge;
 mod probe;
+mod rerun;
 mod service;
 
 use schemars::JsonSchema;
@@ -12,10 +13,11 @@ use serde::Serialize;
 
 pub use contract::ContractResult;
 pub use probe::{ProbeArtifacts, ProbeResult, ProbeSide, SideStatus};
-pub use service::{ServiceResult, leaked_routes};
+pub use rerun::{leaked_routes, needs_rerun};
+pub use service::ServiceResult;
 
 use crate::document::Json;
-use crate::report::{Cause, Command, Findings, InputDigest, Note, NoteKind, Verdict};
+use crate::report::{Command, Findings, InputDigest, Note, NoteKind, Verdict};
 use crate::words::counted;
 use crate::{Options, Report};
 
@@ -26,6 +28,7 @@ pub struct Differential {
     pub generated_at: String,
     pub duration_ms: u64,
     pub config_source: Option<String>,
+    pub config_path: Option<String>,
     pub artifacts: Option<String>,
     pub rerun_command: String,
     pub notes: Vec<Note>,
@@ -85,6 +88,9 @@ pub struct DifferentialDetails<'r> {
     head_commit: Option<&'r str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     config_source: Option<&'r str>,
+    /// The config from the top of the repository, or just its name if it lies outside.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    config_path: Option<&'r str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     artifacts_directory: Option<&'r str>,
     summary: Summary,
@@ -211,6 +217,7 @@ impl Differential {
             base_commit: base.commit.as_deref(),
             head_commit: head.commit.as_deref(),
             config_source: self.config_source.as_deref(),
+            config_path: self.config_path.as_deref(),
             artifacts_directory: self.artifacts.as_deref(),
             summary,
             results: self.probes.iter().map(|probe| probe.json(all)).collect(),
@@ -222,30 +229,4 @@ impl Differential {
 
 pub fn warning(text: impl Into<String>) -> Note {
     Note { kind: NoteKind::Warning, text: text.into() }
-}
-
-/// Whether base should run again after `reruns` reruns. One is enough for ids and times, but a short
-/// duration often comes out equal twice. Its look only asks for more evidence, and excuses nothing.
-pub fn needs_rerun(report: &Report, reruns: usize) -> bool {
-    const MOST_RERUNS: usize = 5;
-    let causes = &report.findings.causes;
-    causes.iter().any(|cause| reruns == 0 || (reruns < MOST_RERUNS && may_be_timing(cause)))
-}
-
-fn may_be_timing(cause: &Cause) -> bool {
-    const HINTS: &str =
-        "s ms us µs ns sec secs seconds millis time took elapsed duration latency uptime real";
-    let without_digits = |value: &Option<Json>| {
-        value.as_ref().map(|json| json.to_text().replace(|c: char| c.is_ascii_digit() || c == '.', ""))
-    };
-    let is_hint = |word: &str| {
-        HINTS.split(' ').any(|hint| word.eq_ignore_ascii_case(hint))
-            || ["Ms", "Time", "Seconds"].iter().any(|end| word.ends_with(end))
-    };
-    cause.places.first().is_some_and(|place| {
-        let value = place.after.as_ref().map(Json::to_text).unwrap_or_default();
-        let around = [&place.path, &place.leading, &*value, &place.trailing];
-        without_digits(&place.before) == without_digits(&place.after)
-            && around.iter().flat_map(|text| text.split(|c: char| !c.is_alphabetic())).any(is_hint)
-    })
 }

@@ -1,7 +1,5 @@
 //! A service's result, as findings and in the JSON report.
 
-use std::collections::BTreeSet;
-
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -9,7 +7,6 @@ use super::{Status, merge};
 use crate::Report;
 use crate::document::{Document, Json};
 use crate::report::{Cause, Coverage, Findings, Item, MissedOperation, Noise, Note, NoteKind, Verdict};
-use crate::snapshot::Entry;
 
 pub struct ServiceResult {
     pub name: String,
@@ -96,17 +93,4 @@ impl ServiceResult {
             artifacts_directory: &self.artifacts,
         }
     }
-}
-
-/// The routes whose status in a rerun of base is none that base gave, each as `POST /users: 201, then 409`.
-pub fn leaked_routes(base: &[Entry<'_>], rerun: &[Entry<'_>]) -> Vec<String> {
-    let statuses = |route: &Entry<'_>| -> BTreeSet<u16> {
-        std::iter::once(route).chain(&route.samples).filter_map(|reply| reply.status).collect()
-    };
-    let leaked = |(base, rerun): (&Entry<'_>, &Entry<'_>)| {
-        let (first, second) = (base.status?, rerun.status?);
-        let route = format!("{} {}", base.method, base.path.as_deref()?);
-        statuses(base).is_disjoint(&statuses(rerun)).then(|| format!("{route}: {first}, then {second}"))
-    };
-    base.iter().zip(rerun).filter_map(leaked).collect()
 }

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::document::Node;
+use crate::replay::is_read;
 use crate::secrets::{Origin, Secrets};
 
 /// Chromium's names for what a page loads besides documents and calls.
@@ -17,8 +18,9 @@ const ASSET_ENDINGS: &str =
     "js mjs css map png jpg jpeg gif svg ico webp avif woff woff2 ttf otf eot mp4 webm wasm";
 /// Headers that belong to the connection, the browser or one moment.
 const NOT_REPLAYED: &str = "host connection keep-alive te upgrade priority pragma cache-control content-length \
-    transfer-encoding accept-encoding accept-language user-agent cookie referer origin dnt purpose expect \
-    upgrade-insecure-requests traceparent tracestate baggage sentry-trace x-request-id x-correlation-id";
+    content-encoding transfer-encoding accept-encoding accept-language user-agent cookie referer origin dnt \
+    purpose expect upgrade-insecure-requests traceparent tracestate baggage sentry-trace x-request-id \
+    x-correlation-id";
 const NOT_REPLAYED_PREFIXES: &str = ": sec- if- proxy- x-forwarded- x-b3- x-datadog-";
 
 pub(super) struct Exchange<'h> {
@@ -83,7 +85,7 @@ impl<'h> Exchange<'h> {
     }
 
     pub fn is_read(&self) -> bool {
-        lists("GET HEAD OPTIONS", &self.method)
+        is_read(&self.method)
     }
 
     pub fn has_cookies(&self, side: &str) -> bool {
@@ -117,13 +119,27 @@ impl<'h> Exchange<'h> {
         if self.reply_type().contains("event-stream") {
             return Some("the reply is a stream that does not end");
         }
-        self.body_type().contains("multipart").then_some("recordings leave out the files of a multipart form")
+        if self.is_multipart() {
+            return Some("recordings leave out the files of a multipart form");
+        }
+        // A recorded page must not be able to put the environment into a request.
+        let body = self.body().unwrap_or_default();
+        let is_template = |text: &str| text.contains("{{") && text.contains("env.");
+        (is_template(&self.target)
+            || is_template(&body)
+            || self.replayed_headers().any(|(_, value)| is_template(value)))
+        .then_some("it holds text that `capture` would fill from the environment")
+    }
+
+    fn is_multipart(&self) -> bool {
+        self.body_type().contains("multipart")
     }
 
     pub fn replayed_headers(&self) -> impl Iterator<Item = (String, &'h str)> {
         let recorded = pairs(self.entry, &["request", "headers"])
             .map(|(name, value)| (name.to_ascii_lowercase(), value));
-        let body_type = self.body().map(|_| ("content-type".to_owned(), self.body_type()));
+        let lacks_type = self.header("request", "content-type").is_none() && self.body().is_some();
+        let body_type = lacks_type.then(|| ("content-type".to_owned(), self.body_type()));
         recorded.chain(body_type).filter(|(name, value)| {
             let is_token = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
             is_token
@@ -136,19 +152,22 @@ impl<'h> Exchange<'h> {
 
     /// A recorder may give a form as its fields alone.
     pub fn body(&self) -> Option<Cow<'h, str>> {
-        let whole = text(self.entry, &["request", "postData", "text"]);
+        let whole = self.stored_text("request", "postData");
         let encoded = |text| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string().replace("%5F", "_");
         let field = |(name, value)| format!("{}={}", encoded(name), encoded(value));
         let fields =
             || pairs(self.entry, &["request", "postData", "params"]).map(field).collect::<Vec<_>>().join("&");
-        let body = if whole.is_empty() { fields().into() } else { Cow::from(whole) };
-        (!body.is_empty() && self.obstacle().is_none()).then_some(body)
+        let body = if whole.is_empty() { fields().into() } else { whole };
+        (!body.is_empty() && !self.is_multipart()).then_some(body)
     }
 
-    /// Some proxies store every body in base64.
     pub fn reply_text(&self) -> Cow<'h, str> {
-        let [stored, encoding] =
-            ["text", "encoding"].map(|key| text(self.entry, &["response", "content", key]));
+        self.stored_text("response", "content")
+    }
+
+    /// Some proxies store every body in base64, that of a request too.
+    fn stored_text(&self, side: &str, body: &str) -> Cow<'h, str> {
+        let [stored, encoding] = ["text", "encoding"].map(|key| text(self.entry, &[side, body, key]));
         let decoded =
             (encoding == "base64").then(|| String::from_utf8(BASE64_STANDARD.decode(stored).ok()?).ok());
         decoded.flatten().map_or(stored.into(), Cow::Owned)

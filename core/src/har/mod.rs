@@ -5,44 +5,13 @@ mod links;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Serialize;
-
 use crate::document::{Document, Json, Kind};
+use crate::replay::{Config, Replay, Route};
 use crate::secrets::{Masker, Secrets};
 use crate::words::counted;
 use crate::{Error, Input};
 use exchange::Exchange;
 use links::Links;
-
-/// A capture config, and what its user should know.
-pub struct Replay {
-    pub config: String,
-    pub routes: usize,
-    pub notes: Vec<String>,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Config<'h> {
-    base_url: &'h str,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    cookies: bool,
-    routes: &'h [Route],
-}
-
-#[derive(Serialize)]
-struct Route {
-    method: String,
-    path: String,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    headers: BTreeMap<String, String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    body: Option<Json>,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    extract: BTreeMap<String, String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    skip: Option<&'static str>,
-}
 
 /// Takes the requests to `origin`, or else to the origin that has the most.
 pub fn replay_har(file: Input<'_>, origin: Option<&str>, writes: bool) -> Result<Replay, Error> {
@@ -75,28 +44,23 @@ pub fn replay_har(file: Input<'_>, origin: Option<&str>, writes: bool) -> Result
             .error([vec!["the recording has no request to replay".to_owned()], notes].concat().join("\n")));
     }
 
-    let mut writer =
-        RouteWriter { masker: secrets.masker(), links: Links::default(), variables: BTreeSet::new() };
+    let mut writer = RouteWriter { masker: secrets.masker(), links: Links::default() };
     let mut routes: Vec<_> = kept.iter().enumerate().map(|(index, call)| writer.route(index, call)).collect();
     for (index, variable, path) in writer.links.used() {
         routes[index].extract.insert(variable, path);
     }
-    if !writer.variables.is_empty() {
-        notes.push(format!(
-            "Secrets were not copied. Set {} before you capture.",
-            Vec::from_iter(writer.variables).join(", ")
-        ));
-    }
+    let cookies = kept.iter().any(|call| call.has_cookies("response"));
+    let config = Config { base_url: &origin, cookies, routes: &routes };
+    notes.extend(
+        config.secrets().map(|names| format!("Secrets were not copied. Set {names} before you capture.")),
+    );
     if kept.iter().any(|call| call.has_cookies("request")) {
         notes.push(
             r#"Cookies were not copied. To send yours, add "headers": {"Cookie": "{{env.COOKIE}}"}."#
                 .to_owned(),
         );
     }
-    let cookies = kept.iter().any(|call| call.has_cookies("response"));
-    let config = Json::of(&Config { base_url: &origin, cookies, routes: &routes });
-    let config = Document::from_json(config.as_str()).map_err(|error| error.in_file(file.name))?;
-    Ok(Replay { config: config.root().to_indented_json() + "\n", routes: routes.len(), notes })
+    Ok(config.with_notes(notes))
 }
 
 /// Reads count before writes, because trackers send many beacons. Of equals, the first wins.
@@ -122,36 +86,32 @@ fn left_out(elsewhere: &[&Exchange<'_>], writes: usize) -> Vec<String> {
 struct RouteWriter {
     masker: Masker,
     links: Links,
-    /// The environment variables that stand for secrets.
-    variables: BTreeSet<String>,
 }
 
 impl RouteWriter {
     fn route(&mut self, index: usize, call: &Exchange<'_>) -> Route {
-        let target = self.links.in_target(&call.target);
-        let header = |(name, value): (String, &str)| (name.clone(), self.template(&name, value));
-        let headers = call.replayed_headers().map(header).collect();
+        let (target, mut secrets) = (self.links.in_target(&call.target), BTreeSet::new());
+        let mut template = |header: &str, text: &str| self.template(header, text, &mut secrets);
+        let mut headers = BTreeMap::<_, String>::new();
+        for (name, value) in call.replayed_headers() {
+            let value = template(&name, value);
+            headers.entry(name).and_modify(|earlier| earlier.extend([", ", &value])).or_insert(value);
+        }
         let body = call.body().map(|text| {
-            let text = self.template("", &text);
+            let text = template("", &text);
             match Document::from_json(text.as_str()) {
                 Ok(json) if call.sends_json() && json.root().kind().is_container() => json.root().to_json(),
                 _ => Json::of(&text),
             }
         });
-        let path = self.template("", &target);
+        let path = template("", &target);
         self.links.learn(index, call);
-        Route {
-            method: call.method.clone(),
-            path,
-            headers,
-            body,
-            extract: BTreeMap::new(),
-            skip: call.obstacle(),
-        }
+        let skip = call.obstacle().map(str::to_owned);
+        Route { method: call.method.clone(), path, headers, body, skip, secrets, ..Route::default() }
     }
 
     /// `text` with a variable for each value that a reply gave, and for each other secret.
-    fn template(&mut self, header: &str, text: &str) -> String {
+    fn template(&mut self, header: &str, text: &str, variables: &mut BTreeSet<String>) -> String {
         let linked = self.links.in_text(text);
         let masked = if header.is_empty() {
             self.masker.document(&linked)
@@ -162,7 +122,7 @@ impl RouteWriter {
         while let Some((before, mask)) = rest.split_once("[secret:") {
             let variable = variable_name(if header.is_empty() { before } else { header });
             template.extend([before, "{{env.", &variable, "}}"]);
-            self.variables.insert(variable);
+            variables.insert(variable);
             rest = mask.split_once(']').map_or("", |(_, after)| after);
         }
         template + rest

@@ -10,9 +10,11 @@ use crate::Report;
 use crate::document::Document;
 use crate::input::sha256_hex;
 use crate::report::{Cause, Command, Findings, Harm, InputDigest, Item, NoteKind, Role, Verdict};
-use crate::words::printable;
+use crate::words::{counted, printable};
 
 const NOT_CHECKED: &str = "not-checked";
+/// Code scanning shows this many, and refuses a log with five times as many.
+const MOST_RESULTS: usize = 5000;
 const ESCAPED_IN_PATHS: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
@@ -32,6 +34,8 @@ pub(super) fn render(report: &Report) -> String {
     rules.extend(unchecked.first().map(|_| (NOT_CHECKED, rule(NOT_CHECKED))));
     let results =
         unchecked.iter().map(|item| log.unchecked(item)).chain(causes().map(|cause| log.result(cause)));
+    let results: Vec<_> = results.take(log.caps.most(MOST_RESULTS)).collect();
+    let left_out = unchecked.len() + causes().count() - results.len();
     let sarif = json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -41,8 +45,8 @@ pub(super) fn render(report: &Report) -> String {
                 "version": env!("CARGO_PKG_VERSION"),
                 "rules": rules.into_values().collect::<Vec<_>>(),
             }},
-            "invocations": [invocation(report)],
-            "results": results.collect::<Vec<_>>(),
+            "invocations": [invocation(report, left_out)],
+            "results": results,
             "properties": {
                 "verdict": findings.verdict,
                 "headline": printable(&findings.headline),
@@ -58,14 +62,7 @@ pub(super) fn render(report: &Report) -> String {
 fn home(report: &Report) -> Option<String> {
     if report.findings.command == Command::Differential {
         let details = Document::from_json(report.details.as_str()).ok()?;
-        // The key holds an absolute path, and the config lies at the project's top or in `.codedecay`.
-        let source = details.root().get("configSource")?.as_str()?;
-        let (folder, name) = source.rsplit_once('/').unwrap_or(("", source));
-        return Some(if folder.ends_with(".codedecay") {
-            format!(".codedecay/{name}")
-        } else {
-            name.to_owned()
-        });
+        return Some(details.root().get("configPath")?.as_str()?.to_owned());
     }
     report.findings.inputs.iter().find(|input| input.role == Role::After).map(|input| input.name.clone())
 }
@@ -82,6 +79,8 @@ impl Log<'_> {
         let mut result = json!({
             "ruleId": printable(&cause.kind),
             "level": match cause.harm {
+                // GitHub does not read `suppressions`, and would fail its check on an error.
+                _ if cause.accepted_because.is_some() => "note",
                 Harm::Failure | Harm::Breaking => "error",
                 Harm::Value => "warning",
                 Harm::Addition => "note",
@@ -146,13 +145,16 @@ fn rule(kind: &str) -> Value {
     })
 }
 
-fn invocation(report: &Report) -> Value {
+fn invocation(report: &Report, left_out: usize) -> Value {
     let notes = report.findings.notes.iter().map(|note| {
         let level = if note.kind == NoteKind::Info { "note" } else { "warning" };
         json!({"level": level, "message": message(&note.text)})
     });
+    let cut = format!("{} left out; --all lists them", counted(left_out, "more result"));
+    let notes = notes.chain((left_out > 0).then(|| json!({"level": "warning", "message": message(&cut)})));
     json!({
-        "executionSuccessful": report.findings.verdict != Verdict::NotChecked && report.findings.unchecked().is_empty(),
+        // GitHub refuses all results of an unsuccessful run, so this is false only if none of them tells the fault.
+        "executionSuccessful": report.findings.verdict != Verdict::NotChecked || !report.findings.unchecked().is_empty(),
         "exitCode": report.exit_code,
         "toolExecutionNotifications": notes.collect::<Vec<_>>(),
     })

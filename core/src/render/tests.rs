@@ -169,13 +169,42 @@ fn sarif_points_at_file_and_line_and_suppresses_what_was_accepted() {
     let run = &log["runs"][0];
     let [unchecked, cause, accepted] = &run["results"].as_array().unwrap()[..] else { panic!("{run}") };
     assert_eq!(unchecked["ruleId"], "not-checked");
-    assert_eq!(run["invocations"][0]["executionSuccessful"], false);
+    assert_eq!(run["invocations"][0]["executionSuccessful"], true);
+    assert_eq!([&cause["level"], &accepted["level"]], ["warning", "note"]);
     assert_eq!(
         cause["locations"][0]["physicalLocation"],
         json!({"artifactLocation": {"uri": "docs/my%20api.yaml"}, "region": {"startLine": 7}})
     );
     assert_eq!(cause["suppressions"], json!([]));
     assert_eq!(accepted["suppressions"][0]["kind"], "external");
+}
+
+#[test]
+fn sarif_stays_within_what_code_scanning_takes_and_says_what_it_cut() {
+    let mut report = saved("plain");
+    report["causes"] = (0..5001).map(|number| cause("plain", number)).collect();
+    let log: Value = serde_json::from_str(&open(&report).render(Format::Sarif)).unwrap();
+    assert_eq!(log["runs"][0]["results"].as_array().unwrap().len(), 5000);
+    assert!(log["runs"][0]["invocations"].to_string().contains("3 more results left out"));
+}
+
+#[test]
+fn sarif_says_that_a_run_failed_if_no_result_does() {
+    let mut report = saved("plain");
+    report["items"] = json!([{"name": "a", "verdict": "same"}]);
+    assert!(open(&report).render(Format::Sarif).contains(r#""executionSuccessful": false"#));
+}
+
+#[test]
+fn a_saved_report_that_cannot_be_right_is_refused() {
+    for (key, value, fault) in
+        [("exitCode", 256, "not a samediff report"), ("formatVersion", 99, "99 is newer")]
+    {
+        let mut report = saved("plain");
+        report[key] = value.into();
+        let error = Report::open(Input::new("report.json", report.to_string().as_bytes())).unwrap_err();
+        assert!(error.to_string().contains(fault), "{error}");
+    }
 }
 
 #[test]

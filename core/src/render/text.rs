@@ -85,21 +85,12 @@ impl<'r> Page<'r> {
     }
 
     fn unchecked(&mut self) {
-        let of_routes = self.findings.command == Command::Compare;
         self.items(
             |item| item.verdict >= Verdict::Changed && item.reason.is_some(),
             "Not checked",
             |page, item| {
                 let mut lines = item.reason.as_deref().unwrap_or_default().lines();
-                let first = lines.next().unwrap_or_default();
-                let is_unreachable =
-                    of_routes && item.verdict == Verdict::NotChecked && !first.starts_with("expected ");
-                let reason = if is_unreachable {
-                    format!("unreachable in both snapshots ({first})")
-                } else {
-                    first.to_owned()
-                };
-                page.line(RED, 2, &format!("! {}: {reason}", item.name));
+                page.line(RED, 2, &format!("! {}: {}", item.name, lines.next().unwrap_or_default()));
                 lines.for_each(|line| page.line(DIM, 6, line));
             },
         );
@@ -143,11 +134,7 @@ impl<'r> Page<'r> {
             Harm::Value => "needs review",
             Harm::Addition => "compatible",
         };
-        let part = if cause.contract.is_some() {
-            verdict.to_owned()
-        } else {
-            Json::of(&cause.part).to_text().into_owned()
-        };
+        let part = if cause.contract.is_some() { verdict } else { cause.part.label() }.to_owned();
         let noun = match self.findings.command {
             _ if cause.contract.is_some() => "operation",
             Command::Compare => "route",

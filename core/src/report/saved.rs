@@ -4,6 +4,9 @@ use super::{Findings, REPORT_VERSION, Report};
 use crate::document::{Document, Json};
 use crate::{Error, Input};
 
+/// Any other key is the command's own.
+const SHARED_KEYS: &str = "formatVersion command verdict headline inputs notes causes accepted noise items coverage rerunCommand exitCode";
+
 impl Report {
     pub(crate) fn to_json(&self) -> String {
         let shared = Json::of(&self.findings);
@@ -19,22 +22,20 @@ impl Report {
     pub fn open(file: Input<'_>) -> Result<Self, Error> {
         let document = Document::read(file)?;
         let root = document.root();
-        let number = |key| root.get(key).and_then(|value| value.text().parse::<u32>().ok());
-        let (Some(version), Some(exit_code)) = (number("formatVersion"), number("exitCode")) else {
+        let version = root.get("formatVersion").and_then(|version| version.text().parse().ok());
+        if let Some(version) = version.filter(|&version| version > REPORT_VERSION) {
+            return Err(Error::too_new(file.name, version, REPORT_VERSION));
+        }
+        let Some(exit_code) = version.and(root.get("exitCode")).and_then(|code| code.text().parse().ok())
+        else {
             return Err(file.error("this is not a samediff report; save one with `--format json`"));
         };
-        if version > REPORT_VERSION {
-            return Err(file.error(format!(
-                "formatVersion {version} is newer than this samediff reads ({REPORT_VERSION}); upgrade samediff"
-            )));
-        }
         let findings: Findings = serde_json::from_str(&root.to_json_on_source_lines()).map_err(|error| {
             file.error(format!("the report is damaged: {}", crate::error::without_position(&error)))
                 .on_line(error.line())
         })?;
-        let shared = Document::from_json(Json::of(&findings).as_str().to_owned())?;
-        let own = root.entries().filter(|(key, _)| *key != "exitCode" && shared.root().get(key).is_none());
+        let own = root.entries().filter(|(key, _)| !SHARED_KEYS.split(' ').any(|shared| shared == *key));
         let details = Json::object(&Vec::from_iter(own.map(|(key, value)| (key, value.to_json()))));
-        Ok(Self { details, findings, exit_code: exit_code as u8, all: false })
+        Ok(Self { details, findings, exit_code, all: false })
     }
 }

@@ -26,16 +26,23 @@ pub(super) fn escaped(secret: &str) -> Vec<String> {
     for (double, single) in [("\"", "'"), ("&quot;", "&#x27;"), ("&quot;", "&#39;"), ("&#34;", "&#39;")] {
         spellings.push(html.replace('"', double).replace('\'', single));
     }
+    spellings.sort_unstable();
+    spellings.dedup();
     spellings
 }
 
 fn percent_encoded(secret: &str, kept: &str, lower_case: bool) -> String {
-    let spell = |byte: u8| match char::from(byte) {
-        c if c.is_ascii_alphanumeric() || "-_.".contains(c) || kept.contains(c) => c.to_string(),
-        _ if lower_case => format!("%{byte:02x}"),
-        _ => format!("%{byte:02X}"),
-    };
-    secret.bytes().map(spell).collect()
+    let digits = if lower_case { b"0123456789abcdef" } else { b"0123456789ABCDEF" };
+    let mut encoded = String::with_capacity(secret.len());
+    for byte in secret.bytes() {
+        match char::from(byte) {
+            c if c.is_ascii_alphanumeric() || "-_.".contains(c) || kept.contains(c) => encoded.push(c),
+            _ => encoded.extend(
+                [b'%', digits[usize::from(byte >> 4)], digits[usize::from(byte & 15)]].map(char::from),
+            ),
+        }
+    }
+    encoded
 }
 
 /// In both alphabets. With `embedded`, also as it shows inside a longer encoded text, at each of

@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use rustc_hash::FxHashMap;
 use serde_json::value::RawValue;
 
+use super::finder::Finder;
 use super::values::{Mask, is_distinctive};
 use super::{GIVEN_MASK, Origin, Secrets, echoes, is_numeric_password, sources};
 use crate::document::{Document, Json, Kind, Node};
@@ -15,9 +15,7 @@ use crate::document::{Document, Json, Kind, Node};
 /// Replaces the secrets that a [`Secrets`] has learned.
 pub struct Masker {
     masks: FxHashMap<String, Mask>,
-    finder: Option<AhoCorasick>,
-    /// One for each of the finder's patterns.
-    echoes: Vec<Echo>,
+    echoes: Finder<Echo>,
 }
 
 struct Echo {
@@ -53,12 +51,7 @@ impl Masker {
             }
             masks.insert(value.clone(), mask);
         }
-        // The default, a DFA, takes longer to build than most texts take to search.
-        let build =
-            || AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(patterns.keys());
-        // Building fails only past 2^31 states, and the size limits keep secrets far below that.
-        let finder = (!patterns.is_empty()).then(build).and_then(Result::ok);
-        Self { masks, finder, echoes: patterns.into_values().collect() }
+        Self { masks, echoes: Finder::new(patterns) }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -76,14 +69,7 @@ impl Masker {
         if spans.is_empty() {
             return text.into();
         }
-        let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
-        for (range, mask, _) in spans {
-            if range.start >= done {
-                masked.extend([&text[done..range.start], &mask]);
-            }
-            done = done.max(range.end);
-        }
-        (masked + &text[done..]).into()
+        replaced(text, spans.into_iter().map(|(range, mask, _)| (range, mask))).into()
     }
 
     /// Masks text that may be JSON. JSON that holds a secret comes back compact.
@@ -101,10 +87,10 @@ impl Masker {
 
     /// Masks echoes in bytes that are not text.
     pub fn bytes<'b>(&self, bytes: &'b [u8]) -> Cow<'b, [u8]> {
-        let Some(finder) = self.finder.as_ref().filter(|finder| finder.is_match(bytes)) else {
-            return bytes.into();
-        };
-        finder.replace_all_bytes(bytes, &self.echoes.iter().map(|echo| &echo.mask).collect::<Vec<_>>()).into()
+        match self.echoes.find(bytes, |_, _| true) {
+            found if found.is_empty() => bytes.into(),
+            found => replaced_bytes(bytes, found.into_iter().map(|(range, echo)| (range, &echo.mask))).into(),
+        }
     }
 
     /// The masked JSON, or nothing if it holds no secret. A value that equals one of `quoted` is
@@ -148,13 +134,10 @@ impl Masker {
 
     fn with_masked_keys(&self, json: &Json, keys: &BTreeSet<&str>) -> Json {
         let spell = |key: &str| format!("{}:", Json::of(key).as_str());
-        let masked: Vec<_> = keys.iter().map(|key| spell(&self.text(key))).collect();
-        let finder = AhoCorasick::new(keys.iter().map(|key| spell(key))).ok();
-        let renamed = finder.map(|finder| finder.replace_all(json.as_str(), &masked));
-        match renamed.and_then(|text| RawValue::from_string(text).ok()) {
-            Some(raw) => Json::of(&raw),
-            None => Json::of(&self.text(json.as_str())),
-        }
+        let finder = Finder::new(keys.iter().map(|key| (spell(key), spell(&self.text(key)))).collect());
+        let renamed = replaced(json.as_str(), finder.find(json.as_str().as_bytes(), |_, _| true));
+        RawValue::from_string(renamed)
+            .map_or_else(|_| Json::of(&self.text(json.as_str())), |raw| Json::of(&raw))
     }
 
     /// Where the secrets are, with their masks and whether they are unguessable: in order, longest first.
@@ -166,17 +149,31 @@ impl Masker {
             let mask = self.masks.get(&text[range.clone()])?;
             Some((range, mask.spelled_as(&mask.shape).into(), mask.unguessable))
         });
-        // Overlaps count, or a word that turns out to be no echo would hide a secret that starts in it.
-        let found = self.finder.iter().flat_map(|finder| finder.find_overlapping_iter(text));
-        let echoed = found.filter_map(|found| {
-            let echo = &self.echoes[found.pattern()];
-            let stands = !echo.whole_word || stands_alone(text.as_bytes(), found.range());
-            stands.then(|| (found.range(), echo.mask.as_str().into(), echo.unguessable))
-        });
+        let stands = |range, echo: &Echo| !echo.whole_word || stands_alone(text.as_bytes(), range);
+        let echoed = self.echoes.find(text.as_bytes(), stands).into_iter();
+        let echoed = echoed.map(|(range, echo)| (range, echo.mask.as_str().into(), echo.unguessable));
         let mut spans: Vec<_> = at_source.chain(echoed).collect();
         spans.sort_by_key(|(range, ..)| (range.start, std::cmp::Reverse(range.end)));
         spans
     }
+}
+
+/// `spans` are in order. One that starts inside another goes under that one's mask.
+fn replaced_bytes(text: &[u8], spans: impl IntoIterator<Item = (Range<usize>, impl AsRef<str>)>) -> Vec<u8> {
+    let (mut masked, mut done) = (Vec::with_capacity(text.len()), 0);
+    for (range, mask) in spans {
+        if range.start >= done {
+            masked.extend_from_slice(&text[done..range.start]);
+            masked.extend_from_slice(mask.as_ref().as_bytes());
+        }
+        done = done.max(range.end);
+    }
+    masked.extend_from_slice(&text[done..]);
+    masked
+}
+
+fn replaced(text: &str, spans: impl IntoIterator<Item = (Range<usize>, impl AsRef<str>)>) -> String {
+    String::from_utf8_lossy(&replaced_bytes(text.as_bytes(), spans)).into_owned()
 }
 
 fn stands_alone(text: &[u8], range: Range<usize>) -> bool {

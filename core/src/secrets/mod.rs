@@ -5,6 +5,7 @@
 //! everything that was seen, and then its [`Masker`] replaces each secret and its echoes.
 
 mod echoes;
+mod finder;
 mod masker;
 mod names;
 mod old_snapshots;
@@ -73,13 +74,15 @@ impl Secrets {
 
     /// Learns from every field of a JSON value.
     pub fn learn_json(&mut self, root: Node<'_>, origin: Origin) {
-        let mut pending = vec![("", root)];
-        while let Some((name, node)) = pending.pop() {
-            if node.kind() == Kind::String || is_numeric_password(name, node) {
-                self.learn(name, node.text(), origin);
-            }
-            pending.extend(node.items().map(|item| (name, item)).chain(node.entries()));
+        self.learn_value("", root, origin);
+    }
+
+    fn learn_value(&mut self, name: &str, node: Node<'_>, origin: Origin) {
+        if node.kind() == Kind::String || is_numeric_password(name, node) {
+            self.learn(name, node.text(), origin);
         }
+        node.items().for_each(|item| self.learn_value(name, item, origin));
+        node.entries().for_each(|(name, value)| self.learn_value(name, value, origin));
     }
 
     /// Learns from text that may be JSON, such as a request's body or a command's output.

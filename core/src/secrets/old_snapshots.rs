@@ -5,19 +5,17 @@
 
 use std::borrow::Cow;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::values::{Mask, is_distinctive};
 use super::{Masker, Origin, Secret, Secrets, Sensitivity};
 use crate::document::{Document, Kind, Node};
-use crate::report::{Note, NoteKind};
 use crate::snapshot::{BodyKind, Entry, Snapshot};
-use crate::words::{counted, shortened};
 
-/// Masks those of `snapshots` that are old. The note names what the masks left uncompared.
+/// Masks those of `snapshots` that are old. Returns the keys of the routes in which a mask may hide a change.
 pub(crate) fn mask_old_snapshots<'s, 'a: 's>(
     snapshots: impl Iterator<Item = &'s mut Snapshot<'a>>,
-) -> Option<Note> {
+) -> FxHashSet<String> {
     let (mut old, fresh): (Vec<_>, Vec<_>) =
         snapshots.partition(|snapshot| snapshot.format_version.is_none());
     let fresh = fresh.first().filter(|_| !old.is_empty()).map(|snapshot| &**snapshot);
@@ -32,10 +30,10 @@ pub(crate) fn mask_old_snapshots<'s, 'a: 's>(
     let mut routes: Vec<_> =
         routes.filter(|(key, _)| shown.as_ref().is_none_or(|shown| shown[key.as_str()])).collect();
 
-    let mut unverified = Vec::new();
+    let mut unverified = FxHashSet::default();
     for (key, route) in &mut routes {
         if counterparts.get(*key).is_some_and(|fresh| !follow(route, fresh, &mut secrets)) {
-            unverified.push(key.as_str());
+            unverified.insert(key.clone());
         }
         if let Some(body) = json_body(route) {
             secrets.learn_json(body.root(), Origin::Brought);
@@ -43,12 +41,7 @@ pub(crate) fn mask_old_snapshots<'s, 'a: 's>(
     }
     let masker = if fresh.is_some() { secrets.masker() } else { secrets.masker_for_both_sides() };
     routes.iter_mut().for_each(|(_, route)| mask_body(route, &masker));
-    let text = format!(
-        "On {}, the old snapshot cannot be checked where the new one masks a secret, so those spots are left out: {}",
-        counted(unverified.len(), "route"),
-        shortened(&unverified.join(", "), 400)
-    );
-    (!unverified.is_empty()).then_some(Note { kind: NoteKind::Warning, text })
+    unverified
 }
 
 /// For each key, whether its route differs among the snapshots. The others are never shown, and

@@ -140,6 +140,12 @@ fn one_secret_does_not_hide_another_that_overlaps_it() {
 }
 
 #[test]
+fn a_secret_that_repeats_one_letter_is_found() {
+    let secret = "a".repeat(1_000_000);
+    assert_eq!(knowing(&secret).bytes(format!("<{secret}>").as_bytes()).as_ref(), b"<[secret:text]>");
+}
+
+#[test]
 fn a_secret_that_is_a_key_is_masked() {
     let document = Document::from_json(format!(r#"{{"{TOKEN}":9007199254740993}}"#)).unwrap();
     let masked = knowing(TOKEN).json(document.root(), &[]).unwrap();

@@ -24,7 +24,7 @@ impl<'a> Snapshot<'a> {
             }
         };
         if let Some(version) = snapshot.format_version.filter(|&version| version > SNAPSHOT_VERSION) {
-            return Err(too_new(file, version));
+            return Err(Error::too_new(file.name, version, SNAPSHOT_VERSION));
         }
         if snapshot.routes.is_empty() {
             return Err(
@@ -74,12 +74,6 @@ impl Entry<'_> {
     }
 }
 
-fn too_new(file: Input<'_>, version: u32) -> Error {
-    file.error(format!(
-        "formatVersion {version} is newer than this samediff reads ({SNAPSHOT_VERSION}); upgrade samediff"
-    ))
-}
-
 /// The likeliest cause first: bad JSON, a later format, and only then a wrong key.
 fn unreadable(file: Input<'_>, text: &str, error: &serde_json::Error) -> Error {
     let version = match Document::from_json(text) {
@@ -87,7 +81,7 @@ fn unreadable(file: Input<'_>, text: &str, error: &serde_json::Error) -> Error {
         Err(syntax) => return syntax.in_file(file.name),
     };
     match version.filter(|&version| version > SNAPSHOT_VERSION) {
-        Some(version) => too_new(file, version),
+        Some(version) => Error::too_new(file.name, version, SNAPSHOT_VERSION),
         None => {
             let cause = crate::error::without_position(error);
             file.error(format!("this is not a snapshot ({cause}); {ADVICE}")).at(error.line(), error.column())

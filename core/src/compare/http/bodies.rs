@@ -2,9 +2,10 @@
 
 use crate::body::Dialect;
 use crate::compare::finding::{Change, Finding, Outcome};
-use crate::compare::samples::{Samples, compare_as, json_fault};
+use crate::compare::samples::{Samples, compare_as};
 use crate::compare::texts::compare_text;
 use crate::compare::walk::Context;
+use crate::document::Document;
 use crate::noise::Excuse;
 use crate::report::Part;
 use crate::snapshot::{Body, BodyKind, Reply, media_type};
@@ -33,16 +34,9 @@ pub(super) fn compare_bodies(context: Context<'_>, replies: &Samples<'_, Reply<'
     let kinds = || bodies.map(|body| if let Body::Json(_) = body { "JSON" } else { "not JSON" }.to_owned());
     outcome.extend(compare_labels(context, &kinds(), Part::Body, Change::Type, "body"));
     outcome.extend(match (json, text) {
-        (Some(json), _) if json.all_as_recorded() => {
-            compare_as(context, Part::Body, Dialect::Json, &json).unwrap_or_default()
+        (Some(json), _) => {
+            compare_as(context, Part::Body, Dialect::Json, &json).unwrap_or_else(|| unreadable(&json))
         }
-        (Some(json), _) => compare_as(context, Part::Body, Dialect::Json, &json).unwrap_or_else(|| {
-            Outcome::unchecked(
-                json_fault(json.records())
-                    .map(|error| format!("the body differs, but cannot be read: {error}"))
-                    .unwrap_or_default(),
-            )
-        }),
         // Undecodable bytes all read as one character, so only the hash can tell them apart.
         (_, Some(text)) if text.all_as_recorded() && text.base[0].value.contains('\u{fffd}') => {
             compare_hashes(context, replies)
@@ -54,6 +48,15 @@ pub(super) fn compare_bodies(context: Context<'_>, replies: &Samples<'_, Reply<'
     outcome
 }
 
+fn unreadable(json: &Samples<'_, &str>) -> Outcome {
+    let fault = json.records().into_iter().find_map(|text| Document::from_json(*text).err());
+    let fault = fault.filter(|_| !json.all_as_recorded());
+    Outcome {
+        unchecked: fault.map(|fault| format!("the body differs, but cannot be read: {fault}")),
+        ..Outcome::default()
+    }
+}
+
 /// Compares a word that is either the same or not.
 fn compare_labels(
     context: Context<'_>,
@@ -62,18 +65,10 @@ fn compare_labels(
     change: Change,
     subject: &str,
 ) -> Outcome {
-    let record = &labels.base[0].value;
-    let Some(other) = labels.head.iter().find(|label| label.value != *record) else {
-        return Outcome::default();
-    };
-    let edit =
-        [record, &other.value].map(|label| if label.is_empty() { "none".to_owned() } else { label.clone() });
-    let finding = Finding::new(part, change, subject, edit);
-    let given = labels.head.iter().all(|new| labels.base.iter().any(|old| old.value == new.value));
-    match given && !context.strict {
-        true => Outcome { noise: vec![finding.set_aside(Excuse::VARIED)], ..Outcome::default() },
-        false => finding.into(),
-    }
+    labels.compare_whole(context.strict, Excuse::VARIED, String::eq, |labels| {
+        let edit = labels.map(|label| if label.value.is_empty() { "none" } else { &label.value }.to_owned());
+        Finding::new(part, change, subject, edit)
+    })
 }
 
 fn compare_hashes(context: Context<'_>, replies: &Samples<'_, Reply<'_>>) -> Outcome {

@@ -12,6 +12,8 @@ mod routes;
 mod second_capture;
 mod status;
 
+use rustc_hash::FxHashSet;
+
 use capture::Capture;
 pub(crate) use result::CompareResult;
 use routes::{Pairing, Route};
@@ -25,6 +27,9 @@ use crate::report::{Command, Findings, InputDigest, Item, Role, Verdict};
 use crate::secrets::mask_old_snapshots;
 use crate::snapshot::Snapshot;
 use crate::{Error, Input, Options, Report};
+
+const UNVERIFIED: &str = "a masked secret in its body cannot be held against behavior-diff's snapshot; \
+    capture that side again with samediff";
 
 /// Two snapshots to compare, in samediff's format or behavior-diff's.
 #[derive(Debug, Clone)]
@@ -84,18 +89,21 @@ impl<'a> Snapshots<'a> {
             .map_or(Ok(()), |fault| Err(input.error(fault)))?;
         }
         let pairing = Pairing { base: &base, head: &head, noise: &noise };
-        let mut report = match &self.contracts {
+        match &self.contracts {
             Some(specs) => with_contracts(specs.each_ref(), options, |contracts, _| {
-                report(&pairing, Some(&Conformance::new(contracts)), options)
-            })?,
-            None => report(&pairing, None, options),
-        };
-        report.findings.notes.splice(..0, unverified);
-        Ok(report)
+                report(&pairing, &unverified, Some(&Conformance::new(contracts)), options)
+            }),
+            None => Ok(report(&pairing, &unverified, None, options)),
+        }
     }
 }
 
-fn report(pairing: &Pairing<'_>, conformance: Option<&Conformance<'_>>, options: &Options) -> Report {
+fn report(
+    pairing: &Pairing<'_>,
+    unverified: &FxHashSet<String>,
+    conformance: Option<&Conformance<'_>>,
+    options: &Options,
+) -> Report {
     let mut rules = options.active_rules().to_vec();
     rules.extend(
         pairing
@@ -108,6 +116,11 @@ fn report(pairing: &Pairing<'_>, conformance: Option<&Conformance<'_>>, options:
     );
     let rulebook = Rulebook::new(&rules);
     let (routes, mut compared) = pairing.compare(&rulebook, options.strict);
+    if pairing.base.is_old() || pairing.head.is_old() {
+        for route in compared.iter_mut().filter(|route| unverified.contains(&route.name)) {
+            route.outcome.unchecked.get_or_insert_with(|| UNVERIFIED.to_owned());
+        }
+    }
     if let Some(conformance) = conformance {
         contracts::judge(conformance, pairing, &routes, &mut compared);
     }

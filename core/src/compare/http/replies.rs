@@ -64,11 +64,9 @@ fn location(hop: &Redirect) -> &str {
 fn compare_redirects(context: Context<'_>, replies: &Samples<'_, Reply<'_>>) -> Outcome {
     let chains = replies.map(|reply| reply.redirects());
     let alike =
-        |a: &[Redirect], b: &[Redirect]| a.iter().map(|hop| hop.status).eq(b.iter().map(|hop| hop.status));
-    let record = chains.base[0];
-    let mut outcome = Outcome::default();
-    if let Some(other) = chains.head.iter().find(|chain| !alike(chain.value, record.value)) {
-        let words = [&record, other].map(|chain| {
+        |a: &&[Redirect], b: &&[Redirect]| a.iter().map(|hop| hop.status).eq(b.iter().map(|hop| hop.status));
+    let mut outcome = chains.compare_whole(context.strict, Excuse::VARIED, alike, |chains| {
+        let words = chains.map(|chain| {
             let hops: Vec<_> =
                 chain.value.iter().map(|hop| format!("{} to {}", hop.status, location(hop))).collect();
             if hops.is_empty() {
@@ -77,14 +75,8 @@ fn compare_redirects(context: Context<'_>, replies: &Samples<'_, Reply<'_>>) -> 
                 without_fresh_values(&hops.join(", "), &chain.scene.run.places)
             }
         });
-        let finding = Finding::new(Part::Redirect, Change::Redirect, "redirect", words);
-        match !context.strict
-            && chains.head.iter().all(|new| chains.base.iter().any(|old| alike(old.value, new.value)))
-        {
-            true => outcome.noise.push(finding.set_aside(Excuse::VARIED)),
-            false => outcome.findings.push(finding),
-        }
-    }
+        Finding::new(Part::Redirect, Change::Redirect, "redirect", words)
+    });
     let [before, after] = chains.records();
     for index in (0..before.len()).filter(|_| before.len() == after.len()) {
         let Some(hops) = chains.part(|chain| chain.get(index).filter(|_| chain.len() == before.len())) else {

@@ -87,9 +87,13 @@ impl CompareResult {
             let key = item.name.clone();
             match (item.verdict, route.records()) {
                 (Verdict::Skipped, _) => lists.skipped.push(key),
-                (Verdict::NotChecked, _) => lists
-                    .unreachable
-                    .push(UnreachableRoute { route: key, error: item.reason.clone().unwrap_or_default() }),
+                (Verdict::NotChecked, records) => {
+                    let error =
+                        records.and_then(|[_, after]| after.answer().err()).or(item.reason.as_deref());
+                    lists
+                        .unreachable
+                        .push(UnreachableRoute { route: key, error: error.unwrap_or_default().to_owned() })
+                }
                 (Verdict::Changed, Some(records)) => {
                     lists.changed.push(ChangedRoute { route: key, diffs: diffs(outcome, records, all) })
                 }

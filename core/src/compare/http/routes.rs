@@ -8,6 +8,7 @@ use crate::compare::finding::{Change, Finding, Outcome};
 use crate::compare::samples::Samples;
 use crate::compare::walk::Context;
 use crate::noise::{FirstSeen, Judge, Minted, Pool, Rulebook, Scope, Seen, Subject};
+use crate::replay::is_read;
 use crate::report::Part;
 use crate::snapshot::{Entry, Reply};
 
@@ -64,9 +65,7 @@ impl<'p> Pairing<'p> {
                     let judge = Judge {
                         minted: &minted,
                         history: Some([(&histories[0], before), (&histories[1], after)]),
-                        is_write: !["GET", "HEAD", "OPTIONS"]
-                            .iter()
-                            .any(|safe| entry.method.eq_ignore_ascii_case(safe)),
+                        is_write: !is_read(&entry.method),
                         lenient: olds != [true; 2] || !self.noise.is_empty(),
                     };
                     let rules = rulebook.scope(Subject::Route(route.key));

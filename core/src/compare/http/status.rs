@@ -7,7 +7,7 @@ use crate::noise::{Excuse, Seen, without_fresh_values};
 use crate::report::{Evidence, Part};
 use crate::snapshot::Reply;
 
-pub(super) const FLAKY: Excuse =
+const FLAKY: Excuse =
     Excuse::new(Evidence::Varied, "flaky: before gave more than one status, and after gave no other");
 /// All that behavior-diff says of any failure but a timeout.
 const OLD_ERROR: &str = "fetch failed";
@@ -35,31 +35,32 @@ fn agree(a: &Sample<'_>, b: &Sample<'_>) -> bool {
     }
 }
 
-pub(super) fn compare<'s>(Samples { base, head }: Samples<'s, Reply<'s>>, strict: bool) -> Answers<'s> {
-    let given = |sample: &&Sample<'s>| base.iter().any(|other| agree(other, sample));
-    let is_new = if strict { !agree(&base[0], &head[0]) } else { !given(&&head[0]) };
+pub(super) fn compare<'s>(samples: Samples<'s, Reply<'s>>, strict: bool) -> Answers<'s> {
+    let first_new = samples.first_new(strict, agree);
+    let Samples { base, head } = samples;
     let mut outcome = Outcome::default();
-    if let Some(new) = if is_new { head.first() } else { head.iter().find(|sample| !given(sample)) } {
-        let mut finding = changed(&base[0], new);
+    if let Some(at) = first_new {
+        let mut finding = changed(&base[0], &head[at]);
         if base.iter().all(|sample| agree(sample, &base[0]))
             && head.iter().any(|sample| agree(sample, &base[0]))
         {
             finding.subject = "status (now flaky)".to_owned();
         }
         outcome.findings.push(finding);
-    } else if let Some(other) = base.iter().find(|other| !agree(other, &base[0])) {
+    } else if let Some(other) = base.iter().find(|other| !strict && !agree(other, &base[0])) {
         outcome.noise.push(changed(&base[0], other).set_aside(FLAKY));
     }
 
     let answered = |sample: &&Sample<'s>| sample.value.answer().is_ok();
-    let pair = match is_new {
-        true => Some([&base[0], &head[0]]).filter(|pair| pair.iter().all(answered)),
-        false => {
+    let pair = match first_new {
+        Some(0) => Some([&base[0], &head[0]]).filter(|pair| pair.iter().all(answered)),
+        _ => {
             head.iter().filter(answered).find_map(|new| Some([base.iter().find(|old| agree(old, new))?, new]))
         }
     };
     if pair.is_none() && outcome.findings.is_empty() {
-        outcome.unchecked = head[0].value.answer().err().map(str::to_owned);
+        outcome.unchecked =
+            head[0].value.answer().err().map(|error| format!("unreachable in both snapshots ({error})"));
     }
     let like = |samples: &[Sample<'s>], record: &Sample<'s>| {
         samples.iter().filter(|it| agree(it, record)).copied().collect()

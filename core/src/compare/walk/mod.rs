@@ -7,8 +7,7 @@ mod objects;
 mod strings;
 mod trail;
 
-pub(super) use trail::push_pointer_key;
-use trail::{Step, Trail};
+pub(super) use trail::{Step, Trail};
 
 use super::finding::{Change, Finding, Outcome};
 use crate::body::{Dialect, source_of};

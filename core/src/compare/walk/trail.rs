@@ -9,14 +9,14 @@ use crate::document::{Json, Node, mix};
 use crate::report::{Part, Place};
 
 #[derive(Clone, Copy)]
-pub(super) enum Step<'d> {
+pub(crate) enum Step<'d> {
     /// The key in before and in after. They differ in a map whose keys are noise.
     Key([&'d str; 2]),
     /// The index in before and in after, among `of` items.
     Item { at: [usize; 2], of: usize, node: Node<'d> },
 }
 
-pub(super) struct Trail<'d> {
+pub(crate) struct Trail<'d> {
     pub dialect: Dialect,
     pub steps: Vec<Step<'d>>,
 }
@@ -27,7 +27,7 @@ pub(crate) fn push_pointer_key(pointer: &mut String, key: &str) {
 }
 
 impl<'d> Trail<'d> {
-    pub(super) fn new(dialect: Dialect) -> Self {
+    pub(crate) fn new(dialect: Dialect) -> Self {
         Self { dialect, steps: Vec::new() }
     }
 
@@ -68,7 +68,7 @@ impl<'d> Trail<'d> {
         }
     }
 
-    pub(super) fn pointer(&self, side: usize) -> String {
+    pub(crate) fn pointer(&self, side: usize) -> String {
         let mut pointer = String::new();
         for step in &self.steps {
             match step {
@@ -96,7 +96,7 @@ impl<'d> Trail<'d> {
     }
 
     /// With the indexes of one side, or without any.
-    fn path(&self, side: Option<usize>) -> String {
+    pub(crate) fn path(&self, side: Option<usize>) -> String {
         let number = |at: &[usize; 2]| side.map(|side| at[side] + 1);
         match (self.dialect, &self.steps[..]) {
             (Dialect::Lines, [Step::Item { at, .. }]) => {

@@ -3,49 +3,15 @@
 mod chain;
 mod request;
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use serde::Serialize;
-
 use super::model::{Contract, Operation, Trigger, is_json, template_names};
 use super::schema::Shapes;
 use super::source::Files;
 use super::{Spec, load};
 use crate::Error;
-use crate::document::Json;
-use crate::har::Replay;
+use crate::replay::{self, Config, Replay, Route};
 use crate::words::counted;
 
 const DEFAULT_ORIGIN: &str = "http://localhost:8000";
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Config<'r> {
-    base_url: &'r str,
-    routes: &'r [Route],
-}
-
-#[derive(Default, Serialize)]
-struct Route {
-    /// Only where the path is not the operation's own.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    name: Option<String>,
-    method: String,
-    path: String,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    headers: BTreeMap<String, String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    body: Option<Json>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    form: Option<Json>,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    extract: BTreeMap<String, String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    skip: Option<String>,
-    /// The environment variables that it needs.
-    #[serde(skip)]
-    secrets: BTreeSet<String>,
-}
 
 /// Lists the read operations of `spec`, and with `writes` the others too.
 pub fn routes_from_openapi(spec: &Spec<'_>, writes: bool) -> Result<Replay, Error> {
@@ -71,14 +37,12 @@ pub fn routes_from_openapi(spec: &Spec<'_>, writes: bool) -> Result<Replay, Erro
     });
     let routes: Vec<_> = routes.collect();
     let base_url = local_origin(&contract).unwrap_or(DEFAULT_ORIGIN);
-    let config =
-        serde_json::to_string_pretty(&Config { base_url, routes: &routes }).unwrap_or_default() + "\n";
-    let notes = notes(&contract, &routes, base_url, called().count() - routes.len());
-    Ok(Replay { config, routes: routes.len(), notes })
+    let config = Config { base_url, cookies: false, routes: &routes };
+    Ok(config.with_notes(notes(&contract, &config, called().count() - routes.len())))
 }
 
 fn is_read(operation: &Operation<'_>) -> bool {
-    matches!(operation.method.as_str(), "GET" | "HEAD" | "OPTIONS")
+    replay::is_read(&operation.method)
 }
 
 /// A server of the contract's own is taken only if it is on this machine.
@@ -112,16 +76,12 @@ fn reason_to_skip(operation: &Operation<'_>) -> Option<String> {
     operation.problems.first().filter(|_| is_blind).cloned()
 }
 
-fn notes(contract: &Contract<'_>, routes: &[Route], base_url: &str, left_out: usize) -> Vec<String> {
-    let mut notes = vec![format!("baseUrl is {base_url}; edit it, or give capture --base-url.")];
-    let secrets: BTreeSet<_> = routes.iter().flat_map(|route| &route.secrets).map(String::as_str).collect();
-    if !secrets.is_empty() {
-        notes.push(format!(
-            "Set these environment variables before capturing: {}",
-            Vec::from_iter(secrets).join(", ")
-        ));
-    }
-    let skipped = routes.iter().filter(|route| route.skip.is_some()).count();
+fn notes(contract: &Contract<'_>, config: &Config<'_>, left_out: usize) -> Vec<String> {
+    let mut notes = vec![format!("baseUrl is {}; edit it, or give capture --base-url.", config.base_url)];
+    notes.extend(
+        config.secrets().map(|names| format!("Set these environment variables before capturing: {names}")),
+    );
+    let skipped = config.routes.iter().filter(|route| route.skip.is_some()).count();
     notes.extend(
         (skipped > 0).then(|| format!("Listed with `skip` and its reason: {}.", counted(skipped, "route"))),
     );

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::Route;
 use crate::document::{Document, Json, Kind, Node};
 use crate::openapi::model::{
     Credential, Direction, MULTIPART, Media, Operation, Parameter, Scheme, Style, URL_ENCODED, is_json,
@@ -12,6 +11,7 @@ use crate::openapi::model::{
 };
 use crate::openapi::schema::{Fit, Sampler, SchemaId, Shapes};
 use crate::openapi::source::Spot;
+use crate::replay::Route;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 const BOUNDARY: &str = "samediff-boundary";

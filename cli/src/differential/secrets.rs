@@ -1,0 +1,47 @@
+//! The secrets that a run's commands are given, and their logs without them.
+
+use std::path::Path;
+
+use samediff_core::host::{Origin, Secrets, Sensitivity, escape_invalid_utf8, sensitivity};
+
+use super::config::{Config, each};
+use crate::capture;
+
+/// The secrets that commands inherit from the environment, and those that the config holds.
+pub fn given(config: &Config) -> Secrets {
+    let mut secrets = Secrets::default();
+    for (name, value) in std::env::vars_os() {
+        let (Some(name), Some(value)) = (name.to_str(), value.to_str()) else { continue };
+        // `PWD` and the like.
+        if value.starts_with('/') && Path::new(value).exists() {
+            continue;
+        }
+        match sensitivity(name) {
+            Some(Sensitivity::IfRandom) | None if name.ends_with("_KEY") => {
+                secrets.learn("", &format!("key={value}"), Origin::Given)
+            }
+            Some(Sensitivity::IfRandom) | None => secrets.learn(name, value, Origin::Given),
+            Some(_) => secrets.give(value.trim()),
+        }
+    }
+    let commands = config
+        .probes
+        .iter()
+        .map(|probe| &probe.command)
+        .chain(config.services.iter().map(|service| &service.command));
+    let resets = config.services.iter().flat_map(|service| each(&service.reset));
+    for command in commands.chain(resets).chain(each(&config.setup)) {
+        // `TOKEN=$NAME` only refers to a secret, as a placeholder does.
+        secrets.learn("", &command.replace('$', "{{env."), Origin::Given);
+    }
+    for routes in config.services.iter().filter_map(|service| service.capture_config()) {
+        secrets.extend(&capture::given_secrets(routes));
+    }
+    secrets
+}
+
+pub fn masked_log(log: &[u8], known: &Secrets) -> String {
+    let (log, mut secrets) = (escape_invalid_utf8(log), known.clone());
+    secrets.learn("", &log, Origin::Brought);
+    secrets.masker().text(&log).into_owned()
+}
