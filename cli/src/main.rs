@@ -12,6 +12,7 @@ mod parallel;
 mod reporting;
 mod specs;
 
+use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -30,9 +31,8 @@ fn main() -> ExitCode {
             error_code
         }),
         Err(usage) => {
-            // There is nowhere left to report a failure to print.
-            let _ = usage.print();
-            if usage.use_stderr() { error_code } else { 0 }
+            let is_lost = usage.print().is_err_and(|error| error.kind() != ErrorKind::BrokenPipe);
+            if usage.use_stderr() || is_lost { error_code } else { 0 }
         }
     };
     ExitCode::from(code)

@@ -36,10 +36,23 @@ impl Error {
     }
 }
 
-/// serde_json appends the position to its message; ours stands in front.
-pub(crate) fn without_position(error: &serde_json::Error) -> String {
+/// serde's message without its position, since ours stands in front, and without Rust's names for types.
+pub(crate) fn in_plain_words(error: &serde_json::Error) -> String {
     let position = format!(" at line {} column {}", error.line(), error.column());
-    error.to_string().trim_end_matches(&position).to_owned()
+    let message = error.to_string();
+    let message = message.trim_end_matches(&position);
+    let Some((found, expected)) = message.rsplit_once(", expected ") else { return message.to_owned() };
+    let expected = match expected {
+        "f64" => "a number",
+        "u16" => "a whole number from 0 to 65535",
+        "a nonzero u16" => "a whole number from 1 to 65535",
+        "u32" | "u64" | "usize" | "i64" => "a whole number",
+        "a nonzero u32" | "a nonzero u64" => "a whole number above 0",
+        "a sequence" => "a list",
+        _ if expected.starts_with("struct ") => "a map",
+        _ => expected,
+    };
+    format!("{found}, expected {expected}")
 }
 
 impl fmt::Display for Error {

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 use crate::document::Document;
-use crate::error::without_position;
+use crate::error::in_plain_words;
 use crate::{Error, limits};
 
 /// One file to compare: its bytes, and the name that reports and errors call it by.
@@ -80,7 +80,7 @@ pub fn read_config<T: DeserializeOwned + JsonSchema>(
     let mut reader = serde_json::Deserializer::from_str(&json);
     let config = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&mut reader, &mut note))
         .map_err(|error| {
-        let cause = without_position(error.inner());
+        let cause = in_plain_words(error.inner());
         let message = match error.path().iter().len() {
             0 => cause,
             _ => format!("{}: {cause}", error.path()),

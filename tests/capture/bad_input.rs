@@ -25,7 +25,10 @@ fn a_bad_config_is_named_with_its_place_and_cause() {
         (with(r#"{"method": "GET"}"#), "config.json:2: routes[0]: missing field `path`"),
         (with(r#"{"method": "G T", "path": "/"}"#), "routes[0].method: `G T` is not an HTTP method"),
         (with(r#"{"path": "/", "expect": 2000}"#), "routes[0].expect: 2000 is not a status"),
-        (with(r#"{"path": "/", "repeat": 0}"#), "routes[0].repeat: invalid value"),
+        (
+            with(r#"{"path": "/", "repeat": 0}"#),
+            "routes[0].repeat: invalid value: integer `0`, expected a whole number above 0",
+        ),
         (with(r#"{"path": "/", "extract": {"a": "$..["}}"#), "is not a JSONPath"),
         (with(r#"{"path": "/", "body": 1, "form": {}}"#), "`body` or `form`, not both"),
         (with(""), "config.json: `routes` must list at least one route"),

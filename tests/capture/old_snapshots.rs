@@ -76,23 +76,20 @@ fn compare(before: &str, after: &str) -> Run {
 
 #[test]
 fn a_stored_snapshot_and_a_fresh_capture_of_one_server_are_the_same() {
-    let checkable = site()[..5].to_vec();
-    let (old, new) = (stored(&checkable), fresh(checkable));
-    assert_eq!(compare(&old, &new).exits(0).json()["identical"], 5);
+    let (old, new) = (stored(&site()), fresh(site()));
+    assert_eq!(
+        compare(&old, &new).exits(0).says("masked values are left out on 1 route").json()["identical"],
+        6
+    );
     compare(&new, &old).exits(0);
 }
 
 #[test]
-fn a_route_whose_mask_may_hide_a_change_is_not_checked() {
-    for (content_type, before, after) in [
-        ("application/json", r#"{"heard":"Bearer someone-else"}"#, r#"{"heard":"Bearer demo-token"}"#),
-        ("text/plain", "Welcome, demo-token", "Goodbye, demo-token"),
-    ] {
-        let site = |body: &str| vec![("/echo", content_type, body.to_owned())];
-        let (old, new) = (stored(&site(before)), fresh(site(after)));
-        for run in [compare(&old, &new), compare(&new, &old)] {
-            assert_eq!(run.exits(2).says("capture that side again").json()["verdict"], "not-checked");
-        }
+fn a_text_whose_mask_may_hide_a_change_is_not_checked() {
+    let site = |body: &str| vec![("/echo", "text/plain", body.to_owned())];
+    let (old, new) = (stored(&site("Welcome, demo-token")), fresh(site("Goodbye, demo-token")));
+    for run in [compare(&old, &new), compare(&new, &old)] {
+        assert_eq!(run.exits(2).says("capture that side again").json()["verdict"], "not-checked");
     }
 }
 

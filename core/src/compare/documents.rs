@@ -45,6 +45,7 @@ pub fn compare_json(before: Input<'_>, after: Input<'_>, options: &Options) -> R
     let changed = item.verdict == Verdict::Changed;
     report.verdict = item.verdict;
     report.headline = match outcome.open_findings().count() {
+        0 if item.verdict == Verdict::NotChecked => "Not checked in full".to_owned(),
         0 => "No differences".to_owned(),
         count => format!("{}, from {}", counted(count, "difference"), counted(report.causes.len(), "cause")),
     };
@@ -56,5 +57,6 @@ pub fn compare_json(before: Input<'_>, after: Input<'_>, options: &Options) -> R
         true => JsonChanges::between(roots[0], roots[1], options.all),
         false => JsonChanges::of(outcome.open_findings(), options.all),
     };
-    Ok(Report::new(report, &changes, if changed { 2 } else { 0 }, options.all))
+    let exit_code = if report.verdict >= Verdict::Changed { 2 } else { 0 };
+    Ok(Report::new(report, &changes, exit_code, options.all))
 }

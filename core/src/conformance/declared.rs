@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Answer, Exchange};
-use crate::document::{Kind, Node};
+use crate::document::{Kind, Node, pointer_steps};
 use crate::openapi::Severity;
 use crate::openapi::model::Direction;
 use crate::openapi::schema::{ANY, NOTHING, ObjectShape, Shape};
@@ -98,7 +98,7 @@ impl<'d> Answer<'_, 'd> {
             shapes: Vec::from_iter(self.media().map(|media| self.shapes.shape(media.schema))),
             required: true,
         };
-        for step in crate::document::pointer_steps(pointer) {
+        for step in pointer_steps(pointer) {
             let shapes = said.shapes.iter().filter(|shape| !shape.is_any);
             let mut schemas = Vec::new();
             said.required = false;

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Answer, Exchange};
-use crate::document::{Json, Node};
+use crate::document::{Json, Node, push_pointer_key};
 use crate::openapi::model::{Direction, essence};
 use crate::openapi::schema::Validator;
 
@@ -103,11 +103,10 @@ fn locate<'v>(
     for rule in rules.remove(&value.id()).into_iter().flatten() {
         let subject: String =
             steps.iter().map(|step| step.map_or("[]".to_owned(), |key| format!(".{key}"))).collect();
-        let escaped = |key: &str| key.replace('~', "~0").replace('/', "~1");
-        let pointer = steps
-            .iter()
-            .map(|step| format!("/{}", step.map_or_else(|index| index.to_string(), escaped)))
-            .collect();
+        let mut pointer = String::new();
+        for step in steps.iter() {
+            push_pointer_key(&mut pointer, &step.map_or_else(|index| index.to_string(), str::to_owned));
+        }
         let subject = if steps.is_empty() { "body" } else { subject.strip_prefix('.').unwrap_or(&subject) };
         let shown = (!value.kind().is_container()).then(|| value.to_json());
         found.push(Breach { pointer: Some(pointer), ..Breach::new(subject, &rule, shown) });

@@ -56,8 +56,8 @@ const SMALL_GAP: usize = 32;
 pub(crate) fn align_items<'d>(before: &[Node<'d>], after: &[Node<'d>], hints: &Hints<'_>) -> Alignment<'d> {
     // Ties break by position, so a fixed choice of side keeps the two directions mirror images.
     let swapped = before.len().cmp(&after.len()).then_with(|| {
-        let differing = before.iter().zip(after).find(|(a, b)| before.len() > 1 && !a.equals(**b));
-        differing.map_or(std::cmp::Ordering::Equal, |(a, b)| a.to_json().as_str().cmp(b.to_json().as_str()))
+        let differing = before.iter().zip(after).find(|(a, b)| !a.equals(**b));
+        differing.map_or(std::cmp::Ordering::Equal, |(a, b)| a.written_order(*b))
     });
     let sides = if swapped.is_gt() { [after, before] } else { [before, after] };
     let mut matcher = Matcher { sides, hints, partners: sides.map(|items| vec![None; items.len()]) };
@@ -82,10 +82,7 @@ type Leftovers = [FxHashMap<usize, Features>; 2];
 impl<'d> Matcher<'_, 'd> {
     fn run(&mut self) -> Option<&'d str> {
         let key = self.by_key();
-        // Wrappers hold one item each, and weighing it would read all that is inside again at every level.
-        if self.sides.iter().all(|items| items.len() == 1) && self.hints.key.is_none() {
-            self.pair(0, 0);
-        }
+
         // Equal items have equal keys, so a key that tells all apart has left none to pair.
         if key.is_none() || self.hints.key.is_some() {
             self.by_content();
@@ -98,6 +95,15 @@ impl<'d> Matcher<'_, 'd> {
         let distinct = key.is_some() && !free[0].iter().all(is_random);
         if free.iter().any(Vec::is_empty) || (distinct && self.hints.key.is_some()) {
             return key;
+        }
+        // On the way down to a deep edit, weighing the one item that differs would read it again at every level.
+        if let ([i], [j], false) = (&free[0][..], &free[1][..], distinct)
+            && i == j
+        {
+            self.pair(*i, *j);
+            if self.partners[0][*i].is_some() {
+                return key;
+            }
         }
         let features = |side: usize| {
             free[side].iter().map(|&i| (i, Features::of(self.sides[side][i], self.hints))).collect()

@@ -1,5 +1,6 @@
 //! Equal values and their hashes. Key order and the spelling of numbers matter to neither.
 
+use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hash};
 
 use rustc_hash::FxHashMap;
@@ -12,19 +13,25 @@ impl Node<'_> {
     }
 
     pub fn equals(self, other: Node<'_>) -> bool {
-        self.is_written_as(other) || self.has_value_of(other)
+        self.written_order(other).is_eq() || self.has_value_of(other)
     }
 
-    /// One flat pass, which settles nearly all values that are equal.
-    fn is_written_as(self, other: Node<'_>) -> bool {
-        let (ours, theirs, span) = (self.document, other.document, self.slot().span());
-        let slots = ours.tape.slots[self.index..][..span].iter().zip(&theirs.tape.slots[other.index..]);
-        span == other.slot().span()
-            && slots.into_iter().all(|(a, b)| {
-                (a.kind, a.len) == (b.kind, b.len)
-                    && (a.kind.is_container()
-                        || ours.tape.text(&ours.source, a) == theirs.tape.text(&theirs.source, b))
-            })
+    /// An order that is the same on every platform. It is one flat pass, which settles nearly all equal values.
+    pub(crate) fn written_order(self, other: Node<'_>) -> Ordering {
+        let (ours, theirs) = (self.document, other.document);
+        let slots = &ours.tape.slots[self.index..][..self.slot().span()];
+        for (a, b) in slots.iter().zip(&theirs.tape.slots[other.index..]) {
+            let order = match (a.kind, a.len).cmp(&(b.kind, b.len)) {
+                Ordering::Equal if !a.kind.is_container() => {
+                    ours.tape.text(&ours.source, a).cmp(theirs.tape.text(&theirs.source, b))
+                }
+                order => order,
+            };
+            if order.is_ne() {
+                return order;
+            }
+        }
+        Ordering::Equal
     }
 
     fn has_value_of(self, other: Node<'_>) -> bool {

@@ -31,7 +31,7 @@ impl Report {
             return Err(file.error("this is not a samediff report; save one with `--format json`"));
         };
         let findings: Findings = serde_json::from_str(&root.to_json_on_source_lines()).map_err(|error| {
-            file.error(format!("the report is damaged: {}", crate::error::without_position(&error)))
+            file.error(format!("the report is damaged: {}", crate::error::in_plain_words(&error)))
                 .on_line(error.line())
         })?;
         let own = root.entries().filter(|(key, _)| !SHARED_KEYS.split(' ').any(|shared| shared == *key));

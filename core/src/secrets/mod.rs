@@ -18,7 +18,7 @@ use percent_encoding::percent_decode_str;
 
 pub use masker::Masker;
 pub use names::{Sensitivity, sensitivity};
-pub(crate) use old_snapshots::mask_old_snapshots;
+pub(crate) use old_snapshots::{Hidden, mask_old_snapshots};
 
 use crate::document::{Document, Kind, Node};
 

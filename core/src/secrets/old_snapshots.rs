@@ -3,17 +3,26 @@
 //! Such a snapshot has no requests, so it cannot say what was sent as a secret. A fresh capture
 //! beside it can: where that has a mask, the old value in the same spot is a secret too.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::values::{Mask, is_distinctive};
 use super::{Masker, Origin, Secret, Secrets, Sensitivity};
 use crate::document::{Document, Kind, Node};
 use crate::snapshot::{BodyKind, Entry, Snapshot};
 
-/// Masks those of `snapshots` that are old. Returns the keys of the routes in which a mask may hide a change.
+/// What a mask keeps from being held against an old snapshot.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Hidden {
+    /// The secret itself, which no two fresh captures would compare either.
+    Value,
+    /// All of a text body, of which the old snapshot has only a hash.
+    Body,
+}
+
+/// Masks those of `snapshots` that are old. Returns what that hides, by the key of each route.
 pub(crate) fn mask_old_snapshots<'s, 'a: 's>(
     snapshots: impl Iterator<Item = &'s mut Snapshot<'a>>,
-) -> FxHashSet<String> {
+) -> FxHashMap<String, Hidden> {
     let (mut old, fresh): (Vec<_>, Vec<_>) =
         snapshots.partition(|snapshot| snapshot.format_version.is_none());
     let fresh = fresh.first().filter(|_| !old.is_empty()).map(|snapshot| &**snapshot);
@@ -28,10 +37,10 @@ pub(crate) fn mask_old_snapshots<'s, 'a: 's>(
     let mut routes: Vec<_> =
         routes.filter(|(key, _)| shown.as_ref().is_none_or(|shown| shown[key.as_str()])).collect();
 
-    let mut unverified = FxHashSet::default();
+    let mut hidden = FxHashMap::default();
     for (key, route) in &mut routes {
-        if counterparts.get(*key).is_some_and(|fresh| !follow(route, fresh, &mut secrets)) {
-            unverified.insert(key.clone());
+        if let Some(part) = counterparts.get(*key).and_then(|fresh| follow(route, fresh, &mut secrets)) {
+            hidden.insert(key.clone(), part);
         }
         if let Some(body) = json_body(route) {
             secrets.learn_json(body.root(), Origin::Brought);
@@ -39,7 +48,7 @@ pub(crate) fn mask_old_snapshots<'s, 'a: 's>(
     }
     let masker = if fresh.is_some() { secrets.masker() } else { secrets.masker_for_both_sides() };
     routes.iter_mut().for_each(|(_, route)| mask_body(route, &masker));
-    unverified
+    hidden
 }
 
 /// For each key, whether its route differs among the snapshots. The others are never shown, and
@@ -84,17 +93,17 @@ fn mask_body(route: &mut Entry<'_>, masker: &Masker) {
     }
 }
 
-/// Takes over the masks of `fresh` that cannot be derived from `old` alone. Returns whether each
-/// of them was shown to hide the very value that `old` holds.
-fn follow<'a>(old: &mut Entry<'a>, fresh: &Entry<'a>, secrets: &mut Secrets) -> bool {
-    let Some(content) = fresh.content.as_ref().filter(|content| content.masked) else { return true };
-    let (Some(ours), Some(theirs)) = (json_body(old), json_body(fresh)) else { return true };
+/// Takes over the masks of `fresh` that cannot be derived from `old` alone. Returns what they
+/// hide, unless each was shown to stand for the very value that `old` holds.
+fn follow<'a>(old: &mut Entry<'a>, fresh: &Entry<'a>, secrets: &mut Secrets) -> Option<Hidden> {
+    let content = fresh.content.as_ref().filter(|content| content.masked)?;
+    let (ours, theirs) = (json_body(old)?, json_body(fresh)?);
     if content.kind != BodyKind::Json {
-        let Some(hash) = ours.root().get("textHash").map(|hash| hash.text().to_owned()) else { return true };
+        let hash = ours.root().get("textHash")?.text().to_owned();
         if content.unmasked_tag.as_ref().is_none_or(|tag| hash.starts_with(tag)) {
             old.body.clone_from(&fresh.body);
         }
-        return content.unmasked_tag.is_some();
+        return content.unmasked_tag.is_none().then_some(Hidden::Body);
     }
     let mut follower = Follower {
         secrets,
@@ -105,7 +114,7 @@ fn follow<'a>(old: &mut Entry<'a>, fresh: &Entry<'a>, secrets: &mut Secrets) -> 
     follower.walk("", ours.root(), theirs.root());
     let followed = ours.root().to_json_replacing(|_, node| follower.taken.remove(&node.id()));
     old.body = Some(followed.into());
-    follower.verified
+    (!follower.verified).then_some(Hidden::Value)
 }
 
 struct Follower<'s> {

@@ -83,7 +83,7 @@ fn unreadable(file: Input<'_>, text: &str, error: &serde_json::Error) -> Error {
     match version.filter(|&version| version > SNAPSHOT_VERSION) {
         Some(version) => Error::too_new(file.name, version, SNAPSHOT_VERSION),
         None => {
-            let cause = crate::error::without_position(error);
+            let cause = crate::error::in_plain_words(error);
             file.error(format!("this is not a snapshot ({cause}); {ADVICE}")).at(error.line(), error.column())
         }
     }

@@ -12,7 +12,7 @@ mod routes;
 mod second_capture;
 mod status;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use capture::Capture;
 pub(crate) use result::CompareResult;
@@ -24,11 +24,11 @@ use crate::limits::{ALL_SIDES_BYTES, SIDE_BYTES};
 use crate::noise::Rulebook;
 use crate::openapi::{Spec, with_contracts};
 use crate::report::{Command, Findings, InputDigest, Item, Role, Verdict};
-use crate::secrets::mask_old_snapshots;
+use crate::secrets::{Hidden, mask_old_snapshots};
 use crate::snapshot::{CheckedBodies, Snapshot};
 use crate::{Error, Input, Options, Report};
 
-const UNVERIFIED: &str = "a masked secret in its body cannot be held against behavior-diff's snapshot; \
+const HIDDEN_BODY: &str = "its text holds a masked secret, so it cannot be held against behavior-diff's hash; \
     capture that side again with samediff";
 
 /// Two snapshots to compare, in samediff's format or behavior-diff's.
@@ -73,7 +73,7 @@ impl<'a> Snapshots<'a> {
 
         let more = self.noise.iter().zip(&texts).map(|(input, text)| Snapshot::read(*input, text, &checked));
         let mut more = more.collect::<Result<Vec<_>, _>>()?;
-        let unverified = mask_old_snapshots([&mut old, &mut new].into_iter().chain(&mut more));
+        let hidden = mask_old_snapshots([&mut old, &mut new].into_iter().chain(&mut more));
 
         let (base, head) = (Capture::new(&old, old_digest), Capture::new(&new, new_digest));
         let noise: Vec<_> = more
@@ -93,16 +93,16 @@ impl<'a> Snapshots<'a> {
         let pairing = Pairing { base: &base, head: &head, noise: &noise };
         match &self.contracts {
             Some(specs) => with_contracts(specs.each_ref(), options, |contracts, _| {
-                report(&pairing, &unverified, Some(&Conformance::new(contracts)), options)
+                report(&pairing, &hidden, Some(&Conformance::new(contracts)), options)
             }),
-            None => Ok(report(&pairing, &unverified, None, options)),
+            None => Ok(report(&pairing, &hidden, None, options)),
         }
     }
 }
 
 fn report(
     pairing: &Pairing<'_>,
-    unverified: &FxHashSet<String>,
+    hidden: &FxHashMap<String, Hidden>,
     conformance: Option<&Conformance<'_>>,
     options: &Options,
 ) -> Report {
@@ -118,10 +118,10 @@ fn report(
     );
     let rulebook = Rulebook::new(&rules);
     let (routes, mut compared) = pairing.compare(&rulebook, options.strict);
-    if pairing.base.is_old() || pairing.head.is_old() {
-        for route in compared.iter_mut().filter(|route| unverified.contains(&route.name)) {
-            route.outcome.unchecked.get_or_insert_with(|| UNVERIFIED.to_owned());
-        }
+    let hides =
+        |key: &str, part| (pairing.base.is_old() || pairing.head.is_old()) && hidden.get(key) == Some(&part);
+    for route in compared.iter_mut().filter(|route| hides(&route.name, Hidden::Body)) {
+        route.outcome.unchecked.get_or_insert_with(|| HIDDEN_BODY.to_owned());
     }
     if let Some(conformance) = conformance {
         contracts::judge(conformance, pairing, &routes, &mut compared);
@@ -134,6 +134,9 @@ fn report(
     report.coverage = conformance.map(|conformance| conformance.coverage(pairing.head.snapshot));
     explain(&mut report, &mut compared, &rules, options);
     report.notes.extend(notes::notes(pairing, &routes).into_iter().chain(rulebook.unused()));
+    report.notes.extend(notes::masked_values(
+        routes.iter().map(|route| route.key).filter(|key| hides(key, Hidden::Value)),
+    ));
     report.notes.sort_by_key(|note| note.kind);
 
     let mut room = ALL_SIDES_BYTES;

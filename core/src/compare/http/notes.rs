@@ -4,7 +4,7 @@ use super::routes::{Pairing, Route};
 use crate::report::{Note, NoteKind};
 use crate::rules::Rule;
 use crate::snapshot::Entry;
-use crate::words::counted;
+use crate::words::{counted, shortened};
 
 const MOST_NAMED: usize = 10;
 
@@ -84,4 +84,15 @@ fn failed_alike(routes: &[Route<'_>]) -> Option<String> {
     (!statuses.is_empty()).then(|| {
         format!("{} failed alike on both sides ({})", counted(statuses.len(), "route"), counts.join(", "))
     })
+}
+
+/// For the routes in which an old snapshot has a value where the fresh one has a mask.
+pub(super) fn masked_values<'k>(keys: impl Iterator<Item = &'k str>) -> Option<Note> {
+    let keys = Vec::from_iter(keys);
+    let text = format!(
+        "behavior-diff did not record which secrets were sent, so masked values are left out on {}: {}",
+        counted(keys.len(), "route"),
+        shortened(&keys.join(", "), 400)
+    );
+    (!keys.is_empty()).then_some(Note { kind: NoteKind::Warning, text })
 }
