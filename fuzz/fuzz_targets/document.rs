@@ -1,4 +1,5 @@
-//! Whatever parses as JSON or YAML is written back as JSON that parses to the same value.
+//! JSON is what serde_json takes for it, and whatever parses as JSON or YAML is written back as JSON
+//! that parses to the same value.
 
 #![no_main]
 
@@ -6,6 +7,13 @@ use samediff_core::Input;
 use samediff_core::host::Document;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    if let Ok(text) = str::from_utf8(bytes) {
+        let is_json = serde_json::from_str::<&serde_json::value::RawValue>(text).is_ok();
+        match Document::from_json(text) {
+            Ok(_) => assert!(is_json),
+            Err(error) => assert!(!is_json || error.to_string().contains("nesting"), "{error}"),
+        }
+    }
     for name in ["a.json", "a.yaml"] {
         let Ok(document) = Document::read(Input::new(name, bytes)) else { continue };
         let json = document.root().to_json();

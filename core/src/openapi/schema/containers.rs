@@ -45,14 +45,7 @@ impl<'d> Rules<'d> {
         // Terms that only lead to others are left out, so a component is one alternative wherever it is used.
         let says_something = |term: &TermId| {
             let leads_on = |keyword: &Keyword<'_>| {
-                keyword.is_annotation()
-                    || matches!(
-                        keyword,
-                        Keyword::AllOf(_)
-                            | Keyword::Union(_)
-                            | Keyword::Nullable { .. }
-                            | Keyword::Discriminator(_)
-                    )
+                keyword.demands_nothing_itself() || matches!(keyword, Keyword::Discriminator(_))
             };
             !shapes.terms.keywords(*term).iter().all(leads_on)
         };

@@ -224,14 +224,7 @@ impl<'d> Shapes<'d> {
     fn add_alternative(&self, shape: &mut Shape<'d>, terms: &[TermId], has_siblings: bool) {
         let keywords = self.keywords(terms);
         let structural = |keyword: &&Keyword<'_>| {
-            keyword.is_annotation()
-                || matches!(
-                    keyword,
-                    Keyword::AllOf(_)
-                        | Keyword::Union(_)
-                        | Keyword::Nullable { .. }
-                        | Keyword::Unresolved { .. }
-                )
+            keyword.demands_nothing_itself() || matches!(keyword, Keyword::Unresolved { .. })
         };
         let says_nothing = keywords.clone().all(|keyword| structural(&keyword));
         let unresolved = shape.unresolved.len();

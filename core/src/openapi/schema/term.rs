@@ -166,9 +166,11 @@ impl Keyword<'_> {
         }
     }
 
-    /// Whether it leaves the accepted values as they are.
-    pub fn is_annotation(&self) -> bool {
-        matches!(self, Self::Default(_) | Self::ReadOnly | Self::WriteOnly | Self::Deprecated)
+    /// Whether it only annotates, or leads to other terms.
+    pub fn demands_nothing_itself(&self) -> bool {
+        let annotates =
+            matches!(self, Self::Default(_) | Self::ReadOnly | Self::WriteOnly | Self::Deprecated);
+        annotates || matches!(self, Self::AllOf(_) | Self::Union(_) | Self::Nullable { .. })
     }
 }
 

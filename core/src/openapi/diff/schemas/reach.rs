@@ -7,12 +7,15 @@ use rustc_hash::FxHashSet;
 
 use super::super::{Change, Site};
 use super::{Graph, PairId, Step};
+use crate::limits::SCHEMA_STEPS;
 use crate::openapi::kinds::Severity;
 
 /// How many of a change's sites are traced down to its field. The rest name only their operation and part.
 const TRACED: usize = 50;
 /// The longest way down that is spelled out.
 const LONGEST_WAY: usize = 200;
+/// How many pairs all climbs together may pass. Each costs about a tenth of a step.
+const CLIMBED: usize = 10 * SCHEMA_STEPS;
 /// How many witnesses are tried for in one comparison.
 const WITNESSES: usize = 2_000;
 /// The work on samples after which no more are tried for.
@@ -32,7 +35,10 @@ impl<'d> Graph<'_, 'd> {
         let (reachable, parents) = self.parents(roots);
         let mut changes = Vec::new();
         let (mut witnesses, mut climb) = (0, Climb::over(&parents));
-        for &id in reachable.iter().filter(|id| !self.pairs[**id].remarks.is_empty()) {
+        let mut remarked = reachable.iter().copied().filter(|id| !self.pairs[*id].remarks.is_empty());
+        while climb.passed < CLIMBED
+            && let Some(id) = remarked.next()
+        {
             let mut reached: Vec<_> = climb
                 .up_from([id])
                 .iter()
@@ -59,7 +65,8 @@ impl<'d> Graph<'_, 'd> {
                 changes.push(Change { finding: remark.finding.clone(), direction, sites, witness });
             }
         }
-        let past_limit = climb.up_from(reachable.into_iter().filter(|id| self.pairs[*id].too_large));
+        let past_limit =
+            climb.up_from(remarked.chain(reachable.iter().copied().filter(|id| self.pairs[*id].too_large)));
         (changes, past_limit.iter().flat_map(|pair| &sites[*pair]).map(|site| site.operation).collect())
     }
 
@@ -86,13 +93,15 @@ impl<'d> Graph<'_, 'd> {
 struct Climb<'p, 'd> {
     parents: &'p [Way<'d>],
     order: Vec<PairId>,
+    /// The length of all walks so far.
+    passed: usize,
     /// For each pair that was reached, the step to the pair below it. A start leads to itself.
     below: Vec<Option<(Step<'d>, PairId)>>,
 }
 
 impl<'p, 'd> Climb<'p, 'd> {
     fn over(parents: &'p [Way<'d>]) -> Self {
-        Self { parents, order: Vec::new(), below: vec![None; parents.len()] }
+        Self { parents, order: Vec::new(), passed: 0, below: vec![None; parents.len()] }
     }
 
     /// Forgets the last walk. Returns `starts` and all pairs above them, the nearest first.
@@ -110,6 +119,7 @@ impl<'p, 'd> Climb<'p, 'd> {
             }
             visited += 1;
         }
+        self.passed += visited;
         &self.order
     }
 
