@@ -163,3 +163,17 @@ fn a_file_that_is_no_contract_is_an_error() {
             .says(message);
     }
 }
+
+#[test]
+fn a_media_type_that_is_listed_twice_is_held_against_its_own_entry() {
+    for again in ["application/json", "Application/JSON", "application/json;"] {
+        let spec = |kind| {
+            with_schema("{type: boolean}", &format!("            {again}: {{schema: {{type: {kind}}}}}"))
+        };
+        let sandbox = Sandbox::new();
+        sandbox.write("base.yaml", spec("string")).write("head.yaml", spec("integer"));
+        sandbox.run(&["openapi", "base.yaml", "base.yaml"]).exits(0).says("No changes");
+        let report = sandbox.run(&["openapi", "base.yaml", "head.yaml", "--json"]).exits(2).json();
+        assert_eq!(kinds(&report), "response-type-changed");
+    }
+}

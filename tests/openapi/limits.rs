@@ -104,15 +104,3 @@ fn server_variables_are_compared_to_the_last_choice_or_not_checked() {
     assert_eq!(kinds(&run(with(30), with(29)).exits(0).json()), "server-changed");
     assert_eq!(kinds(&run(with(30), with(40)).exits(1).says("past the limit of 1000 URLs").json()), "");
 }
-
-#[test]
-fn of_a_repeated_media_type_the_last_counts() {
-    let with = |last: &str| {
-        let content = format!(
-            "{{application/json: {{schema: {{type: boolean}}}}, application/json: {{schema: {{type: {last}}}}}}}"
-        );
-        format!("openapi: 3.0.3\npaths: {{/a: {{post: {{requestBody: {{content: {content}}}}}}}}}")
-    };
-    assert_eq!(kinds(&run(with("string"), with("string")).exits(0).json()), "");
-    assert_eq!(kinds(&run(with("string"), with("integer")).exits(2).json()), "request-type-changed");
-}

@@ -36,6 +36,7 @@ impl Tape {
     pub fn for_text(source: &str) -> Self {
         Self { slots: Vec::with_capacity(source.len().min(64 * limits::MIB) / 12), ..Self::default() }
     }
+
     #[inline(always)]
     pub fn push_source(&mut self, kind: Kind, line: u32, start: usize, len: usize) {
         self.slots.push(Slot { kind, decoded: false, line, start_or_span: start as u32, len: len as u32 });

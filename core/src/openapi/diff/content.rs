@@ -186,7 +186,12 @@ fn closest<'m, 'd>(all: &'m [Media<'d>], media: &Media<'_>) -> Option<&'m Media<
     });
     including.min_by_key(|other| {
         let essence = other.essence();
-        (essence != own, std::cmp::Reverse(essence.len()), parameters(other.name) != own_parameters)
+        (
+            other.name != media.name,
+            essence != own,
+            std::cmp::Reverse(essence.len()),
+            parameters(other.name) != own_parameters,
+        )
     })
 }
 
