@@ -43,6 +43,8 @@ pub struct Shape<'d> {
     pub objects: Vec<Rc<ObjectShape<'d>>>,
     /// Those that apply to scalars. Arrays and objects hold their own.
     pub opaque: Vec<Opaque>,
+    /// How many alternatives allow a scalar, before they were joined.
+    pub scalar_alternatives: usize,
     /// One alternative accepts every value.
     pub is_any: bool,
     /// The `$ref`s that are left out because they lead nowhere, sorted.
@@ -243,6 +245,7 @@ impl<'d> Shapes<'d> {
         }
         self.add_scalars(shape, &rules);
         if [Kind::Null, Kind::Boolean, Kind::Number, Kind::String].iter().any(|kind| types.has(*kind)) {
+            shape.scalar_alternatives += 1;
             // In a union it matters which branch holds the keyword, so it carries a mark of the branch.
             let branch = mix((types, &rules.values));
             let marked =

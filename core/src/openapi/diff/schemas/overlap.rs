@@ -1,5 +1,8 @@
 //! `oneOf` refuses a value that fits two branches, so a wider branch or a new one can narrow it.
 
+use std::rc::Rc;
+
+use super::settle::Outlook;
 use super::{Blame, Context, Finding, Graph};
 use crate::document::Document;
 use crate::openapi::kinds::Fact;
@@ -9,12 +12,11 @@ use crate::openapi::schema::{
 };
 
 impl<'d> Graph<'_, 'd> {
-    /// `loosened`: somewhere below, the receiver accepts more than the sender.
     pub(super) fn overlap(
         &self,
         schemas: [SchemaId; 2],
         context: Context,
-        loosened: bool,
+        outlook: Outlook,
     ) -> Option<Finding<'d>> {
         let [sender, receiver] = context.direction.sender_first([0, 1]);
         let shapes = [0, 1].map(|side| self.shapes[side].shape(schemas[side]));
@@ -32,7 +34,15 @@ impl<'d> Graph<'_, 'd> {
         // A branch of `anyOf` that is gone may have covered a hole that a `oneOf` beside it leaves.
         let has_moved_branches = branches(receiver, true) > branches(sender, true)
             || branches(receiver, false) < branches(sender, false);
-        let mut exclusive = unions(receiver, true).filter(|_| loosened || has_moved_branches);
+        let has_hidden_change = || {
+            let sides = [sender, receiver].map(|side| {
+                let terms = unions(side, true).flat_map(|union| &union.branches).map(|branch| branch.term);
+                terms.map(|term| (self.shapes[side].shape(term), self.shapes[side].hash(term))).collect()
+            });
+            has_new_branch(sides, shapes[receiver].is_any)
+        };
+        let is_suspect = outlook.loosened || has_moved_branches || (!outlook.differs && has_hidden_change());
+        let mut exclusive = unions(receiver, true).filter(|_| is_suspect);
         exclusive
             .find(|union| may_overlap(&self.shapes[receiver], schemas[receiver], union, context.direction))?;
 
@@ -79,6 +89,20 @@ impl<'d> Graph<'_, 'd> {
                 && sampler.fit(schemas[sender], value) == Fit::Yes
         })
     }
+}
+
+/// A branch can change unseen inside a wider one, and still decides which values fit two. Each comes with its hash.
+/// Arrays and objects are compared branch by branch elsewhere, unless the union `takes_any` value.
+fn has_new_branch([mut old, new]: [Vec<(Rc<Shape<'_>>, Option<u64>)>; 2], takes_any: bool) -> bool {
+    new.iter().any(|(new, new_hash)| {
+        let counts_whole = takes_any && !new.is_any && new.arrays.len() + new.objects.len() > 0;
+        let twin = old.iter().position(|(old, old_hash)| {
+            (&old.values, &old.numbers, &old.strings) == (&new.values, &new.numbers, &new.strings)
+                && old.null.is_allowed() == new.null.is_allowed()
+                && (old_hash == new_hash || !counts_whole)
+        });
+        twin.map(|at| old.swap_remove(at)).is_none()
+    })
 }
 
 fn may_overlap<'d>(shapes: &Shapes<'d>, schema: SchemaId, union: &Union, direction: Direction) -> bool {

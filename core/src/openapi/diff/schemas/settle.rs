@@ -6,12 +6,12 @@ use crate::openapi::model::Direction;
 
 /// What a pair, or any pair below it, has to say.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Outlook {
-    differs: bool,
+pub(super) struct Outlook {
+    pub differs: bool,
     /// Something breaks or needs review.
     alarms: bool,
     /// The receiver accepts values that the sender does not, which may now fit two branches of a `oneOf`.
-    loosened: bool,
+    pub loosened: bool,
 }
 
 impl Outlook {
@@ -124,7 +124,7 @@ impl Graph<'_, '_> {
         self.pairs.iter_mut().for_each(|pair| pair.resolve(&outlooks));
         for (id, outlook) in outlooks.iter().enumerate() {
             if let Sides::Schemas(schemas) = self.pairs[id].sides {
-                let finding = self.overlap(schemas, self.pairs[id].context, outlook.loosened);
+                let finding = self.overlap(schemas, self.pairs[id].context, *outlook);
                 self.pairs[id].remark(finding);
             }
         }

@@ -5,6 +5,7 @@ use super::super::pairing::Pairing;
 use super::{Blame, Finding, Graph, Pair};
 use crate::document::Kind;
 use crate::openapi::kinds::Fact;
+use crate::openapi::model::Direction;
 use crate::openapi::schema::{ANY, Keyword, Literal, Null, Opaque, Rules, SchemaId, Shape, Types};
 
 impl<'d> Graph<'_, 'd> {
@@ -24,6 +25,9 @@ impl<'d> Graph<'_, 'd> {
         pair.remark(null(sides, blame).filter(|_| !pair.context.textual));
         pair.remark(super::scalars::compare(sides, blame, pair.context));
         self.compare_opaque(pair, sides.map(|side| &side.opaque[..]), blame);
+        pair.remark(
+            branch_beside_condition(sides, blame, pair.context.direction).filter(|_| pair.remarks.is_empty()),
+        );
         self.match_variants(pair, sides);
     }
 
@@ -203,4 +207,23 @@ fn null<'d>(sides: [&Shape<'d>; 2], blame: Blame<'_, 'd>) -> Option<Finding<'d>>
     let shown = nulls.map(|null| if null.is_allowed() { "nullable" } else { "not nullable" });
     let origin = blame.origin(&["nullable", "x-nullable", "anyOf", "oneOf", "type", "enum"]);
     Some(Finding::new(fact, origin, detail, shown))
+}
+
+/// A branch that only the sender has may seem covered by another, whose `not` or `if` refuses its values.
+fn branch_beside_condition<'d>(
+    sides: [&Shape<'d>; 2],
+    blame: Blame<'_, 'd>,
+    direction: Direction,
+) -> Option<Finding<'d>> {
+    let [sender, receiver] = direction.sender_first(sides);
+    let condition = receiver.opaque.iter().find(|one| matches!(one.keyword, "not" | "if"))?;
+    (sender.scalar_alternatives > receiver.scalar_alternatives).then(|| {
+        let topic = format!("branches beside `{}`", condition.keyword);
+        Finding::changed(
+            Fact::Undecidable,
+            blame.origin(&["oneOf", "anyOf"]),
+            &topic,
+            sides.map(|side| side.scalar_alternatives),
+        )
+    })
 }
