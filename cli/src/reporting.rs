@@ -40,12 +40,16 @@ impl ReportFlags {
 
     /// For a verb whose default format is text, which names no hash.
     pub fn options_for_text(&self) -> Result<Options> {
-        Ok(self.options()?.unhashed(!self.json && self.format.is_none_or(|format| format == Format::Text)))
+        Ok(self.options()?.unhashed(self.format_or(Format::Text) == Format::Text))
+    }
+
+    fn format_or(&self, default: Format) -> Format {
+        if self.json { Format::Json } else { self.format.unwrap_or(default) }
     }
 
     /// Prints or saves the report, and returns its exit code. `--output` is relative to `folder`.
     pub fn deliver(&self, report: &Report, default: Format, folder: &Path) -> Result<u8> {
-        let format = if self.json { Format::Json } else { self.format.unwrap_or(default) };
+        let format = self.format_or(default);
         let coloured = format == Format::Text && AutoStream::choice(&std::io::stdout()) != ColorChoice::Never;
         match &self.output {
             Some(path) => files::write(&folder.join(path), report.render(format).as_bytes())?,

@@ -2,6 +2,7 @@
 
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD};
+use percent_encoding::percent_encode_byte;
 
 /// As it is, and escaped for URLs, JSON and HTML in the dialects of the common libraries.
 pub(super) fn escaped(secret: &str) -> Vec<String> {
@@ -32,14 +33,14 @@ pub(super) fn escaped(secret: &str) -> Vec<String> {
 }
 
 fn percent_encoded(secret: &str, kept: &str, lower_case: bool) -> String {
-    let digits = if lower_case { b"0123456789abcdef" } else { b"0123456789ABCDEF" };
     let mut encoded = String::with_capacity(secret.len());
     for byte in secret.bytes() {
         match char::from(byte) {
             c if c.is_ascii_alphanumeric() || "-_.".contains(c) || kept.contains(c) => encoded.push(c),
-            _ => encoded.extend(
-                [b'%', digits[usize::from(byte >> 4)], digits[usize::from(byte & 15)]].map(char::from),
-            ),
+            _ if lower_case => {
+                encoded.extend(percent_encode_byte(byte).chars().map(|c| c.to_ascii_lowercase()))
+            }
+            _ => encoded.push_str(percent_encode_byte(byte)),
         }
     }
     encoded

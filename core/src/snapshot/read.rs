@@ -19,7 +19,7 @@ impl<'a> Snapshot<'a> {
             _ => {
                 let other = file.error(format!("this is not a snapshot, which is a JSON object; {ADVICE}"));
                 let is_near_miss = text.trim_start().starts_with(['/', '`']);
-                let syntax = Document::from_json(text).err().filter(|_| is_near_miss);
+                let syntax = is_near_miss.then(|| Document::from_json(text).err()).flatten();
                 return Err(syntax.map_or(other.on_line(1), |syntax| syntax.in_file(file.name)));
             }
         };

@@ -49,8 +49,10 @@ pub(super) fn compare_bodies(context: Context<'_>, replies: &Samples<'_, Reply<'
 }
 
 fn unreadable(json: &Samples<'_, &str>) -> Outcome {
+    if json.all_as_recorded() {
+        return Outcome::default();
+    }
     let fault = json.records().into_iter().find_map(|text| Document::from_json(*text).err());
-    let fault = fault.filter(|_| !json.all_as_recorded());
     Outcome {
         unchecked: fault.map(|fault| format!("the body differs, but cannot be read: {fault}")),
         ..Outcome::default()

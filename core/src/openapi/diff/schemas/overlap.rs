@@ -77,11 +77,13 @@ impl<'d> Graph<'_, 'd> {
                 .filter_map(|(name, _)| Some((name, sampler.member(object, name)?)));
             sampler.object(object, &members.collect::<Vec<_>>())
         });
-        sampler.guesses(&own, &other).chain(full).take(200).find(|value| {
+        // The quick check comes first, since only the few values that it refuses need a reason.
+        let quick = Sampler::new(&self.shapes[receiver], context.direction);
+        let guesses = sampler.guesses(&own, &other).chain(full).take(200);
+        guesses.filter(|value| quick.fit(schemas[receiver], value) == Fit::No).find(|value| {
             let Ok(document) = Document::from_json(value.as_str()) else { return false };
             let mut validator = Validator::new(&self.shapes[receiver], context.direction, value.len());
-            Sampler::new(&self.shapes[receiver], context.direction).fit(schemas[receiver], value) == Fit::No
-                && validator.check(schemas[receiver], document.root()) == Fit::No
+            validator.check(schemas[receiver], document.root()) == Fit::No
                 && validator
                     .violations
                     .iter()

@@ -14,7 +14,7 @@ use crate::openapi::kinds::Severity;
 const TRACED: usize = 50;
 /// The longest way down that is spelled out.
 const LONGEST_WAY: usize = 200;
-/// How many pairs all climbs together may pass. Each costs about a tenth of a step.
+/// How many pairs all climbs together may pass. It is high, because each change in a tangled contract passes most.
 const CLIMBED: usize = 10 * SCHEMA_STEPS;
 /// How many witnesses are tried for in one comparison.
 const WITNESSES: usize = 2_000;

@@ -25,9 +25,9 @@ impl<'d> Graph<'_, 'd> {
         pair.remark(null(sides, blame).filter(|_| !pair.context.textual));
         pair.remark(super::scalars::compare(sides, blame, pair.context));
         self.compare_opaque(pair, sides.map(|side| &side.opaque[..]), blame);
-        pair.remark(
-            branch_beside_condition(sides, blame, pair.context.direction).filter(|_| pair.remarks.is_empty()),
-        );
+        if pair.remarks.is_empty() {
+            pair.remark(branch_beside_condition(sides, blame, pair.context.direction));
+        }
         self.match_variants(pair, sides);
     }
 
