@@ -3,7 +3,7 @@
 use std::fs;
 
 use samediff_core::Input;
-use samediff_core::host::Document;
+use samediff_core::document::Document;
 use serde_json::{Value, json};
 
 use crate::support::{Sandbox, fixture};

@@ -8,7 +8,7 @@ import { buildSync, transformSync } from "esbuild";
 import { compile } from "json-schema-to-typescript";
 
 const WASM = "dist/wasm/samediff_wasm_bg.wasm";
-const REPORT = "../core/src/render/html";
+const REPORT = "../core/src/report/render/html";
 
 /** @param {string} path */
 const read = (path) => readFileSync(path, "utf8");

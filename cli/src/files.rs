@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use samediff_core::Input;
-use samediff_core::host::FILE_BYTES;
+use samediff_core::limits::FILE_BYTES;
 use tempfile::NamedTempFile;
 
 /// A file's name and bytes.

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result};
-use samediff_core::host::{Task, printable};
+use samediff_core::options::Task;
+use samediff_core::words::printable;
 use samediff_core::{Format, Options, Report};
 
 use crate::files;

@@ -9,7 +9,8 @@ use std::process::{Child, ChildStdout, Stdio};
 
 use anyhow::{Context, Result, anyhow, bail};
 use samediff_core::Spec;
-use samediff_core::host::{FILE_BYTES, MIB, SPEC_FILES, referenced_files, resolve_path};
+use samediff_core::contract::{referenced_files, resolve_path};
+use samediff_core::limits::{FILE_BYTES, MIB, SPEC_FILES};
 
 use crate::files::{self, Loaded};
 use crate::git::Git;

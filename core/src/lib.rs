@@ -3,36 +3,56 @@
 //! Bytes go in and a [`Report`] comes out. This crate touches no file, network, clock, process or
 //! thread, so it gives the same bytes natively and in WebAssembly.
 
-mod body;
-mod compare;
-mod conformance;
-mod diff;
-mod differential;
-mod document;
-mod error;
-mod har;
-mod identify;
-mod input;
-mod limits;
-mod noise;
-mod openapi;
-mod options;
-mod render;
-mod replay;
-mod report;
-mod rules;
-mod screenshot;
-mod secrets;
-mod snapshot;
-mod words;
+// Each module uses only those above it, and a test holds that. The hidden ones are for samediff's own CLI
+// and WASM facade, which pin this crate's exact version; nothing in them is promised to anyone else.
+#[doc(hidden)]
+pub mod limits;
 
 #[doc(hidden)]
-pub mod host;
+pub mod words;
+
+#[doc(hidden)]
+pub mod sides;
+
+mod error;
+
+#[doc(hidden)]
+pub mod input;
+
+#[doc(hidden)]
+pub mod document;
+
+mod align;
+
+#[doc(hidden)]
+pub mod rules;
+
+#[doc(hidden)]
+pub mod options;
+
+#[doc(hidden)]
+pub mod observation;
+
+#[doc(hidden)]
+pub mod identify;
+
+#[doc(hidden)]
+pub mod contract;
+
+#[doc(hidden)]
+pub mod plan;
+
+mod noise;
+
+#[doc(hidden)]
+pub mod compare;
+
+#[doc(hidden)]
+pub mod report;
 
 pub use compare::{Snapshots, compare_json};
+pub use contract::{FailOn, Spec, compare_openapi};
 pub use error::Error;
 pub use input::Input;
-pub use openapi::{FailOn, Spec, compare_openapi};
 pub use options::Options;
-pub use render::Format;
-pub use report::{Report, Verdict};
+pub use report::{Format, Report, Verdict};

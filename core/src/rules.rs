@@ -5,8 +5,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::document::read_config;
 use crate::document::{Document, Json, Kind, Selector};
-use crate::input::read_config;
 use crate::report::{Cause, Note, NoteKind};
 use crate::{Error, Input};
 

@@ -4,7 +4,7 @@
 #![no_main]
 
 use samediff_core::Input;
-use samediff_core::host::Document;
+use samediff_core::document::{Document};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(text) = str::from_utf8(bytes) {

@@ -3,7 +3,8 @@
 #![no_main]
 
 use samediff_core::Input;
-use samediff_core::host::{Document, replay_har};
+use samediff_core::document::{Document};
+use samediff_core::plan::{replay_har};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(replay) = replay_har(Input::new("a.har", bytes), None, true) else { return };

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use samediff_core::host::{Document, Node};
+use samediff_core::document::{Document, Node};
 use samediff_core::{Format, Input, Options, Verdict, compare_json};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use samediff_core::host::routes_from_openapi;
+use samediff_core::plan::{routes_from_openapi};
 use samediff_core::{FailOn, Format, Input, Options, Spec, compare_openapi};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -2,7 +2,8 @@
 
 #![no_main]
 
-use samediff_core::host::{Document, Origin, Secrets};
+use samediff_core::document::{Document};
+use samediff_core::observation::secrets::{Origin, Secrets};
 
 const SECRET: &str = "5eiTZbDypgSFvs9L3slRohFIpmk2x-L2";
 

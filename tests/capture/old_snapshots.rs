@@ -1,6 +1,6 @@
 //! behavior-diff's snapshots beside fresh captures, and their secrets.
 
-use samediff_core::host::sha256_hex;
+use samediff_core::input::sha256_hex;
 use serde_json::{Value, json};
 
 use super::capture;

@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 
 use flate2::Compression;
 use flate2::read::{DeflateEncoder, GzEncoder, ZlibEncoder};
-use samediff_core::host::sha256_hex;
+use samediff_core::input::sha256_hex;
 use serde_json::{Value, json};
 
 use super::{asked, capture, capture_with, gets};

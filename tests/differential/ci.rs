@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use samediff_core::Input;
-use samediff_core::host::Document;
+use samediff_core::document::Document;
 
 use super::Repo;
 use crate::support::Run;

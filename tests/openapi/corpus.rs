@@ -38,7 +38,7 @@ fn refactored(value: &Value, spec: &Value) -> Value {
             add_mapping(&mut members, spec);
             let mut shuffled: Vec<_> =
                 members.iter().map(|(key, member)| (key.clone(), refactored(member, spec))).collect();
-            shuffled.sort_by_cached_key(|(key, _)| samediff_core::host::sha256_hex(key.as_bytes()));
+            shuffled.sort_by_cached_key(|(key, _)| samediff_core::input::sha256_hex(key.as_bytes()));
             let unions = shuffled
                 .iter_mut()
                 .filter(|(key, _)| ["oneOf", "anyOf", "enum", "required"].contains(&key.as_str()));

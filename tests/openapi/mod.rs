@@ -8,7 +8,7 @@ mod limits;
 mod reports;
 mod routes;
 
-use samediff_core::host::Document;
+use samediff_core::document::Document;
 use samediff_core::{FailOn, Format, Input, Options, Spec, compare_openapi};
 use serde_json::{Value, json};
 

@@ -1,6 +1,9 @@
 //! samediff-core for JavaScript. The viewer and the Node package both call this.
 
-use samediff_core::host::{FILE_BYTES, Json, MIB, SPEC_FILES, identify, referenced_files};
+use samediff_core::contract::referenced_files;
+use samediff_core::document::Json;
+use samediff_core::identify::identify;
+use samediff_core::limits::{FILE_BYTES, MIB, SPEC_FILES};
 use samediff_core::{Input, Options, Snapshots, Spec, compare_json, compare_openapi};
 use wasm_bindgen::prelude::*;
 

@@ -1,6 +1,6 @@
 // The viewer's page: files go into slots, and core's HTML report comes out under them.
 
-import { copy, enhance } from "../../core/src/render/html/report.js";
+import { copy, enhance } from "../../core/src/report/render/html/report.js";
 import { run } from "./engine.ts";
 import type { Jobs, Opened } from "./messages.ts";
 import { KIND_NAMES, SLOTS, type Slot, type Slots, place, subjectOf } from "./slots.ts";

@@ -11,7 +11,9 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use samediff_core::host::{Masker, Origin, Page, Secrets, TextBox, sha256_hex};
+use samediff_core::input::sha256_hex;
+use samediff_core::observation::secrets::{Masker, Origin, Secrets};
+use samediff_core::observation::snapshot::{Page, TextBox};
 use serde::Deserialize;
 use url::{Position, Url};
 

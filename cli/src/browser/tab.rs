@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use jiff::Timestamp;
-use samediff_core::host::{IMAGE_PIXELS, MIB, TEXT_BYTES};
+use samediff_core::limits::{IMAGE_PIXELS, MIB, TEXT_BYTES};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;

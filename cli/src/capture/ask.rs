@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use samediff_core::host::{Document, Json, Kind};
+use samediff_core::document::{Document, Json, Kind};
 use ureq::http::{HeaderName, HeaderValue};
 
 use super::body::{Decoded, decode};

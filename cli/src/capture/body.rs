@@ -5,7 +5,9 @@ use std::io::Read;
 
 use encoding_rs::{Encoding, UTF_8};
 use flate2::read::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
-use samediff_core::host::{BODY_BYTES, Document, ENCODINGS, Headers, MIB, escape_invalid_utf8};
+use samediff_core::document::{Document, escape_invalid_utf8};
+use samediff_core::limits::{BODY_BYTES, ENCODINGS, MIB};
+use samediff_core::observation::snapshot::Headers;
 
 /// Undoes each `Content-Encoding`, last first. An unknown one leaves the bytes as they are.
 pub fn decompress(mut bytes: Vec<u8>, headers: &Headers) -> Result<Vec<u8>, String> {

@@ -5,7 +5,9 @@ use std::num::{NonZeroU32, NonZeroU64};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use samediff_core::host::{Json, Rule, Selector, UnknownKey, is_read, read_config};
+use samediff_core::document::{Json, Selector, UnknownKey, read_config};
+use samediff_core::observation::snapshot::is_read;
+use samediff_core::rules::Rule;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use samediff_core::host::{Document, Headers, Json, Origin, Secrets, sensitivity};
+use samediff_core::document::{Document, Json};
+use samediff_core::observation::secrets::{Origin, Secrets, sensitivity};
+use samediff_core::observation::snapshot::Headers;
 
 use super::ask::{Asked, Observed, Outcome};
 use super::body::{Decoded, decode};

@@ -19,7 +19,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use indicatif::ProgressBar;
 use jiff::Timestamp;
-use samediff_core::host::{Json, SNAPSHOT_VERSION, Secrets, Snapshot};
+use samediff_core::document::Json;
+use samediff_core::observation::secrets::Secrets;
+use samediff_core::observation::snapshot::{SNAPSHOT_VERSION, Snapshot};
 use ureq::http::Method;
 
 use client::{Client, Outgoing};

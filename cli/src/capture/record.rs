@@ -3,9 +3,11 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use samediff_core::host::{
-    BodyKind, Content, Entry, Headers, Json, Masker, Redirect, Request, TEXT_BYTES, sha256_hex,
-};
+use samediff_core::document::Json;
+use samediff_core::input::sha256_hex;
+use samediff_core::limits::TEXT_BYTES;
+use samediff_core::observation::secrets::Masker;
+use samediff_core::observation::snapshot::{BodyKind, Content, Entry, Headers, Redirect, Request};
 use serde_json::json;
 use url::Position;
 

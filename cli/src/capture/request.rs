@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, ensure};
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
-use samediff_core::host::{Document, Json, Kind, Node};
+use samediff_core::document::{Document, Json, Kind, Node};
 use url::Url;
 
 use super::config::{ConfigHeaders, Route};
@@ -134,7 +134,7 @@ fn form(fields: Node<'_>, filler: Filler<'_>) -> Result<String, String> {
         }
     }
     // A mask in the record of a request stays readable.
-    let mask = samediff_core::host::GIVEN_MASK;
+    let mask = samediff_core::observation::secrets::GIVEN_MASK;
     Ok(pairs.join("&").replace(&form_encoded(mask), mask))
 }
 

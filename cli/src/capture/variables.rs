@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use samediff_core::host::{GIVEN_MASK, Json};
+use samediff_core::document::Json;
+use samediff_core::observation::secrets::GIVEN_MASK;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Placeholder<'t> {

@@ -5,7 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::value_parser;
 use indicatif::{ProgressBar, ProgressStyle};
-use samediff_core::host::{Entry, FILE_BYTES, MIB, Secrets, counted};
+use samediff_core::limits::{FILE_BYTES, MIB};
+use samediff_core::observation::secrets::Secrets;
+use samediff_core::observation::snapshot::Entry;
+use samediff_core::words::counted;
 use serde_json::json;
 
 use crate::capture::config::CaptureConfig;

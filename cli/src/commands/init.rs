@@ -3,7 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use samediff_core::host::{Json, Replay, counted, is_openapi, replay_har, routes_from_openapi};
+use samediff_core::contract::is_openapi;
+use samediff_core::document::Json;
+use samediff_core::plan::{Replay, replay_har, routes_from_openapi};
+use samediff_core::words::counted;
 
 use crate::git::Git;
 use crate::specs::SpecFiles;

@@ -1,7 +1,9 @@
 //! `samediff schema`.
 
 use anyhow::Result;
-use samediff_core::host::{RulesFile, Snapshot, report_schema};
+use samediff_core::observation::snapshot::Snapshot;
+use samediff_core::report::report_schema;
+use samediff_core::rules::RulesFile;
 use schemars::schema_for;
 
 use crate::capture::config::CaptureConfig;

@@ -5,7 +5,8 @@ use std::num::NonZeroU64;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use samediff_core::host::{Json, Rule, UnknownKey, read_config};
+use samediff_core::document::{Json, UnknownKey, read_config};
+use samediff_core::rules::Rule;
 use schemars::JsonSchema;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{MapAccess, SeqAccess, Visitor};

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use samediff_core::host::{Json, Note, NoteKind, Origin, Secrets};
+use samediff_core::document::Json;
+use samediff_core::observation::secrets::{Origin, Secrets};
+use samediff_core::report::{Note, NoteKind};
 
 use super::config::{Config, each};
 use super::project::Project;

@@ -1,6 +1,7 @@
 //! Contracts, read from the two commits without running anything.
 
-use samediff_core::host::{ContractResult, routes_from_openapi};
+use samediff_core::plan::routes_from_openapi;
+use samediff_core::report::differential::ContractResult;
 use samediff_core::{FailOn, compare_openapi};
 
 use super::Run;

@@ -26,7 +26,9 @@ use std::time::Instant;
 
 use anyhow::{Context as _, Result, ensure};
 use jiff::Timestamp;
-use samediff_core::host::{Differential, Note, Secrets, needs_rerun, warning};
+use samediff_core::observation::secrets::Secrets;
+use samediff_core::report::Note;
+use samediff_core::report::differential::{Differential, needs_rerun, warning};
 use samediff_core::{Format, Options, Report};
 
 use crate::{parallel, reporting};

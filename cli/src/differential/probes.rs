@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use jiff::Timestamp;
 use samediff_core::Report;
-use samediff_core::host::{
-    MIB, Masker, Note, OUTPUT_BYTES, Origin, ProbeArtifacts, ProbeResult, ProbeRun, ProbeSide, SideStatus,
-    compare_probe, escape_invalid_utf8, warning,
-};
+use samediff_core::compare::{ProbeRun, compare_probe};
+use samediff_core::document::escape_invalid_utf8;
+use samediff_core::limits::{MIB, OUTPUT_BYTES};
+use samediff_core::observation::secrets::{Masker, Origin};
+use samediff_core::report::Note;
+use samediff_core::report::differential::{ProbeArtifacts, ProbeResult, ProbeSide, SideStatus, warning};
 
 use super::config::Probe;
 use super::process::{Ending, Keep};

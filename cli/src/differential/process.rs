@@ -13,7 +13,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group, test_kill_process_group};
-use samediff_core::host::{MIB, OUTPUT_BYTES};
+use samediff_core::limits::{MIB, OUTPUT_BYTES};
 
 use crate::parallel::lock;
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use samediff_core::host::resolve_path;
+use samediff_core::contract::resolve_path;
 
 use super::config::{Config, Routes, Service, refuse_unknown};
 use super::repository::Repository;

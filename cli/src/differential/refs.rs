@@ -1,7 +1,7 @@
 //! The two commits, and the command that compares them again.
 
 use anyhow::{Context, Result, ensure};
-use samediff_core::host::{InputDigest, Role};
+use samediff_core::report::{InputDigest, Role};
 
 use super::Selection;
 use super::repository::Repository;

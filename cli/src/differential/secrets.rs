@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use samediff_core::host::{Origin, Secrets, Sensitivity, escape_invalid_utf8, sensitivity};
+use samediff_core::document::escape_invalid_utf8;
+use samediff_core::observation::secrets::{Origin, Secrets, Sensitivity, sensitivity};
 
 use super::config::{Config, each};
 use crate::capture;

@@ -2,9 +2,11 @@
 
 use anyhow::Result;
 use indicatif::ProgressBar;
-use samediff_core::host::{
-    ContractResult, Document, Note, Secrets, ServiceResult, Snapshot, leaked_routes, warning,
-};
+use samediff_core::document::Document;
+use samediff_core::observation::secrets::Secrets;
+use samediff_core::observation::snapshot::Snapshot;
+use samediff_core::report::Note;
+use samediff_core::report::differential::{ContractResult, ServiceResult, leaked_routes, warning};
 use samediff_core::{Report, Snapshots};
 
 use super::config::Service;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use samediff_core::host::shortened;
+use samediff_core::words::shortened;
 
 use super::Run;
 use super::config::each;

@@ -3,7 +3,7 @@
 use super::causes::{Compared, explain};
 use super::legacy::JsonChanges;
 use super::walk::{Context, Walk};
-use crate::body::Dialect;
+use crate::document::Dialect;
 use crate::document::{Document, Node};
 use crate::limits::SIDE_BYTES;
 use crate::noise::{Judge, Minted, Rulebook, Run, Scene, Seen, Subject};

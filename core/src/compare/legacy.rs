@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::finding::{Change, Finding};
 use super::walk::{Step, Trail};
-use crate::body::Dialect;
+use crate::document::Dialect;
 use crate::document::{Json, Kind, Node};
 
 const SHOWN: usize = 50;

@@ -10,6 +10,7 @@ mod http;
 mod legacy;
 mod probe;
 mod samples;
+mod screenshot;
 mod texts;
 mod walk;
 

@@ -5,7 +5,7 @@ use super::finding::{Change, Finding, Outcome};
 use super::samples::Samples;
 use super::texts::compare_text;
 use super::walk::Context;
-use crate::body::Dialect;
+use crate::document::Dialect;
 use crate::document::Json;
 use crate::limits::SIDE_BYTES;
 use crate::noise::{Excuse, Judge, Minted, Pool, Rulebook, Run, Scene, Scope, Seen, Subject};

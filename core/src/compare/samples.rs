@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::finding::{Change, Finding, Outcome};
 use super::walk::{Context, Walk};
-use crate::body::Dialect;
+use crate::document::Dialect;
 use crate::document::{Document, mix};
 use crate::limits::BODY_VALUES;
 use crate::noise::{Excuse, Judge, Seen, Slip};

@@ -3,7 +3,7 @@
 use super::finding::Outcome;
 use super::samples::{Samples, compare_as};
 use super::walk::Context;
-use crate::body::Dialect;
+use crate::document::Dialect;
 use crate::noise::SetAside;
 use crate::report::Part;
 

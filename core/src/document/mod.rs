@@ -4,26 +4,38 @@
 //! list in document order and strings borrow from the source: parsing is one pass with almost no
 //! allocation, and the price is that looking up a key or an index is a scan of its container.
 
+mod config;
+mod dialect;
 mod equality;
 mod json;
+mod markup;
 mod number;
 mod pointer;
 mod scan;
 mod select;
 mod skim;
+mod table;
 mod tape;
+mod time;
+mod tokens;
 mod write;
 mod yaml;
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
+pub use config::{UnknownKey, read_config};
+pub(crate) use dialect::Dialect;
 pub(crate) use equality::mix;
+pub(crate) use markup::{NAME, source_of};
 pub use number::Decimal;
 pub(crate) use pointer::{pointer_steps, push_pointer_key};
 pub use select::Selector;
 pub(crate) use skim::Skimmer;
+pub(crate) use table::ROWS;
 use tape::{Slot, Tape};
+pub(crate) use time::{DAY, Moment};
+pub(crate) use tokens::{Class, Token, join_base64, looks_random, tokenize};
 pub use write::Json;
 
 use crate::{Error, Input, limits};

@@ -1,7 +1,7 @@
 //! Whether a time is the clock's: the moment of its request, or a fixed distance from it.
 
 use super::scene::Seen;
-use crate::diff::{Class, DAY, Moment, Token};
+use crate::document::{Class, DAY, Moment, Token};
 
 /// Servers round to seconds and cache the time for one more.
 const TOLERANCE: i64 = 2000;

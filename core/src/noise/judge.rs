@@ -7,7 +7,7 @@ use super::scene::Seen;
 use super::shape::{
     describe, keeps_shape, mostly_differ, secret_shape, shared_ends, skeleton, without_fresh_values,
 };
-use crate::diff::{Class, Token, looks_random};
+use crate::document::{Class, Token, looks_random};
 use crate::report::Evidence;
 
 const PLACE: Excuse = Excuse::new(Evidence::Place, "it is each run's own origin, port or folder");

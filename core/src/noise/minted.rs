@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::ledger::Excuse;
 use crate::document::mix;
-use crate::snapshot::Entry;
+use crate::observation::snapshot::Entry;
 
 /// Shorter runs of letters and digits recur by chance.
 const SHORTEST_PIECE: usize = 6;

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ledger::Excuse;
 use super::shape::{keeps_shape, skeleton};
-use crate::diff::{Class, looks_random, tokenize};
+use crate::document::{Class, looks_random, tokenize};
 use crate::report::{Evidence, Part};
 
 const ON_OTHER_ROUTES: Excuse =

@@ -1,6 +1,6 @@
 //! Whether a new value could have come from whatever made the values that base gave.
 
-use crate::diff::{Class, Moment, Token, looks_random, tokenize};
+use crate::document::{Class, Moment, Token, looks_random, tokenize};
 
 const JOINTS: [char; 3] = ['-', '_', '/'];
 
@@ -152,7 +152,7 @@ pub(crate) fn without_fresh_values(text: &str, places: &[(String, u8)]) -> Strin
 #[cfg(test)]
 mod tests {
     use super::keeps_shape;
-    use crate::diff::tokenize;
+    use crate::document::tokenize;
 
     fn fits(given: &str, new: &str) -> bool {
         let given: Vec<_> = given.split(' ').map(|word| tokenize(word, &[])[0]).collect();

@@ -1,12 +1,15 @@
 //! The one value that every comparison yields and every format renders.
 
+pub mod differential;
 mod model;
+mod render;
 mod saved;
 mod schema;
 
 use serde::Serialize;
 
 pub use model::*;
+pub use render::Format;
 pub use schema::report_schema;
 
 use crate::document::Json;

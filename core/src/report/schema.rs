@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::Findings;
 use crate::compare::{CompareResult, JsonChanges};
-use crate::differential::DifferentialDetails;
-use crate::openapi::OpenapiDetails;
+use crate::contract::OpenapiDetails;
+use crate::report::differential::DifferentialDetails;
 
 pub fn report_schema() -> Schema {
     let mut generator = SchemaSettings::draft2020_12().for_serialize().into_generator();

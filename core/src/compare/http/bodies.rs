@@ -1,14 +1,14 @@
 //! A reply's content type and body.
 
-use crate::body::Dialect;
 use crate::compare::finding::{Change, Finding, Outcome};
 use crate::compare::samples::{Samples, compare_as};
 use crate::compare::texts::compare_text;
 use crate::compare::walk::Context;
+use crate::document::Dialect;
 use crate::document::Document;
 use crate::noise::Excuse;
+use crate::observation::snapshot::{Body, BodyKind, Reply, media_type};
 use crate::report::Part;
-use crate::snapshot::{Body, BodyKind, Reply, media_type};
 
 pub(super) fn compare_bodies(context: Context<'_>, replies: &Samples<'_, Reply<'_>>) -> Outcome {
     let is_redirect = |reply: &&Reply<'_>| {

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use crate::noise::{Run, Scene, Seen};
+use crate::observation::snapshot::{Reply, Snapshot};
 use crate::report::InputDigest;
-use crate::snapshot::{Reply, Snapshot};
 
 pub(super) struct Capture<'c> {
     pub snapshot: &'c Snapshot<'c>,

@@ -3,7 +3,7 @@
 use super::routes::{Pairing, Route};
 use crate::compare::causes::Compared;
 use crate::compare::finding::{Change, Finding};
-use crate::conformance::{Conformance, Exchange, Observed};
+use crate::contract::conformance::{Conformance, Exchange, Observed};
 use crate::document::Document;
 use crate::report::{Part, Place};
 

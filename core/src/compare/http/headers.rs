@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::body::Dialect;
 use crate::compare::finding::{Change, Outcome};
 use crate::compare::samples::{Samples, compare_as};
 use crate::compare::walk::Context;
+use crate::document::Dialect;
 use crate::document::Json;
 use crate::noise::{Excuse, SetAside};
 use crate::report::{Evidence, Part};

@@ -19,13 +19,13 @@ pub(crate) use result::CompareResult;
 use routes::{Pairing, Route};
 
 use super::causes::explain;
-use crate::conformance::Conformance;
+use crate::contract::conformance::Conformance;
+use crate::contract::{Spec, with_contracts};
 use crate::limits::{ALL_SIDES_BYTES, SIDE_BYTES};
 use crate::noise::Rulebook;
-use crate::openapi::{Spec, with_contracts};
+use crate::observation::secrets::{Hidden, mask_old_snapshots};
+use crate::observation::snapshot::{CheckedBodies, Snapshot};
 use crate::report::{Command, Findings, InputDigest, Item, Role, Verdict};
-use crate::secrets::{Hidden, mask_old_snapshots};
-use crate::snapshot::{CheckedBodies, Snapshot};
 use crate::{Error, Input, Options, Report};
 
 const HIDDEN_BODY: &str = "its text holds a masked secret, so it cannot be held against behavior-diff's hash; \

@@ -1,9 +1,9 @@
 //! What a reviewer should know before reading the causes.
 
 use super::routes::{Pairing, Route};
+use crate::observation::snapshot::Entry;
 use crate::report::{Note, NoteKind};
 use crate::rules::Rule;
-use crate::snapshot::Entry;
 use crate::words::{counted, shortened};
 
 const MOST_NAMED: usize = 10;

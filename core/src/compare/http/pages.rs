@@ -1,14 +1,14 @@
 //! A route as a browser showed it.
 
-use crate::body::Dialect;
 use crate::compare::finding::{Change, Finding, Outcome};
 use crate::compare::samples::{Samples, compare_as};
+use crate::compare::screenshot::Shots;
 use crate::compare::texts::compare_text;
 use crate::compare::walk::Context;
+use crate::document::Dialect;
 use crate::noise::{Excuse, SetAside};
+use crate::observation::snapshot::{Page, Reply};
 use crate::report::{Evidence, Part, Place};
-use crate::screenshot::Shots;
-use crate::snapshot::{Page, Reply};
 
 const SUBJECT: &str = "screenshot";
 

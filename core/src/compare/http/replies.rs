@@ -3,15 +3,15 @@
 use super::bodies::compare_bodies;
 use super::headers::{compare_headers, spelled};
 use super::pages::compare_pages;
-use crate::body::Dialect;
 use crate::compare::finding::{Change, Finding, Outcome};
 use crate::compare::samples::{Samples, compare_as};
 use crate::compare::walk::Context;
+use crate::document::Dialect;
 use crate::document::{Document, Json};
 use crate::limits::SIDE_BYTES;
 use crate::noise::{Excuse, without_fresh_values};
+use crate::observation::snapshot::{Body, Redirect, Reply};
 use crate::report::Part;
-use crate::snapshot::{Body, Redirect, Reply};
 
 /// Which parts to compare.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]

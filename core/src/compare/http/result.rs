@@ -8,8 +8,8 @@ use crate::compare::causes::Compared;
 use crate::compare::finding::{Change, Finding, Outcome};
 use crate::compare::legacy::JsonChanges;
 use crate::document::{Document, Json};
+use crate::observation::snapshot::{Body, Reply};
 use crate::report::{Item, Part, Verdict};
-use crate::snapshot::{Body, Reply};
 
 #[derive(Default, Serialize, JsonSchema)]
 pub struct CompareResult {

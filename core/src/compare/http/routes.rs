@@ -8,9 +8,9 @@ use crate::compare::finding::{Change, Finding, Outcome};
 use crate::compare::samples::Samples;
 use crate::compare::walk::Context;
 use crate::noise::{FirstSeen, Judge, Minted, Pool, Rulebook, Scope, Seen, Subject};
-use crate::replay::is_read;
+use crate::observation::snapshot::is_read;
+use crate::observation::snapshot::{Entry, Reply};
 use crate::report::Part;
-use crate::snapshot::{Entry, Reply};
 
 pub(super) struct Pairing<'p> {
     pub base: &'p Capture<'p>,

@@ -4,8 +4,8 @@ use crate::compare::finding::{Change, Finding, Outcome};
 use crate::compare::samples::Samples;
 use crate::document::Json;
 use crate::noise::{Excuse, Seen, without_fresh_values};
+use crate::observation::snapshot::Reply;
 use crate::report::{Evidence, Part};
-use crate::snapshot::Reply;
 
 const FLAKY: Excuse =
     Excuse::new(Evidence::Varied, "flaky: before gave more than one status, and after gave no other");

@@ -1,9 +1,9 @@
 //! Arrays: items that changed, left, arrived or moved.
 
 use super::{Others, Step, Walk};
-use crate::body::NAME;
+use crate::align::{Alignment, Hints, align_items};
 use crate::compare::finding::{Change, Finding};
-use crate::diff::{Alignment, Hints, align_items};
+use crate::document::NAME;
 use crate::document::{Json, Kind, Node, mix};
 use crate::noise::{Excuse, Scene, Seen, Slip};
 use crate::report::Evidence;

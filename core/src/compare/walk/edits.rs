@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::diff::{Class, Token, align_tokens, gaps, join_base64, tokenize};
+use crate::align::{align_tokens, gaps};
+use crate::document::{Class, Token, join_base64, tokenize};
 use crate::noise::{Excuse, Judge, Ruling, Seen, TokenCase, without_fresh_values};
 
 /// A run of changed tokens.

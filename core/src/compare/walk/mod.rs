@@ -10,7 +10,7 @@ mod trail;
 pub(super) use trail::{Step, Trail};
 
 use super::finding::{Change, Finding, Outcome};
-use crate::body::{Dialect, source_of};
+use crate::document::{Dialect, source_of};
 use crate::document::{Json, Kind, Node};
 use crate::limits::DIFFERENCES;
 use crate::noise::{Excuse, Judge, Marks, Scene, Scope, Seen, SetAside, without_fresh_values};

@@ -4,10 +4,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arrays::{CAME_AND_WENT, MOST_EXAMPLES, is_usual_size};
 use super::{Others, Step, Walk};
-use crate::body::Dialect;
 use crate::compare::finding::Change;
-use crate::diff::{Token, tokenize};
+use crate::document::Dialect;
 use crate::document::Node;
+use crate::document::{Token, tokenize};
 use crate::noise::Seen;
 
 type Member<'w> = (&'w str, Node<'w>);

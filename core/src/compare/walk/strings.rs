@@ -2,9 +2,9 @@
 
 use super::edits::{Edit, Texts};
 use super::{Others, Walk};
-use crate::body::Dialect;
 use crate::compare::finding::{Change, Finding};
-use crate::diff::{Class, tokenize};
+use crate::document::Dialect;
+use crate::document::{Class, tokenize};
 use crate::document::{Json, Kind, Node, mix};
 use crate::noise::{Seen, Slip};
 

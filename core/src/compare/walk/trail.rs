@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use crate::body::{Dialect, NAME, ROWS};
 use crate::compare::finding::{Change, Finding};
-use crate::diff::{Token, tokenize};
+use crate::document::{Dialect, NAME, ROWS};
 use crate::document::{Json, Node, mix, push_pointer_key};
+use crate::document::{Token, tokenize};
 use crate::report::{Part, Place};
 
 #[derive(Clone, Copy)]

@@ -1,0 +1,173 @@
+//! A difference, where it is written, and where it shows.
+
+use crate::contract::kinds::{Fact, Severity};
+use crate::contract::model::Direction;
+use crate::contract::source::Spot;
+use crate::document::Json;
+use crate::report::{Location, Role};
+
+/// The place in a file to which a difference goes back.
+#[derive(Clone)]
+pub struct Origin<'d> {
+    side: Role,
+    at: Spot<'d>,
+    /// The member of `at` whose line is meant.
+    keyword: &'static str,
+    naming: Naming<'d>,
+}
+
+#[derive(Clone)]
+enum Naming<'d> {
+    Own,
+    Member(&'d str),
+    Given(String),
+    /// For when `at` is a component, whose own name says little.
+    IfShared(String),
+}
+
+impl<'d> Origin<'d> {
+    pub fn base(at: Spot<'d>) -> Self {
+        Self { side: Role::Before, ..Self::head(at) }
+    }
+
+    pub fn head(at: Spot<'d>) -> Self {
+        Self { side: Role::After, at, keyword: "", naming: Naming::Own }
+    }
+
+    /// In head, unless only base has the thing.
+    pub fn of([base, head]: [Option<Spot<'d>>; 2]) -> Option<Self> {
+        head.map(Self::head).or(base.map(Self::base))
+    }
+
+    pub fn keyword(self, keyword: &'static str) -> Self {
+        Self { keyword, ..self }
+    }
+
+    pub fn member(self, name: &'d str) -> Self {
+        Self { naming: Naming::Member(name), ..self }
+    }
+
+    pub fn named(self, name: &str) -> Self {
+        Self { naming: Naming::Given(name.to_owned()), ..self }
+    }
+
+    pub fn if_shared(self, name: String) -> Self {
+        Self { naming: Naming::IfShared(name), ..self }
+    }
+
+    pub fn subject(&self) -> String {
+        match &self.naming {
+            Naming::IfShared(name) => {
+                Some(self.at.subject()).filter(|own| own.contains(' ')).unwrap_or_else(|| name.clone())
+            }
+            Naming::Own => self.at.subject(),
+            Naming::Given(name) => name.clone(),
+            Naming::Member(name) => match self.at.subject() {
+                own if own.rsplit([' ', '.']).next() == Some(name) => own,
+                own => format!("{own}.{name}"),
+            },
+        }
+    }
+
+    pub fn location(&self) -> Location {
+        Location {
+            file: self.at.file.name.to_owned(),
+            line: self.at.at(self.keyword).line(),
+            side: self.side,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Finding<'d> {
+    pub fact: Fact,
+    pub origin: Origin<'d>,
+    /// What happened to the origin's subject, in the same words for both directions.
+    pub detail: String,
+    /// Base and head in full, where `detail` may be cut short.
+    pub values: [String; 2],
+}
+
+impl<'d> Finding<'d> {
+    pub fn new(
+        fact: Fact,
+        origin: Origin<'d>,
+        detail: impl Into<String>,
+        values: [impl ToString; 2],
+    ) -> Self {
+        Self { fact, origin, detail: detail.into(), values: values.map(|value| value.to_string()) }
+    }
+
+    /// One that reads `topic before → after`.
+    pub fn changed(fact: Fact, origin: Origin<'d>, topic: &str, values: [impl ToString; 2]) -> Self {
+        let values = values.map(|value| value.to_string());
+        let [before, after] = [&values[0], &values[1]].map(|value| crate::words::shortened(value, 160));
+        Self::new(fact, origin, format!("{topic} {before} → {after}"), [&values[0], &values[1]])
+    }
+}
+
+/// Whether a parameter, body or property is there, and must be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Presence {
+    Missing,
+    Optional,
+    Required,
+}
+
+impl Presence {
+    pub fn of(required: Option<bool>) -> Self {
+        required.map_or(Self::Missing, |required| if required { Self::Required } else { Self::Optional })
+    }
+
+    /// `facts` are those for: added as required, added as optional, removed, became required, became optional.
+    pub fn finding<'d>(sides: [Self; 2], facts: [Fact; 5], origin: Origin<'d>) -> Option<Finding<'d>> {
+        let (fact, detail) = match sides {
+            [Self::Missing, Self::Required] => (facts[0], "added, required"),
+            [Self::Missing, Self::Optional] => (facts[1], "added"),
+            [Self::Optional | Self::Required, Self::Missing] => (facts[2], "removed"),
+            [Self::Optional, Self::Required] => (facts[3], "became required"),
+            [Self::Required, Self::Optional] => (facts[4], "became optional"),
+            _ => return None,
+        };
+        Some(Finding::new(
+            fact,
+            origin,
+            detail,
+            sides.map(|side| ["missing", "optional", "required"][side as usize]),
+        ))
+    }
+}
+
+/// A spot in one operation.
+#[derive(Clone, Default)]
+pub struct Site {
+    pub operation: usize,
+    pub status: Option<String>,
+    /// From the operation down, as in `.responses.200.content.application/json.schema`.
+    pub schema_path: String,
+    /// Such as `query parameter limit` or `request body`.
+    pub part: String,
+    /// Inside that part's value, as in `owner.tags[]`.
+    pub field: String,
+}
+
+impl Site {
+    pub fn inside(&self, schema_path: std::fmt::Arguments<'_>) -> Self {
+        Self { schema_path: format!("{}.{schema_path}", self.schema_path), ..self.clone() }
+    }
+}
+
+pub struct Change<'d> {
+    pub finding: Finding<'d>,
+    pub direction: Direction,
+    /// Never empty.
+    pub sites: Vec<Site>,
+    /// A whole body or parameter for the first site, which the sender's schema accepts and the other refuses.
+    pub witness: Option<Json>,
+}
+
+impl Change<'_> {
+    pub fn verdict(&self) -> (&'static str, Severity) {
+        self.finding.fact.verdict(self.direction)
+    }
+}

@@ -1,0 +1,74 @@
+//! Whether the credentials that were enough still are.
+
+use super::{Finding, Origin};
+use crate::contract::kinds::Fact;
+use crate::contract::model::{Credential, Operation, Scheme, Security};
+
+pub(super) fn compare<'d>(sides: [&Operation<'d>; 2]) -> Option<Finding<'d>> {
+    let [base, head] = sides.map(|side| &side.security);
+    let fact = match (admits_all(head, base), admits_all(base, head)) {
+        (true, true) => return None,
+        (true, false) => Fact::SecurityRelaxed,
+        (false, true) => Fact::SecurityTightened,
+        (false, false) => Fact::SecurityChanged,
+    };
+    let origin = match redefined(base, head) {
+        Some(origin) => origin,
+        None => Origin::of([base.at, head.at])?,
+    };
+    Some(Finding::changed(fact, origin, "needs", [describe(base), describe(head)]))
+}
+
+/// Whether a caller who satisfies any alternative of `held` satisfies `demanded`.
+fn admits_all(demanded: &Security<'_>, held: &Security<'_>) -> bool {
+    held.alternatives
+        .iter()
+        .all(|held| demanded.alternatives.iter().any(|demanded| satisfies(held, demanded)))
+}
+
+fn satisfies(held: &[Credential<'_>], demanded: &[Credential<'_>]) -> bool {
+    demanded.iter().all(|need| {
+        held.iter().any(|have| have.scheme == need.scheme && have.scopes.is_superset(&need.scopes))
+    })
+}
+
+/// The scheme whose definition changed, where the requirement names the same schemes and scopes.
+fn redefined<'d>(base: &Security<'d>, head: &Security<'d>) -> Option<Origin<'d>> {
+    let credentials = |security: &Security<'d>| security.alternatives.concat();
+    let (old, new) = (credentials(base), credentials(head));
+    let lacks = |all: &[Credential<'_>], one: &Credential<'_>| {
+        all.iter().all(|other| (other.name, &other.scopes) != (one.name, &one.scopes))
+    };
+    if old.iter().any(|one| lacks(&new, one)) || new.iter().any(|one| lacks(&old, one)) {
+        return None;
+    }
+    let is_new =
+        |all: &[Credential<'_>], one: &Credential<'_>| all.iter().all(|other| other.scheme != one.scheme);
+    let changed =
+        new.iter().find(|one| is_new(&old, one)).or_else(|| old.iter().find(|one| is_new(&new, one)))?;
+    new.iter().find(|one| one.name == changed.name)?.defined_at.map(Origin::head)
+}
+
+fn describe(security: &Security<'_>) -> String {
+    let credential = |credential: &Credential<'_>| {
+        let what = match &credential.scheme {
+            Scheme::ApiKey { location, name } => format!("{location} {name}"),
+            Scheme::Http(word) => format!("HTTP {word}"),
+            Scheme::Token(what) | Scheme::Other(what) => what.clone(),
+        };
+        let scopes = Vec::from_iter(credential.scopes.iter().copied()).join(" ");
+        format!(
+            "{}{} ({what})",
+            credential.name,
+            if scopes.is_empty() { scopes } else { format!(" [{scopes}]") }
+        )
+    };
+    let alternative = |all: &Vec<Credential<'_>>| {
+        let mut credentials: Vec<_> = all.iter().map(credential).collect();
+        credentials.sort();
+        if all.is_empty() { "no credentials".to_owned() } else { credentials.join(" and ") }
+    };
+    let mut alternatives: Vec<_> = security.alternatives.iter().map(alternative).collect();
+    alternatives.sort();
+    alternatives.join(" or ")
+}

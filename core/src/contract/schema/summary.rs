@@ -1,0 +1,222 @@
+//! What is worth knowing of every term in advance. Each walk keeps its own stack, so a chain of
+//! any length costs no recursion.
+
+use std::mem::discriminant;
+
+use super::term::{Keyword, Term, TermId, Terms, Union};
+use crate::contract::source::Spot;
+use crate::document::{Kind, mix};
+
+/// What a schema says of `null`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Null {
+    Refused,
+    /// `type` allows it and `enum` does not, so a validator refuses it.
+    Unlisted,
+    /// The author meant to allow it, in a spelling that a strict validator does not honour.
+    Intended,
+    Allowed,
+    /// No keyword speaks of types.
+    #[default]
+    Unsaid,
+}
+
+impl Null {
+    pub fn is_allowed(self) -> bool {
+        self >= Self::Intended
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Summary {
+    pub null: Null,
+    pub read_only: bool,
+    pub write_only: bool,
+    /// Equal for terms that say the same, whatever their names and order. A term that reaches a
+    /// cycle has none.
+    pub hash: Option<u64>,
+    reaches_unresolved: bool,
+}
+
+impl<'d> Terms<'d> {
+    pub fn new(root: Spot<'d>, all: Vec<Term<'d>>) -> Self {
+        let mut terms = Self { root, summaries: vec![Summary::default(); all.len()], all };
+        for id in terms.post_order(|keyword, visit| keyword.for_each_peer(visit)) {
+            terms.summaries[id] = Summary {
+                null: terms.null_of(id),
+                read_only: terms.is_marked(id, &Keyword::ReadOnly, |summary| summary.read_only),
+                write_only: terms.is_marked(id, &Keyword::WriteOnly, |summary| summary.write_only),
+                ..Summary::default()
+            };
+        }
+        for id in terms.post_order(|keyword, visit| keyword.for_each_term(visit)) {
+            terms.summaries[id].hash = terms.hash_of(id);
+        }
+        terms.spread_unresolved();
+        terms
+    }
+
+    pub fn keywords(&self, id: TermId) -> &[Keyword<'d>] {
+        &self.all[id].keywords
+    }
+
+    /// Every term after those that it leads to, cycles aside.
+    fn post_order(&self, edges: impl Fn(&Keyword<'_>, &mut dyn FnMut(TermId))) -> Vec<TermId> {
+        let mut order = Vec::with_capacity(self.all.len());
+        let mut entered = vec![false; self.all.len()];
+        let mut stack: Vec<_> = (0..self.all.len()).rev().map(|id| (id, false)).collect();
+        while let Some((id, leaving)) = stack.pop() {
+            if leaving {
+                order.push(id);
+            } else if !std::mem::replace(&mut entered[id], true) {
+                stack.push((id, true));
+                self.keywords(id)
+                    .iter()
+                    .for_each(|keyword| edges(keyword, &mut |to| stack.push((to, false))));
+            }
+        }
+        order
+    }
+
+    fn null_of(&self, id: TermId) -> Null {
+        let said = |allowed| if allowed { Null::Allowed } else { Null::Refused };
+        let (mut types, mut values, mut others, mut nullable) =
+            (Null::Unsaid, Null::Unsaid, Null::Unsaid, None);
+        for keyword in self.keywords(id) {
+            match keyword {
+                Keyword::Types(allowed) => types = said(allowed.has(Kind::Null)),
+                Keyword::Values(listed) => {
+                    values = values.min(said(listed.iter().any(|value| value.kind == Kind::Null)));
+                }
+                Keyword::Nullable { official } => nullable = Some(*official),
+                Keyword::Union(union) => others = others.min(self.null_of_union(union)),
+                Keyword::AllOf(parts) => {
+                    for &part in parts {
+                        others = others.min(self.summaries[part].null);
+                        // `allOf: [$ref, {nullable: true}]` is a common way to make a reference nullable.
+                        if let [Keyword::Nullable { official }] = self.keywords(part) {
+                            nullable = Some(*official);
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        let strict = types.min(values).min(others);
+        match nullable {
+            Some(official) if strict == Null::Allowed || (official && values != Null::Refused) => {
+                Null::Allowed
+            }
+            Some(_) => Null::Intended,
+            None if (types, values) == (Null::Allowed, Null::Refused) => others.min(Null::Unlisted),
+            None => strict,
+        }
+    }
+
+    fn null_of_union(&self, union: &Union) -> Null {
+        let branches = union.branches.iter().map(|branch| self.summaries[branch.term].null);
+        let ambiguous = union.exclusive && branches.clone().filter(|null| null.is_allowed()).count() > 1;
+        match branches.clone().filter(|null| *null != Null::Unsaid).max() {
+            Some(Null::Allowed) if ambiguous => Null::Intended,
+            Some(said) if said.is_allowed() => said,
+            _ => branches.max().unwrap_or_default(),
+        }
+    }
+
+    fn is_marked(&self, id: TermId, mark: &Keyword<'_>, marked: fn(&Summary) -> bool) -> bool {
+        let only_null = |id| {
+            let is_null = |keyword: &_| matches!(keyword, Keyword::Types(types) if *types == super::Types::of(Kind::Null));
+            self.keywords(id).iter().any(is_null)
+        };
+        self.keywords(id).iter().any(|keyword| match keyword {
+            Keyword::AllOf(parts) => parts.iter().any(|part| marked(&self.summaries[*part])),
+            Keyword::Union(union) => {
+                let mut branches = union.branches.iter().filter(|branch| !only_null(branch.term)).peekable();
+                branches.peek().is_some() && branches.all(|branch| marked(&self.summaries[branch.term]))
+            }
+            _ => discriminant(keyword) == discriminant(mark),
+        })
+    }
+
+    fn hash_of(&self, id: TermId) -> Option<u64> {
+        let keywords = self.keywords(id).iter();
+        unordered(keywords.map(|keyword| Some((discriminant(keyword), self.hash_of_keyword(keyword)?))))
+    }
+
+    fn hash_of_keyword(&self, keyword: &Keyword<'_>) -> Option<u64> {
+        let hash = |id: &TermId| self.summaries[*id].hash;
+        let ordered = |ids: &[TermId]| ids.iter().try_fold(0, |all: u64, id| Some(mix((all, hash(id)?))));
+        Some(match keyword {
+            Keyword::Types(types) => mix(types),
+            Keyword::Values(values) => mix(values),
+            Keyword::Nullable { official } => mix(official),
+            Keyword::Minimum(bound) | Keyword::Maximum(bound) => mix(bound),
+            Keyword::MultipleOf(step) => mix(step),
+            Keyword::MinSize(kind, size) | Keyword::MaxSize(kind, size) => mix((kind, size)),
+            Keyword::Format(text)
+            | Keyword::Pattern(text)
+            | Keyword::Discriminator(text)
+            | Keyword::Unresolved { reference: text, .. } => mix(text),
+            Keyword::Items { prefix, rest } => mix((ordered(prefix)?, hash(rest)?)),
+            Keyword::Members(members) => mix((
+                unordered(members.properties.iter().map(|one| Some((one.name, hash(&one.term)?))))?,
+                unordered(members.patterns.iter().map(|(pattern, term)| Some((pattern, hash(term)?))))?,
+                hash(&members.rest)?,
+            )),
+            Keyword::UnevaluatedProperties(term) | Keyword::PropertyNames(term) => hash(term)?,
+            Keyword::Required(names) => unordered(names.iter().map(Some))?,
+            Keyword::Requires(present, needed) => mix((present, needed)),
+            Keyword::AllOf(parts) => unordered(parts.iter().map(hash))?,
+            Keyword::Union(Union { branches, exclusive }) => mix((
+                unordered(branches.iter().map(|branch| Some((hash(&branch.term)?, hash(&branch.tag)?))))?,
+                exclusive,
+            )),
+            Keyword::Opaque(opaque) => mix((opaque.keyword, &opaque.detail, ordered(&opaque.parts)?)),
+            Keyword::Default(value) => mix(value),
+            Keyword::UniqueItems | Keyword::ReadOnly | Keyword::WriteOnly | Keyword::Deprecated => 0,
+        })
+    }
+
+    /// The message of a term that is an unresolved `$ref`.
+    pub fn problem(&self, id: TermId) -> Option<&str> {
+        self.keywords(id).iter().find_map(|keyword| match keyword {
+            Keyword::Unresolved { problem, .. } => Some(problem.as_str()),
+            _ => None,
+        })
+    }
+
+    /// The messages of all unresolved `$ref`s in reach of `roots`.
+    pub fn problems(&self, roots: impl Iterator<Item = TermId>) -> Vec<&str> {
+        let mut seen = rustc_hash::FxHashSet::default();
+        let mut pending: Vec<_> = roots.collect();
+        let mut problems = Vec::new();
+        while let Some(id) = pending.pop() {
+            if self.summaries[id].reaches_unresolved && seen.insert(id) {
+                problems.extend(self.problem(id));
+                self.keywords(id).iter().for_each(|keyword| keyword.for_each_term(|to| pending.push(to)));
+            }
+        }
+        problems
+    }
+
+    fn spread_unresolved(&mut self) {
+        let mut pending: Vec<_> = (0..self.all.len()).filter(|id| self.problem(*id).is_some()).collect();
+        if pending.is_empty() {
+            return;
+        }
+        let mut parents = vec![Vec::new(); self.all.len()];
+        for (id, term) in self.all.iter().enumerate() {
+            term.keywords.iter().for_each(|keyword| keyword.for_each_term(|child| parents[child].push(id)));
+        }
+        while let Some(id) = pending.pop() {
+            if !std::mem::replace(&mut self.summaries[id].reaches_unresolved, true) {
+                pending.extend(&parents[id]);
+            }
+        }
+    }
+}
+
+/// A hash of the items in any order, if each of them has one.
+pub fn unordered<T: std::hash::Hash>(mut items: impl Iterator<Item = Option<T>>) -> Option<u64> {
+    items.try_fold(0_u64, |all, item| Some(all.wrapping_add(mix(item?))))
+}

@@ -1,0 +1,312 @@
+//! Checks a value against a schema as written. It proves witnesses and judges recorded replies.
+
+use std::cmp::Ordering;
+
+use rustc_hash::FxHashSet;
+
+use super::numbers::is_multiple;
+use super::shape::{SchemaId, Shapes};
+use super::summary::Null;
+use super::term::{ANY, Keyword, Literal, Members, NOTHING, Opaque, TermId, Union};
+use crate::contract::model::Direction;
+use crate::document::{Kind, Node};
+
+/// Each level costs a few stack frames, and WebAssembly has little stack.
+const DEEPEST: usize = 200;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fit {
+    No,
+    /// A keyword that is not evaluated, an unresolved `$ref` or a limit stands in the way.
+    Unknown,
+    Yes,
+}
+
+impl Fit {
+    fn of(answer: Option<bool>) -> Self {
+        answer.map_or(Self::Unknown, |fits| if fits { Self::Yes } else { Self::No })
+    }
+}
+
+/// A value that does not fit, and the rule that it breaks.
+pub struct Violation<'v> {
+    pub value: Node<'v>,
+    pub rule: String,
+}
+
+pub struct Validator<'s, 'd, 'v> {
+    shapes: &'s Shapes<'d>,
+    direction: Direction,
+    pub violations: Vec<Violation<'v>>,
+    /// The terms being checked, each with the id of its value, the outermost first.
+    open: Vec<(TermId, usize)>,
+    steps_left: usize,
+    /// Without it, the first violation ends a check and none is recorded.
+    explains: bool,
+}
+
+impl<'s, 'd, 'v> Validator<'s, 'd, 'v> {
+    /// `size` is the length of the value's text, which bounds the work.
+    pub fn new(shapes: &'s Shapes<'d>, direction: Direction, size: usize) -> Self {
+        let steps_left = size.saturating_mul(20).saturating_add(50_000);
+        Self { shapes, direction, violations: Vec::new(), open: Vec::new(), steps_left, explains: true }
+    }
+
+    /// For a caller that needs only the answer, which is much quicker on large unions.
+    pub fn unexplained(self) -> Self {
+        Self { explains: false, ..self }
+    }
+
+    fn worst<T>(&mut self, checks: impl Iterator<Item = T>, check: impl Fn(&mut Self, T) -> Fit) -> Fit {
+        let mut worst = Fit::Yes;
+        for next in checks {
+            worst = worst.min(check(self, next));
+            if worst == Fit::No && !self.explains {
+                break;
+            }
+        }
+        worst
+    }
+
+    pub fn check(&mut self, schema: SchemaId, value: Node<'v>) -> Fit {
+        self.all(self.shapes.parts(schema).into_iter().map(|term| (term, value)))
+    }
+
+    fn all(&mut self, checks: impl Iterator<Item = (TermId, Node<'v>)>) -> Fit {
+        self.worst(checks, |validator, (term, value)| validator.term(term, value))
+    }
+
+    /// Checks without recording violations.
+    fn probe(&mut self, term: TermId, value: Node<'v>) -> Fit {
+        let recorded = self.violations.len();
+        let fit = self.term(term, value);
+        self.violations.truncate(recorded);
+        fit
+    }
+
+    fn demand(&mut self, fit: Fit, value: Node<'v>, rule: impl FnOnce() -> String) -> Fit {
+        if fit == Fit::No && self.explains {
+            self.violations.push(Violation { value, rule: rule() });
+        }
+        fit
+    }
+
+    fn term(&mut self, term: TermId, value: Node<'v>) -> Fit {
+        let terms = self.shapes.terms;
+        if term == ANY || self.open.contains(&(term, value.id())) {
+            return Fit::Yes;
+        }
+        if self.open.len() == DEEPEST || self.steps_left == 0 {
+            return Fit::Unknown;
+        }
+        self.steps_left -= 1;
+        if value.kind() == Kind::Null {
+            let is_nullable = |keyword: &_| matches!(keyword, Keyword::Nullable { .. });
+            let in_part = |keyword: &_| matches!(keyword, Keyword::AllOf(parts) if parts.iter().any(|part| matches!(terms.keywords(*part), [Keyword::Nullable { .. }])));
+            match terms.summaries[term].null {
+                Null::Intended => return Fit::Unknown,
+                Null::Allowed if terms.keywords(term).iter().any(|one| is_nullable(one) || in_part(one)) => {
+                    return Fit::Yes;
+                }
+                _ => {}
+            }
+        }
+        self.open.push((term, value.id()));
+        let relevant =
+            terms.keywords(term).iter().filter(|one| one.concerns().is_none_or(|kind| kind == value.kind()));
+        let fit = self.worst(relevant, |validator, keyword| validator.keyword(keyword, value));
+        self.open.pop();
+        fit
+    }
+
+    fn keyword(&mut self, keyword: &'d Keyword<'d>, value: Node<'v>) -> Fit {
+        match keyword {
+            Keyword::AllOf(parts) => self.all(parts.iter().map(|part| (*part, value))),
+            Keyword::Union(union) => self.union(union, value),
+            Keyword::Members(members) => self.members(members, value),
+            Keyword::Items { prefix, rest } => {
+                self.all(prefix.iter().chain(std::iter::repeat(rest)).copied().zip(value.items()))
+            }
+            Keyword::Required(names) => self.worst(names.iter(), |validator, name| {
+                let present =
+                    Fit::of(Some(value.get(name).is_some() || validator.is_never_sent(name, value)));
+                validator.demand(present, value, || format!("must have `{name}`"))
+            }),
+            Keyword::Opaque(opaque) => self.opaque(opaque, value),
+            Keyword::UnevaluatedProperties(term) => self.unevaluated(*term, value),
+            Keyword::PropertyNames(term) => {
+                let names = self.shapes.shape(*term);
+                let answers = value
+                    .entries()
+                    .map(|(name, _)| names.accepts(&Literal::new(Kind::String, name), &self.shapes.patterns));
+                let fit = answers.map(Fit::of).min().unwrap_or(Fit::Yes);
+                let is_sure = names.opaque.is_empty() && names.unresolved.is_empty() && !names.too_large;
+                self.demand(if is_sure { fit } else { Fit::Unknown }, value, || {
+                    "must fit propertyNames".into()
+                })
+            }
+            Keyword::Unresolved { .. } => Fit::Unknown,
+            _ => self.demand(Fit::of(self.satisfies(keyword, value)), value, || describe(keyword)),
+        }
+    }
+
+    /// For the keywords that hold no schema.
+    fn satisfies(&self, keyword: &Keyword<'_>, value: Node<'v>) -> Option<bool> {
+        let size =
+            || if value.kind() == Kind::String { value.text().chars().count() } else { value.count() } as u64;
+        Some(match keyword {
+            Keyword::Types(types) => types.allows(value.kind(), value.text()),
+            Keyword::Values(values) => {
+                let value = Literal::of(value);
+                values.binary_search_by(|own| (own.kind, &*own.text).cmp(&(value.kind, &value.text))).is_ok()
+            }
+            Keyword::Minimum(bound) => bound.admits(&value.as_decimal()?, Ordering::Greater),
+            Keyword::Maximum(bound) => bound.admits(&value.as_decimal()?, Ordering::Less),
+            Keyword::MultipleOf(step) => is_multiple(&value.as_decimal()?, step)?,
+            Keyword::MinSize(_, least) => size() >= *least,
+            Keyword::MaxSize(_, most) => size() <= *most,
+            Keyword::Pattern(pattern) => self.shapes.patterns.matches(pattern, value.text())?,
+            Keyword::Format("int32") if value.kind() == Kind::Number => {
+                let text = Literal::of(value).text;
+                text.parse::<i32>().is_ok() || text.parse::<i128>().is_err()
+            }
+            Keyword::UniqueItems => {
+                value.items().map(Literal::of).collect::<FxHashSet<_>>().len() == value.count()
+            }
+            Keyword::Requires(present, needed) => value.get(present).is_none() || value.get(needed).is_some(),
+            _ => true,
+        })
+    }
+
+    fn union(&mut self, union: &Union, value: Node<'v>) -> Fit {
+        let (mut fitting, mut unknown) = (0, 0);
+        let mut nearest: Option<(usize, Vec<Violation<'v>>)> = None;
+        for branch in &union.branches {
+            let recorded = self.violations.len();
+            let fit = self.all([(branch.tag, value), (branch.term, value)].into_iter());
+            let violations = self.violations.split_off(recorded);
+            (fitting, unknown) =
+                (fitting + usize::from(fit == Fit::Yes), unknown + usize::from(fit == Fit::Unknown));
+            if fitting > usize::from(union.exclusive) {
+                break;
+            }
+            // A branch of the wrong type or tag is not the one that was meant.
+            let weight = |one: &Violation<'_>| {
+                if one.rule.starts_with("must be") && one.value.id() == value.id()
+                    || one.rule.starts_with(ONE_OF)
+                {
+                    100
+                } else {
+                    1
+                }
+            };
+            let distance = violations.iter().map(weight).sum();
+            if fit == Fit::No && nearest.as_ref().is_none_or(|(least, _)| distance < *least) {
+                nearest = Some((distance, violations));
+            }
+        }
+        match (fitting, unknown) {
+            (0, 0) => {
+                self.violations.extend(nearest.into_iter().flat_map(|(_, violations)| violations));
+                Fit::No
+            }
+            (2.., _) if union.exclusive => self.demand(Fit::No, value, || AMBIGUOUS.into()),
+            (1.., _) if unknown == 0 || !union.exclusive => Fit::Yes,
+            _ => Fit::Unknown,
+        }
+    }
+
+    fn members(&mut self, members: &Members<'_>, value: Node<'v>) -> Fit {
+        let mut fit = Fit::Yes;
+        for (name, member) in value.entries() {
+            let mut by_pattern = Vec::new();
+            for (pattern, term) in &members.patterns {
+                match self.shapes.patterns.matches(pattern, name) {
+                    Some(matches) => by_pattern.extend(matches.then_some(*term)),
+                    None => return fit.min(Fit::Unknown),
+                }
+            }
+            let by_name = members.property(name).or(by_pattern.is_empty().then_some(members.rest));
+            fit = fit.min(self.all(by_name.into_iter().chain(by_pattern).map(|term| (term, member))));
+            if fit == Fit::No && !self.explains {
+                break;
+            }
+        }
+        fit
+    }
+
+    fn unevaluated(&mut self, rest: TermId, value: Node<'v>) -> Fit {
+        let shape = self.shapes.shape(self.open.last().map_or(ANY, |(term, _)| *term));
+        match &shape.objects[..] {
+            [object]
+                if object.patterns.is_empty() && object.rules.opaque.is_empty() && object.rest == rest =>
+            {
+                let is_declared =
+                    |name| object.fields.get(name).is_some_and(|field| field.declared_at.is_some());
+                self.all(
+                    value.entries().filter(|(name, _)| !is_declared(*name)).map(|(_, member)| (rest, member)),
+                )
+            }
+            _ => Fit::Unknown,
+        }
+    }
+
+    fn opaque(&mut self, opaque: &Opaque, value: Node<'v>) -> Fit {
+        match (opaque.keyword, &opaque.parts[..]) {
+            ("not", &[refused]) => {
+                let fit = match self.probe(refused, value) {
+                    Fit::Yes => Fit::No,
+                    Fit::No => Fit::Yes,
+                    Fit::Unknown => Fit::Unknown,
+                };
+                self.demand(fit, value, || "must not fit the schema under `not`".into())
+            }
+            ("if", &[condition, then, otherwise]) => match self.probe(condition, value) {
+                Fit::Yes => self.term(then, value),
+                Fit::No => self.term(otherwise, value),
+                Fit::Unknown => Fit::Unknown,
+            },
+            ("dependentSchemas", &[schema]) => {
+                self.term(if value.get(&opaque.detail).is_some() { schema } else { ANY }, value)
+            }
+            ("xml" | "contentMediaType" | "contentEncoding" | "contentSchema", _) => Fit::Yes,
+            _ => Fit::Unknown,
+        }
+    }
+
+    /// A required property that is read-only is not required in a request, nor a write-only one in a response.
+    fn is_never_sent(&self, name: &str, value: Node<'v>) -> bool {
+        let outermost = self.open.iter().find(|(_, id)| *id == value.id()).map_or(NOTHING, |(term, _)| *term);
+        self.shapes.shape(outermost).never_sends(name, self.direction)
+    }
+}
+
+const ONE_OF: &str = "must be one of";
+/// The rule that a value breaks when it fits two branches of a `oneOf`.
+pub const AMBIGUOUS: &str = "must fit only one branch of oneOf";
+
+fn describe(keyword: &Keyword<'_>) -> String {
+    let unit = |kind: &Kind| match kind {
+        Kind::String => "characters",
+        Kind::Array => "items",
+        _ => "properties",
+    };
+    match keyword {
+        Keyword::Types(super::Types::NONE) => "must not be there".to_owned(),
+        Keyword::Types(types) => format!("must be {types}"),
+        Keyword::Values(values) => format!("{ONE_OF} {}", super::listing(values)),
+        Keyword::Minimum(bound) => {
+            format!("must be {} {}", if bound.exclusive { "above" } else { "at least" }, bound.value)
+        }
+        Keyword::Maximum(bound) => {
+            format!("must be {} {}", if bound.exclusive { "below" } else { "at most" }, bound.value)
+        }
+        Keyword::MultipleOf(step) => format!("must be a multiple of {step}"),
+        Keyword::MinSize(kind, least) => format!("must have at least {least} {}", unit(kind)),
+        Keyword::MaxSize(kind, most) => format!("must have at most {most} {}", unit(kind)),
+        Keyword::Pattern(pattern) => format!("must match {pattern}"),
+        Keyword::Format(format) => format!("must fit in {format}"),
+        Keyword::Requires(present, needed) => format!("must have `{needed}` beside `{present}`"),
+        _ => "must have unique items".to_owned(),
+    }
+}

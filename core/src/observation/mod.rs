@@ -1,0 +1,4 @@
+//! What was seen: replies, pages and the output of commands, with secrets masked. Nothing here concludes.
+
+pub mod secrets;
+pub mod snapshot;

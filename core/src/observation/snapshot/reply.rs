@@ -1,0 +1,155 @@
+//! One sample of a route, with the parts that it shares with the first filled in.
+
+use serde::Deserialize;
+
+use super::{BodyKind, Entry, Page, Redirect};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Reply<'r> {
+    first: &'r Entry<'r>,
+    own: &'r Entry<'r>,
+}
+
+/// A body, as far as the snapshot holds it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Body<'r> {
+    Json(&'r str),
+    Text(&'r str),
+    /// Binary, past the size limit, or in behavior-diff's format.
+    Hashed,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct TextHash<'r> {
+    text_hash: &'r str,
+    bytes: usize,
+}
+
+/// A content type in lower case, without parameters.
+pub(crate) fn media_type(content_type: &str) -> String {
+    content_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
+}
+
+/// Times too far from 1970 come from no clock, and would overflow sums.
+fn window(start: i64, end: i64) -> Option<(i64, i64)> {
+    [start, end].iter().all(|time| time.unsigned_abs() < 1 << 53).then_some((start, end))
+}
+
+impl Page {
+    pub(crate) fn window(&self) -> Option<(i64, i64)> {
+        window(self.opened_at, self.settled_at)
+    }
+}
+
+impl<'r> Entry<'r> {
+    /// The record first. A 429 that ended the sampling is no sample.
+    pub(crate) fn replies(&'r self) -> impl Iterator<Item = Reply<'r>> {
+        let later = self.samples.iter().filter(|sample| sample.status != Some(429));
+        std::iter::once(self).chain(later).map(|own| Reply { first: self, own })
+    }
+}
+
+impl<'r> Reply<'r> {
+    /// The status, or why there is none.
+    pub(crate) fn answer(self) -> Result<u16, &'r str> {
+        match (&self.own.error, self.own.status.or(self.first.status)) {
+            (None, Some(status)) => Ok(status),
+            (error, _) => {
+                Err(error.as_ref().or(self.first.error.as_ref()).map_or("no reply", String::as_str))
+            }
+        }
+    }
+
+    pub(crate) fn window(self) -> Option<(i64, i64)> {
+        window(self.own.sent_at?, self.own.received_at?)
+    }
+
+    pub(crate) fn content_type(self) -> &'r str {
+        self.own.content_type.as_ref().or(self.first.content_type.as_ref()).map_or("", String::as_str)
+    }
+
+    pub(crate) fn claims_json(self) -> bool {
+        let media_type = media_type(self.content_type());
+        media_type.contains("application/json") || media_type.contains("+json")
+    }
+
+    /// Old snapshots have neither headers nor redirects.
+    pub(crate) fn has_headers(self) -> bool {
+        self.own.headers.is_some() || self.first.headers.is_some()
+    }
+
+    pub(crate) fn headers(self) -> impl Iterator<Item = (&'r str, &'r str)> + Clone {
+        let own = self.own.headers.as_ref();
+        let inherited = move |(name, _): &(&String, &String)| {
+            !own.is_some_and(|own| own.contains_key(*name)) && !self.own.missing_headers.contains(name)
+        };
+        let all = self.first.headers.iter().flatten().filter(inherited).chain(own.into_iter().flatten());
+        all.map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    pub(crate) fn redirects(self) -> &'r [Redirect] {
+        self.own.redirects.as_ref().or(self.first.redirects.as_ref()).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn page(self) -> Option<&'r Page> {
+        self.own.page.as_deref()
+    }
+
+    pub(crate) fn dom(self) -> Option<&'r str> {
+        let own = self.page().filter(|page| page.error.is_none())?;
+        Some(if own.dom.is_empty() { &self.first.page.as_ref()?.dom } else { &own.dom })
+    }
+
+    fn with_body(self) -> &'r Entry<'r> {
+        if self.own.content.is_some() || self.own.body.is_some() { self.own } else { self.first }
+    }
+
+    /// Whether both are samples of one route that store their body and its type once.
+    pub(crate) fn repeats_body_of(self, other: Self) -> bool {
+        std::ptr::eq(self.with_body(), other.with_body()) && self.content_type() == other.content_type()
+    }
+
+    pub(crate) fn has_body_of(self, other: Self) -> bool {
+        let described =
+            |reply: Self| (reply.content_type(), &reply.with_body().content, &reply.with_body().text);
+        // A body that was known from the other side when it was read is the very same slice.
+        let (ours, theirs) = (self.stored_body(), other.stored_body());
+        described(self) == described(other) && (std::ptr::eq(ours, theirs) || ours == theirs)
+    }
+
+    /// The value of the `body` key, as JSON.
+    pub(crate) fn stored_body(self) -> &'r str {
+        self.with_body().body.as_deref().unwrap_or("null")
+    }
+
+    pub(crate) fn kind(self) -> Option<BodyKind> {
+        self.with_body().content.as_ref().map(|content| content.kind)
+    }
+
+    pub(crate) fn body(self) -> Body<'r> {
+        match (self.kind(), &self.with_body().text) {
+            (_, Some(text)) => Body::Text(text),
+            (Some(BodyKind::Json), _) => Body::Json(self.stored_body()),
+            (None, _) if self.claims_json() && self.text_hash().is_none() => Body::Json(self.stored_body()),
+            (Some(BodyKind::Text), _) if self.raw_hash().is_some_and(|(_, size)| size == 0) => Body::Text(""),
+            _ => Body::Hashed,
+        }
+    }
+
+    /// The hash and size of the body's bytes.
+    pub(crate) fn raw_hash(self) -> Option<(&'r str, usize)> {
+        self.with_body().content.as_ref().map(|content| (content.sha256.as_str(), content.size))
+    }
+
+    /// The hash and size that behavior-diff takes, of the body's lossy text.
+    pub(crate) fn text_hash(self) -> Option<(&'r str, usize)> {
+        let stored = Some(self.stored_body()).filter(|body| body.starts_with('{'))?;
+        serde_json::from_str(stored).ok().map(|TextHash { text_hash, bytes }| (text_hash, bytes))
+    }
+}
+
+/// Whether a request with this method may be repeated without effect.
+pub fn is_read(method: &str) -> bool {
+    ["GET", "HEAD", "OPTIONS"].iter().any(|safe| method.eq_ignore_ascii_case(safe))
+}

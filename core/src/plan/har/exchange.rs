@@ -1,0 +1,190 @@
+//! One entry of a recording, and whether it is worth replaying.
+
+use std::borrow::Cow;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use jiff::Timestamp;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::document::Node;
+use crate::observation::secrets::{Origin, Secrets};
+use crate::observation::snapshot::is_read;
+
+/// Chromium's names for what a page loads besides documents and calls.
+const ASSET_KINDS: &str = "stylesheet script image font media manifest texttrack websocket preflight ping";
+const ASSET_TYPES: &str = "image/ font audio/ video/ css javascript ecmascript wasm application/manifest";
+const ASSET_ENDINGS: &str =
+    "js mjs css map png jpg jpeg gif svg ico webp avif woff woff2 ttf otf eot mp4 webm wasm";
+/// Headers that belong to the connection, the browser or one moment.
+const NOT_REPLAYED: &str = "host connection keep-alive te upgrade priority pragma cache-control content-length \
+    content-encoding transfer-encoding accept-encoding accept-language user-agent cookie referer origin dnt \
+    purpose expect upgrade-insecure-requests traceparent tracestate baggage sentry-trace x-request-id \
+    x-correlation-id";
+const NOT_REPLAYED_PREFIXES: &str = ": sec- if- proxy- x-forwarded- x-b3- x-datadog-";
+
+pub(super) struct Exchange<'h> {
+    entry: Node<'h>,
+    pub started: Option<Timestamp>,
+    pub method: String,
+    pub origin: String,
+    /// The path and the query.
+    pub target: String,
+}
+
+fn lists(words: &str, word: &str) -> bool {
+    words.split(' ').any(|listed| listed == word)
+}
+
+fn text<'h>(node: Node<'h>, keys: &[&str]) -> &'h str {
+    keys.iter().try_fold(node, |node, key| node.get(key)).and_then(Node::as_str).unwrap_or_default()
+}
+
+fn pairs<'h>(node: Node<'h>, keys: &[&str]) -> impl Iterator<Item = (&'h str, &'h str)> + use<'h> {
+    let list = keys.iter().try_fold(node, |node, key| node.get(key));
+    list.into_iter().flat_map(Node::items).map(|pair| (text(pair, &["name"]), text(pair, &["value"])))
+}
+
+impl<'h> Exchange<'h> {
+    /// Nothing for an entry that is no HTTP request, such as a `data:` URL.
+    pub fn read(entry: Node<'h>) -> Option<Self> {
+        let (scheme, rest) = text(entry, &["request", "url"]).split('#').next()?.split_once("://")?;
+        let (authority, target) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
+        let origin = format!("{scheme}://{}", authority.rsplit('@').next()?).to_ascii_lowercase();
+        let (path, query) = target.split_once('?').unwrap_or((target, ""));
+        // `_=1700000000000` only defeats caches.
+        let query: Vec<_> =
+            query.split('&').filter(|pair| !pair.is_empty() && !pair.starts_with("_=")).collect();
+        let mark = if query.is_empty() { "" } else { "?" };
+        let target = format!("{}{mark}{}", if path.is_empty() { "/" } else { path }, query.join("&"));
+        let method = text(entry, &["request", "method"]).to_ascii_uppercase();
+        let is_http = origin.starts_with("http://") || origin.starts_with("https://");
+        let started = text(entry, &["startedDateTime"]).parse().ok();
+        (is_http && !method.is_empty() && method.bytes().all(|byte| byte.is_ascii_alphabetic()))
+            .then_some(Self { entry, started, method, origin, target })
+    }
+
+    fn header(&self, side: &str, name: &str) -> Option<&'h str> {
+        pairs(self.entry, &[side, "headers"])
+            .find(|(found, _)| found.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value)
+    }
+
+    fn reply_type(&self) -> String {
+        let recorded = text(self.entry, &["response", "content", "mimeType"]);
+        self.header("response", "content-type").unwrap_or(recorded).to_ascii_lowercase()
+    }
+
+    fn body_type(&self) -> &'h str {
+        self.header("request", "content-type")
+            .unwrap_or(text(self.entry, &["request", "postData", "mimeType"]))
+    }
+
+    pub fn sends_json(&self) -> bool {
+        self.body_type().contains("json")
+    }
+
+    pub fn is_read(&self) -> bool {
+        is_read(&self.method)
+    }
+
+    pub fn has_cookies(&self, side: &str) -> bool {
+        let name = if side == "request" { "cookie" } else { "set-cookie" };
+        self.header(side, name).is_some() || pairs(self.entry, &[side, "cookies"]).next().is_some()
+    }
+
+    /// A page or a call to an API, as against an asset, a preflight, a tunnel or a socket.
+    pub fn is_call(&self) -> bool {
+        let reply_type = self.reply_type();
+        let path = self.target.split('?').next().unwrap_or_default().to_ascii_lowercase();
+        let is_asset = lists(ASSET_KINDS, text(self.entry, &["_resourceType"]))
+            || ASSET_TYPES.split(' ').any(|part| reply_type.contains(part))
+            || path.rsplit_once('.').is_some_and(|(_, ending)| {
+                lists(ASSET_ENDINGS, ending) && (ending == "map" || !reply_type.contains("json"))
+            });
+        let is_plumbing = self.method == "CONNECT"
+            || ["access-control-request-method", "upgrade"]
+                .iter()
+                .any(|name| self.header("request", name).is_some());
+        !is_asset && !is_plumbing
+    }
+
+    /// Equal for repeats of one request.
+    pub fn identity(&self) -> (&str, &str, &str, Option<Cow<'h, str>>) {
+        (&self.origin, &self.method, &self.target, self.body())
+    }
+
+    /// Why the request cannot be replayed, if it cannot.
+    pub fn obstacle(&self) -> Option<&'static str> {
+        if self.reply_type().contains("event-stream") {
+            return Some("the reply is a stream that does not end");
+        }
+        if self.is_multipart() {
+            return Some("recordings leave out the files of a multipart form");
+        }
+        // A recorded page must not be able to put the environment into a request.
+        let body = self.body().unwrap_or_default();
+        let is_template = |text: &str| text.contains("{{") && text.contains("env.");
+        (is_template(&self.target)
+            || is_template(&body)
+            || self.replayed_headers().any(|(_, value)| is_template(value)))
+        .then_some("it holds text that `capture` would fill from the environment")
+    }
+
+    fn is_multipart(&self) -> bool {
+        self.body_type().contains("multipart")
+    }
+
+    pub fn replayed_headers(&self) -> impl Iterator<Item = (String, &'h str)> {
+        let recorded = pairs(self.entry, &["request", "headers"])
+            .map(|(name, value)| (name.to_ascii_lowercase(), value));
+        let lacks_type = self.header("request", "content-type").is_none() && self.body().is_some();
+        let body_type = lacks_type.then(|| ("content-type".to_owned(), self.body_type()));
+        recorded.chain(body_type).filter(|(name, value)| {
+            let is_token = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
+            is_token
+                && !name.is_empty()
+                && !lists(NOT_REPLAYED, name)
+                && !NOT_REPLAYED_PREFIXES.split(' ').any(|prefix| name.starts_with(prefix))
+                && !matches!(*value, "" | "*/*")
+        })
+    }
+
+    /// A recorder may give a form as its fields alone.
+    pub fn body(&self) -> Option<Cow<'h, str>> {
+        let whole = self.stored_text("request", "postData");
+        let encoded = |text| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string().replace("%5F", "_");
+        let field = |(name, value)| format!("{}={}", encoded(name), encoded(value));
+        let fields =
+            || pairs(self.entry, &["request", "postData", "params"]).map(field).collect::<Vec<_>>().join("&");
+        let body = if whole.is_empty() { fields().into() } else { whole };
+        (!body.is_empty() && !self.is_multipart()).then_some(body)
+    }
+
+    pub fn reply_text(&self) -> Cow<'h, str> {
+        self.stored_text("response", "content")
+    }
+
+    /// Some proxies store every body in base64, that of a request too.
+    fn stored_text(&self, side: &str, body: &str) -> Cow<'h, str> {
+        let [stored, encoding] = ["text", "encoding"].map(|key| text(self.entry, &[side, body, key]));
+        let decoded =
+            (encoding == "base64").then(|| String::from_utf8(BASE64_STANDARD.decode(stored).ok()?).ok());
+        decoded.flatten().map_or(stored.into(), Cow::Owned)
+    }
+
+    pub fn teach(&self, secrets: &mut Secrets) {
+        secrets.learn("", text(self.entry, &["request", "url"]), Origin::Given);
+        secrets.learn_document(&self.body().unwrap_or_default(), Origin::Given);
+        for (side, origin) in [("request", Origin::Given), ("response", Origin::Brought)] {
+            pairs(self.entry, &[side, "headers"])
+                .for_each(|(name, value)| secrets.learn(name, value, origin));
+            for (name, value) in pairs(self.entry, &[side, "cookies"]) {
+                secrets.learn("cookie", &format!("{name}={value}"), origin);
+            }
+        }
+        if self.is_call() {
+            secrets.learn_document(&self.reply_text(), Origin::Brought);
+        }
+    }
+}
