@@ -51,8 +51,8 @@ pub mod compare;
 pub mod report;
 
 pub use compare::{Snapshots, compare_json};
-pub use contract::{FailOn, Spec, compare_openapi};
+pub use contract::Spec;
 pub use error::Error;
 pub use input::Input;
 pub use options::Options;
-pub use report::{Format, Report, Verdict};
+pub use report::{FailOn, Format, Report, Verdict, compare_openapi};

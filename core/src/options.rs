@@ -1,7 +1,8 @@
 //! What every comparison can be told.
 
-use crate::report::{InputDigest, Role};
+use crate::input::{InputDigest, Role};
 use crate::rules::{Rule, read_rules};
+use crate::sides::Sides;
 use crate::{Error, Input};
 
 /// A piece of work that a host may run on another thread.
@@ -69,11 +70,11 @@ impl Options {
     }
 
     /// Does `work` for both sides, at once where the host allows it.
-    pub(crate) fn both<I: Sync, T: Send>(&self, sides: [I; 2], work: impl Fn(&I) -> T + Sync) -> [T; 2] {
-        let (mut first, mut second) = (None, None);
+    pub(crate) fn both<I: Sync, T: Send>(&self, sides: Sides<I>, work: impl Fn(&I) -> T + Sync) -> Sides<T> {
+        let (mut base, mut head) = (None, None);
         if let Some(run_both) = self.run_both {
-            run_both(&mut || first = Some(work(&sides[0])), &mut || second = Some(work(&sides[1])));
+            run_both(&mut || base = Some(work(&sides.base)), &mut || head = Some(work(&sides.head)));
         }
-        [first.unwrap_or_else(|| work(&sides[0])), second.unwrap_or_else(|| work(&sides[1]))]
+        Sides { base, head }.zip(sides).map(|(done, side)| done.unwrap_or_else(|| work(&side)))
     }
 }

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::document::read_config;
 use crate::document::{Document, Json, Kind, Selector};
-use crate::report::{Cause, Note, NoteKind};
 use crate::{Error, Input};
 
 /// One rule: a reason, an optional scope, and exactly one action.
@@ -110,25 +109,7 @@ pub fn read_rules(input: Input<'_>) -> Result<Vec<Rule>, Error> {
     }
 }
 
-/// The rule to paste that accepts the change with this fingerprint.
-pub(crate) fn accept_rule(fingerprint: &str) -> String {
-    format!(r#"{{"accept": "{fingerprint}", "reason": "why this is intended"}}"#)
-}
-
 /// The reason for which a rule accepts the change with this fingerprint, if one does.
 pub(crate) fn accepting<'r>(rules: &'r [Rule], fingerprint: &str) -> Option<&'r str> {
     rules.iter().find(|rule| rule.accept.as_deref() == Some(fingerprint)).map(|rule| rule.reason.as_str())
-}
-
-pub(crate) fn unused_note(rule: &Rule) -> Note {
-    Note { kind: NoteKind::UnusedRule, text: format!("This rule matched nothing: {rule}") }
-}
-
-/// Notes for the accept rules that none of the `accepted` causes answers to.
-pub(crate) fn unused_accepts<'r>(
-    rules: &'r [Rule],
-    accepted: &'r [Cause],
-) -> impl Iterator<Item = Note> + 'r {
-    let unused = |fingerprint: &String| accepted.iter().all(|cause| cause.fingerprint != *fingerprint);
-    rules.iter().filter(move |rule| rule.accept.as_ref().is_some_and(unused)).map(unused_note)
 }

@@ -66,6 +66,14 @@ impl<T> Sides<T> {
         Sides { base: (self.base, other.base), head: (self.head, other.head) }
     }
 
+    /// `own` on `side`, and `other` on the other.
+    pub fn placed(side: Side, own: T, other: T) -> Self {
+        match side {
+            Side::Base => Self { base: own, head: other },
+            Side::Head => Self { base: other, head: own },
+        }
+    }
+
     pub fn take(self, side: Side) -> T {
         match side {
             Side::Base => self.base,

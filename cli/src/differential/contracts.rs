@@ -2,6 +2,7 @@
 
 use samediff_core::plan::routes_from_openapi;
 use samediff_core::report::differential::ContractResult;
+use samediff_core::sides::Sides;
 use samediff_core::{FailOn, compare_openapi};
 
 use super::Run;
@@ -40,7 +41,7 @@ pub fn compare(run: &Run<'_>, path: String, sides: &[Read]) -> ContractResult {
             _ => format!("{path} is missing at base and at head"),
         }),
     };
-    ContractResult { path, exists, report }
+    ContractResult { path, exists: Sides::new(exists[0], exists[1]), report }
 }
 
 /// Routes for a service that lists none. They come from base's contract, which is what callers know.

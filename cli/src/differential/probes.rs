@@ -11,6 +11,7 @@ use samediff_core::limits::{MIB, OUTPUT_BYTES};
 use samediff_core::observation::secrets::{Masker, Origin};
 use samediff_core::report::Note;
 use samediff_core::report::differential::{ProbeArtifacts, ProbeResult, ProbeSide, SideStatus, warning};
+use samediff_core::sides::Sides;
 
 use super::config::Probe;
 use super::process::{Ending, Keep};
@@ -169,7 +170,7 @@ impl<'r> ProbeCheck<'r> {
             command,
             rerun_command,
             artifacts,
-            sides,
+            sides: Sides::new(base.clone(), head.clone()),
             report: self.report,
         })
     }

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use samediff_core::report::{InputDigest, Role};
+use samediff_core::sides::Sides;
 
 use super::Selection;
 use super::repository::Repository;
@@ -54,8 +55,8 @@ impl Refs {
         self.commits.each_ref().map(String::as_str)
     }
 
-    pub fn digests(&self) -> [InputDigest; 2] {
-        [(0, Role::Before), (1, Role::After)].map(|(side, role)| InputDigest {
+    pub fn digests(&self) -> Sides<InputDigest> {
+        Sides::new((0, Role::Before), (1, Role::After)).map(|(side, role)| InputDigest {
             role,
             name: self.names[side].clone(),
             sha256: None,

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::features::Features;
 use super::sequence::{Pair, common, gaps, longest_rising, unique_pairs};
 use crate::document::{Kind, Node, looks_random, mix};
+use crate::sides::{Side, Sides};
 
 /// What the caller knows about the two arrays.
 pub(crate) struct Hints<'h> {
@@ -58,7 +59,8 @@ pub(crate) fn align_items<'d>(before: &[Node<'d>], after: &[Node<'d>], hints: &H
         let differing = before.iter().zip(after).find(|(a, b)| !a.equals(**b));
         differing.map_or(std::cmp::Ordering::Equal, |(a, b)| a.written_order(*b))
     });
-    let sides = if swapped.is_gt() { [after, before] } else { [before, after] };
+    let side_of_before = if swapped.is_gt() { Side::Head } else { Side::Base };
+    let sides = Sides::placed(side_of_before, before, after);
     let mut matcher = Matcher { sides, hints, partners: sides.map(|items| vec![None; items.len()]) };
     let key = matcher.run();
     let pairs = matcher.pairs();
@@ -66,17 +68,17 @@ pub(crate) fn align_items<'d>(before: &[Node<'d>], after: &[Node<'d>], hints: &H
     let moves = pairs.into_iter().filter(|pair| stays.next_if_eq(pair).is_none());
     let mut moves: Vec<_> = moves.map(|(i, j)| if swapped.is_gt() { (j, i) } else { (i, j) }).collect();
     moves.sort_unstable();
-    Alignment { partners: std::mem::take(&mut matcher.partners[usize::from(swapped.is_gt())]), moves, key }
+    Alignment { partners: std::mem::take(&mut matcher.partners[side_of_before]), moves, key }
 }
 
 struct Matcher<'m, 'd> {
-    sides: [&'m [Node<'d>]; 2],
+    sides: Sides<&'m [Node<'d>]>,
     hints: &'m Hints<'m>,
-    partners: [Vec<Option<usize>>; 2],
+    partners: Sides<Vec<Option<usize>>>,
 }
 
 /// The features of each side's unpaired items, by index.
-type Leftovers = [FxHashMap<usize, Features>; 2];
+type Leftovers = Sides<FxHashMap<usize, Features>>;
 
 impl<'d> Matcher<'_, 'd> {
     fn run(&mut self) -> Option<&'d str> {
@@ -89,25 +91,25 @@ impl<'d> Matcher<'_, 'd> {
         let free = self.free_items();
         // A key that the user named, or that pairs others and is no random id, says these are different things.
         let is_random = |&i: &usize| {
-            key.and_then(|key| self.sides[0][i].get(key)).is_some_and(|id| looks_random(id.text()))
+            key.and_then(|key| self.sides.base[i].get(key)).is_some_and(|id| looks_random(id.text()))
         };
-        let distinct = key.is_some() && !free[0].iter().all(is_random);
-        if free.iter().any(Vec::is_empty) || (distinct && self.hints.key.is_some()) {
+        let distinct = key.is_some() && !free.base.iter().all(is_random);
+        if free.any(Vec::is_empty) || (distinct && self.hints.key.is_some()) {
             return key;
         }
         // On the way down to a deep edit, weighing the one item that differs would read it again at every level.
-        if let ([i], [j], false) = (&free[0][..], &free[1][..], distinct)
+        if let ([i], [j], false) = (&free.base[..], &free.head[..], distinct)
             && i == j
         {
             self.pair(*i, *j);
-            if self.partners[0][*i].is_some() {
+            if self.partners.base[*i].is_some() {
                 return key;
             }
         }
-        let features = |side: usize| {
+        let features = |side: Side| {
             free[side].iter().map(|&i| (i, Features::of(self.sides[side][i], self.hints))).collect()
         };
-        let leftovers = [features(0), features(1)];
+        let leftovers = Sides::BOTH.map(features);
         self.by_rare_values(&leftovers, distinct);
         if !distinct {
             self.by_place(&leftovers);
@@ -117,58 +119,61 @@ impl<'d> Matcher<'_, 'd> {
 
     fn by_content(&mut self) {
         let free = self.free_items();
-        if free.iter().any(Vec::is_empty) {
+        if free.any(Vec::is_empty) {
             return;
         }
-        let hashes = [0, 1].map(|side| free[side].iter().map(|&i| self.content(side, i)).collect::<Vec<_>>());
-        common(&hashes[0], &hashes[1]).into_iter().for_each(|(i, j)| self.pair(free[0][i], free[1][j]));
+        let hashes =
+            Sides::BOTH.map(|side| free[side].iter().map(|&i| self.content(side, i)).collect::<Vec<_>>());
+        common(&hashes.base, &hashes.head)
+            .into_iter()
+            .for_each(|(i, j)| self.pair(free.base[i], free.head[j]));
         self.in_turn(|matcher, side, i| matcher.content(side, i));
     }
 
-    fn content(&self, side: usize, index: usize) -> u64 {
+    fn content(&self, side: Side, index: usize) -> u64 {
         let item = self.sides[side][index];
         item.as_str().map_or_else(|| item.content_hash(), self.hints.identity)
     }
 
     fn pair(&mut self, i: usize, j: usize) {
         let sort = |item: Node<'d>| self.hints.sort.map(|member| item.get(member).map(Node::text));
-        if sort(self.sides[0][i]) == sort(self.sides[1][j]) {
+        if sort(self.sides.base[i]) == sort(self.sides.head[j]) {
             self.pair_any(i, j);
         }
     }
 
     fn pair_any(&mut self, i: usize, j: usize) {
-        if self.partners[0][i].is_none() && self.partners[1][j].is_none() {
-            (self.partners[0][i], self.partners[1][j]) = (Some(j), Some(i));
+        if self.partners.base[i].is_none() && self.partners.head[j].is_none() {
+            (self.partners.base[i], self.partners.head[j]) = (Some(j), Some(i));
         }
     }
 
     fn pairs(&self) -> Vec<Pair> {
-        self.partners[0].iter().enumerate().filter_map(|(i, j)| Some((i, (*j)?))).collect()
+        self.partners.base.iter().enumerate().filter_map(|(i, j)| Some((i, (*j)?))).collect()
     }
 
-    fn free_in(&self, side: usize, range: std::ops::Range<usize>) -> Vec<usize> {
+    fn free_in(&self, side: Side, range: std::ops::Range<usize>) -> Vec<usize> {
         range.filter(|&i| self.partners[side][i].is_none()).collect()
     }
 
-    fn free_items(&self) -> [Vec<usize>; 2] {
-        [0, 1].map(|side| self.free_in(side, 0..self.sides[side].len()))
+    fn free_items(&self) -> Sides<Vec<usize>> {
+        Sides::BOTH.map(|side| self.free_in(side, 0..self.sides[side].len()))
     }
 
     /// Pairs unpaired items of equal `hash`, first with first.
-    fn in_turn(&mut self, hash: impl Fn(&Self, usize, usize) -> u64) {
-        let [left, right] = self.free_items();
+    fn in_turn(&mut self, hash: impl Fn(&Self, Side, usize) -> u64) {
+        let Sides { base: left, head: right } = self.free_items();
         let mut waiting: FxHashMap<u64, VecDeque<usize>> = FxHashMap::default();
-        right.into_iter().for_each(|j| waiting.entry(hash(self, 1, j)).or_default().push_back(j));
+        right.into_iter().for_each(|j| waiting.entry(hash(self, Side::Head, j)).or_default().push_back(j));
         for i in left {
-            if let Some(j) = waiting.get_mut(&hash(self, 0, i)).and_then(VecDeque::pop_front) {
+            if let Some(j) = waiting.get_mut(&hash(self, Side::Base, i)).and_then(VecDeque::pop_front) {
                 self.pair(i, j);
             }
         }
     }
 
     fn by_key(&mut self) -> Option<&'d str> {
-        let first = self.sides[0].first()?;
+        let first = self.sides.base.first()?;
         let rank = |name: &str| match self.hints.key {
             Some(key) => (key == name).then_some(0),
             None => (KEYS.iter().position(|key| key.eq_ignore_ascii_case(name)))
@@ -178,7 +183,9 @@ impl<'d> Matcher<'_, 'd> {
         let mut names: Vec<_> = members.filter_map(|(name, _)| Some((rank(name)?, name))).collect();
         names.sort_unstable();
         for (_, name) in names.into_iter().take(4) {
-            let (Some(left), Some(right)) = (self.keys(0, name), self.keys(1, name)) else { continue };
+            let (Some(left), Some(right)) = (self.keys(Side::Base, name), self.keys(Side::Head, name)) else {
+                continue;
+            };
             let pairs = unique_pairs(left.iter().copied().enumerate(), right.into_iter().enumerate());
             if !pairs.is_empty() || self.hints.key.is_some() {
                 pairs.into_iter().for_each(|(i, j)| self.pair(i, j));
@@ -189,7 +196,7 @@ impl<'d> Matcher<'_, 'd> {
     }
 
     /// Each item's value for `name`, if that tells them all apart. `7` and `"7"` are one key.
-    fn keys(&self, side: usize, name: &str) -> Option<Vec<u64>> {
+    fn keys(&self, side: Side, name: &str) -> Option<Vec<u64>> {
         let named_by_user = self.hints.key.is_some();
         let mut seen = FxHashSet::with_capacity_and_hasher(self.sides[side].len(), Default::default());
         let key = |item: &Node<'_>| match item.get(name) {
@@ -204,22 +211,22 @@ impl<'d> Matcher<'_, 'd> {
     /// Pairs items that share values which no other unpaired item has.
     fn by_rare_values(&mut self, leftovers: &Leftovers, distinct: bool) {
         let free = self.free_items();
-        let values = |side: usize| {
+        let values = |side: Side| {
             free[side]
                 .iter()
                 .flat_map(move |&i| leftovers[side][&i].values.iter().map(move |&value| (i, value)))
         };
-        let mut candidates = unique_pairs(values(0), values(1));
+        let mut candidates = unique_pairs(values(Side::Base), values(Side::Head));
         // An outline without words, such as any lone number's, says nothing about which item it is.
-        let outlines = |side: usize| {
+        let outlines = |side: Side| {
             let telling = free[side].iter().filter(move |i| !distinct && leftovers[side][i].values.len() > 1);
             telling.map(move |&i| (i, leftovers[side][&i].outline))
         };
-        candidates.extend(unique_pairs(outlines(0), outlines(1)));
+        candidates.extend(unique_pairs(outlines(Side::Base), outlines(Side::Head)));
         candidates.sort_unstable();
         candidates.dedup();
         let weigh = |(i, j): Pair| {
-            let (a, b) = (&leftovers[0][&i], &leftovers[1][&j]);
+            let (a, b) = (&leftovers.base[&i], &leftovers.head[&j]);
             let likeness = a.likeness(b) + if !distinct && a.outline == b.outline { ALIKE } else { 0 };
             (likeness >= ALIKE).then_some((std::cmp::Reverse(likeness), i.abs_diff(j), i, j))
         };
@@ -235,17 +242,17 @@ impl<'d> Matcher<'_, 'd> {
             self.in_turn(|_, side, i| mix(leftovers[side][&i].outline));
             anchors.clear();
         }
-        for (left, right) in gaps(&anchors, 0..self.sides[0].len(), 0..self.sides[1].len()) {
+        for (left, right) in gaps(&anchors, 0..self.sides.base.len(), 0..self.sides.head.len()) {
             if left.is_empty() || right.is_empty() {
                 continue;
             }
-            let free = [self.free_in(0, left), self.free_in(1, right)];
-            let outlines =
-                [0, 1].map(|side| free[side].iter().map(|i| leftovers[side][i].outline).collect::<Vec<_>>());
-            let alike = common(&outlines[0], &outlines[1]);
-            alike.iter().for_each(|&(i, j)| self.pair(free[0][i], free[1][j]));
-            for (left, right) in gaps(&alike, 0..free[0].len(), 0..free[1].len()) {
-                self.within_gap(&free[0][left], &free[1][right], leftovers);
+            let free = Sides::new(self.free_in(Side::Base, left), self.free_in(Side::Head, right));
+            let outlines = Sides::BOTH
+                .map(|side| free[side].iter().map(|i| leftovers[side][i].outline).collect::<Vec<_>>());
+            let alike = common(&outlines.base, &outlines.head);
+            alike.iter().for_each(|&(i, j)| self.pair(free.base[i], free.head[j]));
+            for (left, right) in gaps(&alike, 0..free.base.len(), 0..free.head.len()) {
+                self.within_gap(&free.base[left], &free.head[right], leftovers);
             }
         }
     }
@@ -255,7 +262,7 @@ impl<'d> Matcher<'_, 'd> {
             return left.iter().zip(right).for_each(|(&i, &j)| self.pair(i, j));
         }
         for &i in left.iter().filter(|_| left.len() <= SMALL_GAP) {
-            let likeness = |at: &usize| leftovers[0][&i].likeness(&leftovers[1][&right[*at]]);
+            let likeness = |at: &usize| leftovers.base[&i].likeness(&leftovers.head[&right[*at]]);
             let best = (0..right.len().min(SMALL_GAP)).rev().max_by_key(likeness);
             if let Some(at) = best.filter(|at| likeness(at) >= ALIKE_IN_PLACE) {
                 self.pair(i, right[at]);

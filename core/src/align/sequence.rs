@@ -8,6 +8,8 @@ use std::ops::Range;
 use imara_diff::{Algorithm, Diff, Token};
 use rustc_hash::FxHashMap;
 
+use crate::sides::Sides;
+
 /// An index into before and an index into after.
 pub(crate) type Pair = (usize, usize);
 
@@ -76,7 +78,7 @@ fn windows(
 
 fn myers(before: &[u64], after: &[u64]) -> Vec<Pair> {
     let mut ids = FxHashMap::default();
-    let [left, right] = [before, after].map(|keys| {
+    let Sides { base: left, head: right } = Sides::new(before, after).map(|keys| {
         let intern = |key: &u64| {
             let next = Token(ids.len() as u32);
             *ids.entry(*key).or_insert(next)
@@ -97,12 +99,15 @@ pub(crate) fn unique_pairs(
     const NONE: u32 = u32::MAX;
     const MANY: u32 = u32::MAX - 1;
     let note = |slot: &mut u32, index: usize| *slot = if *slot == NONE { index as u32 } else { MANY };
-    let mut seen: FxHashMap<u64, [u32; 2]> = FxHashMap::default();
+    let mut seen: FxHashMap<u64, Sides<u32>> = FxHashMap::default();
     seen.reserve(before.size_hint().0);
-    before.clone().for_each(|(i, key)| note(&mut seen.entry(key).or_insert([NONE; 2])[0], i));
-    after.for_each(|(j, key)| seen.get_mut(&key).into_iter().for_each(|slots| note(&mut slots[1], j)));
+    before.clone().for_each(|(i, key)| note(&mut seen.entry(key).or_insert(Sides::twice(NONE)).base, i));
+    after.for_each(|(j, key)| seen.get_mut(&key).into_iter().for_each(|slots| note(&mut slots.head, j)));
     let slots = before.map(|(_, key)| seen[&key]);
-    slots.filter(|&[i, j]| i < MANY && j < MANY).map(|[i, j]| (i as usize, j as usize)).collect()
+    slots
+        .filter(|slots| slots.all(|index| *index < MANY))
+        .map(|slots| (slots.base as usize, slots.head as usize))
+        .collect()
 }
 
 /// The most pairs that rise on both sides, of pairs that rise in before.

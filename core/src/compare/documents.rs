@@ -1,13 +1,14 @@
 //! Any two JSON or YAML documents.
 
 use super::causes::{Compared, explain};
-use super::legacy::JsonChanges;
 use super::walk::{Context, Walk};
 use crate::document::Dialect;
 use crate::document::{Document, Node};
 use crate::limits::SIDE_BYTES;
 use crate::noise::{Judge, Minted, Rulebook, Run, Scene, Seen, Subject};
-use crate::report::{Command, Findings, Item, Part, Role, Verdict};
+use crate::report::behavior_diff::JsonChanges;
+use crate::report::{Command, Details, Findings, Item, Part, Role, Verdict};
+use crate::sides::Sides;
 use crate::words::counted;
 use crate::{Error, Input, Options, Report};
 
@@ -25,7 +26,8 @@ pub fn compare_json(before: Input<'_>, after: Input<'_>, options: &Options) -> R
     let read = |&(input, role): &(_, Role)| {
         Document::read(input).map(|document| (document, options.digest(input, role)))
     };
-    let [old, new] = options.both([(before, Role::Before), (after, Role::After)], read);
+    let Sides { base: old, head: new } =
+        options.both(Sides::new((before, Role::Before), (after, Role::After)), read);
     let ((old, old_digest), (new, new_digest)) = (old?, new?);
     let roots = [old.root(), new.root()];
 
@@ -50,13 +52,14 @@ pub fn compare_json(before: Input<'_>, after: Input<'_>, options: &Options) -> R
         count => format!("{}, from {}", counted(count, "difference"), counted(report.causes.len(), "cause")),
     };
     let is_small = before.bytes.len().max(after.bytes.len()) <= SIDE_BYTES;
-    report
-        .items
-        .push(Item { sides: (changed && is_small).then(|| roots.map(Node::to_indented_json)), ..item });
+    report.items.push(Item {
+        sides: (changed && is_small).then(|| Sides::new(old.root(), new.root()).map(Node::to_indented_json)),
+        ..item
+    });
     let changes = match changed && outcome.noise.is_empty() && report.accepted.is_empty() {
         true => JsonChanges::between(roots[0], roots[1], options.all),
         false => JsonChanges::of(outcome.open_findings(), options.all),
     };
     let exit_code = if report.verdict >= Verdict::Changed { 2 } else { 0 };
-    Ok(Report::new(report, &changes, exit_code, options.all))
+    Ok(Report::new(report, Details::Json(changes), exit_code, options.all))
 }

@@ -1,45 +1,14 @@
 //! JSON changes as behavior-diff lists them: five types, with arrays compared index by index.
 
 use rustc_hash::FxHashMap;
-use schemars::JsonSchema;
-use serde::Serialize;
 
 use super::finding::{Change, Finding};
 use super::walk::{Step, Trail};
 use crate::document::Dialect;
 use crate::document::{Json, Kind, Node};
+use crate::report::behavior_diff::{ChangeType, JsonChange, JsonChanges};
 
 const SHOWN: usize = 50;
-
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct JsonChanges {
-    changes: Vec<JsonChange>,
-    capped: bool,
-    total: usize,
-}
-
-#[derive(Debug, Serialize, JsonSchema)]
-struct JsonChange {
-    path: String,
-    #[serde(rename = "type")]
-    kind: ChangeType,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    before: Option<Json>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    after: Option<Json>,
-    /// RFC 6901. Unlike `path`, it stays exact when a key holds a dot or a bracket.
-    pointer: String,
-}
-
-#[derive(Debug, Clone, Copy, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-enum ChangeType {
-    ValueChanged,
-    TypeChanged,
-    KeyAdded,
-    KeyRemoved,
-    ArrayLengthChanged,
-}
 
 impl JsonChanges {
     /// Every difference between two values.

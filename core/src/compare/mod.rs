@@ -15,7 +15,5 @@ mod texts;
 mod walk;
 
 pub use documents::compare_json;
-pub(crate) use http::CompareResult;
 pub use http::Snapshots;
-pub(crate) use legacy::JsonChanges;
 pub use probe::{ProbeRun, compare_probe};

@@ -9,7 +9,8 @@ use crate::document::Dialect;
 use crate::document::Json;
 use crate::limits::SIDE_BYTES;
 use crate::noise::{Excuse, Judge, Minted, Pool, Rulebook, Run, Scene, Scope, Seen, Subject};
-use crate::report::{Command, Evidence, Findings, Item, Part, Verdict};
+use crate::report::{Command, Details, Evidence, Findings, Item, Part, Verdict};
+use crate::sides::Sides;
 use crate::{Options, Report};
 
 /// One run of a probe.
@@ -45,9 +46,9 @@ pub fn compare_probe(name: &str, base: &[ProbeRun], head: &[ProbeRun], options: 
     let item = items[0].item();
     report.verdict = item.verdict;
     let sides = (item.verdict == Verdict::Changed).then(|| transcript(&base[0]).zip(transcript(&head[0])));
-    report.items.push(Item { sides: sides.flatten().map(Into::into), ..item });
+    report.items.push(Item { sides: sides.flatten().map(|(base, head)| Sides { base, head }), ..item });
     let exit_code = u8::from(report.verdict != Verdict::Same);
-    Report::new(report, &serde_json::Map::new(), exit_code, options.all)
+    Report::new(report, Details::Probe, exit_code, options.all)
 }
 
 fn seen<'r>(probes: &'r [ProbeRun], runs: &'r [Run]) -> Vec<Seen<'r, &'r ProbeRun>> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::schema::{TermId, Terms};
 use super::source::Spot;
+use crate::sides::Side;
 
 pub const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
 
@@ -26,11 +27,23 @@ pub enum Direction {
 }
 
 impl Direction {
-    /// Turns base and head into the side that sends and the side that must accept, or back.
-    pub fn sender_first<T>(self, [base, head]: [T; 2]) -> [T; 2] {
+    /// The side that a client was written for sends a request, and must accept a response.
+    pub fn sender(self) -> Side {
         match self {
-            Self::Request => [base, head],
-            Self::Response => [head, base],
+            Self::Request => Side::Base,
+            Self::Response => Side::Head,
+        }
+    }
+
+    /// The side that must accept what the other sends.
+    pub fn receiver(self) -> Side {
+        self.sender().other()
+    }
+
+    pub fn opposite(self) -> Self {
+        match self {
+            Self::Request => Self::Response,
+            Self::Response => Self::Request,
         }
     }
 }
@@ -86,10 +99,10 @@ pub struct Gaps {
 
 impl Operation<'_> {
     /// The directions of its request and of its responses.
-    pub fn directions(&self) -> [Direction; 2] {
+    pub fn directions(&self) -> (Direction, Direction) {
         match self.trigger {
-            Trigger::Client => [Direction::Request, Direction::Response],
-            _ => [Direction::Response, Direction::Request],
+            Trigger::Client => (Direction::Request, Direction::Response),
+            _ => (Direction::Response, Direction::Request),
         }
     }
 

@@ -19,17 +19,6 @@ impl Json {
         Self(serde_json::value::to_raw_value(value).unwrap_or_default())
     }
 
-    /// An object with these members, in this order.
-    pub(crate) fn object(members: &[(&str, Self)]) -> Self {
-        struct Members<'m>(&'m [(&'m str, Json)]);
-        impl Serialize for Members<'_> {
-            fn serialize<S: serde::Serializer>(&self, writer: S) -> Result<S::Ok, S::Error> {
-                writer.collect_map(self.0.iter().map(|(key, value)| (key, value)))
-            }
-        }
-        Self::of(&Members(members))
-    }
-
     pub fn as_str(&self) -> &str {
         self.0.get()
     }

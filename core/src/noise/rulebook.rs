@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::ledger::Excuse;
 use crate::document::{Node, Selector};
-use crate::report::{Evidence, Note};
-use crate::rules::{Rule, unused_note};
+use crate::report::{Evidence, Note, unused_note};
+use crate::rules::Rule;
 
 /// What is being compared.
 #[derive(Clone, Copy)]

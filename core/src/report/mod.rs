@@ -1,33 +1,57 @@
 //! The one value that every comparison yields and every format renders.
 
+pub(crate) mod behavior_diff;
+mod contract;
 pub mod differential;
 mod model;
 mod render;
+mod rule_notes;
 mod saved;
 mod schema;
+mod status;
 
 use serde::Serialize;
 
+pub use contract::{FailOn, compare_openapi};
 pub use model::*;
 pub use render::Format;
+pub(crate) use rule_notes::{unused_accepts, unused_note};
 pub use schema::report_schema;
+pub(crate) use status::Status;
 
-use crate::document::Json;
+pub use crate::contract::Location;
+pub use crate::contract::conformance::{Coverage, MissedOperation};
+pub use crate::input::{InputDigest, Role};
+
+use behavior_diff::{CompareResult, JsonChanges};
+use contract::OpenapiDetails;
+use differential::DifferentialDetails;
 
 /// The result of a comparison.
 #[derive(Debug, Clone)]
 pub struct Report {
     pub(crate) findings: Findings,
-    /// The keys that only this command's JSON has, as an object.
-    pub(crate) details: Json,
+    pub(crate) details: Details,
     pub(crate) exit_code: u8,
     /// Show everything, without caps.
     pub(crate) all: bool,
 }
 
+/// The keys that only one command's JSON has.
+#[derive(Debug, Clone, Serialize)]
+#[serde(untagged)]
+pub(crate) enum Details {
+    Compare(CompareResult),
+    Json(JsonChanges),
+    Openapi(OpenapiDetails),
+    Differential(Box<DifferentialDetails>),
+    /// One probe's comparison is only a part of a `differential` report, and has no keys of its own.
+    Probe,
+}
+
 impl Report {
-    pub(crate) fn new(findings: Findings, details: &impl Serialize, exit_code: u8, all: bool) -> Self {
-        Self { findings, details: Json::of(details), exit_code, all }
+    pub(crate) fn new(findings: Findings, details: Details, exit_code: u8, all: bool) -> Self {
+        Self { findings, details, exit_code, all }
     }
 
     pub fn verdict(&self) -> Verdict {

@@ -3,7 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{Coverage, InputDigest, Location};
 use crate::document::Json;
+use crate::sides::Sides;
 
 /// The version of the JSON report that this build writes.
 pub const REPORT_VERSION: u32 = 1;
@@ -76,26 +78,6 @@ pub enum Verdict {
     Changed,
     /// No answer, a command that is not found, an unresolved reference, or past a limit.
     NotChecked,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct InputDigest {
-    pub role: Role,
-    /// A file, or a git ref.
-    pub name: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub sha256: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub commit: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Role {
-    Before,
-    After,
-    /// A further capture of before.
-    Noise,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -231,14 +213,6 @@ pub struct ContractEvidence {
     pub witness: Option<Json>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Location {
-    pub file: String,
-    pub line: usize,
-    /// Head, unless only base has the thing.
-    pub side: Role,
-}
-
 /// Differences at one place that one kind of evidence set aside.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Noise {
@@ -277,20 +251,22 @@ pub struct Item {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     /// For a changed item of modest size: before and after as text, to show side by side.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub sides: Option<[String; 2]>,
+    #[serde(default, skip_serializing_if = "Option::is_none", with = "as_array")]
+    #[schemars(with = "Option<[String; 2]>")]
+    pub sides: Option<Sides<String>>,
 }
 
-/// Which of a contract's operations the routes reached with a 2xx or 3xx reply.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Coverage {
-    pub operations: usize,
-    /// Changed operations come first.
-    pub missed: Vec<MissedOperation>,
-}
+/// The sides as `[before, after]`.
+mod as_array {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct MissedOperation {
-    pub operation: String,
-    pub changed: bool,
+    use crate::sides::Sides;
+
+    pub fn serialize<S: Serializer>(sides: &Option<Sides<String>>, writer: S) -> Result<S::Ok, S::Error> {
+        sides.as_ref().map(|sides| (&sides.base, &sides.head)).serialize(writer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(reader: D) -> Result<Option<Sides<String>>, D::Error> {
+        Ok(Option::deserialize(reader)?.map(|(base, head)| Sides { base, head }))
+    }
 }

@@ -1,21 +1,29 @@
 //! A report as a JSON file: the command's own keys, then the keys that all reports share.
 
-use super::{Findings, REPORT_VERSION, Report};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{Command, Details, Findings, REPORT_VERSION, Report};
 use crate::document::{Document, Json};
 use crate::{Error, Input};
 
-/// Any other key is the command's own.
-const SHARED_KEYS: &str = "formatVersion command verdict headline inputs notes causes accepted noise items coverage rerunCommand exitCode";
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Saved<'r> {
+    #[serde(flatten)]
+    details: &'r Details,
+    #[serde(flatten)]
+    findings: &'r Findings,
+    exit_code: u8,
+}
 
 impl Report {
     pub(crate) fn to_json(&self) -> String {
-        let shared = Json::of(&self.findings);
-        let members = [self.details.as_str(), shared.as_str()].map(|object| &object[1..object.len() - 1]);
-        let comma = if members[0].is_empty() { "" } else { "," };
-        let compact = format!(r#"{{{}{comma}{},"exitCode":{}}}"#, members[0], members[1], self.exit_code);
+        let compact =
+            Json::of(&Saved { details: &self.details, findings: &self.findings, exit_code: self.exit_code });
         // A value at the nesting limit lies deeper still in a report, which then stays on one line.
         let indented = Document::from_json(compact.as_str()).map(|whole| whole.root().to_indented_json());
-        indented.unwrap_or(compact) + "\n"
+        indented.unwrap_or_else(|_| compact.as_str().to_owned()) + "\n"
     }
 
     /// Opens a report that was saved in JSON format.
@@ -30,12 +38,23 @@ impl Report {
         else {
             return Err(file.error("this is not a samediff report; save one with `--format json`"));
         };
-        let findings: Findings = serde_json::from_str(&root.to_json_on_source_lines()).map_err(|error| {
-            file.error(format!("the report is damaged: {}", crate::error::in_plain_words(&error)))
-                .on_line(error.line())
-        })?;
-        let own = root.entries().filter(|(key, _)| !SHARED_KEYS.split(' ').any(|shared| shared == *key));
-        let details = Json::object(&Vec::from_iter(own.map(|(key, value)| (key, value.to_json()))));
+
+        // Each half reads the whole text and skips the other's keys, since `flatten` cannot read exact numbers.
+        let text = root.to_json_on_source_lines();
+        let findings: Findings = read(file, &text)?;
+        let details = match findings.command {
+            Command::Compare => Details::Compare(read(file, &text)?),
+            Command::Json => Details::Json(read(file, &text)?),
+            Command::Openapi => Details::Openapi(read(file, &text)?),
+            Command::Differential => Details::Differential(read(file, &text)?),
+        };
         Ok(Self { details, findings, exit_code, all: false })
     }
+}
+
+fn read<T: DeserializeOwned>(file: Input<'_>, text: &str) -> Result<T, Error> {
+    serde_json::from_str(text).map_err(|error| {
+        file.error(format!("the report is damaged: {}", crate::error::in_plain_words(&error)))
+            .on_line(error.line())
+    })
 }

@@ -5,9 +5,9 @@ use schemars::{Schema, json_schema};
 use serde_json::json;
 
 use super::Findings;
-use crate::compare::{CompareResult, JsonChanges};
-use crate::contract::OpenapiDetails;
-use crate::report::differential::DifferentialDetails;
+use super::behavior_diff::{CompareResult, JsonChanges};
+use super::contract::OpenapiDetails;
+use super::differential::DifferentialDetails;
 
 pub fn report_schema() -> Schema {
     let mut generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
@@ -16,7 +16,7 @@ pub fn report_schema() -> Schema {
         ("CompareReport", "compare", generator.subschema_for::<CompareResult>()),
         ("OpenapiReport", "openapi", generator.subschema_for::<OpenapiDetails>()),
         ("JsonReport", "json", generator.subschema_for::<JsonChanges>()),
-        ("DifferentialReport", "differential", generator.subschema_for::<DifferentialDetails<'_>>()),
+        ("DifferentialReport", "differential", generator.subschema_for::<DifferentialDetails>()),
     ];
     let reports = commands.map(|(title, command, own)| {
         let outcome = json!({

@@ -12,8 +12,9 @@ use crate::Options;
 use crate::document::Json;
 use crate::input::sha256_hex;
 use crate::noise::Ledger;
+use crate::report::unused_accepts;
 use crate::report::{Cause, Command, Findings, Harm, Item, Part, Place, Verdict};
-use crate::rules::{Rule, accepting, unused_accepts};
+use crate::rules::{Rule, accepting};
 
 /// The most places that a cause lists beyond one for each item, and the most lines under a status.
 const MOST_PLACES: usize = 200;

@@ -6,6 +6,7 @@ use crate::compare::finding::{Change, Finding};
 use crate::contract::conformance::{Conformance, Exchange, Observed};
 use crate::document::Document;
 use crate::report::{Part, Place};
+use crate::sides::Sides;
 
 /// Marks each change of status or shape as declared or not, and adds a finding for each new violation.
 pub(super) fn judge(
@@ -14,9 +15,10 @@ pub(super) fn judge(
     routes: &[Route<'_>],
     compared: &mut [Compared],
 ) {
-    let snapshots = [pairing.base.snapshot, pairing.head.snapshot];
+    let snapshots = Sides::new(pairing.base.snapshot, pairing.head.snapshot);
     for (route, Compared { outcome, .. }) in routes.iter().zip(compared) {
-        let Some(exchange) = route.entries().and_then(|entries| conformance.exchange(snapshots, entries))
+        let Some(exchange) =
+            route.entries().and_then(|[base, head]| conformance.exchange(snapshots, Sides { base, head }))
         else {
             continue;
         };

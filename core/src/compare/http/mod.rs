@@ -15,7 +15,6 @@ mod status;
 use rustc_hash::FxHashMap;
 
 use capture::Capture;
-pub(crate) use result::CompareResult;
 use routes::{Pairing, Route};
 
 use super::causes::explain;
@@ -25,7 +24,9 @@ use crate::limits::{ALL_SIDES_BYTES, SIDE_BYTES};
 use crate::noise::Rulebook;
 use crate::observation::secrets::{Hidden, mask_old_snapshots};
 use crate::observation::snapshot::{CheckedBodies, Snapshot};
-use crate::report::{Command, Findings, InputDigest, Item, Role, Verdict};
+use crate::report::behavior_diff::CompareResult;
+use crate::report::{Command, Details, Findings, InputDigest, Item, Role, Verdict};
+use crate::sides::Sides;
 use crate::{Error, Input, Options, Report};
 
 const HIDDEN_BODY: &str = "its text holds a masked secret, so it cannot be held against behavior-diff's hash; \
@@ -60,15 +61,16 @@ impl<'a> Snapshots<'a> {
     }
 
     pub fn compare(&self, options: &Options) -> Result<Report, Error> {
-        let sides = [(self.before, Role::Before), (self.after, Role::After)];
-        let [(before, old_digest), (after, new_digest)] =
+        let sides = Sides::new((self.before, Role::Before), (self.after, Role::After));
+        let Sides { base: (before, old_digest), head: (after, new_digest) } =
             options.both(sides, |(input, role)| (input.text(), options.digest(*input, *role)));
         let (before, after) = (before?, after?);
         let texts = self.noise.iter().map(Input::text).collect::<Result<Vec<_>, _>>()?;
         let checked = CheckedBodies::new();
-        let [old, new] = options.both([(self.before, &*before), (self.after, &*after)], |(input, text)| {
-            Snapshot::read(*input, text, &checked)
-        });
+        let Sides { base: old, head: new } = options
+            .both(Sides::new((self.before, &*before), (self.after, &*after)), |(input, text)| {
+                Snapshot::read(*input, text, &checked)
+            });
         let (mut old, mut new) = (old?, new?);
 
         let more = self.noise.iter().zip(&texts).map(|(input, text)| Snapshot::read(*input, text, &checked));
@@ -92,7 +94,7 @@ impl<'a> Snapshots<'a> {
         }
         let pairing = Pairing { base: &base, head: &head, noise: &noise };
         match &self.contracts {
-            Some(specs) => with_contracts(specs.each_ref(), options, |contracts, _| {
+            Some([base, head]) => with_contracts(Sides { base, head }, options, |contracts, _| {
                 report(&pairing, &hidden, Some(&Conformance::new(contracts)), options)
             }),
             None => Ok(report(&pairing, &hidden, None, options)),
@@ -145,8 +147,8 @@ fn report(
             Item { verdict: Verdict::Skipped, reason: Some("the config says `skip`".to_owned()), ..item }
         }
         item if item.verdict == Verdict::Changed && room >= 2 * SIDE_BYTES => {
-            let sides = route.transcripts();
-            room -= sides.iter().flatten().map(String::len).sum::<usize>();
+            let sides = route.transcripts().map(|[base, head]| Sides { base, head });
+            room -= sides.iter().flat_map(Sides::iter).map(String::len).sum::<usize>();
             Item { sides, ..item }
         }
         item => item,
@@ -160,5 +162,5 @@ fn report(
     let result = CompareResult::new(&routes, &compared, &report.items, options.all);
     report.headline = result.headline();
     let exit_code = if report.verdict >= Verdict::Changed { 2 } else { 0 };
-    Report::new(report, &result, exit_code, options.all)
+    Report::new(report, Details::Compare(result), exit_code, options.all)
 }

@@ -1,84 +1,14 @@
 //! The keys of `compare --json` that behavior-diff's readers know.
 
-use schemars::JsonSchema;
-use serde::Serialize;
-
 use super::routes::Route;
 use crate::compare::causes::Compared;
 use crate::compare::finding::{Change, Finding, Outcome};
-use crate::compare::legacy::JsonChanges;
 use crate::document::{Document, Json};
 use crate::observation::snapshot::{Body, Reply};
+use crate::report::behavior_diff::{
+    BodyDiff, ChangedRoute, CompareResult, Diff, JsonChanges, Named, RouteLists, UnreachableRoute, Values,
+};
 use crate::report::{Item, Part, Verdict};
-
-#[derive(Default, Serialize, JsonSchema)]
-pub struct CompareResult {
-    identical: usize,
-    /// Added and removed routes count too.
-    changed: usize,
-    unreachable: usize,
-    result: RouteLists,
-    #[serde(skip)]
-    errored: usize,
-}
-
-#[derive(Default, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct RouteLists {
-    identical: Vec<String>,
-    changed: Vec<ChangedRoute>,
-    /// Every route that was not checked.
-    unreachable: Vec<UnreachableRoute>,
-    only_in_before: Vec<String>,
-    only_in_after: Vec<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    skipped: Vec<String>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct ChangedRoute {
-    route: String,
-    diffs: Vec<Diff>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct UnreachableRoute {
-    route: String,
-    error: String,
-}
-
-#[derive(Serialize, JsonSchema)]
-#[serde(tag = "field", rename_all = "camelCase")]
-enum Diff {
-    Error(Values),
-    Status(Values),
-    ContentType(Values),
-    Body(BodyDiff),
-    Redirect(Named),
-    Header(Named),
-    Page(Named),
-    Contract(Named),
-}
-
-#[derive(Serialize, JsonSchema)]
-#[serde(tag = "type", rename_all = "camelCase")]
-enum BodyDiff {
-    Text(Values),
-    Json(JsonChanges),
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Values {
-    before: Option<Json>,
-    after: Option<Json>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Named {
-    name: String,
-    before: Option<Json>,
-    after: Option<Json>,
-}
 
 impl CompareResult {
     pub(super) fn new(routes: &[Route<'_>], compared: &[Compared], items: &[Item], all: bool) -> Self {

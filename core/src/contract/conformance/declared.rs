@@ -7,6 +7,7 @@ use crate::contract::Severity;
 use crate::contract::model::Direction;
 use crate::contract::schema::{ANY, NOTHING, ObjectShape, Shape};
 use crate::document::{Kind, Node, pointer_steps};
+use crate::sides::Sides;
 
 /// A change of status or shape. A pointer is into base's body, or into head's for what was added.
 #[derive(Clone, Copy)]
@@ -33,9 +34,9 @@ struct Said<'d> {
 impl<'d> Exchange<'_, 'd> {
     /// No answer for a header that neither contract mentions: few contracts list them all.
     pub(crate) fn declares(&self, observed: Observed<'_>) -> Option<bool> {
-        let [base, head] = &self.sides;
+        let Sides { base, head } = &self.sides;
         let both_at = |pointer, body: &Answer<'_, '_>| {
-            [base, head].map(|side| side.said_at(pointer, body.body.as_ref().map(|body| body.root())))
+            self.sides.as_ref().map(|side| side.said_at(pointer, body.body.as_ref().map(|body| body.root())))
         };
         let header = |side: &Answer<'_, '_>, name: &str| {
             side.response()?
@@ -49,20 +50,20 @@ impl<'d> Exchange<'_, 'd> {
             Observed::ContentType => head.media().is_some(),
             Observed::HeaderAdded(name) => header(head, name).map(|_| true)?,
             Observed::HeaderRemoved(name) => header(head, name) < Some(header(base, name)?),
-            Observed::FieldAdded(pointer) => !both_at(pointer, head)[1].shapes.is_empty(),
+            Observed::FieldAdded(pointer) => !both_at(pointer, head).head.shapes.is_empty(),
             Observed::FieldRemoved(pointer) => {
-                let [old, new] = both_at(pointer, base);
+                let Sides { base: old, head: new } = both_at(pointer, base);
                 !old.shapes.is_empty() && (new.shapes.is_empty() || (old.required && !new.required))
             }
             Observed::Type(pointer, value) => {
-                both_at(pointer, base)[1].shapes.iter().any(|shape| match value.kind() {
+                both_at(pointer, base).head.shapes.iter().any(|shape| match value.kind() {
                     _ if shape.is_any => false,
                     Kind::Null => shape.null.is_allowed(),
                     kind => shape.types().allows(kind, value.text()),
                 })
             }
             Observed::Format(pointer) => {
-                let [old, new] = both_at(pointer, base).map(|said| {
+                let Sides { base: old, head: new } = both_at(pointer, base).map(|said| {
                     said.shapes.iter().flat_map(|shape| shape.strings.clone()).collect::<Vec<_>>()
                 });
                 !new.is_empty() && old != new
@@ -72,17 +73,17 @@ impl<'d> Exchange<'_, 'd> {
 
     /// A status that the contract always listed is no announcement: 200 may not turn into its 404.
     fn declares_status(&self) -> bool {
-        let [base, head] = &self.sides;
+        let Sides { base, head } = &self.sides;
         let is_absent = |status| matches!(status, 404 | 405 | 410);
         let lists = |side: &Answer<'_, '_>, status| {
             side.response_for(status).is_some_and(|response| response.status != "default")
         };
-        match (base.operation, head.operation, [base.status, head.status]) {
+        match (base.operation, head.operation, (base.status, head.status)) {
             (_, None, _) => is_absent(head.status),
             (None, _, _) => is_absent(base.status),
             // The request is judged anew, and the contract says that its rules changed that way.
-            (_, _, [..400, 400..500]) if self.request_change == Some(Severity::Breaking) => true,
-            (_, _, [400..500, ..400]) if self.request_change.is_some() => true,
+            (_, _, (..400, 400..500)) if self.request_change == Some(Severity::Breaking) => true,
+            (_, _, (400..500, ..400)) if self.request_change.is_some() => true,
             _ => {
                 lists(head, head.status)
                     && (!lists(base, head.status) || (lists(base, base.status) && !lists(head, base.status)))

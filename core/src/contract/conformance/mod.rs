@@ -1,26 +1,29 @@
 //! Contract against behaviour: which observed changes the contracts declare, which replies newly
 //! violate theirs, and which operations no route reached.
 
+mod coverage;
 mod declared;
 mod matching;
 mod violations;
 
+pub use coverage::{Coverage, MissedOperation};
 pub(crate) use declared::Observed;
 
 use matching::Router;
 
-use crate::contract::model::{Contract, Direction, Media, Operation, Response, Trigger, covers, essence};
+use crate::contract::model::{Contract, Direction, Media, Operation, Response, covers, essence};
 use crate::contract::schema::Shapes;
 use crate::contract::{Severity, changed_operations};
 use crate::document::Document;
 use crate::observation::snapshot::{Body, Entry, Reply, Snapshot};
-use crate::report::{Coverage, MissedOperation};
+
+use crate::sides::{Side, Sides};
 
 /// The two sides' contracts, ready to judge the two sides' replies.
 pub(crate) struct Conformance<'d> {
-    contracts: [&'d Contract<'d>; 2],
-    routers: [Router<'d>; 2],
-    shapes: [Shapes<'d>; 2],
+    contracts: Sides<&'d Contract<'d>>,
+    routers: Sides<Router<'d>>,
+    shapes: Sides<Shapes<'d>>,
     /// For each operation that changed, by its name in head: the worst change in what it demands of a request.
     changed: rustc_hash::FxHashMap<&'d str, Option<Severity>>,
 }
@@ -58,12 +61,12 @@ impl<'d> Answer<'_, 'd> {
 
 /// One route that both sides answered, and that at least one contract describes.
 pub(crate) struct Exchange<'c, 'd> {
-    sides: [Answer<'c, 'd>; 2],
+    sides: Sides<Answer<'c, 'd>>,
     request_change: Option<Severity>,
 }
 
 impl<'d> Conformance<'d> {
-    pub(crate) fn new(contracts: [&'d Contract<'d>; 2]) -> Self {
+    pub(crate) fn new(contracts: Sides<&'d Contract<'d>>) -> Self {
         let mut changed = rustc_hash::FxHashMap::default();
         for (operation, direction, severity) in changed_operations(contracts) {
             let worst: &mut Option<Severity> = changed.entry(operation.name.as_str()).or_default();
@@ -77,12 +80,13 @@ impl<'d> Conformance<'d> {
 
     pub(crate) fn exchange<'c>(
         &'c self,
-        snapshots: [&Snapshot<'_>; 2],
-        entries: [&'c Entry<'c>; 2],
+        snapshots: Sides<&Snapshot<'_>>,
+        entries: Sides<&'c Entry<'c>>,
     ) -> Option<Exchange<'c, 'd>> {
-        let operations = [0, 1].map(|side| self.routers[side].find(&snapshots[side].base_url, entries[side]));
-        let described = operations[1].or(operations[0])?;
-        let answer = |side: usize| {
+        let operations =
+            Sides::BOTH.map(|side| self.routers[side].find(&snapshots[side].base_url, entries[side]));
+        let described = operations.head.or(operations.base)?;
+        let answer = |side: Side| {
             let reply = entries[side].replies().next()?;
             let body =
                 if let Body::Json(json) = reply.body() { Document::from_json(json).ok() } else { None };
@@ -95,32 +99,9 @@ impl<'d> Conformance<'d> {
             })
         };
         Some(Exchange {
-            sides: [answer(0)?, answer(1)?],
+            sides: Sides::BOTH.map(answer).both()?,
             request_change: self.changed.get(described.name.as_str()).copied().flatten(),
         })
-    }
-
-    pub(crate) fn coverage(&self, head: &Snapshot<'_>) -> Coverage {
-        let succeeded = |entry: &&Entry<'_>| {
-            entry.replies().next().and_then(own_status).is_some_and(|status| (200..400).contains(&status))
-        };
-        let reached = head
-            .routes
-            .iter()
-            .filter(succeeded)
-            .filter_map(|entry| self.routers[1].find(&head.base_url, entry));
-        let reached: rustc_hash::FxHashSet<_> = reached.map(|operation| &operation.name).collect();
-        let called =
-            self.contracts[1].operations.iter().filter(|operation| operation.trigger == Trigger::Client);
-        let missed = called.clone().filter(|operation| !reached.contains(&operation.name));
-        let mut missed: Vec<_> = missed
-            .map(|Operation { name, .. }| MissedOperation {
-                operation: name.clone(),
-                changed: self.changed.contains_key(name.as_str()),
-            })
-            .collect();
-        missed.sort_by_key(|missed| !missed.changed);
-        Coverage { operations: called.count(), missed }
     }
 }
 

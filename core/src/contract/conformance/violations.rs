@@ -4,8 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Answer, Exchange};
 use crate::contract::model::{Direction, essence};
-use crate::contract::schema::Validator;
+use crate::contract::schema::{Demand, Validator, Violation};
 use crate::document::{Json, Node, push_pointer_key};
+use crate::sides::Sides;
 
 /// One rule of the contract that a reply breaks.
 pub(crate) struct Breach {
@@ -16,22 +17,30 @@ pub(crate) struct Breach {
     /// In a body: where the first value that breaks it is.
     pub pointer: Option<String>,
     pub value: Option<Json>,
+    demand: Demand,
 }
 
 impl Breach {
     fn new(subject: &str, rule: &str, value: Option<Json>) -> Self {
-        Self { subject: subject.to_owned(), rule: rule.to_owned(), pointer: None, value }
+        Self {
+            subject: subject.to_owned(),
+            rule: rule.to_owned(),
+            pointer: None,
+            value,
+            demand: Demand::Other,
+        }
     }
 
     /// A place that was wrong already is no news, whichever rule it breaks now; each missing property is its own place.
     fn key(&self) -> (String, String) {
-        (self.subject.clone(), if self.rule.contains('`') { self.rule.clone() } else { String::new() })
+        let stands_alone = matches!(self.demand, Demand::Property | Demand::Exclusion);
+        (self.subject.clone(), if stands_alone { self.rule.clone() } else { String::new() })
     }
 }
 
 impl Exchange<'_, '_> {
     pub(crate) fn new_breaches(&self) -> Vec<Breach> {
-        let [base, head] = &self.sides;
+        let Sides { base, head } = &self.sides;
         let mut breaches = if base.operation.is_some() { head.breaches() } else { Vec::new() };
         if !breaches.is_empty() {
             let mut known: FxHashSet<_> = base.breaches().iter().map(Breach::key).collect();
@@ -78,12 +87,12 @@ impl Answer<'_, '_> {
                 let mut validator =
                     Validator::new(self.shapes, Direction::Response, self.reply.stored_body().len());
                 validator.check(media.schema, body.root());
-                let mut rules: FxHashMap<usize, Vec<String>> = FxHashMap::default();
+                let mut rules: FxHashMap<usize, Vec<Violation<'_>>> = FxHashMap::default();
                 // A masked secret is no longer the value that the service sent.
                 for violation in
                     validator.violations.into_iter().filter(|one| !one.value.text().contains("[secret:"))
                 {
-                    rules.entry(violation.value.id()).or_default().push(violation.rule);
+                    rules.entry(violation.value.id()).or_default().push(violation);
                 }
                 locate(body.root(), &mut Vec::new(), &mut rules, &mut breaches);
             }
@@ -97,10 +106,10 @@ impl Answer<'_, '_> {
 fn locate<'v>(
     value: Node<'v>,
     steps: &mut Vec<Result<&'v str, usize>>,
-    rules: &mut FxHashMap<usize, Vec<String>>,
+    rules: &mut FxHashMap<usize, Vec<Violation<'_>>>,
     found: &mut Vec<Breach>,
 ) {
-    for rule in rules.remove(&value.id()).into_iter().flatten() {
+    for Violation { demand, rule, .. } in rules.remove(&value.id()).into_iter().flatten() {
         let subject: String =
             steps.iter().map(|step| step.map_or("[]".to_owned(), |key| format!(".{key}"))).collect();
         let mut pointer = String::new();
@@ -109,7 +118,7 @@ fn locate<'v>(
         }
         let subject = if steps.is_empty() { "body" } else { subject.strip_prefix('.').unwrap_or(&subject) };
         let shown = (!value.kind().is_container()).then(|| value.to_json());
-        found.push(Breach { pointer: Some(pointer), ..Breach::new(subject, &rule, shown) });
+        found.push(Breach { pointer: Some(pointer), demand, ..Breach::new(subject, &rule, shown) });
     }
     let items = value.items().enumerate().map(|(index, item)| (Err(index), item));
     for (step, child) in items.chain(value.entries().map(|(key, member)| (Ok(key), member))) {

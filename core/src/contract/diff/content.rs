@@ -12,6 +12,7 @@ use crate::contract::model::{
 };
 use crate::contract::schema::{SchemaId, Shape, Size, Types};
 use crate::document::Kind;
+use crate::sides::{Side, Sides};
 
 const PRESENCE: [Fact; 5] = [
     Fact::RequiredBodyAdded,
@@ -22,24 +23,29 @@ const PRESENCE: [Fact; 5] = [
 ];
 
 impl<'d> Differ<'_, 'd> {
-    pub(super) fn bodies(&mut self, sides: [Option<&'d Body<'d>>; 2], direction: Direction, site: &Site) {
+    pub(super) fn bodies(&mut self, sides: Sides<Option<&'d Body<'d>>>, direction: Direction, site: &Site) {
         let Some(origin) = Origin::of(sides.map(|side| side.map(|body| body.at))) else { return };
         let site = Site { part: "request body".to_owned(), ..site.inside(format_args!("requestBody")) };
         let mut presence = sides.map(|side| Presence::of(side.map(|body| body.required)));
         // Swagger cannot say whether a form is required, except through its fields, which are compared.
         let is_required_form = |body: &&Body<'_>| body.required && body.at.node.kind() == Kind::Array;
-        if sides.iter().all(Option::is_some) && sides.iter().flatten().any(is_required_form) {
-            presence[1] = presence[0];
+        if sides.all(Option::is_some) && sides.iter().flatten().any(is_required_form) {
+            presence.head = presence.base;
         }
         if let Some(finding) = Presence::finding(presence, PRESENCE, origin.keyword("required")) {
             self.report(finding, direction, &site);
         }
-        if let [Some(base), Some(head)] = sides {
-            self.content([&base.content, &head.content], direction, &site);
+        if let Some(bodies) = sides.both() {
+            self.content(bodies.map(|body| &body.content[..]), direction, &site);
         }
     }
 
-    pub(super) fn content(&mut self, [base, head]: [&'d [Media<'d>]; 2], direction: Direction, site: &Site) {
+    pub(super) fn content(
+        &mut self,
+        Sides { base, head }: Sides<&'d [Media<'d>]>,
+        direction: Direction,
+        site: &Site,
+    ) {
         let site_of = |media: &Media<'_>| site.inside(format_args!("content.{}", media.name));
         let mut accounted = BTreeSet::new();
         for old in base {
@@ -51,31 +57,36 @@ impl<'d> Differ<'_, 'd> {
             }
             for new in heirs {
                 accounted.insert(new.name);
-                self.media([old, new], direction, &site_of(old));
+                self.media(Sides::new(old, new), direction, &site_of(old));
             }
         }
         for new in head.iter().filter(|new| !accounted.contains(new.name)) {
             let detail = format!("media type {} added", new.name);
             self.report(
-                Finding::new(Fact::MediaTypeAdded, Origin::head(new.at), detail, ["missing", new.name]),
+                Finding::new(
+                    Fact::MediaTypeAdded,
+                    Origin::head(new.at),
+                    detail,
+                    Sides::new("missing", new.name),
+                ),
                 direction,
                 &site_of(new),
             );
             // It takes over from a range that used to stand for it.
             if let Some(old) = closest(base, new).filter(|old| old.essence() != new.essence()) {
-                self.media([old, new], direction, &site_of(new));
+                self.media(Sides::new(old, new), direction, &site_of(new));
             }
         }
     }
 
-    fn media(&mut self, sides: [&'d Media<'d>; 2], direction: Direction, site: &Site) {
-        let essence = sides[1].essence();
+    fn media(&mut self, sides: Sides<&'d Media<'d>>, direction: Direction, site: &Site) {
+        let essence = sides.head.essence();
         let schemas = sides.map(|side| side.schema);
         let is_form = essence == URL_ENCODED || essence.starts_with("multipart/");
         if is_form {
             self.encodings(sides, direction, site);
         } else if !is_json(&essence)
-            && [0, 1].iter().all(|&side| is_any_bytes(&self.graph.shapes[side].shape(schemas[side])))
+            && Sides::BOTH.all(|&side| is_any_bytes(&self.graph.shapes[side].shape(schemas[side])))
         {
             return;
         }
@@ -83,23 +94,26 @@ impl<'d> Differ<'_, 'd> {
         self.compare_schemas(schemas, context, || site.inside(format_args!("schema")));
     }
 
-    fn encodings(&mut self, sides: [&'d Media<'d>; 2], direction: Direction, site: &Site) {
-        let mut fields: BTreeMap<&str, [Option<&Encoding<'d>>; 2]> = BTreeMap::new();
-        for (side, media) in sides.into_iter().enumerate() {
+    fn encodings(&mut self, sides: Sides<&'d Media<'d>>, direction: Direction, site: &Site) {
+        let mut fields: BTreeMap<&str, Sides<Option<&Encoding<'d>>>> = BTreeMap::new();
+        for (side, media) in Sides::BOTH.zip(sides) {
             media.encodings.iter().for_each(|one| fields.entry(one.field).or_default()[side] = Some(one));
         }
         for (field, encodings) in fields {
-            let schema_of = |side: usize| {
+            let schema_of = |side: Side| {
                 let shape = self.graph.shapes[side].shape(sides[side].schema);
                 shape.objects.iter().find_map(|object| Some(object.field(field, direction)?.schema))
             };
             let origin = Origin::of(encodings.map(|side| side.map(|encoding| encoding.at)));
-            let (Some(old), Some(new), Some(origin)) = (schema_of(0), schema_of(1), origin) else { continue };
+            let (Some(old), Some(new), Some(origin)) = (schema_of(Side::Base), schema_of(Side::Head), origin)
+            else {
+                continue;
+            };
             let site = Site { field: field.to_owned(), ..site.inside(format_args!("encoding.{field}")) };
             let styles = encodings.map(|side| side.map_or(Style::FORM, |encoding| encoding.style));
             let findings = [
-                self.serialization([old, new], styles, origin.clone()),
-                self.part_types([old, new], encodings, origin),
+                self.serialization(Sides::new(old, new), styles, origin.clone()),
+                self.part_types(Sides::new(old, new), encodings, origin),
             ];
             findings.into_iter().flatten().for_each(|finding| self.report(finding, direction, &site));
             let headers = encodings.map(|side| side.map_or(&[][..], |encoding| &encoding.headers));
@@ -114,15 +128,15 @@ impl<'d> Differ<'_, 'd> {
     /// Compares the `contentType` of one part of a multipart body.
     fn part_types(
         &self,
-        schemas: [SchemaId; 2],
-        encodings: [Option<&Encoding<'d>>; 2],
+        schemas: Sides<SchemaId>,
+        encodings: Sides<Option<&Encoding<'d>>>,
         origin: Origin<'d>,
     ) -> Option<Finding<'d>> {
         let stated = encodings.map(|side| side.and_then(|encoding| encoding.content_types));
-        if stated[0] == stated[1] {
+        if stated.agree() {
             return None;
         }
-        let lists = [0, 1].map(|side| {
+        let lists = Sides::BOTH.map(|side| {
             stated[side]
                 .unwrap_or_else(|| default_part_type(self.graph.shapes[side].shape(schemas[side]).as_ref()))
         });
@@ -134,7 +148,7 @@ impl<'d> Differ<'_, 'd> {
                 .map(|range| if range == "application/octet-stream" { "*/*".to_owned() } else { range });
             types.split(',').all(|one| ranges.clone().any(|range| covers(&range, &essence(one))))
         };
-        let fact = match (includes(lists[1], lists[0]), includes(lists[0], lists[1])) {
+        let fact = match (includes(lists.head, lists.base), includes(lists.base, lists.head)) {
             (true, true) => return None,
             (true, false) => Fact::Widened,
             (false, true) => Fact::Narrowed,
@@ -204,10 +218,10 @@ fn media_type<'d>(old: &Media<'d>, heirs: &[&Media<'d>]) -> Option<Finding<'d>> 
             Fact::MediaTypeRemoved,
             Origin::base(old.at),
             detail,
-            [old.name, "missing"],
+            Sides::new(old.name, "missing"),
         ));
     };
-    let [mut before, mut after] = [old.name, new.name].map(parameters);
+    let Sides { base: mut before, head: mut after } = Sides::new(old.name, new.name).map(parameters);
     let fact = if old.essence() != new.essence() {
         if covers(&new.essence(), &old.essence()) {
             Fact::MediaRangeWidened
@@ -223,5 +237,5 @@ fn media_type<'d>(old: &Media<'d>, heirs: &[&Media<'d>]) -> Option<Finding<'d>> 
         if before == after { Fact::CharsetStated } else { Fact::MediaParameterChanged }
     };
     let names: Vec<_> = heirs.iter().map(|media| media.name).collect();
-    Some(Finding::changed(fact, Origin::head(new.at), "media type", [old.name, &names.join(", ")]))
+    Some(Finding::changed(fact, Origin::head(new.at), "media type", Sides::new(old.name, &names.join(", "))))
 }

@@ -1,15 +1,17 @@
 //! A difference, where it is written, and where it shows.
 
+use crate::contract::Location;
 use crate::contract::kinds::{Fact, Severity};
 use crate::contract::model::Direction;
 use crate::contract::source::Spot;
 use crate::document::Json;
-use crate::report::{Location, Role};
+
+use crate::sides::{Side, Sides};
 
 /// The place in a file to which a difference goes back.
 #[derive(Clone)]
 pub struct Origin<'d> {
-    side: Role,
+    side: Side,
     at: Spot<'d>,
     /// The member of `at` whose line is meant.
     keyword: &'static str,
@@ -26,16 +28,20 @@ enum Naming<'d> {
 }
 
 impl<'d> Origin<'d> {
+    pub fn on(side: Side, at: Spot<'d>) -> Self {
+        Self { side, at, keyword: "", naming: Naming::Own }
+    }
+
     pub fn base(at: Spot<'d>) -> Self {
-        Self { side: Role::Before, ..Self::head(at) }
+        Self::on(Side::Base, at)
     }
 
     pub fn head(at: Spot<'d>) -> Self {
-        Self { side: Role::After, at, keyword: "", naming: Naming::Own }
+        Self::on(Side::Head, at)
     }
 
     /// In head, unless only base has the thing.
-    pub fn of([base, head]: [Option<Spot<'d>>; 2]) -> Option<Self> {
+    pub fn of(Sides { base, head }: Sides<Option<Spot<'d>>>) -> Option<Self> {
         head.map(Self::head).or(base.map(Self::base))
     }
 
@@ -73,7 +79,7 @@ impl<'d> Origin<'d> {
         Location {
             file: self.at.file.name.to_owned(),
             line: self.at.at(self.keyword).line(),
-            side: self.side,
+            side: self.side.into(),
         }
     }
 }
@@ -85,7 +91,9 @@ pub struct Finding<'d> {
     /// What happened to the origin's subject, in the same words for both directions.
     pub detail: String,
     /// Base and head in full, where `detail` may be cut short.
-    pub values: [String; 2],
+    pub values: Sides<String>,
+    /// For a bound, step, length, pattern or the like: its keyword.
+    pub constraint: Option<&'static str>,
 }
 
 impl<'d> Finding<'d> {
@@ -93,16 +101,23 @@ impl<'d> Finding<'d> {
         fact: Fact,
         origin: Origin<'d>,
         detail: impl Into<String>,
-        values: [impl ToString; 2],
+        values: Sides<impl ToString>,
     ) -> Self {
-        Self { fact, origin, detail: detail.into(), values: values.map(|value| value.to_string()) }
+        Self {
+            fact,
+            origin,
+            detail: detail.into(),
+            values: values.map(|value| value.to_string()),
+            constraint: None,
+        }
     }
 
     /// One that reads `topic before → after`.
-    pub fn changed(fact: Fact, origin: Origin<'d>, topic: &str, values: [impl ToString; 2]) -> Self {
+    pub fn changed(fact: Fact, origin: Origin<'d>, topic: &str, values: Sides<impl ToString>) -> Self {
         let values = values.map(|value| value.to_string());
-        let [before, after] = [&values[0], &values[1]].map(|value| crate::words::shortened(value, 160));
-        Self::new(fact, origin, format!("{topic} {before} → {after}"), [&values[0], &values[1]])
+        let Sides { base: before, head: after } =
+            values.as_ref().map(|value| crate::words::shortened(value, 160));
+        Self::new(fact, origin, format!("{topic} {before} → {after}"), values.as_ref())
     }
 }
 
@@ -120,13 +135,13 @@ impl Presence {
     }
 
     /// `facts` are those for: added as required, added as optional, removed, became required, became optional.
-    pub fn finding<'d>(sides: [Self; 2], facts: [Fact; 5], origin: Origin<'d>) -> Option<Finding<'d>> {
+    pub fn finding<'d>(sides: Sides<Self>, facts: [Fact; 5], origin: Origin<'d>) -> Option<Finding<'d>> {
         let (fact, detail) = match sides {
-            [Self::Missing, Self::Required] => (facts[0], "added, required"),
-            [Self::Missing, Self::Optional] => (facts[1], "added"),
-            [Self::Optional | Self::Required, Self::Missing] => (facts[2], "removed"),
-            [Self::Optional, Self::Required] => (facts[3], "became required"),
-            [Self::Required, Self::Optional] => (facts[4], "became optional"),
+            Sides { base: Self::Missing, head: Self::Required } => (facts[0], "added, required"),
+            Sides { base: Self::Missing, head: Self::Optional } => (facts[1], "added"),
+            Sides { base: Self::Optional | Self::Required, head: Self::Missing } => (facts[2], "removed"),
+            Sides { base: Self::Optional, head: Self::Required } => (facts[3], "became required"),
+            Sides { base: Self::Required, head: Self::Optional } => (facts[4], "became optional"),
             _ => return None,
         };
         Some(Finding::new(

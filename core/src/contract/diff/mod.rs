@@ -13,6 +13,7 @@ pub use pairing::Paired;
 
 use super::model::{Contract, Direction};
 use super::schema::{SchemaId, Shapes};
+use crate::sides::Sides;
 use schemas::{Context, Graph, PairId};
 
 pub struct Comparison<'d> {
@@ -24,13 +25,13 @@ pub struct Comparison<'d> {
 }
 
 struct Differ<'s, 'd> {
-    contracts: [&'d Contract<'d>; 2],
+    contracts: Sides<&'d Contract<'d>>,
     graph: Graph<'s, 'd>,
     roots: Vec<(PairId, Site)>,
     changes: Vec<Change<'d>>,
 }
 
-pub fn compare<'d>(contracts: [&'d Contract<'d>; 2]) -> Comparison<'d> {
+pub fn compare<'d>(contracts: Sides<&'d Contract<'d>>) -> Comparison<'d> {
     let shapes = contracts.map(|contract| Shapes::new(&contract.terms));
     let mut differ = Differ { contracts, graph: Graph::new(&shapes), roots: Vec::new(), changes: Vec::new() };
     let operations = pairing::pair_operations(contracts);
@@ -46,7 +47,7 @@ impl<'d> Differ<'_, 'd> {
         self.changes.push(Change { finding, direction, sites: vec![site.clone()], witness: None });
     }
 
-    fn compare_schemas(&mut self, schemas: [SchemaId; 2], context: Context, site: impl FnOnce() -> Site) {
+    fn compare_schemas(&mut self, schemas: Sides<SchemaId>, context: Context, site: impl FnOnce() -> Site) {
         self.roots.extend(self.graph.schemas(schemas, context).map(|pair| (pair, site())));
     }
 }

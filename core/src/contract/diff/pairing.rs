@@ -6,11 +6,12 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 
 use crate::contract::model::{Contract, Operation, Trigger, template};
+use crate::sides::{Side, Sides};
 
 /// An operation in base, in head, or in both.
 #[derive(Clone, Copy)]
 pub struct Paired<'d> {
-    pub sides: [Option<&'d Operation<'d>>; 2],
+    pub sides: Sides<Option<&'d Operation<'d>>>,
     /// Head's, unless only base has it.
     pub shown: &'d Operation<'d>,
 }
@@ -18,46 +19,49 @@ pub struct Paired<'d> {
 /// Pairs two lists in rounds, each with a looser key than the one before.
 pub(super) struct Pairing {
     /// For each item of base, and each of head, the index of its partner.
-    pub partners: [Vec<Option<usize>>; 2],
+    pub partners: Sides<Vec<Option<usize>>>,
 }
 
 impl Pairing {
-    pub fn new(counts: [usize; 2]) -> Self {
+    pub fn new(counts: Sides<usize>) -> Self {
         Self { partners: counts.map(|count| vec![None; count]) }
     }
 
     pub fn join(&mut self, base: usize, head: usize) {
-        (self.partners[0][base], self.partners[1][head]) = (Some(head), Some(base));
+        (self.partners.base[base], self.partners.head[head]) = (Some(head), Some(base));
     }
 
-    pub fn single(&self, side: usize) -> Vec<usize> {
+    pub fn single(&self, side: Side) -> Vec<usize> {
         (0..self.partners[side].len()).filter(|index| self.partners[side][*index].is_none()).collect()
     }
 
     /// Pairs the items that are still single and have equal keys. `key` takes a side and an index.
-    pub fn round<K: Hash + Eq>(&mut self, key: impl Fn(usize, usize) -> Option<K>) {
+    pub fn round<K: Hash + Eq>(&mut self, key: impl Fn(Side, usize) -> Option<K>) {
         let mut waiting: FxHashMap<K, VecDeque<usize>> = FxHashMap::default();
-        for (key, head) in self.single(1).into_iter().filter_map(|head| Some((key(1, head)?, head))) {
+        for (key, head) in
+            self.single(Side::Head).into_iter().filter_map(|head| Some((key(Side::Head, head)?, head)))
+        {
             waiting.entry(key).or_default().push_back(head);
         }
-        for base in if waiting.is_empty() { Vec::new() } else { self.single(0) } {
-            if let Some(head) = key(0, base).and_then(|key| waiting.get_mut(&key)?.pop_front()) {
+        for base in if waiting.is_empty() { Vec::new() } else { self.single(Side::Base) } {
+            if let Some(head) = key(Side::Base, base).and_then(|key| waiting.get_mut(&key)?.pop_front()) {
                 self.join(base, head);
             }
         }
     }
 
     /// Base's items in their order, each with its partner, then those that only head has.
-    pub fn pairs<'t, T>(&self, [base, head]: [&'t [T]; 2]) -> Vec<[Option<&'t T>; 2]> {
+    pub fn pairs<'t, T>(&self, Sides { base, head }: Sides<&'t [T]>) -> Vec<Sides<Option<&'t T>>> {
         let kept = base
             .iter()
-            .zip(&self.partners[0])
-            .map(|(item, partner)| [Some(item), partner.map(|index| &head[index])]);
-        kept.chain(self.single(1).into_iter().map(|index| [None, Some(&head[index])])).collect()
+            .zip(&self.partners.base)
+            .map(|(item, partner)| Sides::new(Some(item), partner.map(|index| &head[index])));
+        kept.chain(self.single(Side::Head).into_iter().map(|index| Sides::new(None, Some(&head[index]))))
+            .collect()
     }
 }
 
-pub(super) fn pair_operations<'d>(contracts: [&'d Contract<'d>; 2]) -> Vec<Paired<'d>> {
+pub(super) fn pair_operations<'d>(contracts: Sides<&'d Contract<'d>>) -> Vec<Paired<'d>> {
     let lists = contracts.map(|contract| &contract.operations[..]);
     let mut pairing = Pairing::new(lists.map(<[_]>::len));
     // By the whole URL first, so that moving `/v1` between the servers and the paths changes nothing.
@@ -71,7 +75,7 @@ pub(super) fn pair_operations<'d>(contracts: [&'d Contract<'d>; 2]) -> Vec<Paire
         });
     }
     let webhook =
-        |side: usize, index: usize| Some(&lists[side][index]).filter(|hook| hook.trigger == Trigger::Webhook);
+        |side: Side, index: usize| Some(&lists[side][index]).filter(|hook| hook.trigger == Trigger::Webhook);
     pairing.round(|side, index| webhook(side, index).map(|hook| (&hook.method, hook.path)));
     // A webhook's name is never sent, so one with the same payload is the same webhook.
     pairing.round(|side, index| {
@@ -84,15 +88,15 @@ pub(super) fn pair_operations<'d>(contracts: [&'d Contract<'d>; 2]) -> Vec<Paire
             .map(|media| contracts[side].terms.summaries[media.schema].hash);
         Some((&hook.method, payloads.collect::<Option<Vec<_>>>()?))
     });
-    let parents = pairing.partners[1].clone();
+    let parents = pairing.partners.head.clone();
     for by_name in [true, false] {
         pairing.round(|side, index| {
             let operation = &lists[side][index];
             let Trigger::Callback { parent, name } = operation.trigger else { return None };
-            let parent = if side == 0 { parent } else { parents[parent]? };
+            let parent = if side == Side::Base { parent } else { parents[parent]? };
             Some((parent, by_name.then_some(name), &operation.method, operation.path))
         });
     }
     let pairs = pairing.pairs(lists).into_iter();
-    pairs.filter_map(|sides| Some(Paired { sides, shown: sides[1].or(sides[0])? })).collect()
+    pairs.filter_map(|sides| Some(Paired { sides, shown: sides.head.or(sides.base)? })).collect()
 }

@@ -13,6 +13,7 @@ use crate::contract::kinds::Fact;
 use crate::contract::model::{Direction, Parameter, Style, Version, essence, template_names};
 use crate::contract::schema::{Field, SchemaId, TEXT, Types};
 use crate::document::Kind;
+use crate::sides::{Side, Sides};
 
 const PRESENCE: [Fact; 5] = [
     Fact::RequiredParameterAdded,
@@ -33,9 +34,9 @@ pub(super) struct Declared<'d> {
 }
 
 impl<'d> Differ<'_, 'd> {
-    pub(super) fn parameters(&mut self, sides: [Declared<'d>; 2], direction: Direction, site: &Site) {
-        let spread = [0, 1].map(|side| self.spread_objects(side, sides.map(|side| side.all), direction));
-        let lists = spread.each_ref().map(|list| &list[..]);
+    pub(super) fn parameters(&mut self, sides: Sides<Declared<'d>>, direction: Direction, site: &Site) {
+        let spread = Sides::BOTH.map(|side| self.spread_objects(side, sides.map(|side| side.all), direction));
+        let lists = spread.as_ref().map(|list| &list[..]);
         let mut pairing = Pairing::new(lists.map(<[_]>::len));
         pairing.round(|side, index| {
             let Parameter { location, name, .. } = lists[side][index];
@@ -51,7 +52,7 @@ impl<'d> Differ<'_, 'd> {
         });
         for pair in pairing.pairs(lists) {
             let Some(shown) =
-                pair[1].or(pair[0]).filter(|shown| site.status.is_some() || !self.is_ignored(shown))
+                pair.head.or(pair.base).filter(|shown| site.status.is_some() || !self.is_ignored(shown))
             else {
                 continue;
             };
@@ -59,7 +60,7 @@ impl<'d> Differ<'_, 'd> {
             let presence = pair.map(|side| Presence::of(side.map(|parameter| parameter.required)));
             // The template says which path parameters there are, whether or not they are declared.
             let is_telling =
-                pair.iter().all(Option::is_some) || (sides[0].is_complete && shown.location != "path");
+                pair.all(Option::is_some) || (sides.base.is_complete && shown.location != "path");
             let origin =
                 Origin::of(pair.map(|side| side.map(|parameter| parameter.at))).filter(|_| is_telling);
             if let Some(finding) = origin
@@ -68,8 +69,10 @@ impl<'d> Differ<'_, 'd> {
                 self.report(finding, direction, &site());
             }
             match pair {
-                [Some(base), Some(head)] => self.parameter([base, head], direction, site),
-                _ if shown.location == "path" && sides[0].is_complete => {
+                Sides { base: Some(base), head: Some(head) } => {
+                    self.parameter(Sides { base, head }, direction, site)
+                }
+                _ if shown.location == "path" && sides.base.is_complete => {
                     self.undeclared_in_path(pair, sides, direction, site)
                 }
                 _ => {}
@@ -81,11 +84,11 @@ impl<'d> Differ<'_, 'd> {
     /// Where the other side has no parameter of that name, it is compared as those.
     fn spread_objects(
         &self,
-        side: usize,
-        lists: [&'d [Parameter<'d>]; 2],
+        side: Side,
+        lists: Sides<&'d [Parameter<'d>]>,
         direction: Direction,
     ) -> Cow<'d, [Parameter<'d>]> {
-        let in_query = lists[1 - side].iter().filter(|other| other.location == "query");
+        let in_query = lists[side.other()].iter().filter(|other| other.location == "query");
         let others: FxHashSet<_> = in_query.map(|other| other.name).collect();
         let properties = |own: &Parameter<'d>| {
             let shape = (own.location == "query" && own.style == Style::FORM && !others.contains(own.name))
@@ -110,7 +113,7 @@ impl<'d> Differ<'_, 'd> {
     /// OpenAPI 3 says to ignore these, since media types and security schemes describe them.
     fn is_ignored(&self, parameter: &Parameter<'_>) -> bool {
         parameter.location == "header"
-            && self.contracts.iter().any(|contract| contract.version > Version::Swagger)
+            && self.contracts.any(|contract| contract.version > Version::Swagger)
             && ["accept", "content-type", "authorization"]
                 .iter()
                 .any(|name| name.eq_ignore_ascii_case(parameter.name))
@@ -119,32 +122,34 @@ impl<'d> Differ<'_, 'd> {
     /// A path parameter that one side leaves undeclared is any text there.
     fn undeclared_in_path(
         &mut self,
-        pair: [Option<&Parameter<'d>>; 2],
-        sides: [Declared<'d>; 2],
+        pair: Sides<Option<&Parameter<'d>>>,
+        sides: Sides<Declared<'d>>,
         direction: Direction,
         site: impl Fn() -> Site,
     ) {
-        let is_in_template = |side: usize| {
+        let is_in_template = |side: Side| {
             pair[side].is_some_and(|own| template_names(sides[side].path).any(|name| name == own.name))
         };
-        if is_in_template(0) || is_in_template(1) {
+        if is_in_template(Side::Base) || is_in_template(Side::Head) {
             let schemas = pair.map(|side| side.map_or(TEXT, |parameter| parameter.schema));
             self.compare_schemas(schemas, Context { direction, textual: true }, site);
         }
     }
 
-    fn parameter(&mut self, sides: [&Parameter<'d>; 2], direction: Direction, site: impl Fn() -> Site) {
-        let origin = Origin::head(sides[1].at).if_shared(label(sides[1]));
+    fn parameter(&mut self, sides: Sides<&Parameter<'d>>, direction: Direction, site: impl Fn() -> Site) {
+        let origin = Origin::head(sides.head.at).if_shared(label(sides.head));
         let mut schemas = sides.map(|side| side.schema);
         let styles = sides.map(|side| side.style);
-        let textual = styles.iter().all(|style| matches!(style, Style::Named { .. }));
+        let textual = styles.all(|style| matches!(style, Style::Named { .. }));
         // Swagger's parameter is its own schema, whose comparison reports this.
-        let is_own_schema = self.contracts[1]
+        let is_own_schema = self
+            .contracts
+            .head
             .terms
             .all
-            .get(schemas[1])
+            .get(schemas.head)
             .and_then(|term| term.at)
-            .is_some_and(|at| at.id() == sides[1].at.id());
+            .is_some_and(|at| at.id() == sides.head.at.id());
         let mut findings = Vec::from_iter(deprecation(sides.map(|side| side.at)).filter(|_| !is_own_schema));
         findings.extend(self.serialization(schemas, styles, origin.clone()));
         if let Some(item) =
@@ -154,19 +159,16 @@ impl<'d> Differ<'_, 'd> {
                 Fact::SerializationUnclear,
                 origin.clone(),
                 "takes",
-                ["one value", "a list"],
+                Sides::new("one value", "a list"),
             ));
-            schemas[1] = item;
+            schemas.head = item;
         }
-        let allowances = [
-            ("allowEmptyValue", [Fact::Narrowed, Fact::Widened]),
-            ("allowReserved", [Fact::SerializationUnclear, Fact::Widened]),
-        ];
-        for (keyword, facts) in allowances {
+        let allowances = [("allowEmptyValue", Fact::Narrowed), ("allowReserved", Fact::SerializationUnclear)];
+        for (keyword, withdrawn) in allowances {
             let allowed = sides.map(|side| side.at.flag(keyword) == Some(true));
-            if allowed[0] != allowed[1] {
+            if !allowed.agree() {
                 findings.push(Finding::changed(
-                    facts[usize::from(allowed[1])],
+                    if allowed.head { Fact::Widened } else { withdrawn },
                     origin.clone().keyword(keyword),
                     keyword,
                     allowed,
@@ -180,12 +182,12 @@ impl<'d> Differ<'_, 'd> {
     }
 
     /// Where a single value became a list, the schema of its items: one value is sent like a list of one.
-    fn item_of_new_list(&self, schemas: [SchemaId; 2]) -> Option<SchemaId> {
-        let [base, head] = &self.graph.shapes;
-        if base.hash(schemas[0]).is_some_and(|hash| head.hash(schemas[1]) == Some(hash)) {
+    fn item_of_new_list(&self, schemas: Sides<SchemaId>) -> Option<SchemaId> {
+        let Sides { base, head } = &self.graph.shapes;
+        if base.hash(schemas.base).is_some_and(|hash| head.hash(schemas.head) == Some(hash)) {
             return None;
         }
-        let (old, new) = (base.shape(schemas[0]), head.shape(schemas[1]));
+        let (old, new) = (base.shape(schemas.base), head.shape(schemas.head));
         let is_single = old.arrays.is_empty() && old.objects.is_empty() && old.types() != Types::NONE;
         match &new.arrays[..] {
             [list] if is_single && new.types() == Types::of(Kind::Array) && list.size.holds(1) => {
@@ -198,21 +200,22 @@ impl<'d> Differ<'_, 'd> {
     /// Compares how the kinds of value that both sides allow are written.
     pub(super) fn serialization(
         &self,
-        schemas: [SchemaId; 2],
-        styles: [Style<'_>; 2],
+        schemas: Sides<SchemaId>,
+        styles: Sides<Style<'_>>,
         origin: Origin<'d>,
     ) -> Option<Finding<'d>> {
-        if styles[0] == styles[1] {
+        if styles.agree() {
             return None;
         }
-        let [old, new] = [0, 1].map(|side| self.graph.shapes[side].shape(schemas[side]).types());
+        let Sides { base: old, head: new } =
+            Sides::BOTH.map(|side| self.graph.shapes[side].shape(schemas[side]).types());
         let kinds = [Kind::String, Kind::Number, Kind::Boolean, Kind::Array, Kind::Object];
         let mut shared = kinds.into_iter().filter(|kind| old.has(*kind) && new.has(*kind));
         let describe = |style: Style<'_>| match style {
             Style::Named { name, explode } => format!("style {name} with explode {explode}"),
             Style::Content(media_type) => media_type.to_owned(),
         };
-        let differs = shared.any(|kind| on_the_wire(styles[0], kind) != on_the_wire(styles[1], kind));
+        let differs = shared.any(|kind| on_the_wire(styles.base, kind) != on_the_wire(styles.head, kind));
         differs.then(|| Finding::changed(Fact::SerializationChanged, origin, "sent as", styles.map(describe)))
     }
 }

@@ -3,9 +3,10 @@
 use super::{Finding, Origin};
 use crate::contract::kinds::Fact;
 use crate::contract::model::{Credential, Operation, Scheme, Security};
+use crate::sides::Sides;
 
-pub(super) fn compare<'d>(sides: [&Operation<'d>; 2]) -> Option<Finding<'d>> {
-    let [base, head] = sides.map(|side| &side.security);
+pub(super) fn compare<'d>(sides: Sides<&Operation<'d>>) -> Option<Finding<'d>> {
+    let Sides { base, head } = sides.map(|side| &side.security);
     let fact = match (admits_all(head, base), admits_all(base, head)) {
         (true, true) => return None,
         (true, false) => Fact::SecurityRelaxed,
@@ -14,9 +15,9 @@ pub(super) fn compare<'d>(sides: [&Operation<'d>; 2]) -> Option<Finding<'d>> {
     };
     let origin = match redefined(base, head) {
         Some(origin) => origin,
-        None => Origin::of([base.at, head.at])?,
+        None => Origin::of(Sides::new(base.at, head.at))?,
     };
-    Some(Finding::changed(fact, origin, "needs", [describe(base), describe(head)]))
+    Some(Finding::changed(fact, origin, "needs", Sides::new(describe(base), describe(head))))
 }
 
 /// Whether a caller who satisfies any alternative of `held` satisfies `demanded`.

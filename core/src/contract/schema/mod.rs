@@ -18,4 +18,4 @@ pub use shape::{SchemaId, Shape, Shapes};
 pub use strings::{Patterns, Size, TextRule, format_sample};
 pub use summary::Null;
 pub use term::*;
-pub use validate::{AMBIGUOUS, Fit, Validator};
+pub use validate::{Demand, Fit, Validator, Violation};

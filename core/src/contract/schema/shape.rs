@@ -52,7 +52,8 @@ pub struct Shape<'d> {
     /// It is past a limit, and nothing else here may be relied on.
     pub too_large: bool,
     /// For each direction, the fields that some object leaves out of it.
-    unsent: [OnceCell<FxHashSet<&'d str>>; 2],
+    unsent_in_requests: OnceCell<FxHashSet<&'d str>>,
+    unsent_in_responses: OnceCell<FxHashSet<&'d str>>,
 }
 
 impl Shape<'_> {
@@ -95,7 +96,11 @@ impl Shape<'_> {
 
     /// Whether one of its objects marks the field `name` as only for the other direction.
     pub(super) fn never_sends(&self, name: &str, direction: Direction) -> bool {
-        let unsent = self.unsent[direction as usize].get_or_init(|| {
+        let known = match direction {
+            Direction::Request => &self.unsent_in_requests,
+            Direction::Response => &self.unsent_in_responses,
+        };
+        let unsent = known.get_or_init(|| {
             let fields = self.objects.iter().flat_map(|object| &object.fields);
             fields.filter(|(_, field)| !field.is_sent(direction)).map(|(name, _)| *name).collect()
         });

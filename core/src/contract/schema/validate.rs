@@ -28,9 +28,26 @@ impl Fit {
     }
 }
 
+/// What sort of thing a rule asks of a value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Demand {
+    /// To be one of an `enum`'s values.
+    Listed,
+    /// To have a type or, as a number, to keep to a bound or a step.
+    TypeOrRange,
+    /// To have a certain property.
+    Property,
+    /// Not to fit the schema under `not`.
+    Exclusion,
+    /// To fit only one branch of a `oneOf`.
+    OneBranch,
+    Other,
+}
+
 /// A value that does not fit, and the rule that it breaks.
 pub struct Violation<'v> {
     pub value: Node<'v>,
+    pub demand: Demand,
     pub rule: String,
 }
 
@@ -84,9 +101,10 @@ impl<'s, 'd, 'v> Validator<'s, 'd, 'v> {
         fit
     }
 
-    fn demand(&mut self, fit: Fit, value: Node<'v>, rule: impl FnOnce() -> String) -> Fit {
+    fn demand(&mut self, fit: Fit, value: Node<'v>, rule: impl FnOnce() -> (Demand, String)) -> Fit {
         if fit == Fit::No && self.explains {
-            self.violations.push(Violation { value, rule: rule() });
+            let (demand, rule) = rule();
+            self.violations.push(Violation { value, demand, rule });
         }
         fit
     }
@@ -130,7 +148,7 @@ impl<'s, 'd, 'v> Validator<'s, 'd, 'v> {
             Keyword::Required(names) => self.worst(names.iter(), |validator, name| {
                 let present =
                     Fit::of(Some(value.get(name).is_some() || validator.is_never_sent(name, value)));
-                validator.demand(present, value, || format!("must have `{name}`"))
+                validator.demand(present, value, || (Demand::Property, format!("must have `{name}`")))
             }),
             Keyword::Opaque(opaque) => self.opaque(opaque, value),
             Keyword::UnevaluatedProperties(term) => self.unevaluated(*term, value),
@@ -142,11 +160,13 @@ impl<'s, 'd, 'v> Validator<'s, 'd, 'v> {
                 let fit = answers.map(Fit::of).min().unwrap_or(Fit::Yes);
                 let is_sure = names.opaque.is_empty() && names.unresolved.is_empty() && !names.too_large;
                 self.demand(if is_sure { fit } else { Fit::Unknown }, value, || {
-                    "must fit propertyNames".into()
+                    (Demand::Other, "must fit propertyNames".into())
                 })
             }
             Keyword::Unresolved { .. } => Fit::Unknown,
-            _ => self.demand(Fit::of(self.satisfies(keyword, value)), value, || describe(keyword)),
+            _ => self.demand(Fit::of(self.satisfies(keyword, value)), value, || {
+                (demand_of(keyword), describe(keyword))
+            }),
         }
     }
 
@@ -191,14 +211,10 @@ impl<'s, 'd, 'v> Validator<'s, 'd, 'v> {
                 break;
             }
             // A branch of the wrong type or tag is not the one that was meant.
-            let weight = |one: &Violation<'_>| {
-                if one.rule.starts_with("must be") && one.value.id() == value.id()
-                    || one.rule.starts_with(ONE_OF)
-                {
-                    100
-                } else {
-                    1
-                }
+            let weight = |one: &Violation<'_>| match one.demand {
+                Demand::Listed => 100,
+                Demand::TypeOrRange if one.value.id() == value.id() => 100,
+                _ => 1,
             };
             let distance = violations.iter().map(weight).sum();
             if fit == Fit::No && nearest.as_ref().is_none_or(|(least, _)| distance < *least) {
@@ -210,7 +226,8 @@ impl<'s, 'd, 'v> Validator<'s, 'd, 'v> {
                 self.violations.extend(nearest.into_iter().flat_map(|(_, violations)| violations));
                 Fit::No
             }
-            (2.., _) if union.exclusive => self.demand(Fit::No, value, || AMBIGUOUS.into()),
+            (2.., _) if union.exclusive => self
+                .demand(Fit::No, value, || (Demand::OneBranch, "must fit only one branch of oneOf".into())),
             (1.., _) if unknown == 0 || !union.exclusive => Fit::Yes,
             _ => Fit::Unknown,
         }
@@ -259,7 +276,7 @@ impl<'s, 'd, 'v> Validator<'s, 'd, 'v> {
                     Fit::No => Fit::Yes,
                     Fit::Unknown => Fit::Unknown,
                 };
-                self.demand(fit, value, || "must not fit the schema under `not`".into())
+                self.demand(fit, value, || (Demand::Exclusion, "must not fit the schema under `not`".into()))
             }
             ("if", &[condition, then, otherwise]) => match self.probe(condition, value) {
                 Fit::Yes => self.term(then, value),
@@ -281,9 +298,17 @@ impl<'s, 'd, 'v> Validator<'s, 'd, 'v> {
     }
 }
 
-const ONE_OF: &str = "must be one of";
-/// The rule that a value breaks when it fits two branches of a `oneOf`.
-pub const AMBIGUOUS: &str = "must fit only one branch of oneOf";
+fn demand_of(keyword: &Keyword<'_>) -> Demand {
+    match keyword {
+        Keyword::Values(_) => Demand::Listed,
+        Keyword::Types(super::Types::NONE) => Demand::Other,
+        Keyword::Types(_) | Keyword::Minimum(_) | Keyword::Maximum(_) | Keyword::MultipleOf(_) => {
+            Demand::TypeOrRange
+        }
+        Keyword::Requires(..) => Demand::Property,
+        _ => Demand::Other,
+    }
+}
 
 fn describe(keyword: &Keyword<'_>) -> String {
     let unit = |kind: &Kind| match kind {
@@ -294,7 +319,7 @@ fn describe(keyword: &Keyword<'_>) -> String {
     match keyword {
         Keyword::Types(super::Types::NONE) => "must not be there".to_owned(),
         Keyword::Types(types) => format!("must be {types}"),
-        Keyword::Values(values) => format!("{ONE_OF} {}", super::listing(values)),
+        Keyword::Values(values) => format!("must be one of {}", super::listing(values)),
         Keyword::Minimum(bound) => {
             format!("must be {} {}", if bound.exclusive { "above" } else { "at least" }, bound.value)
         }

@@ -1,45 +1,61 @@
 //! A contract's result, as findings and in codedecay's JSON.
 
 use schemars::JsonSchema;
-use serde::Serialize;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
 
 use super::{Status, count, merge};
 use crate::Report;
-use crate::document::{Document, Json, Node};
-use crate::report::{Findings, Verdict};
+use crate::report::contract::{ContractChange, ContractSide, OpenapiDetails};
+use crate::report::{Details, Findings, Verdict};
+use crate::sides::Sides;
 
 pub struct ContractResult {
     /// The file as the config names it, or the service and the route that serves it.
     pub path: String,
-    /// Whether base and head have it.
-    pub exists: [bool; 2],
+    /// Whether each side has it.
+    pub exists: Sides<bool>,
     pub report: Result<Report, String>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct ContractSummary {
-    total: usize,
-    passed: usize,
-    changed: usize,
-    failed: usize,
-    breaking_changes: usize,
-    non_breaking_changes: usize,
+pub(crate) struct ContractSummary {
+    pub total: usize,
+    pub passed: usize,
+    pub changed: usize,
+    pub failed: usize,
+    pub breaking_changes: usize,
+    pub non_breaking_changes: usize,
+}
+
+/// As [`OpenapiDetails`], with files named as the config names them.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ContractJson {
+    pub id: String,
+    pub schema_path: String,
+    pub status: Status,
+    pub breaking_changes: Vec<ContractChange>,
+    pub non_breaking_changes: Vec<ContractChange>,
+    pub errors: Vec<String>,
+    pub rerun_command: String,
+    pub base: ContractSide,
+    pub head: ContractSide,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accepted_changes: Vec<ContractChange>,
 }
 
 impl ContractSummary {
     pub(super) fn of(contracts: &[ContractResult]) -> Self {
         let statuses: Vec<_> = contracts.iter().map(ContractResult::status).collect();
-        let details: Vec<_> = contracts.iter().filter_map(ContractResult::details).collect();
-        let sum = |key| details.iter().filter_map(|details| details.root().get(key)).map(Node::count).sum();
+        let details = || contracts.iter().filter_map(ContractResult::details);
         Self {
             total: contracts.len(),
             passed: count(&statuses, Status::Passed),
             changed: count(&statuses, Status::Changed),
             failed: count(&statuses, Status::Failed),
-            breaking_changes: sum("breakingChanges"),
-            non_breaking_changes: sum("nonBreakingChanges"),
+            breaking_changes: details().map(|details| details.breaking_changes.len()).sum(),
+            non_breaking_changes: details().map(|details| details.non_breaking_changes.len()).sum(),
         }
     }
 }
@@ -53,8 +69,11 @@ impl ContractResult {
         self.report.as_ref().is_ok_and(|report| report.verdict() == Verdict::Compatible)
     }
 
-    fn details(&self) -> Option<Document<'_>> {
-        Document::from_json(self.report.as_ref().ok()?.details.as_str()).ok()
+    fn details(&self) -> Option<&OpenapiDetails> {
+        match &self.report {
+            Ok(Report { details: Details::Openapi(details), .. }) => Some(details),
+            _ => None,
+        }
     }
 
     /// With `qualify`, operations are named after their contract too.
@@ -74,37 +93,30 @@ impl ContractResult {
         }
     }
 
-    /// The comparison's own object, with files named as the config names them.
-    pub(super) fn json(&self, rerun_command: &str) -> Json {
+    pub(super) fn json(&self, rerun_command: &str) -> ContractJson {
         let details = self.details();
-        let root = details.as_ref().map(Document::root);
-        let side = |key, exists: bool| {
-            let operations =
-                root.and_then(|root| root.get(key)?.get("operationCount")?.text().parse::<u64>().ok());
-            Json::of(
-                &json!({"schemaPath": self.path, "exists": exists, "operationCount": operations.unwrap_or(0)}),
-            )
-        };
-        let listed = |key| root.and_then(|root| root.get(key)).map_or(Json::of(&json!([])), Node::to_json);
-        let mut members = vec![
-            ("id", Json::of(&format!("openapi:{}", self.path))),
-            ("schemaPath", Json::of(&self.path)),
-            ("status", Json::of(&self.status())),
-            ("breakingChanges", listed("breakingChanges")),
-            ("nonBreakingChanges", listed("nonBreakingChanges")),
-            (
-                "errors",
-                self.report.as_ref().err().map_or_else(|| listed("errors"), |error| Json::of(&[error])),
-            ),
-            ("rerunCommand", Json::of(rerun_command)),
-            ("base", side("base", self.exists[0])),
-            ("head", side("head", self.exists[1])),
-        ];
-        for (key, value) in root.into_iter().flat_map(Node::entries) {
-            if members.iter().all(|(known, _)| *known != key) {
-                members.push((key, value.to_json()));
-            }
+        let counts =
+            details.map(|details| Sides::new(&details.base, &details.head).map(|side| side.operation_count));
+        let Sides { base, head } =
+            self.exists.zip(counts.unwrap_or_default()).map(|(exists, operation_count)| ContractSide {
+                schema_path: self.path.clone(),
+                exists,
+                operation_count,
+            });
+        let errors =
+            details.into_iter().flat_map(|details| &details.errors).chain(self.report.as_ref().err());
+        ContractJson {
+            id: format!("openapi:{}", self.path),
+            schema_path: self.path.clone(),
+            status: self.status(),
+            breaking_changes: details.map_or_else(Vec::new, |details| details.breaking_changes.clone()),
+            non_breaking_changes: details
+                .map_or_else(Vec::new, |details| details.non_breaking_changes.clone()),
+            errors: errors.cloned().collect(),
+            rerun_command: rerun_command.to_owned(),
+            base,
+            head,
+            accepted_changes: details.map_or_else(Vec::new, |details| details.accepted_changes.clone()),
         }
-        Json::object(&members)
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::Report;
-use crate::report::{Cause, Findings, Item, NoteKind, Verdict};
-use crate::rules::{Rule, unused_accepts, unused_note};
+use crate::report::{Cause, Findings, Item, NoteKind, Verdict, unused_accepts, unused_note};
+use crate::rules::Rule;
 
 /// Adds `part`'s items, causes and noise under the names that `rename` gives.
 pub(super) fn absorb(whole: &mut Findings, part: &Findings, rename: impl Fn(&str) -> String) {

@@ -9,22 +9,23 @@ mod rerun;
 mod service;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use contract::ContractResult;
+pub(crate) use probe::ProbeJson;
 pub use probe::{ProbeArtifacts, ProbeResult, ProbeSide, SideStatus};
 pub use rerun::{leaked_routes, needs_rerun};
 pub use service::ServiceResult;
 
 use crate::document::Json;
-use crate::report::{Command, Findings, InputDigest, Note, NoteKind, Verdict};
+use crate::report::{Command, Details, Findings, InputDigest, Note, NoteKind, Status, Verdict};
+use crate::sides::Sides;
 use crate::words::counted;
 use crate::{Options, Report};
 
 /// All that a run observed.
 pub struct Differential {
-    /// Base and head.
-    pub refs: [InputDigest; 2],
+    pub refs: Sides<InputDigest>,
     pub generated_at: String,
     pub duration_ms: u64,
     pub config_source: Option<String>,
@@ -39,78 +40,43 @@ pub struct Differential {
     pub contracts: Vec<ContractResult>,
 }
 
-/// codedecay's word for what became of a probe, a contract or the run. Later is worse.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Skipped,
-    Passed,
-    Changed,
-    Failed,
-}
-
-impl From<Verdict> for Status {
-    fn from(verdict: Verdict) -> Self {
-        match verdict {
-            Verdict::Skipped => Self::Skipped,
-            Verdict::Same | Verdict::Compatible => Self::Passed,
-            Verdict::Changed => Self::Changed,
-            Verdict::NotChecked => Self::Failed,
-        }
-    }
-}
-
-impl Status {
-    fn of(report: &Report) -> Self {
-        report.verdict().into()
-    }
-
-    fn verdict(self) -> Verdict {
-        match self {
-            Self::Skipped => Verdict::Skipped,
-            Self::Passed => Verdict::Same,
-            Self::Changed => Verdict::Changed,
-            Self::Failed => Verdict::NotChecked,
-        }
-    }
-}
-
 /// The keys that only `differential`'s JSON has.
-#[derive(Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct DifferentialDetails<'r> {
-    tool: &'static str,
-    version: &'static str,
-    generated_at: &'r str,
-    base: &'r str,
-    head: &'r str,
-    base_commit: Option<&'r str>,
-    head_commit: Option<&'r str>,
+pub(crate) struct DifferentialDetails {
+    pub tool: String,
+    pub version: String,
+    pub generated_at: String,
+    pub base: String,
+    pub head: String,
+    pub base_commit: Option<String>,
+    pub head_commit: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    config_source: Option<&'r str>,
+    pub config_source: Option<String>,
     /// The config from the top of the repository, or just its name if it lies outside.
     #[serde(skip_serializing_if = "Option::is_none")]
-    config_path: Option<&'r str>,
+    pub config_path: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    artifacts_directory: Option<&'r str>,
-    summary: Summary,
-    results: Vec<probe::ProbeJson<'r>>,
-    services: Vec<service::ServiceJson<'r>>,
+    pub artifacts_directory: Option<String>,
+    pub summary: Summary,
+    pub results: Vec<probe::ProbeJson>,
+    pub services: Vec<service::ServiceJson>,
     /// Each as `openapi --format json` prints it.
-    api_contracts: Vec<Json>,
+    #[schemars(with = "Vec<Json>")]
+    pub api_contracts: Vec<contract::ContractJson>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Summary {
-    status: Status,
-    total: usize,
-    unchanged: usize,
-    changed: usize,
-    skipped: usize,
-    failed: usize,
-    duration_ms: u64,
-    api_contracts: contract::ContractSummary,
+pub(crate) struct Summary {
+    pub status: Status,
+    pub total: usize,
+    pub unchanged: usize,
+    pub changed: usize,
+    pub skipped: usize,
+    pub failed: usize,
+    pub duration_ms: u64,
+    pub api_contracts: contract::ContractSummary,
 }
 
 fn count(statuses: &[Status], status: Status) -> usize {
@@ -121,7 +87,7 @@ impl Differential {
     /// `options` are those that each part was compared with.
     pub fn report(&self, options: &Options) -> Report {
         let mut findings = Findings::new(Command::Differential);
-        findings.inputs = self.refs.to_vec();
+        findings.inputs = Vec::from_iter(self.refs.clone());
         findings.notes.clone_from(&self.notes);
         findings.rerun_command = Some(self.rerun_command.clone());
         self.services.iter().for_each(|service| service.add_to(&mut findings));
@@ -145,19 +111,15 @@ impl Differential {
         };
         findings.headline = self.headline();
         let exit_code = u8::from(summary.status > Status::Passed);
-        Report::new(findings, &self.details(summary, options.all), exit_code, options.all)
-    }
-
-    fn statuses(&self) -> [(&'static str, Vec<Status>); 3] {
-        [
-            ("service", self.services.iter().map(ServiceResult::status).collect()),
-            ("probe", self.probes.iter().map(ProbeResult::status).collect()),
-            ("contract", self.contracts.iter().map(ContractResult::status).collect()),
-        ]
+        let details = Details::Differential(Box::new(self.details(summary, options.all)));
+        Report::new(findings, details, exit_code, options.all)
     }
 
     fn summary(&self) -> Summary {
-        let all = self.statuses().map(|(_, statuses)| statuses).concat();
+        let services = self.services.iter().map(ServiceResult::status);
+        let probes = self.probes.iter().map(ProbeResult::status);
+        let all: Vec<_> =
+            services.chain(probes).chain(self.contracts.iter().map(ContractResult::status)).collect();
         Summary {
             status: all.iter().copied().max().unwrap_or(Status::Skipped),
             total: all.len(),
@@ -172,15 +134,14 @@ impl Differential {
 
     /// `12 routes: 3 changed, 9 same; 2 probes: 2 same; 1 contract: 1 breaking`.
     fn headline(&self) -> String {
-        let [_, probes, contracts] = self.statuses();
+        let probes = self.probes.iter().map(ProbeResult::status).collect();
+        let contracts = self.contracts.iter().map(ContractResult::status).collect();
         let routes = self.services.iter().flat_map(ServiceResult::route_statuses).collect();
         let broken =
             self.services.iter().filter(|service| service.error.is_some()).map(|_| Status::Failed).collect();
         let has_edits = self.contracts.iter().any(ContractResult::has_compatible_changes);
         let contract_passed = if has_edits { "compatible" } else { "same" };
-        let part = |(noun, statuses): (&str, Vec<Status>)| {
-            let [changed, passed] =
-                if noun == "contract" { ["breaking", contract_passed] } else { ["changed", "same"] };
+        let part = |noun: &str, statuses: Vec<Status>, changed: &str, passed: &str| {
             let words = [
                 (Status::Changed, changed),
                 (Status::Failed, "not checked"),
@@ -199,26 +160,29 @@ impl Differential {
                 )),
             }
         };
-        let parts: Vec<_> = [("service", broken), ("route", routes), probes, contracts]
-            .into_iter()
-            .filter_map(part)
-            .collect();
+        let parts = [
+            part("service", broken, "changed", "same"),
+            part("route", routes, "changed", "same"),
+            part("probe", probes, "changed", "same"),
+            part("contract", contracts, "breaking", contract_passed),
+        ];
+        let parts: Vec<_> = parts.into_iter().flatten().collect();
         if parts.is_empty() { "Nothing was compared".to_owned() } else { parts.join("; ") }
     }
 
-    fn details(&self, summary: Summary, all: bool) -> DifferentialDetails<'_> {
-        let [base, head] = &self.refs;
+    fn details(&self, summary: Summary, all: bool) -> DifferentialDetails {
+        let Sides { base, head } = self.refs.clone();
         DifferentialDetails {
-            tool: "samediff",
-            version: env!("CARGO_PKG_VERSION"),
-            generated_at: &self.generated_at,
-            base: &base.name,
-            head: &head.name,
-            base_commit: base.commit.as_deref(),
-            head_commit: head.commit.as_deref(),
-            config_source: self.config_source.as_deref(),
-            config_path: self.config_path.as_deref(),
-            artifacts_directory: self.artifacts.as_deref(),
+            tool: "samediff".to_owned(),
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            generated_at: self.generated_at.clone(),
+            base: base.name,
+            head: head.name,
+            base_commit: base.commit,
+            head_commit: head.commit,
+            config_source: self.config_source.clone(),
+            config_path: self.config_path.clone(),
+            artifacts_directory: self.artifacts.clone(),
             summary,
             results: self.probes.iter().map(|probe| probe.json(all)).collect(),
             services: self.services.iter().map(ServiceResult::json).collect(),

@@ -1,13 +1,14 @@
 //! A probe's result, as findings and in codedecay's JSON.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Status, merge};
 use crate::Report;
 use crate::document::{Document, Json};
 use crate::limits::MIB;
 use crate::report::{Cause, Findings, Note, NoteKind, Part, Place, Verdict};
+use crate::sides::Sides;
 use crate::words::{counted, shortened};
 
 /// How much of a stream the report quotes. All of it is compared, and kept among the artifacts.
@@ -21,13 +22,13 @@ pub struct ProbeResult {
     pub command: String,
     pub rerun_command: String,
     pub artifacts: ProbeArtifacts,
-    /// Base and head, masked.
-    pub sides: [ProbeSide; 2],
+    /// Masked.
+    pub sides: Sides<ProbeSide>,
     /// Present if both sides ran to their end.
     pub report: Option<Report>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ProbeArtifacts {
     pub directory: String,
@@ -39,7 +40,7 @@ pub struct ProbeArtifacts {
     pub head_stderr: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum SideStatus {
     Passed,
@@ -52,7 +53,7 @@ pub enum SideStatus {
 }
 
 /// One run of a probe.
-#[derive(Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ProbeSide {
     pub status: SideStatus,
@@ -65,17 +66,17 @@ pub struct ProbeSide {
     pub error: Option<String>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct SideJson {
+pub(crate) struct SideJson {
     #[serde(flatten)]
-    side: ProbeSide,
+    pub side: ProbeSide,
     /// Standard output, if it is JSON.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    structured_output: Option<Json>,
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "Json::present")]
+    pub structured_output: Option<Json>,
     /// Only the ends of the streams are quoted.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    truncated: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub truncated: bool,
 }
 
 impl ProbeSide {
@@ -102,25 +103,25 @@ impl ProbeSide {
     }
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct ProbeJson<'r> {
-    id: &'r str,
-    name: String,
-    command: &'r str,
-    status: Status,
-    differences: Vec<String>,
-    rerun_command: &'r str,
-    artifacts: &'r ProbeArtifacts,
-    base: SideJson,
-    head: SideJson,
+pub(crate) struct ProbeJson {
+    pub id: String,
+    pub name: String,
+    pub command: String,
+    pub status: Status,
+    pub differences: Vec<String>,
+    pub rerun_command: String,
+    pub artifacts: ProbeArtifacts,
+    pub base: SideJson,
+    pub head: SideJson,
 }
 
 impl ProbeResult {
     pub(super) fn status(&self) -> Status {
         match &self.report {
             Some(report) => Status::of(report),
-            None if self.sides[0].status == SideStatus::Skipped => Status::Skipped,
+            None if self.sides.base.status == SideStatus::Skipped => Status::Skipped,
             None => Status::Failed,
         }
     }
@@ -131,12 +132,12 @@ impl ProbeResult {
 
     pub(super) fn add_to(&self, whole: &mut Findings) {
         let Some(report) = &self.report else {
-            let reason = match self.sides.each_ref().map(|side| side.error.as_deref()) {
-                [Some(base), Some(head)] if base == head => format!("on both sides: {base}"),
-                [Some(base), Some(head)] => format!("on base: {base}\non head: {head}"),
-                [Some(base), None] => format!("on base: {base}"),
-                [None, Some(head)] => format!("on head: {head}"),
-                [None, None] => "safety.allowCommands is not true".to_owned(),
+            let reason = match (&self.sides.base.error, &self.sides.head.error) {
+                (Some(base), Some(head)) if base == head => format!("on both sides: {base}"),
+                (Some(base), Some(head)) => format!("on base: {base}\non head: {head}"),
+                (Some(base), None) => format!("on base: {base}"),
+                (None, Some(head)) => format!("on head: {head}"),
+                (None, None) => "safety.allowCommands is not true".to_owned(),
             };
             return whole.items.push(merge::unanswered(self.label(), self.status().verdict(), &reason));
         };
@@ -146,17 +147,17 @@ impl ProbeResult {
             .extend(report.findings.notes.iter().filter(|note| note.kind != NoteKind::FailedAlike).cloned());
     }
 
-    pub(super) fn json(&self, all: bool) -> ProbeJson<'_> {
+    pub(super) fn json(&self, all: bool) -> ProbeJson {
         ProbeJson {
-            id: &self.id,
+            id: self.id.clone(),
             name: self.label(),
-            command: &self.command,
+            command: self.command.clone(),
             status: self.status(),
             differences: self.differences(if all { usize::MAX } else { DIFFERENCES_SHOWN }),
-            rerun_command: &self.rerun_command,
-            artifacts: &self.artifacts,
-            base: self.sides[0].json(all),
-            head: self.sides[1].json(all),
+            rerun_command: self.rerun_command.clone(),
+            artifacts: self.artifacts.clone(),
+            base: self.sides.base.json(all),
+            head: self.sides.head.json(all),
         }
     }
 
@@ -183,14 +184,12 @@ impl ProbeResult {
     }
 
     fn endings(&self) -> Vec<String> {
-        let statuses = self.sides.each_ref().map(|side| Json::of(&side.status).to_text().into_owned());
-        let codes = self
-            .sides
-            .each_ref()
-            .map(|side| side.exit_code.map_or("none".to_owned(), |code| code.to_string()));
+        let statuses = self.sides.as_ref().map(|side| Json::of(&side.status).to_text().into_owned());
+        let codes =
+            self.sides.as_ref().map(|side| side.exit_code.map_or("none".to_owned(), |code| code.to_string()));
         let changed =
-            [("status", statuses), ("exit code", codes)].into_iter().filter(|(_, [base, head])| base != head);
-        changed.map(|(what, [base, head])| format!("{what} changed from {base} to {head}")).collect()
+            [("status", statuses), ("exit code", codes)].into_iter().filter(|(_, sides)| !sides.agree());
+        changed.map(|(what, Sides { base, head })| format!("{what} changed from {base} to {head}")).collect()
     }
 }
 
@@ -219,11 +218,11 @@ fn describe(stream: &str, cause: &Cause, place: &Place) -> String {
 /// A broken probe is "the same" on both sides, and checks nothing.
 pub(super) fn failed_alike(probes: &[ProbeResult]) -> Option<Note> {
     let is_alike = |probe: &&ProbeResult| {
-        probe.sides.iter().all(|side| side.status == SideStatus::Failed)
+        probe.sides.all(|side| side.status == SideStatus::Failed)
             && probe.report.as_ref().is_some_and(|report| report.verdict() == Verdict::Same)
     };
     let named = |probe: &ProbeResult| {
-        format!("{} (exit code {})", probe.name, probe.sides[1].exit_code.unwrap_or_default())
+        format!("{} (exit code {})", probe.name, probe.sides.head.exit_code.unwrap_or_default())
     };
     let alike: Vec<_> = probes.iter().filter(is_alike).map(named).collect();
     let text = format!("{} failed alike on both sides: {}", counted(alike.len(), "probe"), alike.join(", "));

@@ -1,12 +1,15 @@
 //! A service's result, as findings and in the JSON report.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Status, merge};
 use crate::Report;
-use crate::document::{Document, Json};
-use crate::report::{Cause, Coverage, Findings, Item, MissedOperation, Noise, Note, NoteKind, Verdict};
+use crate::document::Json;
+use crate::report::behavior_diff::RouteLists;
+use crate::report::{
+    Cause, Coverage, Details, Findings, Item, MissedOperation, Noise, Note, NoteKind, Verdict,
+};
 
 pub struct ServiceResult {
     pub name: String,
@@ -19,21 +22,22 @@ pub struct ServiceResult {
     pub report: Option<Report>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct ServiceJson<'r> {
-    name: &'r str,
-    status: Status,
+pub(crate) struct ServiceJson {
+    pub name: String,
+    pub status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<&'r str>,
+    pub error: Option<String>,
     /// As in `compare --json`, or null if the service did not answer.
-    result: Option<Json>,
-    causes: &'r [Cause],
-    noise: &'r [Noise],
+    #[schemars(with = "Option<Json>")]
+    pub result: Option<RouteLists>,
+    pub causes: Vec<Cause>,
+    pub noise: Vec<Noise>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    coverage: Option<&'r Coverage>,
-    rerun_command: &'r str,
-    artifacts_directory: &'r str,
+    pub coverage: Option<Coverage>,
+    pub rerun_command: String,
+    pub artifacts_directory: String,
 }
 
 impl ServiceResult {
@@ -76,21 +80,22 @@ impl ServiceResult {
         }
     }
 
-    pub(super) fn json(&self) -> ServiceJson<'_> {
+    pub(super) fn json(&self) -> ServiceJson {
         let findings = self.report.as_ref().map(|report| &report.findings);
-        let result = |report: &Report| {
-            Some(Document::from_json(report.details.as_str()).ok()?.root().get("result")?.to_json())
+        let result = |report: &Report| match &report.details {
+            Details::Compare(compared) => Some(compared.result.clone()),
+            _ => None,
         };
         ServiceJson {
-            name: &self.name,
+            name: self.name.clone(),
             status: self.status(),
-            error: self.error.as_deref(),
+            error: self.error.clone(),
             result: self.report.as_ref().and_then(result),
-            causes: findings.map_or(&[], |findings| &findings.causes),
-            noise: findings.map_or(&[], |findings| &findings.noise),
-            coverage: findings.and_then(|findings| findings.coverage.as_ref()),
-            rerun_command: &self.rerun_command,
-            artifacts_directory: &self.artifacts,
+            causes: findings.map_or_else(Vec::new, |findings| findings.causes.clone()),
+            noise: findings.map_or_else(Vec::new, |findings| findings.noise.clone()),
+            coverage: findings.and_then(|findings| findings.coverage.clone()),
+            rerun_command: self.rerun_command.clone(),
+            artifacts_directory: self.artifacts.clone(),
         }
     }
 }

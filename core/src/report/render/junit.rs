@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::excerpt::{Caps, printable_lines};
 use crate::Report;
+use crate::report::rule_notes::accept_rule;
 use crate::report::{Cause, Findings, Item, Place, Verdict};
-use crate::rules::accept_rule;
 use crate::words::{counted, printable};
 
 const BREAK: PreEscaped<&str> = PreEscaped("\n");

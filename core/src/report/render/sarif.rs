@@ -7,9 +7,8 @@ use serde_json::{Value, json};
 
 use super::excerpt::{Caps, printable_lines};
 use crate::Report;
-use crate::document::Document;
 use crate::input::sha256_hex;
-use crate::report::{Cause, Command, Findings, Harm, InputDigest, Item, NoteKind, Role, Verdict};
+use crate::report::{Cause, Details, Findings, Harm, InputDigest, Item, NoteKind, Role, Verdict};
 use crate::words::{counted, printable};
 
 const NOT_CHECKED: &str = "not-checked";
@@ -60,9 +59,8 @@ pub(super) fn render(report: &Report) -> String {
 
 /// The new file or, where the inputs are git refs, the config that names what was run.
 fn home(report: &Report) -> Option<String> {
-    if report.findings.command == Command::Differential {
-        let details = Document::from_json(report.details.as_str()).ok()?;
-        return Some(details.root().get("configPath")?.as_str()?.to_owned());
+    if let Details::Differential(details) = &report.details {
+        return details.config_path.clone();
     }
     report.findings.inputs.iter().find(|input| input.role == Role::After).map(|input| input.name.clone())
 }

@@ -41,9 +41,24 @@ fn cause(text: &str, number: usize) -> Value {
 fn saved(text: &str) -> Value {
     let mut accepted = cause(text, 2);
     accepted["acceptedBecause"] = text.into();
+    let side = json!({"status": "passed", "durationMs": 1, "stdout": text, "stderr": text});
+    let probe = json!({
+        "id": text, "name": text, "command": text, "status": "changed", "differences": [text],
+        "rerunCommand": text, "base": side, "head": side,
+        "artifacts": {
+            "directory": text, "baseResult": text, "headResult": text, "baseStdout": text,
+            "headStdout": text, "baseStderr": text, "headStderr": text,
+        },
+    });
+    let summary = json!({
+        "status": "failed", "total": 4, "unchanged": 1, "changed": 1, "skipped": 1, "failed": 1, "durationMs": 1,
+        "apiContracts": {
+            "total": 0, "passed": 0, "changed": 0, "failed": 0, "breakingChanges": 0, "nonBreakingChanges": 0,
+        },
+    });
     json!({
-        "base": text, "head": text, "configSource": text, "summary": {"status": "failed", "total": 4},
-        "results": [{"name": text, "command": text, "status": "changed", "differences": [text]}],
+        "tool": "samediff", "version": text, "generatedAt": text, "base": text, "head": text,
+        "configSource": text, "summary": summary, "results": [probe], "services": [], "apiContracts": [],
         "formatVersion": 1, "exitCode": 1, "command": "differential", "verdict": "not-checked",
         "headline": "1 changed", "rerunCommand": text,
         "inputs": [{"role": "before", "name": text, "sha256": "ab12"}, {"role": "after", "name": text, "commit": "cd34"}],

@@ -6,8 +6,9 @@ use rustc_hash::FxHashSet;
 
 use crate::Report;
 use crate::document::Json;
+use crate::report::rule_notes::accept_rule;
 use crate::report::{Cause, Command, Evidence, Findings, Harm, Item, NoteKind, Place, Verdict};
-use crate::rules::accept_rule;
+use crate::sides::Sides;
 use crate::words::{counted, printable, shortened};
 
 const MOST_CAUSES: usize = 100;
@@ -189,12 +190,9 @@ impl<'r> Page<'r> {
             ("route-removed", ..) => ('-', "route removed (present in before, absent in after)".to_owned()),
             ("route-added", ..) => ('+', "route added (absent in before, present in after)".to_owned()),
             (_, Some(before), Some(after)) if place.leading.is_empty() && place.trailing.is_empty() => {
-                let [before, after] = if self.all {
-                    [before.as_str(), after.as_str()].map(str::to_owned)
-                } else {
-                    from_first_difference([before.as_str(), after.as_str()])
-                };
-                ('~', format!("{} → {}", self.cut(&before), self.cut(&after)))
+                let values = Sides::new(before.as_str(), after.as_str());
+                let shown = if self.all { values.map(str::to_owned) } else { from_first_difference(values) };
+                ('~', format!("{} → {}", self.cut(&shown.base), self.cut(&shown.head)))
             }
             (_, Some(before), Some(after)) => {
                 let (before, after) = (self.cut(&before.to_text()), self.cut(&after.to_text()));
@@ -304,10 +302,10 @@ fn by_item(cause: &Cause) -> Vec<&[Place]> {
 }
 
 /// Two long values without the start that they share, so that cutting them keeps the difference.
-fn from_first_difference(values: [&str; 2]) -> [String; 2] {
-    let shared = values[0].bytes().zip(values[1].bytes()).take_while(|(a, b)| a == b).count();
+fn from_first_difference(values: Sides<&str>) -> Sides<String> {
+    let shared = values.base.bytes().zip(values.head.bytes()).take_while(|(a, b)| a == b).count();
     let start = if shared > LONGEST_VALUE * 2 / 3 {
-        values[0].floor_char_boundary(shared - LONGEST_VALUE / 3)
+        values.base.floor_char_boundary(shared - LONGEST_VALUE / 3)
     } else {
         0
     };

@@ -6,17 +6,19 @@ use super::{Blame, Finding};
 use crate::contract::kinds::Fact;
 use crate::contract::schema::{Bound, NumberRange, Patterns, Size, TextRule, format_sample, is_multiple};
 use crate::document::{Decimal, Kind};
+use crate::sides::{Side, Sides};
 
 pub(super) struct Difference {
     /// The first names it; any of them may be the one that is written.
     pub keywords: &'static [&'static str],
     pub fact: Fact,
-    pub values: [String; 2],
+    pub values: Sides<String>,
 }
 
 impl Difference {
     pub fn finding<'d>(self, blame: Blame<'_, 'd>) -> Finding<'d> {
-        Finding::changed(self.fact, blame.origin(self.keywords), self.keywords[0], self.values)
+        let (origin, keyword) = (blame.origin(self.keywords), self.keywords[0]);
+        Finding { constraint: Some(keyword), ..Finding::changed(self.fact, origin, keyword, self.values) }
     }
 }
 
@@ -35,39 +37,38 @@ fn or_none(values: impl IntoIterator<Item = impl ToString>) -> String {
     if values.is_empty() { "none".to_owned() } else { values.join(" and ") }
 }
 
-pub(super) fn sizes(kind: Kind, [old, new]: [Size; 2]) -> Vec<Difference> {
-    let keywords: [&[&str]; 2] = match kind {
-        Kind::String => [&["minLength"], &["maxLength"]],
-        Kind::Array => [&["minItems"], &["maxItems", "items", "additionalItems"]],
-        _ => [&["minProperties"], &["maxProperties"]],
+pub(super) fn sizes(kind: Kind, sides: Sides<Size>) -> Vec<Difference> {
+    let (of_least, of_most): (&[&str], &[&str]) = match kind {
+        Kind::String => (&["minLength"], &["maxLength"]),
+        Kind::Array => (&["minItems"], &["maxItems", "items", "additionalItems"]),
+        _ => (&["minProperties"], &["maxProperties"]),
     };
-    let limits = [
-        ([old.least, new.least], 0, new.least > old.least),
-        ([old.most, new.most], u64::MAX, new.most < old.most),
-    ];
-    let changed = limits.into_iter().zip(keywords).filter(|(([old, new], ..), _)| old != new);
-    let difference = |((values, unset, narrowed), keywords): (([u64; 2], u64, bool), _)| Difference {
-        keywords,
-        fact: if narrowed { Fact::Narrowed } else { Fact::Widened },
-        values: values.map(|value| or_none((value != unset).then_some(value))),
+    let difference = |keywords, limits: Sides<u64>, unset: u64, inward: Ordering| {
+        (!limits.agree()).then(|| Difference {
+            keywords,
+            fact: if limits.head.cmp(&limits.base) == inward { Fact::Narrowed } else { Fact::Widened },
+            values: limits.map(|limit| or_none((limit != unset).then_some(limit))),
+        })
     };
-    changed.map(difference).collect()
+    let least = difference(of_least, sides.map(|size| size.least), 0, Ordering::Greater);
+    let most = difference(of_most, sides.map(|size| size.most), u64::MAX, Ordering::Less);
+    least.into_iter().chain(most).collect()
 }
 
 /// `is_retyped`: the move between integer and number is reported as a change of type.
-pub(super) fn numbers(sides: [&NumberRange<'_>; 2], is_retyped: bool) -> Vec<Difference> {
+pub(super) fn numbers(sides: Sides<&NumberRange<'_>>, is_retyped: bool) -> Vec<Difference> {
     let mut found = Vec::new();
     found.extend(bound(sides, Ordering::Greater));
     found.extend(bound(sides, Ordering::Less));
     // Whether every number of `own` is a multiple of every step of the other side.
-    let is_on_grid = |own: usize| {
+    let is_on_grid = |own: Side| {
         let divides =
             |step| sides[own].steps.iter().map(|own| is_multiple(own, step)).max().unwrap_or(Some(false));
-        sides[1 - own].steps.iter().map(divides).min().unwrap_or(Some(true))
+        sides[own.other()].steps.iter().map(divides).min().unwrap_or(Some(true))
     };
     let only_the_type =
         is_retyped && sides.iter().flat_map(|side| &side.steps).all(|step| *step == Decimal::parse("1"));
-    let fact = match is_on_grid(0).zip(is_on_grid(1)) {
+    let fact = match is_on_grid(Side::Base).zip(is_on_grid(Side::Head)) {
         Some((kept, not_grown)) => effect(!kept, !not_grown).filter(|_| !only_the_type),
         None => Some(Fact::Undecidable),
     };
@@ -77,48 +78,52 @@ pub(super) fn numbers(sides: [&NumberRange<'_>; 2], is_retyped: bool) -> Vec<Dif
     found
 }
 
-fn bound(sides: [&NumberRange<'_>; 2], inward: Ordering) -> Option<Difference> {
+fn bound(sides: Sides<&NumberRange<'_>>, inward: Ordering) -> Option<Difference> {
     let (bounds, keywords): (_, &[&str]) = match inward {
         Ordering::Greater => (sides.map(|side| side.minimum.as_ref()), &["minimum", "exclusiveMinimum"]),
         _ => (sides.map(|side| side.maximum.as_ref()), &["maximum", "exclusiveMaximum"]),
     };
     // A bound that its side's format already implies, or that moved only because the step did, says nothing new.
-    let cuts = |own: usize| {
-        let bound = bounds[1 - own].map(|bound| sides[own].snapped(bound, inward));
+    let cuts = |own: Side| {
+        let bound = bounds[own.other()].map(|bound| sides[own].snapped(bound, inward));
         let implied = sides[own].format.and_then(|format| format_bound(format, inward));
         Bound::is_tighter(bound.as_ref(), bounds[own], inward)
             && Bound::is_tighter(bound.as_ref(), implied.as_ref(), inward)
     };
-    let moved_with_step = |own: usize| {
-        bounds[own].map(|bound| sides[1 - own].snapped(bound, inward)).as_ref() == bounds[1 - own]
+    let moved_with_step = |own: Side| {
+        bounds[own].map(|bound| sides[own.other()].snapped(bound, inward)).as_ref() == bounds[own.other()]
     };
-    let is_regridded = sides[0].steps != sides[1].steps && (moved_with_step(0) || moved_with_step(1));
-    let fact = effect(cuts(0), cuts(1)).filter(|_| !is_regridded)?;
+    let is_regridded =
+        sides.base.steps != sides.head.steps && (moved_with_step(Side::Base) || moved_with_step(Side::Head));
+    let fact = effect(cuts(Side::Base), cuts(Side::Head)).filter(|_| !is_regridded)?;
     let shown =
         |bound: &Bound<'_>| format!("{}{}", bound.value, if bound.exclusive { " (exclusive)" } else { "" });
     Some(Difference { keywords, fact, values: bounds.map(|bound| or_none(bound.map(shown))) })
 }
 
 fn format_bound(format: &str, inward: Ordering) -> Option<Bound<'static>> {
-    let limits = match format {
-        "int8" => ["-128", "127"],
-        "uint8" => ["0", "255"],
-        "int16" => ["-32768", "32767"],
-        "uint16" => ["0", "65535"],
-        "int32" => ["-2147483648", "2147483647"],
-        "uint32" => ["0", "4294967295"],
-        "int64" => ["-9223372036854775808", "9223372036854775807"],
-        "uint64" => ["0", "18446744073709551615"],
+    let (least, most) = match format {
+        "int8" => ("-128", "127"),
+        "uint8" => ("0", "255"),
+        "int16" => ("-32768", "32767"),
+        "uint16" => ("0", "65535"),
+        "int32" => ("-2147483648", "2147483647"),
+        "uint32" => ("0", "4294967295"),
+        "int64" => ("-9223372036854775808", "9223372036854775807"),
+        "uint64" => ("0", "18446744073709551615"),
         _ => return None,
     };
-    Some(Bound { value: Decimal::parse(limits[usize::from(inward == Ordering::Less)]), exclusive: false })
+    Some(Bound {
+        value: Decimal::parse(if inward == Ordering::Less { most } else { least }),
+        exclusive: false,
+    })
 }
 
-fn number_format(sides: [&NumberRange<'_>; 2]) -> Option<Difference> {
+fn number_format(sides: Sides<&NumberRange<'_>>) -> Option<Difference> {
     let formats = sides.map(|side| side.format);
     // Whether the other side's format refuses a number of `own`, if that can be told.
-    let cuts = |own: usize| {
-        let Some(other) = formats[1 - own] else { return Some(false) };
+    let cuts = |own: Side| {
+        let Some(other) = formats[own.other()] else { return Some(false) };
         let ends = [(Ordering::Greater, &sides[own].minimum), (Ordering::Less, &sides[own].maximum)];
         let is_cut = |(inward, stated): (Ordering, &Option<Bound<'_>>)| {
             let (limit, implied) =
@@ -134,7 +139,7 @@ fn number_format(sides: [&NumberRange<'_>; 2]) -> Option<Difference> {
             _ => ends.into_iter().map(is_cut).max()?,
         }
     };
-    let fact = doubtful_effect(cuts(0), cuts(1)).filter(|_| formats[0] != formats[1])?;
+    let fact = doubtful_effect(cuts(Side::Base), cuts(Side::Head)).filter(|_| !formats.agree())?;
     Some(Difference { keywords: &["format"], fact, values: formats.map(or_none) })
 }
 
@@ -149,31 +154,31 @@ fn doubtful_effect(lost: Option<bool>, gained: Option<bool>) -> Option<Fact> {
     }
 }
 
-pub(super) fn strings(sides: [&TextRule<'_>; 2], patterns: &Patterns) -> Vec<Difference> {
+pub(super) fn strings(sides: Sides<&TextRule<'_>>, patterns: &Patterns) -> Vec<Difference> {
     let mut found = sizes(Kind::String, sides.map(|side| side.length));
-    let new_to = |own: usize| {
-        sides[1 - own].patterns.iter().filter(move |pattern| !sides[own].patterns.contains(pattern))
+    let new_to = |own: Side| {
+        sides[own.other()].patterns.iter().filter(move |pattern| !sides[own].patterns.contains(pattern))
     };
     // A pattern that only one side has is a break once a string shows that it refuses something.
-    let refuses = |own: usize| {
+    let refuses = |own: Side| {
         let samples = sides[own].samples(&[], patterns);
         let is_refused = new_to(own)
             .any(|pattern| samples.iter().any(|sample| patterns.matches(pattern, sample) == Some(false)));
         is_refused.then_some(true)
     };
-    let fact = match [0, 1].map(|own| new_to(own).next().is_some()) {
-        [false, false] => None,
-        [true, false] => doubtful_effect(refuses(0), Some(false)),
-        [false, true] => doubtful_effect(Some(false), refuses(1)),
-        [true, true] => Some(Fact::PatternChanged),
+    let fact = match Sides::BOTH.map(|own| new_to(own).next().is_some()) {
+        Sides { base: false, head: false } => None,
+        Sides { base: true, head: false } => doubtful_effect(refuses(Side::Base), Some(false)),
+        Sides { base: false, head: true } => doubtful_effect(Some(false), refuses(Side::Head)),
+        Sides { base: true, head: true } => Some(Fact::PatternChanged),
     };
     found.extend(fact.map(|fact| Difference {
         keywords: &["pattern"],
         fact,
         values: sides.map(|side| or_none(&side.patterns)),
     }));
-    let cuts = |own: usize| {
-        let demands = sides[1 - own]
+    let cuts = |own: Side| {
+        let demands = sides[own.other()]
             .formats
             .iter()
             .filter(|format| !sides[own].formats.iter().any(|own| is_within(own, format)));
@@ -183,7 +188,7 @@ pub(super) fn strings(sides: [&TextRule<'_>; 2], patterns: &Patterns) -> Vec<Dif
         demands.map(|format| is_enforced(format).then_some(true)).max().unwrap_or(Some(false))
     };
     let values = sides.map(|side| or_none(&side.formats));
-    found.extend(doubtful_effect(cuts(0), cuts(1)).map(|fact| Difference {
+    found.extend(doubtful_effect(cuts(Side::Base), cuts(Side::Head)).map(|fact| Difference {
         keywords: &["format", "contentEncoding"],
         fact,
         values,

@@ -25,6 +25,7 @@ use crate::contract::model::Direction;
 use crate::contract::schema::{ArrayShape, Literal, ObjectShape, SchemaId, Shapes, TermId};
 use crate::contract::source::Spot;
 use crate::document::Kind;
+use crate::sides::{Side, Sides};
 
 pub type PairId = usize;
 
@@ -41,12 +42,12 @@ pub struct Context {
     pub textual: bool,
 }
 
-/// Base and head.
+/// What a pair compares.
 #[derive(Clone)]
-enum Sides<'d> {
-    Schemas([SchemaId; 2]),
-    Objects([Rc<ObjectShape<'d>>; 2]),
-    Arrays([Rc<ArrayShape<'d>>; 2]),
+enum Operands<'d> {
+    Schemas(Sides<SchemaId>),
+    Objects(Sides<Rc<ObjectShape<'d>>>),
+    Arrays(Sides<Rc<ArrayShape<'d>>>),
 }
 
 /// From a value to a part of it.
@@ -81,7 +82,7 @@ struct Choice<'d> {
 }
 
 struct Pair<'d> {
-    sides: Sides<'d>,
+    operands: Operands<'d>,
     context: Context,
     remarks: Vec<Remark<'d>>,
     edges: Vec<(Step<'d>, PairId)>,
@@ -94,9 +95,9 @@ struct Pair<'d> {
 }
 
 impl<'d> Pair<'d> {
-    fn new(sides: Sides<'d>, context: Context) -> Self {
+    fn new(operands: Operands<'d>, context: Context) -> Self {
         let (remarks, edges, choices, spare, conditional) = Default::default();
-        Self { sides, context, remarks, edges, choices, spare, conditional, too_large: false }
+        Self { operands, context, remarks, edges, choices, spare, conditional, too_large: false }
     }
 
     fn remark(&mut self, finding: impl IntoIterator<Item = Finding<'d>>) {
@@ -105,54 +106,58 @@ impl<'d> Pair<'d> {
 }
 
 pub struct Graph<'s, 'd> {
-    pub shapes: &'s [Shapes<'d>; 2],
+    pub shapes: &'s Sides<Shapes<'d>>,
     pairs: Vec<Pair<'d>>,
-    ids: FxHashMap<(std::mem::Discriminant<Sides<'d>>, [SchemaId; 2], Context), PairId>,
+    ids: FxHashMap<(std::mem::Discriminant<Operands<'d>>, Sides<SchemaId>, Context), PairId>,
 }
 
 impl<'s, 'd> Graph<'s, 'd> {
-    pub fn new(shapes: &'s [Shapes<'d>; 2]) -> Self {
+    pub fn new(shapes: &'s Sides<Shapes<'d>>) -> Self {
         Self { shapes, pairs: Vec::new(), ids: FxHashMap::default() }
     }
 
     /// The pair of two schemas, unless they are written alike.
-    pub fn schemas(&mut self, schemas: [SchemaId; 2], context: Context) -> Option<PairId> {
-        self.pair(Sides::Schemas(schemas), context)
+    pub fn schemas(&mut self, schemas: Sides<SchemaId>, context: Context) -> Option<PairId> {
+        self.pair(Operands::Schemas(schemas), context)
     }
 
-    fn are_alike(&self, [base, head]: [SchemaId; 2]) -> bool {
-        self.shapes[0].hash(base).is_some_and(|hash| self.shapes[1].hash(head) == Some(hash))
+    fn are_alike(&self, Sides { base, head }: Sides<SchemaId>) -> bool {
+        self.shapes.base.hash(base).is_some_and(|hash| self.shapes.head.hash(head) == Some(hash))
     }
 
-    fn pair(&mut self, sides: Sides<'d>, context: Context) -> Option<PairId> {
-        let ids = match &sides {
-            Sides::Schemas(schemas) => *schemas,
-            Sides::Objects(objects) => objects.each_ref().map(|object| object.rules.id),
-            Sides::Arrays(arrays) => arrays.each_ref().map(|array| array.rules.id),
+    fn pair(&mut self, operands: Operands<'d>, context: Context) -> Option<PairId> {
+        let ids = match &operands {
+            Operands::Schemas(schemas) => *schemas,
+            Operands::Objects(objects) => objects.as_ref().map(|object| object.rules.id),
+            Operands::Arrays(arrays) => arrays.as_ref().map(|array| array.rules.id),
         };
         if self.are_alike(ids) {
             return None;
         }
-        Some(*self.ids.entry((std::mem::discriminant(&sides), ids, context)).or_insert_with(|| {
-            self.pairs.push(Pair::new(sides, context));
+        Some(*self.ids.entry((std::mem::discriminant(&operands), ids, context)).or_insert_with(|| {
+            self.pairs.push(Pair::new(operands, context));
             self.pairs.len() - 1
         }))
     }
 
-    fn link(&mut self, pair: &mut Pair<'d>, step: Step<'d>, schemas: [SchemaId; 2]) {
+    fn link(&mut self, pair: &mut Pair<'d>, step: Step<'d>, schemas: Sides<SchemaId>) {
         pair.edges.extend(self.schemas(schemas, pair.context).map(|child| (step, child)));
     }
 
     /// Builds every pair that has been asked for, and all that those lead to.
     fn build(&mut self) {
         let mut next = 0;
-        while let Some(Pair { sides, context, .. }) = self.pairs.get(next) {
-            let mut pair = Pair::new(sides.clone(), *context);
-            match pair.sides.clone() {
-                _ if !self.shapes.iter().all(|side| side.spend(PAIR_COST)) => pair.too_large = true,
-                Sides::Schemas(schemas) => self.compare_shapes(&mut pair, schemas),
-                Sides::Objects([base, head]) => self.compare_objects(&mut pair, [&base, &head]),
-                Sides::Arrays([base, head]) => self.compare_arrays(&mut pair, [&base, &head]),
+        while let Some(Pair { operands, context, .. }) = self.pairs.get(next) {
+            let mut pair = Pair::new(operands.clone(), *context);
+            match pair.operands.clone() {
+                _ if !self.shapes.all(|side| side.spend(PAIR_COST)) => pair.too_large = true,
+                Operands::Schemas(schemas) => self.compare_shapes(&mut pair, schemas),
+                Operands::Objects(Sides { base, head }) => {
+                    self.compare_objects(&mut pair, Sides::new(&base, &head))
+                }
+                Operands::Arrays(Sides { base, head }) => {
+                    self.compare_arrays(&mut pair, Sides::new(&base, &head))
+                }
             }
             self.pairs[next] = pair;
             next += 1;
@@ -163,26 +168,26 @@ impl<'s, 'd> Graph<'s, 'd> {
 /// Finds the line to which a difference between two lists of terms goes back.
 #[derive(Clone, Copy)]
 struct Blame<'a, 'd> {
-    shapes: &'a [Shapes<'d>; 2],
-    terms: [&'a [TermId]; 2],
+    shapes: &'a Sides<Shapes<'d>>,
+    terms: Sides<&'a [TermId]>,
 }
 
 impl<'d> Blame<'_, 'd> {
-    fn spots(self, side: usize) -> impl Iterator<Item = Spot<'d>> + Clone {
+    fn spots(self, side: Side) -> impl Iterator<Item = Spot<'d>> + Clone {
         self.terms[side].iter().filter_map(move |term| self.shapes[side].terms.all[*term].at)
     }
 
     /// The first of `keywords` that one side writes in a way that the other does not.
     fn origin(self, keywords: &[&'static str]) -> Origin<'d> {
-        for (side, place) in [(1, Origin::head as fn(_) -> _), (0, Origin::base)] {
+        for side in [Side::Head, Side::Base] {
             for &keyword in keywords {
-                let others = self.spots(1 - side).filter_map(|at| at.get(keyword));
+                let others = self.spots(side.other()).filter_map(|at| at.get(keyword));
                 let others: FxHashSet<_> = others.map(|value| Literal::of(value.node)).collect();
                 let is_own = |at: &Spot<'d>| {
                     at.get(keyword).is_some_and(|value| !others.contains(&Literal::of(value.node)))
                 };
                 if let Some(at) = self.spots(side).find(is_own) {
-                    return place(at).keyword(keyword);
+                    return Origin::on(side, at).keyword(keyword);
                 }
             }
         }
@@ -190,7 +195,7 @@ impl<'d> Blame<'_, 'd> {
     }
 
     fn outermost(self) -> Origin<'d> {
-        Origin::of([0, 1].map(|side| self.spots(side).next()))
-            .unwrap_or_else(|| Origin::head(self.shapes[1].terms.root))
+        Origin::of(Sides::BOTH.map(|side| self.spots(side).next()))
+            .unwrap_or_else(|| Origin::head(self.shapes.head.terms.root))
     }
 }

@@ -9,14 +9,15 @@ use crate::contract::kinds::Fact;
 use crate::contract::model::Direction;
 use crate::contract::schema::{ANY, Field, NOTHING, ObjectShape};
 use crate::document::Kind;
+use crate::sides::{Side, Sides};
 
 impl<'d> Graph<'_, 'd> {
-    pub(super) fn compare_objects(&mut self, pair: &mut Pair<'d>, sides: [&ObjectShape<'d>; 2]) {
+    pub(super) fn compare_objects(&mut self, pair: &mut Pair<'d>, sides: Sides<&ObjectShape<'d>>) {
         let blame = Blame { shapes: self.shapes, terms: sides.map(|side| &side.rules.terms[..]) };
         self.compare_rules(pair, sides.map(|side| &side.rules), blame);
-        let only_in_head = sides[1].fields.keys().filter(|name| !sides[0].fields.contains_key(*name));
-        self.shapes[0].spend(sides[0].fields.len() + sides[1].fields.len());
-        for name in sides[0].fields.keys().chain(only_in_head) {
+        let only_in_head = sides.head.fields.keys().filter(|name| !sides.base.fields.contains_key(*name));
+        self.shapes.base.spend(sides.base.fields.len() + sides.head.fields.len());
+        for name in sides.base.fields.keys().chain(only_in_head) {
             self.compare_field(pair, sides, name, blame);
         }
         self.compare_undeclared(pair, sides, blame);
@@ -29,7 +30,7 @@ impl<'d> Graph<'_, 'd> {
     fn compare_field(
         &mut self,
         pair: &mut Pair<'d>,
-        sides: [&ObjectShape<'d>; 2],
+        sides: Sides<&ObjectShape<'d>>,
         name: &'d str,
         blame: Blame<'_, 'd>,
     ) {
@@ -37,16 +38,16 @@ impl<'d> Graph<'_, 'd> {
         let sent = sides.map(|side| side.field(name, direction));
         // A name that only `required` lists is declared, to that extent, on the other side too.
         let is_only_required = sent.iter().flatten().all(|field| field.declared_at.is_none());
-        let is_forbidden_alike = sent.iter().all(|side| side.is_some_and(|field| field.forbidden));
+        let is_forbidden_alike = sent.all(|side| side.is_some_and(|field| field.forbidden));
         let allowed = sent.map(|side| side.filter(|field| !field.forbidden || is_forbidden_alike));
         let presence = allowed
             .map(|side| Presence::of(side.map(Field::is_required).or(is_only_required.then_some(false))));
-        let undeclared =
-            [0, 1].map(|side| sent[side].is_none().then(|| sides[side].undeclared(name, &self.shapes[side])));
+        let undeclared = Sides::BOTH
+            .map(|side| sent[side].is_none().then(|| sides[side].undeclared(name, &self.shapes[side])));
 
-        if presence[0] != presence[1] {
-            let is_refused =
-                sent[1].is_some() || (undeclared[1] == Some(NOTHING) && !sides[1].fields.contains_key(name));
+        if !presence.agree() {
+            let is_refused = sent.head.is_some()
+                || (undeclared.head == Some(NOTHING) && !sides.head.fields.contains_key(name));
             let removal = if is_refused { Fact::FieldRefused } else { Fact::FieldRemoved };
             let facts = [
                 Fact::RequiredFieldAdded,
@@ -63,24 +64,24 @@ impl<'d> Graph<'_, 'd> {
             pair.remarks.extend(finding.map(|finding| Remark { finding, field: Some(name) }));
         }
         let schemas = match (allowed, undeclared) {
-            ([Some(old), Some(new)], _) => [old.schema, new.schema],
+            (Sides { base: Some(old), head: Some(new) }, _) => Sides::new(old.schema, new.schema),
             // The property now falls under `additionalProperties`, whose schema a request must fit.
-            ([Some(old), None], [_, Some(rest)])
+            (Sides { base: Some(old), head: None }, Sides { head: Some(rest), .. })
                 if direction == Direction::Request
-                    && !sides[1].fields.contains_key(name)
+                    && !sides.head.fields.contains_key(name)
                     && rest != ANY
                     && rest != NOTHING =>
             {
-                [old.schema, rest]
+                Sides::new(old.schema, rest)
             }
             // Clients read it as an entry of the map.
-            ([None, Some(new)], [Some(rest), _])
+            (Sides { base: None, head: Some(new) }, Sides { base: Some(rest), .. })
                 if direction == Direction::Response
-                    && !sides[0].fields.contains_key(name)
+                    && !sides.base.fields.contains_key(name)
                     && rest != ANY
                     && rest != NOTHING =>
             {
-                [rest, new.schema]
+                Sides::new(rest, new.schema)
             }
             _ => return,
         };
@@ -89,17 +90,17 @@ impl<'d> Graph<'_, 'd> {
 
     fn field_origin(
         &self,
-        sides: [&ObjectShape<'d>; 2],
+        sides: Sides<&ObjectShape<'d>>,
         name: &'d str,
-        presence: [Presence; 2],
+        presence: Sides<Presence>,
         blame: Blame<'_, 'd>,
     ) -> Origin<'d> {
         let fields = sides.map(|side| side.fields.get(name));
-        let requiring = [0, 1].map(|side| self.shapes[side].terms.all[fields[side]?.required_by?].at);
+        let requiring = Sides::BOTH.map(|side| self.shapes[side].terms.all[fields[side]?.required_by?].at);
         let by_requirement = Origin::of(requiring).map(|origin| origin.keyword("required").member(name));
         let by_declaration =
             Origin::of(fields.map(|side| side?.declared_at)).map(|origin| origin.member(name));
-        let origin = if presence.contains(&Presence::Missing) {
+        let origin = if presence.any(|side| *side == Presence::Missing) {
             by_declaration.or(by_requirement)
         } else {
             by_requirement
@@ -110,16 +111,16 @@ impl<'d> Graph<'_, 'd> {
     fn compare_undeclared(
         &mut self,
         pair: &mut Pair<'d>,
-        sides: [&ObjectShape<'d>; 2],
+        sides: Sides<&ObjectShape<'d>>,
         blame: Blame<'_, 'd>,
     ) {
         let rests = sides.map(|side| side.rest);
         match rests.map(|rest| rest == NOTHING) {
-            [false, false] => self.link(pair, Step::Undeclared, rests),
-            [true, true] => {}
+            Sides { base: false, head: false } => self.link(pair, Step::Undeclared, rests),
+            Sides { base: true, head: true } => {}
             closed => {
                 let origin = blame.origin(&["additionalProperties", "unevaluatedProperties"]);
-                let fact = if closed[1] { Fact::ObjectClosed } else { Fact::ObjectOpened };
+                let fact = if closed.head { Fact::ObjectClosed } else { Fact::ObjectOpened };
                 let shown = closed.map(|closed| if closed { "refused" } else { "allowed" });
                 pair.remark([Finding::changed(fact, origin, "additionalProperties", shown)]);
             }
@@ -127,7 +128,9 @@ impl<'d> Graph<'_, 'd> {
         let patterns: BTreeSet<_> = sides.iter().flat_map(|side| side.patterns.keys()).collect();
         for pattern in patterns {
             match sides.map(|side| side.patterns.get(pattern)) {
-                [Some(old), Some(new)] => self.link(pair, Step::Pattern(pattern), [*old, *new]),
+                Sides { base: Some(old), head: Some(new) } => {
+                    self.link(pair, Step::Pattern(pattern), Sides::new(*old, *new))
+                }
                 present => {
                     let shown = present.map(|side| side.map_or("none", |_| pattern));
                     pair.remark([Finding::changed(
@@ -143,8 +146,10 @@ impl<'d> Graph<'_, 'd> {
 }
 
 /// The reason for a property's coming or going, where it is declared on both sides.
-fn why(sides: [&ObjectShape<'_>; 2], name: &str, direction: Direction) -> &'static str {
-    let [Some(old), Some(new)] = sides.map(|side| side.fields.get(name)) else { return "" };
+fn why(sides: Sides<&ObjectShape<'_>>, name: &str, direction: Direction) -> &'static str {
+    let Some(Sides { base: old, head: new }) = sides.map(|side| side.fields.get(name)).both() else {
+        return "";
+    };
     match (old.is_sent(direction), new.is_sent(direction), direction) {
         (true, false, Direction::Request) => " from requests (now readOnly)",
         (true, false, Direction::Response) => " from responses (now writeOnly)",
@@ -155,13 +160,12 @@ fn why(sides: [&ObjectShape<'_>; 2], name: &str, direction: Direction) -> &'stat
     }
 }
 
-fn dependencies<'d>(pair: &mut Pair<'d>, sides: [&ObjectShape<'d>; 2], blame: Blame<'_, 'd>) {
-    for (own, fact) in [(1, Fact::Narrowed), (0, Fact::Widened)] {
-        let other = sides[1 - own];
+fn dependencies<'d>(pair: &mut Pair<'d>, sides: Sides<&ObjectShape<'d>>, blame: Blame<'_, 'd>) {
+    for (own, fact) in [(Side::Head, Fact::Narrowed), (Side::Base, Fact::Widened)] {
+        let other = sides[own.other()];
         for &(present, needed) in sides[own].dependencies.difference(&other.dependencies) {
             if !other.fields.get(needed).is_some_and(Field::is_required) {
-                let mut values = ["none".to_owned(), format!("{present} needs {needed}")];
-                values.rotate_left(1 - own);
+                let values = Sides::placed(own, format!("{present} needs {needed}"), "none".to_owned());
                 let finding = Finding::changed(
                     fact,
                     blame.origin(&["dependentRequired", "dependencies"]),

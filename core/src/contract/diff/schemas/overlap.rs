@@ -7,23 +7,24 @@ use super::{Blame, Context, Finding, Graph};
 use crate::contract::kinds::Fact;
 use crate::contract::model::Direction;
 use crate::contract::schema::{
-    AMBIGUOUS, Fit, Keyword, NOTHING, ObjectShape, Sampler, SchemaId, Shape, Shapes, Union, Validator,
+    Demand, Fit, Keyword, NOTHING, ObjectShape, Sampler, SchemaId, Shape, Shapes, Union, Validator,
 };
 use crate::document::Document;
+use crate::sides::{Side, Sides};
 
 impl<'d> Graph<'_, 'd> {
     pub(super) fn overlap(
         &self,
-        schemas: [SchemaId; 2],
+        schemas: Sides<SchemaId>,
         context: Context,
         outlook: Outlook,
     ) -> Option<Finding<'d>> {
-        let [sender, receiver] = context.direction.sender_first([0, 1]);
-        let shapes = [0, 1].map(|side| self.shapes[side].shape(schemas[side]));
-        if shapes.iter().any(|shape| shape.too_large || !shape.unresolved.is_empty()) {
+        let (sender, receiver) = (context.direction.sender(), context.direction.receiver());
+        let shapes = Sides::BOTH.map(|side| self.shapes[side].shape(schemas[side]));
+        if shapes.any(|shape| shape.too_large || !shape.unresolved.is_empty()) {
             return None;
         }
-        let unions = |side: usize, exclusive: bool| {
+        let unions = |side: Side, exclusive: bool| {
             let all = self.shapes[side]
                 .keywords(&shapes[side].terms)
                 .filter_map(|keyword| if let Keyword::Union(union) = keyword { Some(union) } else { None });
@@ -35,18 +36,18 @@ impl<'d> Graph<'_, 'd> {
         let has_moved_branches = branches(receiver, true) > branches(sender, true)
             || branches(receiver, false) < branches(sender, false);
         let has_hidden_change = || {
-            let sides = [sender, receiver].map(|side| {
+            let branches_of = |side: Side| {
                 let terms = unions(side, true).flat_map(|union| &union.branches).map(|branch| branch.term);
                 terms.map(|term| (self.shapes[side].shape(term), self.shapes[side].hash(term))).collect()
-            });
-            has_new_branch(sides, shapes[receiver].is_any)
+            };
+            has_new_branch(branches_of(sender), branches_of(receiver), shapes[receiver].is_any)
         };
         let is_suspect = outlook.loosened || has_moved_branches || (!outlook.differs && has_hidden_change());
         let mut exclusive = unions(receiver, true).filter(|_| is_suspect);
         exclusive
             .find(|union| may_overlap(&self.shapes[receiver], schemas[receiver], union, context.direction))?;
 
-        let origin = Blame { shapes: self.shapes, terms: [&shapes[0].terms, &shapes[1].terms] }
+        let origin = Blame { shapes: self.shapes, terms: Sides::new(&shapes.base.terms, &shapes.head.terms) }
             .origin(&["oneOf", "anyOf"]);
         // A response that drops a branch only becomes less ambiguous, whatever a validator makes of the old one.
         let is_strict = context.direction == Direction::Request || branches(sender, false) > 0;
@@ -61,13 +62,13 @@ impl<'d> Graph<'_, 'd> {
             fact,
             origin,
             detail,
-            [0, 1].map(|side| format!("{} exclusive branches", branches(side, true))),
+            Sides::BOTH.map(|side| format!("{} exclusive branches", branches(side, true))),
         ))
     }
 
     /// A value of the sender that the receiver refuses for fitting two branches.
-    pub(super) fn ambiguous_value(&self, schemas: [SchemaId; 2], context: Context) -> Option<String> {
-        let [sender, receiver] = context.direction.sender_first([0, 1]);
+    pub(super) fn ambiguous_value(&self, schemas: Sides<SchemaId>, context: Context) -> Option<String> {
+        let (sender, receiver) = (context.direction.sender(), context.direction.receiver());
         let sampler = Sampler::new(&self.shapes[sender], context.direction);
         let (own, other) =
             (self.shapes[sender].shape(schemas[sender]), self.shapes[receiver].shape(schemas[receiver]));
@@ -87,15 +88,18 @@ impl<'d> Graph<'_, 'd> {
                 && validator
                     .violations
                     .iter()
-                    .any(|one| one.rule == AMBIGUOUS && one.value.id() == document.root().id())
+                    .any(|one| one.demand == Demand::OneBranch && one.value.id() == document.root().id())
                 && sampler.fit(schemas[sender], value) == Fit::Yes
         })
     }
 }
 
-/// A branch can change unseen inside a wider one, and still decides which values fit two. Each comes with its hash.
+/// A branch of a union, with its hash.
+type Branch<'d> = (Rc<Shape<'d>>, Option<u64>);
+
+/// A branch can change unseen inside a wider one, and still decides which values fit two.
 /// Arrays and objects are compared branch by branch elsewhere, unless the union `takes_any` value.
-fn has_new_branch([mut old, new]: [Vec<(Rc<Shape<'_>>, Option<u64>)>; 2], takes_any: bool) -> bool {
+fn has_new_branch(mut old: Vec<Branch<'_>>, new: Vec<Branch<'_>>, takes_any: bool) -> bool {
     new.iter().any(|(new, new_hash)| {
         let counts_whole = takes_any && !new.is_any && new.arrays.len() + new.objects.len() > 0;
         let twin = old.iter().position(|(old, old_hash)| {

@@ -57,7 +57,7 @@ impl<'d> Graph<'_, 'd> {
                 };
                 let wants_witness = remark.finding.fact.verdict(direction).1 != Severity::Safe
                     && witnesses < WITNESSES
-                    && self.shapes.iter().all(|side| side.sampling.work.get() < WITNESS_WORK);
+                    && self.shapes.all(|side| side.sampling.work.get() < WITNESS_WORK);
                 witnesses += usize::from(wants_witness);
                 let witness =
                     ways.first().filter(|_| wants_witness).and_then(|way| self.witness(way, id, remark));

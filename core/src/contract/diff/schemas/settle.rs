@@ -1,6 +1,6 @@
 //! Decides what depends on deeper pairs: which alternative answers to which, and which conditions hold.
 
-use super::{Choice, Graph, Pair, PairId, Sides, Step};
+use super::{Choice, Graph, Operands, Pair, PairId, Step};
 use crate::contract::kinds::{Fact, Severity};
 use crate::contract::model::Direction;
 
@@ -26,9 +26,7 @@ impl Outlook {
     }
 
     fn of(fact: Fact, direction: Direction) -> Self {
-        let [own, mirrored] = direction
-            .sender_first([Direction::Request, Direction::Response])
-            .map(|side| fact.verdict(side).1);
+        let (own, mirrored) = (fact.verdict(direction).1, fact.verdict(direction.opposite()).1);
         let is_by_convention = matches!(fact, Fact::FieldRemoved | Fact::FieldRefused | Fact::DefaultChanged);
         let loosened = !is_by_convention
             && (mirrored != Severity::Safe || matches!(fact, Fact::ObjectOpened | Fact::ObjectClosed));
@@ -123,7 +121,7 @@ impl Graph<'_, '_> {
         }
         self.pairs.iter_mut().for_each(|pair| pair.resolve(&outlooks));
         for (id, outlook) in outlooks.iter().enumerate() {
-            if let Sides::Schemas(schemas) = self.pairs[id].sides {
+            if let Operands::Schemas(schemas) = self.pairs[id].operands {
                 let finding = self.overlap(schemas, self.pairs[id].context, *outlook);
                 self.pairs[id].remark(finding);
             }

@@ -7,19 +7,20 @@ use crate::contract::kinds::Fact;
 use crate::contract::model::Direction;
 use crate::contract::schema::{ANY, Keyword, Literal, Null, Opaque, Rules, SchemaId, Shape, Types};
 use crate::document::Kind;
+use crate::sides::{Side, Sides};
 
 impl<'d> Graph<'_, 'd> {
-    pub(super) fn compare_shapes(&mut self, pair: &mut Pair<'d>, schemas: [SchemaId; 2]) {
-        let shapes = [0, 1].map(|side| self.shapes[side].shape(schemas[side]));
-        let sides = shapes.each_ref().map(AsRef::as_ref);
-        pair.too_large = sides.iter().any(|side| side.too_large);
+    pub(super) fn compare_shapes(&mut self, pair: &mut Pair<'d>, schemas: Sides<SchemaId>) {
+        let shapes = Sides::BOTH.map(|side| self.shapes[side].shape(schemas[side]));
+        let sides = shapes.as_ref().map(AsRef::as_ref);
+        pair.too_large = sides.any(|side| side.too_large);
         // What only one side lacks would read as a change. The operation is reported as not checked.
-        if pair.too_large || sides[0].unresolved != sides[1].unresolved {
+        if pair.too_large || sides.base.unresolved != sides.head.unresolved {
             return;
         }
         let blame = Blame { shapes: self.shapes, terms: sides.map(|side| &side.terms[..]) };
         pair.remark(self.annotations(blame));
-        if sides.iter().any(|side| side.is_any) {
+        if sides.any(|side| side.is_any) {
             return self.compare_with_anything(pair, sides, blame);
         }
         pair.remark(null(sides, blame).filter(|_| !pair.context.textual));
@@ -31,16 +32,16 @@ impl<'d> Graph<'_, 'd> {
         self.match_variants(pair, sides);
     }
 
-    fn compare_with_anything(&mut self, pair: &mut Pair<'d>, sides: [&Shape<'d>; 2], blame: Blame<'_, 'd>) {
+    fn compare_with_anything(&mut self, pair: &mut Pair<'d>, sides: Sides<&Shape<'d>>, blame: Blame<'_, 'd>) {
         let accepts_all =
             |side: &Shape<'_>| side.is_any || (pair.context.textual && super::scalars::takes_any_text(side));
         let fact = match sides.map(accepts_all) {
-            [true, true] => return,
-            [true, false] => Fact::TypeNarrowed,
+            Sides { base: true, head: true } => return,
+            Sides { base: true, head: false } => Fact::TypeNarrowed,
             _ => Fact::TypeWidened,
         };
         // A union of every type is as wide, and is compared part by part.
-        if sides.iter().all(|side| side.types().or(Types::of(Kind::Null)) == Types::ALL) {
+        if sides.all(|side| side.types().or(Types::of(Kind::Null)) == Types::ALL) {
             pair.remark(null(sides, blame).into_iter().chain(super::scalars::compare(
                 sides,
                 blame,
@@ -53,15 +54,15 @@ impl<'d> Graph<'_, 'd> {
     }
 
     fn annotations(&self, blame: Blame<'_, 'd>) -> Vec<Finding<'d>> {
-        let keywords = |side: usize| self.shapes[side].keywords(blame.terms[side]);
+        let keywords = |side: Side| self.shapes[side].keywords(blame.terms[side]);
         let is_deprecated =
-            [0, 1].map(|side| keywords(side).any(|keyword| matches!(keyword, Keyword::Deprecated)));
+            Sides::BOTH.map(|side| keywords(side).any(|keyword| matches!(keyword, Keyword::Deprecated)));
         let mut findings = Vec::new();
-        if is_deprecated[0] != is_deprecated[1] {
+        if !is_deprecated.agree() {
             findings.extend(deprecated(is_deprecated, blame.origin(&["deprecated"])));
         }
-        let defaults = [0, 1].map(|side| self.defaults(side, blame));
-        if defaults[0] != defaults[1] {
+        let defaults = Sides::BOTH.map(|side| self.defaults(side, blame));
+        if !defaults.agree() {
             let shown = defaults.map(|all| if all.is_empty() { "none".to_owned() } else { all.join(", ") });
             findings.push(Finding::changed(
                 Fact::DefaultChanged,
@@ -77,19 +78,21 @@ impl<'d> Graph<'_, 'd> {
                 )
                 .min()
         };
-        if let Some((old, new)) = discriminator(0).zip(discriminator(1)).filter(|(old, new)| old != new) {
+        if let Some((old, new)) =
+            discriminator(Side::Base).zip(discriminator(Side::Head)).filter(|(old, new)| old != new)
+        {
             findings.push(Finding::changed(
                 Fact::Undecidable,
                 blame.origin(&["discriminator"]),
                 "discriminator",
-                [old, new],
+                Sides::new(old, new),
             ));
         }
         findings
     }
 
     /// The outermost schema's default, which overrides those of its parts; else all of theirs, sorted.
-    fn defaults(&self, side: usize, blame: Blame<'_, 'd>) -> Vec<String> {
+    fn defaults(&self, side: Side, blame: Blame<'_, 'd>) -> Vec<String> {
         let of = |terms| {
             let keywords = self.shapes[side].keywords(terms);
             keywords.filter_map(|keyword| {
@@ -107,23 +110,23 @@ impl<'d> Graph<'_, 'd> {
     pub(super) fn compare_rules(
         &mut self,
         pair: &mut Pair<'d>,
-        sides: [&Rules<'d>; 2],
+        sides: Sides<&Rules<'d>>,
         blame: Blame<'_, 'd>,
     ) {
         self.compare_opaque(pair, sides.map(|side| &side.opaque[..]), blame);
-        if sides[0].implied != sides[1].implied && sides.iter().all(|side| side.types != Types::ALL) {
-            let fact = if sides[0].implied { Fact::MayBeNarrowed } else { Fact::MayBeWidened };
+        if sides.base.implied != sides.head.implied && sides.all(|side| side.types != Types::ALL) {
+            let fact = if sides.base.implied { Fact::MayBeNarrowed } else { Fact::MayBeWidened };
             let shown =
                 sides.map(|side| if side.implied { "not stated".to_owned() } else { side.types.to_string() });
             pair.remark([Finding::changed(fact, blame.origin(&["type"]), "type", shown)]);
         }
         let values = sides.map(|side| side.values.as_ref());
-        let exceeds = |own: usize| {
-            values[1 - own].is_some_and(|other| {
+        let exceeds = |own: Side| {
+            values[own.other()].is_some_and(|other| {
                 values[own].is_none_or(|own| own.iter().any(|value| other.binary_search(value).is_err()))
             })
         };
-        if let Some(fact) = super::constraints::effect(exceeds(0), exceeds(1)) {
+        if let Some(fact) = super::constraints::effect(exceeds(Side::Base), exceeds(Side::Head)) {
             let shown = values.map(|side| {
                 side.map_or("none".to_owned(), |values| {
                     values.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
@@ -133,16 +136,16 @@ impl<'d> Graph<'_, 'd> {
         }
     }
 
-    fn compare_opaque(&mut self, pair: &mut Pair<'d>, sides: [&[Opaque]; 2], blame: Blame<'_, 'd>) {
-        if sides.iter().all(|side| side.is_empty()) {
+    fn compare_opaque(&mut self, pair: &mut Pair<'d>, sides: Sides<&[Opaque]>, blame: Blame<'_, 'd>) {
+        if sides.all(|side| side.is_empty()) {
             return;
         }
         let mut pairing = Pairing::new(sides.map(<[_]>::len));
-        let hashes = |side: usize, one: &Opaque| {
+        let hashes = |side: Side, one: &Opaque| {
             one.parts.iter().map(|part| self.shapes[side].hash(*part)).collect::<Vec<_>>()
         };
         // Only a union on both sides lets a keyword move from one branch to another.
-        let is_union = sides.iter().all(|side| side.iter().any(|one| one.branch.is_some()));
+        let is_union = sides.all(|side| side.iter().any(|one| one.branch.is_some()));
         for exact in [true, false] {
             pairing.round(|side, index| {
                 let one = &sides[side][index];
@@ -154,23 +157,26 @@ impl<'d> Graph<'_, 'd> {
             });
         }
         for both in pairing.pairs(sides) {
-            let Some(Opaque { keyword, .. }) = both[1].or(both[0]) else { continue };
+            let Some(Opaque { keyword, .. }) = both.head.or(both.base) else { continue };
             let keywords: &[_] = if *keyword == "if" { &["if", "then", "else"] } else { &[*keyword] };
             let (origin, shown) =
-                (blame.origin(keywords), [0, 1].map(|side| self.opaque_text(side, both[side])));
-            let how =
-                ["removed", "added", "changed"][both[1].map_or(0, |_| 1 + usize::from(both[0].is_some()))];
+                (blame.origin(keywords), Sides::BOTH.map(|side| self.opaque_text(side, both[side])));
+            let how = match both {
+                Sides { head: None, .. } => "removed",
+                Sides { base: None, .. } => "added",
+                _ => "changed",
+            };
             let finding =
                 Finding::new(Fact::Undecidable, origin, format!("`{}` {how}", keywords.join("/")), shown);
             match both {
-                [Some(old), Some(new)] if old.detail == new.detail => {
+                Sides { base: Some(old), head: Some(new) } if old.detail == new.detail => {
                     // A condition looks at the value as it is, even where that travels as text.
                     let context = super::Context { textual: false, ..pair.context };
                     let parts = old
                         .parts
                         .iter()
                         .zip(&new.parts)
-                        .filter_map(|(old, new)| self.schemas([*old, *new], context));
+                        .filter_map(|(old, new)| self.schemas(Sides::new(*old, *new), context));
                     pair.conditional.push((finding, parts.collect()));
                 }
                 _ => pair.remark([finding]),
@@ -178,7 +184,7 @@ impl<'d> Graph<'_, 'd> {
         }
     }
 
-    fn opaque_text(&self, side: usize, opaque: Option<&Opaque>) -> String {
+    fn opaque_text(&self, side: Side, opaque: Option<&Opaque>) -> String {
         let Some(opaque) = opaque else { return "none".to_owned() };
         let written =
             |part: &usize| self.shapes[side].terms.all[*part].at.map(|at| Literal::of(at.node).to_string());
@@ -191,17 +197,17 @@ impl<'d> Graph<'_, 'd> {
     }
 }
 
-fn null<'d>(sides: [&Shape<'d>; 2], blame: Blame<'_, 'd>) -> Option<Finding<'d>> {
+fn null<'d>(sides: Sides<&Shape<'d>>, blame: Blame<'_, 'd>) -> Option<Finding<'d>> {
     let nulls = sides.map(|side| side.null);
-    let (fact, detail) = match nulls {
+    let (fact, detail) = match (nulls.base, nulls.head) {
         // These are one schema's spellings in 3.0 and in 3.1.
-        [Null::Intended, Null::Unlisted] | [Null::Unlisted, Null::Intended] => return None,
-        [Null::Allowed, Null::Intended] => {
+        (Null::Intended, Null::Unlisted) | (Null::Unlisted, Null::Intended) => return None,
+        (Null::Allowed, Null::Intended) => {
             (Fact::MayBeNarrowed, "null is now allowed in a way that validators ignore")
         }
-        [Null::Intended, Null::Allowed] => return None,
-        [old, new] if old.is_allowed() == new.is_allowed() => return None,
-        [old, _] if old.is_allowed() => (Fact::NullRemoved, "no longer nullable"),
+        (Null::Intended, Null::Allowed) => return None,
+        (old, new) if old.is_allowed() == new.is_allowed() => return None,
+        (old, _) if old.is_allowed() => (Fact::NullRemoved, "no longer nullable"),
         _ => (Fact::NullAdded, "became nullable"),
     };
     let shown = nulls.map(|null| if null.is_allowed() { "nullable" } else { "not nullable" });
@@ -211,11 +217,11 @@ fn null<'d>(sides: [&Shape<'d>; 2], blame: Blame<'_, 'd>) -> Option<Finding<'d>>
 
 /// A branch that only the sender has may seem covered by another, whose `not` or `if` refuses its values.
 fn branch_beside_condition<'d>(
-    sides: [&Shape<'d>; 2],
+    sides: Sides<&Shape<'d>>,
     blame: Blame<'_, 'd>,
     direction: Direction,
 ) -> Option<Finding<'d>> {
-    let [sender, receiver] = direction.sender_first(sides);
+    let (sender, receiver) = (sides[direction.sender()], sides[direction.receiver()]);
     let condition = receiver.opaque.iter().find(|one| matches!(one.keyword, "not" | "if"))?;
     (sender.scalar_alternatives > receiver.scalar_alternatives).then(|| {
         let topic = format!("branches beside `{}`", condition.keyword);

@@ -3,22 +3,24 @@
 use std::rc::Rc;
 
 use crate::contract::schema::{ObjectShape, Shape, Shapes};
+use crate::sides::{Side, Sides};
 
 /// The most alternatives that a split may give.
 const MOST: usize = 256;
 
 /// Splits the alternatives of either side on a required property by which the other side tells its own apart.
 pub(super) fn split_by_tag<'d>(
-    shapes: &[Shapes<'d>; 2],
-    sides: [&[Rc<ObjectShape<'d>>]; 2],
-) -> [Vec<Rc<ObjectShape<'d>>>; 2] {
+    shapes: &Sides<Shapes<'d>>,
+    sides: Sides<&[Rc<ObjectShape<'d>>]>,
+) -> Sides<Vec<Rc<ObjectShape<'d>>>> {
     let unsplit = || sides.map(<[_]>::to_vec);
-    let Some(first) = sides[0].first().filter(|_| sides[0].len() != sides[1].len() && !sides[1].is_empty())
+    let Some(first) =
+        sides.base.first().filter(|_| sides.base.len() != sides.head.len() && !sides.head.is_empty())
     else {
         return unsplit();
     };
     let split = first.fields.keys().find_map(|tag| {
-        let tags_of = |side: usize| {
+        let tags_of = |side: Side| {
             let listed = |object: &Rc<ObjectShape<'d>>| {
                 let shape =
                     shapes[side].shape(object.fields.get(tag).filter(|field| field.is_required())?.schema);
@@ -26,11 +28,11 @@ pub(super) fn split_by_tag<'d>(
             };
             sides[side].iter().map(listed).collect::<Option<Vec<_>>>()
         };
-        let tags = [tags_of(0)?, tags_of(1)?];
+        let tags = Sides::new(tags_of(Side::Base)?, tags_of(Side::Head)?);
         let is_small =
             tags.iter().all(|side| side.iter().map(|shape| shape.values.len()).sum::<usize>() <= MOST);
-        (is_small && (is_spread(&tags[0], &tags[1]) || is_spread(&tags[1], &tags[0]))).then(|| {
-            [0, 1].map(|side| {
+        (is_small && (is_spread(&tags.base, &tags.head) || is_spread(&tags.head, &tags.base))).then(|| {
+            Sides::BOTH.map(|side| {
                 let objects = sides[side].iter().zip(&tags[side]);
                 let each =
                     objects.flat_map(|(object, shape)| shape.values.iter().map(move |value| (object, value)));

@@ -6,11 +6,12 @@ use std::rc::Rc;
 
 use super::super::pairing::Pairing;
 use super::tags::split_by_tag;
-use super::{Blame, Choice, Finding, Graph, Origin, Pair, Sides, Step};
+use super::{Blame, Choice, Finding, Graph, Operands, Origin, Pair, Step};
 use crate::contract::kinds::Fact;
 use crate::contract::model::Direction;
 use crate::contract::schema::{ArrayShape, Literal, ObjectShape, Shape, Shapes, listing};
 use crate::contract::source::Spot;
+use crate::sides::{Side, Sides};
 
 /// How many alternatives besides its partner are tried for one that changed.
 const TRIED: usize = 4;
@@ -101,32 +102,38 @@ impl<'d> Outline<'d> {
 }
 
 impl<'d> Graph<'_, 'd> {
-    pub(super) fn match_variants(&mut self, pair: &mut Pair<'d>, sides: [&Shape<'d>; 2]) {
+    pub(super) fn match_variants(&mut self, pair: &mut Pair<'d>, sides: Sides<&Shape<'d>>) {
         let blame = Blame { shapes: self.shapes, terms: sides.map(|side| &side.terms[..]) };
         let objects = split_by_tag(self.shapes, sides.map(|side| &side.objects[..]));
-        self.match_kind(pair, [&objects[0], &objects[1]], blame, Outline::of_object, Sides::Objects);
-        self.match_kind(pair, sides.map(|side| &side.arrays[..]), blame, Outline::of_array, Sides::Arrays);
+        self.match_kind(
+            pair,
+            Sides::new(&objects.base, &objects.head),
+            blame,
+            Outline::of_object,
+            Operands::Objects,
+        );
+        self.match_kind(pair, sides.map(|side| &side.arrays[..]), blame, Outline::of_array, Operands::Arrays);
     }
 
     fn match_kind<T>(
         &mut self,
         pair: &mut Pair<'d>,
-        sides: [&[Rc<T>]; 2],
+        sides: Sides<&[Rc<T>]>,
         blame: Blame<'_, 'd>,
         outline: fn(&Shapes<'d>, &T, Direction) -> Outline<'d>,
-        paired: fn([Rc<T>; 2]) -> Sides<'d>,
+        paired: fn(Sides<Rc<T>>) -> Operands<'d>,
     ) {
         let context = pair.context;
         match sides {
             // A whole type that came or went has been reported as such.
-            [[], _] | [_, []] => return,
-            [[base], [head]] => {
-                let child = self.pair(paired([base.clone(), head.clone()]), context);
+            Sides { base: [], .. } | Sides { head: [], .. } => return,
+            Sides { base: [base], head: [head] } => {
+                let child = self.pair(paired(Sides::new(base.clone(), head.clone())), context);
                 return pair.edges.extend(child.map(|child| (Step::Variant, child)));
             }
             _ => {}
         }
-        let outlines = [0, 1].map(|side| {
+        let outlines = Sides::BOTH.map(|side| {
             sides[side]
                 .iter()
                 .map(|one| outline(&self.shapes[side], one, context.direction))
@@ -136,16 +143,16 @@ impl<'d> Graph<'_, 'd> {
             pair.too_large = true;
             return;
         };
-        let [sender, receiver] = context.direction.sender_first([0, 1]);
-        let lonely = |side: usize, index: usize| variant_finding(side, &outlines[side][index], blame);
+        let (sender, receiver) = (context.direction.sender(), context.direction.receiver());
+        let lonely = |side: Side, index: usize| variant_finding(side, &outlines[side][index], blame);
         let first_spare = pair.spare.len();
         for (own, outline) in outlines[sender].iter().enumerate() {
             let partner = pairing.partners[sender][own];
             let mut candidate = |other: usize| {
-                let [base, head] = context.direction.sender_first([own, other]);
+                let indexes = Sides::placed(sender, own, other);
                 (
                     first_spare + other,
-                    self.pair(paired([sides[0][base].clone(), sides[1][head].clone()]), context),
+                    self.pair(paired(sides.zip(indexes).map(|(all, index)| all[index].clone())), context),
                 )
             };
             let mut choice =
@@ -168,8 +175,8 @@ impl<'d> Graph<'_, 'd> {
     }
 
     /// Pairs those that are written alike, then the most alike of the rest. Nothing past the limit of work.
-    fn partners(&self, outlines: &[Vec<Outline<'d>>; 2]) -> Option<Pairing> {
-        let mut pairing = Pairing::new([outlines[0].len(), outlines[1].len()]);
+    fn partners(&self, outlines: &Sides<Vec<Outline<'d>>>) -> Option<Pairing> {
+        let mut pairing = Pairing::new(outlines.as_ref().map(Vec::len));
         pairing.round(|side, index| outlines[side][index].hash);
         pairing.round(|side, index| {
             let Outline { name, tags, .. } = &outlines[side][index];
@@ -177,17 +184,18 @@ impl<'d> Graph<'_, 'd> {
             Some(((*name)?, single.map(|(name, shape)| (name, &shape.values)).collect::<Vec<_>>()))
                 .filter(|(_, tags)| !tags.is_empty())
         });
-        let (base, head) = (pairing.single(0), pairing.single(1));
+        let (base, head) = (pairing.single(Side::Base), pairing.single(Side::Head));
         let width = outlines.iter().flatten().map(|outline| outline.fields.len() + 1).sum::<usize>();
-        if !self.shapes[0].spend(base.len().max(head.len()).saturating_mul(width) / 4) {
+        if !self.shapes.base.spend(base.len().max(head.len()).saturating_mul(width) / 4) {
             return None;
         }
         let all = base.iter().flat_map(|old| head.iter().map(move |new| (*old, *new)));
-        let scored = all.map(|(old, new)| (Reverse(outlines[0][old].likeness(&outlines[1][new])), old, new));
+        let scored =
+            all.map(|(old, new)| (Reverse(outlines.base[old].likeness(&outlines.head[new])), old, new));
         let mut related: Vec<_> = scored.filter(|(likeness, ..)| likeness.0 >= RELATED).collect();
         related.sort_unstable();
         for (_, old, new) in related {
-            if pairing.partners[0][old].is_none() && pairing.partners[1][new].is_none() {
+            if pairing.partners.base[old].is_none() && pairing.partners.head[new].is_none() {
                 pairing.join(old, new);
             }
         }
@@ -196,7 +204,7 @@ impl<'d> Graph<'_, 'd> {
 }
 
 /// The finding for an alternative that only `side` has.
-fn variant_finding<'d>(side: usize, outline: &Outline<'d>, blame: Blame<'_, 'd>) -> Finding<'d> {
+fn variant_finding<'d>(side: Side, outline: &Outline<'d>, blame: Blame<'_, 'd>) -> Finding<'d> {
     let label = outline.label();
     // A union that only wraps another to add null is passed over, so that the cause is the shared one.
     let unions =
@@ -205,17 +213,20 @@ fn variant_finding<'d>(side: usize, outline: &Outline<'d>, blame: Blame<'_, 'd>)
         at.list(key).filter(|branch| branch.text("type") != Some("null")).count() == 1
     };
     let union = unions.clone().find(|union| !is_wrapper(union)).or(unions.into_iter().next());
-    let origin = union.map_or_else(
-        || blame.outermost(),
-        |(at, keyword)| [Origin::base, Origin::head][side](at).keyword(keyword),
-    );
+    let origin =
+        union.map_or_else(|| blame.outermost(), |(at, keyword)| Origin::on(side, at).keyword(keyword));
     match side {
-        0 => Finding::new(
+        Side::Base => Finding::new(
             Fact::VariantRemoved,
             origin,
             format!("variant {label} removed"),
-            [&label, "missing"],
+            Sides::new(label.as_str(), "missing"),
         ),
-        _ => Finding::new(Fact::VariantAdded, origin, format!("variant {label} added"), ["missing", &label]),
+        Side::Head => Finding::new(
+            Fact::VariantAdded,
+            origin,
+            format!("variant {label} added"),
+            Sides::new("missing", &label),
+        ),
     }
 }

@@ -1,52 +1,59 @@
 //! A whole body or parameter that shows a break: the sender's schema accepts it and the receiver's refuses it.
 
 use super::reach::Way;
-use super::{Graph, PairId, Remark, Sides, Step};
+use super::{Graph, Operands, PairId, Remark, Step};
 use crate::contract::kinds::Fact;
 use crate::contract::schema::{ArrayShape, Fit, ObjectShape, SPARE_NAMES, Sampler, SchemaId, Shape};
 use crate::document::{Document, Json, Kind};
+use crate::sides::{Side, Sides};
 
 /// How many values are tried for one remark.
 const TRIED: usize = 200;
 
 impl<'d> Graph<'_, 'd> {
     pub(super) fn witness(&self, way: &Way<'d>, leaf: PairId, remark: &Remark<'d>) -> Option<Json> {
-        let Sides::Schemas(roots) = self.pairs[way.first().map_or(leaf, |(root, _)| *root)].sides else {
+        let Operands::Schemas(roots) = self.pairs[way.first().map_or(leaf, |(root, _)| *root)].operands
+        else {
             return None;
         };
         let context = self.pairs[leaf].context;
-        let [sender, receiver] = context.direction.sender_first([0, 1]);
-        let [own, other] = [sender, receiver].map(|side| Sampler::new(&self.shapes[side], context.direction));
-        let (ids, guesses) = match &self.pairs[leaf].sides {
-            Sides::Schemas(ids) if remark.finding.fact == Fact::VariantsCollide => {
+        let (sender, receiver) = (context.direction.sender(), context.direction.receiver());
+        let sampler = |side: Side| Sampler::new(&self.shapes[side], context.direction);
+        let (own, other) = (sampler(sender), sampler(receiver));
+        let (ids, guesses) = match &self.pairs[leaf].operands {
+            Operands::Schemas(ids) if remark.finding.fact == Fact::VariantsCollide => {
                 (*ids, Vec::from_iter(self.ambiguous_value(*ids, context)))
             }
-            Sides::Schemas(ids) => {
+            Operands::Schemas(ids) => {
                 (*ids, for_shape(&own, ids[sender], &self.shapes[receiver].shape(ids[receiver]), remark))
             }
-            Sides::Objects(sides) => (
-                sides.each_ref().map(|side| side.rules.id),
+            Operands::Objects(sides) => (
+                sides.as_ref().map(|side| side.rules.id),
                 for_object(&own, &sides[sender], &sides[receiver], remark),
             ),
-            Sides::Arrays(sides) => (
-                sides.each_ref().map(|side| side.rules.id),
+            Operands::Arrays(sides) => (
+                sides.as_ref().map(|side| side.rules.id),
                 for_array(&own, &sides[sender], &sides[receiver], remark),
             ),
         };
-        let shows = |ids: [SchemaId; 2], value: &str| {
+        let shows = |ids: Sides<SchemaId>, value: &str| {
             other.fit(ids[receiver], value) == Fit::No && own.fit(ids[sender], value) == Fit::Yes
         };
         let wrapped = guesses.into_iter().filter(|guess| shows(ids, guess)).take(3).filter_map(|guess| {
-            way.iter().rev().try_fold(guess, |inner, (pair, step)| match (&self.pairs[*pair].sides, *step) {
-                (_, Step::Variant) => Some(inner),
-                (Sides::Objects(sides), Step::Field(name)) => own.object(&sides[sender], &[(name, inner)]),
-                (Sides::Objects(sides), Step::Undeclared) => {
-                    own.object(&sides[sender], &[(SPARE_NAMES[0], inner)])
+            way.iter().rev().try_fold(guess, |inner, (pair, step)| {
+                match (&self.pairs[*pair].operands, *step) {
+                    (_, Step::Variant) => Some(inner),
+                    (Operands::Objects(sides), Step::Field(name)) => {
+                        own.object(&sides[sender], &[(name, inner)])
+                    }
+                    (Operands::Objects(sides), Step::Undeclared) => {
+                        own.object(&sides[sender], &[(SPARE_NAMES[0], inner)])
+                    }
+                    (Operands::Arrays(sides), Step::Item(index, _)) => {
+                        own.array(&sides[sender], 0, Some((index, inner)))
+                    }
+                    _ => None,
                 }
-                (Sides::Arrays(sides), Step::Item(index, _)) => {
-                    own.array(&sides[sender], 0, Some((index, inner)))
-                }
-                _ => None,
             })
         });
         let witness = wrapped.into_iter().find(|whole| shows(roots, whole))?;
@@ -115,7 +122,7 @@ fn for_array<'d>(
     other: &ArrayShape<'d>,
     remark: &Remark<'d>,
 ) -> Vec<String> {
-    let sizes = if remark.finding.detail.starts_with("uniqueItems") {
+    let sizes = if remark.finding.constraint == Some("uniqueItems") {
         vec![2, own.prefix.len() as u64 + 2]
     } else {
         own.size

@@ -5,8 +5,9 @@ use maud::{Markup, html};
 use super::marks::{column_heads, mark, marked_words, pair};
 use super::{Page, more, slug, text};
 use crate::report::render::excerpt::printable_lines;
+use crate::report::rule_notes::accept_rule;
 use crate::report::{Cause, Command, Harm, Images, Place};
-use crate::rules::accept_rule;
+use crate::sides::Sides;
 use crate::words::counted;
 
 const CAUSES: usize = 2000;
@@ -145,11 +146,13 @@ impl Page<'_> {
     }
 
     fn values(&self, place: &Place) -> Markup {
-        let cells =
-            match [&place.before, &place.after].map(|value| value.as_ref().map(|value| place.spell(value))) {
-                [Some(before), Some(after)] => marked_words([&before, &after], self.caps).map(Some),
-                texts => [0, 1].map(|side| texts[side].as_ref().map(|text| mark(side, text, self.caps))),
-            };
+        let texts = Sides::new(&place.before, &place.after)
+            .map(|value| value.as_ref().map(|value| place.spell(value)));
+        let texts = texts.as_ref().map(Option::as_deref);
+        let cells = match texts.both() {
+            Some(both) => marked_words(both, self.caps).map(Some),
+            None => Sides::BOTH.map(|side| texts[side].map(|text| mark(side, text, self.caps))),
+        };
         let in_context = |cell: Option<Markup>| {
             let [leading, trailing] = [&place.leading, &place.trailing].map(|text| printable_lines(text));
             (cell.is_some() || !leading.is_empty() || !trailing.is_empty())

@@ -6,6 +6,7 @@ use imara_diff::{Algorithm, Diff, InternedInput};
 use maud::{Markup, html};
 
 use crate::report::render::excerpt::{Caps, printable_lines};
+use crate::sides::{Side, Sides};
 use crate::words::{counted, shortened};
 
 /// Unchanged lines that stay visible on each side of a change.
@@ -16,13 +17,15 @@ const ROWS: usize = 400;
 const FOLDED_LINES: usize = 200;
 
 /// The changed ranges of before and of after.
-fn hunks(sides: [&[&str]; 2]) -> Vec<[Range<usize>; 2]> {
+fn hunks(sides: Sides<&[&str]>) -> Vec<Sides<Range<usize>>> {
     let mut input = InternedInput::default();
-    input.update_before(sides[0].iter().copied());
-    input.update_after(sides[1].iter().copied());
+    input.update_before(sides.base.iter().copied());
+    input.update_after(sides.head.iter().copied());
     let mut diff = Diff::compute(Algorithm::Myers, &input);
     diff.postprocess_no_heuristic(&input);
-    diff.hunks().map(|hunk| [hunk.before, hunk.after].map(|r| r.start as usize..r.end as usize)).collect()
+    diff.hunks()
+        .map(|hunk| Sides::new(hunk.before, hunk.after).map(|r| r.start as usize..r.end as usize))
+        .collect()
 }
 
 /// Runs of letters and digits, decimal numbers, and each other character by itself.
@@ -45,20 +48,20 @@ fn split_words(text: &str) -> Vec<&str> {
 }
 
 /// Both texts, with the words that only one has in `del` or `ins`.
-pub(super) fn marked_words(texts: [&str; 2], caps: Caps) -> [Markup; 2] {
+pub(super) fn marked_words(texts: Sides<&str>, caps: Caps) -> Sides<Markup> {
     let words = texts.map(split_words);
-    let mut changes: Vec<[Range<usize>; 2]> = Vec::new();
-    for [before, after] in hunks([&words[0], &words[1]]) {
+    let mut changes: Vec<Sides<Range<usize>>> = Vec::new();
+    for Sides { base: before, head: after } in hunks(words.as_ref().map(Vec::as_slice)) {
         // One shared space or comma between two changes is easier to read as part of one.
         match changes.last_mut() {
-            Some(last) if before.start - last[0].end == 1 && words[0][last[0].end].len() == 1 => {
-                (last[0].end, last[1].end) = (before.end, after.end);
+            Some(last) if before.start - last.base.end == 1 && words.base[last.base.end].len() == 1 => {
+                (last.base.end, last.head.end) = (before.end, after.end);
             }
-            _ => changes.push([before, after]),
+            _ => changes.push(Sides::new(before, after)),
         }
     }
     let (changes, _) = caps.first(&changes, 50);
-    [0, 1].map(|side| {
+    Sides::BOTH.map(|side| {
         let text = |range: Range<usize>| words[side][range].concat();
         let starts = std::iter::once(0).chain(changes.iter().map(|change| change[side].end));
         let rest = changes.last().map_or(0, |change| change[side].end)..words[side].len();
@@ -72,9 +75,9 @@ pub(super) fn marked_words(texts: [&str; 2], caps: Caps) -> [Markup; 2] {
     })
 }
 
-pub(super) fn mark(side: usize, text: &str, caps: Caps) -> Markup {
+pub(super) fn mark(side: Side, text: &str, caps: Caps) -> Markup {
     let text = printable_lines(&shortened(text, caps.most(2000)));
-    html! { @if text.is_empty() {} @else if side == 0 { del { (text) } } @else { ins { (text) } } }
+    html! { @if text.is_empty() {} @else if side == Side::Base { del { (text) } } @else { ins { (text) } } }
 }
 
 fn unchanged(text: &str, caps: Caps) -> Markup {
@@ -89,10 +92,10 @@ fn unchanged(text: &str, caps: Caps) -> Markup {
 }
 
 /// One row of two cells. A side without a value is empty.
-pub(super) fn pair(cells: [Option<Markup>; 2]) -> Markup {
+pub(super) fn pair(cells: Sides<Option<Markup>>) -> Markup {
     html! {
         div.pair {
-            @for (cell, class) in cells.into_iter().zip(["before", "after"]) {
+            @for (cell, class) in cells.zip(Sides::new("before", "after")) {
                 @match cell {
                     Some(content) => div class=(class) { (content) },
                     None => div.absent {},
@@ -106,19 +109,22 @@ pub(super) fn column_heads() -> Markup {
     html! { div.pair.heads { div { "Before" } div { "After" } } }
 }
 
-pub(super) fn side_by_side(sides: &[String; 2], caps: Caps) -> Markup {
-    let lines = sides.each_ref().map(|side| side.split_terminator('\n').collect::<Vec<_>>());
+pub(super) fn side_by_side(sides: &Sides<String>, caps: Caps) -> Markup {
+    let lines = sides.as_ref().map(|side| side.split_terminator('\n').collect::<Vec<_>>());
     let mut rows = Vec::new();
     let mut next = 0;
-    for [before, after] in hunks([&lines[0], &lines[1]]) {
+    for Sides { base: before, head: after } in hunks(lines.as_ref().map(Vec::as_slice)) {
         if rows.len() > caps.most(ROWS) {
             break;
         }
-        rows.push(shared(&lines[0][next..before.start], [next > 0, true], caps));
+        rows.push(shared(&lines.base[next..before.start], (next > 0, true), caps));
         next = before.end;
-        let (before, after) = (&lines[0][before], &lines[1][after]);
+        let (before, after) = (&lines.base[before], &lines.head[after]);
         let count = before.len().max(after.len()).min(caps.most(ROWS));
-        rows.extend((0..count).map(|row| changed([before.get(row).copied(), after.get(row).copied()], caps)));
+        rows.extend(
+            (0..count)
+                .map(|row| changed(Sides::new(before.get(row).copied(), after.get(row).copied()), caps)),
+        );
     }
     let (shown, cut) = caps.first(&rows, ROWS);
     html! {
@@ -126,25 +132,26 @@ pub(super) fn side_by_side(sides: &[String; 2], caps: Caps) -> Markup {
             (column_heads())
             @for row in shown { (row) }
             @if cut > 0 { p.cut { "The rest is not shown; " code { "--all" } " shows it." } }
-            @else { (shared(&lines[0][next..], [next > 0, false], caps)) }
+            @else { (shared(&lines.base[next..], (next > 0, false), caps)) }
         }
     }
 }
 
-fn changed(lines: [Option<&str>; 2], caps: Caps) -> Markup {
-    match lines {
-        [Some(before), Some(after)] => pair(marked_words([before, after], caps).map(Some)),
-        _ => pair(lines.map(|line| line.map(|line| unchanged(line, caps)))),
+fn changed(lines: Sides<Option<&str>>, caps: Caps) -> Markup {
+    match lines.both() {
+        Some(both) => pair(marked_words(both, caps).map(Some)),
+        None => pair(lines.map(|line| line.map(|line| unchanged(line, caps)))),
     }
 }
 
 /// Lines that both sides have. `beside_change` tells whether a change lies above them, and below.
-fn shared(lines: &[&str], beside_change: [bool; 2], caps: Caps) -> Markup {
+fn shared(lines: &[&str], beside_change: (bool, bool), caps: Caps) -> Markup {
     let rows = |lines: &[&str]| {
         let text = html! { @for line in lines { (unchanged(line, caps)) "\n" } };
         html! { @if !lines.is_empty() { div.pair.shared { div { (text) } div aria-hidden="true" { (text) } } } }
     };
-    let [above, below] = beside_change.map(|beside| if beside { CONTEXT } else { 0 });
+    let context = |beside: bool| if beside { CONTEXT } else { 0 };
+    let (above, below) = (context(beside_change.0), context(beside_change.1));
     if lines.len() <= above + below + 2 {
         return rows(lines);
     }

@@ -4,75 +4,74 @@
 
 use super::Comment;
 use super::escape::{code, words};
-use crate::Report;
-use crate::document::{Document, Node};
+use crate::report::Status;
+use crate::report::differential::{DifferentialDetails, ProbeJson, Summary};
 
-const COUNTS: [(&str, &[&str]); 8] = [
-    ("Total", &["total"]),
-    ("Unchanged", &["unchanged"]),
-    ("Changed", &["changed"]),
-    ("Failed", &["failed"]),
-    ("Skipped", &["skipped"]),
-    ("API contracts", &["apiContracts", "total"]),
-    ("Breaking API contract changes", &["apiContracts", "breakingChanges"]),
-    ("Non-breaking API contract changes", &["apiContracts", "nonBreakingChanges"]),
-];
-
-const SECTIONS: [(&str, &str); 3] =
-    [("results", "Probe Results"), ("services", "Service Results"), ("apiContracts", "API Contract Results")];
-
-/// What stands before the causes, and what follows them.
-pub(super) fn sections(report: &Report, comment: &Comment<'_>) -> [String; 2] {
-    let title = "## samediff Differential Report\n\n".to_owned();
-    let Ok(details) = Document::from_json(report.details.as_str()) else { return [title, String::new()] };
-    let root = details.root();
-    let mut lines = vec![format!("**Overall status:** {}", status(root.get("summary")))];
-    for (label, key) in [("Base", "base"), ("Head", "head"), ("Config", "configSource")] {
-        lines.extend(
-            root.get(key)
-                .map(|value| format!("**{label}:** {}", code(&comment.caps.line(value.text(), 300)))),
-        );
+/// What stands before the causes.
+pub(super) fn opening(details: &DifferentialDetails, comment: &Comment<'_>) -> String {
+    let mut lines = vec![format!("**Overall status:** {}", word(details.summary.status))];
+    let config = details.config_source.as_ref().map(|source| ("Config", source));
+    for (label, value) in [("Base", &details.base), ("Head", &details.head)].into_iter().chain(config) {
+        lines.push(format!("**{label}:** {}", code(&comment.caps.line(value, 300))));
     }
-    let results = SECTIONS.into_iter().filter_map(|(key, heading)| {
-        let results: Vec<_> = root.get(key)?.items().collect();
-        let list = comment.list(&results, 4000, |entry| result(*entry, comment));
-        (!results.is_empty()).then(|| format!("### {heading}\n\n{list}"))
-    });
-    [format!("{title}{}\n\n", lines.join("\n")), results.collect::<String>() + &table(root)]
+    format!("## samediff Differential Report\n\n{}\n\n", lines.join("\n"))
 }
 
-fn status(owner: Option<Node<'_>>) -> &'static str {
-    match owner.and_then(|owner| owner.get("status")).map(Node::text) {
-        Some("passed") => "Passed",
-        Some("changed") => "Changed",
-        Some("skipped") => "Skipped",
-        _ => "Failed",
+/// What follows the causes.
+pub(super) fn results(details: &DifferentialDetails, comment: &Comment<'_>) -> String {
+    let plain = |name: &str, status| entry(name, status, comment) + "\n";
+    [
+        section("Probe Results", &details.results, comment, |result| probe(result, comment)),
+        section("Service Results", &details.services, comment, |it| plain(&it.name, it.status)),
+        section("API Contract Results", &details.api_contracts, comment, |it| {
+            plain(&it.schema_path, it.status)
+        }),
+        table(&details.summary),
+    ]
+    .concat()
+}
+
+fn section<T>(heading: &str, results: &[T], comment: &Comment<'_>, entry: impl Fn(&T) -> String) -> String {
+    if results.is_empty() {
+        return String::new();
+    }
+    format!("### {heading}\n\n{}", comment.list(results, 4000, entry))
+}
+
+fn word(status: Status) -> &'static str {
+    match status {
+        Status::Passed => "Passed",
+        Status::Changed => "Changed",
+        Status::Skipped => "Skipped",
+        Status::Failed => "Failed",
     }
 }
 
-fn table(root: Node<'_>) -> String {
-    let count = |path: &[&str]| {
-        path.iter().try_fold(root.get("summary")?, |node, key| node.get(key))?.text().parse::<u64>().ok()
-    };
-    let rows =
-        COUNTS.into_iter().filter_map(|(label, path)| Some(format!("| {label} | {} |\n", count(path)?)));
-    let duration = count(&["durationMs"]).map(|duration| format!("| Duration | {duration}ms |\n"));
-    format!("| Result | Count |\n| --- | ---: |\n{}\n", rows.chain(duration).collect::<String>())
+fn table(summary: &Summary) -> String {
+    let counts = [
+        ("Total", summary.total),
+        ("Unchanged", summary.unchanged),
+        ("Changed", summary.changed),
+        ("Failed", summary.failed),
+        ("Skipped", summary.skipped),
+        ("API contracts", summary.api_contracts.total),
+        ("Breaking API contract changes", summary.api_contracts.breaking_changes),
+        ("Non-breaking API contract changes", summary.api_contracts.non_breaking_changes),
+    ];
+    let rows = counts.map(|(label, count)| format!("| {label} | {count} |\n")).concat();
+    format!("| Result | Count |\n| --- | ---: |\n{rows}| Duration | {}ms |\n\n", summary.duration_ms)
 }
 
-fn result(result: Node<'_>, comment: &Comment<'_>) -> String {
-    let line = |text| comment.caps.line(text, 300);
-    let name = result.get("name").or(result.get("schemaPath")).map_or("", Node::text);
-    let command = result.get("command").map(|command| format!(": {}", code(&line(command.text()))));
-    let mut entry =
-        format!("- **{}** {}{}\n", words(&line(name)), status(Some(result)), command.unwrap_or_default());
-    let differences: Vec<_> =
-        result.get("differences").into_iter().flat_map(Node::items).map(Node::text).collect();
-    if !differences.is_empty() {
-        entry += &format!("  - Differences: {}\n", words(&comment.caps.line(&differences.join("; "), 500)));
+fn entry(name: &str, status: Status, comment: &Comment<'_>) -> String {
+    format!("- **{}** {}", words(&comment.caps.line(name, 300)), word(status))
+}
+
+fn probe(probe: &ProbeJson, comment: &Comment<'_>) -> String {
+    let quoted = |text| code(&comment.caps.line(text, 300));
+    let mut lines = format!("{}: {}\n", entry(&probe.name, probe.status, comment), quoted(&probe.command));
+    if !probe.differences.is_empty() {
+        let differences = comment.caps.line(&probe.differences.join("; "), 500);
+        lines += &format!("  - Differences: {}\n", words(&differences));
     }
-    if let Some(folder) = result.get("artifacts").and_then(|artifacts| artifacts.get("directory")) {
-        entry += &format!("  - Artifacts: {}\n", code(&line(folder.text())));
-    }
-    entry
+    lines + &format!("  - Artifacts: {}\n", quoted(&probe.artifacts.directory))
 }

@@ -7,8 +7,8 @@ use escape::{block, code, folded, sentence, words};
 
 use super::excerpt::Caps;
 use crate::Report;
-use crate::report::{Cause, Command, Findings, Item, Noise, Note, Verdict};
-use crate::rules::accept_rule;
+use crate::report::rule_notes::accept_rule;
+use crate::report::{Cause, Details, Findings, Item, Noise, Note, Verdict};
 use crate::words::counted;
 
 /// GitHub takes 65,536 characters. The rest is for a line that a workflow adds.
@@ -23,9 +23,11 @@ struct Comment<'r> {
 pub(super) fn render(report: &Report) -> String {
     let (findings, caps) = (&report.findings, Caps { all: report.all });
     let comment = Comment { findings, caps };
-    let [title, results] = match findings.command {
-        Command::Differential => codedecay::sections(report, &comment),
-        _ => [format!("## samediff: {}\n\n", findings.title()), String::new()],
+    let (title, results) = match &report.details {
+        Details::Differential(details) => {
+            (codedecay::opening(details, &comment), codedecay::results(details, &comment))
+        }
+        _ => (format!("## samediff: {}\n\n", findings.title()), String::new()),
     };
     let opening = [
         title,

@@ -5,15 +5,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 
 use super::FailOn;
-use super::details::{Details, Entry};
-use super::diff::{Change, Comparison, Finding, Site};
-use super::kinds::{Fact, Severity};
-use super::model::Contract;
+use super::details::{ContractChange, OpenapiDetails};
+use crate::contract::diff::{Change, Comparison, Finding, Site};
+use crate::contract::kinds::{Fact, Severity};
+use crate::contract::model::Contract;
 use crate::document::Json;
 use crate::input::sha256_hex;
 use crate::report::{
-    Cause, Command, ContractEvidence, Findings, Harm, Item, Note, NoteKind, Part, Place, Verdict,
+    Cause, Command, ContractEvidence, Details, Findings, Harm, Item, Note, NoteKind, Part, Place, Status,
+    Verdict, unused_accepts,
 };
+use crate::sides::Sides;
 use crate::words::counted;
 use crate::{Options, Report, limits, rules};
 
@@ -68,26 +70,25 @@ fn fingerprint(edit: &Edit<'_>, items: &[Item]) -> String {
     );
     let operations: BTreeSet<_> =
         edit.sites.keys().filter(|_| is_per_operation).map(|index| &items[*index].name).collect();
-    let covered = Json::of(&(edit.worst.verdict().0, &edit.subject, detail, values, operations));
+    let covered =
+        Json::of(&(edit.worst.verdict().0, &edit.subject, detail, (&values.base, &values.head), operations));
     sha256_hex(covered.as_str().as_bytes())[..12].to_owned()
 }
 
 pub(super) fn build(
-    contracts: [&Contract<'_>; 2],
+    contracts: Sides<&Contract<'_>>,
     mut comparison: Comparison<'_>,
     fail_on: FailOn,
     options: &Options,
 ) -> Report {
-    let fails =
-        |severity| severity <= [Severity::Breaking, Severity::Review, Severity::Safe][fail_on as usize];
     let mut findings = Findings::new(Command::Openapi);
     findings.items = items(contracts, &comparison);
-    let mut details = Details::new(contracts, &findings.items);
+    let mut details = OpenapiDetails::new(contracts, &findings.items);
     for mut edit in group(std::mem::take(&mut comparison.changes)) {
         edit.fingerprint = fingerprint(&edit, &findings.items);
         let accepted_because = rules::accepting(options.active_rules(), &edit.fingerprint).map(str::to_owned);
         let cause = Cause { accepted_because, ..cause(&edit, &findings.items) };
-        let entry = Entry::new(&edit, &comparison.operations);
+        let entry = ContractChange::new(&edit, &comparison.operations);
         if cause.accepted_because.is_some() {
             details.accepted_changes.push(entry);
             findings.accepted.push(cause);
@@ -95,15 +96,18 @@ pub(super) fn build(
         }
         for operation in edit.sites.keys() {
             let item = &mut findings.items[*operation];
-            item.verdict =
-                item.verdict.max(if fails(edit.severity()) { Verdict::Changed } else { Verdict::Compatible });
+            item.verdict = item.verdict.max(if fail_on.includes(edit.severity()) {
+                Verdict::Changed
+            } else {
+                Verdict::Compatible
+            });
         }
         details.add(entry, edit.severity());
         findings.causes.push(cause);
     }
     findings.verdict = findings.items.iter().map(|item| item.verdict).max().unwrap_or(Verdict::Same);
     findings.headline = headline(&findings);
-    findings.notes.extend(rules::unused_accepts(options.active_rules(), &findings.accepted));
+    findings.notes.extend(unused_accepts(options.active_rules(), &findings.accepted));
     if findings.items.is_empty() {
         findings.notes.push(Note {
             kind: NoteKind::Warning,
@@ -112,16 +116,17 @@ pub(super) fn build(
         findings.verdict = Verdict::NotChecked;
         details.errors.push("neither document has an operation".to_owned());
     }
-    let (status, exit_code) = match findings.verdict {
-        Verdict::NotChecked => ("failed", 1),
-        Verdict::Changed => ("changed", 2),
-        _ => ("passed", 0),
+    details.status = findings.verdict.into();
+    let exit_code = match details.status {
+        Status::Failed => 1,
+        Status::Changed => 2,
+        Status::Passed | Status::Skipped => 0,
     };
-    Report::new(findings, &Details { status, ..details }, exit_code, options.all)
+    Report::new(findings, Details::Openapi(details), exit_code, options.all)
 }
 
 /// One for each operation, in the comparison's order, then one for each path that could not be read.
-fn items(contracts: [&Contract<'_>; 2], comparison: &Comparison<'_>) -> Vec<Item> {
+fn items(contracts: Sides<&Contract<'_>>, comparison: &Comparison<'_>) -> Vec<Item> {
     let item = |name: &str, problems: BTreeSet<&str>| Item {
         name: name.to_owned(),
         verdict: if problems.is_empty() { Verdict::Same } else { Verdict::NotChecked },
@@ -165,7 +170,11 @@ fn cause(edit: &Edit<'_>, items: &[Item]) -> Cause {
     Cause {
         fingerprint: edit.fingerprint.clone(),
         kind: edit.worst.verdict().0.to_owned(),
-        harm: [Harm::Breaking, Harm::Value, Harm::Addition][edit.severity() as usize],
+        harm: match edit.severity() {
+            Severity::Breaking => Harm::Breaking,
+            Severity::Review => Harm::Value,
+            Severity::Safe => Harm::Addition,
+        },
         part: Part::Contract,
         summary: format!("{}: {}", edit.subject, finding.detail),
         places: edit.worst.sites.iter().chain(others).map(place).collect(),

@@ -3,46 +3,46 @@
 use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::diff::{Paired, Site};
-use super::kinds::{Fact, Severity};
-use super::model::{Contract, Operation, Trigger};
-use super::report::Edit;
+use super::causes::Edit;
+use crate::contract::diff::{Paired, Site};
+use crate::contract::kinds::{Fact, Severity};
+use crate::contract::model::{Contract, Direction, Operation, Trigger};
 use crate::document::Json;
-use crate::report::{Item, Location};
+use crate::report::{Item, Location, Status};
+use crate::sides::Sides;
 
 /// The comparison of one contract.
-#[derive(Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[schemars(rename = "OpenapiDetails")]
-pub struct Details {
+pub struct OpenapiDetails {
     pub id: String,
     pub schema_path: String,
     /// `passed`, `changed`, or `failed` if a part could not be checked.
-    pub status: &'static str,
-    pub breaking_changes: Vec<Entry>,
-    pub non_breaking_changes: Vec<Entry>,
+    #[schemars(with = "String")]
+    pub status: Status,
+    pub breaking_changes: Vec<ContractChange>,
+    pub non_breaking_changes: Vec<ContractChange>,
     /// Changes that a rule accepts. They are in neither of the other lists.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub accepted_changes: Vec<Entry>,
+    pub accepted_changes: Vec<ContractChange>,
     pub errors: Vec<String>,
-    pub base: Side,
-    pub head: Side,
+    pub base: ContractSide,
+    pub head: ContractSide,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[schemars(rename = "ContractSide")]
-pub struct Side {
-    schema_path: String,
-    exists: bool,
-    operation_count: usize,
+pub struct ContractSide {
+    pub schema_path: String,
+    pub exists: bool,
+    pub operation_count: usize,
 }
 
-impl Details {
-    pub(super) fn new(contracts: [&Contract<'_>; 2], items: &[Item]) -> Self {
-        let [base, head] = contracts.map(|contract| Side {
+impl OpenapiDetails {
+    pub(super) fn new(contracts: Sides<&Contract<'_>>, items: &[Item]) -> Self {
+        let Sides { base, head } = contracts.map(|contract| ContractSide {
             schema_path: contract.terms.root.file.name.to_owned(),
             exists: true,
             operation_count: contract.operations.len(),
@@ -52,7 +52,7 @@ impl Details {
         Self {
             id: format!("openapi:{}", head.schema_path),
             schema_path: head.schema_path.clone(),
-            status: "failed",
+            status: Status::Failed,
             breaking_changes: Vec::new(),
             non_breaking_changes: Vec::new(),
             accepted_changes: Vec::new(),
@@ -62,7 +62,7 @@ impl Details {
         }
     }
 
-    pub(super) fn add(&mut self, entry: Entry, severity: Severity) {
+    pub(super) fn add(&mut self, entry: ContractChange, severity: Severity) {
         if severity == Severity::Breaking {
             &mut self.breaking_changes
         } else {
@@ -73,13 +73,13 @@ impl Details {
 }
 
 /// One change. `path`, `method`, `statusCode`, `schemaPath` and `witness` are for the first of its `operations`.
-#[derive(Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[schemars(rename = "ContractChange")]
-pub struct Entry {
-    kind: &'static str,
+pub struct ContractChange {
+    kind: String,
     /// `breaking` or `non-breaking`.
-    severity: &'static str,
+    #[schemars(with = "String")]
+    severity: Impact,
     path: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     method: Option<String>,
@@ -96,27 +96,32 @@ pub struct Entry {
     location: Location,
     fingerprint: String,
     needs_review: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "Json::present")]
     witness: Option<Json>,
 }
 
-impl Entry {
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Impact {
+    Breaking,
+    NonBreaking,
+}
+
+impl ContractChange {
     pub(super) fn new(edit: &Edit<'_>, operations: &[Paired<'_>]) -> Self {
         let (finding, site) = (&edit.worst.finding, &edit.worst.sites[0]);
         let (kind, severity) = edit.worst.verdict();
         let operation = operations[site.operation].shown;
-        let section = if operation.trigger == Trigger::Client {
-            "paths"
-        } else if operation.trigger == Trigger::Webhook {
-            "webhooks"
-        } else {
-            "callbacks"
+        let section = match operation.trigger {
+            Trigger::Client => "paths",
+            Trigger::Webhook => "webhooks",
+            Trigger::Callback { .. } => "callbacks",
         };
         let others = edit.sites.keys().filter(|index| **index != site.operation);
-        let [base, head] = finding.values.clone();
+        let Sides { base, head } = finding.values.clone();
         Self {
-            kind,
-            severity: if severity == Severity::Breaking { "breaking" } else { "non-breaking" },
+            kind: kind.to_owned(),
+            severity: if severity == Severity::Breaking { Impact::Breaking } else { Impact::NonBreaking },
             path: operation.path.to_owned(),
             method: (!matches!(finding.fact, Fact::PathAdded | Fact::PathRemoved))
                 .then(|| operation.method.clone()),
@@ -129,7 +134,7 @@ impl Entry {
                     site.schema_path
                 )
             }),
-            message: message(kind, edit, site, operation),
+            message: message(edit, site, operation),
             base,
             head,
             subject: edit.subject.clone(),
@@ -146,29 +151,31 @@ impl Entry {
     }
 }
 
-fn message(kind: &str, edit: &Edit<'_>, site: &Site, operation: &Operation<'_>) -> String {
+fn message(edit: &Edit<'_>, site: &Site, operation: &Operation<'_>) -> String {
+    use Direction::{Request, Response};
+    use Fact::*;
     let (Operation { name, path, .. }, Site { part, field, .. }) = (operation, site);
     let status = site.status.as_deref().unwrap_or_default();
     let reply = format!("{name} {status}");
     let (reply, detail) = (reply.trim_end(), &edit.worst.finding.detail);
-    match kind {
-        "removed-path" => format!("Removed API path {path}."),
-        "added-path" => format!("Added API path {path}."),
-        "removed-method" | "removed-webhook" | "removed-callback" => format!("Removed {name}."),
-        "added-method" | "added-webhook" | "added-callback" => format!("Added {name}."),
-        "removed-status-code" => format!("Removed {status} response from {name}."),
-        "added-status-code" => format!("Added {status} response to {name}."),
-        "removed-response-field" => format!("Removed response field {field} from {reply}."),
-        "added-response-field" => format!("Added response field {field} to {reply}."),
-        "response-required-field-removed" => {
+    match (edit.worst.finding.fact, edit.worst.direction) {
+        (PathRemoved, _) => format!("Removed API path {path}."),
+        (PathAdded, _) => format!("Added API path {path}."),
+        (MethodRemoved | WebhookRemoved | CallbackRemoved, _) => format!("Removed {name}."),
+        (MethodAdded | WebhookAdded | CallbackAdded, _) => format!("Added {name}."),
+        (StatusRemoved, _) => format!("Removed {status} response from {name}."),
+        (StatusAdded, _) => format!("Added {status} response to {name}."),
+        (FieldRemoved | FieldRefused, Response) => format!("Removed response field {field} from {reply}."),
+        (OptionalFieldAdded, Response) => format!("Added response field {field} to {reply}."),
+        (FieldBecameOptional, Response) => {
             format!("Response field {field} is no longer required for {reply}.")
         }
-        "response-required-field-added" if edit.worst.finding.fact == Fact::RequiredFieldAdded => {
+        (RequiredFieldAdded, Response) => {
             format!("Added required response field {field} to {reply}.")
         }
-        "required-request-parameter-added" => format!("Added required {part} to {name}."),
-        "optional-request-parameter-added" => format!("Added optional {part} to {name}."),
-        "request-parameter-became-required" => format!("{part} became required for {name}."),
+        (RequiredParameterAdded, Request) => format!("Added required {part} to {name}."),
+        (OptionalParameterAdded, Request) => format!("Added optional {part} to {name}."),
+        (ParameterBecameRequired, Request) => format!("{part} became required for {name}."),
         _ if part.is_empty() => format!("{name}: {detail}."),
         _ if field.is_empty() => format!("{name}, {part}: {detail}."),
         _ => format!("{name}, {part}, field {field}: {detail}."),
