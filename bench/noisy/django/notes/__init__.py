@@ -1,0 +1,1 @@
+"""A notebook behind Django's sessions and admin site."""
