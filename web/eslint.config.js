@@ -9,5 +9,5 @@ export default [
   js.configs.recommended,
   ...typescript.configs.recommended,
   { languageOptions: { globals: { ...globals.browser, ...globals.node } } },
-  { files: ["cli/src/browser/page/*.js"], languageOptions: { sourceType: "script" } },
+  { files: ["cli/src/transport/browser/page/*.js"], languageOptions: { sourceType: "script" } },
 ];

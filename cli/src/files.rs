@@ -7,7 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use samediff_core::Input;
 use samediff_core::limits::FILE_BYTES;
+use samediff_core::sides::Sides;
 use tempfile::NamedTempFile;
+
+use crate::parallel;
 
 /// A file's name and bytes.
 pub struct Loaded {
@@ -36,17 +39,8 @@ pub fn read(path: &Path) -> Result<Loaded> {
 }
 
 /// Reads two files at once.
-pub fn read_both(paths: [&Path; 2]) -> Result<[Loaded; 2]> {
-    both(paths, read)
-}
-
-/// Applies `read` to two paths at once.
-pub fn both<T: Send>(paths: [&Path; 2], read: impl Fn(&Path) -> Result<T> + Sync) -> Result<[T; 2]> {
-    std::thread::scope(|scope| {
-        let second = scope.spawn(|| read(paths[1]));
-        let first = read(paths[0])?;
-        Ok([first, second.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?])
-    })
+pub fn read_both(paths: Sides<&Path>) -> Result<Sides<Loaded>> {
+    parallel::both(paths, read).both_ok()
 }
 
 /// Makes the file's folders, writes beside it, and renames.

@@ -1,16 +1,16 @@
 //! The `samediff` program: everything that touches the outside world.
 
-mod browser;
-mod capture;
+mod checkout;
 mod commands;
-#[cfg(unix)]
-mod differential;
+mod config;
 mod exit;
 mod files;
-mod git;
 mod parallel;
+#[cfg(unix)]
+mod process;
 mod reporting;
-mod specs;
+mod run;
+mod transport;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;

@@ -3,6 +3,8 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use samediff_core::sides::Sides;
+
 /// The results in the items' order. With one job, all runs on the calling thread.
 pub fn map<'i, I: Sync, T: Send>(items: &'i [I], jobs: usize, work: impl Fn(&'i I) -> T + Sync) -> Vec<T> {
     let next = AtomicUsize::new(0);
@@ -20,6 +22,15 @@ pub fn map<'i, I: Sync, T: Send>(items: &'i [I], jobs: usize, work: impl Fn(&'i 
     });
     results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// Works on both sides at once.
+pub fn both<I: Send, T: Send>(Sides { base, head }: Sides<I>, work: impl Fn(I) -> T + Sync) -> Sides<T> {
+    std::thread::scope(|scope| {
+        let head = scope.spawn(|| work(head));
+        let base = work(base);
+        Sides { base, head: head.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) }
+    })
 }
 
 /// A panic elsewhere must not stop the clean-up that follows it.

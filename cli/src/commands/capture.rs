@@ -11,8 +11,8 @@ use samediff_core::observation::snapshot::Entry;
 use samediff_core::words::counted;
 use serde_json::json;
 
-use crate::capture::config::CaptureConfig;
-use crate::capture::{self, SAMPLES, Settings};
+use crate::config::routes::CaptureConfig;
+use crate::run::capture::{self, SAMPLES, Settings};
 use crate::{files, reporting};
 
 const ERRORS_SHOWN: usize = 20;

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use samediff_core::sides::Sides;
 use samediff_core::{Format, Snapshots};
 
+use crate::checkout::specs::SpecFiles;
 use crate::files;
 use crate::reporting::ReportFlags;
-use crate::specs::SpecFiles;
 
 /// Compare two snapshots
 #[derive(clap::Args)]
@@ -29,12 +30,12 @@ pub struct Compare {
 
 impl Compare {
     pub fn run(self) -> Result<u8> {
-        let [before, after] = files::read_both([&self.before, &self.after])?;
+        let Sides { base: before, head: after } = files::read_both(Sides::new(&self.before, &self.after))?;
         let noise = self.noise.iter().map(|path| files::read(path)).collect::<Result<Vec<_>>>()?;
         let paths = self.base_spec.as_deref().zip(self.head_spec.as_deref());
-        let specs = paths.map(|paths| SpecFiles::open_both(paths.into())).transpose()?;
+        let specs = paths.map(|(base, head)| SpecFiles::open_both(Sides { base, head })).transpose()?;
         let mut snapshots = Snapshots::new(before.input(), after.input());
-        if let Some([base, head]) = &specs {
+        if let Some(Sides { base, head }) = &specs {
             snapshots = snapshots.contracts(base.spec(), head.spec());
         }
         let snapshots = noise.iter().fold(snapshots, |snapshots, file| snapshots.noise(file.input()));

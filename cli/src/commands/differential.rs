@@ -3,8 +3,8 @@
 use anyhow::Result;
 use samediff_core::Format;
 
-use crate::differential::{self, Selection};
 use crate::reporting::ReportFlags;
+use crate::run::differential::{self, Selection};
 
 /// Run a config's services, probes and contracts at two git refs and compare them
 #[derive(clap::Args)]

@@ -8,8 +8,8 @@ use samediff_core::document::Json;
 use samediff_core::plan::{Replay, replay_har, routes_from_openapi};
 use samediff_core::words::counted;
 
-use crate::git::Git;
-use crate::specs::SpecFiles;
+use crate::checkout::git::Git;
+use crate::checkout::specs::SpecFiles;
 use crate::{files, reporting};
 
 const STARTER: &str = include_str!("starter.yml");

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use samediff_core::sides::Sides;
 use samediff_core::{Format, compare_json};
 
 use crate::files;
@@ -19,7 +20,7 @@ pub struct JsonVerb {
 
 impl JsonVerb {
     pub fn run(self) -> Result<u8> {
-        let [before, after] = files::read_both([&self.before, &self.after])?;
+        let Sides { base: before, head: after } = files::read_both(Sides::new(&self.before, &self.after))?;
         let report = compare_json(before.input(), after.input(), &self.report.options_for_text()?)?;
         self.report.deliver(&report, Format::Text, Path::new(""))
     }

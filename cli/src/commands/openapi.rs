@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use samediff_core::sides::Sides;
 use samediff_core::{FailOn, Format, compare_openapi};
 
+use crate::checkout::specs::SpecFiles;
 use crate::reporting::ReportFlags;
-use crate::specs::SpecFiles;
 
 /// Compare two OpenAPI or Swagger documents by what they mean
 #[derive(clap::Args)]
@@ -25,7 +26,7 @@ pub struct Openapi {
 impl Openapi {
     pub fn run(self) -> Result<u8> {
         let options = self.report.options_for_text()?;
-        let [base, head] = SpecFiles::open_both([&self.base, &self.head])?;
+        let Sides { base, head } = SpecFiles::open_both(Sides::new(&self.base, &self.head))?;
         let report = compare_openapi(&base.spec(), &head.spec(), self.fail_on, &options)?;
         self.report.deliver(&report, Format::Text, Path::new(""))
     }

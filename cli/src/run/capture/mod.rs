@@ -4,17 +4,8 @@
 //! show an earlier reply's value to be a secret.
 
 mod ask;
-mod body;
-mod client;
-pub mod config;
-mod cookies;
 mod learn;
 mod record;
-mod request;
-mod variables;
-
-use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use indicatif::ProgressBar;
@@ -22,12 +13,10 @@ use jiff::Timestamp;
 use samediff_core::document::Json;
 use samediff_core::observation::secrets::Secrets;
 use samediff_core::observation::snapshot::{SNAPSHOT_VERSION, Snapshot};
-use ureq::http::Method;
 
-use client::{Client, Outgoing};
-use config::{CaptureConfig, ConfigHeaders, Route};
-use request::BaseUrl;
-use variables::{Filler, Variables};
+use crate::config::routes::CaptureConfig;
+use crate::transport::request::BaseUrl;
+use crate::transport::variables::{Filler, Variables};
 
 /// How many times a read is asked, unless the user says otherwise.
 pub const SAMPLES: u32 = 3;
@@ -81,26 +70,6 @@ pub fn given_secrets(config: &CaptureConfig) -> Secrets {
     let mut secrets = Secrets::default();
     config.routes.iter().for_each(|route| secrets.extend(&learn::given(route, config)));
     secrets
-}
-
-/// The status and body of one GET that is not recorded. Headers that need a variable are left out.
-pub fn get(
-    origin: &str,
-    path: &str,
-    headers: &ConfigHeaders,
-    timeout: Duration,
-) -> Result<(u16, Vec<u8>), String> {
-    let filler = Filler { variables: &Variables::new(), hide_env: false };
-    let headers = request::configured_headers(&Route::default(), headers).into_iter();
-    let request = Outgoing {
-        method: Method::GET,
-        url: format!("{origin}{path}").parse().map_err(|error| format!("{path}: {error}"))?,
-        headers: headers.filter_map(|(name, value)| Some((name, filler.fill(&value).ok()?))).collect(),
-        body: None,
-        body_has_secret: false,
-    };
-    let reply = Client::new(false, 1).fetch(&request, timeout)?;
-    Ok((reply.status, Arc::unwrap_or_clone(reply.body)))
 }
 
 fn now() -> String {

@@ -7,14 +7,14 @@ use jiff::Timestamp;
 use samediff_core::document::{Document, Json, Kind};
 use ureq::http::{HeaderName, HeaderValue};
 
-use super::body::{Decoded, decode};
-use super::client::{Client, Outgoing, Reply};
-use super::config::{CaptureConfig, Extraction, Route};
-use super::request::{BaseUrl, Filled};
-use super::variables::{Filler, Variables};
 use super::{Settings, learn};
-use crate::browser::{Browser, Seen, Visit};
+use crate::config::routes::{CaptureConfig, Extraction, Route};
 use crate::parallel;
+use crate::transport::body::{Decoded, decode};
+use crate::transport::browser::{Browser, Seen, Visit};
+use crate::transport::client::{Client, Outgoing, Reply};
+use crate::transport::request::{BaseUrl, Filled};
+use crate::transport::variables::{Filler, Variables};
 
 const TOO_MANY_REQUESTS: u16 = 429;
 

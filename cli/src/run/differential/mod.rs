@@ -4,20 +4,12 @@
 //! make base run head's code. Base runs again, in a fresh worktree, only for what differed.
 
 mod artifacts;
-pub mod config;
-mod config_changes;
 mod contracts;
 mod probes;
-mod process;
-mod project;
-mod refs;
-mod repository;
-mod scratch;
 mod secrets;
 mod server;
 mod services;
 mod stage;
-mod worktree;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -29,18 +21,20 @@ use jiff::Timestamp;
 use samediff_core::observation::secrets::Secrets;
 use samediff_core::report::Note;
 use samediff_core::report::differential::{Differential, needs_rerun, warning};
+use samediff_core::sides::Sides;
 use samediff_core::{Format, Options, Report};
 
+use crate::checkout::refs::{Refs, Wanted};
+use crate::checkout::repository::Repository;
+use crate::checkout::scratch::{self, Scratch};
+use crate::checkout::worktree::Worktree;
+use crate::config::changes;
+use crate::config::project::Project;
 use crate::{parallel, reporting};
 use artifacts::Artifacts;
 use probes::ProbeCheck;
-use project::Project;
-use refs::Refs;
-use repository::Repository;
-use scratch::Scratch;
 use services::ServiceCheck;
 use stage::{Side, Stage};
-use worktree::Worktree;
 
 /// The flags that say what to compare.
 #[derive(clap::Args)]
@@ -69,6 +63,24 @@ pub struct Selection {
     /// Take head with the checkout's uncommitted edits and new files
     #[arg(long)]
     include_uncommitted: bool,
+}
+
+impl Selection {
+    fn refs(&self) -> Wanted<'_> {
+        Wanted {
+            names: Sides::new(&self.base, &self.head),
+            merge_base: self.merge_base,
+            include_uncommitted: self.include_uncommitted,
+        }
+    }
+
+    /// `flags`, after those that say where the config is.
+    fn with_paths(&self, flags: &[String]) -> Vec<String> {
+        let paths = [("--cwd", &self.cwd), ("--config", &self.config)].into_iter();
+        let given =
+            paths.filter_map(|(flag, path)| Some([flag.to_owned(), path.as_ref()?.display().to_string()]));
+        given.flatten().chain(flags.iter().cloned()).collect()
+    }
 }
 
 /// What all parts of a run share.
@@ -102,7 +114,7 @@ pub fn run(selection: &Selection, options: Options, strict: bool, flags: &[Strin
     let cwd = selection.cwd.as_deref().unwrap_or(Path::new("."));
     let cwd = cwd.canonicalize().with_context(|| format!("{}: cannot open the folder", cwd.display()))?;
     let repository = Repository::around(&cwd)?;
-    let refs = Refs::resolve(&repository, selection, flags)?;
+    let refs = Refs::resolve(&repository, &selection.refs(), &selection.with_paths(flags))?;
     let project = Project::find(&repository, &cwd, selection.config.as_deref())?;
     let options = options.with_rules(&project.config.rules);
     scratch::clear_abandoned(&repository.git_folder);
@@ -152,8 +164,9 @@ impl Run<'_> {
         });
         ran?;
         contracts.extend(services.iter().filter_map(ServiceCheck::served_contract));
+        let Sides { base, head } = self.refs.digests();
         Ok(Differential {
-            refs: self.refs.digests(),
+            refs: [base, head],
             generated_at: format!("{:.3}", Timestamp::now()),
             duration_ms: 0,
             config_source: self.project.source.as_ref().map(|file| file.display().to_string()),
@@ -203,7 +216,7 @@ impl Run<'_> {
         ];
         let warnings = warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| warning(text));
         warnings
-            .chain(config_changes::notes(self.repository, self.project, self.refs.commits(), &self.secrets))
+            .chain(changes::notes(self.repository, self.project, self.refs.commits(), &self.secrets))
             .collect()
     }
 
@@ -213,7 +226,7 @@ impl Run<'_> {
         }
         let scratch = Scratch::new(&self.repository.git_folder)?;
         let add = |side: &Side| {
-            let commit = self.refs.commits()[usize::from(*side == Side::Head)];
+            let commit = self.refs.commits()[side.version()];
             Worktree::add(self.repository, &scratch, &side.name(), commit, &self.project.inside)
         };
         let sides = [Side::Base, Side::Head];

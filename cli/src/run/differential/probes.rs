@@ -12,11 +12,11 @@ use samediff_core::observation::secrets::{Masker, Origin};
 use samediff_core::report::Note;
 use samediff_core::report::differential::{ProbeArtifacts, ProbeResult, ProbeSide, SideStatus, warning};
 
-use super::config::Probe;
-use super::process::{Ending, Keep};
 use super::stage::{Side, Stage};
 use super::{Check, Run, artifacts};
+use crate::config::differential::Probe;
 use crate::parallel::lock;
+use crate::process::{Ending, Keep, Streams};
 
 /// One run of a probe, unmasked.
 struct Observation {
@@ -214,13 +214,14 @@ fn not_run(status: SideStatus) -> ProbeSide {
     }
 }
 
-fn outcome(ending: Ending, mut streams: [Vec<u8>; 2], timeout_ms: u128) -> ProbeSide {
-    if ending == Ending::Overflowed {
-        streams.iter_mut().for_each(|stream| stream.truncate(MIB));
-    }
-    let [stdout, stderr] = streams.map(|stream| {
+fn outcome(ending: Ending, Streams { stdout, stderr }: Streams, timeout_ms: u128) -> ProbeSide {
+    let text = |mut stream: Vec<u8>| {
+        if ending == Ending::Overflowed {
+            stream.truncate(MIB);
+        }
         String::from_utf8(stream).unwrap_or_else(|error| escape_invalid_utf8(error.as_bytes()))
-    });
+    };
+    let (stdout, stderr) = (text(stdout), text(stderr));
     let (status, exit_code, error) = match ending {
         Ending::TimedOut => {
             (SideStatus::TimedOut, None, Some(format!("Command timed out after {timeout_ms}ms.")))

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use crate::git::{Git, output_of};
+use super::git::{Git, output_of};
 
 pub struct Repository {
     /// The top of the user's checkout.

@@ -7,8 +7,8 @@ use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode
 use samediff_core::document::{Document, Json, Kind, Node};
 use url::Url;
 
-use super::config::{ConfigHeaders, Route};
 use super::variables::Filler;
+use crate::config::routes::{ConfigHeaders, Route};
 
 const FORM: &str = "application/x-www-form-urlencoded";
 const IN_QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');

@@ -14,7 +14,7 @@ use anyhow::{Context, Result};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use super::process;
+use crate::process;
 use crate::{parallel, reporting};
 
 const PREFIX: &str = "samediff-";

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ureq::http::{HeaderName, Method};
 
-use crate::browser::Render;
+use super::render::Render;
 use crate::files::Loaded;
 
 const TIMEOUT: Duration = Duration::from_secs(10);

@@ -12,11 +12,11 @@ use serde_json::json;
 use url::Position;
 
 use super::ask::{Asked, Observed, Outcome, Sample};
-use super::body::{Decoded, decode};
-use super::client::{Reply, basic_credentials};
-use super::config::CaptureConfig;
 use super::learn;
-use super::request::{BaseUrl, Filled};
+use crate::config::routes::CaptureConfig;
+use crate::transport::body::{Decoded, decode};
+use crate::transport::client::{Reply, basic_credentials};
+use crate::transport::request::{BaseUrl, Filled};
 
 pub fn without_credentials(written: &str, base: &BaseUrl, masker: &Masker) -> String {
     let origin = base.url.origin().ascii_serialization();

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-use super::process::{self, Ending, Keep, Process};
+use super::git::{CHECKOUT_VARIABLES, Git, output_of};
 use super::repository::Repository;
 use super::scratch::{Scratch, take_turn};
-use crate::git::{CHECKOUT_VARIABLES, Git, output_of};
+use crate::process::{self, Ending, Keep, Process};
 
 /// The user's settings for their own checkout would leave files out, or start a watcher.
 const PLAIN_CHECKOUT: [&str; 6] =
@@ -116,7 +116,7 @@ impl<'s> Worktree<'s> {
         let command = Git::at(folder).command(&[&PLAIN_CHECKOUT, args].concat());
         let process = Process::start(command, self.scratch.mark(&format!("git-{}", self.side)), Keep::Log)?;
         let ending = process.finish(Duration::MAX);
-        let [log, _] = process.take_streams();
+        let log = process.take_log();
         ensure!(ending == Ending::Exited(0), "git: {}", String::from_utf8_lossy(&log).trim());
         Ok(())
     }

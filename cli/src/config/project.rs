@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use samediff_core::contract::resolve_path;
 
-use super::config::{Config, Routes, Service, refuse_unknown};
-use super::repository::Repository;
-use crate::capture::config::CaptureConfig;
+use super::differential::{Config, Routes, Service, refuse_unknown};
+use super::routes::CaptureConfig;
+use crate::checkout::repository::Repository;
 use crate::files::{self, Loaded};
 
 const CONFIG_NAMES: [&str; 9] = [

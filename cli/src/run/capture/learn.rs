@@ -7,11 +7,11 @@ use samediff_core::observation::secrets::{Origin, Secrets, sensitivity};
 use samediff_core::observation::snapshot::Headers;
 
 use super::ask::{Asked, Observed, Outcome};
-use super::body::{Decoded, decode};
-use super::client::basic_credentials;
-use super::config::{CaptureConfig, Route};
-use super::request::{BaseUrl, Filled, configured_headers};
-use super::variables::{Placeholder, environment, placeholders};
+use crate::config::routes::{CaptureConfig, Route};
+use crate::transport::body::{Decoded, decode};
+use crate::transport::client::basic_credentials;
+use crate::transport::request::{BaseUrl, Filled, configured_headers};
+use crate::transport::variables::{Placeholder, environment, placeholders};
 
 /// A host or a port from the environment is no secret: noise rules need to find it in links.
 pub fn from_base_url(secrets: &mut Secrets, template: &str, base: &BaseUrl) {

@@ -1,7 +1,6 @@
 //! Rendered pages: a route as headless Chromium shows it once it has settled.
 
 mod devtools;
-mod settings;
 mod tab;
 mod traffic;
 
@@ -18,9 +17,9 @@ use serde::Deserialize;
 use url::{Position, Url};
 
 use devtools::Chromium;
-pub use settings::Render;
 use tab::Tab;
 
+use crate::config::render::Render;
 use crate::parallel::lock;
 
 const SETTING: &str = "SAMEDIFF_BROWSER";

@@ -5,8 +5,8 @@ use std::path::Path;
 use samediff_core::document::escape_invalid_utf8;
 use samediff_core::observation::secrets::{Origin, Secrets, Sensitivity, sensitivity};
 
-use super::config::{Config, each};
-use crate::capture;
+use crate::config::differential::{Config, each};
+use crate::run::capture;
 
 /// The secrets that commands inherit from the environment, and those that the config holds.
 pub fn given(config: &Config) -> Secrets {

@@ -7,17 +7,19 @@ use samediff_core::observation::secrets::Secrets;
 use samediff_core::observation::snapshot::Snapshot;
 use samediff_core::report::Note;
 use samediff_core::report::differential::{ContractResult, ServiceResult, leaked_routes, warning};
+use samediff_core::sides::Sides;
 use samediff_core::{Report, Snapshots};
 
-use super::config::Service;
 use super::secrets::masked_log;
 use super::server::Server;
 use super::stage::{Side, Stage, with_end_of_log};
 use super::{Check, Run, artifacts, contracts};
-use crate::capture::config::{CaptureConfig, Skip};
-use crate::capture::{self, Capture, SAMPLES, Settings};
+use crate::checkout::specs::SpecFiles;
+use crate::config::differential::Service;
+use crate::config::routes::{CaptureConfig, Skip};
 use crate::files::Loaded;
-use crate::specs::SpecFiles;
+use crate::run::capture::{self, Capture, SAMPLES, Settings};
+use crate::transport;
 
 pub struct ServiceCheck<'r> {
     run: &'r Run<'r>,
@@ -26,7 +28,7 @@ pub struct ServiceCheck<'r> {
     /// From the config, or made once from base's contract.
     routes: Option<CaptureConfig>,
     /// Base's and head's, if it has one.
-    contract: Vec<contracts::Read>,
+    contract: Sides<Option<contracts::Read>>,
     base: Option<Snapshot<'static>>,
     /// The snapshots of base, head, and then the reruns of base.
     files: Vec<Loaded>,
@@ -44,7 +46,7 @@ impl<'r> ServiceCheck<'r> {
             service,
             id,
             routes: service.capture_config().cloned(),
-            contract: Vec::new(),
+            contract: Sides::default(),
             base: None,
             files: Vec::new(),
             errors: Vec::new(),
@@ -64,8 +66,9 @@ impl<'r> ServiceCheck<'r> {
     }
 
     pub fn served_contract(&self) -> Option<ContractResult> {
-        let route = self.contract_route().filter(|_| self.contract.len() == 2)?;
-        Some(contracts::compare(self.run, format!("{}:{route}", self.service.name), &self.contract))
+        let route = self.contract_route()?;
+        let sides = self.contract.as_ref().map(Option::as_ref).both()?;
+        Some(contracts::compare(self.run, format!("{}:{route}", self.service.name), sides))
     }
 
     pub fn into_result(self, notes: &mut Vec<Note>) -> ServiceResult {
@@ -127,14 +130,14 @@ impl<'r> ServiceCheck<'r> {
         if let Some(route) = self.contract_route() {
             let served = self.fetch_contract(url, route, side);
             if !matches!(side, Side::Rerun(_)) {
-                self.contract.push(
+                self.contract[side.version()] = Some(
                     served.map(Some).map_err(|error| format!("on {}: GET {route}: {error:#}", side.name())),
                 );
             }
         }
         let mut routes = match &self.routes {
             Some(routes) => routes.clone(),
-            None => self.routes.insert(contracts::routes(&self.contract)?).clone(),
+            None => self.routes.insert(contracts::routes(self.contract.base.as_ref())?).clone(),
         };
         if let (Side::Rerun(_), Some(base)) = (side, &self.base) {
             let timed_out =
@@ -150,7 +153,7 @@ impl<'r> ServiceCheck<'r> {
     /// Indented and saved, so that the lines which a report names can be looked up.
     fn fetch_contract(&self, url: &str, route: &str, side: Side) -> Result<SpecFiles> {
         let headers = self.routes.as_ref().map(|routes| routes.headers.clone()).unwrap_or_default();
-        let (status, body) = capture::get(url, route, &headers, self.run.project.config.timeout(None))
+        let (status, body) = transport::get(url, route, &headers, self.run.project.config.timeout(None))
             .map_err(anyhow::Error::msg)?;
         anyhow::ensure!(status == 200, "it answered {status}");
         let text = self.run.secrets.masker().document(std::str::from_utf8(&body)?).into_owned();
@@ -163,7 +166,7 @@ impl<'r> ServiceCheck<'r> {
     }
 
     fn keep(&mut self, stage: &Stage<'_>, mut snapshot: Snapshot<'static>) -> Result<()> {
-        snapshot.commit = Some(self.run.refs.commits()[usize::from(stage.side == Side::Head)].to_owned());
+        snapshot.commit = Some(self.run.refs.commits()[stage.side.version()].to_owned());
         snapshot.folders = stage.worktree().map(|worktree| worktree.folders()).unwrap_or_default();
         let file = self.artifact(stage.side, "snapshot.json", capture::to_file(&mut snapshot))?;
         match (stage.side, &self.base) {
@@ -182,8 +185,8 @@ impl<'r> ServiceCheck<'r> {
         let snapshots = reruns
             .iter()
             .fold(Snapshots::new(base.input(), head.input()), |all, rerun| all.noise(rerun.input()));
-        let against_contracts = match &self.contract[..] {
-            [Ok(Some(base)), Ok(Some(head))] => {
+        let against_contracts = match &self.contract {
+            Sides { base: Some(Ok(Some(base))), head: Some(Ok(Some(head))) } => {
                 snapshots.clone().contracts(base.spec(), head.spec()).compare(self.run.options).ok()
             }
             _ => None,
@@ -219,7 +222,7 @@ impl Check for ServiceCheck<'_> {
 
     fn observe(&mut self, stage: &Stage<'_>) -> Result<()> {
         if let (Side::Base, Some(path)) = (stage.side, self.run.project.contract_file(self.service)) {
-            self.contract = contracts::read(self.run, path);
+            self.contract = contracts::read(self.run, path).map(Some);
         }
         let mut log = Vec::new();
         let (capture, outcome) = self.visit(stage, &mut log);

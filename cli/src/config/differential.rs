@@ -12,7 +12,7 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::capture::config::{CaptureConfig, or_default};
+use super::routes::{CaptureConfig, or_default};
 use crate::files::Loaded;
 
 const TIMEOUT: Duration = Duration::from_secs(120);

@@ -11,9 +11,11 @@ use anyhow::{Context, Result, anyhow, bail};
 use samediff_core::Spec;
 use samediff_core::contract::{referenced_files, resolve_path};
 use samediff_core::limits::{FILE_BYTES, MIB, SPEC_FILES};
+use samediff_core::sides::Sides;
 
+use super::git::Git;
 use crate::files::{self, Loaded};
-use crate::git::Git;
+use crate::parallel;
 
 const OUTSIDE: &str = "it lies outside the repository";
 
@@ -38,8 +40,8 @@ impl SpecFiles {
     }
 
     /// Reads two arguments at once.
-    pub fn open_both(arguments: [&Path; 2]) -> Result<[Self; 2]> {
-        files::both(arguments, Self::open)
+    pub fn open_both(arguments: Sides<&Path>) -> Result<Sides<Self>> {
+        parallel::both(arguments, Self::open).both_ok()
     }
 
     /// A document that refers to no other file, such as one that a service serves.

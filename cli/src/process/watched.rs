@@ -30,13 +30,26 @@ static GROUPS: Mutex<BTreeSet<i32>> = Mutex::new(BTreeSet::new());
 pub enum Keep {
     /// Both streams, apart and whole, up to the limit.
     Output,
-    /// The end of both streams, mixed in the first.
+    /// The end of both streams, mixed.
     Log,
+}
+
+/// What a command printed.
+#[derive(Default)]
+pub struct Streams {
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+#[derive(Clone, Copy)]
+enum Stream {
+    Stdout,
+    Stderr,
 }
 
 #[derive(Default)]
 struct State {
-    streams: [Vec<u8>; 2],
+    streams: Streams,
     closed_streams: usize,
     overflowed: bool,
     /// As a shell reports it: 128 plus the signal, for a process that a signal ended.
@@ -55,11 +68,14 @@ impl Shared {
         self.changed.notify_all();
     }
 
-    fn collect(&self, mut pipe: impl Read, stream: usize, keep: Keep) {
+    fn collect(&self, mut pipe: impl Read, stream: Stream, keep: Keep) {
         let mut chunk = vec![0; 1 << 16];
         while let Ok(length @ 1..) = pipe.read(&mut chunk) {
             self.update(|state| {
-                let kept = &mut state.streams[if keep == Keep::Log { 0 } else { stream }];
+                let kept = match (keep, stream) {
+                    (Keep::Output, Stream::Stderr) => &mut state.streams.stderr,
+                    _ => &mut state.streams.stdout,
+                };
                 if keep == Keep::Log && kept.len() > 2 * LOG_BYTES {
                     kept.drain(..kept.len() - LOG_BYTES);
                 }
@@ -103,8 +119,8 @@ impl Process {
         let shared = Arc::<Shared>::default();
         let [for_stdout, for_stderr, for_exit] = [(); 3].map(|()| Arc::clone(&shared));
         let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
-        thread::spawn(move || stdout.map(|pipe| for_stdout.collect(pipe, 0, keep)));
-        thread::spawn(move || stderr.map(|pipe| for_stderr.collect(pipe, 1, keep)));
+        thread::spawn(move || stdout.map(|pipe| for_stdout.collect(pipe, Stream::Stdout, keep)));
+        thread::spawn(move || stderr.map(|pipe| for_stderr.collect(pipe, Stream::Stderr, keep)));
         thread::spawn(move || {
             let code = child
                 .wait()
@@ -151,8 +167,13 @@ impl Process {
         drop(self.wait_until(GRACE, is_done));
     }
 
-    /// Takes what it has printed so far: standard output and standard error, or the log and nothing.
-    pub fn take_streams(&self) -> [Vec<u8>; 2] {
+    /// Takes what it has printed so far, under [`Keep::Log`].
+    pub fn take_log(&self) -> Vec<u8> {
+        self.take_streams().stdout
+    }
+
+    /// Takes what it has printed so far, under [`Keep::Output`].
+    pub fn take_streams(&self) -> Streams {
         std::mem::take(&mut lock(&self.shared.state).streams)
     }
 

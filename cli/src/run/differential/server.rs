@@ -3,11 +3,11 @@
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, TcpStream};
 use std::time::{Duration, Instant};
 
-use super::config::{Service, each};
-use super::process::{Keep, Process};
 use super::stage::Stage;
-use crate::capture;
-use crate::capture::config::ConfigHeaders;
+use crate::config::differential::{Service, each};
+use crate::config::routes::ConfigHeaders;
+use crate::process::{Keep, Process};
+use crate::transport;
 
 const POLL: Duration = Duration::from_millis(20);
 const LONGEST_ATTEMPT: Duration = Duration::from_secs(10);
@@ -48,8 +48,12 @@ impl Server {
         while let Some(left) = timeout.checked_sub(started.elapsed()) {
             if let Some(url) = self.listening() {
                 let Some(path) = ready else { return Ok(url) };
-                match capture::get(&url, path, &ConfigHeaders::new(), left.clamp(POLL * 10, LONGEST_ATTEMPT))
-                {
+                match transport::get(
+                    &url,
+                    path,
+                    &ConfigHeaders::new(),
+                    left.clamp(POLL * 10, LONGEST_ATTEMPT),
+                ) {
                     Ok((..500, _)) => return Ok(url),
                     Ok((status, _)) => state = format!("{path} answered {status}"),
                     Err(error) => state = format!("{path} gave no answer ({error})"),
@@ -71,7 +75,7 @@ impl Server {
     /// Stops it and returns its log.
     pub fn stop(self) -> Vec<u8> {
         self.process.stop();
-        self.process.take_streams().concat()
+        self.process.take_log()
     }
 
     fn listening(&self) -> Option<String> {

@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use samediff_core::sides;
 use samediff_core::words::shortened;
 
 use super::Run;
-use super::config::each;
-use super::process::{Ending, Keep, Process};
 use super::secrets::masked_log;
-use super::worktree::Worktree;
+use crate::checkout::worktree::Worktree;
+use crate::config::differential::each;
+use crate::process::{Ending, Keep, Process};
 use crate::reporting;
 
 const LOG_LINES_SHOWN: usize = 20;
@@ -23,6 +24,10 @@ pub enum Side {
 }
 
 impl Side {
+    pub fn version(self) -> sides::Side {
+        if self == Self::Head { sides::Side::Head } else { sides::Side::Base }
+    }
+
     /// All have one length, so that a worktree's path moves no column in a probe's output.
     pub fn name(self) -> String {
         match self {
@@ -80,7 +85,7 @@ impl<'s> Stage<'s> {
                 .start(command, part, port, Keep::Log)
                 .map_err(|fault| format!("did not start: {fault}"))?;
             let ending = process.finish(timeout);
-            log.extend(process.take_streams().concat());
+            log.extend(process.take_log());
             match ending {
                 Ending::Exited(0) => Ok(process),
                 Ending::Exited(code) => Err(format!("exited with code {code}")),

@@ -2,50 +2,48 @@
 
 use samediff_core::plan::routes_from_openapi;
 use samediff_core::report::differential::ContractResult;
+use samediff_core::sides::Sides;
 use samediff_core::{FailOn, compare_openapi};
 
 use super::Run;
-use crate::capture::config::CaptureConfig;
+use crate::checkout::specs::SpecFiles;
+use crate::config::routes::CaptureConfig;
 use crate::files::Loaded;
 use crate::parallel;
-use crate::specs::SpecFiles;
 
 /// One side's contract: nothing if it has none, or why it cannot be read.
 pub type Read = Result<Option<SpecFiles>, String>;
 
-/// Base's and head's.
-pub fn read(run: &Run<'_>, path: &str) -> Vec<Read> {
-    parallel::map(&[0, 1], 2, |side| {
-        let (commit, name) = (run.refs.commits()[*side], &run.refs.names[*side]);
+pub fn read(run: &Run<'_>, path: &str) -> Sides<Read> {
+    parallel::both(Sides::BOTH, |side| {
+        let (commit, name) = (run.refs.commits()[side], &run.refs.names[side]);
         SpecFiles::from_commit(&run.repository.git, commit, name, &run.project.in_repository(path))
             .map_err(|error| format!("{error:#}"))
     })
 }
 
 pub fn from_file(run: &Run<'_>, path: &str) -> ContractResult {
-    compare(run, path.to_owned(), &read(run, path))
+    compare(run, path.to_owned(), read(run, path).as_ref())
 }
 
-pub fn compare(run: &Run<'_>, path: String, sides: &[Read]) -> ContractResult {
-    let exists = [0, 1].map(|side| !matches!(sides.get(side), None | Some(Ok(None))));
-    let report = match sides {
-        [Ok(Some(base)), Ok(Some(head))] => {
+pub fn compare(run: &Run<'_>, path: String, sides: Sides<&Read>) -> ContractResult {
+    let exists = sides.map(|side| !matches!(side, Ok(None)));
+    let report = match (sides.base, sides.head) {
+        (Ok(Some(base)), Ok(Some(head))) => {
             compare_openapi(&base.spec(), &head.spec(), FailOn::Breaking, run.options)
                 .map_err(|error| error.to_string())
         }
-        [Err(error), _] | [_, Err(error)] => Err(error.clone()),
-        _ => Err(match exists {
-            [true, _] => format!("{path} is missing at head"),
-            [_, true] => format!("{path} is missing at base"),
-            _ => format!("{path} is missing at base and at head"),
-        }),
+        (Err(error), _) | (_, Err(error)) => Err(error.clone()),
+        (Ok(Some(_)), Ok(None)) => Err(format!("{path} is missing at head")),
+        (Ok(None), Ok(Some(_))) => Err(format!("{path} is missing at base")),
+        (Ok(None), Ok(None)) => Err(format!("{path} is missing at base and at head")),
     };
-    ContractResult { path, exists, report }
+    ContractResult { path, exists: [exists.base, exists.head], report }
 }
 
 /// Routes for a service that lists none. They come from base's contract, which is what callers know.
-pub fn routes(sides: &[Read]) -> anyhow::Result<CaptureConfig> {
-    let base = match sides.first() {
+pub fn routes(base: Option<&Read>) -> anyhow::Result<CaptureConfig> {
+    let base = match base {
         Some(Ok(Some(base))) => base,
         Some(Err(error)) => {
             anyhow::bail!("the service has no `routes`, and its contract cannot be read: {error}")

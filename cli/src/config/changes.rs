@@ -5,18 +5,24 @@ use std::collections::BTreeMap;
 use samediff_core::document::Json;
 use samediff_core::observation::secrets::{Origin, Secrets};
 use samediff_core::report::{Note, NoteKind};
+use samediff_core::sides::Sides;
 
-use super::config::{Config, each};
+use super::differential::{Config, each};
 use super::project::Project;
-use super::repository::Repository;
+use crate::checkout::repository::Repository;
 
 const NAMED_AT_MOST: usize = 20;
 
 /// Each setting's name for people, and its value.
 type Settings = BTreeMap<String, String>;
 
-pub fn notes(repository: &Repository, project: &Project, commits: [&str; 2], secrets: &Secrets) -> Vec<Note> {
-    let [base, head] = commits.map(|commit| {
+pub fn notes(
+    repository: &Repository,
+    project: &Project,
+    commits: Sides<&str>,
+    secrets: &Secrets,
+) -> Vec<Note> {
+    let Sides { base, head } = commits.map(|commit| {
         project.config_at(repository, commit).map(|config| config.map(|config| settings(&config)))
     });
     let mut notes = Vec::new();
@@ -31,8 +37,8 @@ pub fn notes(repository: &Repository, project: &Project, commits: [&str; 2], sec
         (Some(Err(error)), _) => note(format!("Base's config cannot be compared with head's: {error:#}")),
         (_, Some(Err(error))) => note(format!("Head's config cannot be compared with base's: {error:#}")),
         _ => {
-            let [base, head] =
-                [&base, &head].map(|side| side.iter().flatten().next().cloned().unwrap_or_default());
+            let Sides { base, head } = Sides::new(&base, &head)
+                .map(|side| side.iter().flatten().next().cloned().unwrap_or_default());
             differences(&base, &head).for_each(|line| note(format!("Head's config {line}")));
         }
     }

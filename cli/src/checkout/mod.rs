@@ -1,0 +1,12 @@
+//! What comes from git: refs, the files of a commit, and a worktree for each side.
+
+pub mod git;
+#[cfg(unix)]
+pub mod refs;
+#[cfg(unix)]
+pub mod repository;
+#[cfg(unix)]
+pub mod scratch;
+pub mod specs;
+#[cfg(unix)]
+pub mod worktree;

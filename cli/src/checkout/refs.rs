@@ -1,0 +1,81 @@
+//! The two commits, and the command that compares them again.
+
+use anyhow::{Context, Result, ensure};
+use samediff_core::report::{InputDigest, Role};
+use samediff_core::sides::{Side, Sides};
+
+use super::repository::Repository;
+use crate::parallel;
+
+/// The refs that the user asked for.
+pub struct Wanted<'w> {
+    pub names: Sides<&'w str>,
+    /// Base is the commit where head forked from it.
+    pub merge_base: bool,
+    /// Head has the checkout's edits and new files.
+    pub include_uncommitted: bool,
+}
+
+pub struct Refs {
+    /// As the user wrote them.
+    pub names: Sides<String>,
+    commits: Sides<String>,
+    includes_edits: bool,
+    /// The words of the rerun command, but for `--only`.
+    command: Vec<String>,
+}
+
+impl Refs {
+    /// `flags` are the other words of the rerun command.
+    pub fn resolve(repository: &Repository, wanted: &Wanted<'_>, flags: &[String]) -> Result<Self> {
+        let resolve =
+            |side: Side| repository.git.commit(wanted.names[side]).context(format!("--{}", side.name()));
+        let mut commits = parallel::both(Sides::BOTH, resolve).both_ok()?;
+        if wanted.merge_base {
+            commits.base = repository.merge_base(&commits.base, &commits.head)?;
+        }
+
+        // Ids, because the names may have moved on when someone pastes the command.
+        let mut command = ["samediff", "differential", "--base", &commits.base, "--head", &commits.head]
+            .map(str::to_owned)
+            .to_vec();
+        command.extend_from_slice(flags);
+
+        if wanted.include_uncommitted {
+            let has_edits = repository.has_edits_on(&commits.head)?;
+            ensure!(
+                has_edits.is_some(),
+                "--include-uncommitted needs --head to be the commit that is checked out"
+            );
+            command.push("--include-uncommitted".to_owned());
+            if has_edits == Some(true) {
+                commits.head = repository.commit_edits().context("--include-uncommitted")?;
+            }
+        }
+        let names = wanted.names.map(str::to_owned);
+        Ok(Self { names, commits, includes_edits: wanted.include_uncommitted, command })
+    }
+
+    pub fn commits(&self) -> Sides<&str> {
+        self.commits.as_ref().map(String::as_str)
+    }
+
+    pub fn digests(&self) -> Sides<InputDigest> {
+        Sides::BOTH.zip(Sides::new(Role::Before, Role::After)).map(|(side, role)| InputDigest {
+            role,
+            name: self.names[side].clone(),
+            sha256: None,
+            commit: Some(self.commits[side].clone()),
+        })
+    }
+
+    pub fn leaves_out_edits(&self, repository: &Repository) -> bool {
+        !self.includes_edits && matches!(repository.has_edits_on(&self.commits.head), Ok(Some(true)))
+    }
+
+    pub fn rerun_command(&self, only: &[String]) -> String {
+        let only = only.iter().flat_map(|name| ["--only", name]);
+        let words = self.command.iter().map(String::as_str).chain(only);
+        shlex::Quoter::new().allow_nul(true).join(words).unwrap_or_default()
+    }
+}

@@ -1,0 +1,10 @@
+//! The files that users write, parsed into types.
+
+#[cfg(unix)]
+pub mod changes;
+#[cfg_attr(not(unix), allow(dead_code, reason = "only its schema is printed there"))]
+pub mod differential;
+#[cfg(unix)]
+pub mod project;
+pub mod render;
+pub mod routes;
