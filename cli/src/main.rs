@@ -6,7 +6,6 @@ mod config;
 mod exit;
 mod files;
 mod parallel;
-#[cfg(unix)]
 mod process;
 mod reporting;
 mod run;

@@ -46,7 +46,8 @@ fn ctrl_c_and_sigterm_end_every_process_and_remove_every_worktree() {
 
 #[test]
 fn what_a_probe_leaves_behind_is_cleared() {
-    let script = "mkdir -p locked/in; chmod 500 locked; sleep 600 & echo $! >> \"$OUTSIDE/pids\"";
+    let script =
+        "mkdir -p locked/in; chmod 500 locked; sleep 600 > /dev/null 2>&1 & echo $! >> \"$OUTSIDE/pids\"";
     Repo::probing(script, script).report(&[], 0);
 }
 
@@ -126,4 +127,18 @@ fn an_output_with_too_many_lines_is_not_checked_unless_it_is_the_same() {
         report["items"][0]["reason"],
         "it differs, but has more than the limit of 3000000 values or lines"
     );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_daemon_without_group_or_environment_is_gone_before_head_runs() {
+    let base = "env -i setsid sleep 600 > /dev/null 2>&1 & echo $! > \"$OUTSIDE/pids\"; sleep 0.2";
+    Repo::probing(base, "ps -o stat= -p $(cat \"$OUTSIDE/pids\"); true").report(&[], 0);
+}
+
+#[test]
+fn a_script_sees_the_end_of_a_daemon_that_it_stops() {
+    let script = "(sleep 600 > /dev/null 2>&1 & echo $! > pid); kill $(cat pid)
+        while kill -0 $(cat pid) 2> /dev/null; do sleep 0.02; done";
+    Repo::probing(script, script).report(&[], 0);
 }

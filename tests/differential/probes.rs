@@ -121,3 +121,14 @@ fn a_secret_from_the_environment_is_in_no_artifact() {
     assert!(!format!("{run:?}").contains("hush"));
     repo.paste("grep -r hush .codedecay").exits(1);
 }
+
+#[test]
+fn late_output_is_compared_or_named_as_missing() {
+    let late = |word| format!("(sleep 1.3; echo {word}) & echo started");
+    let config = |timeout: u32| json!({"probes": [{"name": "p", "command": "sh p.sh", "timeoutMs": timeout, "rerun": 1}]});
+    let report = Repo::with(config(60_000), &[("p.sh", &late("one"), &late("two"))]).report(&[], 1);
+    assert_eq!(report["results"][0]["head"]["stdout"], "started\ntwo\n");
+
+    let report = Repo::with(config(1500), &[("p.sh", "true", "sleep 600 &")]).report(&[], 0);
+    assert_notes(&report, "later output was not compared");
+}

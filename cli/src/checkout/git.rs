@@ -6,6 +6,8 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
 
+use crate::process::children::as_helper;
+
 /// Git sets these for its hooks. They would point every command at the hook's own checkout.
 pub const CHECKOUT_VARIABLES: [&str; 5] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR"];
@@ -34,6 +36,7 @@ impl Git {
         for name in CHECKOUT_VARIABLES {
             command.env_remove(name);
         }
+        as_helper(&mut command);
         command
     }
 

@@ -14,7 +14,7 @@ use anyhow::{Context, Result};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use crate::process;
+use crate::process::{self, Leftovers};
 use crate::{parallel, reporting};
 
 const PREFIX: &str = "samediff-";
@@ -35,6 +35,7 @@ struct Claim {
 impl Scratch {
     pub fn new(git_folder: &Path) -> Result<Self> {
         let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT])?;
+        process::adopt_orphans();
         let _turn = take_turn(git_folder)?;
         let temporary = tempfile::Builder::new().prefix(PREFIX).rand_bytes(8).tempdir();
         let temporary = temporary.context("cannot make a temporary folder")?;
@@ -61,9 +62,16 @@ impl Scratch {
         &self.claim.folder
     }
 
-    /// Between two sides, so that one is never served by the other's daemon.
+    /// Between two sides, so that one is never served by the other's daemon. It ends all that any
+    /// command started, and returns at once if there is nothing.
     pub fn stop_daemons(&self) {
-        process::stop_marked(&[], &self.claim.name);
+        Leftovers::of_own_run(&process::running_groups(), &self.claim.name).stop();
+    }
+
+    /// Whether anything that a command started still runs.
+    #[allow(dead_code, reason = "for fresh starts of a side")]
+    pub fn has_leftovers(&self) -> bool {
+        Leftovers::of_own_run(&process::running_groups(), &self.claim.name).exist()
     }
 
     /// The mark for the commands of one part of this run.
@@ -100,7 +108,7 @@ pub fn clear_abandoned(git_folder: &Path) {
         folder.ends_with(&name).then(|| (Claim { git_folder: git_folder.to_owned(), name, folder }, lock))
     };
     for (claim, _lock) in entries(&git_folder.join("samediff")).filter_map(abandoned) {
-        process::stop_marked(&[], &claim.name);
+        Leftovers::marked(&[], &claim.name).stop();
         claim.clear();
     }
 }

@@ -12,6 +12,7 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::rerun::Rerun;
 use super::routes::{CaptureConfig, or_default};
 use crate::files::Loaded;
 
@@ -64,8 +65,9 @@ pub struct Probe {
     pub command: String,
     /// In place of `safety.commandTimeoutMs`.
     pub timeout_ms: Option<NonZeroU64>,
-    /// With `false`, base is never run again for evidence of noise.
-    pub rerun: Option<bool>,
+    /// The most starts of each side. `true` is 8, and `false` is 1.
+    #[serde(default)]
+    pub rerun: Rerun,
 }
 
 /// A server that is started at both refs, and whose replies are compared.
@@ -88,8 +90,9 @@ pub struct Service {
     pub openapi: Option<String>,
     /// How long to wait until it is ready, in place of `safety.commandTimeoutMs`.
     pub timeout_ms: Option<NonZeroU64>,
-    /// With `false`, base is never run again for evidence of noise.
-    pub rerun: Option<bool>,
+    /// The most starts of each side. `true` is 8, and `false` is 1.
+    #[serde(default)]
+    pub rerun: Rerun,
 }
 
 /// YAML reads a name such as `404`, or the command `true`, as something else than text.

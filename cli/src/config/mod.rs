@@ -7,4 +7,6 @@ pub mod differential;
 #[cfg(unix)]
 pub mod project;
 pub mod render;
+#[cfg_attr(not(unix), allow(dead_code, reason = "only its schema is printed there"))]
+pub mod rerun;
 pub mod routes;

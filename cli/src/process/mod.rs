@@ -1,5 +1,14 @@
-//! Starting, watching and ending commands.
+//! Starting, watching and ending commands, so that none outlives its side.
 
+pub mod children;
+#[cfg(unix)]
+mod leftovers;
+#[cfg(unix)]
+mod table;
+#[cfg(unix)]
 mod watched;
 
-pub use watched::{Ending, Keep, Process, Streams, stop_all, stop_marked, uninterrupted};
+#[cfg(unix)]
+pub use leftovers::{Leftovers, adopt_orphans};
+#[cfg(unix)]
+pub use watched::{Completeness, Ending, Keep, Process, Streams, running_groups, stop_all, uninterrupted};

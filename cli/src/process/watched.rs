@@ -1,10 +1,6 @@
-//! Running commands so that none outlives the run.
-//!
-//! Each command leads a process group of its own, which is ended as a whole. On Linux, a process
-//! that left its group is found by a mark in its environment.
+//! One running command, with its output. It leads a process group of its own, which is ended as a whole.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::io::Read;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, Stdio};
@@ -12,16 +8,19 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process, kill_process_group, test_kill_process_group};
+use rustix::process::Signal;
 use samediff_core::limits::{MIB, OUTPUT_BYTES};
 
+use super::children;
+use super::leftovers::{GRACE, Leftovers, MARK_VARIABLE, is_alive};
 use crate::parallel::lock;
 
-const MARK_VARIABLE: &str = "SAMEDIFF_RUN";
-/// How long a process has between SIGTERM and SIGKILL.
-const GRACE: Duration = Duration::from_secs(2);
-/// How long a command's children may keep its output open after it has ended.
-const LINGER: Duration = Duration::from_secs(1);
+/// How long the background jobs of a command may go on printing what is compared.
+const LATE_OUTPUT: Duration = Duration::from_secs(5);
+/// How long the last words of a command that failed are waited for.
+const LAST_WORDS: Duration = Duration::from_secs(1);
+/// Enough to read what is in a pipe already.
+const DRAIN: Duration = Duration::from_millis(100);
 const LOG_BYTES: usize = MIB;
 
 static GROUPS: Mutex<BTreeSet<i32>> = Mutex::new(BTreeSet::new());
@@ -41,6 +40,14 @@ pub struct Streams {
     pub stderr: Vec<u8>,
 }
 
+/// Whether what a command printed so far is all that it will print.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Completeness {
+    Whole,
+    /// Something that the command started still holds its output.
+    StillOpen,
+}
+
 #[derive(Clone, Copy)]
 enum Stream {
     Stdout,
@@ -54,6 +61,12 @@ struct State {
     overflowed: bool,
     /// As a shell reports it: 128 plus the signal, for a process that a signal ended.
     exit_code: Option<i32>,
+}
+
+impl State {
+    fn is_closed(&self) -> bool {
+        self.closed_streams == 2
+    }
 }
 
 #[derive(Default)]
@@ -102,6 +115,7 @@ pub enum Ending {
 pub struct Process {
     group: i32,
     mark: String,
+    keep: Keep,
     shared: Arc<Shared>,
 }
 
@@ -111,7 +125,7 @@ impl Process {
         command.env(MARK_VARIABLE, &mark).process_group(0);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut groups = lock(&GROUPS);
-        let mut child = command.spawn()?;
+        let (mut child, awaited) = children::spawn(&mut command)?;
         let group = child.id().cast_signed();
         groups.insert(group);
         drop(groups);
@@ -126,18 +140,25 @@ impl Process {
                 .wait()
                 .ok()
                 .and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal)));
+            drop(awaited);
             for_exit.update(|state| state.exit_code = code.or(Some(-1)));
         });
-        Ok(Self { group, mark, shared })
+        Ok(Self { group, mark, keep, shared })
     }
 
     /// Waits for the command and its last output. A command that did not exit is ended.
     pub fn finish(&self, timeout: Duration) -> Ending {
+        let started = Instant::now();
         let exit_code =
             self.wait_until(timeout, |state| state.exit_code.is_some() || state.overflowed).exit_code;
-        let linger = if exit_code.is_some() { LINGER } else { Duration::ZERO };
-        let overflowed =
-            self.wait_until(linger, |state| state.closed_streams == 2 || state.overflowed).overflowed;
+        let linger = match (exit_code, self.keep) {
+            (None, _) => Duration::ZERO,
+            (Some(_), Keep::Output) => timeout.saturating_sub(started.elapsed()).clamp(DRAIN, LATE_OUTPUT),
+            // A daemon that it started may hold the pipe for good.
+            (Some(0), Keep::Log) => DRAIN,
+            (Some(_), Keep::Log) => LAST_WORDS,
+        };
+        let overflowed = self.wait_until(linger, |state| state.is_closed() || state.overflowed).overflowed;
         match exit_code {
             Some(code) if !overflowed => Ending::Exited(code),
             _ => {
@@ -151,7 +172,7 @@ impl Process {
     /// server running in the background has not died.
     pub fn dies_within(&self, time: Duration) -> Option<i32> {
         let code = self.wait_until(time, |state| state.exit_code.is_some()).exit_code?;
-        let lives_on = code == 0 && (is_alive(self.group) || !marked(&self.mark).is_empty());
+        let lives_on = code == 0 && Leftovers::marked(&[self.group], &self.mark).exist();
         if lives_on {
             thread::sleep(time);
         }
@@ -160,21 +181,23 @@ impl Process {
 
     /// Ends the command and all that it started, and waits for its last output.
     pub fn stop(&self) {
-        let is_done = |state: &State| state.exit_code.is_some() && state.closed_streams == 2;
-        signal(&[self.group], &self.mark, Signal::TERM);
+        let is_done = |state: &State| state.exit_code.is_some() && state.is_closed();
+        Leftovers::marked(&[self.group], &self.mark).signal(Signal::TERM);
         drop(self.wait_until(GRACE, is_done));
-        signal(&[self.group], &self.mark, Signal::KILL);
+        Leftovers::marked(&[self.group], &self.mark).signal(Signal::KILL);
         drop(self.wait_until(GRACE, is_done));
     }
 
     /// Takes what it has printed so far, under [`Keep::Log`].
     pub fn take_log(&self) -> Vec<u8> {
-        self.take_streams().stdout
+        self.take_streams().0.stdout
     }
 
     /// Takes what it has printed so far, under [`Keep::Output`].
-    pub fn take_streams(&self) -> Streams {
-        std::mem::take(&mut lock(&self.shared.state).streams)
+    pub fn take_streams(&self) -> (Streams, Completeness) {
+        let mut state = lock(&self.shared.state);
+        let completeness = if state.is_closed() { Completeness::Whole } else { Completeness::StillOpen };
+        (std::mem::take(&mut state.streams), completeness)
     }
 
     fn wait_until(&self, time: Duration, done: impl Fn(&State) -> bool) -> MutexGuard<'_, State> {
@@ -187,7 +210,7 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         // Searching for marks is slow, so a quiet daemon is left for the end of its side.
-        if is_alive(self.group) || lock(&self.shared.state).closed_streams < 2 {
+        if is_alive(self.group) || !lock(&self.shared.state).is_closed() {
             self.stop();
         }
         lock(&GROUPS).remove(&self.group);
@@ -203,51 +226,11 @@ pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
 /// Ends every command of this run. While the result lives, no command can start or be seen to end.
 pub fn stop_all(run: &str) -> impl Sized + use<> {
     let groups = lock(&GROUPS);
-    stop_marked(&Vec::from_iter(groups.iter().copied()), run);
+    Leftovers::of_own_run(&Vec::from_iter(groups.iter().copied()), run).stop();
     groups
 }
 
-/// Ends `groups`, and every process that carries the mark of `run`.
-pub fn stop_marked(groups: &[i32], run: &str) {
-    let started = Instant::now();
-    let mut next = Some(Signal::TERM);
-    while let Some(sent) = next.take() {
-        if !signal(groups, run, sent) {
-            return;
-        }
-        let any_left = || groups.iter().any(|group| is_alive(*group)) || !marked(run).is_empty();
-        while any_left() && started.elapsed() < GRACE {
-            thread::sleep(Duration::from_millis(10));
-        }
-        next = (sent == Signal::TERM).then_some(Signal::KILL);
-    }
-}
-
-/// Whether there was anything to signal.
-fn signal(groups: &[i32], mark: &str, signal: Signal) -> bool {
-    // A second SIGTERM makes many servers give up their orderly stop.
-    let in_a_group = |pid: &Pid| {
-        rustix::process::getpgid(Some(*pid)).is_ok_and(|group| groups.contains(&group.as_raw_pid()))
-    };
-    let strays = marked(mark).into_iter().filter(|pid| !in_a_group(pid)).map(|pid| kill_process(pid, signal));
-    let groups = groups
-        .iter()
-        .filter_map(|group| Pid::from_raw(*group))
-        .map(|group| kill_process_group(group, signal));
-    strays.chain(groups).filter(Result::is_ok).count() > 0
-}
-
-fn is_alive(group: i32) -> bool {
-    Pid::from_raw(group).is_some_and(|group| test_kill_process_group(group).is_ok())
-}
-
-/// The processes whose mark is `mark`, or starts with `mark/`.
-fn marked(mark: &str) -> Vec<Pid> {
-    let variable = format!("{MARK_VARIABLE}={mark}");
-    let is_mark = |entry: &[u8]| matches!(entry.strip_prefix(variable.as_bytes()), Some([] | [b'/', ..]));
-    let marked_pid = |entry: fs::DirEntry| {
-        let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
-        fs::read(entry.path().join("environ")).ok()?.split(|byte| *byte == 0).any(is_mark).then_some(pid)
-    };
-    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(marked_pid).collect()
+/// The groups of the commands that have not been dropped.
+pub fn running_groups() -> Vec<i32> {
+    lock(&GROUPS).iter().copied().collect()
 }

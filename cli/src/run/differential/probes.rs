@@ -16,11 +16,15 @@ use super::stage::{Side, Stage};
 use super::{Check, Run, artifacts};
 use crate::config::differential::Probe;
 use crate::parallel::lock;
-use crate::process::{Ending, Keep, Streams};
+use crate::process::{Completeness, Ending, Keep, Streams};
+
+const LATE_OUTPUT: &str = "a background job still held its output after it had ended, so later output was not \
+    compared. End the command with `wait`, or send the job's output elsewhere.";
 
 /// One run of a probe, unmasked.
 struct Observation {
     side: ProbeSide,
+    completeness: Completeness,
     started_at: i64,
     folders: Vec<String>,
 }
@@ -67,16 +71,23 @@ impl<'r> ProbeCheck<'r> {
     fn execute(&self, probe: &Probe, stage: &Stage<'_>) -> Observation {
         let (timeout, started_at) =
             (self.run.project.config.timeout(probe.timeout_ms), Timestamp::now().as_millisecond());
-        let mut side = match stage
+        let (mut side, completeness) = match stage
             .worktree()
             .and_then(|worktree| worktree.start(&probe.command, &self.id, None, Keep::Output))
         {
-            Ok(process) => outcome(process.finish(timeout), process.take_streams(), timeout.as_millis()),
-            Err(error) => ProbeSide { error: Some(error), ..not_run(SideStatus::Error) },
+            Ok(process) => {
+                let ending = process.finish(timeout);
+                let (streams, completeness) = process.take_streams();
+                (outcome(ending, streams, timeout.as_millis()), completeness)
+            }
+            Err(error) => {
+                (ProbeSide { error: Some(error), ..not_run(SideStatus::Error) }, Completeness::Whole)
+            }
         };
         side.duration_ms = Timestamp::now().as_millisecond().abs_diff(started_at);
         Observation {
             side,
+            completeness,
             started_at,
             folders: stage.worktree().map(|worktree| worktree.folders()).unwrap_or_default(),
         }
@@ -133,6 +144,9 @@ impl<'r> ProbeCheck<'r> {
         let masker = self.masker();
         let mask = |text: &str| masker.document(text).into_owned();
         notes.extend(self.doubt.iter().map(|doubt| warning(format!("{}: {}", self.label(), mask(doubt)))));
+        if self.observations.iter().any(|seen| seen.completeness == Completeness::StillOpen) {
+            notes.push(warning(format!("{}: {LATE_OUTPUT}", self.label())));
+        }
         let skipped = ProbeSide {
             stderr: "Command execution is disabled by config safety.allowCommands.".to_owned(),
             ..not_run(SideStatus::Skipped)
@@ -192,14 +206,14 @@ impl Check for ProbeCheck<'_> {
         let has_ended = self.observations.iter().all(|seen| seen.side.error.is_none());
         if has_ended && stage.side != Side::Base {
             self.report = Some(self.compare());
-        } else if has_ended && self.probe().rerun != Some(false) {
+        } else if has_ended && self.probe().rerun.most_starts() > 1 {
             lock(&self.run.repeatable).insert(self.index);
         }
         Ok(())
     }
 
     fn open_to_rerun(&self) -> Option<&Report> {
-        self.report.as_ref().filter(|_| self.probe().rerun != Some(false) && self.doubt.is_none())
+        self.report.as_ref().filter(|_| self.probe().rerun.most_starts() > 1 && self.doubt.is_none())
     }
 }
 

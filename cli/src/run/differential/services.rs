@@ -247,7 +247,7 @@ impl Check for ServiceCheck<'_> {
     }
 
     fn open_to_rerun(&self) -> Option<&Report> {
-        let is_open = self.service.rerun != Some(false) && self.errors.is_empty() && self.doubt.is_none();
+        let is_open = self.service.rerun.most_starts() > 1 && self.errors.is_empty() && self.doubt.is_none();
         self.report.as_ref().filter(|_| is_open)
     }
 }

@@ -10,6 +10,8 @@ use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::process::children::{self, Awaited};
+
 const STARTUP: Duration = Duration::from_secs(60);
 
 /// Keep Chromium from making requests of its own. Some have no switch, so the browser as a whole gets a
@@ -44,6 +46,7 @@ const STEADY: [&str; 9] = [
 
 pub struct Chromium {
     process: Child,
+    _awaited: Awaited,
     messages: Receiver<Value>,
     last_id: u64,
     _profile: TempDir,
@@ -69,7 +72,8 @@ impl Chromium {
         std::os::unix::process::CommandExt::process_group(&mut command, 0)
             // Chromium refuses to start as root with its sandbox on.
             .args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
-        let mut process = command.spawn().context("rendering a page needs /bin/sh")?;
+        let (mut process, _awaited) =
+            children::spawn(children::as_helper(&mut command)).context("rendering a page needs /bin/sh")?;
         let output = BufReader::new(process.stdout.take().context("the browser has no output")?);
         let (sender, messages) = channel();
         std::thread::spawn(move || {
@@ -77,7 +81,7 @@ impl Chromium {
                 output.split(0).map_while(Result::ok).flat_map(|bytes| serde_json::from_slice(&bytes));
             parsed.map(|message| sender.send(message)).find(Result::is_err)
         });
-        let mut chromium = Self { process, messages, last_id: 0, _profile: profile };
+        let mut chromium = Self { process, _awaited, messages, last_id: 0, _profile: profile };
         let answer = chromium.send(None, "Browser.getVersion", json!({}));
         if answer.is_err() || chromium.messages.recv_timeout(STARTUP).is_err() {
             let mut said = String::new();

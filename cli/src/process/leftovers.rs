@@ -1,0 +1,174 @@
+//! Finding and ending what commands left running.
+//!
+//! A process is found by its group, by a mark in its environment, or by its descent. The last two
+//! need Linux. A daemon can leave its group and drop its environment, but it stays our descendant,
+//! because samediff adopts every orphan below it.
+
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rustix::process::{
+    Pid, Signal, WaitId, WaitIdOptions, WaitOptions, getpgrp, getpid, kill_process, kill_process_group,
+    test_kill_process_group, waitid, waitpid,
+};
+
+use super::children::{AWAITED, HELPER_VARIABLE};
+use super::table::{self, Row};
+use crate::parallel::lock;
+
+pub(super) const MARK_VARIABLE: &str = "SAMEDIFF_RUN";
+/// How long a process has between SIGTERM and SIGKILL.
+pub(super) const GRACE: Duration = Duration::from_secs(2);
+const POLL: Duration = Duration::from_millis(5);
+
+/// The children that were there before any command, such as a job of the shell that `exec`ed samediff.
+/// It is set once orphans are adopted.
+static EARLIER_CHILDREN: OnceLock<BTreeSet<i32>> = OnceLock::new();
+
+/// Makes samediff the parent of every orphan that its commands leave.
+pub fn adopt_orphans() {
+    #[cfg(target_os = "linux")]
+    if rustix::process::set_child_subreaper(Some(getpid())).is_err() {
+        return;
+    }
+    if cfg!(target_os = "linux") {
+        EARLIER_CHILDREN.get_or_init(|| {
+            thread::spawn(keep_reaping);
+            table::rows().iter().filter(|row| is_child(row)).map(|row| row.pid.as_raw_pid()).collect()
+        });
+    }
+}
+
+/// A script that ends a daemon waits until its id is gone, so a zombie must not stay.
+///
+/// A handler for SIGCHLD would do without the pauses, but would interrupt reads from sockets.
+fn keep_reaping() {
+    let peek = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+    loop {
+        let _ = waitid(WaitId::All, peek);
+        // Most children are collected by their owners at once.
+        thread::sleep(POLL);
+        match waitid(WaitId::All, peek | WaitIdOptions::NOHANG) {
+            Ok(None) => {}
+            Ok(Some(_)) if reap_orphans() > 0 => {}
+            _ => thread::sleep(10 * POLL),
+        }
+    }
+}
+
+/// Returns how many there were.
+fn reap_orphans() -> usize {
+    let awaited = lock(&AWAITED);
+    let is_orphan = |row: &Row| {
+        is_child(row) && !is_in_own_group(row) && !awaited.contains(&row.pid.as_raw_pid().cast_unsigned())
+    };
+    let ended = table::rows().into_iter().filter(|row| row.has_ended && is_orphan(row));
+    ended.filter(|row| matches!(waitpid(Some(row.pid), WaitOptions::NOHANG), Ok(Some(_)))).count()
+}
+
+fn is_child(row: &Row) -> bool {
+    row.parent == getpid().as_raw_pid()
+}
+
+fn is_in_own_group(row: &Row) -> bool {
+    row.group == getpgrp().as_raw_pid()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Reach {
+    Marked,
+    MarkedAndDescendants,
+}
+
+/// The processes of one command or of a whole run. Each question looks at the system anew.
+pub struct Leftovers<'l> {
+    groups: &'l [i32],
+    mark: &'l str,
+    reach: Reach,
+}
+
+impl<'l> Leftovers<'l> {
+    /// Those in `groups`, and those whose mark is `mark` or starts with `mark/`.
+    pub fn marked(groups: &'l [i32], mark: &'l str) -> Self {
+        Self { groups, mark, reach: Reach::Marked }
+    }
+
+    /// Also all that descend from any command. An orphan does not say which command that was.
+    pub fn of_own_run(groups: &'l [i32], mark: &'l str) -> Self {
+        Self { groups, mark, reach: Reach::MarkedAndDescendants }
+    }
+
+    pub fn exist(&self) -> bool {
+        self.groups.iter().any(|group| is_alive(*group)) || !self.strays().is_empty()
+    }
+
+    /// Returns when they are gone, and at once if there are none.
+    pub fn stop(&self) {
+        if !self.signal(Signal::TERM) {
+            return;
+        }
+        wait_while(|| self.exist());
+        // Again and again, since a process may fork between being listed and being killed.
+        wait_while(|| self.signal(Signal::KILL));
+        if self.reach == Reach::MarkedAndDescendants {
+            reap_orphans();
+        }
+    }
+
+    /// Whether there was anything to signal.
+    pub(super) fn signal(&self, signal: Signal) -> bool {
+        let strays = self.strays().into_iter().map(|pid| kill_process(pid, signal));
+        let groups = self.groups.iter().filter_map(|group| Pid::from_raw(*group));
+        strays.chain(groups.map(|group| kill_process_group(group, signal))).filter(Result::is_ok).count() > 0
+    }
+
+    /// Those outside the groups, since a second SIGTERM makes many servers give up their orderly stop.
+    fn strays(&self) -> Vec<Pid> {
+        let rows = table::rows();
+        let descendants = match self.reach {
+            Reach::Marked => BTreeSet::new(),
+            Reach::MarkedAndDescendants => descendants_of_commands(&rows),
+        };
+        let is_ours = |row: &&Row| descendants.contains(&row.pid.as_raw_pid()) || self.is_marked(row);
+        let outside = rows.iter().filter(|row| !row.has_ended && !self.groups.contains(&row.group));
+        outside.filter(is_ours).map(|row| row.pid).collect()
+    }
+
+    fn is_marked(&self, row: &Row) -> bool {
+        let mark = row.variable(MARK_VARIABLE).unwrap_or_default();
+        matches!(mark.strip_prefix(self.mark.as_bytes()), Some([] | [b'/', ..]))
+    }
+}
+
+fn descendants_of_commands(rows: &[Row]) -> BTreeSet<i32> {
+    let Some(earlier) = EARLIER_CHILDREN.get() else { return BTreeSet::new() };
+    let own_id = std::process::id().to_string();
+    let is_spared = |row: &Row| {
+        is_in_own_group(row)
+            || earlier.contains(&row.pid.as_raw_pid())
+            || row.variable(HELPER_VARIABLE).is_some_and(|id| id == own_id.as_bytes())
+    };
+
+    let mut pending: Vec<_> = rows.iter().filter(|row| is_child(row) && !is_spared(row)).collect();
+    let mut found = BTreeSet::new();
+    while let Some(next) = pending.pop() {
+        let id = next.pid.as_raw_pid();
+        if found.insert(id) {
+            pending.extend(rows.iter().filter(|row| row.parent == id));
+        }
+    }
+    found
+}
+
+pub(super) fn is_alive(group: i32) -> bool {
+    Pid::from_raw(group).is_some_and(|group| test_kill_process_group(group).is_ok())
+}
+
+fn wait_while(condition: impl Fn() -> bool) {
+    let started = Instant::now();
+    while condition() && started.elapsed() < GRACE {
+        thread::sleep(POLL);
+    }
+}
