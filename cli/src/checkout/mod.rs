@@ -6,6 +6,8 @@ pub mod refs;
 #[cfg(unix)]
 pub mod repository;
 #[cfg(unix)]
+mod restore;
+#[cfg(unix)]
 pub mod scratch;
 pub mod specs;
 #[cfg(unix)]

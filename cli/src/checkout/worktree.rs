@@ -1,14 +1,19 @@
 //! One commit checked out in a temporary folder, with its submodules.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
 use super::git::{CHECKOUT_VARIABLES, Git, output_of};
 use super::repository::Repository;
+use super::restore::{self, SavedTree};
 use super::scratch::{Scratch, take_turn};
+use crate::parallel::lock;
 use crate::process::{self, Ending, Keep, Process};
 
 /// The user's settings for their own checkout would leave files out, or start a watcher.
@@ -16,26 +21,78 @@ const PLAIN_CHECKOUT: [&str; 6] =
     ["-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false", "-c", "submodule.recurse=false"];
 
 pub struct Worktree<'s> {
+    repository: &'s Repository,
     scratch: &'s Scratch,
     side: String,
     root: PathBuf,
     /// Where commands run.
     folder: PathBuf,
+    /// Where git keeps this worktree's `HEAD`, index and submodules.
+    git_folder: PathBuf,
+    /// From before any file was checked out.
+    empty: RestorePoint,
+}
+
+/// A worktree as it was, for [`Worktree::restore`]. Dropping it frees the copy.
+pub struct RestorePoint(Mutex<Saved>);
+
+struct Saved {
+    files: SavedTree,
+    git_folder: SavedTree,
+}
+
+impl RestorePoint {
+    fn new(root: &Path, git_folder: &Path, scratch: &Scratch) -> Result<Self> {
+        let save = |folder| SavedTree::save(folder, scratch.folder());
+        Ok(Self(Mutex::new(Saved { files: save(root)?, git_folder: save(git_folder)? })))
+    }
+}
+
+/// Starting afresh in place. Nothing may run in the worktree meanwhile.
+#[allow(dead_code, reason = "for fresh starts of a side")]
+impl Worktree<'_> {
+    pub fn save(&self) -> Result<RestorePoint> {
+        RestorePoint::new(&self.root, &self.git_folder, self.scratch)
+    }
+
+    /// Puts back the files, the index and `HEAD`, and touches only what differs.
+    pub fn restore(&self, point: &RestorePoint) -> Result<()> {
+        let mut saved = lock(&point.0);
+        process::uninterrupted(|| {
+            saved.files.restore()?;
+            let _turn = take_turn(&self.repository.git_folder)?;
+            saved.git_folder.restore()
+        })
+    }
+
+    /// Empties the folder, and checks the commit out anew.
+    pub fn check_out_again(&self) -> Result<()> {
+        self.restore(&self.empty)?;
+        self.check_out()
+    }
+
+    /// Equal for as long as nothing changes the worktree. A restore is a change too.
+    pub fn state(&self) -> u64 {
+        restore::state(&[&self.root, &self.git_folder], self.scratch.folder())
+    }
 }
 
 impl<'s> Worktree<'s> {
     /// Every side's folder has the checkout's name, since tools name projects after their folder.
     pub fn add(
-        repository: &Repository,
+        repository: &'s Repository,
         scratch: &'s Scratch,
         side: &str,
         commit: &str,
         project: &Path,
     ) -> Result<Self> {
+        let failed = || format!("cannot check out {commit}");
         let root = scratch.folder().join(side).join(repository.root.file_name().unwrap_or("root".as_ref()));
         let folder = root.components().chain(project.components()).collect();
-        let worktree = Self { scratch, side: side.to_owned(), root, folder };
-        worktree.check_out(repository, commit).with_context(|| format!("cannot check out {commit}"))?;
+        let git_folder = register(repository, &root, commit).with_context(failed)?;
+        let empty = RestorePoint::new(&root, &git_folder, scratch).with_context(failed)?;
+        let worktree = Self { repository, scratch, side: side.to_owned(), root, folder, git_folder, empty };
+        worktree.check_out().with_context(failed)?;
         Ok(worktree)
     }
 
@@ -60,12 +117,9 @@ impl<'s> Worktree<'s> {
             .map_err(|error| format!("cannot start /bin/sh: {error}"))
     }
 
-    fn check_out(&self, repository: &Repository, commit: &str) -> Result<()> {
-        let mut add = repository.git.command(&PLAIN_CHECKOUT);
-        add.args(["worktree", "add", "--quiet", "--detach", "--no-checkout"]).arg(&self.root).arg(commit);
-        process::uninterrupted(|| take_turn(&repository.git_folder).and_then(|_turn| output_of(&mut add)))?;
+    fn check_out(&self) -> Result<()> {
         self.git(&self.root, &["read-tree", "--reset", "-u", "HEAD"])?;
-        self.add_submodules(&self.root, &repository.root, &repository.own_git_folder)
+        self.add_submodules(&self.root, &self.repository.root, &self.repository.own_git_folder)
     }
 
     /// Copies each submodule from the user's own clone of it, and fetches only what that lacks.
@@ -120,4 +174,16 @@ impl<'s> Worktree<'s> {
         ensure!(ending == Ending::Exited(0), "git: {}", String::from_utf8_lossy(&log).trim());
         Ok(())
     }
+}
+
+/// Makes an empty worktree at `root`, and returns its git folder.
+fn register(repository: &Repository, root: &Path, commit: &str) -> Result<PathBuf> {
+    let mut add = repository.git.command(&PLAIN_CHECKOUT);
+    add.args(["worktree", "add", "--quiet", "--detach", "--no-checkout"]).arg(root).arg(commit);
+    process::uninterrupted(|| take_turn(&repository.git_folder).and_then(|_turn| output_of(&mut add)))?;
+
+    let link = std::fs::read(root.join(".git"))?;
+    let path =
+        link.trim_ascii_end().strip_prefix(b"gitdir: ").context("git wrote a .git file with no `gitdir`")?;
+    Ok(root.join(OsStr::from_bytes(path)).canonicalize()?)
 }
