@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod flows;
+mod masks;
 mod old_snapshots;
 mod replies;
 mod secrets;

@@ -113,3 +113,13 @@ fn two_stored_snapshots_differ_in_their_secrets_without_showing_them() {
     let with = |password| stored(&[("/me", "application/json", json!({"password": password}).to_string())]);
     assert!(!compare(&with("tiger"), &with("zebra")).exits(2).stdout.contains("zebra"));
 }
+
+#[test]
+fn a_keyed_mask_is_left_out_against_a_stored_value_unless_its_shape_differs() {
+    let site = |token: &str| vec![("/me", "application/json", json!({"token": token}).to_string())];
+    let (jwt, phrase) = ("eyJhbGciOiJub25lIn0.eyJhIjoxfQ.c2ln", "correct-horse-battery-staple");
+    for token in [jwt, phrase, "abc123"] {
+        compare(&stored(&site(token)), &fresh(site(token))).exits(0).says("masked values are left out");
+    }
+    assert!(!compare(&stored(&site(phrase)), &fresh(site(jwt))).exits(2).stdout.contains("horse"));
+}

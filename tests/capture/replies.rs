@@ -237,9 +237,21 @@ fn reads_are_sampled_and_later_samples_hold_only_what_differs() {
         [&last["status"], &last["body"], &last["missingHeaders"]],
         [&json!(201), &json!(2), &json!(["x-first"])]
     );
-    assert_eq!((&routes[2]["status"], &routes[2]["samples"]), (&json!(200), &Value::Null));
+    assert_eq!((&routes[2]["status"], &routes[2]["samples"][0]["status"]), (&json!(200), &json!(429)));
 
     let more = capture_with(&server, json!([{"path": "/steady"}]), &["--samples", "5", "--json"], &[]);
     assert_eq!(more.routes[0]["samples"].as_array().unwrap().len(), 4);
     assert_eq!(more.run.json(), json!({"out": "out.json", "total": 1, "ok": 1, "errored": 0}));
+}
+
+#[test]
+fn a_binary_body_is_named_by_its_first_bytes() {
+    let server = Server::start(|request| match &*request.path {
+        "/pdf" => Response::of("image/png", b"%PDF-1.7\0"),
+        "/cut" => Response::of("application/pdf", b"\0"),
+        _ => Response::text("%PDF"),
+    });
+    let routes = capture(&server, gets(&["/pdf", "/cut", "/text"])).routes;
+    let formats = Vec::from_iter(routes.iter().map(|route| route["content"]["format"].as_str()));
+    assert_eq!(formats, [Some("application/pdf"), Some("unknown"), None]);
 }

@@ -70,7 +70,8 @@ fn a_short_password_is_masked_where_it_is_quoted_and_nowhere_else() {
         {"path": "/plan?api_key=k1"},
     ]);
     let routes = capture(&server, routes).routes;
-    let mask = "[secret:text]";
+    let mask = routes[0]["body"]["input"].as_str().unwrap();
+    assert!(mask.starts_with("[secret:text:key."), "{mask}");
     assert_eq!(routes[0]["body"], json!({"input": mask, "sent": {"password": mask}, "help": "try the demo"}));
     assert_eq!(routes[0]["request"]["body"], json!({"user": "ada", "password": mask}).to_string());
     assert_eq!(

@@ -117,7 +117,7 @@ fn a_secret_from_the_environment_is_in_no_artifact() {
     let repo = Repo::probing("echo $DEPLOY_TOKEN; echo $DATABASE_URL >&2", "echo got $DEPLOY_TOKEN");
     let mut command = repo.command(&LAST_COMMIT);
     command.env("DEPLOY_TOKEN", "hush-1234").env("DATABASE_URL", "postgres://ada:hush@db/shop");
-    let run = Run::of(&mut command).exits(1).says("got [secret:text]");
+    let run = Run::of(&mut command).exits(1).says("got [secret:text:env.DEPLOY_TOKEN]");
     assert!(!format!("{run:?}").contains("hush"));
     repo.paste("grep -r hush .codedecay").exits(1);
 }

@@ -42,6 +42,8 @@ impl Sandbox {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_samediff"));
         command.args(args).current_dir(self.root()).env_remove("CLICOLOR_FORCE");
+        // All captures share one key for masks, and it is not the user's.
+        command.env("XDG_STATE_HOME", env!("CARGO_TARGET_TMPDIR")).env_remove("SAMEDIFF_MASK_KEY");
         command
     }
 

@@ -11,6 +11,7 @@ use samediff_core::observation::snapshot::Entry;
 use samediff_core::words::counted;
 use serde_json::json;
 
+use crate::config::mask_key::{self, CaptureKey};
 use crate::config::routes::CaptureConfig;
 use crate::run::capture::{self, SAMPLES, Settings};
 use crate::{files, reporting};
@@ -61,9 +62,10 @@ impl Capture {
         // Before any request, since writes to the service cannot be taken back.
         files::check_writable(&self.out)?;
 
+        let CaptureKey { key, warning } = mask_key::for_capture()?;
         let style = ProgressStyle::with_template("capturing {bar:30} {pos}/{len}")?;
         let progress = ProgressBar::new(config.routes.len() as u64).with_style(style);
-        let settings = Settings { samples: self.samples, jobs: self.jobs.into(), progress };
+        let settings = Settings { key, samples: self.samples, jobs: self.jobs.into(), progress };
         let captured = capture::capture(&config, base_url, Secrets::default(), &settings);
         settings.progress.finish_and_clear();
         let source = if self.base_url.is_some() { "--base-url" } else { &file.name };
@@ -76,6 +78,10 @@ impl Capture {
             "the snapshot is larger than the limit of {most} MiB; split the routes"
         );
         files::write(&self.out, &bytes)?;
+        let is_keyed = || String::from_utf8_lossy(&bytes).contains(&settings.key.mark());
+        if let Some(warning) = warning.filter(|_| is_keyed()) {
+            reporting::tell(&format!("warning: {warning}"));
+        }
         tell_faults(&snapshot.routes);
         self.summarise(&snapshot.routes)
     }

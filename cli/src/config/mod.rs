@@ -4,6 +4,7 @@
 pub mod changes;
 #[cfg_attr(not(unix), allow(dead_code, reason = "only its schema is printed there"))]
 pub mod differential;
+pub mod mask_key;
 #[cfg(unix)]
 pub mod project;
 pub mod render;

@@ -83,3 +83,8 @@ fn charset(text: &str, key: &str) -> Option<&'static Encoding> {
     let label = text.split_once(key)?.1.trim_start_matches(['"', '\'']);
     Encoding::for_label(label.split(['"', '\'', ';', ' ', '>', '/']).next()?.as_bytes())
 }
+
+/// The media type that the first bytes of a binary body show.
+pub fn format_of(bytes: &[u8]) -> &'static str {
+    infer::get(bytes).map_or("unknown", |format| format.mime_type())
+}

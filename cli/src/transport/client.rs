@@ -10,7 +10,7 @@ use base64::prelude::BASE64_STANDARD;
 use percent_encoding::{CONTROLS, percent_decode_str, percent_encode};
 use samediff_core::document::escape_invalid_utf8;
 use samediff_core::limits::{BODY_BYTES, HEADER_BYTES, MIB, REDIRECTS};
-use samediff_core::observation::snapshot::{Headers, Redirect};
+use samediff_core::observation::snapshot::{Headers, Redirect, timeout_error};
 use ureq::http::{HeaderMap, HeaderValue, Method, Request, Response};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, AsSendBody, Body, Error};
@@ -191,7 +191,7 @@ fn was_dropped(error: &Error) -> bool {
 /// Words that name no address or port, so that one fault reads the same in two captures.
 fn explain(error: Error, timeout: Duration) -> String {
     match error {
-        Error::Timeout(_) => format!("timeout after {}ms", timeout.as_millis()),
+        Error::Timeout(_) => timeout_error(timeout),
         _ if was_dropped(&error) => "the connection closed before the reply was complete".to_owned(),
         Error::Io(io) if io.kind() == ErrorKind::ConnectionRefused => "connection refused".to_owned(),
         // rustls reports a failed handshake as invalid data.

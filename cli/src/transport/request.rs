@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use anyhow::{Context, ensure};
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
 use samediff_core::document::{Document, Json, Kind, Node};
+use samediff_core::observation::secrets::variable_mask;
 use url::Url;
 
-use super::variables::Filler;
+use super::variables::{Filler, Placeholder, placeholders};
 use crate::config::routes::{ConfigHeaders, Route};
 
 const FORM: &str = "application/x-www-form-urlencoded";
@@ -133,9 +134,15 @@ fn form(fields: Node<'_>, filler: Filler<'_>) -> Result<String, String> {
             pairs.push(format!("{}={}", form_encoded(name), form_encoded(&text)));
         }
     }
+    let mut form = pairs.join("&");
     // A mask in the record of a request stays readable.
-    let mask = samediff_core::observation::secrets::GIVEN_MASK;
-    Ok(pairs.join("&").replace(&form_encoded(mask), mask))
+    for placeholder in placeholders(fields.to_json().as_str()).filter(|_| filler.hide_env) {
+        if let Placeholder::Env(name) = placeholder {
+            let mask = variable_mask(name);
+            form = form.replace(&form_encoded(&mask), &mask);
+        }
+    }
+    Ok(form)
 }
 
 fn filled_json(node: Node<'_>, filler: Filler<'_>) -> Result<String, String> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use samediff_core::document::Json;
-use samediff_core::observation::secrets::GIVEN_MASK;
+use samediff_core::observation::secrets::variable_mask;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Placeholder<'t> {
@@ -56,7 +56,7 @@ impl Filler<'_> {
         while let Some((before, placeholder, after)) = split(rest) {
             filled.push_str(before);
             let value = match placeholder {
-                Placeholder::Env(_) if self.hide_env => GIVEN_MASK.to_owned(),
+                Placeholder::Env(name) if self.hide_env => variable_mask(name),
                 Placeholder::Env(name) => escape(&filled, &environment(name)?),
                 Placeholder::Var(name) => escape(&filled, &self.variable(name)?.to_text()),
             };

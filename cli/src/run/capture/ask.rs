@@ -139,10 +139,7 @@ impl Asker<'_> {
                 later.body = Arc::clone(&first.body);
             }
             let is_last = is_throttled || reply.is_err();
-            // A 429 that our own repeats caused says nothing about the route.
-            if samples.is_empty() || !is_throttled {
-                samples.push(Sample { sent_at, received_at, reply, page: None });
-            }
+            samples.push(Sample { sent_at, received_at, reply, page: None });
             if is_last {
                 break;
             }

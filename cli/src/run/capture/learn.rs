@@ -86,11 +86,13 @@ fn from_environment(secrets: &mut Secrets, template: &str, is_secret: impl Fn(&s
             && is_secret(name)
             && let Ok(value) = environment(name)
         {
-            secrets.give(&value);
+            let mut found = Secrets::default();
+            found.give(&value);
             // The value may be a whole header, such as `Bearer …` or a list of cookies.
             for header in ["authorization", "cookie"] {
-                secrets.learn(header, &value, Origin::Given);
+                found.learn(header, &value, Origin::Given);
             }
+            secrets.extend_from_variable(name, &value, &found);
         }
     }
 }

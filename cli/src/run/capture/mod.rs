@@ -11,7 +11,7 @@ use anyhow::{Context, Result, anyhow};
 use indicatif::ProgressBar;
 use jiff::Timestamp;
 use samediff_core::document::Json;
-use samediff_core::observation::secrets::Secrets;
+use samediff_core::observation::secrets::{MaskKey, Secrets};
 use samediff_core::observation::snapshot::{SNAPSHOT_VERSION, Snapshot};
 
 use crate::config::routes::CaptureConfig;
@@ -22,6 +22,7 @@ use crate::transport::variables::{Filler, Variables};
 pub const SAMPLES: u32 = 3;
 
 pub struct Settings {
+    pub key: MaskKey,
     pub samples: u32,
     /// How many neighbouring reads may be under way at once.
     pub jobs: usize,
@@ -52,13 +53,14 @@ pub fn capture(
     secrets.extend(&given_secrets(config));
     let given = secrets.masker();
     observed.iter().for_each(|route| learn::from_exchange(&mut secrets, route));
-    let masker = secrets.masker();
+    let masker = secrets.tagging_masker(&settings.key);
     let snapshot = Snapshot {
         format_version: Some(SNAPSHOT_VERSION),
         base_url: record::without_credentials(&filled_base, &base, &masker),
         started_at: Some(started_at),
         captured_at: Some(captured_at),
         rules: config.rules.clone(),
+        tokens: masker.tokens().clone(),
         routes: observed.into_iter().map(|route| record::entry(&route, config, &given, &masker)).collect(),
         ..Snapshot::default()
     };

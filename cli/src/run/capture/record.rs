@@ -14,7 +14,7 @@ use url::Position;
 use super::ask::{Asked, Observed, Outcome, Sample};
 use super::learn;
 use crate::config::routes::CaptureConfig;
-use crate::transport::body::{Decoded, decode};
+use crate::transport::body::{Decoded, decode, format_of};
 use crate::transport::client::{Reply, basic_credentials};
 use crate::transport::request::{BaseUrl, Filled};
 
@@ -27,8 +27,8 @@ pub fn without_credentials(written: &str, base: &BaseUrl, masker: &Masker) -> St
     }
 }
 
-/// `given` knows only the config's secrets, so that a route has one key and one digest whatever
-/// the replies hold.
+/// `given` knows only the config's secrets and gives no tags, so that a route has one key and one
+/// digest whatever the replies and the masks' key are.
 pub fn entry(
     observed: &Observed<'_>,
     config: &CaptureConfig,
@@ -140,6 +140,7 @@ fn with_body(
         kind,
         sha256: sha256_hex(bytes),
         size: bytes.len(),
+        format: (kind == BodyKind::Binary).then(|| format_of(raw).to_owned()),
         masked: masked.is_some(),
         unmasked_tag: can_tag.then(|| sha256_hex(lossy(raw).as_bytes())[..8].to_owned()),
     });

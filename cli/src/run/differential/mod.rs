@@ -18,7 +18,7 @@ use std::time::Instant;
 
 use anyhow::{Context as _, Result, ensure};
 use jiff::Timestamp;
-use samediff_core::observation::secrets::Secrets;
+use samediff_core::observation::secrets::{MaskKey, Secrets};
 use samediff_core::report::Note;
 use samediff_core::report::differential::{Differential, needs_rerun, warning};
 use samediff_core::sides::Sides;
@@ -28,8 +28,8 @@ use crate::checkout::refs::{Refs, Wanted};
 use crate::checkout::repository::Repository;
 use crate::checkout::scratch::{self, Scratch};
 use crate::checkout::worktree::Worktree;
-use crate::config::changes;
 use crate::config::project::Project;
+use crate::config::{changes, mask_key};
 use crate::{parallel, reporting};
 use artifacts::Artifacts;
 use probes::ProbeCheck;
@@ -94,6 +94,8 @@ struct Run<'r> {
     strict: bool,
     /// Those of the environment and the config.
     secrets: Secrets,
+    /// One for all starts of both sides, so that their masks can be compared. It is never stored.
+    key: MaskKey,
     artifacts: Artifacts,
     /// The probes that base ran to their end and may run again, by their place in the config.
     repeatable: Mutex<BTreeSet<usize>>,
@@ -126,6 +128,7 @@ pub fn run(selection: &Selection, options: Options, strict: bool, flags: &[Strin
         options: &options,
         strict,
         secrets: secrets::given(&project.config),
+        key: mask_key::random()?,
         artifacts: Artifacts::new(&project.folder)?,
         repeatable: Mutex::default(),
     };

@@ -122,7 +122,7 @@ impl<'r> ProbeCheck<'r> {
         for stream in self.observations.iter().flat_map(|seen| [&seen.side.stdout, &seen.side.stderr]) {
             secrets.learn_document(stream, Origin::Brought);
         }
-        secrets.masker_for_both_sides()
+        secrets.tagging_masker(&self.run.key)
     }
 
     fn compare(&self) -> Report {

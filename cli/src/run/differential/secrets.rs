@@ -17,13 +17,15 @@ pub fn given(config: &Config) -> Secrets {
         if value.starts_with('/') && Path::new(value).exists() {
             continue;
         }
+        let mut found = Secrets::default();
         match sensitivity(name) {
             Some(Sensitivity::IfRandom) | None if name.ends_with("_KEY") => {
-                secrets.learn("", &format!("key={value}"), Origin::Given)
+                found.learn("", &format!("key={value}"), Origin::Given)
             }
-            Some(Sensitivity::IfRandom) | None => secrets.learn(name, value, Origin::Given),
-            Some(_) => secrets.give(value.trim()),
+            Some(Sensitivity::IfRandom) | None => found.learn(name, value, Origin::Given),
+            Some(_) => found.give(value.trim()),
         }
+        secrets.extend_from_variable(name, value, &found);
     }
     let commands = config
         .probes

@@ -140,13 +140,15 @@ impl<'r> ServiceCheck<'r> {
             None => self.routes.insert(contracts::routes(self.contract.base.as_ref())?).clone(),
         };
         if let (Side::Rerun(_), Some(base)) = (side, &self.base) {
-            let timed_out =
-                routes.routes.iter_mut().zip(&base.routes).filter(|(_, seen)| {
-                    seen.error.as_ref().is_some_and(|error| error.starts_with("timeout"))
-                });
+            let timed_out = routes.routes.iter_mut().zip(&base.routes).filter(|(_, seen)| seen.timed_out());
             timed_out.for_each(|(route, _)| route.skip = Some(Skip::Flag(true)));
         }
-        let settings = Settings { samples: SAMPLES, jobs: 1, progress: ProgressBar::hidden() };
+        let settings = Settings {
+            key: self.run.key.clone(),
+            samples: SAMPLES,
+            jobs: 1,
+            progress: ProgressBar::hidden(),
+        };
         capture::capture(&routes, url, self.run.secrets.clone(), &settings)
     }
 
@@ -156,7 +158,8 @@ impl<'r> ServiceCheck<'r> {
         let (status, body) = transport::get(url, route, &headers, self.run.project.config.timeout(None))
             .map_err(anyhow::Error::msg)?;
         anyhow::ensure!(status == 200, "it answered {status}");
-        let text = self.run.secrets.masker().document(std::str::from_utf8(&body)?).into_owned();
+        let text =
+            self.run.secrets.tagging_masker(&self.run.key).document(std::str::from_utf8(&body)?).into_owned();
         let indented = Document::from_json(text.as_str()).map(|json| json.root().to_indented_json());
         let file = match indented {
             Ok(json) => self.artifact(side, "openapi.json", json.into_bytes()),

@@ -8,14 +8,16 @@ use rustc_hash::FxHashMap;
 use serde_json::value::RawValue;
 
 use super::finder::Finder;
-use super::values::{Mask, is_distinctive};
-use super::{GIVEN_MASK, Origin, Secrets, echoes, is_numeric_password, sources};
+use super::mask::Mask;
+use super::values::{LONG, is_distinctive, looks_random};
+use super::{MaskKey, Origin, Secrets, echoes, is_numeric_password, sources, variables};
 use crate::document::{Document, Json, Kind, Node};
 
 /// Replaces the secrets that a [`Secrets`] has learned.
 pub struct Masker {
     masks: FxHashMap<String, Mask>,
     echoes: Finder<Echo>,
+    tokens: BTreeMap<String, Json>,
 }
 
 struct Echo {
@@ -26,23 +28,18 @@ struct Echo {
 }
 
 impl Masker {
-    pub(super) fn new(secrets: &Secrets, number_untagged: bool) -> Self {
+    pub(super) fn new(secrets: &Secrets, key: Option<&MaskKey>) -> Self {
         let mut masks = FxHashMap::default();
         let mut patterns = BTreeMap::new();
-        for (serial, (value, secret)) in secrets.known.iter().enumerate() {
-            let mut mask = Mask::of(value, *secret);
-            if number_untagged && secret.origin == Origin::Brought {
-                mask.tag.get_or_insert_with(|| format!("{serial:08x}"));
-            }
+        let mut by_source = key.map(|_| variables::tags(&secrets.sources)).unwrap_or_default();
+        for (value, secret) in &secrets.known {
+            let mut mask = Mask::of(value, *secret, key);
+            mask.tag = by_source.remove(value.as_str()).or(mask.tag);
             if is_distinctive(value) {
                 let unguessable = mask.unguessable;
-                let all = |test: fn(&u8) -> bool| value.as_bytes().iter().all(test);
-                let whole_word = all(u8::is_ascii_digit) || (all(u8::is_ascii_alphabetic) && !unguessable);
+                let whole_word = is_word_or_number(value, secret.origin);
                 for spelling in echoes::escaped(value) {
-                    patterns.insert(
-                        spelling,
-                        Echo { mask: mask.spelled_as(&mask.shape), unguessable, whole_word },
-                    );
+                    patterns.insert(spelling, Echo { mask: mask.spelled(), unguessable, whole_word });
                 }
                 for spelling in echoes::base64(value, secret.origin == Origin::Given) {
                     let echo = Echo { mask: mask.spelled_as("base64"), unguessable, whole_word: false };
@@ -51,7 +48,24 @@ impl Masker {
             }
             masks.insert(value.clone(), mask);
         }
-        Self { masks, echoes: Finder::new(patterns) }
+        Self { masks, echoes: Finder::new(patterns), tokens: BTreeMap::new() }
+    }
+
+    /// `tokens` are JWTs that it knows, each with what it says.
+    pub(super) fn with_tokens(self, tokens: &[(&str, Json)]) -> Self {
+        let masked = |(token, content): &(&str, Json)| {
+            let document = Document::from_json(content.as_str()).ok()?;
+            Some((
+                self.masks.get(*token)?.spelled(),
+                self.json(document.root(), &[]).unwrap_or_else(|| content.clone()),
+            ))
+        };
+        Self { tokens: tokens.iter().filter_map(masked).collect(), ..self }
+    }
+
+    /// For the mask of each JWT that was brought, its `header` and `claims`, with their secrets masked.
+    pub fn tokens(&self) -> &BTreeMap<String, Json> {
+        &self.tokens
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -123,7 +137,7 @@ impl Masker {
         match node.kind() {
             Kind::String => match self.field(name, text) {
                 Cow::Owned(masked) => Some(masked),
-                Cow::Borrowed(_) => quoted.contains(&text).then(|| GIVEN_MASK.to_owned()),
+                Cow::Borrowed(_) => quoted.contains(&text).then(|| self.masks.get(text))?.map(Mask::spelled),
             },
             Kind::Number if is_numeric_password(name, node) || is_distinctive(text) => {
                 Some(self.masks.get(text)?.spelled_as("number"))
@@ -147,7 +161,7 @@ impl Masker {
         }
         let at_source = sources::candidates(name, text).into_iter().filter_map(|(range, _)| {
             let mask = self.masks.get(&text[range.clone()])?;
-            Some((range, mask.spelled_as(&mask.shape).into(), mask.unguessable))
+            Some((range, mask.spelled().into(), mask.unguessable))
         });
         let stands = |range, echo: &Echo| !echo.whole_word || stands_alone(text.as_bytes(), range);
         let echoed = self.echoes.find(text.as_bytes(), stands).into_iter();
@@ -156,6 +170,15 @@ impl Masker {
         spans.sort_by_key(|(range, ..)| (range.start, std::cmp::Reverse(range.end)));
         spans
     }
+}
+
+fn is_word_or_number(value: &str, origin: Origin) -> bool {
+    let all = |test: fn(&u8) -> bool| value.as_bytes().iter().all(test);
+    let is_token = match origin {
+        Origin::Given => looks_random(value),
+        Origin::Brought => value.len() >= LONG,
+    };
+    all(u8::is_ascii_digit) || (all(u8::is_ascii_alphabetic) && !is_token)
 }
 
 /// `spans` are in order. One that starts inside another goes under that one's mask.

@@ -3,28 +3,35 @@
 //! A secret is known by its source, never by its look alone. The work has two passes, because a
 //! reply can hold a value before a later request shows it to be a secret: [`Secrets`] learns from
 //! everything that was seen, and then its [`Masker`] replaces each secret and its echoes.
+//!
+//! A mask keeps identity: two different secrets get two tags, and no tag lets a guess be tested.
 
 mod echoes;
 mod finder;
+mod guessing;
+mod jwt;
+mod key;
+mod mask;
 mod masker;
 mod names;
 mod old_snapshots;
 mod sources;
 mod values;
+mod variables;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use percent_encoding::percent_decode_str;
 
+pub use key::MaskKey;
+pub(crate) use mask::MaskToken;
+pub use mask::variable_mask;
 pub use masker::Masker;
 pub use names::{Sensitivity, sensitivity};
 pub(crate) use old_snapshots::{Hidden, mask_old_snapshots};
 
 use crate::document::{Document, Kind, Node};
-
-/// What stands for a secret that the user gave. It says nothing of the value, so two runs with
-/// different passwords compare as the same.
-pub const GIVEN_MASK: &str = "[secret:text]";
 
 /// Where a secret came from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,6 +52,8 @@ struct Secret {
 #[derive(Debug, Clone, Default)]
 pub struct Secrets {
     known: BTreeMap<String, Secret>,
+    /// For those that came from the environment.
+    sources: BTreeMap<String, variables::Source>,
 }
 
 impl Secrets {
@@ -60,14 +69,16 @@ impl Secrets {
             if !values::is_secret(value, sensitivity, origin) {
                 continue;
             }
+            let sensitivity = if names::is_password_hash(name) { Sensitivity::Password } else { sensitivity };
             let secret = Secret { origin, sensitivity };
-            self.add(value, secret);
-            self.add(&percent_decode_str(value).decode_utf8_lossy(), secret);
+            let [written, in_url, in_form] = spellings(value);
+            self.add(&written, secret);
+            self.add(&in_url, secret);
             if origin == Origin::Given {
-                self.add(&percent_decode_str(&value.replace('+', " ")).decode_utf8_lossy(), secret);
+                self.add(&in_form, secret);
             }
             if let Some(password) = sources::basic_password(text, value) {
-                self.add(&password, secret);
+                self.add(&password, Secret { origin, sensitivity: Sensitivity::Password });
             }
         }
     }
@@ -96,20 +107,43 @@ impl Secrets {
     /// Takes over what `other` knows.
     pub fn extend(&mut self, other: &Self) {
         other.known.iter().for_each(|(value, secret)| self.add(value, *secret));
+        other.sources.iter().for_each(|(value, source)| self.add_source(value, source.clone()));
+    }
+
+    /// Takes over what was `found` in the `value` of an environment variable.
+    pub fn extend_from_variable(&mut self, variable: &str, value: &str, found: &Self) {
+        self.extend(found);
+        for secret in found.values() {
+            self.add_source(secret, variables::Source::of(secret, variable, value, found.values()));
+        }
     }
 
     pub fn values(&self) -> impl Iterator<Item = &str> {
         self.known.keys().map(String::as_str)
     }
 
+    /// For names and logs, which must not depend on a key: every given secret is `[secret:text]`.
+    /// What is compared needs [`Self::tagging_masker`].
     pub fn masker(&self) -> Masker {
-        Masker::new(self, false)
+        Masker::new(self, None)
     }
 
-    /// For two sides that are masked together: a password that would get no tag gets a serial
-    /// number, so that a change shows and nothing about the password does.
-    pub fn masker_for_both_sides(&self) -> Masker {
-        Masker::new(self, true)
+    /// For what is compared: each secret gets a tag of its own.
+    pub fn tagging_masker(&self, key: &MaskKey) -> Masker {
+        let brought = self.known.iter().filter(|(_, secret)| secret.origin == Origin::Brought);
+        let tokens: Vec<_> =
+            brought.filter_map(|(value, _)| Some((value.as_str(), jwt::decoded(value)?))).collect();
+        let mut secrets = Cow::Borrowed(self);
+        for (_, content) in &tokens {
+            secrets.to_mut().learn_document(content.as_str(), Origin::Brought);
+        }
+        Masker::new(&secrets, Some(key)).with_tokens(&tokens)
+    }
+
+    fn add_source(&mut self, value: &str, source: variables::Source) {
+        if self.sources.get(value).is_none_or(|known| source < *known) {
+            self.sources.insert(value.to_owned(), source);
+        }
     }
 
     fn add(&mut self, value: &str, secret: Secret) {
@@ -118,6 +152,16 @@ impl Secrets {
             *known = secret.min(*known);
         }
     }
+}
+
+/// A value as it is written, as a URL means it, and as a form means it.
+fn spellings(value: &str) -> [Cow<'_, str>; 3] {
+    let in_url = percent_decode_str(value).decode_utf8_lossy();
+    let in_form = match value.contains('+') {
+        true => percent_decode_str(&value.replace('+', " ")).decode_utf8_lossy().into_owned().into(),
+        false => in_url.clone(),
+    };
+    [value.into(), in_url, in_form]
 }
 
 /// Under any other name, a number is a count or a row's id.

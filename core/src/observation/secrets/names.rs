@@ -58,6 +58,11 @@ pub fn sensitivity(name: &str) -> Option<Sensitivity> {
     }
 }
 
+/// Such a value looks random, and is as easy to guess as the password in it.
+pub(super) fn is_password_hash(name: &str) -> bool {
+    last_letters(name, &mut [0; 48]).ends_with("passwordhash")
+}
+
 /// In a URL, a few more names stand for keys and signatures.
 pub(super) fn parameter_sensitivity(name: &str) -> Option<Sensitivity> {
     let last_word = name.rsplit(['-', '_']).next().unwrap_or(name);

@@ -3,17 +3,20 @@
 //! Such a snapshot has no requests, so it cannot say what was sent as a secret. A fresh capture
 //! beside it can: where that has a mask, the old value in the same spot is a secret too.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 
-use super::values::{Mask, is_distinctive};
-use super::{Masker, Origin, Secret, Secrets, Sensitivity};
-use crate::document::{Document, Kind, Node};
+use super::mask::{Mask, Scheme};
+use super::values::is_distinctive;
+use super::{MaskKey, MaskToken, Masker, Origin, Secret, Secrets, Sensitivity, jwt};
+use crate::document::{Document, Json, Kind, Node};
 use crate::observation::snapshot::{BodyKind, Entry, Snapshot};
 
 /// What a mask keeps from being held against an old snapshot.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Hidden {
-    /// The secret itself, which no two fresh captures would compare either.
+    /// The secret itself, whose mask cannot be held against a value.
     Value,
     /// All of a text body, of which the old snapshot has only a hash.
     Body,
@@ -31,24 +34,56 @@ pub(crate) fn mask_old_snapshots<'s, 'a: 's>(
 
     let keys: Vec<_> = old.iter().map(|snapshot| snapshot.keys()).collect();
     let shown = if fresh.is_some() { None } else { Some(differing(&old, &keys)) };
+    let is_shown = |key: &str| shown.as_ref().is_none_or(|shown| shown[key]);
     let counterparts: FxHashMap<_, _> =
         fresh.iter().flat_map(|fresh| fresh.keys().into_iter().zip(&fresh.routes)).collect();
-    let routes = old.iter_mut().zip(&keys).flat_map(|(snapshot, keys)| keys.iter().zip(&mut snapshot.routes));
-    let mut routes: Vec<_> =
-        routes.filter(|(key, _)| shown.as_ref().is_none_or(|shown| shown[key.as_str()])).collect();
+    let beside = fresh.map(|fresh| Beside { key: key_of(&old), tokens: &fresh.tokens });
 
     let mut hidden = FxHashMap::default();
-    for (key, route) in &mut routes {
-        if let Some(part) = counterparts.get(*key).and_then(|fresh| follow(route, fresh, &mut secrets)) {
+    for (key, route) in routes(&mut old, &keys).filter(|(key, _)| is_shown(key)) {
+        let pair = counterparts.get(key).zip(beside.as_ref());
+        if let Some(part) = pair.and_then(|(fresh, beside)| follow(route, fresh, beside, &mut secrets)) {
             hidden.insert(key.clone(), part);
         }
         if let Some(body) = json_body(route) {
             secrets.learn_json(body.root(), Origin::Brought);
         }
     }
-    let masker = if fresh.is_some() { secrets.masker() } else { secrets.masker_for_both_sides() };
-    routes.iter_mut().for_each(|(_, route)| mask_body(route, &masker));
+
+    let mut tokens = fresh.map(|fresh| fresh.tokens.clone()).unwrap_or_default();
+    // The key costs a hash over both files, and most have no secret.
+    if secrets.values().next().is_some() {
+        let masker = secrets.tagging_masker(&beside.map_or_else(|| key_of(&old), |beside| beside.key));
+        routes(&mut old, &keys)
+            .filter(|(key, _)| is_shown(key))
+            .for_each(|(_, route)| mask_body(route, &masker));
+        tokens.extend(masker.tokens().clone());
+    }
+    old.iter_mut().for_each(|snapshot| snapshot.tokens.clone_from(&tokens));
     hidden
+}
+
+/// What following a fresh capture needs, besides its routes.
+struct Beside<'b> {
+    key: MaskKey,
+    /// The fresh capture's.
+    tokens: &'b BTreeMap<String, Json>,
+}
+
+/// Equal in every comparison of these files, and known only to someone who has them, secrets and all.
+fn key_of(old: &[&mut Snapshot<'_>]) -> MaskKey {
+    let parts = old.iter().flat_map(|snapshot| {
+        let bodies = snapshot.routes.iter().filter_map(|route| route.body.as_deref());
+        bodies.chain(snapshot.captured_at.as_deref())
+    });
+    MaskKey::from_parts(parts.map(str::as_bytes))
+}
+
+fn routes<'r, 'a>(
+    snapshots: &'r mut [&mut Snapshot<'a>],
+    keys: &'r [Vec<String>],
+) -> impl Iterator<Item = (&'r String, &'r mut Entry<'a>)> {
+    snapshots.iter_mut().zip(keys).flat_map(|(snapshot, keys)| keys.iter().zip(&mut snapshot.routes))
 }
 
 /// For each key, whether its route differs among the snapshots. The others are never shown, and
@@ -95,7 +130,12 @@ fn mask_body(route: &mut Entry<'_>, masker: &Masker) {
 
 /// Takes over the masks of `fresh` that cannot be derived from `old` alone. Returns what they
 /// hide, unless each was shown to stand for the very value that `old` holds.
-fn follow<'a>(old: &mut Entry<'a>, fresh: &Entry<'a>, secrets: &mut Secrets) -> Option<Hidden> {
+fn follow<'a>(
+    old: &mut Entry<'a>,
+    fresh: &Entry<'a>,
+    beside: &Beside<'_>,
+    secrets: &mut Secrets,
+) -> Option<Hidden> {
     let content = fresh.content.as_ref().filter(|content| content.masked)?;
     let (ours, theirs) = (json_body(old)?, json_body(fresh)?);
     if content.kind != BodyKind::Json {
@@ -107,6 +147,7 @@ fn follow<'a>(old: &mut Entry<'a>, fresh: &Entry<'a>, secrets: &mut Secrets) -> 
     }
     let mut follower = Follower {
         secrets,
+        beside,
         is_refusal: fresh.status >= Some(400),
         taken: FxHashMap::default(),
         verified: true,
@@ -119,6 +160,7 @@ fn follow<'a>(old: &mut Entry<'a>, fresh: &Entry<'a>, secrets: &mut Secrets) -> 
 
 struct Follower<'s> {
     secrets: &'s mut Secrets,
+    beside: &'s Beside<'s>,
     is_refusal: bool,
     /// The fresh text for values of the old body.
     taken: FxHashMap<usize, String>,
@@ -147,18 +189,9 @@ impl Follower<'_> {
             let could_be_masked = is_distinctive(value)
                 || self.is_refusal
                 || at_source.iter().any(|(range, _)| &old.text()[range.clone()] == value);
-            let secret = Secret { origin: Origin::Brought, sensitivity: Sensitivity::Token };
-            let own = Mask::of(value, secret);
-            let replacement = match mask.matches(':').count() {
-                _ if !could_be_masked => value.to_owned(),
-                1 => {
-                    self.verified = false;
-                    mask.to_owned()
-                }
-                _ => {
-                    self.secrets.add(value, secret);
-                    own.spelled_as(if old.kind() == Kind::Number { "number" } else { &own.shape })
-                }
+            let replacement = match MaskToken::parse(mask).filter(|_| could_be_masked) {
+                Some(token) => self.mask_for(value, mask, token),
+                None => value.to_owned(),
             };
             masked.extend([literal, &replacement]);
             rest = after;
@@ -167,6 +200,34 @@ impl Follower<'_> {
         if masked != old.text() {
             self.taken.insert(old.id(), masked);
         }
+    }
+
+    /// The mask for an old `value` that stands where the fresh capture has `mask`, which is `token`.
+    fn mask_for(&mut self, value: &str, mask: &str, token: MaskToken<'_>) -> String {
+        let secret = Secret { origin: Origin::Brought, sensitivity: Sensitivity::Token };
+        let mut own = Mask::of(value, secret, Some(&self.beside.key));
+        if !matches!(token.scheme, Scheme::Untagged | Scheme::Variable) {
+            self.secrets.add(value, secret);
+        }
+
+        match token.stands_for(value) {
+            Some(true) => return mask.to_owned(),
+            Some(false) => own.tag = Some(token.tag_for_other(value, &self.beside.key)),
+            None if self.is_plainly_another(value, &own, mask, token) => {}
+            None => {
+                self.verified = false;
+                return mask.to_owned();
+            }
+        }
+        if token.shape() == "number" { own.spelled_as("number") } else { own.spelled() }
+    }
+
+    /// Without the key, a shape and a JWT's claims can still tell two secrets apart.
+    fn is_plainly_another(&self, value: &str, own: &Mask, mask: &str, token: MaskToken<'_>) -> bool {
+        let tells_shape = !matches!(token.shape(), "text" | "number" | "base64");
+        let claims = self.beside.tokens.get(mask).zip(jwt::decoded(value));
+        (tells_shape && token.shape() != own.shape)
+            || claims.is_some_and(|(new, old)| new.as_str() != old.as_str())
     }
 }
 

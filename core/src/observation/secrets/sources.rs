@@ -96,6 +96,10 @@ fn assignment<'t>(before: &str, separator: u8, after: &'t str) -> Option<(&'t st
     let spaced = before.strip_suffix(' ').unwrap_or(before);
     let unquoted = spaced.strip_suffix(['"', '\'']).map(|name| name.trim_end_matches('\\'));
     let (lead, name) = split_name(unquoted.unwrap_or(spaced));
+    if separator == b':' && (before.ends_with("[secret") || lead.ends_with("[secret:")) {
+        // A mask's tag looks random, and follows such words as `secret:` and `token:`.
+        return None;
+    }
     let is_tight = separator == b'=' && spaced.len() == before.len();
     if is_tight && name == "name" {
         return form_input(after);

@@ -8,6 +8,10 @@ use crate::document::Document;
 
 const TOKEN: &str = "5eiTZbDypgSFvs9L3slRohFIpmk2x-L2";
 
+fn key() -> MaskKey {
+    MaskKey::new(b"a key for tests")
+}
+
 fn masked_field(name: &str, text: &str, origin: Origin) -> String {
     let mut secrets = Secrets::default();
     secrets.learn(name, text, origin);
@@ -18,7 +22,10 @@ fn masked_reply(json: &str) -> String {
     let document = Document::from_json(json).unwrap();
     let mut secrets = Secrets::default();
     secrets.learn_json(document.root(), Origin::Brought);
-    secrets.masker().json(document.root(), &[]).map_or(json.to_owned(), |masked| masked.as_str().to_owned())
+    secrets
+        .tagging_masker(&key())
+        .json(document.root(), &[])
+        .map_or(json.to_owned(), |masked| masked.as_str().to_owned())
 }
 
 fn knowing(secret: &str) -> Masker {
@@ -45,7 +52,7 @@ fn what_a_request_gives_is_masked_at_its_source() {
         ("", "postgres://ada:demo@db/shop", "postgres://ada:#@db/shop"),
         ("Authorization", "Bearer {{vars.token}}", "Bearer {{vars.token}}"),
     ] {
-        assert_eq!(masked_field(name, text, Origin::Given), expected.replace('#', GIVEN_MASK));
+        assert_eq!(masked_field(name, text, Origin::Given), expected.replace('#', "[secret:text]"));
     }
 }
 
@@ -95,7 +102,7 @@ fn a_mask_keeps_type_format_and_identity_apart() {
     let masks = values.map(|value| masked_reply(&format!(r#"{{"password":{value}}}"#)));
     assert_eq!(masks.iter().collect::<std::collections::BTreeSet<_>>().len(), values.len(), "{masks:?}");
     assert!(masks[0].contains("[secret:uuid:") && masks[2].contains("[secret:hex32:"));
-    assert_eq!(masks[5], r#"{"password":"[secret:number]"}"#);
+    assert!(masks[5].contains("[secret:number:key."));
     assert_ne!(masked_reply(r#"{"token":"abc123"}"#), masked_reply(r#"{"token":"abc124"}"#));
 }
 
@@ -150,6 +157,140 @@ fn a_secret_that_is_a_key_is_masked() {
     let document = Document::from_json(format!(r#"{{"{TOKEN}":9007199254740993}}"#)).unwrap();
     let masked = knowing(TOKEN).json(document.root(), &[]).unwrap();
     assert_eq!(masked.as_str(), r#"{"[secret:text]":9007199254740993}"#);
+}
+
+fn brought(name: &str, value: &str, key: &MaskKey) -> String {
+    let mut secrets = Secrets::default();
+    secrets.learn(name, value, Origin::Brought);
+    secrets.tagging_masker(key).field(name, value).into_owned()
+}
+
+fn from_variables(variables: &[(&str, &str)]) -> Masker {
+    let mut secrets = Secrets::default();
+    for (name, value) in variables {
+        let mut found = Secrets::default();
+        found.give(value);
+        ["authorization", "cookie"].iter().for_each(|header| found.learn(header, value, Origin::Given));
+        secrets.extend_from_variable(name, value, &found);
+    }
+    secrets.tagging_masker(&key())
+}
+
+fn jwt_of(claims: &str) -> String {
+    [r#"{"alg":"HS256"}"#, claims, "the signature"].map(|part| BASE64_URL_SAFE_NO_PAD.encode(part)).join(".")
+}
+
+#[test]
+fn only_an_unguessable_value_gets_a_plain_hash() {
+    let hex = "0c6f1f0e3b7a4d529e18a4c2d7b95f01";
+    for value in [TOKEN, hex, &format!("tok_{hex}"), "0c6f1f0e-3b7a-4d52-9e18-a4c2d7b95f01"] {
+        let hash = crate::input::sha256_hex(value.as_bytes());
+        assert!(brought("token", value, &key()).ends_with(&format!(":{}]", &hash[..8])), "{value}");
+    }
+    for (name, value) in [
+        ("token", "abc123"),
+        ("password", TOKEN),
+        ("password_hash", hex),
+        ("secret", "correct-horse-battery-staple"),
+        ("secret", "Correct-Horse-Battery-Staple9"),
+        ("secret", "Summer2024Winter2025!"),
+        ("secret", "MyS3cretPassw0rd2024"),
+        ("secret", "0123456789abcdef0123456789abcdef"),
+        ("secret", "4111111111111111"),
+        ("token", "886313e1-3b8a-5372-9b90-0c9aee199e5d"),
+        ("token", &BASE64_STANDARD.encode("ada:hunter22-again")),
+        ("token", &jwt_of("{}")),
+    ] {
+        let mask = brought(name, value, &key());
+        assert!(mask.contains(":key.") && mask.len() < 64, "{value}: {mask}");
+        assert_ne!(mask, brought(name, value, &MaskKey::new(b"another")));
+    }
+}
+
+#[test]
+fn the_tokens_of_one_generator_nearly_all_get_a_plain_hash() {
+    use sha2::Digest;
+    let draws = (0..2000_u32).map(|seed| sha2::Sha256::digest(seed.to_le_bytes()));
+    let base36 = |bytes: &[u8]| {
+        String::from_iter(bytes.iter().filter_map(|byte| char::from_digit(u32::from(*byte) % 36, 36)))
+    };
+    let tokens = draws.flat_map(|bytes| {
+        [
+            BASE64_URL_SAFE_NO_PAD.encode(&bytes[..16]),
+            base36(&bytes),
+            crate::input::sha256_hex(&bytes)[..32].to_owned(),
+        ]
+    });
+    let keyed = tokens.filter(|token| !guessing::is_unguessable(token)).count();
+    assert!(keyed <= 15, "{keyed} of 6000");
+}
+
+#[test]
+fn a_value_from_the_environment_is_tagged_by_its_variable() {
+    for (first, second) in [("alpha-111", "b%2Fravo-2"), ("zulu-999", "yankee-888")] {
+        let cookies = format!("sess={first}; sid={second}");
+        let masker = from_variables(&[("AUTH", "Bearer hunter22"), ("JAR", &cookies)]);
+        assert_eq!(
+            masker.text(&format!("Bearer hunter22, hunter22, {first}, {}", second.replace("%2F", "/"))),
+            "[secret:text:env.AUTH], [secret:text:env.AUTH.1], [secret:text:env.JAR.1], [secret:text:env.JAR.2]"
+        );
+    }
+    for twins in [[("B", "hunter22"), ("C", "hunter22")], [("A", "Bearer hunter22"), ("B", "hunter22")]] {
+        assert_eq!(from_variables(&twins).text("hunter22"), variable_mask("B"));
+        assert_eq!(from_variables(&[twins[1], twins[0]]).text("hunter22"), variable_mask("B"));
+    }
+    let odd =
+        ["A".repeat(90), "A".repeat(91), "a]b".to_owned(), "a:b".to_owned()].map(|name| variable_mask(&name));
+    assert!(odd.iter().all(|mask| mask.len() < 56 && MaskToken::parse(mask).is_some()));
+    assert!(odd[0] != odd[1] && odd[2] != odd[3]);
+}
+
+#[test]
+fn masks_are_comparable_within_one_scheme_and_key() {
+    let likes = [
+        ["[secret:text]", "[secret:number]"],
+        ["[secret:text:00001f3a]", "[secret:text:0000ffff]"],
+        ["[secret:hex32:00001f3a]", "[secret:jwt:232dbe97]"],
+        ["[secret:text:env.A]", "[secret:base64:env.B.1]"],
+        ["[secret:text:key.aaaaaa.01]", "[secret:jwt:key.aaaaaa.02]"],
+        ["[secret:text:key.bbbbbb.01]", "[secret:text:key.bbbbbb.02]"],
+    ];
+    let parse = |text| MaskToken::parse(text).unwrap();
+    for (one, other) in likes.iter().flat_map(|one| likes.iter().map(move |other| (one, other))) {
+        assert_eq!(parse(one[0]).is_comparable_with(&parse(other[1])), one == other, "{one:?} {other:?}");
+    }
+    let steady = [2, 3, 4].map(|index| parse(likes[index][1]).steady());
+    assert_eq!(steady, ["[secret:jwt:232dbe97]", "[secret:base64]", "[secret:jwt]"]);
+    for text in
+        ["[secret:]", "[secret:text:]", "[secret:text:é]", "[secret:text:key.a]", "[secret:a] [secret:b]"]
+    {
+        assert_eq!(MaskToken::parse(text), None, "{text}");
+    }
+}
+
+#[test]
+fn the_claims_of_a_jwt_that_was_brought_are_kept_without_their_secrets() {
+    let (token, given) = (jwt_of(&format!(r#"{{"role": "admin", "api_key": "{TOKEN}"}}"#)), jwt_of("{}"));
+    let mut secrets = Secrets::default();
+    secrets.give(&given);
+    for value in [&token, &given, "eyJub3QiOiJqc29uIn0.Z1x9aQ.c2ln"] {
+        secrets.learn("token", value, Origin::Brought);
+    }
+    let masker = secrets.tagging_masker(&key());
+    let content = format!(
+        r#"{{"header":{{"alg":"HS256"}},"claims":{{"role":"admin","api_key":"{}"}}}}"#,
+        brought("token", TOKEN, &key())
+    );
+    let tokens = Vec::from_iter(masker.tokens().iter().map(|(mask, json)| (mask.as_str(), json.as_str())));
+    assert_eq!(tokens, [(&*masker.text(&token), &*content)]);
+}
+
+#[test]
+fn a_mask_is_not_masked_again() {
+    for value in ["abc123", "correct-horse-battery-staple", &jwt_of("{}")] {
+        let mask = brought("token", value, &key());
+        assert_eq!(brought("", &mask, &key()), mask);
+    }
 }
 
 proptest! {

@@ -1,12 +1,9 @@
-//! What a value says for itself: whether it can be a secret, and which mask it gets.
+//! What a value says for itself: whether it can be a secret, and what shape it has.
 
-use percent_encoding::percent_decode_str;
-
-use super::{Origin, Secret, Sensitivity};
-use crate::input::sha256_hex;
+use super::{Origin, Sensitivity};
 
 /// From this length on, a token is taken to be too long to guess.
-const LONG: usize = 16;
+pub(super) const LONG: usize = 16;
 const SHORTEST_TOKEN: usize = 6;
 
 /// Labels, states and defaults that stand under credential names and all over ordinary text.
@@ -77,17 +74,17 @@ pub(super) fn is_distinctive(value: &str) -> bool {
     value.trim().chars().count() >= if is_mixed { SHORTEST_TOKEN } else { 8 } && !is_ordinary_word(value)
 }
 
-fn is_jwt(value: &str) -> bool {
+pub(super) fn is_jwt(value: &str) -> bool {
     value.starts_with("eyJ") && matches!(value.matches('.').count(), 2 | 4)
 }
 
-fn is_uuid(value: &str) -> bool {
+pub(super) fn is_uuid(value: &str) -> bool {
     value.split('-').map(str::len).eq([8, 4, 4, 4, 12])
         && value.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
 }
 
 /// Coarse on purpose: two tokens from one generator must get one shape.
-fn shape(value: &str) -> String {
+pub(super) fn shape(value: &str) -> String {
     let is_hex = value.bytes().all(|byte| byte.is_ascii_hexdigit());
     match value.len() {
         _ if is_jwt(value) => "jwt".to_owned(),
@@ -95,40 +92,5 @@ fn shape(value: &str) -> String {
         digits @ (24 | 32 | 40 | 48 | 64 | 96 | 128) if is_hex => format!("hex{digits}"),
         LONG.. => "token".to_owned(),
         _ => "text".to_owned(),
-    }
-}
-
-/// What replaces one secret.
-#[derive(Debug, Clone)]
-pub(super) struct Mask {
-    pub shape: String,
-    /// Tells two secrets of one shape apart.
-    pub tag: Option<String>,
-    /// A hash over text that holds this secret would help nobody to guess it.
-    pub unguessable: bool,
-}
-
-impl Mask {
-    pub fn of(value: &str, secret: Secret) -> Self {
-        if secret.origin == Origin::Given {
-            return Self { shape: "text".to_owned(), tag: None, unguessable: looks_random(value) };
-        }
-        // One token is spelled plainly in a body and percent-encoded in a URL or a cookie.
-        let value = percent_decode_str(value).decode_utf8_lossy();
-        let hash = sha256_hex(value.as_bytes());
-        let tag = match (value.len(), secret.sensitivity) {
-            (LONG.., _) => Some(hash[..8].to_owned()),
-            (_, Sensitivity::Password) => None,
-            // Enough to show a change, and too little to single out one guess.
-            _ => Some(format!("{:0>8}", &hash[..4])),
-        };
-        Self { shape: shape(&value), tag, unguessable: value.len() >= LONG }
-    }
-
-    pub fn spelled_as(&self, shape: &str) -> String {
-        match &self.tag {
-            Some(tag) => format!("[secret:{shape}:{tag}]"),
-            None => format!("[secret:{shape}]"),
-        }
     }
 }

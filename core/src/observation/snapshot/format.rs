@@ -11,7 +11,7 @@ use crate::document::Json;
 use crate::rules::Rule;
 
 /// The version of the snapshot format that this build writes. behavior-diff's files have none.
-pub const SNAPSHOT_VERSION: u32 = 1;
+pub const SNAPSHOT_VERSION: u32 = 2;
 
 /// Lower-case names. The values of a repeated header are joined by line feeds.
 pub type Headers = BTreeMap<String, String>;
@@ -33,6 +33,9 @@ pub struct Snapshot<'a> {
     pub folders: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rules: Vec<Rule>,
+    /// By the mask of each JWT that a reply brought: its `header` and its `claims`, with their secrets masked.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub tokens: BTreeMap<String, Json>,
     pub routes: Vec<Entry<'a>>,
 }
 
@@ -156,10 +159,13 @@ pub struct Content {
     /// Of the decompressed bytes, after masking.
     pub sha256: String,
     pub size: usize,
+    /// For a binary body: the media type that its first bytes show, or `unknown`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub format: Option<String>,
     /// A secret was masked in it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub masked: bool,
-    /// For masked text whose secrets are all too long to guess: the first 8 digits of the
+    /// For masked text whose secrets are all too random to guess: the first 8 digits of the
     /// `textHash` that behavior-diff would have stored.
     #[serde(default, rename = "unmaskedTag", skip_serializing_if = "Option::is_none")]
     pub unmasked_tag: Option<String>,

@@ -1,10 +1,12 @@
 //! The snapshot file: behavior-diff's format, with observations added beside its keys.
 
+mod failure;
 mod format;
 mod read;
 mod reply;
 mod skim;
 
+pub use failure::{FailureKind, timeout_error};
 pub use format::*;
 pub use reply::is_read;
 pub(crate) use reply::{Body, Reply, media_type};

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{BodyKind, Entry, Page, Redirect};
+use super::{BodyKind, Entry, FailureKind, Page, Redirect};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Reply<'r> {
@@ -43,10 +43,14 @@ impl Page {
 }
 
 impl<'r> Entry<'r> {
-    /// The record first. A 429 that ended the sampling is no sample.
+    /// The record first.
     pub(crate) fn replies(&'r self) -> impl Iterator<Item = Reply<'r>> {
-        let later = self.samples.iter().filter(|sample| sample.status != Some(429));
-        std::iter::once(self).chain(later).map(|own| Reply { first: self, own })
+        std::iter::once(self).chain(&self.samples).map(|own| Reply { first: self, own })
+    }
+
+    /// Whether its first request timed out.
+    pub fn timed_out(&self) -> bool {
+        Reply { first: self, own: self }.failure() == Some(FailureKind::Timeout)
     }
 }
 
@@ -59,6 +63,10 @@ impl<'r> Reply<'r> {
                 Err(error.as_ref().or(self.first.error.as_ref()).map_or("no reply", String::as_str))
             }
         }
+    }
+
+    pub(crate) fn failure(self) -> Option<FailureKind> {
+        self.answer().err().map(FailureKind::of)
     }
 
     pub(crate) fn window(self) -> Option<(i64, i64)> {
@@ -112,7 +120,7 @@ impl<'r> Reply<'r> {
 
     pub(crate) fn has_body_of(self, other: Self) -> bool {
         let described =
-            |reply: Self| (reply.content_type(), &reply.with_body().content, &reply.with_body().text);
+            |reply: Self| (reply.content_type(), reply.kind(), reply.raw_hash(), &reply.with_body().text);
         // A body that was known from the other side when it was read is the very same slice.
         let (ours, theirs) = (self.stored_body(), other.stored_body());
         described(self) == described(other) && (std::ptr::eq(ours, theirs) || ours == theirs)
@@ -125,6 +133,12 @@ impl<'r> Reply<'r> {
 
     pub(crate) fn kind(self) -> Option<BodyKind> {
         self.with_body().content.as_ref().map(|content| content.kind)
+    }
+
+    /// The media type that the first bytes of a binary body show, or `unknown`. Version 1 has none.
+    #[allow(dead_code, reason = "for the comparison of binary bodies")]
+    pub(crate) fn format(self) -> Option<&'r str> {
+        self.with_body().content.as_ref()?.format.as_deref()
     }
 
     pub(crate) fn body(self) -> Body<'r> {
