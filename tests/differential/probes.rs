@@ -117,7 +117,18 @@ fn a_secret_from_the_environment_is_in_no_artifact() {
     let repo = Repo::probing("echo $DEPLOY_TOKEN; echo $DATABASE_URL >&2", "echo got $DEPLOY_TOKEN");
     let mut command = repo.command(&LAST_COMMIT);
     command.env("DEPLOY_TOKEN", "hush-1234").env("DATABASE_URL", "postgres://ada:hush@db/shop");
-    let run = Run::of(&mut command).exits(1).says("got [secret:text]");
+    let run = Run::of(&mut command).exits(1).says("got [secret:text:env.DEPLOY_TOKEN]");
     assert!(!format!("{run:?}").contains("hush"));
     repo.paste("grep -r hush .codedecay").exits(1);
+}
+
+#[test]
+fn late_output_is_compared_or_named_as_missing() {
+    let late = |word| format!("(sleep 1.3; echo {word}) & echo started");
+    let config = |timeout: u32| json!({"probes": [{"name": "p", "command": "sh p.sh", "timeoutMs": timeout, "rerun": 1}]});
+    let report = Repo::with(config(60_000), &[("p.sh", &late("one"), &late("two"))]).report(&[], 1);
+    assert_eq!(report["results"][0]["head"]["stdout"], "started\ntwo\n");
+
+    let report = Repo::with(config(1500), &[("p.sh", "true", "sleep 600 &")]).report(&[], 0);
+    assert_notes(&report, "later output was not compared");
 }

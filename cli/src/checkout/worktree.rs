@@ -1,0 +1,189 @@
+//! One commit checked out in a temporary folder, with its submodules.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+use super::git::{CHECKOUT_VARIABLES, Git, output_of};
+use super::repository::Repository;
+use super::restore::{self, SavedTree};
+use super::scratch::{Scratch, take_turn};
+use crate::parallel::lock;
+use crate::process::{self, Ending, Keep, Process};
+
+/// The user's settings for their own checkout would leave files out, or start a watcher.
+const PLAIN_CHECKOUT: [&str; 6] =
+    ["-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false", "-c", "submodule.recurse=false"];
+
+pub struct Worktree<'s> {
+    repository: &'s Repository,
+    scratch: &'s Scratch,
+    side: String,
+    root: PathBuf,
+    /// Where commands run.
+    folder: PathBuf,
+    /// Where git keeps this worktree's `HEAD`, index and submodules.
+    git_folder: PathBuf,
+    /// From before any file was checked out.
+    empty: RestorePoint,
+}
+
+/// A worktree as it was, for [`Worktree::restore`]. Dropping it frees the copy.
+pub struct RestorePoint(Mutex<Saved>);
+
+struct Saved {
+    files: SavedTree,
+    git_folder: SavedTree,
+}
+
+impl RestorePoint {
+    fn new(root: &Path, git_folder: &Path, scratch: &Scratch) -> Result<Self> {
+        let save = |folder| SavedTree::save(folder, scratch.folder());
+        Ok(Self(Mutex::new(Saved { files: save(root)?, git_folder: save(git_folder)? })))
+    }
+}
+
+/// Starting afresh in place. Nothing may run in the worktree meanwhile.
+#[allow(dead_code, reason = "for fresh starts of a side")]
+impl Worktree<'_> {
+    pub fn save(&self) -> Result<RestorePoint> {
+        RestorePoint::new(&self.root, &self.git_folder, self.scratch)
+    }
+
+    /// Puts back the files, the index and `HEAD`, and touches only what differs.
+    pub fn restore(&self, point: &RestorePoint) -> Result<()> {
+        let mut saved = lock(&point.0);
+        process::uninterrupted(|| {
+            saved.files.restore()?;
+            let _turn = take_turn(&self.repository.git_folder)?;
+            saved.git_folder.restore()
+        })
+    }
+
+    /// Empties the folder, and checks the commit out anew.
+    pub fn check_out_again(&self) -> Result<()> {
+        self.restore(&self.empty)?;
+        self.check_out()
+    }
+
+    /// Equal for as long as nothing changes the worktree. A restore is a change too.
+    pub fn state(&self) -> u64 {
+        restore::state(&[&self.root, &self.git_folder], self.scratch.folder())
+    }
+}
+
+impl<'s> Worktree<'s> {
+    /// Every side's folder has the checkout's name, since tools name projects after their folder.
+    pub fn add(
+        repository: &'s Repository,
+        scratch: &'s Scratch,
+        side: &str,
+        commit: &str,
+        project: &Path,
+    ) -> Result<Self> {
+        let failed = || format!("cannot check out {commit}");
+        let root = scratch.folder().join(side).join(repository.root.file_name().unwrap_or("root".as_ref()));
+        let folder = root.components().chain(project.components()).collect();
+        let git_folder = register(repository, &root, commit).with_context(failed)?;
+        let empty = RestorePoint::new(&root, &git_folder, scratch).with_context(failed)?;
+        let worktree = Self { repository, scratch, side: side.to_owned(), root, folder, git_folder, empty };
+        worktree.check_out().with_context(failed)?;
+        Ok(worktree)
+    }
+
+    /// The places that a command's output may name.
+    pub fn folders(&self) -> Vec<String> {
+        vec![self.root.display().to_string()]
+    }
+
+    /// Starts `script` under `/bin/sh`. `part` names the probe or service that it belongs to.
+    pub fn start(&self, script: &str, part: &str, port: Option<u16>, keep: Keep) -> Result<Process, String> {
+        let mut command = Command::new("/bin/sh");
+        command.arg("-c").arg(script).current_dir(&self.folder).env("PWD", &self.folder).env("CI", "1");
+        command.envs(port.map(|port| ("PORT", port.to_string())));
+        for name in CHECKOUT_VARIABLES {
+            command.env_remove(name);
+        }
+        if !self.folder.is_dir() {
+            let project = self.folder.strip_prefix(&self.root).unwrap_or(&self.folder);
+            return Err(format!("the folder {} is not in this commit", project.display()));
+        }
+        Process::start(command, self.scratch.mark(part), keep)
+            .map_err(|error| format!("cannot start /bin/sh: {error}"))
+    }
+
+    fn check_out(&self) -> Result<()> {
+        self.git(&self.root, &["read-tree", "--reset", "-u", "HEAD"])?;
+        self.add_submodules(&self.root, &self.repository.root, &self.repository.own_git_folder)
+    }
+
+    /// Copies each submodule from the user's own clone of it, and fetches only what that lacks.
+    /// Settings go on the command line, because `submodule init` would edit the user's config.
+    fn add_submodules(&self, folder: &Path, users_folder: &Path, users_git_folder: &Path) -> Result<()> {
+        if !folder.join(".gitmodules").is_file() {
+            return Ok(());
+        }
+        let git = Git::at(folder);
+        let listed =
+            git.text(&["config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$"]);
+        for (key, path) in listed.unwrap_or_default().split('\0').filter_map(|entry| entry.split_once('\n')) {
+            let name =
+                key.strip_prefix("submodule.").and_then(|key| key.strip_suffix(".path")).unwrap_or(key);
+            let staged = git.text(&["--literal-pathspecs", "ls-files", "--stage", "--", path])?;
+            let Some(commit) = staged.strip_prefix("160000 ").and_then(|rest| rest.split(' ').next()) else {
+                continue;
+            };
+            let clones = [users_git_folder.join("modules").join(name), users_folder.join(path).join(".git")];
+            let has_commit = |clone: &&PathBuf| {
+                git.bytes(&[
+                    &format!("--git-dir={}", clone.display()),
+                    "--work-tree=.",
+                    "cat-file",
+                    "-e",
+                    commit,
+                ])
+                .is_ok()
+            };
+            let clone = clones.iter().find(has_commit);
+            let mut settings = vec![format!("submodule.{name}.active=true")];
+            if let Some(clone) = clone {
+                settings.extend([
+                    format!("submodule.{name}.url={}", clone.display()),
+                    "protocol.file.allow=always".to_owned(),
+                ]);
+            }
+            let mut args: Vec<_> = settings.iter().flat_map(|setting| ["-c", setting]).collect();
+            args.extend(["submodule", "update", "--quiet", "--checkout", "--", path]);
+            self.git(folder, &args).with_context(|| format!("submodule {path}"))?;
+            self.add_submodules(&folder.join(path), &users_folder.join(path), clone.unwrap_or(&clones[0]))?;
+        }
+        Ok(())
+    }
+
+    /// As a watched process, so that an interrupt ends it before its folder is removed.
+    fn git(&self, folder: &Path, args: &[&str]) -> Result<()> {
+        let command = Git::at(folder).command(&[&PLAIN_CHECKOUT, args].concat());
+        let process = Process::start(command, self.scratch.mark(&format!("git-{}", self.side)), Keep::Log)?;
+        let ending = process.finish(Duration::MAX);
+        let log = process.take_log();
+        ensure!(ending == Ending::Exited(0), "git: {}", String::from_utf8_lossy(&log).trim());
+        Ok(())
+    }
+}
+
+/// Makes an empty worktree at `root`, and returns its git folder.
+fn register(repository: &Repository, root: &Path, commit: &str) -> Result<PathBuf> {
+    let mut add = repository.git.command(&PLAIN_CHECKOUT);
+    add.args(["worktree", "add", "--quiet", "--detach", "--no-checkout"]).arg(root).arg(commit);
+    process::uninterrupted(|| take_turn(&repository.git_folder).and_then(|_turn| output_of(&mut add)))?;
+
+    let link = std::fs::read(root.join(".git"))?;
+    let path =
+        link.trim_ascii_end().strip_prefix(b"gitdir: ").context("git wrote a .git file with no `gitdir`")?;
+    Ok(root.join(OsStr::from_bytes(path)).canonicalize()?)
+}

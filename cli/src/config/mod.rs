@@ -1,0 +1,13 @@
+//! The files that users write, parsed into types.
+
+#[cfg(unix)]
+pub mod changes;
+#[cfg_attr(not(unix), allow(dead_code, reason = "only its schema is printed there"))]
+pub mod differential;
+pub mod mask_key;
+#[cfg(unix)]
+pub mod project;
+pub mod render;
+#[cfg_attr(not(unix), allow(dead_code, reason = "only its schema is printed there"))]
+pub mod rerun;
+pub mod routes;

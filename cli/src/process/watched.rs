@@ -1,0 +1,236 @@
+//! One running command, with its output. It leads a process group of its own, which is ended as a whole.
+
+use std::collections::BTreeSet;
+use std::io::Read;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, Stdio};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rustix::process::Signal;
+use samediff_core::limits::{MIB, OUTPUT_BYTES};
+
+use super::children;
+use super::leftovers::{GRACE, Leftovers, MARK_VARIABLE, is_alive};
+use crate::parallel::lock;
+
+/// How long the background jobs of a command may go on printing what is compared.
+const LATE_OUTPUT: Duration = Duration::from_secs(5);
+/// How long the last words of a command that failed are waited for.
+const LAST_WORDS: Duration = Duration::from_secs(1);
+/// Enough to read what is in a pipe already.
+const DRAIN: Duration = Duration::from_millis(100);
+const LOG_BYTES: usize = MIB;
+
+static GROUPS: Mutex<BTreeSet<i32>> = Mutex::new(BTreeSet::new());
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Keep {
+    /// Both streams, apart and whole, up to the limit.
+    Output,
+    /// The end of both streams, mixed.
+    Log,
+}
+
+/// What a command printed.
+#[derive(Default)]
+pub struct Streams {
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+/// Whether what a command printed so far is all that it will print.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Completeness {
+    Whole,
+    /// Something that the command started still holds its output.
+    StillOpen,
+}
+
+#[derive(Clone, Copy)]
+enum Stream {
+    Stdout,
+    Stderr,
+}
+
+#[derive(Default)]
+struct State {
+    streams: Streams,
+    closed_streams: usize,
+    overflowed: bool,
+    /// As a shell reports it: 128 plus the signal, for a process that a signal ended.
+    exit_code: Option<i32>,
+}
+
+impl State {
+    fn is_closed(&self) -> bool {
+        self.closed_streams == 2
+    }
+}
+
+#[derive(Default)]
+struct Shared {
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+impl Shared {
+    fn update(&self, change: impl FnOnce(&mut State)) {
+        change(&mut lock(&self.state));
+        self.changed.notify_all();
+    }
+
+    fn collect(&self, mut pipe: impl Read, stream: Stream, keep: Keep) {
+        let mut chunk = vec![0; 1 << 16];
+        while let Ok(length @ 1..) = pipe.read(&mut chunk) {
+            self.update(|state| {
+                let kept = match (keep, stream) {
+                    (Keep::Output, Stream::Stderr) => &mut state.streams.stderr,
+                    _ => &mut state.streams.stdout,
+                };
+                if keep == Keep::Log && kept.len() > 2 * LOG_BYTES {
+                    kept.drain(..kept.len() - LOG_BYTES);
+                }
+                if kept.len() + length > OUTPUT_BYTES {
+                    state.overflowed = true;
+                } else {
+                    kept.extend_from_slice(&chunk[..length]);
+                }
+            });
+        }
+        self.update(|state| state.closed_streams += 1);
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Ending {
+    Exited(i32),
+    TimedOut,
+    /// It printed more than the limit.
+    Overflowed,
+}
+
+/// A running command. Dropping it ends the command and all that it started.
+pub struct Process {
+    group: i32,
+    mark: String,
+    keep: Keep,
+    shared: Arc<Shared>,
+}
+
+impl Process {
+    /// `mark` is `RUN/PART`, and no other command that runs now has it.
+    pub fn start(mut command: Command, mark: String, keep: Keep) -> std::io::Result<Self> {
+        command.env(MARK_VARIABLE, &mark).process_group(0);
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut groups = lock(&GROUPS);
+        let (mut child, awaited) = children::spawn(&mut command)?;
+        let group = child.id().cast_signed();
+        groups.insert(group);
+        drop(groups);
+
+        let shared = Arc::<Shared>::default();
+        let [for_stdout, for_stderr, for_exit] = [(); 3].map(|()| Arc::clone(&shared));
+        let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
+        thread::spawn(move || stdout.map(|pipe| for_stdout.collect(pipe, Stream::Stdout, keep)));
+        thread::spawn(move || stderr.map(|pipe| for_stderr.collect(pipe, Stream::Stderr, keep)));
+        thread::spawn(move || {
+            let code = child
+                .wait()
+                .ok()
+                .and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal)));
+            drop(awaited);
+            for_exit.update(|state| state.exit_code = code.or(Some(-1)));
+        });
+        Ok(Self { group, mark, keep, shared })
+    }
+
+    /// Waits for the command and its last output. A command that did not exit is ended.
+    pub fn finish(&self, timeout: Duration) -> Ending {
+        let started = Instant::now();
+        let exit_code =
+            self.wait_until(timeout, |state| state.exit_code.is_some() || state.overflowed).exit_code;
+        let linger = match (exit_code, self.keep) {
+            (None, _) => Duration::ZERO,
+            (Some(_), Keep::Output) => timeout.saturating_sub(started.elapsed()).clamp(DRAIN, LATE_OUTPUT),
+            // A daemon that it started may hold the pipe for good.
+            (Some(0), Keep::Log) => DRAIN,
+            (Some(_), Keep::Log) => LAST_WORDS,
+        };
+        let overflowed = self.wait_until(linger, |state| state.is_closed() || state.overflowed).overflowed;
+        match exit_code {
+            Some(code) if !overflowed => Ending::Exited(code),
+            _ => {
+                self.stop();
+                if overflowed { Ending::Overflowed } else { Ending::TimedOut }
+            }
+        }
+    }
+
+    /// The exit code, if the command dies within `time`. One that exits with 0 and leaves a
+    /// server running in the background has not died.
+    pub fn dies_within(&self, time: Duration) -> Option<i32> {
+        let code = self.wait_until(time, |state| state.exit_code.is_some()).exit_code?;
+        let lives_on = code == 0 && Leftovers::marked(&[self.group], &self.mark).exist();
+        if lives_on {
+            thread::sleep(time);
+        }
+        (!lives_on).then_some(code)
+    }
+
+    /// Ends the command and all that it started, and waits for its last output.
+    pub fn stop(&self) {
+        let is_done = |state: &State| state.exit_code.is_some() && state.is_closed();
+        Leftovers::marked(&[self.group], &self.mark).signal(Signal::TERM);
+        drop(self.wait_until(GRACE, is_done));
+        Leftovers::marked(&[self.group], &self.mark).signal(Signal::KILL);
+        drop(self.wait_until(GRACE, is_done));
+    }
+
+    /// Takes what it has printed so far, under [`Keep::Log`].
+    pub fn take_log(&self) -> Vec<u8> {
+        self.take_streams().0.stdout
+    }
+
+    /// Takes what it has printed so far, under [`Keep::Output`].
+    pub fn take_streams(&self) -> (Streams, Completeness) {
+        let mut state = lock(&self.shared.state);
+        let completeness = if state.is_closed() { Completeness::Whole } else { Completeness::StillOpen };
+        (std::mem::take(&mut state.streams), completeness)
+    }
+
+    fn wait_until(&self, time: Duration, done: impl Fn(&State) -> bool) -> MutexGuard<'_, State> {
+        let waited =
+            self.shared.changed.wait_timeout_while(lock(&self.shared.state), time, |state| !done(state));
+        waited.unwrap_or_else(PoisonError::into_inner).0
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // Searching for marks is slow, so a quiet daemon is left for the end of its side.
+        if is_alive(self.group) || !lock(&self.shared.state).is_closed() {
+            self.stop();
+        }
+        lock(&GROUPS).remove(&self.group);
+    }
+}
+
+/// Does a short piece of work that the clean-up after an interrupt must wait for.
+pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
+    let _groups = lock(&GROUPS);
+    work()
+}
+
+/// Ends every command of this run. While the result lives, no command can start or be seen to end.
+pub fn stop_all(run: &str) -> impl Sized + use<> {
+    let groups = lock(&GROUPS);
+    Leftovers::of_own_run(&Vec::from_iter(groups.iter().copied()), run).stop();
+    groups
+}
+
+/// The groups of the commands that have not been dropped.
+pub fn running_groups() -> Vec<i32> {
+    lock(&GROUPS).iter().copied().collect()
+}
