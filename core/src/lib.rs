@@ -42,17 +42,19 @@ pub mod contract;
 #[doc(hidden)]
 pub mod plan;
 
-mod noise;
+mod compare;
 
 #[doc(hidden)]
-pub mod compare;
+pub mod evidence;
+
+#[doc(hidden)]
+pub mod experiment;
 
 #[doc(hidden)]
 pub mod report;
 
-pub use compare::{Snapshots, compare_json};
 pub use contract::Spec;
 pub use error::Error;
 pub use input::Input;
 pub use options::Options;
-pub use report::{FailOn, Format, Report, Verdict, compare_openapi};
+pub use report::{FailOn, Format, Report, Snapshots, Verdict, compare_json, compare_openapi};

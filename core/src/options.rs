@@ -69,6 +69,13 @@ impl Options {
         if self.strict { &[] } else { &self.rules }
     }
 
+    /// The active rules, with those that a snapshot stores.
+    #[doc(hidden)]
+    pub fn rules_with(&self, stored: &[Rule]) -> Vec<Rule> {
+        let stored = stored.iter().filter(|rule| !self.strict && !self.rules.contains(rule));
+        self.active_rules().iter().chain(stored).cloned().collect()
+    }
+
     /// Does `work` for both sides, at once where the host allows it.
     pub(crate) fn both<I: Sync, T: Send>(&self, sides: Sides<I>, work: impl Fn(&I) -> T + Sync) -> Sides<T> {
         let (mut base, mut head) = (None, None);

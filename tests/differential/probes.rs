@@ -45,35 +45,98 @@ fn all_output_is_compared_exactly() {
 }
 
 #[test]
-fn base_runs_again_only_after_a_difference_and_only_if_it_may() {
-    let probe = json!({"name": "p", "command": "sh p.sh"});
-    for (probe, head, runs) in [
-        (probe.clone(), "echo a", 2),
-        (probe, "echo b", 3),
-        (json!({"name": "p", "command": "sh p.sh", "rerun": false}), "echo b", 2),
-        (json!({"name": "p", "command": "sh p.sh", "timeoutMs": 2000}), "sleep 600", 2),
+fn both_sides_run_again_only_after_a_difference_and_as_often_as_they_may() {
+    let probe = |keys: Value| {
+        let mut probe = json!({"name": "p", "command": "sh p.sh"});
+        probe.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
+        probe
+    };
+    for (keys, head, runs) in [
+        (json!({}), "echo a", 2),
+        (json!({}), "echo b", 16),
+        (json!({"rerun": 3}), "echo b", 6),
+        (json!({"rerun": false}), "echo b", 2),
+        (json!({"timeoutMs": 2000}), "sleep 600", 2),
     ] {
-        let repo = counting(probe, "echo a", head);
+        let repo = counting(probe(keys), "echo a", head);
         repo.report(&[], i32::from(head != "echo a"));
         assert_eq!(repo.outside("runs").lines().count(), runs, "{head}");
     }
 }
 
 #[test]
-fn a_duration_that_came_out_equal_gets_more_reruns() {
+fn a_duration_that_came_out_equal_gets_more_runs() {
     let script = "case $(wc -l < \"$OUTSIDE/runs\" | tr -d ' ') in 2) n=13;; 5) n=11;; *) n=12;; esac; echo \"took ${n}ms\"";
-    counting(json!({"name": "p", "command": "sh p.sh"}), script, script).report(&[], 0);
+    let report = counting(json!({"name": "p", "command": "sh p.sh"}), script, script).report(&[], 0);
+    assert!(report.get("unsettled").is_none(), "{:#}", report["unsettled"]);
 }
 
 #[test]
-fn a_rerun_has_a_fresh_worktree_with_setup_and_what_earlier_probes_built() {
-    let probes = json!([{"name": "build", "command": "cp made built"}, {"name": "use", "command": "cat built && echo pid $$"}]);
-    let repo = Repo::with(
-        json!({"setup": "echo once >> made; echo ran >> \"$OUTSIDE/setups\"", "probes": probes}),
-        &[],
-    );
-    assert!(repo.report(&[], 0)["results"][1]["head"]["stdout"].as_str().unwrap().starts_with("once\npid"));
-    assert_eq!(repo.outside("setups").lines().count(), 3);
+fn progress_names_what_is_being_settled_and_the_report_how_often_it_showed() {
+    let repo = Repo::probing("echo '{\"n\": 1}'", "echo '{\"n\": 2}'");
+    for format in ["text", "markdown", "html", "junit", "sarif"] {
+        let run = repo.run(&[&LAST_COMMIT[..4], &["--format", format]].concat()).exits(1);
+        assert!(run.stdout.contains("in 8 of 8 starts"), "{}", run.stdout);
+        assert!(run.stderr.contains("start 8 of head: probe p, to settle n"), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn a_place_that_one_run_showed_is_listed_as_unsettled() {
+    let script = "[ $(wc -l < \"$OUTSIDE/runs\") -eq 2 ] && echo odd || echo usual";
+    for format in ["text", "markdown", "html", "junit"] {
+        let repo = counting(json!({"name": "p", "command": "sh p.sh"}), script, script);
+        let run = repo.run(&[&LAST_COMMIT[..4], &["--format", format]].concat()).exits(0);
+        run.says("1 place unsettled")
+            .says("usual → odd")
+            .says("in 0 of 8 starts of base, and 1 of 8 of head");
+    }
+}
+
+#[test]
+fn a_fresh_start_has_what_setup_left_and_what_earlier_probes_built() {
+    let probes = json!([
+        {"name": "quiet", "command": "echo ran >> \"$OUTSIDE/quiet\""},
+        {"name": "build", "command": "cat made >> built"},
+        {"name": "use", "command": "cat built; echo spoilt > made; cat side"},
+    ]);
+    let setup = "echo once >> made; echo ran >> \"$OUTSIDE/setups\"";
+    let repo = Repo::with(json!({"setup": setup, "probes": probes}), &[("side", "old", "new")]);
+    let report = repo.report(&[], 1);
+    let folder = report["results"][2]["artifacts"]["directory"].as_str().unwrap();
+    assert_eq!(repo.read(&format!("{folder}/head.8.stdout.txt")), "once\nnew");
+    assert_eq!(["setups", "quiet"].map(|file| repo.outside(file).lines().count()), [2, 2]);
+}
+
+#[test]
+fn what_setup_drew_at_random_is_no_change() {
+    let setup = "python3 -c 'import uuid; print(uuid.uuid4())' > seed";
+    let report = Repo::with(json!({"setup": setup, "probes": [{"name": "p", "command": "cat seed"}]}), &[])
+        .report(&[], 0);
+    assert!(report.get("unsettled").is_none(), "{:#}", report["unsettled"]);
+}
+
+#[test]
+fn a_setup_that_installs_outside_its_worktree_hides_no_change() {
+    let config = json!({"setup": "cp side \"$OUTSIDE\"", "probes": [{"name": "p", "command": "cat \"$OUTSIDE/side\""}]});
+    let report = Repo::with(config, &[("side", "old", "new")]).report(&[], 1);
+    assert_eq!(texts(&report["causes"], "summary"), ["text: old → new"]);
+    assert_notes(&report, "install outside its worktree");
+}
+
+#[test]
+fn a_daemon_that_setup_starts_serves_every_start_of_its_own_side() {
+    let setup = "mkfifo pipe; (while :; do cat side > pipe; done) > /dev/null 2>&1 &";
+    let config = json!({"setup": setup, "probes": [{"name": "p", "command": "head -c 3 pipe", "rerun": 3}]});
+    let report = Repo::with(config, &[("side", "old", "new")]).report(&[], 1);
+    assert_eq!(report["causes"][0]["starts"]["head"], json!({"seen": 3, "of": 3}));
+}
+
+#[test]
+fn a_later_run_that_fails_is_named_and_is_no_evidence() {
+    let script = "[ $(wc -l < \"$OUTSIDE/runs\") -eq 3 ] && exit 127; echo pid $$";
+    let report = counting(json!({"name": "p", "command": "sh p.sh"}), script, script).report(&[], 0);
+    assert_notes(&report, "start 2 of head failed, and is no evidence");
 }
 
 #[test]
@@ -124,7 +187,7 @@ fn a_secret_from_the_environment_is_in_no_artifact() {
 
 #[test]
 fn late_output_is_compared_or_named_as_missing() {
-    let late = |word| format!("(sleep 1.3; echo {word}) & echo started");
+    let late = |word| format!("(sleep 0.1; echo {word}) & echo started");
     let config = |timeout: u32| json!({"probes": [{"name": "p", "command": "sh p.sh", "timeoutMs": timeout, "rerun": 1}]});
     let report = Repo::with(config(60_000), &[("p.sh", &late("one"), &late("two"))]).report(&[], 1);
     assert_eq!(report["results"][0]["head"]["stdout"], "started\ntwo\n");

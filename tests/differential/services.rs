@@ -56,14 +56,34 @@ fn a_database_outside_the_worktree_needs_reset() {
 }
 
 #[test]
-fn a_service_starts_a_third_time_only_for_evidence() {
+fn a_service_starts_again_only_for_evidence() {
     for (service, code, starts) in
-        [(json!({"routes": [{"path": "/ready"}]}), 0, 2), (json!({}), 0, 3), (json!({"rerun": false}), 1, 2)]
+        [(json!({"routes": [{"path": "/ready"}]}), 0, 2), (json!({}), 0, 4), (json!({"rerun": false}), 1, 2)]
     {
         let repo = unchanged(service);
         repo.report(&[], code);
         assert_eq!(repo.outside("pids").lines().count(), starts);
     }
+}
+
+#[test]
+fn compare_reaches_the_verdict_of_the_run_from_its_artifacts() {
+    let settings = [json!({"user": {"age": 36, "rank": 1}}), json!({"user": {"age": 37, "rank": 2}})];
+    let repo = serving(json!({"rerun": 3}), settings, &[]);
+    repo.write("rules.yml", "[{ignore: $.rank, reason: ranked live}]");
+    let report = repo.report(&["--rules", "rules.yml"], 1);
+    let service = &report["services"][0];
+    assert_eq!(
+        (&service["starts"], texts(&service["causes"], "summary")),
+        (&json!({"base": 3, "head": 3}), vec!["age: 36 → 37"])
+    );
+
+    let folder = service["artifactsDirectory"].as_str().unwrap();
+    let again = repo
+        .paste(&format!("samediff compare --json {folder}/base.snapshot.json {folder}/head.snapshot.json"))
+        .exits(2)
+        .json();
+    assert_eq!((&again["causes"], &again["noise"]), (&service["causes"], &service["noise"]));
 }
 
 #[test]

@@ -69,7 +69,6 @@ impl Scratch {
     }
 
     /// Whether anything that a command started still runs.
-    #[allow(dead_code, reason = "for fresh starts of a side")]
     pub fn has_leftovers(&self) -> bool {
         Leftovers::of_own_run(&process::running_groups(), &self.claim.name).exist()
     }

@@ -49,7 +49,6 @@ impl RestorePoint {
 }
 
 /// Starting afresh in place. Nothing may run in the worktree meanwhile.
-#[allow(dead_code, reason = "for fresh starts of a side")]
 impl Worktree<'_> {
     pub fn save(&self) -> Result<RestorePoint> {
         RestorePoint::new(&self.root, &self.git_folder, self.scratch)

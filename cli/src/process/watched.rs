@@ -15,8 +15,8 @@ use super::children;
 use super::leftovers::{GRACE, Leftovers, MARK_VARIABLE, is_alive};
 use crate::parallel::lock;
 
-/// How long the background jobs of a command may go on printing what is compared.
-const LATE_OUTPUT: Duration = Duration::from_secs(5);
+/// How long the background jobs of a command may go on printing what is compared. Every start pays it.
+const LATE_OUTPUT: Duration = Duration::from_secs(1);
 /// How long the last words of a command that failed are waited for.
 const LAST_WORDS: Duration = Duration::from_secs(1);
 /// Enough to read what is in a pipe already.

@@ -6,5 +6,5 @@ mod sequence;
 mod tokens;
 
 pub(crate) use items::{Alignment, Hints, align_items};
-pub(crate) use sequence::gaps;
+pub(crate) use sequence::common;
 pub(crate) use tokens::align_tokens;

@@ -1,19 +1,18 @@
-//! Comparing observations: documents, probe outputs and snapshots.
+//! Finds the places at which samples differ, and gives each place's value in every sample.
 //!
-//! Each part of an observation is read as a tree and walked beside its counterpart, with base's
-//! other samples in hand as evidence. What no evidence explains is grouped into causes.
+//! Nothing here judges or words a difference. A place whose samples differ within one side is handed on like
+//! any other, since only evidence can say what that means.
 
-mod causes;
-mod documents;
-mod finding;
-mod http;
-mod legacy;
-mod probe;
-mod samples;
-mod screenshot;
-mod texts;
+mod difference;
+mod lists;
+mod objects;
+pub(crate) mod screenshot;
+mod slots;
+mod spans;
+mod trail;
 mod walk;
 
-pub use documents::compare_json;
-pub use http::Snapshots;
-pub use probe::{ProbeRun, compare_probe};
+pub(crate) use difference::{Company, Difference, Order, Presence, Scalar, What};
+pub(crate) use spans::{Cut, Span, SpanForm, spans};
+pub(crate) use trail::{Step, Trail};
+pub(crate) use walk::{Lens, Pairing, differences};

@@ -1,5 +1,6 @@
 //! Each kind of text as a tree, so that one diff and one noise model serve them all.
 
+use super::markup::Spacing;
 use super::{Document, Json, markup, table};
 use crate::limits::BODY_VALUES;
 
@@ -12,6 +13,8 @@ pub(crate) enum Dialect {
     /// An array of lines.
     Lines,
     Html,
+    /// HTML with its white space as it was written.
+    SpacedHtml,
     Xml,
     /// Values separated by this byte.
     Table(u8),
@@ -37,7 +40,12 @@ impl Dialect {
     }
 
     pub(crate) fn is_markup(self) -> bool {
-        matches!(self, Self::Html | Self::Xml)
+        matches!(self, Self::Html | Self::SpacedHtml | Self::Xml)
+    }
+
+    /// Whether its strings are running text, in which each edit is a place of its own.
+    pub(crate) fn is_prose(self) -> bool {
+        self == Self::Lines || self.is_markup()
     }
 
     /// Whether the text has more lines, or commas between values, than a tree may have.
@@ -52,7 +60,8 @@ impl Dialect {
             Self::Json | Self::Headers => return Document::from_json(text).ok(),
             Self::JsonLines => json_lines(text)?,
             Self::Lines => Json::of(&text.split('\n').collect::<Vec<_>>()).as_str().to_owned(),
-            Self::Html => markup::html(text)?.to_string(),
+            Self::Html => markup::html(text, Spacing::Collapsed)?.to_string(),
+            Self::SpacedHtml => markup::html(text, Spacing::Kept)?.to_string(),
             Self::Xml => markup::xml(text)?.to_string(),
             Self::Table(separator) => table::read(text, separator)?,
         };

@@ -19,8 +19,18 @@ const VOID: [&str; 13] =
 /// Elements in which line breaks count.
 const VERBATIM: [&str; 4] = ["pre", "script", "style", "textarea"];
 
+/// What becomes of the white space in a text.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Spacing {
+    /// One space between words, and none around them.
+    #[default]
+    Collapsed,
+    Kept,
+}
+
 #[derive(Default)]
 struct Builder {
+    spacing: Spacing,
     /// Each open element with the siblings that came before it.
     open: Vec<(Map<String, Value>, Vec<Value>)>,
     children: Vec<Value>,
@@ -36,6 +46,8 @@ impl Builder {
         let text = std::mem::take(&mut self.text);
         if VERBATIM.contains(&self.innermost()) {
             self.children.extend(text.lines().map(Value::from));
+        } else if self.spacing == Spacing::Kept && !text.is_empty() {
+            self.children.push(text.into());
         } else if !text.trim_ascii().is_empty() {
             self.children.push(text.split_ascii_whitespace().collect::<Vec<_>>().join(" ").into());
         }
@@ -96,11 +108,11 @@ fn is_ended_by(open: &str, next: &str) -> bool {
     }
 }
 
-pub(super) fn html(source: &str) -> Option<Value> {
+pub(super) fn html(source: &str, spacing: Spacing) -> Option<Value> {
     let string = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     let mut emitter = DefaultEmitter::default();
     emitter.naively_switch_states(true);
-    let mut builder = Builder::default();
+    let mut builder = Builder { spacing, ..Builder::default() };
     for token in Tokenizer::new_with_emitter(source, emitter).flatten() {
         match token {
             Token::StartTag(tag) => {
@@ -169,7 +181,8 @@ mod tests {
     fn unclosed_and_void_elements_do_not_nest() {
         let item = |text: &str| json!({"<": "li", ">": [text]});
         let list = json!({"<": "ul", "@id": "a", ">": [item("one two"), item("&")]});
-        let tree = super::html("<br><UL id=a><li>one\n two<li>&amp;</ul>").unwrap();
+        let tree =
+            super::html("<br><UL id=a><li>one\n two<li>&amp;</ul>", super::Spacing::Collapsed).unwrap();
         assert_eq!(tree, json!([{"<": "br", ">": []}, list]));
     }
 }

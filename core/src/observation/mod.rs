@@ -1,4 +1,5 @@
 //! What was seen: replies, pages and the output of commands, with secrets masked. Nothing here concludes.
 
+pub(crate) mod sample;
 pub mod secrets;
 pub mod snapshot;

@@ -1,26 +1,35 @@
 //! The one value that every comparison yields and every format renders.
 
-pub(crate) mod behavior_diff;
+mod behavior_diff;
+mod causes;
 mod contract;
 pub mod differential;
+mod documents;
+mod json_changes;
 mod model;
+mod probe;
 mod render;
 mod rule_notes;
 mod saved;
 mod schema;
+mod snapshots;
 mod status;
 
 use serde::Serialize;
 
 pub use contract::{FailOn, compare_openapi};
+pub use documents::compare_json;
 pub use model::*;
+pub use probe::compare_probe;
 pub use render::Format;
 pub(crate) use rule_notes::{unused_accepts, unused_note};
 pub use schema::report_schema;
+pub use snapshots::{Snapshots, compare_starts};
 pub(crate) use status::Status;
 
 pub use crate::contract::Location;
 pub use crate::contract::conformance::{Coverage, MissedOperation};
+pub use crate::evidence::{Evidence, Harm, Images, Part, Place, StartCount, Starts};
 pub use crate::input::{InputDigest, Role};
 
 use behavior_diff::{CompareResult, JsonChanges};

@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Coverage, InputDigest, Location};
 use crate::document::Json;
+use crate::evidence::{Evidence, Harm, Part, Place, Starts};
 use crate::sides::Sides;
+use crate::words::counted;
 
 /// The version of the JSON report that this build writes.
 pub const REPORT_VERSION: u32 = 1;
@@ -25,6 +27,9 @@ pub struct Findings {
     pub causes: Vec<Cause>,
     /// Causes that a rule accepts. They do not count towards the verdict.
     pub accepted: Vec<Cause>,
+    /// Places at which the samples neither show a change nor rule one out. They do not count towards the verdict.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unsettled: Vec<Cause>,
     /// Differences that were set aside, with their evidence.
     pub noise: Vec<Noise>,
     /// Every route, probe, operation or document, with its verdict.
@@ -47,11 +52,21 @@ impl Findings {
             notes: Vec::new(),
             causes: Vec::new(),
             accepted: Vec::new(),
+            unsettled: Vec::new(),
             noise: Vec::new(),
             items: Vec::new(),
             coverage: None,
             rerun_command: None,
         }
+    }
+
+    /// What a headline adds where its counts rest on less than evidence: `; 1 unsettled; 3 assumed`.
+    pub(crate) fn caveats(&self) -> String {
+        let unsettled = self.unsettled.iter().map(Cause::place_count).sum();
+        let assumed = self.noise.iter().filter(|noise| noise.assumed).map(|noise| noise.count).sum();
+        let caveats = [(unsettled, "place", "unsettled"), (assumed, "difference", "assumed to be noise")];
+        let due = caveats.into_iter().filter(|(count, ..)| *count > 0);
+        due.map(|(count, noun, what)| format!("; {} {what}", counted(count, noun))).collect()
     }
 }
 
@@ -119,6 +134,9 @@ pub struct Cause {
     /// A rule to paste that sets this aside as noise. An accept rule needs only the fingerprint.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rule: Option<String>,
+    /// How often it was seen, unless each side was started once.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub starts: Option<Starts>,
     /// The reason of the rule that accepts it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub accepted_because: Option<String>,
@@ -129,79 +147,10 @@ pub struct Cause {
     pub contract: Option<ContractEvidence>,
 }
 
-/// Causes are listed in this order.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Harm {
-    /// A status, an exit code or an error changed.
-    Failure,
-    /// Something was removed or retyped, or a contract breaks.
-    Breaking,
-    /// A value changed, or a contract change needs review.
-    Value,
-    /// Something was added, or a contract changed compatibly.
-    Addition,
-}
-
-/// Where in an item a difference is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Part {
-    Route,
-    /// An HTTP status, or a probe's exit code.
-    Status,
-    Redirect,
-    Header,
-    Body,
-    /// A rendered page's DOM, errors and failed requests.
-    Page,
-    Screenshot,
-    Stdout,
-    Stderr,
-    Contract,
-}
-
-/// One spot that shows a change.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Place {
-    /// The name of an entry in `items`.
-    pub item: String,
-    /// For people: `items[3].price`, a header's name, `line 4`, `footer > p`.
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub path: String,
-    /// For programs: an RFC 6901 pointer into before, or into after for what was added.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub pointer: Option<String>,
-    /// The pointer into after, where aligning arrays made it differ.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub after_pointer: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "Json::present")]
-    pub before: Option<Json>,
-    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "Json::present")]
-    pub after: Option<Json>,
-    /// In text, the unchanged words that come before the change.
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub leading: String,
-    /// In text, the unchanged words that follow it.
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub trailing: String,
-    /// For a new order: the index before and the index after of each item that moved.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub moves: Vec<(usize, usize)>,
-    /// The differences that follow from a changed status, one line each.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub folded: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub images: Option<Box<Images>>,
-}
-
-/// Three PNG files in base64.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Images {
-    pub before: String,
-    pub after: String,
-    pub marked: String,
+impl Cause {
+    pub(crate) fn place_count(&self) -> usize {
+        self.total_places.unwrap_or(self.places.len())
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -221,26 +170,15 @@ pub struct Noise {
     pub path: String,
     /// The evidence in words.
     pub why: String,
+    /// It is a guess from how the values look, made because nothing could be asked again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub assumed: bool,
     pub count: usize,
     /// The items that showed it.
     pub items: Vec<String>,
     /// One example.
     pub before: String,
     pub after: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Evidence {
-    /// It varied on base.
-    Varied,
-    Clock,
-    /// The run's own origin, port or folder.
-    Place,
-    /// A random id first seen in the reply to a write.
-    Minted,
-    Protocol,
-    Rule,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

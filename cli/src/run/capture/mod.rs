@@ -78,14 +78,18 @@ fn now() -> String {
     format!("{:.3}", Timestamp::now())
 }
 
-/// The snapshot as a file: one route on each line, which keeps it small and easy to search.
+/// The snapshot as a file: one route or restart on each line, which keeps it small and easy to search.
 pub fn to_file(snapshot: &mut Snapshot<'_>) -> Vec<u8> {
+    let restarts = std::mem::take(&mut snapshot.restarts);
     let routes = std::mem::take(&mut snapshot.routes);
     let opening = Json::of(&*snapshot);
     let mut file = opening.as_str().trim_end_matches("]}").to_owned();
     for (index, route) in routes.iter().enumerate() {
         file.extend([if index == 0 { "\n" } else { ",\n" }, Json::of(route).as_str()]);
     }
-    snapshot.routes = routes;
+    for (index, restart) in restarts.iter().enumerate() {
+        file.extend([if index == 0 { "\n],\"restarts\":[\n" } else { ",\n" }, Json::of(restart).as_str()]);
+    }
+    (snapshot.routes, snapshot.restarts) = (routes, restarts);
     (file + "\n]}\n").into_bytes()
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
+use samediff_core::sides::Side;
 
 const LOCAL: &str = ".codedecay/local";
 const LONGEST_ID: usize = 80;
@@ -68,4 +69,12 @@ pub fn ids<'n>(kind: &str, names: impl Iterator<Item = &'n str>) -> Vec<String> 
         numbered.find(|id| taken.insert(id.clone())).unwrap_or_default()
     };
     names.map(id).collect()
+}
+
+/// `base` for a side's first start, and `base.2` for its second.
+pub fn stem(side: Side, earlier_starts: usize) -> String {
+    match earlier_starts {
+        0 => side.name().to_owned(),
+        earlier => format!("{}.{}", side.name(), earlier + 1),
+    }
 }

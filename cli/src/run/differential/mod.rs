@@ -1,40 +1,35 @@
 //! Running a config's probes and services at two commits, and reading its contracts there.
-//!
-//! All of base runs before any of head, so that a `setup` that installs outside its worktree cannot
-//! make base run head's code. Base runs again, in a fresh worktree, only for what differed.
 
 mod artifacts;
 mod contracts;
 mod probes;
+mod rounds;
 mod secrets;
 mod server;
 mod services;
 mod stage;
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::time::Instant;
 
 use anyhow::{Context as _, Result, ensure};
 use jiff::Timestamp;
 use samediff_core::observation::secrets::{MaskKey, Secrets};
 use samediff_core::report::Note;
-use samediff_core::report::differential::{Differential, needs_rerun, warning};
+use samediff_core::report::differential::{Differential, warning};
 use samediff_core::sides::Sides;
 use samediff_core::{Format, Options, Report};
 
 use crate::checkout::refs::{Refs, Wanted};
 use crate::checkout::repository::Repository;
-use crate::checkout::scratch::{self, Scratch};
-use crate::checkout::worktree::Worktree;
+use crate::checkout::scratch;
 use crate::config::project::Project;
 use crate::config::{changes, mask_key};
-use crate::{parallel, reporting};
+use crate::reporting;
 use artifacts::Artifacts;
 use probes::ProbeCheck;
+use rounds::Check;
 use services::ServiceCheck;
-use stage::{Side, Stage};
 
 /// The flags that say what to compare.
 #[derive(clap::Args)]
@@ -97,17 +92,8 @@ struct Run<'r> {
     /// One for all starts of both sides, so that their masks can be compared. It is never stored.
     key: MaskKey,
     artifacts: Artifacts,
-    /// The probes that base ran to their end and may run again, by their place in the config.
-    repeatable: Mutex<BTreeSet<usize>>,
-}
-
-/// A probe or a service.
-trait Check: Send {
-    fn label(&self) -> String;
-    /// Runs it on one side. Fails only if an artifact cannot be written.
-    fn observe(&mut self, stage: &Stage<'_>) -> Result<()>;
-    /// The latest comparison, unless a rerun is forbidden or has proved useless.
-    fn open_to_rerun(&self) -> Option<&Report>;
+    /// Nothing that a side made is older than this, in milliseconds since 1970.
+    prepared_at: i64,
 }
 
 /// `flags` are the report's own, for the command that repeats the run.
@@ -130,7 +116,7 @@ pub fn run(selection: &Selection, options: Options, strict: bool, flags: &[Strin
         secrets: secrets::given(&project.config),
         key: mask_key::random()?,
         artifacts: Artifacts::new(&project.folder)?,
-        repeatable: Mutex::default(),
+        prepared_at: Timestamp::now().as_millisecond(),
     };
     let mut whole = run.observe()?;
     whole.duration_ms = started.elapsed().as_millis() as u64;
@@ -162,10 +148,11 @@ impl Run<'_> {
             let compare = |path: &&str| self.selects(&[path]).then(|| contracts::from_file(self, path));
             let read = move || (self.notes(has_commands), Vec::from_iter(files.iter().filter_map(compare)));
             let reading = scope.spawn(read);
-            let ran = self.execute(&mut checks);
+            let may_run = has_commands && self.project.config.safety.allow_commands;
+            let ran = if may_run { rounds::run(self, checks) } else { Ok(Vec::new()) };
             (ran, reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
-        ran?;
+        notes.extend(ran?);
         contracts.extend(services.iter().filter_map(ServiceCheck::served_contract));
         Ok(Differential {
             refs: self.refs.digests(),
@@ -177,7 +164,7 @@ impl Run<'_> {
             rerun_command: self.refs.rerun_command(&self.selection.only),
             partial: !self.selection.only.is_empty(),
             probes: probes.into_iter().map(|probe| probe.into_result(&mut notes)).collect::<Result<_>>()?,
-            services: services.into_iter().map(|service| service.into_result(&mut notes)).collect(),
+            services: services.into_iter().map(ServiceCheck::into_result).collect::<Result<_>>()?,
             contracts,
             notes,
         })
@@ -222,44 +209,10 @@ impl Run<'_> {
             .collect()
     }
 
-    fn execute(&self, checks: &mut [&mut dyn Check]) -> Result<()> {
-        if checks.is_empty() || !self.project.config.safety.allow_commands {
-            return Ok(());
-        }
-        let scratch = Scratch::new(&self.repository.git_folder)?;
-        let add = |side: &Side| {
-            let commit = self.refs.commits()[side.version()];
-            Worktree::add(self.repository, &scratch, &side.name(), commit, &self.project.inside)
-        };
-        let sides = [Side::Base, Side::Head];
-        let worktrees = parallel::map(&sides, 2, add).into_iter().collect::<Result<Vec<_>>>()?;
-        for (side, worktree) in sides.into_iter().zip(worktrees) {
-            if side == Side::Head {
-                scratch.stop_daemons();
-            }
-            self.observe_on(&Stage::set_up(self, side, worktree)?, checks.iter_mut().collect())?;
-        }
-        for round in 1.. {
-            let needs_evidence = |report: &Report| !self.strict && needs_rerun(report, round - 1);
-            let differing: Vec<_> =
-                checks.iter_mut().filter(|check| check.open_to_rerun().is_some_and(needs_evidence)).collect();
-            if differing.is_empty() {
-                break;
-            }
-            scratch.stop_daemons();
-            let side = Side::Rerun(round);
-            self.observe_on(&Stage::set_up(self, side, add(&side)?)?, differing)?;
-        }
-        Ok(())
-    }
-
-    fn observe_on(&self, stage: &Stage<'_>, checks: Vec<&mut &mut dyn Check>) -> Result<()> {
-        let checks: Vec<_> = checks.into_iter().map(Mutex::new).collect();
-        let observe = |check: &Mutex<&mut &mut dyn Check>| {
-            let mut check = parallel::lock(check);
-            stage.announce(&check.label());
-            check.observe(stage)
-        };
-        parallel::map(&checks, self.selection.jobs.into(), observe).into_iter().collect()
+    fn may_start_again(&self) -> bool {
+        let config = &self.project.config;
+        let of_services = config.services.iter().map(|service| service.rerun);
+        let mut reruns = config.probes.iter().map(|probe| probe.rerun).chain(of_services);
+        !self.strict && reruns.any(|rerun| rerun.most_starts() > 1)
     }
 }

@@ -1,24 +1,26 @@
-//! Running a probe on each side, and comparing what it printed.
+//! A probe: its runs on each side, and its result.
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 use jiff::Timestamp;
-use samediff_core::Report;
-use samediff_core::compare::{ProbeRun, compare_probe};
 use samediff_core::document::escape_invalid_utf8;
+use samediff_core::evidence::ProbeRun;
+use samediff_core::experiment::{Question, Round};
 use samediff_core::limits::{MIB, OUTPUT_BYTES};
 use samediff_core::observation::secrets::{Masker, Origin};
-use samediff_core::report::Note;
 use samediff_core::report::differential::{ProbeArtifacts, ProbeResult, ProbeSide, SideStatus, warning};
-use samediff_core::sides::Sides;
+use samediff_core::report::{Note, compare_probe};
+use samediff_core::sides::{Side, Sides};
 
-use super::stage::{Side, Stage};
-use super::{Check, Run, artifacts};
+use super::rounds::{Check, Fault};
+use super::secrets::masked_log;
+use super::stage::Stage;
+use super::{Run, artifacts};
 use crate::config::differential::Probe;
-use crate::parallel::lock;
 use crate::process::{Completeness, Ending, Keep, Streams};
 
+const NOT_ALLOWED: &str = "Command execution is disabled by config safety.allowCommands.";
 const LATE_OUTPUT: &str = "a background job still held its output after it had ended, so later output was not \
     compared. End the command with `wait`, or send the job's output elsewhere.";
 
@@ -32,30 +34,26 @@ struct Observation {
 
 pub struct ProbeCheck<'r> {
     run: &'r Run<'r>,
-    /// Its place among the config's probes.
-    index: usize,
+    probe: &'r Probe,
     id: String,
     name: String,
-    /// Base, head, and then the reruns of base.
-    observations: Vec<Observation>,
-    report: Option<Report>,
-    /// Why a rerun was no evidence.
-    doubt: Option<String>,
+    /// A first run is kept even if it failed.
+    observations: Sides<Vec<Observation>>,
 }
 
 impl<'r> ProbeCheck<'r> {
     pub fn all(run: &'r Run<'r>) -> Vec<Self> {
         let probes = &run.project.config.probes;
         let mut uses = BTreeMap::new();
-        let check = |(index, id): (usize, String)| {
-            let name = &probes[index].name;
+        let check = |(probe, id): (&'r Probe, String)| {
+            let name = &probe.name;
             let count = *uses.entry(name).and_modify(|count| *count += 1).or_insert(1);
             let name = if count == 1 { name.clone() } else { format!("{name} #{count}") };
-            Self { run, index, id, name, observations: Vec::new(), report: None, doubt: None }
+            Self { run, probe, id, name, observations: Sides::default() }
         };
-        artifacts::ids("probe", probes.iter().map(|probe| probe.name.as_str()))
-            .into_iter()
-            .enumerate()
+        probes
+            .iter()
+            .zip(artifacts::ids("probe", probes.iter().map(|probe| probe.name.as_str())))
             .map(check)
             .collect()
     }
@@ -65,16 +63,12 @@ impl<'r> ProbeCheck<'r> {
         [&self.name, &self.id]
     }
 
-    fn probe(&self) -> &'r Probe {
-        &self.run.project.config.probes[self.index]
-    }
-
-    fn execute(&self, probe: &Probe, stage: &Stage<'_>) -> Observation {
+    fn execute(&self, stage: &Stage<'_>) -> Observation {
         let (timeout, started_at) =
-            (self.run.project.config.timeout(probe.timeout_ms), Timestamp::now().as_millisecond());
+            (self.run.project.config.timeout(self.probe.timeout_ms), Timestamp::now().as_millisecond());
         let (mut side, completeness) = match stage
             .worktree()
-            .and_then(|worktree| worktree.start(&probe.command, &self.id, None, Keep::Output))
+            .and_then(|worktree| worktree.start(&self.probe.command, &self.id, None, Keep::Output))
         {
             Ok(process) => {
                 let ending = process.finish(timeout);
@@ -86,107 +80,87 @@ impl<'r> ProbeCheck<'r> {
             }
         };
         side.duration_ms = Timestamp::now().as_millisecond().abs_diff(started_at);
-        Observation {
-            side,
-            completeness,
-            started_at,
-            folders: stage.worktree().map(|worktree| worktree.folders()).unwrap_or_default(),
-        }
-    }
-
-    /// A rerun is evidence only if it ends as base did.
-    fn rerun(&self, stage: &Stage<'_>) -> Result<Observation, String> {
-        let base = &self.observations[0].side;
-        let mut rerun = self.execute(self.probe(), stage);
-        let earlier = Vec::from_iter(lock(&self.run.repeatable).range(..self.index).copied());
-        if rerun.side.exit_code.is_some_and(|code| Some(code) != base.exit_code) && !earlier.is_empty() {
-            // It may need what an earlier probe built.
-            earlier
-                .into_iter()
-                .for_each(|index| drop(self.execute(&self.run.project.config.probes[index], stage)));
-            rerun = self.execute(self.probe(), stage);
-        }
-        match (&rerun.side.error, base.exit_code, rerun.side.exit_code) {
-            (Some(error), ..) => {
-                Err(format!("the rerun of base failed, so it is no evidence of noise: {error}"))
-            }
-            (_, Some(first), Some(second)) if first != second => Err(format!(
-                "base exited with code {first}, and with {second} when it ran again. State has leaked between runs, \
-                 so the rerun is no evidence of noise. Have the probe reset what it keeps outside its worktree."
-            )),
-            _ => Ok(rerun),
-        }
+        Observation { side, completeness, started_at, folders: stage.folders() }
     }
 
     fn masker(&self) -> Masker {
         let mut secrets = self.run.secrets.clone();
-        for stream in self.observations.iter().flat_map(|seen| [&seen.side.stdout, &seen.side.stderr]) {
-            secrets.learn_document(stream, Origin::Brought);
+        for seen in self.observations.iter().flatten() {
+            secrets.learn_document(&seen.side.stdout, Origin::Brought);
+            secrets.learn_document(&seen.side.stderr, Origin::Brought);
         }
         secrets.tagging_masker(&self.run.key)
     }
 
-    fn compare(&self) -> Report {
-        let masker = self.masker();
+    /// All runs, masked, if the first of each side came to its end.
+    fn runs(&self, masker: &Masker) -> Option<Sides<Vec<ProbeRun>>> {
         let masked = |seen: &Observation| ProbeRun {
             exit_code: seen.side.exit_code,
             stdout: masker.document(&seen.side.stdout).into_owned(),
             stderr: masker.document(&seen.side.stderr).into_owned(),
+            prepared_at: self.run.prepared_at,
             started_at: seen.started_at,
             ended_at: seen.started_at.saturating_add_unsigned(seen.side.duration_ms),
             folders: seen.folders.clone(),
+            tokens: masker.tokens().clone(),
         };
-        let mut base: Vec<_> = self.observations.iter().map(masked).collect();
-        let head = base.remove(1);
-        compare_probe(&self.probe().name, &base, &[head], self.run.options)
+        let has_ended = self.observations.all(|runs| runs.first().is_some_and(|it| it.side.error.is_none()));
+        has_ended.then(|| self.observations.as_ref().map(|runs| runs.iter().map(masked).collect()))
     }
 
     pub fn into_result(self, notes: &mut Vec<Note>) -> Result<ProbeResult> {
-        let masker = self.masker();
-        let mask = |text: &str| masker.document(text).into_owned();
-        notes.extend(self.doubt.iter().map(|doubt| warning(format!("{}: {}", self.label(), mask(doubt)))));
-        if self.observations.iter().any(|seen| seen.completeness == Completeness::StillOpen) {
+        if self.observations.iter().flatten().any(|seen| seen.completeness == Completeness::StillOpen) {
             notes.push(warning(format!("{}: {LATE_OUTPUT}", self.label())));
         }
-        let skipped = ProbeSide {
-            stderr: "Command execution is disabled by config safety.allowCommands.".to_owned(),
-            ..not_run(SideStatus::Skipped)
-        };
-        let sides = [0, 1].map(|side| {
-            let side = self.observations.get(side).map_or(&skipped, |seen| &seen.side);
-            ProbeSide {
-                stdout: mask(&side.stdout),
-                stderr: mask(&side.stderr),
-                error: side.error.as_deref().map(mask),
-                ..*side
-            }
+        let masker = self.masker();
+        let report = self.runs(&masker).map(|runs| {
+            let runs = runs.as_ref().map(Vec::as_slice);
+            compare_probe(&self.probe.name, runs, self.most_starts(), self.run.options)
         });
+
         let directory = format!("{}/{}", self.run.artifacts.folder, self.id);
-        let save = |name: &str, content: &str| {
-            let path = format!("{directory}/{name}");
-            self.run.artifacts.write(&path, content).map(|()| path)
-        };
-        let [base, head] = &sides;
+        let sides = Sides::BOTH.map(|side| self.save(side, &directory, &masker)).both_ok()?;
+        let file = |name: &str| format!("{directory}/{name}");
         let artifacts = ProbeArtifacts {
-            base_result: save("base.result.json", &base.to_file())?,
-            head_result: save("head.result.json", &head.to_file())?,
-            base_stdout: save("base.stdout.txt", &base.stdout)?,
-            head_stdout: save("head.stdout.txt", &head.stdout)?,
-            base_stderr: save("base.stderr.txt", &base.stderr)?,
-            head_stderr: save("head.stderr.txt", &head.stderr)?,
+            base_result: file("base.result.json"),
+            head_result: file("head.result.json"),
+            base_stdout: file("base.stdout.txt"),
+            head_stdout: file("head.stdout.txt"),
+            base_stderr: file("base.stderr.txt"),
+            head_stderr: file("head.stderr.txt"),
             directory,
         };
-        let (command, rerun_command) =
-            (mask(&self.probe().command), self.run.refs.rerun_command(std::slice::from_ref(&self.id)));
         Ok(ProbeResult {
+            command: masker.document(&self.probe.command).into_owned(),
+            rerun_command: self.run.refs.rerun_command(std::slice::from_ref(&self.id)),
+            starts: self.observations.as_ref().map(Vec::len),
             id: self.id,
             name: self.name,
-            command,
-            rerun_command,
             artifacts,
-            sides: Sides::new(base.clone(), head.clone()),
-            report: self.report,
+            sides,
+            report,
         })
+    }
+
+    /// Writes each run of a side, masked, and returns the first.
+    fn save(&self, side: Side, directory: &str, masker: &Masker) -> Result<ProbeSide> {
+        let mask = |text: &str| masker.document(text).into_owned();
+        let write = |earlier: usize, run: &ProbeSide| -> Result<ProbeSide> {
+            let error = run.error.as_deref().map(mask);
+            let run = ProbeSide { stdout: mask(&run.stdout), stderr: mask(&run.stderr), error, ..*run };
+            let stem = format!("{directory}/{}", artifacts::stem(side, earlier));
+            for (name, content) in
+                [("result.json", &run.to_file()), ("stdout.txt", &run.stdout), ("stderr.txt", &run.stderr)]
+            {
+                self.run.artifacts.write(&format!("{stem}.{name}"), content)?;
+            }
+            Ok(run)
+        };
+        for (earlier, seen) in self.observations[side].iter().enumerate().skip(1) {
+            write(earlier, &seen.side)?;
+        }
+        let skipped = ProbeSide { stderr: NOT_ALLOWED.to_owned(), ..not_run(SideStatus::Skipped) };
+        write(0, self.observations[side].first().map_or(&skipped, |seen| &seen.side))
     }
 }
 
@@ -195,26 +169,40 @@ impl Check for ProbeCheck<'_> {
         format!("probe {}", self.name)
     }
 
-    fn observe(&mut self, stage: &Stage<'_>) -> Result<()> {
-        let observation = match stage.side {
-            Side::Rerun(_) => self.rerun(stage),
-            _ => Ok(self.execute(self.probe(), stage)),
-        };
-        match observation {
-            Ok(observation) => self.observations.push(observation),
-            Err(doubt) => self.doubt = Some(doubt),
-        }
-        let has_ended = self.observations.iter().all(|seen| seen.side.error.is_none());
-        if has_ended && stage.side != Side::Base {
-            self.report = Some(self.compare());
-        } else if has_ended && self.probe().rerun.most_starts() > 1 {
-            lock(&self.run.repeatable).insert(self.index);
-        }
-        Ok(())
+    fn most_starts(&self) -> usize {
+        self.probe.rerun.most_starts()
     }
 
-    fn open_to_rerun(&self) -> Option<&Report> {
-        self.report.as_ref().filter(|_| self.probe().rerun.most_starts() > 1 && self.doubt.is_none())
+    fn observe(&mut self, stage: &Stage<'_>, round: Option<&Round>) -> Result<Result<(), Fault>> {
+        let observation = self.execute(stage);
+        let fault = observation.side.error.clone();
+        if fault.is_none() || round.is_none() {
+            self.observations[stage.side].push(observation);
+        }
+        Ok(fault.map_or(Ok(()), |fault| Err(masked_log(fault.as_bytes(), &self.run.secrets))))
+    }
+
+    fn questions(&self) -> Vec<Question> {
+        let Some(runs) = self.runs(&self.masker()) else { return Vec::new() };
+        Question::of_probe(
+            &self.probe.name,
+            runs.as_ref().map(Vec::as_slice),
+            self.most_starts(),
+            self.run.options,
+        )
+    }
+
+    fn forget_base(&mut self) {
+        let latest = self.observations.base.len() - 1;
+        self.observations.base.drain(1..latest.max(1));
+    }
+
+    fn may_prepare_others(&self) -> bool {
+        self.most_starts() > 1 && self.observations.iter().flatten().all(|seen| seen.side.error.is_none())
+    }
+
+    fn rehearse(&self, stage: &Stage<'_>) {
+        self.execute(stage);
     }
 }
 

@@ -72,6 +72,10 @@ impl Server {
         code.map_or(Ok(()), |code| Err(format!("it exited with code {code} while its routes were asked")))
     }
 
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
     /// Stops it and returns its log.
     pub fn stop(self) -> Vec<u8> {
         self.process.stop();

@@ -1,19 +1,23 @@
-//! Capturing a service on each side, and comparing the snapshots.
+//! A service: its starts on each side, and its result.
+
+use std::num::NonZeroU32;
 
 use anyhow::Result;
 use indicatif::ProgressBar;
+use samediff_core::Spec;
 use samediff_core::document::Document;
-use samediff_core::observation::secrets::Secrets;
+use samediff_core::evidence::without_own_port;
+use samediff_core::experiment::{MANY_SAMPLES, Question, Round};
 use samediff_core::observation::snapshot::Snapshot;
-use samediff_core::report::Note;
-use samediff_core::report::differential::{ContractResult, ServiceResult, leaked_routes, warning};
-use samediff_core::sides::Sides;
-use samediff_core::{Report, Snapshots};
+use samediff_core::report::compare_starts;
+use samediff_core::report::differential::{ContractResult, ServiceResult};
+use samediff_core::sides::{Side, Sides};
 
+use super::rounds::{Check, Fault};
 use super::secrets::masked_log;
 use super::server::Server;
-use super::stage::{Side, Stage, with_end_of_log};
-use super::{Check, Run, artifacts, contracts};
+use super::stage::{Stage, with_end_of_log};
+use super::{Run, artifacts, contracts};
 use crate::checkout::specs::SpecFiles;
 use crate::config::differential::Service;
 use crate::config::routes::{CaptureConfig, Skip};
@@ -27,15 +31,13 @@ pub struct ServiceCheck<'r> {
     id: String,
     /// From the config, or made once from base's contract.
     routes: Option<CaptureConfig>,
-    /// Base's and head's, if it has one.
     contract: Sides<Option<contracts::Read>>,
-    base: Option<Snapshot<'static>>,
-    /// The snapshots of base, head, and then the reruns of base.
-    files: Vec<Loaded>,
+    /// Each side's first start, which holds the later ones.
+    snapshots: Sides<Option<Snapshot<'static>>>,
+    /// Those that failed count too.
+    starts: Sides<usize>,
+    /// Why a first start failed.
     errors: Vec<String>,
-    report: Option<Report>,
-    /// Why a rerun was no evidence.
-    doubt: Option<String>,
 }
 
 impl<'r> ServiceCheck<'r> {
@@ -47,17 +49,12 @@ impl<'r> ServiceCheck<'r> {
             id,
             routes: service.capture_config().cloned(),
             contract: Sides::default(),
-            base: None,
-            files: Vec::new(),
+            snapshots: Sides::default(),
+            starts: Sides::default(),
             errors: Vec::new(),
-            report: None,
-            doubt: None,
         };
-        services
-            .iter()
-            .zip(artifacts::ids("service", services.iter().map(|service| service.name.as_str())))
-            .map(check)
-            .collect()
+        let ids = artifacts::ids("service", services.iter().map(|service| service.name.as_str()));
+        services.iter().zip(ids).map(check).collect()
     }
 
     /// What `--only` may call it.
@@ -71,29 +68,42 @@ impl<'r> ServiceCheck<'r> {
         Some(contracts::compare(self.run, format!("{}:{route}", self.service.name), sides))
     }
 
-    pub fn into_result(self, notes: &mut Vec<Note>) -> ServiceResult {
-        notes.extend(self.doubt.iter().map(|doubt| warning(format!("{}: {doubt}", self.label()))));
-        let error = match &self.report {
+    pub fn into_result(mut self) -> Result<ServiceResult> {
+        let specs = self.specs();
+        let report = (self.snapshots.as_ref().map(Option::as_ref).both())
+            .map(|snapshots| compare_starts(snapshots, specs.as_ref().map(Sides::as_ref), self.run.options));
+
+        for side in Sides::BOTH {
+            let Some(mut snapshot) = self.snapshots[side].take() else { continue };
+            // With the run's rules, `compare` and the viewer reach the run's verdict from these files alone.
+            snapshot.rules = self.run.options.rules_with(&snapshot.rules);
+            self.artifact(&format!("{}.snapshot.json", side.name()), capture::to_file(&mut snapshot))?;
+        }
+        let error = match &report {
             _ if !self.errors.is_empty() => Some(self.errors.join("\n")),
             None => Some("safety.allowCommands is not true".to_owned()),
             Some(_) => None,
         };
-        let (name, artifacts) = (self.service.name.clone(), self.folder());
-        ServiceResult {
-            name,
+        Ok(ServiceResult {
+            name: self.service.name.clone(),
+            artifacts: self.folder(),
             rerun_command: self.run.refs.rerun_command(&[self.id]),
-            artifacts,
             error,
-            report: self.report,
-        }
+            starts: self.starts,
+            report,
+        })
+    }
+
+    fn specs(&self) -> Option<Sides<Spec<'_>>> {
+        self.contract.as_ref().map(|read| Some(read.as_ref()?.as_ref().ok()?.as_ref()?.spec())).both()
     }
 
     fn folder(&self) -> String {
         format!("{}/{}", self.run.artifacts.folder, self.id)
     }
 
-    fn artifact(&self, side: Side, name: &str, bytes: Vec<u8>) -> Result<Loaded> {
-        let name = format!("{}/{}.{name}", self.folder(), side.name());
+    fn artifact(&self, name: &str, bytes: Vec<u8>) -> Result<Loaded> {
+        let name = format!("{}/{name}", self.folder());
         self.run.artifacts.write(&name, &bytes)?;
         Ok(Loaded { name, bytes })
     }
@@ -103,7 +113,12 @@ impl<'r> ServiceCheck<'r> {
     }
 
     /// Starts, captures and stops. A service that dies on the way gives a fault beside its capture.
-    fn visit(&mut self, stage: &Stage<'_>, log: &mut Vec<u8>) -> (Option<Capture>, Result<(), String>) {
+    fn visit(
+        &mut self,
+        stage: &Stage<'_>,
+        round: Option<&Round>,
+        log: &mut Vec<u8>,
+    ) -> (Option<Capture>, Result<(), Fault>) {
         let config = &self.run.project.config;
         let server = match Server::start(self.service, &self.id, stage, config.timeout(None), log) {
             Ok(server) => server,
@@ -111,37 +126,31 @@ impl<'r> ServiceCheck<'r> {
         };
         let url =
             server.wait_until_ready(self.service.ready.as_deref(), config.timeout(self.service.timeout_ms));
-        let visited =
-            match url.and_then(|url| self.capture(&url, stage.side).map_err(|error| format!("{error:#}"))) {
-                Ok(capture) => {
-                    let replies =
-                        capture.snapshot.routes.iter().flat_map(|route| route.samples.iter().chain([route]));
-                    let alive =
-                        server.check_alive({ replies }.any(|reply| reply.error.is_some() && !reply.unsent));
-                    (Some(capture), alive)
-                }
-                Err(fault) => (None, Err(fault)),
-            };
+        let captured = url.and_then(|url| {
+            self.fetch_contract(&url, server.port(), stage.side);
+            self.capture(&url, round).map_err(|error| format!("{error:#}"))
+        });
+        let visited = match captured {
+            Ok(capture) => {
+                let replies =
+                    capture.snapshot.routes.iter().flat_map(|route| route.samples.iter().chain([route]));
+                let alive =
+                    server.check_alive({ replies }.any(|reply| reply.error.is_some() && !reply.unsent));
+                (Some(capture), alive)
+            }
+            Err(fault) => (None, Err(fault)),
+        };
         log.extend(server.stop());
         visited
     }
 
-    fn capture(&mut self, url: &str, side: Side) -> Result<Capture> {
-        if let Some(route) = self.contract_route() {
-            let served = self.fetch_contract(url, route, side);
-            if !matches!(side, Side::Rerun(_)) {
-                self.contract[side.version()] = Some(
-                    served.map(Some).map_err(|error| format!("on {}: GET {route}: {error:#}", side.name())),
-                );
-            }
-        }
+    fn capture(&mut self, url: &str, round: Option<&Round>) -> Result<Capture> {
         let mut routes = match &self.routes {
             Some(routes) => routes.clone(),
             None => self.routes.insert(contracts::routes(self.contract.base.as_ref())?).clone(),
         };
-        if let (Side::Rerun(_), Some(base)) = (side, &self.base) {
-            let timed_out = routes.routes.iter_mut().zip(&base.routes).filter(|(_, seen)| seen.timed_out());
-            timed_out.for_each(|(route, _)| route.skip = Some(Skip::Flag(true)));
+        if let Some(round) = round {
+            self.narrow(&mut routes, round);
         }
         let settings = Settings {
             key: self.run.key.clone(),
@@ -149,73 +158,63 @@ impl<'r> ServiceCheck<'r> {
             jobs: 1,
             progress: ProgressBar::hidden(),
         };
-        capture::capture(&routes, url, self.run.secrets.clone(), &settings)
+        let mut capture = capture::capture(&routes, url, self.run.secrets.clone(), &settings)?;
+        capture.snapshot.prepared_at = Some(self.run.prepared_at);
+        Ok(capture)
     }
 
-    /// Indented and saved, so that the lines which a report names can be looked up.
-    fn fetch_contract(&self, url: &str, route: &str, side: Side) -> Result<SpecFiles> {
+    /// Leaves of the routes what a round asks for.
+    fn narrow(&self, config: &mut CaptureConfig, round: &Round) {
+        config.routes.truncate(round.routes);
+        config.rules.clear();
+        for (index, route) in config.routes.iter_mut().enumerate() {
+            let timed_out =
+                |snapshot: &Option<Snapshot<'_>>| snapshot.iter().any(|it| it.routes[index].timed_out());
+            if self.snapshots.all(timed_out) {
+                route.skip = Some(Skip::Flag(true));
+            }
+            // A page takes a browser's time for each sample.
+            if route.is_read() && route.render.is_none() && round.repeated.contains(&index) {
+                route.repeat = route.repeat.or(NonZeroU32::new(MANY_SAMPLES));
+            }
+        }
+    }
+
+    /// Every start is asked for it, so that all are in one state when their routes begin. The first one counts.
+    fn fetch_contract(&mut self, url: &str, port: u16, side: Side) {
+        let Some(route) = self.contract_route() else { return };
         let headers = self.routes.as_ref().map(|routes| routes.headers.clone()).unwrap_or_default();
-        let (status, body) = transport::get(url, route, &headers, self.run.project.config.timeout(None))
-            .map_err(anyhow::Error::msg)?;
+        let reply = transport::get(url, route, &headers, self.run.project.config.timeout(None));
+        if self.contract[side].is_none() {
+            let saved =
+                reply.map_err(anyhow::Error::msg).and_then(|reply| self.save_contract(reply, port, side));
+            self.contract[side] =
+                Some(saved.map(Some).map_err(|error| format!("on {}: GET {route}: {error:#}", side.name())));
+        }
+    }
+
+    /// Indented, so that the lines which a report names can be looked up.
+    fn save_contract(&self, (status, body): (u16, Vec<u8>), port: u16, side: Side) -> Result<SpecFiles> {
         anyhow::ensure!(status == 200, "it answered {status}");
-        let text =
-            self.run.secrets.tagging_masker(&self.run.key).document(std::str::from_utf8(&body)?).into_owned();
-        let indented = Document::from_json(text.as_str()).map(|json| json.root().to_indented_json());
-        let file = match indented {
-            Ok(json) => self.artifact(side, "openapi.json", json.into_bytes()),
-            Err(_) => self.artifact(side, "openapi.yaml", text.into_bytes()),
-        };
-        file.map(SpecFiles::single)
+        let text = without_own_port(std::str::from_utf8(&body)?, port);
+        let text = self.run.secrets.tagging_masker(&self.run.key).document(&text).into_owned();
+        let (ending, text) =
+            match Document::from_json(text.as_str()).map(|json| json.root().to_indented_json()) {
+                Ok(json) => ("json", json),
+                Err(_) => ("yaml", text),
+            };
+        self.artifact(&format!("{}.openapi.{ending}", side.name()), text.into_bytes()).map(SpecFiles::single)
     }
 
-    fn keep(&mut self, stage: &Stage<'_>, mut snapshot: Snapshot<'static>) -> Result<()> {
-        snapshot.commit = Some(self.run.refs.commits()[stage.side.version()].to_owned());
-        snapshot.folders = stage.worktree().map(|worktree| worktree.folders()).unwrap_or_default();
-        let file = self.artifact(stage.side, "snapshot.json", capture::to_file(&mut snapshot))?;
-        match (stage.side, &self.base) {
-            (Side::Base, _) => self.base = Some(snapshot),
-            (Side::Rerun(_), Some(base)) => self.doubt = self.doubt.take().or(leak(base, &snapshot)),
-            _ => {}
-        }
-        if self.doubt.is_none() {
-            self.files.push(file);
-        }
-        Ok(())
-    }
-
-    fn compare(&mut self) {
-        let [base, head, reruns @ ..] = self.files.as_slice() else { return };
-        let snapshots = reruns
-            .iter()
-            .fold(Snapshots::new(base.input(), head.input()), |all, rerun| all.noise(rerun.input()));
-        let against_contracts = match &self.contract {
-            Sides { base: Some(Ok(Some(base))), head: Some(Ok(Some(head))) } => {
-                snapshots.clone().contracts(base.spec(), head.spec()).compare(self.run.options).ok()
-            }
-            _ => None,
-        };
-        // A contract that cannot be read fails its own check, and the replies are still compared.
-        match against_contracts.map_or_else(|| snapshots.compare(self.run.options), Ok) {
-            Ok(report) => self.report = Some(report),
-            Err(error) if reruns.is_empty() => self.errors.push(error.to_string()),
-            Err(error) => {
-                self.doubt =
-                    Some(format!("the rerun of base is no evidence of noise: {error}. {RESET_ADVICE}"))
-            }
+    fn keep(&mut self, stage: &Stage<'_>, snapshot: Snapshot<'static>) {
+        let snapshot = Snapshot { folders: stage.folders(), ..snapshot };
+        let (commit, most_starts) =
+            (Some(self.run.refs.commits()[stage.side].to_owned()), Some(self.most_starts()));
+        match &mut self.snapshots[stage.side] {
+            Some(first) => first.restarts.push(snapshot),
+            none => *none = Some(Snapshot { commit, most_starts, ..snapshot }),
         }
     }
-}
-
-const RESET_ADVICE: &str =
-    "Give the service a `reset` command that restores what it keeps outside its worktree.";
-
-fn leak(base: &Snapshot<'_>, rerun: &Snapshot<'_>) -> Option<String> {
-    let routes = leaked_routes(&base.routes, &rerun.routes);
-    let example = routes.first()?;
-    Some(format!(
-        "base gave other statuses when it ran again ({example}). State has leaked between runs, so the rerun is \
-         no evidence of noise, and the changes below may not be real. {RESET_ADVICE}"
-    ))
 }
 
 impl Check for ServiceCheck<'_> {
@@ -223,34 +222,48 @@ impl Check for ServiceCheck<'_> {
         format!("service {}", self.service.name)
     }
 
-    fn observe(&mut self, stage: &Stage<'_>) -> Result<()> {
-        if let (Side::Base, Some(path)) = (stage.side, self.run.project.contract_file(self.service)) {
+    fn most_starts(&self) -> usize {
+        self.service.rerun.most_starts()
+    }
+
+    fn observe(&mut self, stage: &Stage<'_>, round: Option<&Round>) -> Result<Result<(), Fault>> {
+        let side = stage.side;
+        if let Some(path) =
+            self.run.project.contract_file(self.service).filter(|_| self.contract.base.is_none())
+        {
             self.contract = contracts::read(self.run, path).map(Some);
         }
         let mut log = Vec::new();
-        let (capture, outcome) = self.visit(stage, &mut log);
-        let secrets: &Secrets = capture.as_ref().map_or(&self.run.secrets, |capture| &capture.secrets);
-        let log = masked_log(&log, secrets);
-        if let Err(fault) = outcome {
-            let fault = if stage.worktree().is_ok() { with_end_of_log(&fault, &log) } else { fault };
-            match stage.side {
-                Side::Rerun(_) => {
-                    self.doubt =
-                        Some(format!("the rerun of base failed, so it is no evidence of noise: {fault}"))
-                }
-                side => self.errors.push(format!("on {}: {fault}", side.name())),
-            }
+        let (capture, outcome) = self.visit(stage, round, &mut log);
+        let log = masked_log(&log, capture.as_ref().map_or(&self.run.secrets, |capture| &capture.secrets));
+        let outcome =
+            outcome.map_err(|it| if stage.worktree().is_ok() { with_end_of_log(&it, &log) } else { it });
+        self.artifact(&format!("{}.log", artifacts::stem(side, self.starts[side])), log.into_bytes())?;
+        self.starts[side] += 1;
+
+        if let (None, Err(fault)) = (round, &outcome) {
+            self.errors.push(format!("on {}: {fault}", side.name()));
         }
-        self.artifact(stage.side, "log", log.into_bytes())?;
-        if let Some(capture) = capture {
-            self.keep(stage, capture.snapshot)?;
-            self.compare();
+        if let Some(capture) = capture.filter(|_| round.is_none() || outcome.is_ok()) {
+            self.keep(stage, capture.snapshot);
         }
-        Ok(())
+        Ok(outcome)
     }
 
-    fn open_to_rerun(&self) -> Option<&Report> {
-        let is_open = self.service.rerun.most_starts() > 1 && self.errors.is_empty() && self.doubt.is_none();
-        self.report.as_ref().filter(|_| is_open)
+    fn questions(&self) -> Vec<Question> {
+        let Some(snapshots) = self.snapshots.as_ref().map(Option::as_ref).both() else { return Vec::new() };
+        Question::of_service(snapshots, self.specs().as_ref().map(Sides::as_ref), self.run.options)
     }
+
+    fn forget_base(&mut self) {
+        if let Some(Snapshot { restarts, .. }) = &mut self.snapshots.base {
+            restarts.drain(..restarts.len().saturating_sub(1));
+        }
+    }
+
+    fn may_prepare_others(&self) -> bool {
+        false
+    }
+
+    fn rehearse(&self, _: &Stage<'_>) {}
 }

@@ -1,63 +1,82 @@
-//! A worktree that `setup` has made ready for probes and services.
+//! One side's worktree: set up once, and put back as `setup` left it for each fresh start.
 
 use std::time::Duration;
 
 use anyhow::Result;
-use samediff_core::sides;
+use samediff_core::experiment::Preparation;
+use samediff_core::sides::Side;
 use samediff_core::words::shortened;
 
 use super::Run;
 use super::secrets::masked_log;
-use crate::checkout::worktree::Worktree;
+use crate::checkout::scratch::Scratch;
+use crate::checkout::worktree::{RestorePoint, Worktree};
 use crate::config::differential::each;
 use crate::process::{Ending, Keep, Process};
 use crate::reporting;
 
 const LOG_LINES_SHOWN: usize = 20;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Side {
-    Base,
-    Head,
-    /// Base again, counted from 1.
-    Rerun(usize),
-}
-
-impl Side {
-    pub fn version(self) -> sides::Side {
-        if self == Self::Head { sides::Side::Head } else { sides::Side::Base }
-    }
-
-    /// All have one length, so that a worktree's path moves no column in a probe's output.
-    pub fn name(self) -> String {
-        match self {
-            Self::Base => "base".to_owned(),
-            Self::Head => "head".to_owned(),
-            Self::Rerun(round) => format!("re-{round}"),
-        }
-    }
-}
-
 pub struct Stage<'s> {
     pub side: Side,
+    run: &'s Run<'s>,
+    scratch: &'s Scratch,
     worktree: Worktree<'s>,
-    /// What `setup` left running ends with the stage.
+    /// What `setup` left running, or why it failed.
     setup: Result<Vec<Process>, String>,
+    /// The worktree as `setup` left it. Without one, a fresh start begins with the checkout.
+    point: Option<RestorePoint>,
 }
 
 impl<'s> Stage<'s> {
-    pub fn set_up(run: &Run<'_>, side: Side, worktree: Worktree<'s>) -> Result<Self> {
-        let mut stage = Self { side, worktree, setup: Ok(Vec::new()) };
-        let (commands, mut log) = (each(&run.project.config.setup), Vec::new());
+    pub fn check_out(run: &'s Run<'s>, scratch: &'s Scratch, side: Side) -> Result<Self> {
+        let commit = run.refs.commits()[side];
+        let worktree = Worktree::add(run.repository, scratch, side.name(), commit, &run.project.inside)?;
+        Ok(Self { side, run, scratch, worktree, setup: Ok(Vec::new()), point: None })
+    }
+
+    pub fn set_up(&mut self) -> Result<()> {
+        let (config, mut log) = (&self.run.project.config, Vec::new());
+        let commands = each(&config.setup);
         if commands.is_empty() {
-            return Ok(stage);
+            return Ok(());
         }
-        stage.announce("setup");
-        let outcome = stage.prepare(commands, "setup", None, run.project.config.timeout(None), &mut log);
-        let log = masked_log(&log, &run.secrets);
-        run.artifacts.write(&format!("{}/{}.setup.log", run.artifacts.folder, side.name()), &log)?;
-        stage.setup = outcome.map_err(|fault| with_end_of_log(&format!("`setup` {fault}"), &log));
-        Ok(stage)
+        reporting::tell(&format!("{}: setup", self.side.name()));
+        let outcome = self.prepare(commands, "setup", None, config.timeout(None), &mut log);
+        let (log, artifacts) = (masked_log(&log, &self.run.secrets), &self.run.artifacts);
+        artifacts.write(&format!("{}/{}.setup.log", artifacts.folder, self.side.name()), &log)?;
+        self.setup = outcome.map_err(|fault| with_end_of_log(&format!("`setup` {fault}"), &log));
+
+        // A daemon cannot be put back with the files, so a `setup` that leaves one is a part of each start.
+        if self.setup.is_ok() && self.run.may_start_again() && !self.scratch.has_leftovers() {
+            self.point = Some(self.worktree.save()?);
+        }
+        Ok(())
+    }
+
+    /// Makes the side ready for a fresh start.
+    pub fn refresh(&mut self, preparation: Preparation) -> Result<()> {
+        if let Some(point) = self.point.as_ref().filter(|_| preparation == Preparation::Restore) {
+            return self.worktree.restore(point);
+        }
+        self.point = None;
+        self.worktree.check_out_again()?;
+        // Checking out is slow enough to do only once more.
+        if self.run.project.config.setup.is_none() {
+            self.point = Some(self.worktree.save()?);
+        }
+        self.set_up()
+    }
+
+    /// Ends all that this side left running, so that the other is never served by it.
+    pub fn clear(&mut self) {
+        self.setup.iter_mut().for_each(Vec::clear);
+        self.scratch.stop_daemons();
+    }
+
+    /// Equal for as long as no command leaves a file or a process behind.
+    pub fn traces(&self) -> (u64, bool) {
+        (self.worktree.state(), self.scratch.has_leftovers())
     }
 
     /// The worktree, unless `setup` failed in it.
@@ -65,9 +84,8 @@ impl<'s> Stage<'s> {
         self.setup.as_ref().map(|_| &self.worktree).map_err(String::clone)
     }
 
-    pub fn announce(&self, label: &str) {
-        let side = if let Side::Rerun(_) = self.side { "base again".to_owned() } else { self.side.name() };
-        reporting::tell(&format!("{side}: {label}"));
+    pub fn folders(&self) -> Vec<String> {
+        self.worktree.folders()
     }
 
     /// Runs commands that must all succeed. What they leave running lives as long as the result.

@@ -1,4 +1,4 @@
-//! Two screenshots compared by pixel, apart from the regions that there is evidence of noise for.
+//! Screenshots compared by pixel, apart from the regions that the caller has covered.
 
 mod grid;
 mod picture;
@@ -10,100 +10,135 @@ use rustc_hash::FxHashSet;
 use grid::{Area, Grid};
 use picture::{Picture, check_size};
 
+use crate::align::common;
+use crate::document::mix;
 use crate::input::sha256_hex;
 use crate::observation::snapshot::{Page, TextBox};
-use crate::report::Images;
+use crate::sides::Sides;
 use crate::words::counted;
 
 const MARK: picture::Colour = [0xd6, 0x00, 0x6e];
 
-/// The screenshots of one route.
-pub(crate) struct Shots<'a> {
-    pub before: &'a Page,
-    pub after: &'a Page,
-    /// Further samples of before.
-    pub again: &'a [&'a Page],
-    /// Whether text that differs between the two DOMs was all set aside as noise.
-    pub text_is_noise: bool,
+/// Base's record, to hold other screenshots against. Each step fails for a damaged picture, or one past the limit.
+pub(crate) struct Shots<'p> {
+    page: &'p Page,
+    picture: Picture,
+    covered: Vec<Area>,
+    seen: FxHashSet<&'p str>,
 }
 
-#[derive(Default)]
-pub(crate) struct Outcome {
-    pub change: Option<Change>,
-    /// How many regions differed where there is evidence of noise.
-    pub set_aside: usize,
+/// Where another screenshot differs from the record.
+pub(crate) struct Compared<'s> {
+    shots: &'s Shots<'s>,
+    page: &'s Page,
+    picture: Picture,
+    /// All cells that differ, those that are not covered, and those that show no rewritten text either.
+    differing: Grid,
+    changed: Grid,
+    beside_text: Grid,
 }
 
-pub(crate) struct Change {
+pub(crate) struct Marked {
     pub summary: String,
     /// Where the first region is.
     pub path: String,
     /// The same for the same change, whatever a clock shows beside it.
     pub identity: String,
-    pub images: Images,
+    /// PNG files in base64.
+    pub pictures: Sides<String>,
+    pub marked: String,
 }
 
-impl Shots<'_> {
-    /// Fails for a damaged picture, or one past the limit.
-    pub fn compare(&self) -> Result<Outcome, String> {
-        let (Some(old), Some(new)) = (&self.before.screenshot, &self.after.screenshot) else {
-            return Ok(Outcome::default());
-        };
-        if old == new {
-            return Ok(Outcome::default());
+fn png(page: &Page) -> &str {
+    page.screenshot.as_deref().unwrap_or_default()
+}
+
+impl<'p> Shots<'p> {
+    pub fn new(page: &'p Page) -> Result<Self, String> {
+        let seen = FxHashSet::from_iter([png(page)]);
+        Ok(Self { page, picture: Picture::decode(png(page))?, covered: Vec::new(), seen })
+    }
+
+    /// Covers the regions in which `other` differs from the record.
+    pub fn cover_variation(&mut self, other: &'p Page) -> Result<(), String> {
+        if self.seen.insert(png(other)) {
+            let regions = self.differences(&Picture::decode(png(other))?)?.regions();
+            self.covered.extend(regions.into_iter().chain(rewritten(self.page, other)));
         }
-        let [before, after] = [Picture::decode(old)?, Picture::decode(new)?];
-        let (width, height) = (before.width.max(after.width), before.height.max(after.height));
+        Ok(())
+    }
+
+    /// With `cover_text`, text that reads differently in the two pages is covered too.
+    pub fn against(&'p self, page: &'p Page, cover_text: bool) -> Result<Compared<'p>, String> {
+        let picture = Picture::decode(png(page))?;
+        let differing = self.differences(&picture)?;
+        let (width, height) = differing.size();
+        let mut covered = Grid::new(width, height);
+        self.covered.iter().for_each(|area| covered.cover(*area));
+        let uncovered = differing.without(&covered);
+
+        rewritten(self.page, page).into_iter().for_each(|area| covered.cover(area));
+        let beside_text = differing.without(&covered);
+        let changed = if cover_text { beside_text.clone() } else { uncovered };
+        Ok(Compared { shots: self, page, picture, differing, changed, beside_text })
+    }
+
+    fn differences(&self, other: &Picture) -> Result<Grid, String> {
+        let (width, height) = (self.picture.width.max(other.width), self.picture.height.max(other.height));
         check_size(width, height)?;
-        let differing = Grid::of_differences(&before, &after, width, height);
-
-        let mut varied = Grid::new(width, height);
-        for sample in self.again {
-            let Some(png) = sample.screenshot.as_ref().filter(|png| *png != old) else { continue };
-            let regions = Grid::of_differences(&before, &Picture::decode(png)?, width, height).regions();
-            regions.into_iter().chain(rewritten(self.before, sample)).for_each(|area| varied.cover(area));
-        }
-        let mut explained = varied.clone();
-        rewritten(self.before, self.after).into_iter().for_each(|area| explained.cover(area));
-
-        let noise = if self.text_is_noise { &explained } else { &varied };
-        let changed = differing.without(noise);
-        let set_aside = differing.without(&changed).regions().len();
-        let regions = changed.regions();
-        let change = regions.first().map(|[left, top, ..]| Change {
-            summary: summary(&before, &after, regions.len()),
-            path: format!("at {left}, {top}"),
-            identity: identity(&before, &after, &differing.without(&explained)),
-            images: Images {
-                before: old.clone(),
-                after: new.clone(),
-                marked: marked(&before, &after, &changed).encode(),
-            },
-        });
-        Ok(Outcome { change, set_aside })
+        Ok(Grid::of_differences(&self.picture, other, width, height))
     }
 }
 
-/// The areas of text that reads differently in the two pages, and of the text that it pushed along its line.
-fn rewritten(one: &Page, other: &Page) -> Vec<Area> {
-    let mut areas = Vec::new();
-    for (ours, theirs) in [(one, other), (other, one)] {
-        let unmoved: FxHashSet<_> = theirs.text_boxes.iter().collect();
-        let on_line: FxHashSet<_> =
-            theirs.text_boxes.iter().map(|TextBox(text, area)| (text, area[1])).collect();
-        let known: FxHashSet<_> = theirs.text_boxes.iter().map(|TextBox(text, _)| text).collect();
-        let taken: FxHashSet<_> =
-            theirs.text_boxes.iter().map(|TextBox(_, area)| (area[0], area[1])).collect();
-        let differing = ours.text_boxes.iter().filter(|text_box| !unmoved.contains(text_box));
-        let (new, moved): (Vec<_>, Vec<_>) = differing
-            .partition(|TextBox(text, area)| !known.contains(text) || taken.contains(&(area[0], area[1])));
-        let lines: FxHashSet<_> = new.iter().map(|TextBox(_, area)| area[1]).collect();
-        let pushed = moved
-            .iter()
-            .filter(|TextBox(text, area)| lines.contains(&area[1]) && on_line.contains(&(text, area[1])));
-        areas.extend(new.iter().chain(pushed).map(|TextBox(_, area)| area.map(|edge| edge as usize)));
+impl Compared<'_> {
+    pub fn differs(&self) -> bool {
+        self.changed.pixels().next().is_some()
     }
-    areas
+
+    /// How many regions differ under cover.
+    pub fn covered_regions(&self) -> usize {
+        self.differing.without(&self.changed).regions().len()
+    }
+
+    pub fn marked(&self) -> Marked {
+        let (before, after, regions) = (&self.shots.picture, &self.picture, self.changed.regions());
+        Marked {
+            summary: summary(before, after, regions.len()),
+            path: regions.first().map(|[left, top, ..]| format!("at {left}, {top}")).unwrap_or_default(),
+            identity: identity(before, after, &self.beside_text),
+            pictures: Sides::new(self.shots.page, self.page).map(|page| png(page).to_owned()),
+            marked: marked(before, after, &self.changed).encode(),
+        }
+    }
+}
+
+/// The areas of text that the two documents do not share, and of the text that it pushed aside. Text that
+/// only a style sheet moved or restyled is not among them.
+fn rewritten(one: &Page, other: &Page) -> Vec<Area> {
+    let texts = |page: &Page| Vec::from_iter(page.text_boxes.iter().map(|TextBox(text, _)| mix(text)));
+    let shared = common(&texts(one), &texts(other));
+    let kept_in_one: FxHashSet<_> = shared.iter().map(|pair| pair.0).collect();
+    let kept_in_other: FxHashSet<_> = shared.iter().map(|pair| pair.1).collect();
+    let new = |page: &Page, kept: &FxHashSet<usize>| {
+        let boxes = page.text_boxes.iter().enumerate().filter(|(at, _)| !kept.contains(at));
+        Vec::from_iter(boxes.map(|(_, TextBox(_, area))| *area))
+    };
+    let mut areas = [new(one, &kept_in_one), new(other, &kept_in_other)].concat();
+
+    // Within one line, or between an item's old place and its new one, other text has to make room.
+    let lines: FxHashSet<_> = areas.iter().map(|area| area[1]).collect();
+    let lost = |page: &Page, kept: &FxHashSet<usize>| {
+        FxHashSet::from_iter(
+            texts(page).into_iter().enumerate().filter(|(at, _)| !kept.contains(at)).map(|it| it.1),
+        )
+    };
+    let order_differs = !lost(one, &kept_in_one).is_disjoint(&lost(other, &kept_in_other));
+    let pairs = shared.iter().map(|&(i, j)| (one.text_boxes[i].1, other.text_boxes[j].1));
+    let is_pushed = |(old, new): &([u32; 4], [u32; 4])| {
+        old != new && ((old[1] == new[1] && lines.contains(&old[1])) || order_differs)
+    };
+    areas.extend(pairs.filter(is_pushed).flat_map(|(old, new)| [old, new]));
+    areas.into_iter().map(|area| area.map(|edge| edge as usize)).collect()
 }
 
 fn summary(before: &Picture, after: &Picture, regions: usize) -> String {

@@ -16,8 +16,16 @@ fn page(height: usize, rectangles: &[(Area, u8)]) -> Page {
     Page { screenshot: Some(Picture { width: 200, height, pixels }.encode()), ..Page::default() }
 }
 
+struct Outcome {
+    change: Option<Marked>,
+    set_aside: usize,
+}
+
 fn compare(before: &Page, after: &Page, again: &[&Page]) -> Outcome {
-    Shots { before, after, again, text_is_noise: true }.compare().unwrap()
+    let mut shots = Shots::new(before).unwrap();
+    again.iter().for_each(|page| shots.cover_variation(page).unwrap());
+    let compared = shots.against(after, true).unwrap();
+    Outcome { change: compared.differs().then(|| compared.marked()), set_aside: compared.covered_regions() }
 }
 
 #[test]
@@ -32,7 +40,7 @@ fn a_shift_of_one_pixel_and_a_faint_new_colour_are_changes() {
     assert!(compare(&button(20, 0), &button(21, 0), &[]).change.is_some());
     let change = compare(&button(20, 0xf0), &button(20, 0xf8), &[]).change.unwrap();
     assert_eq!((&*change.summary, &*change.path), ("differs in 1 region", "at 20, 20"));
-    assert_eq!(Picture::decode(&change.images.marked).unwrap().at(30, 30), Some(MARK));
+    assert_eq!(Picture::decode(&change.marked).unwrap().at(30, 30), Some(MARK));
 }
 
 #[test]
@@ -53,14 +61,23 @@ fn text_is_excused_only_when_the_dom_says_that_it_is_noise() {
     };
     let (before, after) = (clock("a", 0), clock("b", 120));
     assert!(compare(&before, &after, &[]).change.is_none());
-    assert!(
-        Shots { before: &before, after: &after, again: &[], text_is_noise: false }
-            .compare()
-            .unwrap()
-            .change
-            .is_some()
-    );
+    assert!(Shots::new(&before).unwrap().against(&after, false).unwrap().differs());
     assert!(compare(&before, &clock("a", 120), &[]).change.is_some(), "the same words in another colour");
+}
+
+#[test]
+fn text_that_only_a_style_sheet_moved_is_a_change() {
+    let buttons = |first: u32, second: u32| Page {
+        text_boxes: [("buy", first), ("cancel", second)]
+            .map(|(text, left)| TextBox(text.to_owned(), [left, 10, left + 40, 30]))
+            .into(),
+        ..page(
+            100,
+            &[(first, 0), (second, 120)]
+                .map(|(left, shade)| ([left as usize, 10, left as usize + 40, 30], shade)),
+        )
+    };
+    assert!(compare(&buttons(10, 100), &buttons(100, 10), &[]).change.is_some());
 }
 
 #[test]
@@ -79,10 +96,7 @@ fn a_damaged_or_huge_picture_is_refused_before_it_is_unpacked() {
     for (bytes, expected) in [(huge, "past the limit"), (b"no picture".to_vec(), "damaged")] {
         let after =
             Page { screenshot: Some(base64::prelude::BASE64_STANDARD.encode(bytes)), ..Page::default() };
-        let fault = Shots { before: &before, after: &after, again: &[], text_is_noise: true }
-            .compare()
-            .err()
-            .unwrap();
+        let fault = Shots::new(&before).unwrap().against(&after, true).err().unwrap();
         assert!(fault.contains(expected), "{fault}");
     }
 }

@@ -8,14 +8,16 @@ mod violations;
 
 pub use coverage::{Coverage, MissedOperation};
 pub(crate) use declared::Observed;
+pub(crate) use violations::Breach;
 
 use matching::Router;
 
 use crate::contract::model::{Contract, Direction, Media, Operation, Response, covers, essence};
 use crate::contract::schema::Shapes;
-use crate::contract::{Severity, changed_operations};
+use crate::contract::{Severity, Spec, changed_operations, with_contracts};
 use crate::document::Document;
 use crate::observation::snapshot::{Body, Entry, Reply, Snapshot};
+use crate::{Error, Options};
 
 use crate::sides::{Side, Sides};
 
@@ -27,6 +29,8 @@ pub(crate) struct Conformance<'d> {
     /// For each operation that changed, by its name in head: the worst change in what it demands of a request.
     changed: rustc_hash::FxHashMap<&'d str, Option<Severity>>,
 }
+
+pub(crate) type Operations<'d> = Sides<Option<&'d Operation<'d>>>;
 
 /// One side's reply to a route, beside what its contract says of it.
 struct Answer<'c, 'd> {
@@ -78,30 +82,60 @@ impl<'d> Conformance<'d> {
         Self { contracts, routers: contracts.map(Router::new), shapes, changed }
     }
 
+    /// What each side's contract calls a route.
+    pub(crate) fn operations(
+        &self,
+        snapshots: Sides<&Snapshot<'_>>,
+        entries: Sides<&Entry<'_>>,
+    ) -> Operations<'d> {
+        Sides::BOTH.map(|side| self.routers[side].find(&snapshots[side].base_url, entries[side]))
+    }
+
     pub(crate) fn exchange<'c>(
         &'c self,
-        snapshots: Sides<&Snapshot<'_>>,
-        entries: Sides<&'c Entry<'c>>,
+        operations: Operations<'d>,
+        replies: Sides<Reply<'c>>,
     ) -> Option<Exchange<'c, 'd>> {
-        let operations =
-            Sides::BOTH.map(|side| self.routers[side].find(&snapshots[side].base_url, entries[side]));
         let described = operations.head.or(operations.base)?;
-        let answer = |side: Side| {
-            let reply = entries[side].replies().next()?;
-            let body =
-                if let Body::Json(json) = reply.body() { Document::from_json(json).ok() } else { None };
-            Some(Answer {
-                reply,
-                status: own_status(reply)?,
-                operation: operations[side],
-                shapes: &self.shapes[side],
-                body,
-            })
-        };
         Some(Exchange {
-            sides: Sides::BOTH.map(answer).both()?,
+            sides: Sides::BOTH.map(|side| self.answer(side, operations, replies[side])).both()?,
             request_change: self.changed.get(described.name.as_str()).copied().flatten(),
         })
+    }
+
+    /// The rules of its side's contract that one reply breaks.
+    pub(crate) fn breaches(&self, side: Side, operations: Operations<'d>, reply: Reply<'_>) -> Vec<Breach> {
+        self.answer(side, operations, reply).map(|answer| answer.breaches()).unwrap_or_default()
+    }
+
+    fn answer<'c>(
+        &'c self,
+        side: Side,
+        operations: Operations<'d>,
+        reply: Reply<'c>,
+    ) -> Option<Answer<'c, 'd>> {
+        let body = if let Body::Json(json) = reply.body() { Document::from_json(json).ok() } else { None };
+        Some(Answer {
+            reply,
+            status: own_status(reply)?,
+            operation: operations[side],
+            shapes: &self.shapes[side],
+            body,
+        })
+    }
+}
+
+/// Loads the contracts, if there are any, and lends them to `work`.
+pub(crate) fn with_conformance<T>(
+    specs: Option<Sides<&Spec<'_>>>,
+    options: &Options,
+    work: impl FnOnce(Option<&Conformance<'_>>) -> T,
+) -> Result<T, Error> {
+    match specs {
+        Some(specs) => {
+            with_contracts(specs, options, |contracts, _| work(Some(&Conformance::new(contracts))))
+        }
+        None => Ok(work(None)),
     }
 }
 

@@ -32,7 +32,7 @@ impl Breach {
     }
 
     /// A place that was wrong already is no news, whichever rule it breaks now; each missing property is its own place.
-    fn key(&self) -> (String, String) {
+    pub(crate) fn key(&self) -> (String, String) {
         let stands_alone = matches!(self.demand, Demand::Property | Demand::Exclusion);
         (self.subject.clone(), if stands_alone { self.rule.clone() } else { String::new() })
     }
@@ -51,7 +51,7 @@ impl Exchange<'_, '_> {
 }
 
 impl Answer<'_, '_> {
-    fn breaches(&self) -> Vec<Breach> {
+    pub(super) fn breaches(&self) -> Vec<Breach> {
         let Some(operation) = self.operation.filter(|operation| !operation.responses.is_empty()) else {
             return Vec::new();
         };

@@ -129,18 +129,21 @@ impl<'t> MaskToken<'t> {
     }
 
     /// Whether unequal tags mean unequal secrets.
-    #[allow(dead_code, reason = "for the comparison of masks")]
     pub(crate) fn is_comparable_with(&self, other: &Self) -> bool {
         self.scheme == other.scheme
     }
 
     /// A spelling that is equal in every run, whatever its key and its variables.
-    #[allow(dead_code, reason = "for fingerprints")]
     pub(crate) fn steady(&self) -> String {
         match self.scheme {
             Scheme::Untagged | Scheme::Short | Scheme::Public => self.text.to_owned(),
             Scheme::Variable | Scheme::Keyed { .. } => format!("{OPENING}{}]", self.shape),
         }
+    }
+
+    /// Whether it tells one secret that a reply may have made from the next.
+    pub(crate) fn may_be_brought(&self) -> bool {
+        !matches!(self.scheme, Scheme::Untagged | Scheme::Variable)
     }
 
     /// Whether it stands for `value`. Only a tag from a plain hash can tell.

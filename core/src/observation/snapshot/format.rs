@@ -36,7 +36,22 @@ pub struct Snapshot<'a> {
     /// By the mask of each JWT that a reply brought: its `header` and its `claims`, with their secrets masked.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub tokens: BTreeMap<String, Json>,
+    /// When samediff began to check this side out, in milliseconds since 1970.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prepared_at: Option<i64>,
+    /// How often samediff could have started this side.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub most_starts: Option<usize>,
     pub routes: Vec<Entry<'a>>,
+    /// What later starts of the same side gave. Each has the routes from the first to the last that was in question.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub restarts: Vec<Snapshot<'a>>,
+}
+
+impl Snapshot<'_> {
+    pub fn starts(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(&self.restarts)
+    }
 }
 
 /// A route with its first reply or, under `samples`, one later reply.
@@ -151,6 +166,12 @@ pub struct Redirect {
     pub status: u16,
     /// `location` is among them.
     pub headers: Headers,
+}
+
+impl Redirect {
+    pub(crate) fn location(&self) -> &str {
+        self.headers.get("location").map_or("", String::as_str)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

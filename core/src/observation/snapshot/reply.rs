@@ -69,6 +69,10 @@ impl<'r> Reply<'r> {
         self.answer().err().map(FailureKind::of)
     }
 
+    pub(crate) fn method(self) -> &'r str {
+        &self.first.method
+    }
+
     pub(crate) fn window(self) -> Option<(i64, i64)> {
         window(self.own.sent_at?, self.own.received_at?)
     }
@@ -104,6 +108,11 @@ impl<'r> Reply<'r> {
         self.own.page.as_deref()
     }
 
+    /// The page that holds this sample's screenshot: a later sample leaves out one that equals the first's.
+    pub(crate) fn pictured_page(self) -> Option<&'r Page> {
+        [self.page()?, self.first.page.as_deref()?].into_iter().find(|page| page.screenshot.is_some())
+    }
+
     pub(crate) fn dom(self) -> Option<&'r str> {
         let own = self.page().filter(|page| page.error.is_none())?;
         Some(if own.dom.is_empty() { &self.first.page.as_ref()?.dom } else { &own.dom })
@@ -136,7 +145,6 @@ impl<'r> Reply<'r> {
     }
 
     /// The media type that the first bytes of a binary body show, or `unknown`. Version 1 has none.
-    #[allow(dead_code, reason = "for the comparison of binary bodies")]
     pub(crate) fn format(self) -> Option<&'r str> {
         self.with_body().content.as_ref()?.format.as_deref()
     }

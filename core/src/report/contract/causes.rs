@@ -180,6 +180,7 @@ fn cause(edit: &Edit<'_>, items: &[Item]) -> Cause {
         places: edit.worst.sites.iter().chain(others).map(place).collect(),
         total_places: None,
         rule: None,
+        starts: None,
         accepted_because: None,
         declared: None,
         contract: Some(ContractEvidence {

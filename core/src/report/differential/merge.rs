@@ -15,6 +15,7 @@ pub(super) fn absorb(whole: &mut Findings, part: &Findings, rename: impl Fn(&str
     };
     whole.causes.extend(part.causes.iter().map(renamed));
     whole.accepted.extend(part.accepted.iter().map(renamed));
+    whole.unsettled.extend(part.unsettled.iter().map(renamed));
     whole.items.extend(part.items.iter().map(|item| Item { name: rename(&item.name), ..item.clone() }));
     for noise in &part.noise {
         let mut noise = noise.clone();
@@ -58,8 +59,7 @@ fn once_each(causes: Vec<Cause>) -> Vec<Cause> {
             merged.push(cause);
             continue;
         };
-        let total =
-            [&*first, &cause].map(|cause| cause.total_places.unwrap_or(cause.places.len())).iter().sum();
+        let total = first.place_count() + cause.place_count();
         first.places.extend(cause.places);
         first.total_places = (total > first.places.len()).then_some(total);
     }

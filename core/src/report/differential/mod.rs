@@ -5,7 +5,6 @@
 mod contract;
 mod merge;
 mod probe;
-mod rerun;
 mod service;
 
 use schemars::JsonSchema;
@@ -14,7 +13,6 @@ use serde::{Deserialize, Serialize};
 pub use contract::ContractResult;
 pub(crate) use probe::ProbeJson;
 pub use probe::{ProbeArtifacts, ProbeResult, ProbeSide, SideStatus};
-pub use rerun::{leaked_routes, needs_rerun};
 pub use service::ServiceResult;
 
 use crate::document::Json;
@@ -109,7 +107,7 @@ impl Differential {
             }
             status => status.verdict(),
         };
-        findings.headline = self.headline();
+        findings.headline = self.headline() + &findings.caveats();
         let exit_code = u8::from(summary.status > Status::Passed);
         let details = Details::Differential(Box::new(self.details(summary, options.all)));
         Report::new(findings, details, exit_code, options.all)

@@ -24,6 +24,7 @@ pub struct ProbeResult {
     pub artifacts: ProbeArtifacts,
     /// Masked.
     pub sides: Sides<ProbeSide>,
+    pub starts: Sides<usize>,
     /// Present if both sides ran to their end.
     pub report: Option<Report>,
 }
@@ -111,6 +112,10 @@ pub(crate) struct ProbeJson {
     pub command: String,
     pub status: Status,
     pub differences: Vec<String>,
+    /// How often each side was started.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub starts: Option<Sides<usize>>,
+
     pub rerun_command: String,
     pub artifacts: ProbeArtifacts,
     pub base: SideJson,
@@ -153,6 +158,7 @@ impl ProbeResult {
             name: self.label(),
             command: self.command.clone(),
             status: self.status(),
+            starts: Some(self.starts),
             differences: self.differences(if all { usize::MAX } else { DIFFERENCES_SHOWN }),
             rerun_command: self.rerun_command.clone(),
             artifacts: self.artifacts.clone(),

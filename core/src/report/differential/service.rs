@@ -10,6 +10,7 @@ use crate::report::behavior_diff::RouteLists;
 use crate::report::{
     Cause, Coverage, Details, Findings, Item, MissedOperation, Noise, Note, NoteKind, Verdict,
 };
+use crate::sides::Sides;
 
 pub struct ServiceResult {
     pub name: String,
@@ -18,6 +19,7 @@ pub struct ServiceResult {
     pub artifacts: String,
     /// Why it could not be checked, with the end of its log.
     pub error: Option<String>,
+    pub starts: Sides<usize>,
     /// The comparison of its snapshots, if both were taken.
     pub report: Option<Report>,
 }
@@ -32,6 +34,9 @@ pub(crate) struct ServiceJson {
     /// As in `compare --json`, or null if the service did not answer.
     #[schemars(with = "Option<Json>")]
     pub result: Option<RouteLists>,
+    /// How often each side was started.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub starts: Option<Sides<usize>>,
     pub causes: Vec<Cause>,
     pub noise: Vec<Noise>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -91,6 +96,7 @@ impl ServiceResult {
             status: self.status(),
             error: self.error.clone(),
             result: self.report.as_ref().and_then(result),
+            starts: Some(self.starts),
             causes: findings.map_or_else(Vec::new, |findings| findings.causes.clone()),
             noise: findings.map_or_else(Vec::new, |findings| findings.noise.clone()),
             coverage: findings.and_then(|findings| findings.coverage.clone()),

@@ -41,6 +41,7 @@ pub(super) fn render(report: &Report) -> String {
                 system-out {
                     (printable(&findings.headline))
                     @for note in &findings.notes { "\n" (note.kind.label()) ": " (printable_lines(&note.text)) }
+                    @for cause in caps.first(&findings.unsettled, 50).0 { "\nUnsettled: " (heading(cause, caps)) }
                 }
             }
             (BREAK)
@@ -86,7 +87,9 @@ fn case<'r>(item: &'r Item, shown: &Shown<'_>, caps: Caps) -> Case<'r> {
 fn heading(cause: &Cause, caps: Caps) -> String {
     let accepted = cause.accepted_because.as_ref().map(|reason| format!("accepted: {reason}"));
     let remark = accepted.as_deref().or(cause.declaration()).map(|remark| format!(" ({remark})"));
-    caps.line(&format!("{}: {}{}", cause.label(), cause.summary, remark.unwrap_or_default()), 500)
+    let frequency = cause.frequency().map(|frequency| format!(", {frequency}"));
+    let remarks: String = [frequency, remark].into_iter().flatten().collect();
+    caps.line(&format!("{}: {}{remarks}", cause.label(), cause.summary), 500)
 }
 
 /// A run that fails must show a failing case, even when no single item is to blame.

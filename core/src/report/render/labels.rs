@@ -1,9 +1,11 @@
 //! The words that every format uses for verdicts, harms, parts and evidence.
 
 use crate::report::{
-    Cause, Command, Evidence, Findings, Harm, Item, Location, NoteKind, Part, Role, Verdict,
+    Cause, Command, Evidence, Findings, Harm, Item, Location, NoteKind, Part, Role, Starts, Verdict,
 };
 use crate::words::counted;
+
+pub(super) const UNSETTLED: &str = "the samples do not decide these, and they do not fail the run";
 
 impl Findings {
     /// The verdict as an answer to "is it safe?".
@@ -14,6 +16,7 @@ impl Findings {
             (Verdict::NotChecked, _) if self.causes.is_empty() => "Not everything was checked",
             (Verdict::NotChecked, _) => "Changed, and not everything was checked",
             (Verdict::Same, _) if !self.accepted.is_empty() => "Only accepted changes",
+            (Verdict::Same, _) if !self.unsettled.is_empty() => "No change was reproduced",
             (Verdict::Same, Command::Json) => "The documents are the same",
             (Verdict::Same, Command::Openapi) => "The contract is the same",
             (Verdict::Same, _) => "No change in what was checked",
@@ -94,8 +97,19 @@ impl Cause {
         self.places.iter().map(|place| place.item.as_str()).filter(|name| seen.insert(*name)).collect()
     }
 
-    pub(super) fn place_count(&self) -> usize {
-        self.total_places.unwrap_or(self.places.len())
+    /// `in 8 of 8 starts`, with the other side's count unless every start of head showed it.
+    pub(super) fn frequency(&self) -> Option<String> {
+        let Starts { base, head } = self.starts?;
+        Some(match head.seen == head.of {
+            true => format!("in {} of {}", head.seen, counted(head.of, "start")),
+            false => format!(
+                "in {} of {} of base, and {} of {} of head",
+                base.seen,
+                counted(base.of, "start"),
+                head.seen,
+                head.of
+            ),
+        })
     }
 
     /// The one item that shows it, unless the summary names that, or a count such as `18 routes`.
@@ -149,7 +163,7 @@ impl Part {
 impl Evidence {
     pub(super) fn label(self) -> &'static str {
         match self {
-            Self::Varied => "Varied on base",
+            Self::Varied => "Varied",
             Self::Clock => "The clock",
             Self::Place => "The place",
             Self::Minted => "Minted",

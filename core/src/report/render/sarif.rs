@@ -68,7 +68,8 @@ fn home(report: &Report) -> Option<String> {
 impl Log<'_> {
     fn result(&self, cause: &Cause) -> Value {
         let reach = cause.reach(self.findings.command);
-        let pieces = [&cause.summary, &reach, cause.declaration().unwrap_or_default()];
+        let frequency = cause.frequency().unwrap_or_default();
+        let pieces = [&cause.summary, &reach, &frequency, cause.declaration().unwrap_or_default()];
         let pieces: Vec<_> = pieces.into_iter().filter(|piece| !piece.is_empty()).collect();
         let mut lines = vec![self.caps.line(&pieces.join(" · "), 1000)];
         lines.extend(cause.contract_lines(self.caps));

@@ -4,10 +4,11 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashSet;
 
+use super::labels::UNSETTLED;
 use crate::Report;
 use crate::document::Json;
 use crate::report::rule_notes::accept_rule;
-use crate::report::{Cause, Command, Evidence, Findings, Harm, Item, NoteKind, Place, Verdict};
+use crate::report::{Cause, Command, Findings, Harm, Item, NoteKind, Place, Verdict};
 use crate::sides::Sides;
 use crate::words::{counted, printable, shortened};
 
@@ -35,6 +36,7 @@ pub(super) fn render(report: &Report, colour: bool) -> String {
     page.unchecked();
     page.causes();
     page.other_changed_items();
+    page.unsettled();
     page.accepted();
     page.coverage();
     page.noise();
@@ -148,7 +150,10 @@ impl<'r> Page<'r> {
         let declared =
             cause.declared.map(|declared| if declared { "declared" } else { "UNDECLARED" }.to_owned());
         let part = (self.findings.command != Command::Json).then_some(part);
-        [part, reach, declared, Some(cause.fingerprint.clone())].into_iter().flatten().collect()
+        [part, reach, declared, cause.frequency(), Some(cause.fingerprint.clone())]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     fn is_everywhere(&self, cause: &Cause) -> bool {
@@ -239,6 +244,18 @@ impl<'r> Page<'r> {
         }
     }
 
+    fn unsettled(&mut self) {
+        let unsettled = &self.findings.unsettled;
+        if !unsettled.is_empty() {
+            self.heading(BOLD, &format!("Unsettled: {UNSETTLED}"));
+            self.list(unsettled.iter().collect(), unsettled.len(), MOST_LINES, |page, cause| {
+                let remarks = [Some(cause.reach(page.findings.command)), cause.frequency()];
+                let remarks: Vec<_> = remarks.into_iter().flatten().filter(|it| !it.is_empty()).collect();
+                page.line(YELLOW, 2, &format!("? {}  [{}]", cause.summary, remarks.join(", ")));
+            });
+        }
+    }
+
     fn accepted(&mut self) {
         let accepted = &self.findings.accepted;
         if !accepted.is_empty() {
@@ -273,15 +290,12 @@ impl<'r> Page<'r> {
             return;
         }
         let kinds = noise.chunk_by(|a, b| a.evidence == b.evidence).map(|same| {
-            let assumed = same
-                .iter()
-                .any(|entry| entry.evidence == Evidence::Minted && entry.why.starts_with("assumed"));
             let count: usize = same.iter().map(|entry| entry.count).sum();
-            format!(
-                "{count} {}{}",
-                Json::of(&same[0].evidence).to_text(),
-                if assumed { " (assumed)" } else { "" }
-            )
+            let evidence = Json::of(&same[0].evidence);
+            match same.iter().filter(|entry| entry.assumed).map(|entry| entry.count).sum() {
+                0 => format!("{count} {}", evidence.to_text()),
+                assumed @ 1_usize.. => format!("{count} {} ({assumed} assumed)", evidence.to_text()),
+            }
         });
         let hint = if self.all { "" } else { "; --all shows the evidence" };
         self.heading(DIM, &format!("Set aside as noise: {}{hint}", kinds.collect::<Vec<_>>().join(", ")));

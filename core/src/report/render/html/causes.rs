@@ -72,6 +72,7 @@ impl Page<'_> {
                         span.harm { span.badge { (cause.label()) } }
                         span.what {
                             (self.caps.line(&cause.summary, 500))
+                            @if let Some(frequency) = cause.frequency() { " " span.tag { (frequency) } }
                             @if let Some(declaration) = cause.declaration() {
                                 " " span.tag.alarm[cause.declared == Some(false)] { (declaration) }
                             }

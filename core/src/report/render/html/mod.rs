@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 
 use super::excerpt::{Caps, printable_lines};
 use crate::Report;
-use crate::report::{Findings, NoteKind, Role, Verdict};
+use crate::report::{Cause, Findings, NoteKind, Role, Verdict};
 use crate::words::{counted, printable as text};
 
 const STYLE: &str = concat!(include_str!("theme.css"), include_str!("report.css"), include_str!("diff.css"));
@@ -73,6 +73,7 @@ impl Page<'_> {
             div.report {
                 (self.verdict()) (self.notes()) (self.tools()) (self.unchecked())
                 (self.causes("causes", "Causes, worst first", &self.findings.causes))
+                (self.unsettled())
                 (self.causes("accepted", "Accepted by a rule", &self.findings.accepted))
                 (self.whole_items()) (self.noise()) (self.coverage()) (self.roll()) (self.inputs())
                 p.keys {
@@ -129,6 +130,7 @@ impl Page<'_> {
                     @let words = format!("{} {}", counted(count, findings.command.noun()), verdict.label());
                     (tile(count, &words, &slug(verdict.label())))
                 }
+                (tile(findings.unsettled.iter().map(Cause::place_count).sum(), "unsettled", "unsettled"))
                 (tile(findings.accepted.len(), "accepted", "accepted"))
                 (tile(findings.noise_count(), "set aside as noise", "noise"))
             }

@@ -3,7 +3,8 @@
 use maud::{Markup, html};
 
 use super::{Page, more, sentence, text};
-use crate::report::{Item, Noise, Verdict};
+use crate::report::render::labels::UNSETTLED;
+use crate::report::{Cause, Item, Noise, Verdict};
 use crate::words::counted;
 
 /// Names cost little, and a search should find any route of a large service.
@@ -65,6 +66,27 @@ impl Page<'_> {
                         }
                     }
                     (more(hidden, self.findings.command.noun()))
+                }
+            }
+        }
+    }
+
+    pub(super) fn unsettled(&self) -> Markup {
+        let (shown, hidden) = self.caps.first(&self.findings.unsettled, ROWS);
+        html! {
+            @if !shown.is_empty() {
+                section #unsettled {
+                    h2 { "Unsettled " span.count { (self.findings.unsettled.iter().map(Cause::place_count).sum::<usize>()) } }
+                    p.lede { (sentence(UNSETTLED)) "." }
+                    div.list {
+                        @for cause in shown {
+                            div.entry.row {
+                                div { span.tag { (cause.part.label()) } " " (self.caps.line(&cause.reach(self.findings.command), 100)) }
+                                div { (self.caps.line(&cause.summary, 500)) small { (cause.frequency().unwrap_or_default()) } }
+                            }
+                        }
+                    }
+                    (more(hidden, "place"))
                 }
             }
         }

@@ -6,6 +6,7 @@ mod escape;
 use escape::{block, code, folded, sentence, words};
 
 use super::excerpt::Caps;
+use super::labels::UNSETTLED;
 use crate::Report;
 use crate::report::rule_notes::accept_rule;
 use crate::report::{Cause, Details, Findings, Item, Noise, Note, Verdict};
@@ -35,7 +36,14 @@ pub(super) fn render(report: &Report) -> String {
         comment.list(&findings.notes, 6000, |note| comment.note(note)),
         comment.unchecked(),
     ];
-    let closing = [results, comment.accepted(), comment.noise(), comment.coverage(), comment.evidence()];
+    let closing = [
+        comment.unsettled(),
+        results,
+        comment.accepted(),
+        comment.noise(),
+        comment.coverage(),
+        comment.evidence(),
+    ];
     let used: usize = opening.iter().chain(&closing).map(String::len).sum();
     let causes = comment.causes(caps.most(COMMENT_BYTES).saturating_sub(used));
     format!("{}{causes}{}", opening.concat(), closing.concat()).trim_end().to_owned() + "\n"
@@ -117,6 +125,7 @@ impl Comment<'_> {
         let mut parts = vec![words(&self.caps.line(&cause.summary, 400))];
         parts.extend((!reach.is_empty()).then(|| words(&reach)));
         parts.extend(cause.declaration().map(|declaration| format!("_{declaration}_")));
+        parts.extend(cause.frequency());
         format!("{}** · {}", cause.label(), parts.join(" · "))
     }
 
@@ -128,6 +137,16 @@ impl Comment<'_> {
             content += &format!("\nTo treat it as noise: {}\n", code(rule));
         }
         folded(&counted(cause.place_count(), "place"), &content)
+    }
+
+    fn unsettled(&self) -> String {
+        let entry = |cause: &Cause| format!("- **{}\n", self.cause_line(cause));
+        match &self.findings.unsettled[..] {
+            [] => String::new(),
+            causes => {
+                format!("### Unsettled\n\n{}\n\n{}", sentence(UNSETTLED), self.list(causes, 3000, entry))
+            }
+        }
     }
 
     fn accepted(&self) -> String {

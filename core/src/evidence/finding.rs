@@ -1,0 +1,182 @@
+//! One difference that is no noise, in words, before it is grouped with its like.
+
+use super::guess::namesakes::Slip;
+use super::{Excuse, Harm, Part, Place, SetAside, Starts};
+use crate::compare::{Step, Trail};
+use crate::document::{Dialect, Json};
+use crate::sides::{Side, Sides};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Change {
+    RouteRemoved,
+    RouteAdded,
+    Error,
+    Status,
+    Redirect,
+    ContentType,
+    Type,
+    Format,
+    Value,
+    Order,
+    /// Base held still, and head varies.
+    Unstable,
+    /// Base varied, and head holds still.
+    Constant,
+    /// A key, an attribute or a header.
+    Removed,
+    Added,
+    /// An array's item, a line, a row or an element.
+    ItemRemoved,
+    ItemAdded,
+    /// A reply breaks a rule of its contract that base's reply kept.
+    Violation,
+}
+
+impl Change {
+    /// Its `kind` in reports, and its harm.
+    pub(crate) fn class(self) -> (&'static str, Harm) {
+        match self {
+            Self::RouteRemoved => ("route-removed", Harm::Failure),
+            Self::RouteAdded => ("route-added", Harm::Addition),
+            Self::Error => ("error-changed", Harm::Failure),
+            Self::Status => ("status-changed", Harm::Failure),
+            Self::Redirect => ("redirect-changed", Harm::Failure),
+            Self::ContentType => ("content-type-changed", Harm::Breaking),
+            Self::Type => ("type-changed", Harm::Breaking),
+            Self::Format => ("format-changed", Harm::Breaking),
+            Self::Value => ("value-changed", Harm::Value),
+            Self::Order => ("order-changed", Harm::Value),
+            Self::Unstable => ("became-unstable", Harm::Value),
+            Self::Constant => ("became-constant", Harm::Value),
+            Self::Removed => ("removed", Harm::Breaking),
+            Self::Added => ("added", Harm::Addition),
+            Self::ItemRemoved => ("item-removed", Harm::Breaking),
+            Self::ItemAdded => ("item-added", Harm::Addition),
+            Self::Violation => ("contract-violation", Harm::Breaking),
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Finding {
+    pub part: Part,
+    pub change: Change,
+    /// The path without indexes: `items[].price`.
+    pub subject: String,
+    /// The last name in the path: `price`.
+    pub name: String,
+    /// What changed into what, in words that are the same on every run. Fingerprints cover them.
+    pub edit: Sides<String>,
+    /// The edit for people, where those words would say too little.
+    pub told: Option<Sides<String>>,
+    /// More that a fingerprint should cover, such as a removed value.
+    pub detail: String,
+    pub place: Place,
+    /// None where each side was started once.
+    pub starts: Option<Starts>,
+    /// It is one of many like values, such as a field of every item, and groups with them.
+    pub in_series: bool,
+    /// Base's own samples differ here.
+    pub base_varied: bool,
+    /// Where guesses are allowed: the single tokens of which it consists, if it is nothing else.
+    pub slips: Vec<Slip>,
+    /// The action and argument of a rule that would set it aside.
+    pub rule: Option<(&'static str, String)>,
+    /// What follows from it, if it is a change of status.
+    pub folded: Vec<Finding>,
+    pub accepted: bool,
+    /// For a change of status or shape in a run with a contract: whether the contract says so.
+    pub declared: Option<bool>,
+}
+
+impl Finding {
+    /// A difference that is told by its two values alone.
+    pub(crate) fn new(part: Part, change: Change, subject: &str, edit: Sides<String>) -> Self {
+        let values = edit.as_ref().map(|value| (!value.is_empty()).then(|| Json::of(value)));
+        Self {
+            part,
+            change,
+            subject: subject.to_owned(),
+            name: subject.to_owned(),
+            edit,
+            told: None,
+            detail: String::new(),
+            place: Place::default(),
+            starts: None,
+            in_series: false,
+            base_varied: false,
+            slips: Vec::new(),
+            rule: None,
+            folded: Vec::new(),
+            accepted: false,
+            declared: None,
+        }
+        .showing(values)
+    }
+
+    /// A difference in a tree, without its values.
+    pub(super) fn at(trail: &Trail<'_>, part: Part, change: Change, edit: Sides<String>) -> Self {
+        let is_addition = matches!(change, Change::Added | Change::ItemAdded);
+        let side = if is_addition { Side::Head } else { Side::Base };
+        let is_json = trail.dialect.is_json();
+        let pointer = is_json.then(|| trail.pointer(side));
+        let after_pointer =
+            is_json.then(|| trail.pointer(Side::Head)).filter(|it| Some(it) != pointer.as_ref());
+
+        let subject = trail.subject();
+        let name = match trail.steps.last() {
+            Some(Step::Key(_)) if is_json => trail.name(),
+            _ if trail.dialect.is_markup() => subject.rsplit(" > ").next().unwrap_or_default(),
+            _ => &subject,
+        };
+        let is_in_an_item = trail.steps.iter().any(|step| matches!(step, Step::Item { .. }));
+        Self {
+            name: name.to_owned(),
+            in_series: (is_json && is_in_an_item) || matches!(trail.dialect, Dialect::Table(_)),
+            place: Place { path: trail.path(Some(side)), pointer, after_pointer, ..Place::default() },
+            rule: rule_for(trail, change),
+            edit,
+            ..Self::new(part, change, &subject, Sides::default())
+        }
+    }
+
+    pub(super) fn showing(mut self, values: Sides<Option<Json>>) -> Self {
+        (self.place.before, self.place.after) = (values.base, values.head);
+        self
+    }
+
+    pub(crate) fn values(&self) -> Sides<Option<&Json>> {
+        Sides::new(self.place.before.as_ref(), self.place.after.as_ref())
+    }
+
+    /// The two values as text, empty where a side has none.
+    pub(crate) fn texts(&self) -> Sides<String> {
+        self.values().map(|value| value.map(|value| value.to_text().into_owned()).unwrap_or_default())
+    }
+
+    /// Makes it a change of how the place behaves, where no pair of values would be the same on the next run.
+    pub(super) fn became(self, change: Change, behaviour: &str) -> Self {
+        let edit = Sides::new(String::new(), behaviour.to_owned());
+        Self { change, edit, told: None, detail: String::new(), slips: Vec::new(), ..self }
+    }
+
+    /// The subject of the object that holds it, unless that is the root.
+    pub(crate) fn parent(&self) -> Option<&str> {
+        self.subject.strip_suffix(&self.name)?.strip_suffix('.')
+    }
+
+    pub(super) fn set_aside(&self, excuse: Excuse) -> SetAside {
+        SetAside::new(excuse, self.part, self.subject.clone(), self.texts().as_ref().map(String::as_str))
+    }
+}
+
+fn rule_for(trail: &Trail<'_>, change: Change) -> Option<(&'static str, String)> {
+    match (trail.dialect, trail.steps.first()) {
+        (Dialect::Headers, Some(Step::Key(header))) => {
+            Some(("ignoreHeader", header.base.split(' ').next()?.to_owned()))
+        }
+        (dialect, _) if !dialect.is_json() => None,
+        _ if change == Change::Order => Some(("unordered", trail.selector())),
+        _ => Some(("ignore", trail.selector())),
+    }
+}

@@ -1,0 +1,42 @@
+//! Every reason to set a difference aside, the user's rules too. `docs/noise.md` describes them.
+//!
+//! A place that differs is described on each side by the `facts` that held in all its samples. A fact that the
+//! other side breaks is a lead, and `ruling` turns leads into noise, a change, or a wish for more samples.
+//! `guess` has what is assumed where none can be taken. The other files bring the parts of a reply or an output
+//! to the `scale`, and word what it finds.
+
+mod answers;
+mod contrast;
+mod documents;
+mod edits;
+mod excuse;
+mod facts;
+mod finding;
+mod guess;
+mod outcome;
+mod probe;
+mod reply;
+mod routes;
+mod rulebook;
+mod ruling;
+mod scalars;
+mod scale;
+mod second_capture;
+mod served;
+mod structure;
+mod terms;
+mod texts;
+mod trees;
+
+pub(crate) use documents::weigh_documents;
+pub(crate) use excuse::{Excuse, SetAside};
+pub(crate) use finding::{Change, Finding};
+pub(crate) use outcome::{Judged, Judgement, Outcome};
+pub use probe::ProbeRun;
+pub(crate) use probe::weigh_probe;
+pub(crate) use reply::header_name;
+pub(crate) use routes::{Capture, Captures, Route};
+pub use ruling::Want;
+pub(crate) use second_capture::fault_of_second_capture;
+pub use served::without_own_port;
+pub use terms::{Evidence, Harm, Images, Part, Place, StartCount, Starts};

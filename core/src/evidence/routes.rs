@@ -1,0 +1,188 @@
+//! Pairs the routes of all captures and weighs each, in the order in which they ran.
+
+use rustc_hash::FxHashMap;
+
+use super::guess::minted::FirstSeen;
+use super::guess::namesakes;
+use super::rulebook::{Rulebook, Subject};
+use super::scale::{Memory, Mode, Scale};
+use super::{Change, Finding, Judged, Judgement, Outcome, Part, Want};
+use crate::contract::conformance::Conformance;
+use crate::observation::sample::{Samples, Scene, Seen, Start};
+use crate::observation::snapshot::{Entry, Reply, Snapshot, is_read};
+use crate::rules::Rule;
+use crate::sides::{Side, Sides};
+
+/// One start of a service: its routes by key.
+pub(crate) struct Capture<'c> {
+    pub snapshot: &'c Snapshot<'c>,
+    pub keys: Vec<String>,
+    indexes: FxHashMap<String, usize>,
+    start: Start<'c>,
+    /// It was taken by hand as evidence, so a route that it failed to reach says nothing.
+    is_extra: bool,
+}
+
+impl<'c> Capture<'c> {
+    fn new(snapshot: &'c Snapshot<'c>, side: Side, number: usize, is_extra: bool) -> Self {
+        let keys = snapshot.keys();
+        let first_request =
+            snapshot.routes.iter().filter_map(|it| Some(it.replies().next()?.window()?.0)).min();
+        let since = snapshot.prepared_at.filter(|time| time.unsigned_abs() < 1 << 53).or(first_request);
+        let start = Start { number, since, tokens: Some(&snapshot.tokens), ..Start::bare(side) };
+        let start = start.located(&snapshot.base_url, &snapshot.folders);
+        Self { snapshot, indexes: keys.iter().cloned().zip(0..).collect(), keys, start, is_extra }
+    }
+
+    fn entry(&self, key: &str) -> Option<(usize, &'c Entry<'c>)> {
+        self.indexes.get(key).map(|&at| (at, &self.snapshot.routes[at]))
+    }
+
+    /// Whether behavior-diff wrote it.
+    pub(crate) fn is_old(&self) -> bool {
+        self.snapshot.format_version.is_none()
+    }
+}
+
+pub(crate) struct Route<'c> {
+    pub key: &'c str,
+    /// In each side's first start: its index and its entry.
+    pub sides: Sides<Option<(usize, &'c Entry<'c>)>>,
+}
+
+impl<'c> Route<'c> {
+    pub(crate) fn entries(&self) -> Option<Sides<&'c Entry<'c>>> {
+        self.sides.both().map(|sides| sides.map(|(_, entry)| entry))
+    }
+
+    pub(crate) fn records(&self) -> Option<Sides<Reply<'c>>> {
+        self.entries()?.map(|entry| entry.replies().next()).both()
+    }
+
+    pub(crate) fn is_skipped(&self) -> bool {
+        self.sides.iter().flatten().any(|(_, entry)| entry.skipped)
+    }
+}
+
+/// All starts of both sides.
+pub(crate) struct Captures<'c>(Sides<Vec<Capture<'c>>>);
+
+impl<'c> Captures<'c> {
+    /// `extra` are further captures of base.
+    pub(crate) fn new(snapshots: Sides<&'c Snapshot<'c>>, extra: &'c [Snapshot<'c>]) -> Self {
+        Self(Sides::BOTH.map(|side| {
+            let own = snapshots[side].starts().map(|start| (start, false));
+            let extra = extra.iter().filter(|_| side == Side::Base).flat_map(Snapshot::starts);
+            let all = own.chain(extra.map(|start| (start, true))).enumerate();
+            all.map(|(number, (start, is_extra))| Capture::new(start, side, number, is_extra)).collect()
+        }))
+    }
+
+    pub(crate) fn firsts(&self) -> Sides<&Capture<'c>> {
+        self.0.as_ref().map(|captures| &captures[0])
+    }
+
+    /// Base's, then those that only head has.
+    pub(crate) fn routes(&self) -> Vec<Route<'_>> {
+        let firsts = self.firsts();
+        let added = firsts.head.keys.iter().filter(|key| firsts.base.entry(key).is_none());
+        let keys = firsts.base.keys.iter().chain(added);
+        keys.map(|key| Route { key, sides: firsts.map(|capture| capture.entry(key)) }).collect()
+    }
+
+    fn mode(&self) -> Mode {
+        let could_restart = |capture: &Capture<'_>| capture.snapshot.most_starts.is_some_and(|most| most > 1);
+        if self.0.any(|captures| captures.len() > 1) || self.firsts().all(|first| could_restart(first)) {
+            Mode::Sampling
+        } else if self.firsts().all(|first| first.is_old()) {
+            Mode::Bare
+        } else {
+            Mode::Guessing
+        }
+    }
+
+    /// One item for each of [`Self::routes`].
+    pub(crate) fn weigh(
+        &self,
+        rules: &[Rule],
+        strict: bool,
+        conformance: Option<&Conformance<'_>>,
+    ) -> Judgement {
+        let (rulebook, mut memory) = (Rulebook::new(rules), Memory::default());
+        let histories = self.firsts().map(|capture| FirstSeen::new(&capture.snapshot.routes));
+        let (mode, is_rounded) = (self.mode(), !self.firsts().map(Capture::is_old).agree());
+
+        let mut weigh = |route: &Route<'_>| match route.sides {
+            Sides { head: Some(_), .. } if route.is_skipped() => Outcome::default(),
+            Sides { base: Some(base), head: Some(head) } => {
+                let scale = Scale {
+                    is_write: !is_read(&base.1.method),
+                    is_rounded,
+                    history: Some(Sides::new((&histories.base, base.0), (&histories.head, head.0))),
+                    ..Scale::new(mode, Subject::Route(route.key), &rulebook, &mut memory)
+                };
+                self.route(scale, route.key, Sides::new(base.1, head.1), strict, conformance)
+            }
+            _ if route.is_skipped() => Outcome::default(),
+            Sides { base: None, .. } => {
+                Finding::new(Part::Route, Change::RouteAdded, "", Sides::default()).into()
+            }
+            _ => Finding::new(Part::Route, Change::RouteRemoved, "", Sides::default()).into(),
+        };
+        let judged = |route: &Route<'_>| Judged { name: route.key.to_owned(), outcome: weigh(route) };
+        let mut items: Vec<_> = self.routes().iter().map(judged).collect();
+
+        namesakes::lend(items.iter_mut().map(|item| &mut item.outcome));
+        // A header that the new status brings, such as WWW-Authenticate, is news of its own, and so is a violation.
+        let follows = |finding: &Finding| match finding.part {
+            Part::Header => finding.change == Change::Removed,
+            part => part != Part::Contract,
+        };
+        items.iter_mut().for_each(|item| item.outcome.fold_under_status(follows));
+        memory.conclude(items, &rulebook)
+    }
+
+    fn route(
+        &self,
+        mut scale: Scale<'_>,
+        key: &str,
+        entries: Sides<&Entry<'_>>,
+        strict: bool,
+        conformance: Option<&Conformance<'_>>,
+    ) -> Outcome {
+        let scenes: Vec<_> = self.0.iter().flatten().flat_map(|capture| replies(capture, key)).collect();
+        let Some(replies) = Samples::new(scenes.iter().map(|(scene, value)| Seen { value: *value, scene }))
+        else {
+            return unsent(entries, scenes.is_empty());
+        };
+        scale.asked = Sides::BOTH.map(|side| replies.starts(side).count());
+
+        let mut outcome = match strict {
+            true => scale.strict_replies(&replies, &entries.head.expect),
+            false => scale.replies(&replies, &entries.head.expect),
+        };
+        if let Some(conformance) = conformance {
+            let operations = conformance.operations(self.firsts().map(|capture| capture.snapshot), entries);
+            scale.contracts(conformance, operations, &replies, &mut outcome);
+        }
+        outcome
+    }
+}
+
+fn replies<'c>(
+    capture: &'c Capture<'c>,
+    key: &str,
+) -> impl Iterator<Item = (Scene<'c>, Reply<'c>)> + use<'c> {
+    let entry = capture.entry(key).map(|(_, entry)| entry).filter(|entry| !entry.skipped && !entry.unsent);
+    let replies = entry.into_iter().flat_map(Entry::replies);
+    let counted = replies.filter(|reply| !capture.is_extra || reply.answer().is_ok()).enumerate();
+    counted.map(|(turn, reply)| (Scene { start: &capture.start, turn, window: reply.window() }, reply))
+}
+
+/// If only one side could not send it, an earlier step may have failed there by chance.
+fn unsent(entries: Sides<&Entry<'_>>, on_both_sides: bool) -> Outcome {
+    let reason = entries.iter().find(|entry| entry.unsent).and_then(|entry| entry.error.as_deref());
+    let mut outcome = Outcome::unchecked(reason.unwrap_or("it was not sent"));
+    outcome.wants.extend((!on_both_sides).then(|| ("whether it can be sent".to_owned(), Want::default())));
+    outcome
+}

@@ -1,0 +1,155 @@
+//! The user's rules: which hold for an item, and what they select.
+
+use std::borrow::Cow;
+
+use regex_lite::Regex;
+use rustc_hash::FxHashMap;
+
+use super::{Evidence, Excuse};
+use crate::document::{Node, Selector};
+use crate::rules::Rule;
+
+/// What is being compared.
+#[derive(Clone, Copy)]
+pub(crate) enum Subject<'s> {
+    Route(&'s str),
+    Probe(&'s str),
+    Document(&'s str),
+}
+
+pub(crate) struct Entry {
+    /// Its place in the rulebook.
+    pub number: usize,
+    pub rule: Rule,
+    text: Option<Regex>,
+}
+
+impl Entry {
+    pub(crate) fn excuse(&self) -> Excuse {
+        Excuse { evidence: Evidence::Rule, why: self.rule.reason.clone().into(), is_assumed: false }
+    }
+
+    fn selector(&self) -> Option<&Selector> {
+        [&self.rule.ignore, &self.rule.unordered, &self.rule.array, &self.rule.number]
+            .into_iter()
+            .flatten()
+            .next()
+    }
+
+    fn holds_for(&self, subject: Subject<'_>) -> bool {
+        match (subject, &self.rule.routes, &self.rule.probes) {
+            (_, None, None) => true,
+            (Subject::Route(name), Some(pattern), _) | (Subject::Probe(name), _, Some(pattern)) => {
+                matches_wildcards(&pattern.to_lowercase(), &name.to_lowercase())
+            }
+            _ => false,
+        }
+    }
+}
+
+fn matches_wildcards(pattern: &str, name: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inner = name.strip_prefix(start).and_then(|name| name.strip_suffix(end));
+    inner
+        .and_then(|inner| middle.split('*').try_fold(inner, |rest, piece| Some(rest.split_once(piece)?.1)))
+        .is_some()
+}
+
+/// The rules that set noise aside. Accept rules belong to the report.
+pub(crate) struct Rulebook(Vec<Entry>);
+
+impl Rulebook {
+    pub(crate) fn new(rules: &[Rule]) -> Self {
+        let entry = |(number, rule): (usize, &Rule)| Entry {
+            number,
+            text: rule.ignore_text.as_ref().and_then(|pattern| Regex::new(&format!("(?mR){pattern}")).ok()),
+            rule: rule.clone(),
+        };
+        Self(rules.iter().filter(|rule| rule.accept.is_none()).enumerate().map(entry).collect())
+    }
+
+    pub(crate) fn scope(&self, subject: Subject<'_>) -> Scope<'_> {
+        Scope(self.0.iter().filter(|entry| entry.holds_for(subject)).collect())
+    }
+
+    pub(crate) fn entries(&self) -> &[Entry] {
+        &self.0
+    }
+}
+
+/// The rules that hold for one item.
+pub(crate) struct Scope<'b>(Vec<&'b Entry>);
+
+impl<'b> Scope<'b> {
+    pub(crate) fn entries(&self) -> &[&'b Entry] {
+        &self.0
+    }
+
+    pub(crate) fn ignoring_header(&self, name: &str) -> Option<&'b Entry> {
+        let names_it = |entry: &&Entry| {
+            entry.rule.ignore_header.as_ref().is_some_and(|it| it.eq_ignore_ascii_case(name))
+        };
+        self.0.iter().copied().find(names_it)
+    }
+
+    pub(crate) fn ignoring_part_of(&self, text: &str) -> impl Iterator<Item = &'b Entry> {
+        self.0.iter().copied().filter(|entry| entry.text.as_ref().is_some_and(|it| it.is_match(text)))
+    }
+
+    /// `text` without what the rules ignore.
+    pub(crate) fn without_ignored<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let mut kept = Cow::Borrowed(text);
+        for pattern in self.0.iter().filter_map(|entry| entry.text.as_ref()) {
+            // A line that is ignored whole goes with its line end, so that it may come and go.
+            if let Cow::Owned(marked) = pattern.replace_all(&kept, "\0") {
+                let lines = marked
+                    .split_inclusive('\n')
+                    .filter(|line| !line.contains('\0') || !line.replace('\0', "").trim().is_empty());
+                kept = lines.collect::<String>().replace('\0', "").into();
+            }
+        }
+        kept
+    }
+
+    /// Finds the values that rules select in each of `roots`.
+    pub(crate) fn mark<'d>(&self, roots: impl Iterator<Item = Node<'d>>) -> Marks<'b> {
+        let mut marks = Marks::default();
+        for root in roots {
+            for (entry, selector) in self.0.iter().filter_map(|entry| Some((*entry, entry.selector()?))) {
+                selector
+                    .select(root)
+                    .iter()
+                    .for_each(|node| marks.0.entry(node.address()).or_default().push(entry));
+            }
+        }
+        marks
+    }
+}
+
+/// The rules that select each value.
+#[derive(Default)]
+pub(crate) struct Marks<'b>(FxHashMap<usize, Vec<&'b Entry>>);
+
+impl<'b> Marks<'b> {
+    pub(crate) fn entries(&self) -> impl Iterator<Item = &'b Entry> {
+        self.0.values().flatten().copied()
+    }
+
+    /// The first rule with this `action` that selects one of `nodes`.
+    pub(crate) fn find<'d>(
+        &self,
+        nodes: impl IntoIterator<Item = Node<'d>>,
+        action: fn(&Rule) -> bool,
+    ) -> Option<&'b Entry> {
+        if self.0.is_empty() {
+            return None;
+        }
+        let mut entries = nodes.into_iter().filter_map(|node| self.0.get(&node.address())).flatten().copied();
+        entries.find(|entry| action(&entry.rule))
+    }
+
+    pub(crate) fn ignoring<'d>(&self, nodes: impl IntoIterator<Item = Node<'d>>) -> Option<&'b Entry> {
+        self.find(nodes, |rule| rule.ignore.is_some())
+    }
+}

@@ -1,0 +1,209 @@
+//! From the facts that tell the sides apart at one place, to a ruling and a wish for more samples.
+//!
+//! A ruling is always what would stand if no more samples came. How a value looks bears on how long the
+//! wish lasts.
+
+use std::hash::Hash;
+
+use rustc_hash::FxHashSet;
+
+use super::Excuse;
+use super::facts::{Fact, Lead, Strength};
+use crate::observation::sample::Samples;
+use crate::sides::{Side, Sides};
+
+/// What a lost key or a timeout needs on each side. Neither is the toss of a coin that a process makes once.
+const FEW_STARTS: usize = 3;
+/// A key can still come and go with each request, which takes as many samples to rule out as any coin.
+const FEW_SAMPLES: usize = 8;
+
+/// What a place's values look like.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Look {
+    /// A key's presence or a value's type.
+    Structure,
+    /// An answer that did not come in time, which is slow to ask for again.
+    Timeout,
+    /// One of a few labels, such as a status.
+    Label,
+    Word,
+    /// A count or a measurement.
+    Number,
+    /// An id, a hash or a time.
+    Id,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Variation {
+    Never,
+    BetweenStarts,
+    WithinAStart,
+}
+
+/// How firmly a place is the same place in every sample.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Footing {
+    Firm,
+    /// Others beside it come and go on both sides, so it may too.
+    InACrowd,
+    /// Whatever stands here may be gone in the next start: an item in a window, or a field of one.
+    Passing,
+}
+
+/// What is known of one place, beside its leads.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Profile {
+    pub look: Look,
+    pub footing: Footing,
+    pub variation: Sides<Variation>,
+    /// Two starts of this side began with the same value.
+    pub recurs: Sides<bool>,
+    /// It could have been made by `setup`, or with the checkout, and so hold still in every start of a side.
+    pub may_come_from_setup: bool,
+}
+
+impl Profile {
+    pub(crate) fn of<K: Eq + Hash>(keys: &Samples<'_, K>, look: Look, footing: Footing) -> Self {
+        let variation = Sides::BOTH.map(|side| match keys.vary_on(side) {
+            false => Variation::Never,
+            true if keys.vary_within_a_start(side) => Variation::WithinAStart,
+            true => Variation::BetweenStarts,
+        });
+        let recurs = Sides::BOTH.map(|side| {
+            let mut seen = FxHashSet::default();
+            keys.starts(side).skip(1).next().is_some()
+                && keys.starts(side).any(|it| !seen.insert(&it[0].value))
+        });
+        Self { look, footing, variation, recurs, may_come_from_setup: false }
+    }
+
+    pub(crate) fn varies_on(&self, side: Side) -> bool {
+        self.variation[side] != Variation::Never
+    }
+
+    pub(crate) fn varies(&self) -> bool {
+        Sides::BOTH.any(|side| self.varies_on(*side))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Ruling {
+    Noise(Excuse),
+    /// The samples do not decide.
+    Unsettled,
+    Change,
+}
+
+impl Ruling {
+    fn rank(&self) -> u8 {
+        match self {
+            Self::Noise(_) => 0,
+            Self::Unsettled => 1,
+            Self::Change => 2,
+        }
+    }
+}
+
+/// The samples that would help to settle a place.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Want {
+    /// The side that has yet to vary, if starting only that one may settle it.
+    pub first: Option<Side>,
+    /// It varies within a process, so asking more often there helps.
+    pub within_a_start: bool,
+    /// This side may hold still only because it was set up once.
+    pub fresh_setup: Option<Side>,
+    /// Only base's very first start showed it, as happens when the sides share something outside their worktrees.
+    pub suspects_shared_state: bool,
+}
+
+pub(crate) struct Weighed {
+    pub ruling: Ruling,
+    /// The lead behind the ruling. Plain noise has none.
+    pub lead: Option<Lead>,
+    pub want: Option<Want>,
+    pub profile: Profile,
+}
+
+/// `leads` come with the most telling first. `asked` counts each side's starts in which the place could have shown.
+pub(crate) fn weigh(leads: Vec<Lead>, profile: Profile, asked: Sides<usize>, otherwise: Excuse) -> Weighed {
+    let mut weighed = Weighed { ruling: Ruling::Noise(otherwise), lead: None, want: None, profile };
+    for lead in leads {
+        if is_confirmed(&lead, &profile) {
+            return Weighed { ruling: Ruling::Change, lead: Some(lead), want: None, profile };
+        }
+        let (ruling, want) = match lead.contrast.is_in_every_start() {
+            true => (unconfirmed(&lead, &profile, asked), Some(want(&lead, &profile, None))),
+            false => in_some_starts(&lead, &profile),
+        };
+        weighed.want = weighed.want.or(want);
+        if let Some(ruling) = ruling.filter(|ruling| ruling.rank() > weighed.ruling.rank()) {
+            (weighed.ruling, weighed.lead) = (ruling, Some(lead));
+        }
+    }
+    weighed
+}
+
+fn is_confirmed(lead: &Lead, profile: &Profile) -> bool {
+    let contrast = &lead.contrast;
+    let few_starts_agree = !profile.varies() && contrast.starts.all(|starts| *starts >= FEW_STARTS);
+    let few_will_do = match profile.look {
+        Look::Structure => profile.footing == Footing::Firm && contrast.samples.all(|it| *it >= FEW_SAMPLES),
+        Look::Timeout => true,
+        _ => false,
+    };
+    // Other facts are picked from many that might have held, so they must hold without exception.
+    let counts = contrast.is_in_every_start() || lead.fact == Fact::Constant;
+    (few_starts_agree && few_will_do) || (counts && contrast.is_beyond_chance())
+}
+
+/// The ruling on a lead that every start has borne out so far, but too few of them. `None` leaves it noise.
+fn unconfirmed(lead: &Lead, profile: &Profile, asked: Sides<usize>) -> Option<Ruling> {
+    let contrast = &lead.contrast;
+    let fewest_starts = contrast.starts.base.min(contrast.starts.head);
+    let never_agreed = contrast.is_in_every_sample();
+    let is_number = profile.look == Look::Number;
+
+    let is_change = match lead.strength {
+        Strength::Firm if contrast.side == Side::Base && contrast.starts.head == 1 => {
+            // Base varies, and one start of head held still. That says something only if it could have varied.
+            if contrast.samples.head == 1 || profile.variation.base != Variation::WithinAStart {
+                return None;
+            }
+            never_agreed && !is_number
+        }
+        Strength::Firm => never_agreed || !is_number,
+        Strength::Plain if never_agreed => true,
+        Strength::Faint if never_agreed && fewest_starts >= FEW_STARTS => true,
+        Strength::Plain | Strength::Faint if fewest_starts == 1 => return None,
+        Strength::Plain | Strength::Faint => false,
+    };
+    // A place that most starts lack, such as one inside an optional object, has too few samples of its own.
+    let is_well_seen = Sides::BOTH.all(|side| 4 * contrast.starts[*side] >= 3 * asked[*side]);
+    let stays = profile.footing != Footing::Passing || fewest_starts >= FEW_STARTS;
+    Some(if is_change && is_well_seen && stays { Ruling::Change } else { Ruling::Unsettled })
+}
+
+/// One side held still, and the other agreed with it in some starts and not in others.
+fn in_some_starts(lead: &Lead, profile: &Profile) -> (Option<Ruling>, Option<Want>) {
+    let contrast = &lead.contrast;
+    // What base alone does in a later start was never a difference between the sides.
+    let is_news = contrast.in_first_start || contrast.side == Side::Head;
+    if lead.fact != Fact::Constant || profile.footing != Footing::Firm || !is_news {
+        return (None, None);
+    }
+    // Each start gives every coarse timing a new chance to slip, so chasing those would never end early.
+    let is_worth_starts = contrast.in_first_start || profile.look != Look::Number;
+    (Some(Ruling::Unsettled), is_worth_starts.then(|| want(lead, profile, Some(contrast.side.other()))))
+}
+
+fn want(lead: &Lead, profile: &Profile, first: Option<Side>) -> Want {
+    let within_a_start = profile.variation.any(|it| *it == Variation::WithinAStart);
+    let holds_still = |side: &Side| !profile.varies_on(*side) && profile.recurs.all(|recurs| *recurs);
+    Want {
+        first: first.filter(|_| !within_a_start),
+        within_a_start,
+        fresh_setup: Sides::BOTH.into_iter().find(holds_still).filter(|_| profile.may_come_from_setup),
+        suspects_shared_state: lead.contrast.is_only_in_the_very_first(),
+    }
+}

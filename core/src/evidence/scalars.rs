@@ -1,0 +1,352 @@
+//! Weighs a string, a number or a boolean, span by span, so that noise hides nothing beside it.
+
+use std::borrow::Cow;
+
+use super::edits::{Edit, findings};
+use super::facts::shape::{is_quantity, is_random, quantity};
+use super::facts::{Fact, Lead, Strength, clock, links, members, shape, values};
+use super::guess::namesakes::{Field, Slip, Varied};
+use super::guess::{expiry, minted};
+use super::ruling::{Footing, Look, Profile, Ruling, Variation, Weighed};
+use super::scale::{Mode, Scale};
+use super::trees::Site;
+use super::{Evidence, Excuse, Outcome, SetAside};
+use crate::compare::{Cut, Scalar, Span, SpanForm, spans};
+use crate::document::{Class, Dialect, Json, Kind, Node, Token, tokenize};
+use crate::observation::sample::{Samples, Seen};
+use crate::observation::secrets::MaskToken;
+use crate::sides::{Side, Sides};
+
+const PLACE: Excuse = Excuse::new(Evidence::Place, "it is each run's own origin, port or folder");
+const ROUNDED: Excuse = Excuse::new(Evidence::Protocol, "behavior-diff stored this number rounded");
+const OF_CLAIMS: Excuse =
+    Excuse::new(Evidence::Protocol, "a JWT follows its claims, which are compared themselves");
+/// From this many digits on, a number may be an id.
+const ID_DIGITS: usize = 6;
+
+/// One span, in every sample.
+pub(super) struct Column<'c> {
+    pub span: &'c Span,
+    pub pieces: Samples<'c, &'c str>,
+    /// For each sample whose piece is one token.
+    pub tokens: Samples<'c, Option<Token<'c>>>,
+}
+
+impl<'c> Column<'c> {
+    fn new(texts: &Samples<'c, &'c str>, span: &'c Span) -> Self {
+        let pieces = texts.map_index(|at| &texts[at].value[span.ranges[at].clone()]);
+        let tokens = pieces.map_index(|at| match &span.form {
+            SpanForm::Token(classes) => Some(Token { text: pieces[at].value, class: classes[at], start: 0 }),
+            _ => <[_; 1]>::try_from(tokenize(pieces[at].value, pieces[at].places())).ok().map(|[only]| only),
+        });
+        Self { span, pieces, tokens }
+    }
+
+    /// The pieces, with each start's own origin, port and folder in one spelling.
+    fn placeless(&self) -> Samples<'c, Cow<'c, str>> {
+        let spell = |token: Seen<'_, Token<'c>>| match token.value.class {
+            Class::Place(number) => format!("\0{number}").into(),
+            _ if is_own_port(&token) => Cow::Borrowed("\0port"),
+            _ => Cow::Borrowed(token.value.text),
+        };
+        self.pieces.map_index(|at| {
+            let piece = self.pieces[at];
+            match self.tokens[at].value {
+                Some(token) => spell(piece.with(token)),
+                None => tokenize(piece.value, piece.places())
+                    .into_iter()
+                    .map(|it| spell(piece.with(it)))
+                    .collect::<String>()
+                    .into(),
+            }
+        })
+    }
+
+    fn record_tokens(&self) -> Vec<Token<'c>> {
+        let tokens = |at: usize| match self.tokens[at].value {
+            Some(token) => vec![token],
+            None => tokenize(self.pieces[at].value, self.pieces[at].places()),
+        };
+        self.pieces.record_indexes().into_iter().flat_map(tokens).collect()
+    }
+
+    fn profile(&self, keys: &Samples<'_, Cow<'_, str>>, footing: Footing) -> Profile {
+        let tokens = self.record_tokens();
+        let look = match tokens.iter().any(Token::may_vary) {
+            true if tokens.iter().all(is_quantity) => Look::Number,
+            true => Look::Id,
+            false => Look::Word,
+        };
+        let may_be_made = |token: &Token<'_>| {
+            let digits = token.text.bytes().filter(u8::is_ascii_digit).count();
+            is_random(token) || token.class == Class::Time || digits >= ID_DIGITS
+        };
+        Profile { may_come_from_setup: tokens.iter().any(may_be_made), ..Profile::of(keys, look, footing) }
+    }
+
+    /// Whether base's samples count up or down in even steps.
+    fn counts(&self) -> bool {
+        let numbers: Vec<_> = self.pieces.of(Side::Base).iter().map_while(|it| quantity(it.value)).collect();
+        matches!(numbers[..], [a, b, c, ..] if a != b && b - a == c - b && a.fract() == 0.0)
+    }
+
+    /// Two masks of one shape whose tags say nothing about each other.
+    fn has_incomparable_masks(&self) -> bool {
+        let masks = self.pieces.records().map(|piece| MaskToken::parse(piece.value)).both();
+        masks.is_some_and(|it| it.base.shape() == it.head.shape() && !it.base.is_comparable_with(&it.head))
+    }
+}
+
+pub(super) fn is_own_port(token: &Seen<'_, Token<'_>>) -> bool {
+    token.scene.start.port.as_deref() == Some(token.value.text)
+}
+
+impl Scale<'_> {
+    pub(super) fn scalar(&mut self, site: &Site<'_>, scalar: &Scalar<'_>, outcome: &mut Outcome) {
+        if let Some(nodes) = &scalar.nodes
+            && let Some(excuse) = self.excuse_of_whole(site, nodes, &scalar.texts)
+        {
+            let example = nodes.records().map(|node| node.value.text());
+            return outcome.noise.push(SetAside::new(excuse, site.part, site.trail.subject(), example));
+        }
+        let texts = scalar.texts.map(|text| &**text);
+        let (mut edits, mut own) = self.edits(site, &texts, &scalar.spans);
+
+        // Base64 that was seen once falls into other words each time, wherever it drew its marks.
+        let is_text = scalar.nodes.as_ref().is_none_or(|nodes| nodes[0].value.kind() == Kind::String);
+        if self.mode == Mode::Guessing && self.is_write && is_text && !edits.is_empty() {
+            let joined = self.edits(site, &texts, &spans(&texts, Cut::Base64));
+            if joined.0.len() < edits.len() && !joined.1.noise.is_empty() {
+                (edits, own) = joined;
+            }
+        }
+        outcome.extend(own);
+        findings(site, scalar, edits, outcome);
+    }
+
+    fn excuse_of_whole(
+        &mut self,
+        site: &Site<'_>,
+        nodes: &Samples<'_, Node<'_>>,
+        visible: &Samples<'_, Cow<'_, str>>,
+    ) -> Option<Excuse> {
+        if nodes[0].value.kind() != Kind::Number {
+            let cleaned = nodes.values().zip(visible.values()).filter(|(node, text)| node.text() != **text);
+            let excuse = cleaned.filter_map(|(node, _)| self.note_ignored_text(node.text())).last();
+            return excuse.filter(|_| visible.agree());
+        }
+        let numbers =
+            nodes.each(|node| node.text().parse::<f64>().ok().filter(|number| number.is_finite()))?;
+        if self.is_rounded && numbers.agree() {
+            return Some(ROUNDED);
+        }
+        let entry = site.marks.find(nodes.values().copied(), |rule| rule.number.is_some())?;
+        let (tolerance, record) = (entry.rule.tolerance.filter(|it| *it > 0.0)?, numbers[0].value);
+        // The margin lets 0.305 - 0.3 pass a tolerance of 0.005, as it does on paper.
+        let margin = (record.abs() * 4.0 * f64::EPSILON).min(tolerance / 1000.0);
+        numbers.values().all(|number| (number - record).abs() <= tolerance + margin).then(|| entry.excuse())
+    }
+
+    /// The spans that are no noise, and all else that weighing them gave.
+    fn edits(&mut self, site: &Site<'_>, texts: &Samples<'_, &str>, spans: &[Span]) -> (Vec<Edit>, Outcome) {
+        let (mut edits, mut outcome, mut subject) = (Vec::new(), Outcome::default(), None);
+        for span in spans {
+            let subject: &String = subject.get_or_insert_with(|| site.trail.subject());
+            let column = Column::new(texts, span);
+            let field = || (site.part, format!("{subject} {}", neighbours(texts[0].value, span)));
+            let weighed = self.column(site, &column, field, &mut outcome);
+            outcome.wants.extend(weighed.want.map(|want| (subject.clone(), want)));
+
+            if let Ruling::Noise(excuse) = &weighed.ruling {
+                let example = column.pieces.at(weighed.witness(&column.pieces)).map(|piece| piece.value);
+                outcome.noise.push(SetAside::new(excuse.clone(), site.part, subject.clone(), example));
+                continue;
+            }
+            let mut edit = self.edit(&column, &weighed);
+            if self.mode == Mode::Guessing && edit.is_slip {
+                edit.slips.push(Slip {
+                    field: field(),
+                    values: Some(column.pieces.at(edit.witness).map(|piece| piece.value.to_owned())),
+                    was_sampled: column.pieces.of(Side::Base).len() > 1,
+                    siblings: site.trail.siblings(),
+                });
+            }
+            edits.push(edit);
+        }
+        (edits, outcome)
+    }
+
+    fn column(
+        &mut self,
+        site: &Site<'_>,
+        column: &Column<'_>,
+        field: impl FnOnce() -> Field,
+        outcome: &mut Outcome,
+    ) -> Weighed {
+        let keys =
+            if self.mode == Mode::Bare { column.pieces.map(|it| (*it).into()) } else { column.placeless() };
+        let profile = column.profile(&keys, site.footing);
+        let tokens = column.tokens.each(|token| *token);
+
+        let mut weighed = if self.mode == Mode::Bare {
+            self.rule(values::leads(&keys, &profile), profile, None)
+        } else if keys.agree() {
+            return self.rule(Vec::new(), profile, Some(PLACE));
+        } else if let Some(of_claims) = self.claims(site, column) {
+            outcome.extend(of_claims);
+            self.rule(tokens.iter().filter_map(|it| self.link_lead(it)).collect(), profile, Some(OF_CLAIMS))
+        } else {
+            let (leads, excuse) = self.leads(column, &keys, tokens.as_ref(), &profile);
+            if self.mode == Mode::Guessing && excuse.is_none() && profile.varies_on(Side::Base) {
+                outcome.varied.push(varied(column, field()));
+            }
+            self.rule(leads, profile, excuse)
+        };
+
+        // So few starts may all have fallen within one tick of a coarse clock.
+        let may_be_expiry =
+            || tokens.as_ref().and_then(clock::read_all).is_some_and(|it| expiry::guess(&it).is_some());
+        let rests_on_values = weighed.lead.as_ref().is_some_and(|lead| lead.fact == Fact::Constant);
+        if weighed.ruling == Ruling::Change && rests_on_values {
+            if let Some(excuse) = tokens.as_ref().and_then(|tokens| self.guess(site, tokens, &profile)) {
+                weighed.ruling = Ruling::Noise(excuse);
+            } else if column.has_incomparable_masks() {
+                weighed.ruling = Ruling::Unsettled;
+            } else if self.mode == Mode::Sampling && weighed.want.is_some() && may_be_expiry() {
+                weighed.ruling = Ruling::Unsettled;
+            }
+        }
+
+        let may_be_noise =
+            weighed.ruling != Ruling::Change || (self.mode == Mode::Sampling && weighed.want.is_some());
+        if let Some(tokens) = tokens.filter(|_| may_be_noise) {
+            self.memory.links.learn(&tokens, || format!("{} of {}", site.trail.subject(), self.item));
+        }
+        weighed
+    }
+
+    /// The leads, most telling first, and the clock's excuse if it has one.
+    fn leads(
+        &self,
+        column: &Column<'_>,
+        keys: &Samples<'_, Cow<'_, str>>,
+        tokens: Option<&Samples<'_, Token<'_>>>,
+        profile: &Profile,
+    ) -> (Vec<Lead>, Option<Excuse>) {
+        let mut leads = Vec::new();
+        let times = tokens.and_then(clock::read_all);
+        let link = tokens.and_then(|tokens| self.link_lead(tokens));
+        match (&times, tokens) {
+            (Some(times), Some(tokens)) => {
+                leads.extend(clock::leads(times, tokens.iter().all(|it| self.memory.links.of(it).is_some())));
+                // Two readings of a clock can be equal by chance, and coarse ones are so by speed alone.
+                let is_fine = times.values().all(|time| time.resolution == 1);
+                leads.extend(link.filter(|_| is_fine).map(|lead| Lead { strength: Strength::Faint, ..lead }));
+                if let Some(excuse) = clock::excuse(times) {
+                    return (leads, Some(excuse));
+                }
+            }
+            _ => leads.extend(link.into_iter().chain(shape::lead(&column.tokens))),
+        }
+
+        let of_values = values::leads(keys, profile);
+        let both_vary = Sides::BOTH.all(|side| profile.varies_on(*side));
+        if both_vary && profile.look == Look::Number && column.counts() {
+            leads.extend(values::sequence(keys));
+        }
+        leads.extend(of_values);
+        if both_vary {
+            leads.extend(self.member_lead(column, tokens.is_some(), profile));
+            let is_fresh_somewhere = profile.variation.any(|it| *it == Variation::WithinAStart);
+            if profile.look == Look::Id
+                && is_fresh_somewhere
+                && times.is_none()
+                && profile.footing == Footing::Firm
+            {
+                leads.extend(values::freshness(keys));
+            }
+        }
+        (leads, None)
+    }
+
+    fn link_lead(&self, tokens: &Samples<'_, Token<'_>>) -> Option<Lead> {
+        links::lead(&tokens.map_seen(|token| self.memory.links.of(token)))
+    }
+
+    fn member_lead(&self, column: &Column<'_>, is_one_token: bool, profile: &Profile) -> Option<Lead> {
+        if profile.footing != Footing::Passing {
+            return if is_one_token {
+                None
+            } else {
+                members::lead(&column.pieces.map_seen(members::of_text))
+            };
+        }
+        let by_sample = column.pieces.chunk_by(|a, b| std::ptr::eq(a.scene, b.scene));
+        let bags = by_sample.map(|pieces| pieces[0].with(members::bag(pieces.iter().map(|it| it.value))));
+        members::lead(&Samples::new(bags)?).map(|lead| Lead { strength: Strength::Faint, ..lead })
+    }
+
+    /// What differs between the claims of JWTs, if the column holds such and their claims differ.
+    fn claims(&mut self, site: &Site<'_>, column: &Column<'_>) -> Option<Outcome> {
+        let claims =
+            column.pieces.map_seen(|piece| piece.scene.start.tokens?.get(piece.value).map(Json::as_str));
+        let claims = claims.each(|claims| *claims).filter(|claims| !claims.agree())?;
+        let mut outcome = self.trees(site.part, Dialect::Json, &claims)?;
+
+        let (subject, path) = (site.trail.subject(), site.trail.path(Some(Side::Base)));
+        for finding in outcome.findings.iter_mut().chain(&mut outcome.unsettled) {
+            finding.subject = format!("{subject} (JWT) {}", finding.subject);
+            finding.place.path = format!("{path} (JWT) {}", finding.place.path);
+            finding.place.pointer = site.trail.dialect.is_json().then(|| site.trail.pointer(Side::Base));
+            (finding.place.after_pointer, finding.rule) = (None, None);
+        }
+        outcome
+            .noise
+            .iter_mut()
+            .for_each(|noise| noise.subject = format!("{subject} (JWT) {}", noise.subject));
+        Some(outcome)
+    }
+
+    fn guess(&self, site: &Site<'_>, tokens: &Samples<'_, Token<'_>>, profile: &Profile) -> Option<Excuse> {
+        if self.mode != Mode::Guessing || profile.varies() {
+            return None;
+        }
+        let records = tokens.records();
+        let links = records.map(|token| self.memory.links.of(token));
+        if links.base.is_some() && links.agree() {
+            return Some(minted::RECURS);
+        }
+        if let Some(times) = clock::read_all(tokens) {
+            return expiry::guess(&times);
+        }
+        // A session starts with whichever request comes first, and no later sample shows it again.
+        // behavior-diff's snapshots, which have no times, lack later samples for another reason.
+        let starts_session = tokens.len() == 2
+            && records.all(|token| token.value.class == Class::Secret && token.scene.window.is_some());
+
+        let history = self.history.filter(|_| self.is_write || starts_session)?;
+        minted::guess(records.map(|token| token.value), site.trail.name(), history)
+    }
+}
+
+fn varied(column: &Column<'_>, field: Field) -> Varied {
+    let samples = column.pieces.of(Side::Base);
+    let mut values: Vec<_> = samples.iter().map(|piece| piece.value.to_owned()).collect();
+    values.sort_unstable();
+    values.dedup();
+    Varied { field, repeats: values.len() < samples.len(), values }
+}
+
+/// The nearest steady words before and after a span of base's record.
+fn neighbours(text: &str, span: &Span) -> String {
+    const REACH_BYTES: usize = 64;
+    const REACH_TOKENS: usize = 4;
+    let range = &span.ranges[0];
+    let leading =
+        tokenize(&text[text.ceil_char_boundary(range.start.saturating_sub(REACH_BYTES))..range.start], &[]);
+    let trailing = tokenize(&text[range.end..text.floor_char_boundary(range.end + REACH_BYTES)], &[]);
+    let is_word = |token: &&Token<'_>| token.class == Class::Word && !token.may_vary();
+    let before = leading.iter().rev().take(REACH_TOKENS).find(is_word).map_or("", |token| token.text);
+    let after = trailing.iter().take(REACH_TOKENS).find(is_word).map_or("", |token| token.text);
+    format!("{before} {after}")
+}

@@ -1,0 +1,139 @@
+//! Texts read as trees, compared, and each difference brought to the scale.
+
+use std::borrow::Cow;
+
+use rustc_hash::FxHashMap;
+
+use super::facts::links::Links;
+use super::facts::shape::is_random;
+use super::rulebook::{Marks, Scope};
+use super::ruling::Footing;
+use super::scale::{Mode, Scale};
+use super::{Outcome, Part};
+use crate::compare::{Lens, Pairing, Trail, What, differences};
+use crate::document::{Dialect, Document, Json, Node, mix, source_of, tokenize};
+use crate::limits::{BODY_VALUES, DIFFERENCES};
+use crate::observation::sample::{Samples, Seen};
+
+/// Where a difference lies.
+pub(super) struct Site<'a> {
+    pub part: Part,
+    pub trail: &'a Trail<'a>,
+    pub marks: &'a Marks<'a>,
+    pub footing: Footing,
+}
+
+impl Site<'_> {
+    pub(super) fn shown(&self, node: Node<'_>) -> Json {
+        if self.trail.dialect.is_markup() { Json::of(&source_of(node)) } else { node.to_json() }
+    }
+}
+
+impl Scale<'_> {
+    /// `None` if some sample is not in this dialect.
+    pub(super) fn trees(
+        &mut self,
+        part: Part,
+        dialect: Dialect,
+        texts: &Samples<'_, &str>,
+    ) -> Option<Outcome> {
+        let agree = texts.agree();
+        if agree && !self.has_unmatched_rules() {
+            return Some(Outcome::default());
+        }
+        if texts.values().any(|text| dialect.is_too_large(text)) {
+            let reason = format!("it differs, but has more than the limit of {BODY_VALUES} values or lines");
+            return Some(Outcome { unchecked: (!agree).then_some(reason), ..Outcome::default() });
+        }
+        // A rule that matches where nothing differs is not stale.
+        self.note_ignored_text(texts.records().head.value);
+
+        let mut documents: FxHashMap<&str, Document<'_>> = FxHashMap::default();
+        for text in texts.values() {
+            if !documents.contains_key(text) {
+                documents.insert(text, dialect.read(text)?);
+            }
+        }
+        Some(self.roots(part, dialect, &texts.map(|text| documents[text].root())))
+    }
+
+    pub(super) fn roots<'d>(
+        &mut self,
+        part: Part,
+        dialect: Dialect,
+        roots: &Samples<'d, Node<'d>>,
+    ) -> Outcome {
+        let mut distinct = Vec::from_iter(roots.values().copied().filter(|_| dialect.is_json()));
+        distinct.sort_unstable_by_key(|root| root.address());
+        distinct.dedup_by_key(|root| root.address());
+        let marks = self.rules.mark(distinct.into_iter());
+        self.note_matches(marks.entries());
+
+        let lens = Knowledge {
+            marks: &marks,
+            rules: &self.rules,
+            links: (self.mode != Mode::Bare).then_some(&self.memory.links),
+            guesses_at_keys: self.mode == Mode::Guessing && self.is_write,
+        };
+        let differences = differences(roots, dialect, &lens);
+
+        let mut outcome = Outcome::default();
+        for difference in &differences.found {
+            let footing = if difference.is_pooled { Footing::Passing } else { Footing::Firm };
+            let site = Site { part, trail: &difference.trail, marks: &marks, footing };
+            match &difference.what {
+                What::Opaque(nodes) => self.opaque(&site, nodes, &mut outcome),
+                What::Kind(nodes) => self.kind(&site, nodes, &mut outcome),
+                What::Presence(presence) => self.presence(&site, presence, &mut outcome),
+                What::Turnover(items) => self.turnover(&site, items, &mut outcome),
+                What::Order(order) => self.order(&site, order, &mut outcome),
+                What::Scalar(scalar) => self.scalar(&site, scalar, &mut outcome),
+            }
+        }
+        // The rest is not checked, so accepting all that was found cannot pass the run.
+        if differences.is_cut_short {
+            outcome.unchecked = Some(format!(
+                "there are more than the limit of {DIFFERENCES} differences, and the rest were not looked at"
+            ));
+        }
+        outcome
+    }
+}
+
+/// What the rules and the earlier items say about pairing.
+struct Knowledge<'k> {
+    marks: &'k Marks<'k>,
+    rules: &'k Scope<'k>,
+    links: Option<&'k Links>,
+    guesses_at_keys: bool,
+}
+
+impl Lens for Knowledge<'_> {
+    fn is_opaque(&self, node: Node<'_>) -> bool {
+        self.marks.ignoring([node]).is_some()
+    }
+
+    fn pairing(&self, lists: &Samples<'_, Node<'_>>) -> Pairing<'_> {
+        let keyed = self.marks.find(lists.values().copied(), |rule| rule.array.is_some());
+        Pairing {
+            key: keyed.and_then(|entry| entry.rule.key.as_deref()),
+            is_unordered: self.marks.find(lists.values().copied(), |rule| rule.unordered.is_some()).is_some(),
+        }
+    }
+
+    fn visible<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        self.rules.without_ignored(text)
+    }
+
+    fn identity(&self, word: &str) -> u64 {
+        self.links.map_or_else(|| mix(word), |links| links.identity(word))
+    }
+
+    fn key_identity(&self, key: Seen<'_, &str>) -> u64 {
+        self.links.map_or_else(|| mix(key.value), |links| links.text_identity(key))
+    }
+
+    fn may_be_fresh(&self, key: &str) -> bool {
+        self.guesses_at_keys && tokenize(key, &[]).iter().any(is_random)
+    }
+}

@@ -1,0 +1,56 @@
+//! What the observations so far leave open.
+
+use crate::Options;
+use crate::contract::Spec;
+use crate::contract::conformance::{Conformance, with_conformance};
+use crate::evidence::{Captures, Judgement, ProbeRun, Want, weigh_probe};
+use crate::observation::snapshot::Snapshot;
+use crate::sides::Sides;
+
+/// One place that more samples could settle.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Question {
+    /// The index of its route; 0 for a probe.
+    pub(super) route: usize,
+    /// In words: `GET /orders: total`.
+    pub(super) place: String,
+    pub(super) want: Want,
+}
+
+impl Question {
+    pub fn of_service<'s>(
+        snapshots: Sides<&'s Snapshot<'s>>,
+        contracts: Option<Sides<&Spec<'_>>>,
+        options: &Options,
+    ) -> Vec<Self> {
+        let (captures, rules) = (Captures::new(snapshots, &[]), options.rules_with(&snapshots.head.rules));
+        let weigh = |conformance: Option<&Conformance<'_>>| captures.weigh(&rules, false, conformance);
+        // A contract that cannot be read fails its own check.
+        let judgement = with_conformance(contracts, options, weigh).unwrap_or_else(|_| weigh(None));
+        Self::of(judgement, |route, place| format!("{route}: {place}"))
+    }
+
+    pub fn of_probe(
+        name: &str,
+        runs: Sides<&[ProbeRun]>,
+        most_starts: usize,
+        options: &Options,
+    ) -> Vec<Self> {
+        Self::of(weigh_probe(name, runs, most_starts, options), |_, place| place.to_owned())
+    }
+
+    fn of(judgement: Judgement, spell: impl Fn(&str, &str) -> String) -> Vec<Self> {
+        let mut questions = Vec::new();
+        for (route, item) in judgement.items.iter().enumerate() {
+            let question =
+                |(place, want): &(String, Want)| Self { route, place: spell(&item.name, place), want: *want };
+            questions.extend(item.outcome.wants.iter().map(question));
+        }
+        questions.dedup();
+        questions
+    }
+
+    pub(super) fn is_about(&self, other: &Self) -> bool {
+        self.route == other.route && self.place == other.place
+    }
+}

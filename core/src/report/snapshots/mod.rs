@@ -1,0 +1,148 @@
+//! The report on two snapshots, route by route.
+
+mod notes;
+mod result;
+mod transcript;
+
+use rustc_hash::FxHashMap;
+
+use super::behavior_diff::CompareResult;
+use super::causes::explain;
+use super::{Command, Details, Findings, InputDigest, Item, Role, Verdict};
+use crate::contract::Spec;
+use crate::contract::conformance::{Conformance, with_conformance};
+use crate::evidence::{Captures, Judged, Route, fault_of_second_capture};
+use crate::limits::{ALL_SIDES_BYTES, SIDE_BYTES};
+use crate::observation::secrets::{Hidden, mask_old_snapshots};
+use crate::observation::snapshot::{CheckedBodies, Snapshot};
+use crate::sides::Sides;
+use crate::{Error, Input, Options, Report};
+
+const HIDDEN_BODY: &str = "its text holds a masked secret, so it cannot be held against behavior-diff's hash; \
+    capture that side again with samediff";
+
+/// Two snapshots to compare, in samediff's format or behavior-diff's.
+#[derive(Debug, Clone)]
+pub struct Snapshots<'a> {
+    files: Sides<Input<'a>>,
+    noise: Vec<Input<'a>>,
+    contracts: Option<Sides<Spec<'a>>>,
+}
+
+impl<'a> Snapshots<'a> {
+    pub fn new(before: Input<'a>, after: Input<'a>) -> Self {
+        Self { files: Sides::new(before, after), noise: Vec::new(), contracts: None }
+    }
+
+    /// Adds a further capture of before, best from another process, as evidence of noise.
+    #[must_use]
+    pub fn noise(mut self, snapshot: Input<'a>) -> Self {
+        self.noise.push(snapshot);
+        self
+    }
+
+    /// Adds each side's contract. Changes of status or shape are then marked as declared or not, a reply
+    /// that newly violates its contract is a change, and the report gives coverage.
+    #[must_use]
+    pub fn contracts(self, base: Spec<'a>, head: Spec<'a>) -> Self {
+        Self { contracts: Some(Sides { base, head }), ..self }
+    }
+
+    pub fn compare(&self, options: &Options) -> Result<Report, Error> {
+        let with_roles = self.files.zip(Sides::new(Role::Before, Role::After));
+        let read = options.both(with_roles, |(file, role)| Ok((file.text()?, options.digest(*file, *role))));
+        let read = read.both_ok()?;
+        let more_texts = self.noise.iter().map(Input::text).collect::<Result<Vec<_>, _>>()?;
+
+        let checked = CheckedBodies::new();
+        let texts = self.files.zip(read.as_ref().map(|(text, _)| &**text));
+        let mut sides =
+            options.both(texts, |(file, text)| Snapshot::read(*file, text, &checked)).both_ok()?;
+        let more =
+            self.noise.iter().zip(&more_texts).map(|(file, text)| Snapshot::read(*file, text, &checked));
+        let mut more = more.collect::<Result<Vec<_>, _>>()?;
+        let hidden = mask_old_snapshots(sides.as_mut().into_iter().chain(&mut more));
+
+        for (snapshot, file) in more.iter().zip(&self.noise) {
+            let is_file_of = self.files.map(|side| side.bytes == file.bytes);
+            if let Some(fault) = fault_of_second_capture(snapshot, sides.as_ref(), is_file_of) {
+                return Err(file.error(fault));
+            }
+        }
+        let digests = read.iter().map(|(_, digest)| digest.clone());
+        let digests = digests.chain(self.noise.iter().map(|file| options.digest(*file, Role::Noise)));
+        let inputs = digests.zip(sides.iter().chain(&more));
+        let inputs =
+            inputs.map(|(digest, snapshot)| InputDigest { commit: snapshot.commit.clone(), ..digest });
+
+        let captures = Captures::new(sides.as_ref(), &more);
+        let specs = self.contracts.as_ref().map(Sides::as_ref);
+        let mut report = with_conformance(specs, options, |it| report(&captures, &hidden, it, options))?;
+        report.findings.inputs = inputs.collect();
+        Ok(report)
+    }
+}
+
+/// The same for snapshots that a run still holds. A contract that cannot be read fails its own check, and the
+/// replies are then compared without it.
+pub fn compare_starts<'s>(
+    snapshots: Sides<&'s Snapshot<'s>>,
+    contracts: Option<Sides<&Spec<'_>>>,
+    options: &Options,
+) -> Report {
+    let captures = Captures::new(snapshots, &[]);
+    let report = |conformance: Option<&Conformance<'_>>| {
+        report(&captures, &FxHashMap::default(), conformance, options)
+    };
+    with_conformance(contracts, options, report).unwrap_or_else(|_| report(None))
+}
+
+fn report(
+    captures: &Captures<'_>,
+    hidden: &FxHashMap<String, Hidden>,
+    conformance: Option<&Conformance<'_>>,
+    options: &Options,
+) -> Report {
+    let (firsts, routes) = (captures.firsts(), captures.routes());
+    let rules = options.rules_with(&firsts.head.snapshot.rules);
+    let mut judgement = captures.weigh(&rules, options.strict, conformance);
+    let hides = |key: &str, part| firsts.any(|first| first.is_old()) && hidden.get(key) == Some(&part);
+    for route in judgement.items.iter_mut().filter(|route| hides(&route.name, Hidden::Body)) {
+        route.outcome.unchecked.get_or_insert_with(|| HIDDEN_BODY.to_owned());
+    }
+
+    let mut report = Findings::new(Command::Compare);
+    report.coverage = conformance.map(|conformance| conformance.coverage(firsts.head.snapshot));
+    explain(&mut report, &mut judgement, &rules, options);
+    report.notes.extend(notes::notes(firsts, &routes).into_iter().chain(notes::leaks(&judgement.items)));
+    let keys = routes.iter().map(|route| route.key);
+    report.notes.extend(notes::masked_values(keys.filter(|key| hides(key, Hidden::Value))));
+    report.notes.sort_by_key(|note| note.kind);
+
+    report.items = items(&routes, &judgement.items);
+    let has = |verdict: &Verdict| report.items.iter().any(|item| item.verdict == *verdict);
+    report.verdict = [Verdict::Changed, Verdict::NotChecked, Verdict::Same]
+        .into_iter()
+        .find(has)
+        .unwrap_or(Verdict::Skipped);
+    let result = CompareResult::new(&routes, &judgement.items, &report.items, options.all);
+    report.headline = result.headline() + &report.caveats();
+    let exit_code = if report.verdict >= Verdict::Changed { 2 } else { 0 };
+    Report::new(report, Details::Compare(result), exit_code, options.all)
+}
+
+fn items(routes: &[Route<'_>], judged: &[Judged]) -> Vec<Item> {
+    let mut room = ALL_SIDES_BYTES;
+    let item = |(route, judged): (&Route<'_>, &Judged)| match Item::of(judged) {
+        item if route.is_skipped() && item.verdict == Verdict::Same => {
+            Item { verdict: Verdict::Skipped, reason: Some("the config says `skip`".to_owned()), ..item }
+        }
+        item if item.verdict == Verdict::Changed && room >= 2 * SIDE_BYTES => {
+            let sides = route.records().and_then(transcript::of_both);
+            room -= sides.iter().flat_map(Sides::iter).map(String::len).sum::<usize>();
+            Item { sides, ..item }
+        }
+        item => item,
+    };
+    routes.iter().zip(judged).map(item).collect()
+}

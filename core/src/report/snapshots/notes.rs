@@ -1,0 +1,119 @@
+//! What a reviewer should know before reading the causes.
+
+use crate::evidence::{Capture, Judged, Route};
+use crate::observation::snapshot::Entry;
+use crate::report::{Note, NoteKind};
+use crate::rules::Rule;
+use crate::sides::Sides;
+use crate::words::{counted, shortened};
+
+const MOST_NAMED: usize = 10;
+
+type Applies = fn(Sides<&Entry<'_>>) -> bool;
+
+pub(super) fn notes(firsts: Sides<&Capture<'_>>, routes: &[Route<'_>]) -> Vec<Note> {
+    let mut notes = Vec::new();
+    let mut note = |kind, text| notes.push(Note { kind, text });
+
+    let Sides { base: old, head: new } = firsts.map(|capture| &capture.snapshot.rules);
+    let only_in = |rules: &[Rule], others: &[Rule]| {
+        rules.iter().filter(|rule| !others.contains(rule)).map(Rule::to_string).collect::<Vec<_>>()
+    };
+    only_in(new, old)
+        .into_iter()
+        .for_each(|rule| note(NoteKind::ConfigChanged, format!("After's config adds a rule: {rule}")));
+    only_in(old, new)
+        .into_iter()
+        .for_each(|rule| note(NoteKind::ConfigChanged, format!("After's config drops a rule: {rule}")));
+
+    let kinds: [(_, _, Applies); 4] = [
+        (
+            NoteKind::ConfigChanged,
+            "skipped on one side only, and so not compared",
+            |Sides { base: old, head: new }| old.skipped != new.skipped,
+        ),
+        (
+            NoteKind::ConfigChanged,
+            "configured differently on the two sides",
+            |Sides { base: old, head: new }| {
+                old.request
+                    .as_ref()
+                    .zip(new.request.as_ref())
+                    .is_some_and(|(a, b)| a.digest != b.digest || old.expect != new.expect)
+            },
+        ),
+        (
+            NoteKind::ConfigChanged,
+            "rendered on one side only, so the page is not compared",
+            |Sides { base: old, head: new }| {
+                old.status.and(new.status).is_some() && old.page.is_some() != new.page.is_some()
+            },
+        ),
+        (NoteKind::Info, "flaky on before, with more than one status", |Sides { base: old, .. }| {
+            old.replies().any(|reply| reply.answer().ok() != old.status)
+        }),
+    ];
+    for (kind, what, applies) in kinds {
+        let keys: Vec<_> = routes
+            .iter()
+            .filter(|route| route.entries().is_some_and(applies))
+            .map(|route| route.key)
+            .collect();
+        if !keys.is_empty() {
+            let more = if keys.len() > MOST_NAMED { ", …" } else { "" };
+            note(
+                kind,
+                format!(
+                    "{} {what}: {}{more}",
+                    counted(keys.len(), "route"),
+                    keys[..keys.len().min(MOST_NAMED)].join(", ")
+                ),
+            );
+        }
+    }
+    if let Some(text) = failed_alike(routes) {
+        note(NoteKind::FailedAlike, text);
+    }
+    if firsts.any(|capture| capture.is_old()) {
+        let text = "Headers, redirects and the text of non-JSON bodies were not compared: behavior-diff's snapshots do not record them.";
+        note(NoteKind::Info, text.to_owned());
+    }
+    notes
+}
+
+/// An expired token makes every route the same 401, which proves nothing about what lies behind it.
+fn failed_alike(routes: &[Route<'_>]) -> Option<String> {
+    let failure = |route: &Route<'_>| {
+        let Sides { base: old, head: new } = route.entries()?;
+        new.status
+            .filter(|&status| status >= 400 && old.status == new.status && !new.expect.contains(&status))
+    };
+    let mut statuses: Vec<_> = routes.iter().filter_map(failure).collect();
+    statuses.sort_unstable();
+    let counts: Vec<_> =
+        statuses.chunk_by(u16::eq).map(|same| format!("{} × {}", same.len(), same[0])).collect();
+    (!statuses.is_empty()).then(|| {
+        format!("{} failed alike on both sides ({})", counted(statuses.len(), "route"), counts.join(", "))
+    })
+}
+
+/// For the routes in which an old snapshot has a value where the fresh one has a mask.
+pub(super) fn masked_values<'k>(keys: impl Iterator<Item = &'k str>) -> Option<Note> {
+    let keys = Vec::from_iter(keys);
+    let text = format!(
+        "behavior-diff did not record which secrets were sent, so masked values are left out on {}: {}",
+        counted(keys.len(), "route"),
+        shortened(&keys.join(", "), 400)
+    );
+    (!keys.is_empty()).then_some(Note { kind: NoteKind::Warning, text })
+}
+
+pub(super) fn leaks(routes: &[Judged]) -> Option<Note> {
+    let example =
+        routes.iter().find_map(|route| Some(format!("{}: {}", route.name, route.outcome.leak.as_ref()?)))?;
+    let text = format!(
+        "What worked in base's first start failed in every later start of either side ({example}). State has \
+         leaked between starts. Give the service a `reset` command that restores what it keeps outside its worktree."
+    );
+    Some(Note { kind: NoteKind::Warning, text })
+}
