@@ -8,6 +8,7 @@ use std::hash::Hash;
 use rustc_hash::FxHashSet;
 
 use super::Excuse;
+use super::contrast::Contrast;
 use super::facts::{Fact, Lead, Strength};
 use crate::observation::sample::Samples;
 use crate::sides::{Side, Sides};
@@ -136,6 +137,9 @@ pub(crate) fn weigh(leads: Vec<Lead>, profile: Profile, asked: Sides<usize>, oth
             true => (unconfirmed(&lead, &profile, asked), Some(want(&lead, &profile, None))),
             false => in_some_starts(&lead, &profile),
         };
+        // Where some starts lacked the place, asking more often may bring it out.
+        let was_missed = lead.contrast.starts != asked;
+        let want = want.map(|want| Want { within_a_start: want.within_a_start || was_missed, ..want });
         weighed.want = weighed.want.or(want);
         if let Some(ruling) = ruling.filter(|ruling| ruling.rank() > weighed.ruling.rank()) {
             (weighed.ruling, weighed.lead) = (ruling, Some(lead));
@@ -178,10 +182,15 @@ fn unconfirmed(lead: &Lead, profile: &Profile, asked: Sides<usize>) -> Option<Ru
         Strength::Plain | Strength::Faint if fewest_starts == 1 => return None,
         Strength::Plain | Strength::Faint => false,
     };
-    // A place that most starts lack, such as one inside an optional object, has too few samples of its own.
-    let is_well_seen = Sides::BOTH.all(|side| 4 * contrast.starts[*side] >= 3 * asked[*side]);
     let stays = profile.footing != Footing::Passing || fewest_starts >= FEW_STARTS;
-    Some(if is_change && is_well_seen && stays { Ruling::Change } else { Ruling::Unsettled })
+    Some(if is_change && is_well_seen(contrast, profile, asked) && stays { Ruling::Change } else { Ruling::Unsettled })
+}
+
+/// A place that many starts lack, such as one inside an optional object, has too few samples of its own. But a
+/// value that one side gave in every start is missed on the other, whether another stands there or none.
+fn is_well_seen(contrast: &Contrast, profile: &Profile, asked: Sides<usize>) -> bool {
+    let always_gave_it = |side: &Side| contrast.starts[*side] == asked[*side] && !profile.varies_on(*side);
+    Sides::BOTH.all(|side| 4 * contrast.starts[*side] >= 3 * asked[*side]) || Sides::BOTH.any(always_gave_it)
 }
 
 /// One side held still, and the other agreed with it in some starts and not in others.

@@ -7,8 +7,6 @@ mod planted;
 mod scenarios;
 mod service;
 
-use std::collections::BTreeMap;
-
 use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
@@ -69,7 +67,7 @@ fn identical_services_raise_an_alarm_in_under_one_of_ten_thousand_places() {
 
 #[test]
 fn a_change_beside_noise_is_found_in_999_of_a_thousand() {
-    let mut missed: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    let mut missed = Vec::new();
     for seed in 0..services() {
         let mut rng = rng(u64::MAX - seed);
         let mut service = noisy_service(&mut rng);
@@ -82,10 +80,11 @@ fn a_change_beside_noise_is_found_in_999_of_a_thousand() {
 
         let run = service.run(8, &mut rng);
         if !causes_on(&run.report, &key).iter().any(|cause| cause.contains("planted")) {
-            missed.entry(kind).or_default().push(seed);
+            let unsettled = run.report["unsettled"].as_array().into_iter().flatten().map(|it| &it["summary"]);
+            missed.push(format!("seed {seed}: {kind} on {key}, {:?}, unsettled {:?}", run.starts, Vec::from_iter(unsettled)));
         }
     }
-    let count: usize = missed.values().map(Vec::len).sum();
-    println!("{count} missed of {} planted changes: {missed:?}", services());
-    assert!(1000 * count as u64 <= services());
+    println!("{} missed of {} planted changes", missed.len(), services());
+    missed.iter().for_each(|miss| println!("  {miss}"));
+    assert!(1000 * missed.len() as u64 <= services());
 }
