@@ -81,6 +81,10 @@ impl Scale<'_> {
                 Some((Change::Value, members.as_ref().map(|it| it.join(", "))))
             }
             (Some(Fact::Link), _) => Some((Change::Value, steady())),
+            (Some(Fact::Magnitude), _) => Some((
+                Change::Value,
+                Sides::new("<number>".to_owned(), "<number of another size or sign>".to_owned()),
+            )),
             (Some(Fact::Freshness), _) => Some(freshness(weighed)),
             (_, Some(tokens)) => self.words_by_kind(column, tokens, weighed),
             (_, None) => None,
@@ -103,7 +107,9 @@ impl Scale<'_> {
 
         let told = match (fact, tokens) {
             (Some(Fact::Link), Some(tokens)) => Some(tokens.map(|token| self.origin(&token))),
-            _ if change == Change::Value && words.agree() => Some(pieces.map(|piece| piece.value.to_owned())),
+            _ if (change == Change::Value && words.agree()) || fact == Some(&Fact::Magnitude) => {
+                Some(pieces.map(|piece| piece.value.to_owned()))
+            }
             _ => None,
         };
         Edit {

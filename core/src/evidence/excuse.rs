@@ -26,11 +26,12 @@ impl Excuse {
 
     /// Says where a place varied.
     pub(crate) fn varied(profile: &Profile) -> Self {
-        use Variation::{BetweenStarts, Never, WithinAStart};
+        use Variation::{BetweenSetups, BetweenStarts, Never, WithinAStart};
         let why = match (profile.variation.base, profile.variation.head) {
             (WithinAStart, WithinAStart) => "it varied within a process, on both sides",
             (WithinAStart, Never) => "it varied within a process of base",
             (BetweenStarts, Never) => "it varied between starts of base",
+            (BetweenSetups, _) => "it varied when base was set up anew",
             (Never, _) => "it varied on head, among values that come and go on both sides",
             _ => "it varied between starts, on both sides",
         };

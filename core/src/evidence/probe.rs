@@ -21,6 +21,8 @@ pub struct ProbeRun {
     pub stderr: String,
     /// When its side was checked out, in milliseconds since 1970.
     pub prepared_at: i64,
+    /// How often its side had been set up anew.
+    pub fresh_setups: usize,
     pub started_at: i64,
     pub ended_at: i64,
     /// The spellings of the folder that it ran in.
@@ -62,6 +64,7 @@ pub(crate) fn weigh_probe(
         .map(|(side, (number, run))| {
             let start = Start {
                 number,
+                setup: run.fresh_setups,
                 since: Some(run.prepared_at),
                 tokens: Some(&run.tokens),
                 ..Start::bare(side)

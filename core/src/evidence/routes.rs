@@ -29,7 +29,13 @@ impl<'c> Capture<'c> {
         let first_request =
             snapshot.routes.iter().filter_map(|it| Some(it.replies().next()?.window()?.0)).min();
         let since = snapshot.prepared_at.filter(|time| time.unsigned_abs() < 1 << 53).or(first_request);
-        let start = Start { number, since, tokens: Some(&snapshot.tokens), ..Start::bare(side) };
+        let start = Start {
+            number,
+            setup: snapshot.fresh_setups.unwrap_or(0),
+            since,
+            tokens: Some(&snapshot.tokens),
+            ..Start::bare(side)
+        };
         let start = start.located(&snapshot.base_url, &snapshot.folders);
         Self { snapshot, indexes: keys.iter().cloned().zip(0..).collect(), keys, start, is_extra }
     }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::Excuse;
 use super::contrast::Contrast;
 use super::facts::{Fact, Lead, Strength};
-use crate::observation::sample::Samples;
+use crate::observation::sample::{Samples, Seen, are_equal};
 use crate::sides::{Side, Sides};
 
 /// What a lost key or a timeout needs on each side. Neither is the toss of a coin that a process makes once.
@@ -37,6 +37,8 @@ pub(crate) enum Look {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Variation {
     Never,
+    /// Starts agree until the side is set up anew.
+    BetweenSetups,
     BetweenStarts,
     WithinAStart,
 }
@@ -68,6 +70,7 @@ impl Profile {
         let variation = Sides::BOTH.map(|side| match keys.vary_on(side) {
             false => Variation::Never,
             true if keys.vary_within_a_start(side) => Variation::WithinAStart,
+            true if follows_setup(keys.of(side)) => Variation::BetweenSetups,
             true => Variation::BetweenStarts,
         });
         let recurs = Sides::BOTH.map(|side| {
@@ -85,6 +88,13 @@ impl Profile {
     pub(crate) fn varies(&self) -> bool {
         Sides::BOTH.any(|side| self.varies_on(*side))
     }
+}
+
+fn follows_setup<K: PartialEq>(samples: &[Seen<'_, K>]) -> bool {
+    let setups = || samples.chunk_by(|a, b| a.scene.start.setup == b.scene.start.setup);
+    let has_two_starts =
+        |setup: &[Seen<'_, K>]| setup.iter().any(|it| it.scene.start.number != setup[0].scene.start.number);
+    setups().all(are_equal) && setups().any(has_two_starts)
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -129,7 +139,9 @@ pub(crate) struct Weighed {
 /// `leads` come with the most telling first. `asked` counts each side's starts in which the place could have shown.
 pub(crate) fn weigh(leads: Vec<Lead>, profile: Profile, asked: Sides<usize>, otherwise: Excuse) -> Weighed {
     let mut weighed = Weighed { ruling: Ruling::Noise(otherwise), lead: None, want: None, profile };
-    for lead in leads {
+    // Two setups are two draws, however many starts repeat them, and two draws have much in common by chance.
+    let is_drawn_twice = profile.variation.all(|it| *it == Variation::BetweenSetups);
+    for lead in leads.into_iter().filter(|lead| !is_drawn_twice || lead.fact.needs_no_examples()) {
         if is_confirmed(&lead, &profile) {
             return Weighed { ruling: Ruling::Change, lead: Some(lead), want: None, profile };
         }
@@ -183,7 +195,11 @@ fn unconfirmed(lead: &Lead, profile: &Profile, asked: Sides<usize>) -> Option<Ru
         Strength::Plain | Strength::Faint => false,
     };
     let stays = profile.footing != Footing::Passing || fewest_starts >= FEW_STARTS;
-    Some(if is_change && is_well_seen(contrast, profile, asked) && stays { Ruling::Change } else { Ruling::Unsettled })
+    Some(if is_change && is_well_seen(contrast, profile, asked) && stays {
+        Ruling::Change
+    } else {
+        Ruling::Unsettled
+    })
 }
 
 /// A place that many starts lack, such as one inside an optional object, has too few samples of its own. But a

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::edits::{Edit, findings};
 use super::facts::shape::{is_quantity, is_random, quantity};
-use super::facts::{Fact, Lead, Strength, clock, links, members, shape, values};
+use super::facts::{Fact, Lead, Strength, clock, links, magnitude, members, shape, values};
 use super::guess::namesakes::{Field, Slip, Varied};
 use super::guess::{expiry, minted};
 use super::ruling::{Footing, Look, Profile, Ruling, Variation, Weighed};
@@ -12,7 +12,7 @@ use super::scale::{Mode, Scale};
 use super::trees::Site;
 use super::{Evidence, Excuse, Outcome, SetAside};
 use crate::compare::{Cut, Scalar, Span, SpanForm, spans};
-use crate::document::{Class, Dialect, Json, Kind, Node, Token, tokenize};
+use crate::document::{Class, Dialect, Json, Kind, Node, Token, looks_random, tokenize};
 use crate::observation::sample::{Samples, Seen};
 use crate::observation::secrets::MaskToken;
 use crate::sides::{Side, Sides};
@@ -79,7 +79,7 @@ impl<'c> Column<'c> {
         };
         let may_be_made = |token: &Token<'_>| {
             let digits = token.text.bytes().filter(u8::is_ascii_digit).count();
-            is_random(token) || token.class == Class::Time || digits >= ID_DIGITS
+            is_random(token) || looks_random(token.text) || token.class == Class::Time || digits >= ID_DIGITS
         };
         Profile { may_come_from_setup: tokens.iter().any(may_be_made), ..Profile::of(keys, look, footing) }
     }
@@ -256,6 +256,9 @@ impl Scale<'_> {
         }
         leads.extend(of_values);
         if both_vary {
+            let numbers =
+                column.pieces.each(|piece| quantity(piece)).filter(|_| profile.look == Look::Number);
+            leads.extend(numbers.as_ref().and_then(magnitude::lead));
             leads.extend(self.member_lead(column, tokens.is_some(), profile));
             let is_fresh_somewhere = profile.variation.any(|it| *it == Variation::WithinAStart);
             if profile.look == Look::Id

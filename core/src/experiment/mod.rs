@@ -128,7 +128,8 @@ impl Experiment {
         let last_steady = open.iter().filter(|it| !it.want.within_a_start).map(|it| it.route).max();
         let may_repeat =
             |route: &usize| starts.all(Option::is_some) && last_steady.is_none_or(|last| *route >= last);
-        let mut repeated: Vec<_> = open.iter().filter(|it| it.want.within_a_start).map(|it| it.route).filter(may_repeat).collect();
+        let mut repeated: Vec<_> =
+            open.iter().filter(|it| it.want.within_a_start).map(|it| it.route).filter(may_repeat).collect();
         repeated.dedup();
 
         let mut settling: Vec<_> = open.iter().map(|it| it.place.clone()).collect();

@@ -14,6 +14,8 @@ pub(crate) struct Start<'s> {
     pub side: Side,
     /// Among the starts of its side, from 0.
     pub number: usize,
+    /// How often its side had been set up anew.
+    pub setup: usize,
     /// The spellings of its origin and folder, for the tokenizer.
     pub places: Vec<(String, u8)>,
     pub port: Option<String>,
@@ -26,7 +28,7 @@ pub(crate) struct Start<'s> {
 impl Start<'_> {
     /// A start of which nothing is known but its side, as for a document.
     pub(crate) fn bare(side: Side) -> Self {
-        Self { side, number: 0, places: Vec::new(), port: None, since: None, tokens: None }
+        Self { side, number: 0, setup: 0, places: Vec::new(), port: None, since: None, tokens: None }
     }
 
     pub(crate) fn located(self, base_url: &str, folders: &[String]) -> Self {

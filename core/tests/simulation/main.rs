@@ -81,7 +81,11 @@ fn a_change_beside_noise_is_found_in_999_of_a_thousand() {
         let run = service.run(8, &mut rng);
         if !causes_on(&run.report, &key).iter().any(|cause| cause.contains("planted")) {
             let unsettled = run.report["unsettled"].as_array().into_iter().flatten().map(|it| &it["summary"]);
-            missed.push(format!("seed {seed}: {kind} on {key}, {:?}, unsettled {:?}", run.starts, Vec::from_iter(unsettled)));
+            missed.push(format!(
+                "seed {seed}: {kind} on {key}, {:?}, unsettled {:?}",
+                run.starts,
+                Vec::from_iter(unsettled)
+            ));
         }
     }
     println!("{} missed of {} planted changes", missed.len(), services());

@@ -89,6 +89,18 @@ fn an_id_that_setup_made_is_noise_once_each_side_was_set_up_again() {
 }
 
 #[test]
+fn two_salts_that_setup_drew_say_nothing_of_the_form_of_a_third() {
+    let salt: Answer = |ask| json!(crate::noise::drawn(&mut crate::rng(ask.setup), "ABCDEFabcdef012+/", 6));
+    let id: Answer = |ask| json!(uuid(&mut crate::rng(ask.setup)));
+    for seed in 0..100 {
+        let service = Service {
+            routes: vec![route("GET", "/id", id), route("GET", "/salt", salt), route("GET", "/id2", id)],
+        };
+        assert_eq!(summaries(&service.run(8, &mut crate::rng(seed)).report["causes"]), [""; 0], "{seed}");
+    }
+}
+
+#[test]
 fn an_id_must_be_the_same_id_wherever_it_recurs() {
     fn made(ask: &Ask, number: u64) -> Value {
         json!(uuid(&mut crate::rng(ask.process ^ number)))
@@ -105,7 +117,9 @@ fn an_id_must_be_the_same_id_wherever_it_recurs() {
 
 #[test]
 fn what_held_beside_the_noise_is_still_checked() {
-    let cases: [(Answer, &str); 8] = [
+    let cases: [(Answer, &str); 10] = [
+        (|ask| json!(ask.rng.random_range(1..900) * ask.pick(1, -1)), "→ -"),
+        (|ask| json!(ask.rng.random_range(1.0..2.0) * ask.pick(1.0, 1000.0)), "value-changed"),
         (
             |ask| {
                 json!(if ask.side == Side::Base { uuid(ask.rng) } else { uuid(&mut crate::rng(ask.process)) })

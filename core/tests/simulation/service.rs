@@ -127,6 +127,7 @@ impl Host<'_> {
         Snapshot {
             format_version: Some(2),
             prepared_at: Some(self.prepared_at),
+            fresh_setups: Some(self.setups[side].len() - 1),
             routes,
             ..Snapshot::default()
         }

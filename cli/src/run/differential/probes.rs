@@ -29,6 +29,7 @@ struct Observation {
     side: ProbeSide,
     completeness: Completeness,
     started_at: i64,
+    fresh_setups: usize,
     folders: Vec<String>,
 }
 
@@ -80,7 +81,13 @@ impl<'r> ProbeCheck<'r> {
             }
         };
         side.duration_ms = Timestamp::now().as_millisecond().abs_diff(started_at);
-        Observation { side, completeness, started_at, folders: stage.folders() }
+        Observation {
+            side,
+            completeness,
+            started_at,
+            fresh_setups: stage.fresh_setups,
+            folders: stage.folders(),
+        }
     }
 
     fn masker(&self) -> Masker {
@@ -99,6 +106,7 @@ impl<'r> ProbeCheck<'r> {
             stdout: masker.document(&seen.side.stdout).into_owned(),
             stderr: masker.document(&seen.side.stderr).into_owned(),
             prepared_at: self.run.prepared_at,
+            fresh_setups: seen.fresh_setups,
             started_at: seen.started_at,
             ended_at: seen.started_at.saturating_add_unsigned(seen.side.duration_ms),
             folders: seen.folders.clone(),

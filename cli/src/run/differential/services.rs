@@ -207,7 +207,8 @@ impl<'r> ServiceCheck<'r> {
     }
 
     fn keep(&mut self, stage: &Stage<'_>, snapshot: Snapshot<'static>) {
-        let snapshot = Snapshot { folders: stage.folders(), ..snapshot };
+        let fresh_setups = Some(stage.fresh_setups).filter(|count| *count > 0);
+        let snapshot = Snapshot { folders: stage.folders(), fresh_setups, ..snapshot };
         let (commit, most_starts) =
             (Some(self.run.refs.commits()[stage.side].to_owned()), Some(self.most_starts()));
         match &mut self.snapshots[stage.side] {

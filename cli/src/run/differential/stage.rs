@@ -19,6 +19,8 @@ const LOG_LINES_SHOWN: usize = 20;
 
 pub struct Stage<'s> {
     pub side: Side,
+    /// How often it was checked out and set up anew.
+    pub fresh_setups: usize,
     run: &'s Run<'s>,
     scratch: &'s Scratch,
     worktree: Worktree<'s>,
@@ -32,7 +34,7 @@ impl<'s> Stage<'s> {
     pub fn check_out(run: &'s Run<'s>, scratch: &'s Scratch, side: Side) -> Result<Self> {
         let commit = run.refs.commits()[side];
         let worktree = Worktree::add(run.repository, scratch, side.name(), commit, &run.project.inside)?;
-        Ok(Self { side, run, scratch, worktree, setup: Ok(Vec::new()), point: None })
+        Ok(Self { side, fresh_setups: 0, run, scratch, worktree, setup: Ok(Vec::new()), point: None })
     }
 
     pub fn set_up(&mut self) -> Result<()> {
@@ -60,6 +62,7 @@ impl<'s> Stage<'s> {
             return self.worktree.restore(point);
         }
         self.point = None;
+        self.fresh_setups += 1;
         self.worktree.check_out_again()?;
         // Checking out is slow enough to do only once more.
         if self.run.project.config.setup.is_none() {

@@ -121,7 +121,7 @@ fn spelling(times: &Samples<'_, Moment>) -> Option<Lead> {
     let mut usual: Vec<_> = times.of(Side::Base).iter().map(|it| &it.value).collect();
     usual.dedup_by_key(|it| (it.spelling.clone(), it.fraction_digits));
     let is_new = |at: usize| !usual.iter().any(|given| given.is_spelled_like(&times[at].value));
-    Lead::describing(Side::Base, Fact::Shape, Contrast::of(times, Side::Head, is_new)?)
+    Lead::describing(Side::Base, Fact::Spelling, Contrast::of(times, Side::Head, is_new)?)
 }
 
 fn left_its_distance(times: &Samples<'_, Moment>, side: Side, is_linked: bool) -> Option<Lead> {

@@ -2,6 +2,7 @@
 
 pub(super) mod clock;
 pub(super) mod links;
+pub(super) mod magnitude;
 pub(super) mod members;
 pub(super) mod order;
 pub(super) mod shape;
@@ -22,14 +23,25 @@ pub(crate) enum Fact {
     Freshness,
     /// The words that only base's text always has, and those that only head's has.
     Members(Sides<Vec<String>>),
-    /// Ids of one form, or times in one spelling.
+    /// Ids of one form, or sizes of one order.
     Shape,
+    /// Times that are written in one way.
+    Spelling,
+    /// Numbers of one sign, or within a range that the other side's are far from.
+    Magnitude,
     /// The value that an earlier place had in the same start.
     Link,
     /// One distance from the clock.
     Distance,
     /// An order between two groups of items, whatever ties lie within them.
     Ranking,
+}
+
+impl Fact {
+    /// Whether chance plays no part in seeing it, however few values there are to see it in.
+    pub(crate) fn needs_no_examples(&self) -> bool {
+        matches!(self, Self::Link | Self::Distance | Self::Spelling)
+    }
 }
 
 /// How far a lead can be trusted when asking ends before chance is ruled out.

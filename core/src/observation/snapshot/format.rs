@@ -39,6 +39,9 @@ pub struct Snapshot<'a> {
     /// When samediff began to check this side out, in milliseconds since 1970.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub prepared_at: Option<i64>,
+    /// How often the side had been checked out and set up anew before this start.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fresh_setups: Option<usize>,
     /// How often samediff could have started this side.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub most_starts: Option<usize>,
