@@ -1,10 +1,10 @@
 //! Files that a release wrote. They are never regenerated: every later release must open them whole.
-//! The snapshots are captures of two real upgrades, each with a model-labelled `truth.json`.
+//! Version 1's snapshots are captures of two real upgrades, each with a model-labelled `truth.json`.
 
 use std::collections::BTreeSet;
 
 use samediff_core::{Format, Input, Report};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::{Sandbox, fixture};
 
@@ -67,4 +67,36 @@ fn saved_reports_open_whole() {
             "{verb}"
         );
     }
+}
+
+#[test]
+fn accept_rules_of_the_first_release_accept_what_they_were_written_for() {
+    let fingerprints: Value = read("fingerprints.json").parse().unwrap();
+    for (service, [before, after]) in [
+        ("datasette", ["1/datasette/before.json", "1/datasette/after.json"]),
+        ("fastapi", ["1/fastapi/before.json", "1/fastapi/after.json"]),
+        // The first release gave these for the same two commits, in a run of its own.
+        ("shop", ["2/shop/base.snapshot.json", "2/shop/head.snapshot.json"]),
+    ] {
+        let [before, after] = [before, after].map(|file| fixture(&format!("versions/{file}")));
+        let accept = |fingerprint: &Value| json!({"accept": fingerprint, "reason": "intended"});
+        let rules: Value = fingerprints[service].as_array().unwrap().iter().map(accept).collect();
+        let sandbox = Sandbox::new();
+        sandbox.write("rules.json", rules.to_string());
+        let run = sandbox.run(&["compare", &before, &after, "--rules", "rules.json"]).exits(0);
+        assert!(!run.stdout.contains("matched nothing"), "{}", run.stdout);
+    }
+}
+
+#[test]
+fn snapshots_with_restarts_and_their_report_open_whole() {
+    let [base, head, report] = ["base.snapshot.json", "head.snapshot.json", "report.json"]
+        .map(|file| fixture(&format!("versions/2/shop/{file}")));
+    let saved = std::fs::read_to_string(report).unwrap();
+    let opened = Report::open(Input::new("report", saved.as_bytes())).unwrap().render(Format::Json);
+    let saved: Value = saved.parse().unwrap();
+    assert_eq!(opened.parse::<Value>().unwrap(), saved);
+
+    let compared = Sandbox::new().run(&["compare", &base, &head, "--json"]).exits(2).json();
+    assert_eq!(compared["causes"], saved["services"][0]["causes"]);
 }

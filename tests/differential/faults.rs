@@ -115,7 +115,10 @@ fn a_daemon_of_base_is_gone_before_head_runs() {
 #[test]
 fn deep_brackets_in_an_output_are_compared_as_text() {
     let print = |leaf: u8| format!("echo '{}{leaf}{}'", "[".repeat(200_000), "]".repeat(200_000));
-    assert_eq!(Repo::probing(&print(1), &print(2)).report(&[], 1)["causes"][0]["summary"], "text: 1 → 2");
+    assert_eq!(
+        Repo::probing_twice(&print(1), &print(2)).report(&[], 1)["causes"][0]["summary"],
+        "text: 1 → 2"
+    );
 }
 
 #[test]

@@ -51,6 +51,14 @@ impl Repo {
         Self::with(json!({"probes": [{"name": "p", "command": "sh p.sh"}]}), &[("p.sh", base, head)])
     }
 
+    /// The same, where two runs of each side will do.
+    fn probing_twice(base: &str, head: &str) -> Self {
+        Self::with(
+            json!({"probes": [{"name": "p", "command": "sh p.sh", "rerun": 2}]}),
+            &[("p.sh", base, head)],
+        )
+    }
+
     fn root(&self) -> PathBuf {
         self.sandbox.path(FOLDER)
     }

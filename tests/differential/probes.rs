@@ -11,7 +11,7 @@ python3 -c 'import random; print(f"took {random.random() * 200:.4f}ms")' >&2
 "#;
 
 fn differences(base: &str, head: &str) -> String {
-    Repo::probing(base, head).report(&[], 1)["results"][0]["differences"].to_string()
+    Repo::probing_twice(base, head).report(&[], 1)["results"][0]["differences"].to_string()
 }
 
 fn counting(probe: Value, base: &str, head: &str) -> Repo {

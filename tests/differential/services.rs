@@ -144,6 +144,18 @@ fn a_served_contract_is_compared() {
 }
 
 #[test]
+fn the_port_in_a_served_contract_is_no_change() {
+    let contract = json!({"openapi": "3.1.0", "servers": [{"url": "http://localhost:OWN"}], "paths": {"/ready": {"get": {}}}}).to_string();
+    let service = json!({"openapi": "/openapi.json", "routes": [{"path": "/ready"}], "reset": "sed s/OWN/$PORT/ template > openapi.json"});
+    let report =
+        serving(service, [json!({}), json!({})], &[("template", &contract, &contract)]).report(&[], 0);
+    assert_eq!(
+        (&report["headline"], &report["causes"]),
+        (&json!("1 route same; 1 contract same"), &json!([]))
+    );
+}
+
+#[test]
 fn a_contract_supplies_the_routes_and_says_which_changes_are_declared() {
     let contract = |properties: Value| {
         let reply = json!({"content": {"application/json": {"schema": {"properties": properties}}}});

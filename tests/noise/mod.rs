@@ -93,7 +93,10 @@ fn every_planted_change_is_found_and_nothing_else() {
 
 #[test]
 fn samples_of_one_process_are_evidence_enough_for_what_varies_within_it() {
-    captured(quiet::ROUTES).run(&["compare", "base.json", "head.json"]).exits(0).says("assumed");
+    captured(quiet::ROUTES)
+        .run(&["compare", "base.json", "head.json"])
+        .exits(0)
+        .says("differences assumed to be noise");
 }
 
 #[test]

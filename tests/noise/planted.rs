@@ -2,7 +2,7 @@
 
 use serde_json::{Map, json};
 
-use super::visit::{Visit, duration, epoch_millis, hex, iso, page, time, uuid};
+use super::visit::{Visit, duration, epoch_millis, hex, iso, jwt, page, time, uuid};
 use crate::support::server::Response as R;
 
 const STORED_IDS: [&str; 2] =
@@ -152,6 +152,31 @@ pub const ROUTES: &[Planted] = &[
     }),
     ("GET /image", "value-changed: binary body: 3 bytes", |v| {
         R::of("image/png", [0, 0xff, v.pick(0xfe, 0xfd)])
+    }),
+    ("GET /download-format", "format-changed: binary body: format application/pdf → image/jpeg", |v| {
+        R::of(
+            "application/octet-stream",
+            [v.pick(&b"%PDF-1.7\0"[..], b"\xff\xd8\xff\xe0\0JFIF"), hex(900).as_bytes()].concat(),
+        )
+    }),
+    ("GET /download-size", "value-changed: size of the binary body: 905 bytes → 95 bytes", |v| {
+        R::of("application/pdf", format!("%PDF\0{}", hex(v.pick(900, 90))))
+    }),
+    ("HEAD /length", "value-changed: Content-Length: 5 → 0", |v| R::text(v.pick("bytes", ""))),
+    ("GET /second-refused", "status-changed: status (now flaky): 200 → 429", |v| {
+        R::empty(if v.is_head && v.request.earlier > 0 { 429 } else { 200 })
+    }),
+    ("GET /claim", "value-changed: token (JWT) claims.role: reader → admin", |v| {
+        R::json(json!({"token": jwt(v.pick("reader", "admin"))}))
+    }),
+    ("GET /page-space", "value-changed: form > p", |v| {
+        let tip = ["Try tea", "Free delivery on all orders", "Hi"][v.request.earlier % 3];
+        page(&format!("<p>Hello{}<b>Ada</b></p><aside>{tip}</aside>", v.pick(" ", "")))
+    }),
+    ("GET /policy", "value-changed: policy: removed img-src *", |v| {
+        R::json(
+            json!({"policy": v.shuffled(["img-src *", "media-src *", "style-src x", "font-src y"][v.pick(0, 1)..].to_vec()).join("; ")}),
+        )
     }),
     ("GET /big-number", "value-changed: big: 9007199254740992 → 9007199254740993", |v| {
         R::json(json!({"big": 9_007_199_254_740_992_u64 + v.pick(0, 1)}))

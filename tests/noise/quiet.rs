@@ -3,7 +3,7 @@
 use serde_json::{Map, json};
 
 use super::Route;
-use super::visit::{base64, drawn, duration, epoch_millis, hex, iso, page, random, time, uuid};
+use super::visit::{base64, drawn, duration, epoch_millis, hex, iso, jwt, page, random, time, uuid};
 use crate::support::server::Response as R;
 
 pub const ROUTES: &[Route] = &[
@@ -88,6 +88,8 @@ pub const ROUTES: &[Route] = &[
     }),
     ("GET /etag", |_| R::json(json!({"at": iso()})).header("ETag", &format!("\"{}\"", hex(12)))),
     ("HEAD /etag", |_| R::empty(200).header("ETag", &format!("W/\"ae-{}\"", base64("+/", 27)))),
+    ("GET /token", |_| R::json(json!({"token": jwt("reader")}))),
+    ("GET /download", |_| R::of("application/pdf", format!("%PDF\0{}", hex(900)))),
     ("GET /exponent", |v| R::text(format!("heap_bytes {}e+0{}", duration(), v.pick(7, 6)))),
     ("GET /spelling", |v| {
         let body = v.pick(r#"{"a":1.0,"b":2}"#, r#"{"b": 2, "a": 1.00}"#);

@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Mutex;
 
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use jiff::Timestamp;
 
 use crate::support::server::{Request, Response};
@@ -93,4 +94,11 @@ pub fn page(content: &str) -> Response {
         "text/html",
         format!("<!doctype html><title>Shop</title>{form}<footer>Took {took}ms at {now}</footer>"),
     )
+}
+
+/// A token with a fresh id and an expiry beside its role.
+pub fn jwt(role: &str) -> String {
+    let claims = serde_json::json!({"role": role, "jti": uuid(), "exp": epoch_millis() / 1000 + 900});
+    let parts = [r#"{"alg":"HS256"}"#.to_owned(), claims.to_string(), hex(32)];
+    parts.map(|part| BASE64_URL_SAFE_NO_PAD.encode(part)).join(".")
 }

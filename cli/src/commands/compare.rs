@@ -15,7 +15,7 @@ use crate::reporting::ReportFlags;
 pub struct Compare {
     before: PathBuf,
     after: PathBuf,
-    /// A further capture of before, best from another process, as evidence of noise
+    /// A further capture of before, best from another process, as evidence in place of guesses
     #[arg(long, value_name = "SNAPSHOT")]
     noise: Vec<PathBuf>,
     /// The OpenAPI document of before: a file, or REV:path in git

@@ -51,24 +51,25 @@ pub(crate) fn spans(texts: &Samples<'_, &str>, cut: Cut) -> Vec<Span> {
         return vec![Span { form: SpanForm::Token(vec![class; texts.len()]), ranges }];
     }
     let reference = tokens(&texts[0], cut);
+    let varies = texts.vary_on_a_side();
     let (mut positions, mut distinct) = (FxHashMap::default(), Vec::new());
     let positions = texts.map_seen(|text| {
         *positions.entry(text.value).or_insert_with(|| {
-            distinct.push(paired(&reference, text, cut));
+            distinct.push(paired(&reference, text, cut, varies));
             distinct.len() - 1
         })
     });
     let samples = positions.map(|position| &distinct[*position]);
 
-    let mut found = between_anchors(texts, &samples);
+    let found = between_anchors(texts, &samples);
+    if !varies {
+        return found;
+    }
     if is_shuffled(&samples) {
         let whole = found.into_iter().reduce(|all, next| joined(all, &next));
         return Vec::from_iter(whole.map(|span| Span { form: SpanForm::Shuffled, ..span }));
     }
-    if texts.len() > 2 {
-        found = glued(found, texts);
-    }
-    found
+    glued(found, texts)
 }
 
 fn tokens<'t>(text: &Seen<'_, &'t str>, cut: Cut) -> Vec<Token<'t>> {
@@ -76,7 +77,8 @@ fn tokens<'t>(text: &Seen<'_, &'t str>, cut: Cut) -> Vec<Token<'t>> {
     if matches!(cut, Cut::Base64) { join_base64(text.value, &words) } else { words }
 }
 
-fn paired(reference: &[Token<'_>], text: &Seen<'_, &str>, cut: Cut) -> Paired {
+/// The hashes are taken only where a side `varies`.
+fn paired(reference: &[Token<'_>], text: &Seen<'_, &str>, cut: Cut, varies: bool) -> Paired {
     let is_reference = reference.first().is_some_and(|first| first.text.as_ptr() == text.value.as_ptr());
     let own = if is_reference { reference.to_vec() } else { tokens(text, cut) };
     let mut partners = vec![None; reference.len()];
@@ -86,6 +88,7 @@ fn paired(reference: &[Token<'_>], text: &Seen<'_, &str>, cut: Cut) -> Paired {
     }
     let hashes = |hash: &dyn Fn(&Token<'_>) -> u64| {
         own.iter()
+            .filter(|_| varies)
             .map(hash)
             .fold((0, 0_u64), |(sequence, bag), it| (mix((sequence, it)), bag.wrapping_add(it)))
     };

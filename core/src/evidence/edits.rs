@@ -3,13 +3,13 @@
 
 use std::ops::Range;
 
+use super::column::{Column, is_own_port};
 use super::facts::Fact;
 use super::facts::clock::{self, Reading};
 use super::facts::shape::{describe, is_random, keeps_shape, without_fresh_values};
 use super::guess::expiry::keep_distance;
 use super::guess::namesakes::Slip;
 use super::ruling::{Ruling, Weighed};
-use super::scalars::{Column, is_own_port};
 use super::scale::{Mode, Scale};
 use super::structure::VALUE_VARIES;
 use super::trees::Site;
@@ -272,7 +272,7 @@ pub(super) fn findings(site: &Site<'_>, scalar: &Scalar<'_>, edits: Vec<Edit>, o
     for edit in joined {
         let list = if edit.is_settled { &mut outcome.findings } else { &mut outcome.unsettled };
         let texts = scalar.texts.at(edit.witness).map(|text| &*text.value);
-        let values = match &scalar.nodes {
+        let values = || match &scalar.nodes {
             Some(nodes) => nodes.at(edit.witness).map(|node| Some(node.value.to_json())),
             None => texts.map(|key| Some(Json::of(key))),
         };
@@ -283,7 +283,7 @@ pub(super) fn findings(site: &Site<'_>, scalar: &Scalar<'_>, edits: Vec<Edit>, o
         list.push(if is_prose {
             in_prose(finding, site, texts, edit.ranges)
         } else {
-            finding.showing(values)
+            finding.showing(values())
         });
     }
 }

@@ -6,6 +6,7 @@
 //! to the `scale`, and word what it finds.
 
 mod answers;
+mod column;
 mod contrast;
 mod documents;
 mod edits;

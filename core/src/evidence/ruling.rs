@@ -75,8 +75,7 @@ impl Profile {
         });
         let recurs = Sides::BOTH.map(|side| {
             let mut seen = FxHashSet::default();
-            keys.starts(side).skip(1).next().is_some()
-                && keys.starts(side).any(|it| !seen.insert(&it[0].value))
+            keys.starts(side).nth(1).is_some() && keys.starts(side).any(|it| !seen.insert(&it[0].value))
         });
         Self { look, footing, variation, recurs, may_come_from_setup: false }
     }

@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
+use super::column::Column;
 use super::edits::{Edit, findings};
-use super::facts::shape::{is_quantity, is_random, quantity};
+use super::facts::shape::quantity;
 use super::facts::{Fact, Lead, Strength, clock, links, magnitude, members, shape, values};
 use super::guess::namesakes::{Field, Slip, Varied};
 use super::guess::{expiry, minted};
@@ -12,94 +13,14 @@ use super::scale::{Mode, Scale};
 use super::trees::Site;
 use super::{Evidence, Excuse, Outcome, SetAside};
 use crate::compare::{Cut, Scalar, Span, SpanForm, spans};
-use crate::document::{Class, Dialect, Json, Kind, Node, Token, looks_random, tokenize};
-use crate::observation::sample::{Samples, Seen};
-use crate::observation::secrets::MaskToken;
+use crate::document::{Class, Dialect, Json, Kind, Node, Token, tokenize};
+use crate::observation::sample::Samples;
 use crate::sides::{Side, Sides};
 
 const PLACE: Excuse = Excuse::new(Evidence::Place, "it is each run's own origin, port or folder");
 const ROUNDED: Excuse = Excuse::new(Evidence::Protocol, "behavior-diff stored this number rounded");
 const OF_CLAIMS: Excuse =
     Excuse::new(Evidence::Protocol, "a JWT follows its claims, which are compared themselves");
-/// From this many digits on, a number may be an id.
-const ID_DIGITS: usize = 6;
-
-/// One span, in every sample.
-pub(super) struct Column<'c> {
-    pub span: &'c Span,
-    pub pieces: Samples<'c, &'c str>,
-    /// For each sample whose piece is one token.
-    pub tokens: Samples<'c, Option<Token<'c>>>,
-}
-
-impl<'c> Column<'c> {
-    fn new(texts: &Samples<'c, &'c str>, span: &'c Span) -> Self {
-        let pieces = texts.map_index(|at| &texts[at].value[span.ranges[at].clone()]);
-        let tokens = pieces.map_index(|at| match &span.form {
-            SpanForm::Token(classes) => Some(Token { text: pieces[at].value, class: classes[at], start: 0 }),
-            _ => <[_; 1]>::try_from(tokenize(pieces[at].value, pieces[at].places())).ok().map(|[only]| only),
-        });
-        Self { span, pieces, tokens }
-    }
-
-    /// The pieces, with each start's own origin, port and folder in one spelling.
-    fn placeless(&self) -> Samples<'c, Cow<'c, str>> {
-        let spell = |token: Seen<'_, Token<'c>>| match token.value.class {
-            Class::Place(number) => format!("\0{number}").into(),
-            _ if is_own_port(&token) => Cow::Borrowed("\0port"),
-            _ => Cow::Borrowed(token.value.text),
-        };
-        self.pieces.map_index(|at| {
-            let piece = self.pieces[at];
-            match self.tokens[at].value {
-                Some(token) => spell(piece.with(token)),
-                None => tokenize(piece.value, piece.places())
-                    .into_iter()
-                    .map(|it| spell(piece.with(it)))
-                    .collect::<String>()
-                    .into(),
-            }
-        })
-    }
-
-    fn record_tokens(&self) -> Vec<Token<'c>> {
-        let tokens = |at: usize| match self.tokens[at].value {
-            Some(token) => vec![token],
-            None => tokenize(self.pieces[at].value, self.pieces[at].places()),
-        };
-        self.pieces.record_indexes().into_iter().flat_map(tokens).collect()
-    }
-
-    fn profile(&self, keys: &Samples<'_, Cow<'_, str>>, footing: Footing) -> Profile {
-        let tokens = self.record_tokens();
-        let look = match tokens.iter().any(Token::may_vary) {
-            true if tokens.iter().all(is_quantity) => Look::Number,
-            true => Look::Id,
-            false => Look::Word,
-        };
-        let may_be_made = |token: &Token<'_>| {
-            let digits = token.text.bytes().filter(u8::is_ascii_digit).count();
-            is_random(token) || looks_random(token.text) || token.class == Class::Time || digits >= ID_DIGITS
-        };
-        Profile { may_come_from_setup: tokens.iter().any(may_be_made), ..Profile::of(keys, look, footing) }
-    }
-
-    /// Whether base's samples count up or down in even steps.
-    fn counts(&self) -> bool {
-        let numbers: Vec<_> = self.pieces.of(Side::Base).iter().map_while(|it| quantity(it.value)).collect();
-        matches!(numbers[..], [a, b, c, ..] if a != b && b - a == c - b && a.fract() == 0.0)
-    }
-
-    /// Two masks of one shape whose tags say nothing about each other.
-    fn has_incomparable_masks(&self) -> bool {
-        let masks = self.pieces.records().map(|piece| MaskToken::parse(piece.value)).both();
-        masks.is_some_and(|it| it.base.shape() == it.head.shape() && !it.base.is_comparable_with(&it.head))
-    }
-}
-
-pub(super) fn is_own_port(token: &Seen<'_, Token<'_>>) -> bool {
-    token.scene.start.port.as_deref() == Some(token.value.text)
-}
 
 impl Scale<'_> {
     pub(super) fn scalar(&mut self, site: &Site<'_>, scalar: &Scalar<'_>, outcome: &mut Outcome) {
@@ -163,11 +84,15 @@ impl Scale<'_> {
                 continue;
             }
             let mut edit = self.edit(&column, &weighed);
+            // A plain word that held still in its own samples is lent nothing.
+            let was_sampled = column.pieces.of(Side::Base).len() > 1;
+            edit.is_slip &=
+                !was_sampled || weighed.profile.look != Look::Word || !site.trail.dialect.is_prose();
             if self.mode == Mode::Guessing && edit.is_slip {
                 edit.slips.push(Slip {
                     field: field(),
                     values: Some(column.pieces.at(edit.witness).map(|piece| piece.value.to_owned())),
-                    was_sampled: column.pieces.of(Side::Base).len() > 1,
+                    was_sampled,
                     siblings: site.trail.siblings(),
                 });
             }
@@ -204,15 +129,14 @@ impl Scale<'_> {
         };
 
         // So few starts may all have fallen within one tick of a coarse clock.
-        let may_be_expiry =
-            || tokens.as_ref().and_then(clock::read_all).is_some_and(|it| expiry::guess(&it).is_some());
+        let is_unconfirmed_expiry = self.mode == Mode::Sampling
+            && weighed.want.is_some()
+            && tokens.as_ref().and_then(clock::read_all).is_some_and(|it| expiry::guess(&it).is_some());
         let rests_on_values = weighed.lead.as_ref().is_some_and(|lead| lead.fact == Fact::Constant);
         if weighed.ruling == Ruling::Change && rests_on_values {
             if let Some(excuse) = tokens.as_ref().and_then(|tokens| self.guess(site, tokens, &profile)) {
                 weighed.ruling = Ruling::Noise(excuse);
-            } else if column.has_incomparable_masks() {
-                weighed.ruling = Ruling::Unsettled;
-            } else if self.mode == Mode::Sampling && weighed.want.is_some() && may_be_expiry() {
+            } else if column.has_incomparable_masks() || is_unconfirmed_expiry {
                 weighed.ruling = Ruling::Unsettled;
             }
         }
@@ -249,7 +173,9 @@ impl Scale<'_> {
             _ => leads.extend(link.into_iter().chain(shape::lead(&column.tokens))),
         }
 
-        let of_values = values::leads(keys, profile);
+        let mut of_values = values::leads(keys, profile);
+        // A few samples never show all the orders of a list.
+        of_values.retain(|lead| lead.fact != Fact::OwnValue || column.span.form != SpanForm::Shuffled);
         let both_vary = Sides::BOTH.all(|side| profile.varies_on(*side));
         if both_vary && profile.look == Look::Number && column.counts() {
             leads.extend(values::sequence(keys));

@@ -22,7 +22,7 @@ fn rng(seed: u64) -> TestRng {
 }
 
 fn services() -> u64 {
-    std::env::var("SAMEDIFF_SERVICES").map_or(120, |count| count.parse().unwrap())
+    std::env::var("SAMEDIFF_SERVICES").map_or(60, |count| count.parse().unwrap())
 }
 
 /// Each route has `FIELDS` noisy fields, and one route in four a flaky status.

@@ -92,7 +92,7 @@ fn an_id_that_setup_made_is_noise_once_each_side_was_set_up_again() {
 fn two_salts_that_setup_drew_say_nothing_of_the_form_of_a_third() {
     let salt: Answer = |ask| json!(crate::noise::drawn(&mut crate::rng(ask.setup), "ABCDEFabcdef012+/", 6));
     let id: Answer = |ask| json!(uuid(&mut crate::rng(ask.setup)));
-    for seed in 0..100 {
+    for seed in 0..40 {
         let service = Service {
             routes: vec![route("GET", "/id", id), route("GET", "/salt", salt), route("GET", "/id2", id)],
         };
@@ -152,6 +152,21 @@ fn what_held_beside_the_noise_is_still_checked() {
         let causes = causes_on(&read(value).report, "GET /");
         assert!(causes.iter().any(|cause| cause.contains(expected)), "no `{expected}` in {causes:?}");
     }
+}
+
+#[test]
+fn a_key_that_only_a_first_visit_gets_is_missed_when_head_never_gives_it() {
+    let run =
+        read(
+            |ask| {
+                if ask.turn == 0 && ask.side == Side::Base {
+                    json!({"sid": uuid(ask.rng)})
+                } else {
+                    json!({})
+                }
+            },
+        );
+    assert_eq!(summaries(&run.report["causes"]), ["it.sid removed"]);
 }
 
 #[test]

@@ -40,3 +40,4 @@ TEMPLATES = [
         },
     }
 ]
+PASSWORD_HASHERS = ["notes.hashers.QuickHasher"]
