@@ -79,7 +79,7 @@ impl<'d> Trail<'d> {
             ) => {
                 format!("{header} {attribute}")
             }
-            (Dialect::Html | Dialect::Xml, steps) => element_path(steps),
+            (dialect, steps) if dialect.is_markup() => element_path(steps),
             (_, steps) => json_path(steps, side),
         }
     }

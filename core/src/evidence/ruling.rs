@@ -140,7 +140,12 @@ pub(crate) fn weigh(leads: Vec<Lead>, profile: Profile, asked: Sides<usize>, oth
     let mut weighed = Weighed { ruling: Ruling::Noise(otherwise), lead: None, want: None, profile };
     // Two setups are two draws, however many starts repeat them, and two draws have much in common by chance.
     let is_drawn_twice = profile.variation.all(|it| *it == Variation::BetweenSetups);
-    for lead in leads.into_iter().filter(|lead| !is_drawn_twice || lead.fact.needs_no_examples()) {
+    for lead in leads {
+        if is_drawn_twice && !lead.fact.needs_no_examples() {
+            // More starts may yet show that it is each process which draws.
+            weighed.want = weighed.want.or(Some(want(&lead, &profile, None)));
+            continue;
+        }
         if is_confirmed(&lead, &profile) {
             return Weighed { ruling: Ruling::Change, lead: Some(lead), want: None, profile };
         }

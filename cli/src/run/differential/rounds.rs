@@ -17,7 +17,7 @@ use crate::reporting;
 /// One start can fail by bad luck, such as a port that was taken. After a second, asking ends.
 const MOST_FAILURES: usize = 2;
 
-/// Why a start gave nothing to compare.
+/// Why a start did not come to its end.
 pub type Fault = String;
 
 /// A probe or a service.
@@ -86,9 +86,8 @@ fn first_starts(run: &Run<'_>, stage: &Stage<'_>, trials: &mut [Trial<'_>]) -> R
 
     each_trial(run, trials, |index, trial| {
         reporting::tell(&format!("{}: {}", stage.side.name(), trial.check.label()));
-        if trial.check.observe(stage, None)?.is_err() {
-            trial.experiment = None;
-        }
+        // What a service showed before it died is still worth a second start, to tell its noise.
+        trial.failures += usize::from(trial.check.observe(stage, None)?.is_err());
         if watches(index, trial) {
             let now = Some(stage.traces());
             // With several jobs, the trace may be of any probe that ran meanwhile.

@@ -62,10 +62,11 @@ impl<'s> Stage<'s> {
             return self.worktree.restore(point);
         }
         self.point = None;
-        self.fresh_setups += 1;
+        let has_setup = self.run.project.config.setup.is_some();
+        self.fresh_setups += usize::from(has_setup || preparation == Preparation::SetUpAgain);
         self.worktree.check_out_again()?;
         // Checking out is slow enough to do only once more.
-        if self.run.project.config.setup.is_none() {
+        if !has_setup {
             self.point = Some(self.worktree.save()?);
         }
         self.set_up()
