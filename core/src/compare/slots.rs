@@ -40,6 +40,7 @@ impl<'d> Slots<'d> {
         let is_better = by_content.indexes != by_index.indexes
             && varies_on_a_side(lists)
             && by_content.key.is_none()
+            && !has_a_wandering_item(lists)
             && (is_a_series(lists) || by_index.shared_values(lists) >= by_content.shared_values(lists));
         if is_better { by_index } else { by_content }
     }
@@ -163,6 +164,21 @@ fn align_each<'l, 'd: 'l>(
 
 fn varies_on_a_side(lists: &Samples<'_, Vec<Node<'_>>>) -> bool {
     lists.map(|list| list.iter().fold(0, |all, item| mix((all, item.content_hash())))).vary_on_a_side()
+}
+
+/// Whether some side has one and the same object or array in every sample, and not always in one place.
+fn has_a_wandering_item(lists: &Samples<'_, Vec<Node<'_>>>) -> bool {
+    let wanders = |side: &Side| {
+        let places = |list: &[Node<'_>]| {
+            let containers = list.iter().enumerate().filter(|(_, item)| item.kind().is_container());
+            containers.map(|(at, item)| (item.content_hash(), at)).collect::<FxHashMap<_, _>>()
+        };
+        let samples: Vec<_> = lists.of(*side).iter().map(|list| places(&list.value)).collect();
+        samples[0].iter().any(|(item, at)| {
+            samples.iter().all(|it| it.contains_key(item)) && samples.iter().any(|it| it[item] != *at)
+        })
+    };
+    Sides::BOTH.any(wanders)
 }
 
 /// Whether the items are bare numbers, of which each side's samples hold others and not the same in a new order.
