@@ -166,7 +166,8 @@ fn varies_on_a_side(lists: &Samples<'_, Vec<Node<'_>>>) -> bool {
     lists.map(|list| list.iter().fold(0, |all, item| mix((all, item.content_hash())))).vary_on_a_side()
 }
 
-/// Whether some side has one and the same object or array in every sample, and not always in one place.
+/// Whether some side has one and the same object or array in every sample, which moves both up and down. An
+/// item that only moves one way is passing through a window on a feed.
 fn has_a_wandering_item(lists: &Samples<'_, Vec<Node<'_>>>) -> bool {
     let wanders = |side: &Side| {
         let places = |list: &[Node<'_>]| {
@@ -174,8 +175,9 @@ fn has_a_wandering_item(lists: &Samples<'_, Vec<Node<'_>>>) -> bool {
             containers.map(|(at, item)| (item.content_hash(), at)).collect::<FxHashMap<_, _>>()
         };
         let samples: Vec<_> = lists.of(*side).iter().map(|list| places(&list.value)).collect();
-        samples[0].iter().any(|(item, at)| {
-            samples.iter().all(|it| it.contains_key(item)) && samples.iter().any(|it| it[item] != *at)
+        samples[0].keys().any(|item| {
+            let path: Option<Vec<_>> = samples.iter().map(|it| it.get(item)).collect();
+            path.is_some_and(|path| !path.is_sorted() && !path.iter().rev().is_sorted())
         })
     };
     Sides::BOTH.any(wanders)
