@@ -54,7 +54,10 @@ fn capture(sandbox: &Sandbox, name: &str, routes: &[Route], more_config: &Value)
 /// A folder with `base`, `again` and `third` of one version, and `head` of the next.
 fn captured(routes: &[Route]) -> Sandbox {
     let sandbox = Sandbox::new();
-    for name in ["base", "again", "third", "head"] {
+    capture(&sandbox, "base", routes, &json!({}));
+    // A time in whole seconds is only seen to follow the clock if a second passes between base's captures.
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    for name in ["again", "third", "head"] {
         capture(&sandbox, name, routes, &json!({}));
     }
     sandbox
