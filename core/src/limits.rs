@@ -30,6 +30,10 @@ pub const IMAGE_PIXELS: usize = 32_000_000;
 pub const REDIRECTS: usize = 20;
 /// The largest block of reply headers.
 pub const HEADER_BYTES: usize = MIB / 4;
+/// The most header lines in a reply.
+pub const HEADERS: usize = 2000;
+/// The most requests that exploring may be given.
+pub const EXPLORED_REQUESTS: usize = 100_000;
 /// The most that a probe may print to each of its two streams.
 pub const OUTPUT_BYTES: usize = 64 * MIB;
 /// The most differences that are collected in one body, output or document.

@@ -31,3 +31,13 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
     line.into()
 }
+
+/// Whether `name` fits `pattern`, in which `*` stands for any text.
+pub(crate) fn matches_wildcards(pattern: &str, name: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inner = name.strip_prefix(start).and_then(|name| name.strip_suffix(end));
+    inner
+        .and_then(|inner| middle.split('*').try_fold(inner, |rest, piece| Some(rest.split_once(piece)?.1)))
+        .is_some()
+}

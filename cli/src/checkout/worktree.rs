@@ -100,6 +100,11 @@ impl<'s> Worktree<'s> {
         vec![self.root.display().to_string()]
     }
 
+    /// Where commands run.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     /// Starts `script` under `/bin/sh`. `part` names the probe or service that it belongs to.
     pub fn start(&self, script: &str, part: &str, port: Option<u16>, keep: Keep) -> Result<Process, String> {
         let mut command = Command::new("/bin/sh");

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::value_parser;
 use indicatif::{ProgressBar, ProgressStyle};
 use samediff_core::limits::{FILE_BYTES, MIB};
@@ -44,7 +44,11 @@ pub struct Capture {
 impl Capture {
     pub fn run(self) -> Result<u8> {
         let file = files::read(&self.config)?;
-        let (config, unknown) = CaptureConfig::read(&file)?;
+        let (mut config, unknown) = CaptureConfig::read(&file)?;
+        if let Some(fault) = config.fault_of_users() {
+            bail!("{}: {fault}; only a service in samediff.yml has `users`", file.name);
+        }
+        config.anchor(self.config.parent().unwrap_or(&self.config));
         unknown.iter().for_each(|key| reporting::tell(&format!("warning: {}", key.error)));
         if config.cookies && self.jobs > 1 {
             reporting::tell(

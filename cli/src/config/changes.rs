@@ -75,6 +75,7 @@ fn settings(config: &Config) -> Settings {
     let mut add = |name: String, value: &str| settings.entry(name).or_default().push_str(value);
     each(&config.setup).iter().for_each(|command| add("`setup`".to_owned(), command));
     add("`safety`".to_owned(), &format!("{:?}", config.safety));
+    add("`require`".to_owned(), Json::of(&config.require).as_str());
     config.rules.iter().for_each(|rule| add(format!("the rule {rule}"), ""));
     config.contracts().iter().for_each(|path| add(format!("the contract {path}"), ""));
     config.probes.iter().for_each(|probe| add(format!("the probe `{}`", probe.name), &format!("{probe:?}")));

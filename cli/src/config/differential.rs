@@ -5,15 +5,19 @@ use std::num::NonZeroU64;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use samediff_core::document::{Json, UnknownKey, read_config};
+use samediff_core::document::{UnknownKey, read_config};
+use samediff_core::report::differential::Require;
 use samediff_core::rules::Rule;
 use schemars::JsonSchema;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::explore::{Coverage, Explore};
 use super::rerun::Rerun;
-use super::routes::{CaptureConfig, or_default};
+use super::routes::CaptureConfig;
+use super::users::User;
+use super::values::{or_default, or_flag, or_flag_schema, words};
 use crate::files::Loaded;
 
 const TIMEOUT: Duration = Duration::from_secs(120);
@@ -53,6 +57,8 @@ pub struct Config {
     /// Noise rules and accepted changes.
     #[serde(deserialize_with = "or_default")]
     pub rules: Vec<Rule>,
+    #[serde(deserialize_with = "or_default")]
+    pub require: Require,
 }
 
 /// A command whose exit code and output are compared.
@@ -83,27 +89,24 @@ pub struct Service {
     pub reset: Option<OneOrMany>,
     /// A path that is asked until its status is below 500. Without one, an open port is enough.
     pub ready: Option<String>,
-    /// Without them, routes are made from the contract.
+    /// Without them or `explore`, reads are made from the contract.
     #[serde(skip_serializing)]
     pub routes: Option<Routes>,
     /// Its contract: the route that serves it, starting with `/`, or a file.
     pub openapi: Option<String>,
+    /// Whom to send requests as. Exploring tries nobody too.
+    #[serde(default, deserialize_with = "or_default")]
+    pub users: Vec<User>,
+    /// Make up requests from the contract, writes too: `true`, or how.
+    #[serde(default, deserialize_with = "or_flag")]
+    #[schemars(schema_with = "or_flag_schema::<Explore>")]
+    pub explore: Option<Explore>,
+    pub coverage: Option<Coverage>,
     /// How long to wait until it is ready, in place of `safety.commandTimeoutMs`.
     pub timeout_ms: Option<NonZeroU64>,
     /// The most starts of each side. `true` is 8, and `false` is 1.
     #[serde(default)]
     pub rerun: Rerun,
-}
-
-/// YAML reads a name such as `404`, or the command `true`, as something else than text.
-fn words<'de, D: Deserializer<'de>>(reader: D) -> Result<String, D::Error> {
-    let json = Json::deserialize(reader)?;
-    if json.as_str() == "null" || json.as_str().starts_with(['[', '{']) || json.to_text().trim().is_empty() {
-        return Err(serde::de::Error::custom(
-            "expected text; put it in quotes if it holds `: ` or starts with a bracket",
-        ));
-    }
-    Ok(json.to_text().into_owned())
 }
 
 #[derive(Debug, Clone, JsonSchema)]

@@ -4,6 +4,8 @@
 pub mod changes;
 #[cfg_attr(not(unix), allow(dead_code, reason = "only its schema is printed there"))]
 pub mod differential;
+#[cfg_attr(not(unix), allow(dead_code, reason = "only its schema is printed there"))]
+pub mod explore;
 pub mod mask_key;
 #[cfg(unix)]
 pub mod project;
@@ -11,3 +13,5 @@ pub mod render;
 #[cfg_attr(not(unix), allow(dead_code, reason = "only its schema is printed there"))]
 pub mod rerun;
 pub mod routes;
+pub mod users;
+mod values;

@@ -98,11 +98,23 @@ impl Project {
     fn check_services(&self) -> Result<()> {
         for service in &self.config.services {
             let name = &service.name;
+            let has_contract = service.openapi.is_some() || self.contract_file(service).is_some();
+            let routes = service.with_users(service.capture_config().cloned().unwrap_or_default());
+            if let Some(fault) = routes.fault_of_users().or_else(|| service.explore.as_ref()?.fault()) {
+                bail!("the service `{name}`: {fault}");
+            }
+            if service.explore.is_some() {
+                ensure!(has_contract, "the service `{name}` needs an `openapi` contract to `explore`");
+                ensure!(
+                    service.rerun.most_starts() > 1,
+                    "the service `{name}` cannot `explore` without starting again; remove its `rerun`"
+                );
+            }
             match service.capture_config() {
                 Some(config) => {
                     ensure!(!config.routes.is_empty(), "the service `{name}` has an empty list of routes")
                 }
-                None if service.openapi.is_some() || self.contract_file(service).is_some() => {}
+                None if has_contract => {}
                 None => {
                     bail!("the service `{name}` needs `routes`, or an `openapi` contract to make them from")
                 }
@@ -110,11 +122,20 @@ impl Project {
             let is_path = service.ready.as_ref().is_none_or(|ready| ready.starts_with('/'));
             ensure!(is_path, "`ready` of the service `{name}` must be a path that starts with `/`");
         }
+        let is_measured = self.config.services.iter().any(|service| service.coverage.is_some());
+        ensure!(
+            is_measured || self.config.require.changed_lines.is_none(),
+            "`require.changedLines` needs a service with `coverage`"
+        );
         Ok(())
     }
 }
 
 impl Service {
+    pub fn with_users(&self, routes: CaptureConfig) -> CaptureConfig {
+        CaptureConfig { users: self.users.clone(), ..routes }
+    }
+
     /// Its routes, once [`Project`] has read their file.
     pub fn capture_config(&self) -> Option<&CaptureConfig> {
         match &self.routes {

@@ -3,12 +3,11 @@
 use std::num::NonZeroU16;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
 
 /// How a route is shown in a browser.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase", deny_unknown_fields, expecting = "true, false or an object")]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct Render {
     pub viewport: Viewport,
     /// A CSS selector. The page has not settled until an element that matches it is visible.
@@ -32,20 +31,5 @@ pub struct Viewport {
 impl Default for Viewport {
     fn default() -> Self {
         const { Self { width: NonZeroU16::new(1280).unwrap(), height: NonZeroU16::new(800).unwrap() } }
-    }
-}
-
-impl Render {
-    /// Reads `true`, `false` or an object. An untagged enum would hide which key is wrong.
-    pub fn or_flag<'de, D: Deserializer<'de>>(reader: D) -> Result<Option<Self>, D::Error> {
-        match Value::deserialize(reader)? {
-            Value::Null => Ok(None),
-            Value::Bool(wanted) => Ok(wanted.then(Self::default)),
-            object => Self::deserialize(object).map(Some).map_err(serde::de::Error::custom),
-        }
-    }
-
-    pub fn or_flag_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
-        schemars::json_schema!({"anyOf": [{"type": ["boolean", "null"]}, generator.subschema_for::<Self>()]})
     }
 }

@@ -1,20 +1,25 @@
 //! A capture config: behavior-diff's keys, and those for logged-in flows.
 
 use std::collections::BTreeMap;
-use std::num::{NonZeroU32, NonZeroU64};
+use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use hyper::Method;
+use hyper::header::HeaderName;
 use samediff_core::document::{Json, Selector, UnknownKey, read_config};
 use samediff_core::observation::snapshot::is_read;
 use samediff_core::rules::Rule;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use ureq::http::{HeaderName, Method};
 
 use super::render::Render;
+use super::users::User;
+use super::values::{or_default, or_flag, or_flag_schema};
 use crate::files::Loaded;
+use crate::transport::tls::Identity;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 const PAGE_TIMEOUT: Duration = Duration::from_secs(30);
@@ -34,20 +39,32 @@ pub struct CaptureConfig {
     /// Keep the cookies that replies set, and send them back.
     #[serde(default)]
     pub cookies: bool,
+    /// For a server that asks who is calling.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub client_certificate: Option<ClientCertificate>,
     /// Noise rules and accepted changes. They are stored with the snapshot.
     #[serde(default, deserialize_with = "or_default")]
     pub rules: Vec<Rule>,
     #[serde(default, deserialize_with = "or_default")]
     pub routes: Vec<Route>,
+    /// Those of its service.
+    #[serde(skip)]
+    pub users: Vec<User>,
 }
 
-/// YAML reads a key with nothing after it as `null`.
-pub fn or_default<'de, D, T>(reader: D) -> Result<T, D::Error>
-where
-    D: serde::Deserializer<'de>,
-    T: Deserialize<'de> + Default,
-{
-    Option::deserialize(reader).map(Option::unwrap_or_default)
+/// PEM files, from the config's folder.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(expecting = "a client certificate: an object with `cert` and `key`")]
+pub struct ClientCertificate {
+    pub cert: PathBuf,
+    /// Unless it is in `cert` too.
+    pub key: Option<PathBuf>,
+}
+
+impl ClientCertificate {
+    pub fn read(&self) -> Result<Identity> {
+        Identity::read(&self.cert, self.key.as_ref().unwrap_or(&self.cert))
+    }
 }
 
 impl CaptureConfig {
@@ -60,6 +77,13 @@ impl CaptureConfig {
         ensure!(!config.routes.is_empty(), "{name}: `routes` must list at least one route{hint}");
         Ok((config, unknown))
     }
+
+    /// Makes the files that it names start at `folder`.
+    pub fn anchor(&mut self, folder: &Path) {
+        let files =
+            self.client_certificate.iter_mut().flat_map(|it| [&mut it.cert].into_iter().chain(&mut it.key));
+        files.for_each(|file| *file = folder.join(&*file));
+    }
 }
 
 /// One request. `{{env.NAME}}` and `{{vars.NAME}}` are filled in its path, headers, body and form.
@@ -68,6 +92,9 @@ impl CaptureConfig {
 pub struct Route {
     /// The route's key in reports, in place of `METHOD path`.
     pub name: Option<String>,
+    /// One of the service's `users`, or `nobody`.
+    #[serde(rename = "as", default, skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
     /// GET unless given.
     #[serde(default)]
     pub method: HttpMethod,
@@ -89,13 +116,20 @@ pub struct Route {
     pub expect: Statuses,
     /// 10000 unless given, and 30000 for a rendered page to settle.
     pub timeout_ms: Option<NonZeroU64>,
-    /// Variables for later routes: a JSONPath into the reply, or `header:Name`.
+    /// How many events to read of a stream: Server-Sent Events, or else lines.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub events: Option<NonZeroUsize>,
+    /// `false` takes a redirect as the reply.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub follow: Option<bool>,
+    /// Variables for later routes: a JSONPath into the reply, `header:Name`, or `segment:Name` for the last
+    /// segment of the path in a header.
     #[serde(default, deserialize_with = "or_default")]
     #[schemars(with = "BTreeMap<String, String>")]
     pub extract: BTreeMap<String, Extraction>,
     /// Also open the route in a browser: `true`, or how.
-    #[serde(default, deserialize_with = "Render::or_flag", skip_serializing_if = "Option::is_none")]
-    #[schemars(schema_with = "Render::or_flag_schema")]
+    #[serde(default, deserialize_with = "or_flag", skip_serializing_if = "Option::is_none")]
+    #[schemars(schema_with = "or_flag_schema::<Render>")]
     pub render: Option<Render>,
 }
 
@@ -211,6 +245,8 @@ impl TryFrom<Value> for Statuses {
 pub enum Extraction {
     Body(Selector),
     Header(HeaderName),
+    /// The last segment of the path in a header such as `Location`.
+    Segment(HeaderName),
 }
 
 impl TryFrom<Value> for Extraction {
@@ -220,6 +256,9 @@ impl TryFrom<Value> for Extraction {
         let text = value.get("header").unwrap_or(&value).as_str().unwrap_or_default().trim();
         if text.starts_with('$') {
             return Selector::try_from(text.to_owned()).map(Self::Body);
+        }
+        if let Some(Ok(name)) = text.strip_prefix("segment:").map(|name| name.trim().parse()) {
+            return Ok(Self::Segment(name));
         }
         let prefixes = ["header:", "header.", "headers.", "header "];
         let name = prefixes.iter().find_map(|prefix| text.strip_prefix(prefix)).unwrap_or(text);
@@ -235,6 +274,7 @@ impl From<Extraction> for String {
         match extraction {
             Extraction::Body(selector) => selector.to_string(),
             Extraction::Header(name) => format!("header:{name}"),
+            Extraction::Segment(name) => format!("segment:{name}"),
         }
     }
 }

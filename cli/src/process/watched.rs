@@ -181,9 +181,14 @@ impl Process {
 
     /// Ends the command and all that it started, and waits for its last output.
     pub fn stop(&self) {
+        self.stop_with(Signal::TERM, GRACE);
+    }
+
+    /// The same, with another signal before SIGKILL and another time between the two.
+    pub fn stop_with(&self, signal: Signal, grace: Duration) {
         let is_done = |state: &State| state.exit_code.is_some() && state.is_closed();
-        Leftovers::marked(&[self.group], &self.mark).signal(Signal::TERM);
-        drop(self.wait_until(GRACE, is_done));
+        Leftovers::marked(&[self.group], &self.mark).signal(signal);
+        drop(self.wait_until(grace, is_done));
         Leftovers::marked(&[self.group], &self.mark).signal(Signal::KILL);
         drop(self.wait_until(GRACE, is_done));
     }

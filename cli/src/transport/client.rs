@@ -1,23 +1,31 @@
 //! One request over HTTP, with its redirects followed as a browser's `fetch` follows them.
 
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
+use std::num::NonZeroUsize;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use http_body_util::{BodyExt, Full};
+use hyper::body::{Bytes, Incoming};
+use hyper::header::{HeaderMap, HeaderValue};
+use hyper::{Method, Request, Response};
 use percent_encoding::{CONTROLS, percent_decode_str, percent_encode};
 use samediff_core::document::escape_invalid_utf8;
-use samediff_core::limits::{BODY_BYTES, HEADER_BYTES, MIB, REDIRECTS};
+use samediff_core::limits::{BODY_BYTES, MIB, REDIRECTS};
 use samediff_core::observation::snapshot::{Headers, Redirect, timeout_error};
-use ureq::http::{HeaderMap, HeaderValue, Method, Request, Response};
-use ureq::tls::{RootCerts, TlsConfig};
-use ureq::{Agent, AsSendBody, Body, Error};
+use tokio::runtime::Runtime;
+use tokio::time::{Instant, timeout_at};
 use url::{Position, Url};
 
 use super::body::decompress;
 use super::cookies::Jar;
+use super::events::Events;
+use super::fault::Fault;
+use super::pool::{Connection, Pool};
+use super::request::Address;
+use super::tls::Identity;
 
 /// Any other header may hold a credential, and stays with the origin that it was written for.
 const SAFE_FOR_ANY_ORIGIN: [&str; 6] =
@@ -26,15 +34,21 @@ const SAFE_FOR_ANY_ORIGIN: [&str; 6] =
 #[derive(Clone)]
 pub struct Outgoing {
     pub method: Method,
-    pub url: Url,
+    pub address: Address,
     pub headers: BTreeMap<String, String>,
-    pub body: Option<String>,
+    pub body: Option<Bytes>,
     /// Such a body is not sent on to another origin.
     pub body_has_secret: bool,
+    pub follows_redirects: bool,
+    /// How many events to read of a stream.
+    pub events: Option<NonZeroUsize>,
+    /// For the whole chain of redirects and the last body.
+    pub timeout: Duration,
 }
 
 pub struct Reply {
     pub status: u16,
+    /// Trailers too.
     pub headers: Headers,
     pub redirects: Vec<Redirect>,
     /// Decompressed. Equal samples share it.
@@ -47,101 +61,165 @@ impl Reply {
     }
 }
 
+/// Its connections are served by whichever threads are waiting in [`Client::fetch`].
 pub struct Client {
-    agent: Agent,
-    jar: Option<Jar>,
+    pool: Pool,
+    runtime: Runtime,
+}
+
+/// How far a body was read.
+enum Extent {
+    Whole,
+    FirstEvents,
 }
 
 impl Client {
-    pub fn new(keep_cookies: bool, connections: usize) -> Self {
-        let config = Agent::config_builder()
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .allow_non_standard_methods(true)
-            .proxy(None)
-            .user_agent(concat!("samediff/", env!("CARGO_PKG_VERSION")))
-            .max_response_header_size(HEADER_BYTES)
-            .input_buffer_size(2 * HEADER_BYTES)
-            .max_idle_connections(connections + 1)
-            .max_idle_connections_per_host(connections)
-            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build());
-        Self { agent: config.build().into(), jar: keep_cookies.then(Jar::default) }
+    pub fn new(identity: Option<Identity>) -> std::io::Result<Self> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        Ok(Self { pool: Pool::new(identity), runtime })
     }
 
-    /// The timeout covers the whole chain of redirects and the last body.
-    pub fn fetch(&self, request: &Outgoing, timeout: Duration) -> Result<Reply, String> {
-        let started = Instant::now();
-        let explain = |error| explain(error, timeout);
-        let mut request = request.clone();
+    pub fn fetch(&self, request: &Outgoing, jar: Option<&Jar>) -> Result<Reply, String> {
+        self.runtime.block_on(self.follow(request.clone(), jar)).map_err(|fault| fault.to_string())
+    }
+
+    async fn follow(&self, mut request: Outgoing, jar: Option<&Jar>) -> Result<Reply, Fault> {
+        let deadline = Instant::now() + request.timeout.min(Duration::from_secs(u32::MAX.into()));
         let mut redirects = Vec::new();
         loop {
-            let left = || timeout.saturating_sub(started.elapsed());
-            let mut response = match self.send(&request, left()) {
-                // A server may close an idle connection just as it is used again.
-                Err(error) if was_dropped(&error) && request.method.is_safe() => self.send(&request, left()),
-                sent => sent,
+            let sent = timeout_at(deadline, self.send(&request, jar)).await;
+            let (connection, response) = sent.map_err(|_| request.timed_out())??;
+            let (url, status) = (&request.address.url, response.status().as_u16());
+            let mut headers = Headers::new();
+            add_headers(&mut headers, response.headers());
+            if let (Some(jar), Some(cookies)) = (jar, headers.get("set-cookie")) {
+                jar.keep(url, cookies);
             }
-            .map_err(explain)?;
-            let (status, headers) = (response.status().as_u16(), headers_of(response.headers()));
-            if let (Some(jar), Some(cookies)) = (&self.jar, headers.get("set-cookie")) {
-                jar.keep(&request.url, cookies);
-            }
+
             let Some(next) = redirected(&request, status, response.headers()) else {
-                let raw = response.body_mut().with_config().limit(BODY_BYTES as u64 + 1).read_to_vec();
-                let body = decompress(raw.map_err(explain)?, &headers)?;
+                let (raw, extent) = read(response.into_body(), &mut headers, &request, deadline).await?;
+                if matches!(extent, Extent::Whole) {
+                    self.pool.keep(url, connection);
+                }
+                let body = decompress(raw, &headers).map_err(Fault::Other)?;
                 return Ok(Reply { status, headers, redirects, body: Arc::new(body) });
             };
             if redirects.len() == REDIRECTS {
-                return Err(format!("redirect loop: more than the limit of {REDIRECTS} redirects"));
+                return Err(Fault::Other(format!(
+                    "redirect loop: more than the limit of {REDIRECTS} redirects"
+                )));
             }
             redirects.push(Redirect { status, headers });
             request = next;
         }
     }
 
-    /// Adds the jar's cookies for `url`, and the user and password in it.
-    pub fn add_credentials(&self, url: &Url, headers: &mut Headers) {
-        if let Some(kept) = self.jar.as_ref().and_then(|jar| jar.header(url)) {
+    async fn send(
+        &self,
+        request: &Outgoing,
+        jar: Option<&Jar>,
+    ) -> Result<(Connection, Response<Incoming>), Fault> {
+        let url = &request.address.url;
+        let mut connection = self.pool.take(url, &request.method).await?;
+        let response = match connection.send(request.to_wire(jar)?).await {
+            // A server may close an idle connection just as it is used again.
+            Err(Fault::Dropped) if request.method.is_safe() && connection.is_used() => {
+                connection = self.pool.open(url).await?;
+                connection.send(request.to_wire(jar)?).await
+            }
+            sent => sent,
+        };
+        Ok((connection, response?))
+    }
+}
+
+impl Outgoing {
+    pub fn get(address: Address, headers: BTreeMap<String, String>, timeout: Duration) -> Self {
+        let (method, body, events) = (Method::GET, None, None);
+        Self {
+            method,
+            address,
+            headers,
+            body,
+            body_has_secret: false,
+            follows_redirects: true,
+            events,
+            timeout,
+        }
+    }
+
+    /// Its headers, with the jar's cookies and the user and password in its URL.
+    pub fn headers_with_credentials(&self, jar: Option<&Jar>) -> Headers {
+        let (url, mut headers) = (&self.address.url, self.headers.clone());
+        if let Some(kept) = jar.and_then(|jar| jar.header(url)) {
             let both = headers.remove("cookie").map(|configured| format!("{configured}; {kept}"));
             headers.insert("cookie".to_owned(), both.unwrap_or(kept));
         }
         if let Some(credentials) = basic_credentials(url) {
             headers.entry("authorization".to_owned()).or_insert(credentials);
         }
+        headers
     }
 
-    fn send(&self, request: &Outgoing, timeout: Duration) -> Result<Response<Body>, Error> {
-        let url = &request.url;
-        let mut headers = request.headers.clone();
-        // A part of a compressed body cannot be decoded.
-        let encodings = if headers.contains_key("range") { "identity" } else { "gzip, deflate, br" };
-        headers.entry("accept-encoding".to_owned()).or_insert_with(|| encodings.to_owned());
+    fn to_wire(&self, jar: Option<&Jar>) -> Result<Request<Full<Bytes>>, hyper::http::Error> {
+        let mut headers = self.headers_with_credentials(jar);
         headers.retain(|name, _| name != "content-length" && name != "transfer-encoding");
-        self.add_credentials(url, &mut headers);
-        // Browsers send these bare, and the `http` crate refuses them.
-        let target = url[Position::BeforeHost..Position::AfterQuery].replace('`', "%60").replace('^', "%5E");
-        let mut builder =
-            Request::builder().method(&request.method).uri(format!("{}://{target}", url.scheme()));
-        for (name, value) in &headers {
-            builder = builder
-                .header(name, HeaderValue::from_bytes(value.as_bytes()).map_err(ureq::http::Error::from)?);
+        // A part of a compressed body cannot be decoded.
+        let is_partial = headers.contains_key("range") || self.events.is_some();
+        let usual = [
+            ("host", &self.address.url[Position::BeforeHost..Position::AfterPort]),
+            ("user-agent", concat!("samediff/", env!("CARGO_PKG_VERSION"))),
+            ("accept", "*/*"),
+            ("accept-encoding", if is_partial { "identity" } else { "gzip, deflate, br" }),
+        ];
+
+        let mut builder = Request::builder().method(&self.method).uri(&self.address.target);
+        let usual = usual.into_iter().filter(|(name, _)| !headers.contains_key(*name));
+        for (name, value) in usual.chain(headers.iter().map(|(name, value)| (&**name, &**value))) {
+            builder = builder.header(name, HeaderValue::from_bytes(value.as_bytes())?);
         }
-        match request.body.as_deref() {
-            Some(body) => self.run(builder.body(body)?, timeout),
-            None if matches!(request.method, Method::POST | Method::PUT | Method::PATCH) => {
-                self.run(builder.body("")?, timeout)
-            }
-            None => self.run(builder.body(())?, timeout),
+        let body = self.body.clone().unwrap_or_default();
+        if self.body.is_some() || matches!(self.method, Method::POST | Method::PUT | Method::PATCH) {
+            builder = builder.header("content-length", body.len());
         }
+        builder.body(Full::new(body))
     }
 
-    fn run(&self, request: Request<impl AsSendBody>, timeout: Duration) -> Result<Response<Body>, Error> {
-        // A write cannot be sent twice, so it never risks a connection that has been idle.
-        let idle = Duration::from_secs(if request.method().is_safe() { 15 } else { 0 });
-        let configured =
-            self.agent.configure_request(request).timeout_global(Some(timeout)).max_idle_age(idle);
-        self.agent.run(configured.build())
+    fn timed_out(&self) -> Fault {
+        Fault::Other(timeout_error(self.timeout))
     }
+}
+
+/// A stream ends with the last event that is wanted, or else with the last one that came in time.
+async fn read(
+    mut body: Incoming,
+    headers: &mut Headers,
+    request: &Outgoing,
+    deadline: Instant,
+) -> Result<(Vec<u8>, Extent), Fault> {
+    let (mut bytes, mut events) = (Vec::new(), Events::of(headers, request.events.is_some()));
+    let end = loop {
+        let Ok(frame) = timeout_at(deadline, body.frame()).await else {
+            break events.and_then(|mut events| events.ends.pop()).ok_or_else(|| request.timed_out())?;
+        };
+        let Some(frame) = frame.transpose()? else { return Ok((bytes, Extent::Whole)) };
+        frame.trailers_ref().into_iter().for_each(|trailers| add_headers(headers, trailers));
+        frame.data_ref().into_iter().for_each(|data| bytes.extend_from_slice(data));
+        if bytes.len() > BODY_BYTES {
+            return Err(Fault::Other(format!(
+                "the body is larger than the limit of {} MiB",
+                BODY_BYTES / MIB
+            )));
+        }
+
+        let Some(events) = &mut events else { continue };
+        events.scan(&bytes);
+        if let Some(end) = request.events.and_then(|wanted| events.ends.get(wanted.get() - 1)) {
+            break *end;
+        }
+    };
+    bytes.truncate(end);
+    Ok((bytes, Extent::FirstEvents))
 }
 
 /// The `Authorization` value for a URL's `user:password@`.
@@ -151,20 +229,24 @@ pub fn basic_credentials(url: &Url) -> Option<String> {
         .then(|| format!("Basic {}", BASE64_STANDARD.encode(percent_decode_str(&pair).collect::<Vec<_>>())))
 }
 
-fn headers_of(map: &HeaderMap) -> Headers {
-    let joined = |name| {
-        let values: Vec<_> =
-            map.get_all(name).iter().map(|value| escape_invalid_utf8(value.as_bytes())).collect();
-        values.join("\n")
-    };
-    map.keys().map(|name| (name.to_string(), joined(name))).collect()
+fn add_headers(headers: &mut Headers, received: &HeaderMap) {
+    for (name, value) in received {
+        let value = escape_invalid_utf8(value.as_bytes());
+        match headers.get_mut(name.as_str()) {
+            Some(earlier) => earlier.extend(["\n", &value]),
+            None => _ = headers.insert(name.as_str().to_owned(), value),
+        }
+    }
 }
 
 /// The request that a redirect asks for. Without one, the redirect is itself the reply.
 fn redirected(request: &Outgoing, status: u16, headers: &HeaderMap) -> Option<Outgoing> {
-    let location = headers.get("location").filter(|_| matches!(status, 301..=303 | 307 | 308))?;
-    let url = request.url.join(&percent_encode(location.as_bytes(), CONTROLS).to_string()).ok()?;
-    let mut next = Outgoing { url, ..request.clone() };
+    let is_followed = request.follows_redirects && matches!(status, 301..=303 | 307 | 308);
+    let (location, from) = (headers.get("location").filter(|_| is_followed)?, &request.address.url);
+    let url = from.join(&percent_encode(location.as_bytes(), CONTROLS).to_string()).ok()?;
+    let (leaves, is_http) = (url.origin() != from.origin(), matches!(url.scheme(), "http" | "https"));
+
+    let mut next = Outgoing { address: url.into(), ..request.clone() };
     let becomes_get = match status {
         301 | 302 => request.method == Method::POST,
         303 => !matches!(request.method, Method::GET | Method::HEAD),
@@ -174,37 +256,10 @@ fn redirected(request: &Outgoing, status: u16, headers: &HeaderMap) -> Option<Ou
         next = Outgoing { method: Method::GET, body: None, body_has_secret: false, ..next };
         next.headers.retain(|name, _| !name.starts_with("content-"));
     }
-    let leaves = next.url.origin() != request.url.origin();
     if leaves {
         next.headers.retain(|name, _| SAFE_FOR_ANY_ORIGIN.contains(&name.as_str()));
-    } else if let Some(credentials) = basic_credentials(&request.url) {
+    } else if let Some(credentials) = basic_credentials(from) {
         next.headers.entry("authorization".to_owned()).or_insert(credentials);
     }
-    (matches!(next.url.scheme(), "http" | "https") && !(leaves && next.body_has_secret)).then_some(next)
-}
-
-fn was_dropped(error: &Error) -> bool {
-    use ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, UnexpectedEof};
-    matches!(error, Error::Io(io) if matches!(io.kind(), UnexpectedEof | ConnectionReset | ConnectionAborted | BrokenPipe))
-}
-
-/// Words that name no address or port, so that one fault reads the same in two captures.
-fn explain(error: Error, timeout: Duration) -> String {
-    match error {
-        Error::Timeout(_) => timeout_error(timeout),
-        _ if was_dropped(&error) => "the connection closed before the reply was complete".to_owned(),
-        Error::Io(io) if io.kind() == ErrorKind::ConnectionRefused => "connection refused".to_owned(),
-        // rustls reports a failed handshake as invalid data.
-        Error::Io(io) if io.kind() == ErrorKind::InvalidData => format!("TLS failed: {io}"),
-        Error::Io(io) => io.to_string(),
-        Error::Rustls(tls) => format!("TLS failed: {tls}"),
-        Error::BodyExceedsLimit(_) => {
-            format!("the body is larger than the limit of {} MiB", BODY_BYTES / MIB)
-        }
-        Error::LargeResponseHeader(..) => {
-            format!("the headers are larger than the limit of {} KiB", HEADER_BYTES / 1024)
-        }
-        Error::Protocol(fault) => format!("the reply is not valid HTTP: {fault}"),
-        other => other.to_string(),
-    }
+    (is_http && !(leaves && next.body_has_secret)).then_some(next)
 }

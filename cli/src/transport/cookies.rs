@@ -19,7 +19,7 @@ impl Jar {
         let mut stores = lock(&self.0);
         for cookie in lines.lines() {
             // A browser, too, drops a cookie that is malformed or meant for another domain.
-            let _ = stores.entry(url.origin()).or_default().parse(cookie, url);
+            let _ = stores.entry(url.origin()).or_default().parse(&with_expiry_in_gmt(cookie), url);
         }
     }
 
@@ -33,4 +33,18 @@ impl Jar {
             cookies.iter().map(|cookie| format!("{}={}", cookie.name(), cookie.value())).collect();
         (!pairs.is_empty()).then(|| pairs.join("; "))
     }
+}
+
+/// RFC 6265 passes over the zone of a date, and the library reads only dates that name GMT.
+fn with_expiry_in_gmt(cookie: &str) -> String {
+    let is_zone = |word: &str| word.starts_with(['+', '-']) || word.starts_with(char::is_alphabetic);
+    let attribute = |(index, text): (usize, &str)| match text.trim_end().rsplit_once(' ') {
+        Some((date, zone))
+            if index > 0 && is_zone(zone) && date.to_lowercase().trim().starts_with("expires") =>
+        {
+            format!("{date} GMT")
+        }
+        _ => text.to_owned(),
+    };
+    cookie.split(';').enumerate().map(attribute).collect::<Vec<_>>().join(";")
 }

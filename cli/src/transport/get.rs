@@ -3,10 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use ureq::http::Method;
-
 use super::client::{Client, Outgoing};
-use super::request;
+use super::request::{self, BaseUrl};
 use super::variables::{Filler, Variables};
 use crate::config::routes::{ConfigHeaders, Route};
 
@@ -19,13 +17,9 @@ pub fn get(
 ) -> Result<(u16, Vec<u8>), String> {
     let filler = Filler { variables: &Variables::new(), hide_env: false };
     let headers = request::configured_headers(&Route::default(), headers).into_iter();
-    let request = Outgoing {
-        method: Method::GET,
-        url: format!("{origin}{path}").parse().map_err(|error| format!("{path}: {error}"))?,
-        headers: headers.filter_map(|(name, value)| Some((name, filler.fill(&value).ok()?))).collect(),
-        body: None,
-        body_has_secret: false,
-    };
-    let reply = Client::new(false, 1).fetch(&request, timeout)?;
+    let headers = headers.filter_map(|(name, value)| Some((name, filler.fill(&value).ok()?))).collect();
+    let address = BaseUrl::parse(origin).map_err(|error| error.to_string())?.join(path)?;
+    let client = Client::new(None).map_err(|error| error.to_string())?;
+    let reply = client.fetch(&Outgoing::get(address, headers, timeout), None)?;
     Ok((reply.status, Arc::unwrap_or_clone(reply.body)))
 }

@@ -3,10 +3,15 @@
 pub mod body;
 pub mod browser;
 pub mod client;
-mod cookies;
+pub mod cookies;
+mod events;
+mod fault;
 #[cfg(unix)]
 mod get;
+mod pool;
 pub mod request;
+mod socket;
+pub mod tls;
 pub mod variables;
 
 #[cfg(unix)]

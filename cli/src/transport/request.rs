@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
 use samediff_core::document::{Document, Json, Kind, Node};
 use samediff_core::observation::secrets::variable_mask;
-use url::Url;
+use url::{Position, Url};
 
 use super::variables::{Filler, Placeholder, placeholders};
 use crate::config::routes::{ConfigHeaders, Route};
@@ -14,6 +14,38 @@ use crate::config::routes::{ConfigHeaders, Route};
 const FORM: &str = "application/x-www-form-urlencoded";
 const IN_QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 const IN_PATH: &AsciiSet = &CONTROLS.add(b' ').add(b'?').add(b'#').add(b'%').add(b'\\');
+
+/// What cannot stand in a request's first line, and what browsers escape there.
+const ON_THE_WIRE: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`').add(b'^');
+const PATH_ON_THE_WIRE: &AsciiSet = &ON_THE_WIRE.add(b'{').add(b'}');
+const QUERY_ON_THE_WIRE: &AsciiSet = &ON_THE_WIRE.add(b'\'');
+
+/// Where a request goes.
+#[derive(Clone)]
+pub struct Address {
+    pub url: Url,
+    /// The path and the query as they are sent. Unlike in `url`, `..` and `\` stand as they were written.
+    pub target: String,
+}
+
+impl Address {
+    fn new(url: Url, written: &str) -> Self {
+        let written = written.split('#').next().unwrap_or_default();
+        let (path, query) = written.split_at(written.find('?').unwrap_or(written.len()));
+        let mut target = String::from(if path.starts_with('/') { "" } else { "/" });
+        target.extend(
+            utf8_percent_encode(path, PATH_ON_THE_WIRE).chain(utf8_percent_encode(query, QUERY_ON_THE_WIRE)),
+        );
+        Self { url, target }
+    }
+}
+
+impl From<Url> for Address {
+    fn from(url: Url) -> Self {
+        let written = url[Position::BeforePath..].to_owned();
+        Self::new(url, &written)
+    }
+}
 
 /// What every route's path is appended to.
 pub struct BaseUrl {
@@ -30,12 +62,13 @@ impl BaseUrl {
     }
 
     /// A whole URL, such as an extracted link to the next page, is taken if it has the same origin.
-    pub fn join(&self, target: &str) -> Result<Url, String> {
+    pub fn join(&self, target: &str) -> Result<Address, String> {
         let is_whole = target.starts_with("http://") || target.starts_with("https://");
-        let url = Url::parse(&if is_whole { target.to_owned() } else { format!("{}{target}", self.text) });
-        url.ok()
-            .filter(|url| url.origin() == self.url.origin())
-            .ok_or_else(|| "the path leads away from `baseUrl`; start it with `/`".to_owned())
+        let whole = if is_whole { target.to_owned() } else { format!("{}{target}", self.text) };
+        let url = Url::parse(&whole).ok().filter(|url| url.origin() == self.url.origin());
+        let url = url.ok_or("the path leads away from `baseUrl`; start it with `/`")?;
+        let after_scheme = whole.split_once("//").map_or("", |(_, rest)| rest).trim_end();
+        Ok(Address::new(url, after_scheme.trim_start_matches(|c| !matches!(c, '/' | '?' | '#'))))
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use samediff_core::document::Json;
 use samediff_core::observation::secrets::variable_mask;
+use samediff_core::plan::split_at_placeholder;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Placeholder<'t> {
@@ -13,17 +14,12 @@ pub enum Placeholder<'t> {
 
 /// Splits at the first placeholder: the text before it, the placeholder, and the text after it.
 fn split(template: &str) -> Option<(&str, Placeholder<'_>, &str)> {
-    template.match_indices("{{").find_map(|(start, _)| {
-        let inside = template[start..].trim_start_matches('{');
-        let open = template.len() - inside.len() - 2;
-        let (inner, rest) = inside.split_at(inside.find(['{', '}'])?);
-        let placeholder = match inner.trim().split_once('.')? {
-            ("env", name) => Placeholder::Env(name),
-            ("vars", name) => Placeholder::Var(name),
-            _ => return None,
-        };
-        Some((&template[..open], placeholder, rest.strip_prefix("}}")?))
-    })
+    let (before, name, after) = split_at_placeholder(template)?;
+    let placeholder = match name.split_once('.')? {
+        ("env", name) => Placeholder::Env(name),
+        (_, name) => Placeholder::Var(name),
+    };
+    Some((before, placeholder, after))
 }
 
 pub fn placeholders(template: &str) -> impl Iterator<Item = Placeholder<'_>> {

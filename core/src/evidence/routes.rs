@@ -71,21 +71,38 @@ impl<'c> Route<'c> {
 }
 
 /// All starts of both sides.
-pub(crate) struct Captures<'c>(Sides<Vec<Capture<'c>>>);
+pub(crate) struct Captures<'c> {
+    starts: Sides<Vec<Capture<'c>>>,
+    /// They are of exploring, where many routes bear the name of their operation.
+    are_steps: bool,
+}
 
 impl<'c> Captures<'c> {
     /// `extra` are further captures of base.
     pub(crate) fn new(snapshots: Sides<&'c Snapshot<'c>>, extra: &'c [Snapshot<'c>]) -> Self {
-        Self(Sides::BOTH.map(|side| {
+        let starts = Sides::BOTH.map(|side| {
             let own = snapshots[side].starts().map(|start| (start, false));
             let extra = extra.iter().filter(|_| side == Side::Base).flat_map(Snapshot::starts);
             let all = own.chain(extra.map(|start| (start, true))).enumerate();
             all.map(|(number, (start, is_extra))| Capture::new(start, side, number, is_extra)).collect()
-        }))
+        });
+        Self { starts, are_steps: false }
+    }
+
+    /// Starts that were all sent the same steps. Each side has one at least.
+    pub(crate) fn of_steps(starts: Sides<Vec<&'c Snapshot<'c>>>) -> Self {
+        let starts = Sides::BOTH.map(|side| {
+            starts[side]
+                .iter()
+                .enumerate()
+                .map(|(number, start)| Capture::new(start, side, number, false))
+                .collect()
+        });
+        Self { starts, are_steps: true }
     }
 
     pub(crate) fn firsts(&self) -> Sides<&Capture<'c>> {
-        self.0.as_ref().map(|captures| &captures[0])
+        self.starts.as_ref().map(|captures| &captures[0])
     }
 
     /// Base's, then those that only head has.
@@ -98,7 +115,10 @@ impl<'c> Captures<'c> {
 
     fn mode(&self) -> Mode {
         let could_restart = |capture: &Capture<'_>| capture.snapshot.most_starts.is_some_and(|most| most > 1);
-        if self.0.any(|captures| captures.len() > 1) || self.firsts().all(|first| could_restart(first)) {
+        if self.are_steps
+            || self.starts.any(|captures| captures.len() > 1)
+            || self.firsts().all(|first| could_restart(first))
+        {
             Mode::Sampling
         } else if self.firsts().all(|first| first.is_old()) {
             Mode::Bare
@@ -121,11 +141,12 @@ impl<'c> Captures<'c> {
         let mut weigh = |route: &Route<'_>| match route.sides {
             Sides { head: Some(_), .. } if route.is_skipped() => Outcome::default(),
             Sides { base: Some(base), head: Some(head) } => {
+                let name = base.1.name.as_deref().filter(|_| self.are_steps).unwrap_or(route.key);
                 let scale = Scale {
                     is_write: !is_read(&base.1.method),
                     is_rounded,
                     history: Some(Sides::new((&histories.base, base.0), (&histories.head, head.0))),
-                    ..Scale::new(mode, Subject::Route(route.key), &rulebook, &mut memory)
+                    ..Scale::new(mode, Subject::Route(name), &rulebook, &mut memory)
                 };
                 self.route(scale, route.key, Sides::new(base.1, head.1), strict, conformance)
             }
@@ -156,7 +177,7 @@ impl<'c> Captures<'c> {
         strict: bool,
         conformance: Option<&Conformance<'_>>,
     ) -> Outcome {
-        let scenes: Vec<_> = self.0.iter().flatten().flat_map(|capture| replies(capture, key)).collect();
+        let scenes: Vec<_> = self.starts.iter().flatten().flat_map(|capture| replies(capture, key)).collect();
         let Some(replies) = Samples::new(scenes.iter().map(|(scene, value)| Seen { value: *value, scene }))
         else {
             return unsent(entries, scenes.is_empty());

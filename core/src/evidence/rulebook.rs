@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{Evidence, Excuse};
 use crate::document::{Node, Selector};
 use crate::rules::Rule;
+use crate::words::matches_wildcards;
 
 /// What is being compared.
 #[derive(Clone, Copy)]
@@ -45,15 +46,6 @@ impl Entry {
             _ => false,
         }
     }
-}
-
-fn matches_wildcards(pattern: &str, name: &str) -> bool {
-    let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
-    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = name.strip_prefix(start).and_then(|name| name.strip_suffix(end));
-    inner
-        .and_then(|inner| middle.split('*').try_fold(inner, |rest, piece| Some(rest.split_once(piece)?.1)))
-        .is_some()
 }
 
 /// The rules that set noise aside. Accept rules belong to the report.

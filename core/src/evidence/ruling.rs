@@ -117,7 +117,7 @@ impl Ruling {
 /// The samples that would help to settle a place.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Want {
-    /// The side that has yet to vary, if starting only that one may settle it.
+    /// The side to start, if starting only that one may settle it.
     pub first: Option<Side>,
     /// It varies within a process, so asking more often there helps.
     pub within_a_start: bool,
@@ -223,7 +223,7 @@ fn in_some_starts(lead: &Lead, profile: &Profile) -> (Option<Ruling>, Option<Wan
     }
     // Each start gives every coarse timing a new chance to slip, so chasing those would never end early.
     let is_worth_starts = contrast.in_first_start || profile.look != Look::Number;
-    (Some(Ruling::Unsettled), is_worth_starts.then(|| want(lead, profile, Some(contrast.side.other()))))
+    (Some(Ruling::Unsettled), is_worth_starts.then(|| want(lead, profile, Some(Side::Base))))
 }
 
 fn want(lead: &Lead, profile: &Profile, first: Option<Side>) -> Want {

@@ -1,9 +1,9 @@
 //! Weighs and words the differences in a tree's shape: types, presence, numbers of items, and order.
 
 use super::facts::shape::{without_any_values, without_fresh_values};
-use super::facts::{Fact, order, values};
+use super::facts::{Fact, Lead, order, values};
 use super::guess::namesakes::{Slip, Varied};
-use super::ruling::{Footing, Look, Profile, Ruling};
+use super::ruling::{Footing, Look, Profile, Ruling, Variation};
 use super::scale::{Mode, Scale};
 use super::trees::Site;
 use super::{Change, Evidence, Excuse, Finding, Outcome};
@@ -157,7 +157,12 @@ impl Scale<'_> {
         let sequences = &order.sequences;
         let profile = Profile::of(sequences, Look::Id, site.footing);
         let mut leads = values::leads(sequences, &profile);
-        leads.retain(|lead| lead.fact != Fact::OwnValue);
+        // No caller can rely on an order that base's processes draw, so head may keep to one of them.
+        let is_one_of_bases = |Lead { fact, contrast, .. }: &Lead| {
+            let is_drawn = profile.variation.base == Variation::BetweenStarts && contrast.starts_shown > 1;
+            *fact == Fact::Constant && is_drawn && !contrast.is_in_every_start()
+        };
+        leads.retain(|lead| lead.fact != Fact::OwnValue && !is_one_of_bases(lead));
         leads.extend(profile.varies().then(|| order::ranking(sequences)).flatten());
         let mut weighed = self.rule(leads, profile, None);
 

@@ -3,6 +3,7 @@
 //! It runs nothing and reads no clock. The program that drives it starts both sides once, and then for each
 //! round makes the starts that it names, adds what they showed to its observations, and asks again.
 
+pub mod explore;
 mod questions;
 
 pub use questions::Question;
@@ -64,6 +65,11 @@ impl Experiment {
     pub fn new(most_starts: usize, is_prepared: bool) -> Self {
         let sharing = if is_prepared { Sharing::Untested } else { Sharing::Tested };
         Self { most_starts, starts: Sides::twice(1), was_set_up_again: Sides::twice(false), sharing }
+    }
+
+    /// For sides that were started so often already, and that share nothing.
+    fn after(starts: Sides<usize>, most_starts: usize) -> Self {
+        Self { starts, ..Self::new(most_starts, false) }
     }
 
     /// `questions` are those that all observations so far leave open.

@@ -1,10 +1,12 @@
 //! A capture config as `init` writes it, from a contract or from a recording.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::successors;
 
 use serde::Serialize;
 
 use crate::document::Json;
+use crate::observation::snapshot::is_read;
 
 /// A capture config, and what its user should know.
 pub struct Replay {
@@ -22,10 +24,13 @@ pub(crate) struct Config<'c> {
     pub routes: &'c [Route],
 }
 
-#[derive(Default, Serialize)]
-pub(crate) struct Route {
+/// A route as a config spells it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Route {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
+    #[serde(rename = "as", skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
     pub method: String,
     pub path: String,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -37,10 +42,42 @@ pub(crate) struct Route {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub extract: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub follow: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeat: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub skip: Option<String>,
     /// The environment variables that it needs.
     #[serde(skip)]
     pub secrets: BTreeSet<String>,
+}
+
+impl Route {
+    pub(crate) fn is_write(&self) -> bool {
+        !is_read(&self.method)
+    }
+
+    /// The names of the variables that it takes from earlier routes.
+    pub(crate) fn variables(&self) -> impl Iterator<Item = &str> {
+        let bodies = self.body.iter().chain(&self.form).map(Json::as_str);
+        let templates =
+            [&self.path].into_iter().chain(self.headers.values()).map(String::as_str).chain(bodies);
+        let all = templates
+            .flat_map(|it| successors(split_at_placeholder(it), |(.., rest)| split_at_placeholder(rest)));
+        all.filter_map(|(_, name, _)| name.strip_prefix("vars."))
+    }
+}
+
+/// The text before the first `{{env.NAME}}` or `{{vars.NAME}}`, what its braces hold, and the text after it.
+/// Any other braces are plain text.
+pub fn split_at_placeholder(template: &str) -> Option<(&str, &str, &str)> {
+    template.match_indices("{{").find_map(|(start, _)| {
+        let inside = template[start..].trim_start_matches('{');
+        let open = template.len() - inside.len() - 2;
+        let (name, rest) = inside.split_at(inside.find(['{', '}'])?);
+        let name = Some(name.trim()).filter(|name| name.starts_with("env.") || name.starts_with("vars."))?;
+        Some((&template[..open], name, rest.strip_prefix("}}")?))
+    })
 }
 
 impl Config<'_> {

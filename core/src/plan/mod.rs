@@ -1,9 +1,13 @@
-//! What to ask: routes from a contract or from a recording. Nothing here sends.
+//! What to ask: routes from a contract, from a recording or from exploring. Nothing here sends.
 
 mod config;
 mod contract;
+pub mod explore;
 mod har;
+mod reproducer;
+mod wire;
 
-pub use config::Replay;
+pub use config::{Replay, Route, split_at_placeholder};
 pub use contract::routes_from_openapi;
 pub use har::replay_har;
+pub use reproducer::{Reproducer, Standalone};

@@ -2,6 +2,7 @@
 
 mod behavior_diff;
 mod causes;
+mod changed_lines;
 mod contract;
 pub mod differential;
 mod documents;
@@ -17,6 +18,7 @@ mod status;
 
 use serde::Serialize;
 
+pub use changed_lines::{ChangedLines, LineRange};
 pub use contract::{FailOn, compare_openapi};
 pub use documents::compare_json;
 pub use model::*;
@@ -24,13 +26,14 @@ pub use probe::compare_probe;
 pub use render::Format;
 pub(crate) use rule_notes::{unused_accepts, unused_note};
 pub use schema::report_schema;
-pub use snapshots::{Snapshots, compare_starts};
+pub use snapshots::{Snapshots, compare_starts, failed_alike};
 pub(crate) use status::Status;
 
 pub use crate::contract::Location;
 pub use crate::contract::conformance::{Coverage, MissedOperation};
 pub use crate::evidence::{Evidence, Harm, Images, Part, Place, StartCount, Starts};
 pub use crate::input::{InputDigest, Role};
+pub use crate::plan::Reproducer;
 
 use behavior_diff::{CompareResult, JsonChanges};
 use contract::OpenapiDetails;

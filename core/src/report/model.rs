@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Coverage, InputDigest, Location};
+use super::{ChangedLines, Coverage, InputDigest, Location, Reproducer};
 use crate::document::Json;
 use crate::evidence::{Evidence, Harm, Part, Place, Starts};
 use crate::sides::Sides;
@@ -36,6 +36,8 @@ pub struct Findings {
     pub items: Vec<Item>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub coverage: Option<Coverage>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changed_lines: Option<ChangedLines>,
     /// A shell command that repeats the run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rerun_command: Option<String>,
@@ -56,6 +58,7 @@ impl Findings {
             noise: Vec::new(),
             items: Vec::new(),
             coverage: None,
+            changed_lines: None,
             rerun_command: None,
         }
     }
@@ -145,6 +148,9 @@ pub struct Cause {
     pub declared: Option<bool>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub contract: Option<ContractEvidence>,
+    /// For what exploring found.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reproducer: Option<Reproducer>,
 }
 
 impl Cause {

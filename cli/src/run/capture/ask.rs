@@ -1,18 +1,21 @@
 //! The order of a capture: samples of a route in a row, and neighbouring reads side by side.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
+use hyper::header::{HeaderName, HeaderValue};
 use jiff::Timestamp;
-use samediff_core::document::{Document, Json, Kind};
-use ureq::http::{HeaderName, HeaderValue};
 
+use super::extract::extracted;
 use super::{Settings, learn};
-use crate::config::routes::{CaptureConfig, Extraction, Route};
+use crate::config::routes::{CaptureConfig, Route};
+use crate::config::users::User;
 use crate::parallel;
-use crate::transport::body::{Decoded, decode};
 use crate::transport::browser::{Browser, Seen, Visit};
 use crate::transport::client::{Client, Outgoing, Reply};
+use crate::transport::cookies::Jar;
 use crate::transport::request::{BaseUrl, Filled};
 use crate::transport::variables::{Filler, Variables};
 
@@ -20,8 +23,19 @@ const TOO_MANY_REQUESTS: u16 = 429;
 
 /// A route and what became of it, unmasked.
 pub struct Observed<'c> {
-    pub route: &'c Route,
+    pub route: Cow<'c, Route>,
     pub outcome: Outcome,
+}
+
+impl Observed<'_> {
+    /// Its first reply, or why there is none.
+    pub fn reply(&self) -> Result<&Reply, &str> {
+        match &self.outcome {
+            Outcome::Skipped => Err("it is skipped"),
+            Outcome::Unsent(reason) => Err(reason),
+            Outcome::Asked(asked) => asked.samples[0].reply.as_ref().map_err(String::as_str),
+        }
+    }
 }
 
 pub enum Outcome {
@@ -46,53 +60,117 @@ pub struct Sample {
     pub page: Option<Seen>,
 }
 
-struct Asker<'c> {
-    config: &'c CaptureConfig,
-    base: &'c BaseUrl,
-    settings: &'c Settings,
-    client: Client,
-    browser: Browser,
+/// What a user has gathered.
+#[derive(Default)]
+struct Wallet {
+    jar: Jar,
     variables: Variables,
 }
 
-pub fn ask_all<'c>(
-    config: &'c CaptureConfig,
-    base: &'c BaseUrl,
+pub struct Asker<'c> {
+    pub config: &'c CaptureConfig,
+    pub base: BaseUrl,
     settings: &'c Settings,
-) -> Vec<Observed<'c>> {
-    let client = Client::new(config.cookies, settings.jobs);
-    let mut asker =
-        Asker { config, base, settings, client, browser: Browser::default(), variables: Variables::new() };
-    // With a jar, any read may set a cookie that the next one needs.
-    let is_independent = |route: &Route| {
-        (route.is_read() || route.is_skipped()) && route.extract.is_empty() && !config.cookies
-    };
-    let mut observed = Vec::new();
-    for batch in config.routes.chunk_by(|first, second| is_independent(first) && is_independent(second)) {
-        for route in
-            parallel::map(batch, settings.jobs, |route| Observed { route, outcome: asker.outcome(route) })
-        {
-            asker.variables.extend(extracted(&route));
-            observed.push(route);
-        }
-    }
-    observed
+    client: Client,
+    browser: Browser,
+    /// Of the routes that name no user.
+    shared: Wallet,
+    /// For each user whose login was tried: what it has, or why that failed.
+    wallets: BTreeMap<&'c str, Result<Wallet, String>>,
+    /// These are not recorded, but their secrets may be echoed.
+    pub logins: Vec<Observed<'c>>,
 }
 
-impl Asker<'_> {
-    fn outcome(&self, route: &Route) -> Outcome {
-        let outcome = match route.is_skipped() {
-            true => Outcome::Skipped,
-            false => self.ask(route).map_or_else(Outcome::Unsent, Outcome::Asked),
-        };
-        self.settings.progress.inc(1);
-        outcome
+impl<'c> Asker<'c> {
+    pub fn new(config: &'c CaptureConfig, base: BaseUrl, settings: &'c Settings) -> anyhow::Result<Self> {
+        let client = Client::new(config.client_certificate.as_ref().map(|files| files.read()).transpose()?)?;
+        let (browser, shared, wallets, logins) = Default::default();
+        Ok(Self { config, base, settings, client, browser, shared, wallets, logins })
     }
 
-    fn ask(&self, route: &Route) -> Result<Asked, String> {
-        let fill = |hide_env| {
-            Filled::new(route, &self.config.headers, Filler { variables: &self.variables, hide_env })
+    pub fn ask_all(&mut self) -> Vec<Observed<'c>> {
+        let config = self.config;
+        // With a jar, any read may set a cookie that the next one needs.
+        let is_independent = |route: &Route| {
+            (route.is_read() || route.is_skipped())
+                && route.extract.is_empty()
+                && !config.cookies
+                && route.user.is_none()
         };
+        let mut observed = Vec::new();
+        for batch in config.routes.chunk_by(|first, second| is_independent(first) && is_independent(second)) {
+            if let Some(user) = config.user(batch[0].user.as_deref()) {
+                // A failure is told by each route that it keeps from being sent.
+                _ = self.log_in(user);
+            }
+            let ask = |route| self.observe(Cow::Borrowed(route), &Variables::new());
+            for route in parallel::map(batch, self.settings.jobs, ask) {
+                self.shared.variables.extend(extracted(&route));
+                observed.push(route);
+            }
+        }
+        observed
+    }
+
+    /// Does nothing for a user who has been logged in.
+    pub fn log_in(&mut self, user: &'c User) -> Result<(), String> {
+        if !self.wallets.contains_key(user.name.as_str()) {
+            let wallet = self
+                .new_wallet(user)
+                .map_err(|fault| format!("the login of `{}` failed: {fault}", user.name));
+            self.wallets.insert(&user.name, wallet);
+        }
+        self.wallets[user.name.as_str()].as_ref().map(|_| ()).map_err(String::clone)
+    }
+
+    fn new_wallet(&mut self, user: &User) -> Result<Wallet, String> {
+        let mut wallet = Wallet::default();
+        for route in &user.login {
+            let route = Route { repeat: route.repeat.or(Some(NonZeroU32::MIN)), ..user.login_route(route) };
+            let known = self.shared.variables.clone().into_iter().chain(wallet.variables.clone()).collect();
+            let outcome =
+                self.ask(&route, &known, Some(&wallet.jar)).map_or_else(Outcome::Unsent, Outcome::Asked);
+            let observed = Observed { route: Cow::Owned(route), outcome };
+            let (label, expected, variables) =
+                (observed.route.label(), &observed.route.expect.0, extracted(&observed));
+            let fault = match observed.reply().map(|reply| reply.status) {
+                Err(error) => Some(format!("{label}: {error}")),
+                Ok(status) if expected.contains(&status) || (expected.is_empty() && status < 400) => {
+                    variables.values().find_map(|value| value.clone().err())
+                }
+                Ok(status) => Some(format!("{label} answered {status}")),
+            };
+            self.logins.push(observed);
+            wallet.variables.extend(variables);
+            fault.map_or(Ok(()), Err)?;
+        }
+        Ok(wallet)
+    }
+
+    /// `own` are variables for this route alone.
+    pub fn observe(&self, route: Cow<'c, Route>, own: &Variables) -> Observed<'c> {
+        let outcome = match route.is_skipped() {
+            true => Outcome::Skipped,
+            false => self.ask_as_its_user(&route, own).map_or_else(Outcome::Unsent, Outcome::Asked),
+        };
+        self.settings.progress.inc(1);
+        Observed { route, outcome }
+    }
+
+    fn ask_as_its_user(&self, route: &Route, own: &Variables) -> Result<Asked, String> {
+        let wallet = route.user.as_deref().and_then(|name| self.wallets.get(name));
+        let wallet = wallet.map(|wallet| wallet.as_ref().map_err(String::clone)).transpose()?;
+        let shared_jar = (self.config.cookies && route.user.is_none()).then_some(&self.shared.jar);
+        let mut variables = Cow::Borrowed(&self.shared.variables);
+        for (name, value) in wallet.into_iter().flat_map(|wallet| &wallet.variables).chain(own) {
+            variables.to_mut().insert(name.clone(), value.clone());
+        }
+        self.ask(route, &variables, wallet.map(|wallet| &wallet.jar).or(shared_jar))
+    }
+
+    fn ask(&self, route: &Route, variables: &Variables, jar: Option<&Jar>) -> Result<Asked, String> {
+        let headers = self.config.headers_as(route.user.as_deref());
+        let fill = |hide_env| Filled::new(route, &headers, Filler { variables, hide_env });
         let (sent, shown) = (fill(false)?, fill(true)?);
         for (name, value) in &sent.headers {
             HeaderName::try_from(name).map_err(|_| format!("`{name}` is not a header name"))?;
@@ -101,22 +179,24 @@ impl Asker<'_> {
         }
         let request = Outgoing {
             method: route.method.0.clone(),
-            url: self.base.join(&sent.target)?,
+            address: self.base.join(&sent.target)?,
             headers: sent.headers.clone(),
-            body: sent.body.clone(),
+            body: sent.body.clone().map(Into::into),
             body_has_secret: sent.body != shown.body || learn::body_has_secret(&sent),
+            follows_redirects: route.follow.unwrap_or(true),
+            events: route.events,
+            timeout: route.timeout(),
         };
-        let mut samples = self.samples(route, &request);
-        self.render(route, request, &mut samples);
+        let mut samples = self.samples(route, &request, jar);
+        self.render(route, &request, jar, &mut samples);
         Ok(Asked { sent, shown, samples })
     }
 
     /// Shows the route in a browser once for each reply, until that fails.
-    fn render(&self, route: &Route, mut request: Outgoing, samples: &mut [Sample]) {
+    fn render(&self, route: &Route, request: &Outgoing, jar: Option<&Jar>, samples: &mut [Sample]) {
         let Some(render) = &route.render else { return };
-        self.client.add_credentials(&request.url, &mut request.headers);
-        let visit =
-            Visit { url: &request.url, headers: &request.headers, render, timeout: route.page_timeout() };
+        let headers = &request.headers_with_credentials(jar);
+        let visit = Visit { url: &request.address.url, headers, render, timeout: route.page_timeout() };
         for sample in samples.iter_mut().take_while(|sample| sample.reply.is_ok()) {
             if sample.page.insert(self.browser.see(&visit)).failed() {
                 break;
@@ -124,13 +204,13 @@ impl Asker<'_> {
         }
     }
 
-    fn samples(&self, route: &Route, request: &Outgoing) -> Vec<Sample> {
+    fn samples(&self, route: &Route, request: &Outgoing, jar: Option<&Jar>) -> Vec<Sample> {
         let count =
             route.repeat.map_or(if route.is_read() { self.settings.samples } else { 1 }, NonZeroU32::get);
         let mut samples: Vec<Sample> = Vec::new();
         for _ in 0..count {
             let sent_at = Timestamp::now().as_millisecond();
-            let mut reply = self.client.fetch(request, route.timeout());
+            let mut reply = self.client.fetch(request, jar);
             let received_at = Timestamp::now().as_millisecond();
             let is_throttled = reply.as_ref().is_ok_and(|reply| reply.status == TOO_MANY_REQUESTS);
             if let (Some(Sample { reply: Ok(first), .. }), Ok(later)) = (samples.first(), &mut reply)
@@ -145,47 +225,5 @@ impl Asker<'_> {
             }
         }
         samples
-    }
-}
-
-fn extracted(observed: &Observed<'_>) -> Variables {
-    let route = observed.route;
-    let reply = match &observed.outcome {
-        Outcome::Skipped => Err("is skipped".to_owned()),
-        Outcome::Unsent(_) => Err("could not be sent".to_owned()),
-        Outcome::Asked(asked) => {
-            let mut replies = asked.samples.iter().filter_map(|sample| sample.reply.as_ref().ok());
-            let first = replies.next();
-            // A page that hands out a new token each time honours only the latest.
-            let latest = replies
-                .rfind(|later| route.is_read() && first.is_some_and(|first| first.status == later.status));
-            latest.or(first).ok_or_else(|| "got no reply".to_owned())
-        }
-    };
-    let value = |extraction: &Extraction| {
-        let reply = reply.clone()?;
-        let missing = || format!("answered {} without `{}`", reply.status, String::from(extraction.clone()));
-        find(reply, extraction).ok_or_else(missing)
-    };
-    let named = |reason| format!("{} {reason}", route.label());
-    route.extract.iter().map(|(name, extraction)| (name.clone(), value(extraction).map_err(named))).collect()
-}
-
-fn find(reply: &Reply, extraction: &Extraction) -> Option<Json> {
-    match extraction {
-        Extraction::Header(name) => {
-            let all =
-                std::iter::once(&reply.headers).chain(reply.redirects.iter().rev().map(|hop| &hop.headers));
-            all.filter_map(|headers| headers.get(name.as_str())?.lines().next()).map(Json::of).next()
-        }
-        Extraction::Body(selector) => {
-            let document = match decode(&reply.body, &reply.content_type()) {
-                Decoded::Json(document) => document,
-                Decoded::Text(text) => Document::from_json(text).ok()?,
-                Decoded::Binary => return None,
-            };
-            let found = selector.select(document.root()).into_iter().find(|node| node.kind() != Kind::Null);
-            found.map(|node| node.to_json())
-        }
     }
 }

@@ -22,9 +22,15 @@ pub fn from_base_url(secrets: &mut Secrets, template: &str, base: &BaseUrl) {
 }
 
 pub fn from_exchange(secrets: &mut Secrets, observed: &Observed<'_>) {
-    let Outcome::Asked(Asked { sent, samples, .. }) = &observed.outcome else { return };
-    // What the config did not give came from a reply, through a variable.
-    from_request(secrets, sent, Origin::Brought);
+    if let Outcome::Asked(Asked { sent, .. }) = &observed.outcome {
+        // What the config did not give came from a reply, through a variable.
+        from_request(secrets, sent, Origin::Brought);
+    }
+    from_replies(secrets, observed);
+}
+
+pub fn from_replies(secrets: &mut Secrets, observed: &Observed<'_>) {
+    let Outcome::Asked(Asked { samples, .. }) = &observed.outcome else { return };
     samples.iter().filter_map(|sample| sample.page.as_ref()).for_each(|page| page.learn(secrets));
     let mut first_body = None;
     for reply in samples.iter().filter_map(|sample| sample.reply.as_ref().ok()) {
@@ -59,7 +65,7 @@ pub fn unfilled(route: &Route, config: &CaptureConfig) -> Filled {
     let body = route.body.as_ref().or(route.form.as_ref()).map(Json::to_text);
     Filled {
         target: route.path.clone(),
-        headers: configured_headers(route, &config.headers),
+        headers: configured_headers(route, &config.headers_as(route.user.as_deref())),
         body: body.map(Into::into),
     }
 }

@@ -4,19 +4,22 @@
 //! show an earlier reply's value to be a secret.
 
 mod ask;
+mod extract;
 mod learn;
 mod record;
+mod session;
+#[cfg(unix)]
+mod steps;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::Result;
 use indicatif::ProgressBar;
-use jiff::Timestamp;
 use samediff_core::document::Json;
 use samediff_core::observation::secrets::{MaskKey, Secrets};
-use samediff_core::observation::snapshot::{SNAPSHOT_VERSION, Snapshot};
+use samediff_core::observation::snapshot::Snapshot;
 
-use crate::config::routes::CaptureConfig;
-use crate::transport::request::BaseUrl;
-use crate::transport::variables::{Filler, Variables};
+pub use session::Session;
+
+use crate::config::routes::{CaptureConfig, Route};
 
 /// How many times a read is asked, unless the user says otherwise.
 pub const SAMPLES: u32 = 3;
@@ -35,47 +38,31 @@ pub struct Capture {
     pub secrets: Secrets,
 }
 
-/// Fails only for a bad `base_url`. Any other fault is its route's error.
+/// Fails only for a bad `base_url` or client certificate. Any other fault is its route's error.
 pub fn capture(
     config: &CaptureConfig,
     base_url: &str,
-    mut secrets: Secrets,
+    secrets: Secrets,
     settings: &Settings,
 ) -> Result<Capture> {
-    let filler = Filler { variables: &Variables::new(), hide_env: false };
-    let filled_base = filler.fill(base_url).map_err(|missing| anyhow!(missing)).context("baseUrl")?;
-    let base = BaseUrl::parse(&filled_base).context("baseUrl")?;
-    let started_at = now();
-    let observed = ask::ask_all(config, &base, settings);
-    let captured_at = now();
-
-    learn::from_base_url(&mut secrets, base_url, &base);
-    secrets.extend(&given_secrets(config));
-    let given = secrets.masker();
-    observed.iter().for_each(|route| learn::from_exchange(&mut secrets, route));
-    let masker = secrets.tagging_masker(&settings.key);
-    let snapshot = Snapshot {
-        format_version: Some(SNAPSHOT_VERSION),
-        base_url: record::without_credentials(&filled_base, &base, &masker),
-        started_at: Some(started_at),
-        captured_at: Some(captured_at),
-        rules: config.rules.clone(),
-        tokens: masker.tokens().clone(),
-        routes: observed.into_iter().map(|route| record::entry(&route, config, &given, &masker)).collect(),
-        ..Snapshot::default()
-    };
-    Ok(Capture { snapshot, secrets })
+    let mut session = Session::open(config, base_url, secrets, settings)?;
+    session.ask_routes();
+    Ok(session.finish())
 }
 
 /// The secrets that a config holds or takes from the environment.
 pub fn given_secrets(config: &CaptureConfig) -> Secrets {
+    let of_users = config.users.iter().flat_map(|user| {
+        let any = Route { user: Some(user.name.clone()), ..Route::default() };
+        user.login.iter().map(|route| user.login_route(route)).chain([any])
+    });
     let mut secrets = Secrets::default();
-    config.routes.iter().for_each(|route| secrets.extend(&learn::given(route, config)));
+    config
+        .routes
+        .iter()
+        .chain(&Vec::from_iter(of_users))
+        .for_each(|route| secrets.extend(&learn::given(route, config)));
     secrets
-}
-
-fn now() -> String {
-    format!("{:.3}", Timestamp::now())
 }
 
 /// The snapshot as a file: one route or restart on each line, which keeps it small and easy to search.

@@ -35,11 +35,16 @@ pub fn entry(
     given: &Masker,
     masker: &Masker,
 ) -> Entry<'static> {
-    let route = observed.route;
+    let route = &*observed.route;
     let configured = masked_request(&learn::unfilled(route, config), given);
     let digest = json!([route.method, configured.target, configured.headers, configured.body]);
     let digest = if route.render.is_some() { json!([digest, route.render]) } else { digest };
     let digest = sha256_hex(digest.to_string().as_bytes());
+    let is_refused = |sample: &Sample| sample.reply.as_ref().is_ok_and(|reply| reply.status >= 400);
+    let quotable = || match &observed.outcome {
+        Outcome::Asked(asked) if asked.samples.iter().any(is_refused) => learn::quotable(route, config),
+        _ => Vec::new(),
+    };
     let mut entry = match &observed.outcome {
         Outcome::Skipped => Entry { skipped: true, ..Entry::default() },
         Outcome::Unsent(reason) => {
@@ -47,7 +52,7 @@ pub fn entry(
         }
         Outcome::Asked(asked) => Entry {
             request: Some(Request { digest, ..masked_request(&asked.shown, masker) }),
-            ..replies(asked, &learn::quotable(route, config), masker)
+            ..replies(asked, &quotable(), masker)
         },
     };
     entry.method = route.method.0.to_string();

@@ -2,21 +2,26 @@
 
 mod artifacts;
 mod contracts;
+mod coverage;
+mod lab;
 mod probes;
 mod rounds;
 mod secrets;
 mod server;
 mod services;
 mod stage;
+mod standalone;
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context as _, Result, ensure};
 use jiff::Timestamp;
+use samediff_core::observation::lines::Lines;
+use samediff_core::observation::patch::Patch;
 use samediff_core::observation::secrets::{MaskKey, Secrets};
-use samediff_core::report::Note;
 use samediff_core::report::differential::{Differential, warning};
+use samediff_core::report::{ChangedLines, Note};
 use samediff_core::sides::Sides;
 use samediff_core::{Format, Options, Report};
 
@@ -154,7 +159,17 @@ impl Run<'_> {
         });
         notes.extend(ran?);
         contracts.extend(services.iter().filter_map(ServiceCheck::served_contract));
+        let lines = services.iter().filter_map(ServiceCheck::lines).cloned().reduce(Lines::union);
         Ok(Differential {
+            changed_lines: lines
+                .map(|lines| anyhow::Ok(ChangedLines::new(&self.patch()?, &lines)))
+                .transpose()?,
+            // A part of the config cannot reach what the whole must.
+            require: if self.selection.only.is_empty() {
+                self.project.config.require.clone()
+            } else {
+                Default::default()
+            },
             refs: self.refs.digests(),
             generated_at: format!("{:.3}", Timestamp::now()),
             duration_ms: 0,
@@ -213,6 +228,25 @@ impl Run<'_> {
         let config = &self.project.config;
         let of_services = config.services.iter().map(|service| service.rerun);
         let mut reruns = config.probes.iter().map(|probe| probe.rerun).chain(of_services);
-        !self.strict && reruns.any(|rerun| rerun.most_starts() > 1)
+        let follows_up =
+            config.services.iter().any(|service| service.explore.is_some() || service.coverage.is_some());
+        follows_up || (!self.strict && reruns.any(|rerun| rerun.most_starts() > 1))
+    }
+
+    /// What head changes, with enough around it to hold the constants that it names.
+    fn patch(&self) -> Result<Patch> {
+        let Sides { base, head } = self.refs.commits();
+        let plain = [
+            "-c",
+            "core.quotePath=false",
+            "-c",
+            "diff.suppressBlankEmpty=false",
+            "diff-tree",
+            "-p",
+            "-M",
+            "--no-prefix",
+            "-U400",
+        ];
+        Ok(Patch::parse(&self.repository.git.text(&[&plain[..], &[base, head]].concat())?))
     }
 }

@@ -34,6 +34,38 @@ pub trait Check: Send {
     fn may_prepare_others(&self) -> bool;
     /// Runs it for that alone.
     fn rehearse(&self, stage: &Stage<'_>);
+    /// Makes whatever starts it needs after all rounds.
+    fn follow_up(&mut self, _: &mut Stages<'_, '_>) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Both worktrees, for one check to start from as often as it likes.
+pub struct Stages<'t, 's> {
+    stages: &'t mut Sides<Stage<'s>>,
+    /// The checks before it that may prepare others, and on which sides they were seen to.
+    earlier: Vec<(&'t dyn Check, Sides<bool>)>,
+    /// `setup` was found to install outside its worktree.
+    are_shared: bool,
+}
+
+impl<'s> Stages<'_, 's> {
+    pub fn fresh(&mut self, side: Side, preparation: Preparation) -> Result<&Stage<'s>> {
+        let preparation = if self.are_shared { Preparation::SetUpAgain } else { preparation };
+        self.stages[side].refresh(preparation)?;
+        let needed =
+            self.earlier.iter().filter(|(_, left)| left[side] || preparation == Preparation::SetUpAgain);
+        needed.for_each(|(check, _)| check.rehearse(&self.stages[side]));
+        Ok(&self.stages[side])
+    }
+
+    pub fn stage(&self, side: Side) -> &Stage<'s> {
+        &self.stages[side]
+    }
+
+    pub fn clear(&mut self, side: Side) {
+        self.stages[side].clear();
+    }
 }
 
 struct Trial<'c> {
@@ -45,6 +77,7 @@ struct Trial<'c> {
     /// Its first start changed the worktree or left something running.
     left_something: Sides<bool>,
     failures: usize,
+    found_sharing: bool,
     warnings: Vec<String>,
 }
 
@@ -73,13 +106,20 @@ pub fn run(run: &Run<'_>, checks: Vec<&mut dyn Check>) -> Result<Vec<Note>> {
             stages[side].clear();
         }
     }
+    let are_shared = trials.iter().any(|trial| trial.found_sharing);
+    for index in 0..trials.len() {
+        let (earlier, rest) = trials.split_at_mut(index);
+        let earlier = earlier.iter().filter(|trial| trial.check.may_prepare_others());
+        let earlier = earlier.map(|trial| (&*trial.check, trial.left_something)).collect();
+        rest[0].check.follow_up(&mut Stages { stages: &mut stages, earlier, are_shared })?;
+    }
 
     let notes = trials.iter().flat_map(|trial| trial.warnings.iter().map(|it| (trial.check.label(), it)));
     Ok(notes.map(|(label, text)| warning(format!("{label}: {text}"))).collect())
 }
 
 fn first_starts(run: &Run<'_>, stage: &Stage<'_>, trials: &mut [Trial<'_>]) -> Result<()> {
-    let last_to_rerun = trials.iter().rposition(|trial| trial.experiment.is_some()).unwrap_or(0);
+    let last_to_rerun = trials.iter().rposition(|trial| trial.check.most_starts() > 1).unwrap_or(0);
     let watches = |index: usize, trial: &Trial<'_>| index < last_to_rerun && trial.check.may_prepare_others();
     let is_watched = trials.iter().enumerate().any(|(index, trial)| watches(index, trial));
     let traces = Mutex::new(is_watched.then(|| stage.traces()));
@@ -142,7 +182,16 @@ impl<'c> Trial<'c> {
             let experiment = may_rerun.then(|| Experiment::new(check.most_starts(), is_prepared));
             is_prepared |= check.may_prepare_others();
             let (starts, left_something) = (Sides::twice(1), Sides::twice(false));
-            Self { check, experiment, round: None, starts, left_something, failures: 0, warnings: Vec::new() }
+            Self {
+                check,
+                experiment,
+                round: None,
+                starts,
+                left_something,
+                failures: 0,
+                found_sharing: false,
+                warnings: Vec::new(),
+            }
         };
         checks.into_iter().map(trial).collect()
     }
@@ -159,7 +208,7 @@ impl<'c> Trial<'c> {
                 Next::Done => self.experiment = None,
                 Next::ForgetBase => {
                     self.check.forget_base();
-                    self.starts.base = 2;
+                    (self.starts.base, self.found_sharing) = (2, true);
                     self.warnings.push(
                         "base behaved like head until it was set up again, so `setup` or a probe seems to install \
                          outside its worktree. Base's starts in between were dropped."

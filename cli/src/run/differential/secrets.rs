@@ -37,8 +37,10 @@ pub fn given(config: &Config) -> Secrets {
         // `TOKEN=$NAME` only refers to a secret, as a placeholder does.
         secrets.learn("", &command.replace('$', "{{env."), Origin::Given);
     }
-    for routes in config.services.iter().filter_map(|service| service.capture_config()) {
-        secrets.extend(&capture::given_secrets(routes));
+    for service in &config.services {
+        secrets.extend(&capture::given_secrets(
+            &service.with_users(service.capture_config().cloned().unwrap_or_default()),
+        ));
     }
     secrets
 }

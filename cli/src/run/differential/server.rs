@@ -3,6 +3,8 @@
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, TcpStream};
 use std::time::{Duration, Instant};
 
+use rustix::process::Signal;
+
 use super::stage::Stage;
 use crate::config::differential::{Service, each};
 use crate::config::routes::ConfigHeaders;
@@ -72,6 +74,11 @@ impl Server {
         code.map_or(Ok(()), |code| Err(format!("it exited with code {code} while its routes were asked")))
     }
 
+    /// After a reply was lost. A wrapper such as a file watcher may outlive the server that it ran.
+    pub fn is_up(&self) -> bool {
+        self.check_alive(true).is_ok() && self.listening().is_some()
+    }
+
     pub fn port(&self) -> u16 {
         self.port
     }
@@ -79,6 +86,12 @@ impl Server {
     /// Stops it and returns its log.
     pub fn stop(self) -> Vec<u8> {
         self.process.stop();
+        self.process.take_log()
+    }
+
+    /// The same, with time to write what it has counted.
+    pub fn stop_gently(self, signal: Signal, grace: Duration) -> Vec<u8> {
+        self.process.stop_with(signal, grace);
         self.process.take_log()
     }
 

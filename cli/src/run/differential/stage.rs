@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use samediff_core::experiment::Preparation;
+use samediff_core::observation::snapshot::Snapshot;
 use samediff_core::sides::Side;
 use samediff_core::words::shortened;
 
@@ -90,6 +91,17 @@ impl<'s> Stage<'s> {
 
     pub fn folders(&self) -> Vec<String> {
         self.worktree.folders()
+    }
+
+    /// Adds where and when the start of a snapshot was prepared.
+    pub fn place(&self, snapshot: Snapshot<'static>) -> Snapshot<'static> {
+        let fresh_setups = Some(self.fresh_setups).filter(|count| *count > 0);
+        Snapshot {
+            folders: self.folders(),
+            fresh_setups,
+            prepared_at: Some(self.run.prepared_at),
+            ..snapshot
+        }
     }
 
     /// Runs commands that must all succeed. What they leave running lives as long as the result.

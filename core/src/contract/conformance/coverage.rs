@@ -19,6 +19,9 @@ pub struct Coverage {
 pub struct MissedOperation {
     pub operation: String,
     pub changed: bool,
+    /// What exploring got in place of a success, or why it did not ask.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub why: Option<String>,
 }
 
 impl Conformance<'_> {
@@ -39,6 +42,7 @@ impl Conformance<'_> {
             .map(|Operation { name, .. }| MissedOperation {
                 operation: name.clone(),
                 changed: self.changed.contains_key(name.as_str()),
+                why: None,
             })
             .collect();
         missed.sort_by_key(|missed| !missed.changed);

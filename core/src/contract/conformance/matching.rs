@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::contract::model::{Contract, Operation, Trigger, template};
 use crate::observation::snapshot::Entry;
 
-pub(super) struct Router<'d> {
+pub(crate) struct Router<'d> {
     /// By method and number of steps: each template with its operation, the most specific first.
     templates: FxHashMap<(&'d str, usize), Vec<(String, &'d Operation<'d>)>>,
 }
@@ -35,13 +35,17 @@ impl<'d> Router<'d> {
 
     pub fn find(&self, base_url: &str, entry: &Entry<'_>) -> Option<&'d Operation<'d>> {
         let sent = entry.request.as_ref().map(|request| &request.target).filter(|target| !target.is_empty());
-        let target = without_query(sent.or(entry.path.as_ref())?);
+        self.operation(base_url, &entry.method, sent.or(entry.path.as_ref())?)
+    }
+
+    pub fn operation(&self, base_url: &str, method: &str, target: &str) -> Option<&'d Operation<'d>> {
+        let target = without_query(target);
         let whole = if target.contains("://") {
             path_of(target).to_owned()
         } else {
             format!("{}{target}", path_of(base_url).trim_end_matches('/'))
         };
-        let method = entry.method.to_ascii_uppercase();
+        let method = method.to_ascii_uppercase();
         [whole.as_str(), target].into_iter().find_map(|path| {
             let count = steps(path).count();
             let candidates = self.templates.iter().find(|(key, _)| **key == (method.as_str(), count))?.1;

@@ -8,9 +8,8 @@ mod violations;
 
 pub use coverage::{Coverage, MissedOperation};
 pub(crate) use declared::Observed;
+pub(crate) use matching::Router;
 pub(crate) use violations::Breach;
-
-use matching::Router;
 
 use crate::contract::model::{Contract, Direction, Media, Operation, Response, covers, essence};
 use crate::contract::schema::Shapes;

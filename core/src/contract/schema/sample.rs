@@ -89,7 +89,7 @@ impl<'s, 'd> Sampler<'s, 'd> {
         found
     }
 
-    fn examples(&self, shape: &Shape<'d>) -> Vec<String> {
+    pub fn examples(&self, shape: &Shape<'d>) -> Vec<String> {
         let spots = shape
             .terms
             .iter()

@@ -3,6 +3,9 @@
 mod chain;
 mod request;
 
+pub(super) use chain::step;
+pub(super) use request::examples;
+
 use super::config::{Config, Replay, Route};
 use crate::Error;
 use crate::contract::model::{Contract, Media, Operation, Trigger, is_json, template_names};
@@ -42,7 +45,7 @@ pub fn routes_from_openapi(spec: &Spec<'_>, writes: bool) -> Result<Replay, Erro
     Ok(config.with_notes(notes(&contract, &config, called().count() - routes.len())))
 }
 
-fn is_read(operation: &Operation<'_>) -> bool {
+pub(super) fn is_read(operation: &Operation<'_>) -> bool {
     snapshot::is_read(&operation.method)
 }
 
@@ -57,7 +60,7 @@ fn local_origin<'c>(contract: &'c Contract<'_>) -> Option<&'c str> {
     contract.operations.first()?.servers.origins.iter().find(is_local).map(String::as_str)
 }
 
-fn reason_to_skip(operation: &Operation<'_>) -> Option<String> {
+pub(super) fn reason_to_skip(operation: &Operation<'_>) -> Option<String> {
     let successes = operation.responses.iter().filter(|response| response.status.starts_with('2'));
     let media = successes.flat_map(|response| &response.content);
     let streams = |media: &Media<'_>| {

@@ -6,7 +6,7 @@ use crate::evidence::{Judged, SetAside};
 use crate::report::Noise;
 
 /// One entry for each excuse at each place.
-pub(super) fn noise(items: &[Judged]) -> Vec<Noise> {
+pub fn noise(items: &[Judged]) -> Vec<Noise> {
     let (mut entries, mut positions) = (Vec::new(), FxHashMap::default());
     for item in items {
         for set_aside in &item.outcome.noise {

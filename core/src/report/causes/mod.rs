@@ -7,6 +7,8 @@ mod wording;
 use std::cmp::Reverse;
 
 use group::{Member, group};
+pub(super) use ledger::noise;
+pub(super) use wording::summary;
 
 use super::{Cause, Command, Findings, Harm, Item, Part, Place, Verdict, unused_accepts, unused_note};
 use crate::Options;
@@ -50,7 +52,7 @@ pub(super) fn explain(report: &mut Findings, judgement: &mut Judgement, rules: &
 
     let unsettled = causes(items, |outcome| &outcome.unsettled, report.command, options.all);
     report.unsettled = unsettled.into_iter().map(|(cause, _)| cause).collect();
-    report.noise = ledger::noise(items);
+    report.noise = noise(items);
     let unused: Vec<_> = unused_accepts(rules, &report.accepted).collect();
     report.notes.extend(unused.into_iter().chain(unused_rules.iter().map(unused_note)));
 }
@@ -70,7 +72,7 @@ fn causes(
     group(&lists, command != Command::Json).into_iter().map(with_cause).collect()
 }
 
-fn cause(found: &[(&str, &Finding)], command: Command, all: bool) -> Cause {
+pub(super) fn cause(found: &[(&str, &Finding)], command: Command, all: bool) -> Cause {
     let findings: Vec<_> = found.iter().map(|(_, finding)| *finding).collect();
     let (kind, harm) = findings
         .iter()
@@ -85,7 +87,7 @@ fn cause(found: &[(&str, &Finding)], command: Command, all: bool) -> Cause {
         kind: kind.to_owned(),
         harm,
         part: findings.first().map_or(Part::Body, |finding| finding.part),
-        summary: wording::summary(&findings),
+        summary: summary(&findings),
         total_places: Some(found.len()).filter(|&total| total > places.len()),
         places,
         rule: rule_to_paste(found, command),
@@ -93,6 +95,7 @@ fn cause(found: &[(&str, &Finding)], command: Command, all: bool) -> Cause {
         accepted_because: None,
         declared: findings.iter().filter_map(|finding| finding.declared).min(),
         contract: None,
+        reproducer: None,
     }
 }
 

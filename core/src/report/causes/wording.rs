@@ -8,7 +8,7 @@ const LONGEST_VALUE: usize = 60;
 const MOST_NAMES: usize = 3;
 
 /// `findings` is not empty.
-pub(super) fn summary(findings: &[&Finding]) -> String {
+pub fn summary(findings: &[&Finding]) -> String {
     let first = findings[0];
     let label = label(findings);
     let one_kind = findings.iter().all(|other| other.change == first.change);

@@ -168,6 +168,7 @@ fn cause(edit: &Edit<'_>, items: &[Item]) -> Cause {
     let first = edit.worst.sites[0].operation;
     let others = edit.sites.values().filter(|site| site.operation != first);
     Cause {
+        reproducer: None,
         fingerprint: edit.fingerprint.clone(),
         kind: edit.worst.verdict().0.to_owned(),
         harm: match edit.severity() {

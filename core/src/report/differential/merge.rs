@@ -16,12 +16,39 @@ pub(super) fn absorb(whole: &mut Findings, part: &Findings, rename: impl Fn(&str
     whole.causes.extend(part.causes.iter().map(renamed));
     whole.accepted.extend(part.accepted.iter().map(renamed));
     whole.unsettled.extend(part.unsettled.iter().map(renamed));
-    whole.items.extend(part.items.iter().map(|item| Item { name: rename(&item.name), ..item.clone() }));
+    let earlier: BTreeMap<_, _> = whole.items.iter().map(|item| item.name.clone()).zip(0..).collect();
+    for item in part.items.iter().map(|item| Item { name: rename(&item.name), ..item.clone() }) {
+        match earlier.get(&item.name) {
+            Some(at) => join(&mut whole.items[*at], item),
+            None => whole.items.push(item),
+        }
+    }
     for noise in &part.noise {
         let mut noise = noise.clone();
         noise.items.iter_mut().for_each(|item| *item = rename(item));
         whole.noise.push(noise);
     }
+}
+
+/// Adds an item, or joins it with the one of its name.
+pub(super) fn add_item(items: &mut Vec<Item>, item: Item) {
+    match items.iter_mut().find(|known| known.name == item.name) {
+        Some(known) => join(known, item),
+        None => items.push(item),
+    }
+}
+
+/// A change is the news, with what was not checked as its reason.
+fn join(known: &mut Item, other: Item) {
+    let verdicts = [known.verdict, other.verdict];
+    known.reason.take_if(|_| known.verdict == Verdict::Skipped);
+    known.verdict = if verdicts.contains(&Verdict::Changed) {
+        Verdict::Changed
+    } else {
+        known.verdict.max(other.verdict)
+    };
+    known.reason = known.reason.take().or(other.reason);
+    known.sides = known.sides.take().or(other.sides);
 }
 
 pub(super) fn unanswered(name: String, verdict: Verdict, reason: &str) -> Item {

@@ -3,20 +3,24 @@
 //! Its JSON has all the keys of codedecay's, with services and the shared findings beside them.
 
 mod contract;
+mod explored;
 mod merge;
 mod probe;
+mod require;
 mod service;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use contract::ContractResult;
+pub use explored::Explored;
 pub(crate) use probe::ProbeJson;
 pub use probe::{ProbeArtifacts, ProbeResult, ProbeSide, SideStatus};
+pub use require::Require;
 pub use service::ServiceResult;
 
 use crate::document::Json;
-use crate::report::{Command, Details, Findings, InputDigest, Note, NoteKind, Status, Verdict};
+use crate::report::{ChangedLines, Command, Details, Findings, InputDigest, Note, NoteKind, Status, Verdict};
 use crate::sides::Sides;
 use crate::words::counted;
 use crate::{Options, Report};
@@ -36,6 +40,8 @@ pub struct Differential {
     pub probes: Vec<ProbeResult>,
     pub services: Vec<ServiceResult>,
     pub contracts: Vec<ContractResult>,
+    pub changed_lines: Option<ChangedLines>,
+    pub require: Require,
 }
 
 /// The keys that only `differential`'s JSON has.
@@ -92,8 +98,13 @@ impl Differential {
         self.probes.iter().for_each(|probe| probe.add_to(&mut findings));
         self.contracts.iter().for_each(|contract| contract.add_to(&mut findings, self.contracts.len() > 1));
         findings.notes.extend(probe::failed_alike(&self.probes));
+        findings.changed_lines.clone_from(&self.changed_lines);
 
-        let summary = self.summary();
+        let of_routes: usize = self.services.iter().map(|service| service.failed_alike).sum();
+        let failed_alike = of_routes + self.probes.iter().filter(|probe| probe.has_failed_alike()).count();
+        let shortfalls = self.require.shortfalls(&findings, failed_alike);
+        let (summary, unmet) = (self.summary(shortfalls.len()), shortfalls.len());
+        findings.items.extend(shortfalls);
         let is_whole = !self.partial && summary.skipped + summary.failed == 0;
         let services = self.services.iter().filter_map(|service| service.report.as_ref());
         let observed: Vec<_> =
@@ -107,17 +118,19 @@ impl Differential {
             }
             status => status.verdict(),
         };
-        findings.headline = self.headline() + &findings.caveats();
+        findings.headline = self.headline(unmet) + &findings.caveats();
         let exit_code = u8::from(summary.status > Status::Passed);
         let details = Details::Differential(Box::new(self.details(summary, options.all)));
         Report::new(findings, details, exit_code, options.all)
     }
 
-    fn summary(&self) -> Summary {
+    /// `unmet` counts the requirements that the run fell short of.
+    fn summary(&self, unmet: usize) -> Summary {
         let services = self.services.iter().map(ServiceResult::status);
         let probes = self.probes.iter().map(ProbeResult::status);
-        let all: Vec<_> =
+        let mut all: Vec<_> =
             services.chain(probes).chain(self.contracts.iter().map(ContractResult::status)).collect();
+        all.extend(vec![Status::Failed; unmet]);
         Summary {
             status: all.iter().copied().max().unwrap_or(Status::Skipped),
             total: all.len(),
@@ -131,10 +144,13 @@ impl Differential {
     }
 
     /// `12 routes: 3 changed, 9 same; 2 probes: 2 same; 1 contract: 1 breaking`.
-    fn headline(&self) -> String {
+    fn headline(&self, unmet: usize) -> String {
         let probes = self.probes.iter().map(ProbeResult::status).collect();
         let contracts = self.contracts.iter().map(ContractResult::status).collect();
         let routes = self.services.iter().flat_map(ServiceResult::route_statuses).collect();
+        let operations = self.services.iter().flat_map(ServiceResult::operation_statuses).collect();
+        let requests =
+            self.services.iter().filter_map(|it| Some(it.explored.as_ref()?.effort.requests)).sum();
         let broken =
             self.services.iter().filter(|service| service.error.is_some()).map(|_| Status::Failed).collect();
         let has_edits = self.contracts.iter().any(ContractResult::has_compatible_changes);
@@ -161,8 +177,12 @@ impl Differential {
         let parts = [
             part("service", broken, "changed", "same"),
             part("route", routes, "changed", "same"),
+            part("operation", operations, "changed", "same")
+                .map(|it| format!("{it}, in {}", counted(requests, "explored request"))),
             part("probe", probes, "changed", "same"),
             part("contract", contracts, "breaking", contract_passed),
+            self.changed_lines.as_ref().map(ChangedLines::summary),
+            (unmet > 0).then(|| format!("{} not met", counted(unmet, "requirement"))),
         ];
         let parts: Vec<_> = parts.into_iter().flatten().collect();
         if parts.is_empty() { "Nothing was compared".to_owned() } else { parts.join("; ") }

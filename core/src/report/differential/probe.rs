@@ -123,6 +123,11 @@ pub(crate) struct ProbeJson {
 }
 
 impl ProbeResult {
+    pub(super) fn has_failed_alike(&self) -> bool {
+        self.sides.all(|side| side.status == SideStatus::Failed)
+            && self.report.as_ref().is_some_and(|report| report.verdict() == Verdict::Same)
+    }
+
     pub(super) fn status(&self) -> Status {
         match &self.report {
             Some(report) => Status::of(report),
@@ -223,14 +228,10 @@ fn describe(stream: &str, cause: &Cause, place: &Place) -> String {
 
 /// A broken probe is "the same" on both sides, and checks nothing.
 pub(super) fn failed_alike(probes: &[ProbeResult]) -> Option<Note> {
-    let is_alike = |probe: &&ProbeResult| {
-        probe.sides.all(|side| side.status == SideStatus::Failed)
-            && probe.report.as_ref().is_some_and(|report| report.verdict() == Verdict::Same)
-    };
     let named = |probe: &ProbeResult| {
         format!("{} (exit code {})", probe.name, probe.sides.head.exit_code.unwrap_or_default())
     };
-    let alike: Vec<_> = probes.iter().filter(is_alike).map(named).collect();
+    let alike: Vec<_> = probes.iter().filter(|probe| probe.has_failed_alike()).map(named).collect();
     let text = format!("{} failed alike on both sides: {}", counted(alike.len(), "probe"), alike.join(", "));
     (!alike.is_empty()).then_some(Note { kind: NoteKind::FailedAlike, text })
 }

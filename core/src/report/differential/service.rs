@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::explored::{Effort, Explored};
 use super::{Status, merge};
 use crate::Report;
 use crate::document::Json;
@@ -22,6 +23,9 @@ pub struct ServiceResult {
     pub starts: Sides<usize>,
     /// The comparison of its snapshots, if both were taken.
     pub report: Option<Report>,
+    /// How many of its routes failed in the same way on both sides.
+    pub failed_alike: usize,
+    pub explored: Option<Explored>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -41,16 +45,36 @@ pub(crate) struct ServiceJson {
     pub noise: Vec<Noise>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub coverage: Option<Coverage>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub explored: Option<Effort>,
     pub rerun_command: String,
     pub artifacts_directory: String,
 }
 
 impl ServiceResult {
     pub(super) fn status(&self) -> Status {
-        match &self.report {
-            Some(report) if self.error.is_none() => Status::of(report),
+        let verdicts = Vec::from_iter(self.parts().map(|findings| findings.verdict));
+        match verdicts.iter().max() {
+            Some(_) if self.error.is_none() && verdicts.contains(&Verdict::Changed) => Status::Changed,
+            Some(worst) if self.error.is_none() => Status::from(*worst),
             _ => Status::Failed,
         }
+    }
+
+    /// The findings of its routes, and of exploring.
+    fn parts(&self) -> impl DoubleEndedIterator<Item = &Findings> {
+        self.report
+            .iter()
+            .map(|report| &report.findings)
+            .chain(self.explored.iter().map(|explored| &explored.findings))
+    }
+
+    fn coverage(&self) -> Option<&Coverage> {
+        self.parts().next_back()?.coverage.as_ref()
+    }
+
+    pub(super) fn operation_statuses(&self) -> impl Iterator<Item = Status> {
+        self.explored.iter().flat_map(|explored| &explored.findings.items).map(|item| item.verdict.into())
     }
 
     pub(super) fn route_statuses(&self) -> impl Iterator<Item = Status> {
@@ -66,27 +90,27 @@ impl ServiceResult {
                 error,
             ));
         }
-        let Some(Report { findings, .. }) = &self.report else { return };
-        merge::absorb(whole, findings, own);
-        whole.notes.extend(findings.notes.iter().map(|note| match note.kind {
-            NoteKind::UnusedRule => note.clone(),
-            kind => Note { kind, text: own(&note.text) },
-        }));
-        if let Some(coverage) = &findings.coverage {
+        for findings in self.parts() {
+            merge::absorb(whole, findings, own);
+            whole.notes.extend(findings.notes.iter().map(|note| match note.kind {
+                NoteKind::UnusedRule => note.clone(),
+                kind => Note { kind, text: own(&note.text) },
+            }));
+        }
+        if let Some(coverage) = self.coverage() {
             let sum = whole.coverage.get_or_insert(Coverage { operations: 0, missed: Vec::new() });
             sum.operations += coverage.operations;
             sum.missed.extend(
                 coverage
                     .missed
                     .iter()
-                    .map(|missed| MissedOperation { operation: own(&missed.operation), ..*missed }),
+                    .map(|missed| MissedOperation { operation: own(&missed.operation), ..missed.clone() }),
             );
             sum.missed.sort_by_key(|missed| !missed.changed);
         }
     }
 
     pub(super) fn json(&self) -> ServiceJson {
-        let findings = self.report.as_ref().map(|report| &report.findings);
         let result = |report: &Report| match &report.details {
             Details::Compare(compared) => Some(compared.result.clone()),
             _ => None,
@@ -97,9 +121,10 @@ impl ServiceResult {
             error: self.error.clone(),
             result: self.report.as_ref().and_then(result),
             starts: Some(self.starts),
-            causes: findings.map_or_else(Vec::new, |findings| findings.causes.clone()),
-            noise: findings.map_or_else(Vec::new, |findings| findings.noise.clone()),
-            coverage: findings.and_then(|findings| findings.coverage.clone()),
+            causes: self.parts().flat_map(|findings| findings.causes.clone()).collect(),
+            noise: self.parts().flat_map(|findings| findings.noise.clone()).collect(),
+            coverage: self.coverage().cloned(),
+            explored: self.explored.as_ref().map(|explored| explored.effort.clone()),
             rerun_command: self.rerun_command.clone(),
             artifacts_directory: self.artifacts.clone(),
         }

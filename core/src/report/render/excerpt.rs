@@ -4,6 +4,9 @@ use crate::document::Json;
 use crate::report::{Cause, Place};
 use crate::words::{counted, printable, shortened};
 
+/// A step that is cut cannot be run, so only a huge value is.
+const LONGEST_STEP: usize = 4000;
+
 /// How much of a long list or a long value a format shows. `--all` lifts every cap.
 #[derive(Clone, Copy)]
 pub(super) struct Caps {
@@ -67,6 +70,18 @@ impl Cause {
         let hidden = self.place_count().saturating_sub(shown.len());
         lines.extend((hidden > 0).then(|| format!("… and {}", counted(hidden, "more place"))));
         lines
+    }
+
+    /// The commands that show it.
+    pub(super) fn curl_lines(&self, caps: Caps) -> Vec<String> {
+        let lines = self.reproducer.iter().flat_map(|steps| &steps.curl);
+        lines.map(|line| caps.line(line, LONGEST_STEP)).collect()
+    }
+
+    /// The same as entries of a YAML list.
+    pub(super) fn route_lines(&self, caps: Caps) -> Vec<String> {
+        let routes = self.reproducer.iter().flat_map(|steps| &steps.routes);
+        routes.map(|route| caps.line(&format!("- {}", route.as_str()), LONGEST_STEP)).collect()
     }
 
     /// Where the contract says it, and the value that proves it.

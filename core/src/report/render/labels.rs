@@ -1,11 +1,13 @@
 //! The words that every format uses for verdicts, harms, parts and evidence.
 
 use crate::report::{
-    Cause, Command, Evidence, Findings, Harm, Item, Location, NoteKind, Part, Role, Starts, Verdict,
+    Cause, Command, Coverage, Evidence, Findings, Harm, Item, Location, NoteKind, Part, Role, Starts, Verdict,
 };
 use crate::words::counted;
 
 pub(super) const UNSETTLED: &str = "the samples do not decide these, and they do not fail the run";
+
+pub(super) const REPRODUCE: &str = "To reproduce it from a fresh start";
 
 impl Findings {
     /// The verdict as an answer to "is it safe?".
@@ -115,6 +117,7 @@ impl Cause {
     /// The one item that shows it, unless the summary names that, or a count such as `18 routes`.
     pub(super) fn reach(&self, command: Command) -> String {
         let noun = match self.part {
+            _ if self.reproducer.is_some() => "operation",
             Part::Contract => "operation",
             Part::Stdout | Part::Stderr => "probe",
             Part::Status | Part::Route => command.noun(),
@@ -133,6 +136,14 @@ impl Cause {
 
     pub(super) fn declaration(&self) -> Option<&'static str> {
         self.declared.map(|declared| if declared { "declared in the contract" } else { "undeclared" })
+    }
+}
+
+impl Coverage {
+    /// `the requests reached 16 of 18 operations`.
+    pub(super) fn summary(&self) -> String {
+        let reached = self.operations.saturating_sub(self.missed.len());
+        format!("the requests reached {reached} of {}", counted(self.operations, "operation"))
     }
 }
 

@@ -1,4 +1,4 @@
-//! SARIF 2.1.0: one result for each cause, and one for each item that was not checked.
+//! SARIF 2.1.0: one result for each cause, for each item that was not checked, and for changed lines that never ran.
 
 use std::collections::BTreeMap;
 
@@ -8,10 +8,11 @@ use serde_json::{Value, json};
 use super::excerpt::{Caps, printable_lines};
 use crate::Report;
 use crate::input::sha256_hex;
-use crate::report::{Cause, Details, Findings, Harm, InputDigest, Item, NoteKind, Role, Verdict};
+use crate::report::{Cause, Details, Findings, Harm, InputDigest, Item, LineRange, NoteKind, Role, Verdict};
 use crate::words::{counted, printable};
 
 const NOT_CHECKED: &str = "not-checked";
+const NEVER_RAN: &str = "never-ran";
 /// Code scanning shows this many, and refuses a log with five times as many.
 const MOST_RESULTS: usize = 5000;
 const ESCAPED_IN_PATHS: &AsciiSet =
@@ -31,10 +32,13 @@ pub(super) fn render(report: &Report) -> String {
     let unchecked = findings.unchecked();
     let mut rules: BTreeMap<_, _> = causes().map(|cause| (cause.kind.as_str(), rule(&cause.kind))).collect();
     rules.extend(unchecked.first().map(|_| (NOT_CHECKED, rule(NOT_CHECKED))));
+    let missed = findings.changed_lines.as_ref().map_or(&[][..], |lines| &lines.missed);
+    rules.extend(missed.first().map(|_| (NEVER_RAN, rule(NEVER_RAN))));
     let results =
         unchecked.iter().map(|item| log.unchecked(item)).chain(causes().map(|cause| log.result(cause)));
-    let results: Vec<_> = results.take(log.caps.most(MOST_RESULTS)).collect();
-    let left_out = unchecked.len() + causes().count() - results.len();
+    let results: Vec<_> =
+        results.chain(missed.iter().map(never_ran)).take(log.caps.most(MOST_RESULTS)).collect();
+    let left_out = unchecked.len() + causes().count() + missed.len() - results.len();
     let sarif = json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -73,7 +77,7 @@ impl Log<'_> {
         let pieces: Vec<_> = pieces.into_iter().filter(|piece| !piece.is_empty()).collect();
         let mut lines = vec![self.caps.line(&pieces.join(" · "), 1000)];
         lines.extend(cause.contract_lines(self.caps));
-        lines.extend(cause.excerpt(self.caps, 3));
+        lines.extend(cause.excerpt(self.caps, 3).into_iter().chain(cause.curl_lines(self.caps)));
         let spot = cause.contract.as_ref().map(|contract| (&*contract.location.file, contract.location.line));
         let mut result = json!({
             "ruleId": printable(&cause.kind),
@@ -120,6 +124,18 @@ impl Log<'_> {
     }
 }
 
+fn never_ran(LineRange { file, first, last }: &LineRange) -> Value {
+    let region = json!({"startLine": first.max(&1), "endLine": last.max(first).max(&1)});
+    json!({
+        "ruleId": NEVER_RAN,
+        "level": "warning",
+        "message": message("No request ran this changed code."),
+        "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri(file)}, "region": region}}],
+        "partialFingerprints": fingerprints(&sha256_hex(format!("{file}:{first}").as_bytes())[..12]),
+        "suppressions": [],
+    })
+}
+
 /// GitHub tells alerts apart by its own key alone, and would merge those that point at one line.
 fn fingerprints(fingerprint: &str) -> Value {
     json!({"samediff/v1": printable(fingerprint), "primaryLocationLineHash": printable(fingerprint)})
@@ -131,6 +147,7 @@ fn rule(kind: &str) -> Value {
         first.make_ascii_uppercase();
     }
     let help = match kind {
+        NEVER_RAN => "The verdict says nothing about these lines. Add a route that reaches them.",
         NOT_CHECKED => "This could not be compared, so nothing is known about it. The message says why.",
         _ => {
             "A caller can see this change. If it is intended, add an `accept` rule with the result's fingerprint."

@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashSet;
 
-use super::labels::UNSETTLED;
+use super::excerpt::Caps;
+use super::labels::{REPRODUCE, UNSETTLED};
 use crate::Report;
 use crate::document::Json;
 use crate::report::rule_notes::accept_rule;
@@ -39,6 +40,7 @@ pub(super) fn render(report: &Report, colour: bool) -> String {
     page.unsettled();
     page.accepted();
     page.coverage();
+    page.changed_lines();
     page.noise();
     if let Some(command) = &findings.rerun_command {
         page.heading(DIM, &format!("Run again: {command}"));
@@ -139,7 +141,7 @@ impl<'r> Page<'r> {
         };
         let part = if cause.contract.is_some() { verdict } else { cause.part.label() }.to_owned();
         let noun = match self.findings.command {
-            _ if cause.contract.is_some() => "operation",
+            _ if cause.contract.is_some() || cause.reproducer.is_some() => "operation",
             Command::Compare => "route",
             _ => "item",
         };
@@ -183,6 +185,14 @@ impl<'r> Page<'r> {
         self.list(entries, total, if everywhere { 2 } else { MOST_LINES }, |page, (place, more)| {
             page.place(cause, place, more)
         });
+        let caps = Caps { all: self.all };
+        for (title, lines) in [(REPRODUCE, cause.curl_lines(caps)), ("Or as routes", cause.route_lines(caps))]
+        {
+            if !lines.is_empty() {
+                self.line(DIM, 2, &format!("{title}:"));
+                lines.iter().for_each(|line| self.line("", 4, line));
+            }
+        }
         if let Some(rule) = cause.rule.as_ref().filter(|_| self.all) {
             self.line(DIM, 2, &format!("if it is noise: {rule}"));
         }
@@ -269,19 +279,20 @@ impl<'r> Page<'r> {
 
     fn coverage(&mut self) {
         let Some(coverage) = &self.findings.coverage else { return };
-        let reached = coverage.operations.saturating_sub(coverage.missed.len());
-        self.heading(
-            BOLD,
-            &format!(
-                "Coverage: the routes reached {reached} of {}",
-                counted(coverage.operations, "operation")
-            ),
-        );
+        self.heading(BOLD, &format!("Coverage: {}", coverage.summary()));
         self.list(coverage.missed.iter().collect(), coverage.missed.len(), MOST_LINES, |page, missed| {
             let (style, note) =
                 if missed.changed { (YELLOW, ", and its contract changed") } else { ("", "") };
-            page.line(style, 2, &format!("{}: not reached{note}", missed.operation));
+            let why = missed.why.as_ref().map(|why| format!(" ({why})")).unwrap_or_default();
+            page.line(style, 2, &format!("{}: not reached{why}{note}", missed.operation));
         });
+    }
+
+    fn changed_lines(&mut self) {
+        let Some(lines) = &self.findings.changed_lines else { return };
+        self.heading(BOLD, &format!("Changed lines: {}", lines.summary()));
+        let gaps = lines.gaps();
+        self.list(gaps.iter().collect(), gaps.len(), MOST_ITEMS, |page, gap| page.line(YELLOW, 2, gap));
     }
 
     fn noise(&mut self) {

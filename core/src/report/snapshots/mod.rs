@@ -2,7 +2,7 @@
 
 mod notes;
 mod result;
-mod transcript;
+pub(super) mod transcript;
 
 use rustc_hash::FxHashMap;
 
@@ -95,6 +95,11 @@ pub fn compare_starts<'s>(
         report(&captures, &FxHashMap::default(), conformance, options)
     };
     with_conformance(contracts, options, report).unwrap_or_else(|_| report(None))
+}
+
+/// The status of each route that failed in the same way on both sides.
+pub fn failed_alike<'s>(snapshots: Sides<&'s Snapshot<'s>>) -> Vec<u16> {
+    notes::shared_failures(&Captures::new(snapshots, &[]).routes())
 }
 
 fn report(

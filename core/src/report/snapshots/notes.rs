@@ -81,14 +81,18 @@ pub(super) fn notes(firsts: Sides<&Capture<'_>>, routes: &[Route<'_>]) -> Vec<No
     notes
 }
 
-/// An expired token makes every route the same 401, which proves nothing about what lies behind it.
-fn failed_alike(routes: &[Route<'_>]) -> Option<String> {
+pub(super) fn shared_failures(routes: &[Route<'_>]) -> Vec<u16> {
     let failure = |route: &Route<'_>| {
         let Sides { base: old, head: new } = route.entries()?;
         new.status
             .filter(|&status| status >= 400 && old.status == new.status && !new.expect.contains(&status))
     };
-    let mut statuses: Vec<_> = routes.iter().filter_map(failure).collect();
+    routes.iter().filter_map(failure).collect()
+}
+
+/// An expired token makes every route the same 401, which proves nothing about what lies behind it.
+fn failed_alike(routes: &[Route<'_>]) -> Option<String> {
+    let mut statuses = shared_failures(routes);
     statuses.sort_unstable();
     let counts: Vec<_> =
         statuses.chunk_by(u16::eq).map(|same| format!("{} × {}", same.len(), same[0])).collect();

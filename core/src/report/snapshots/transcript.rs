@@ -7,7 +7,7 @@ use crate::observation::snapshot::{Body, Reply};
 use crate::sides::Sides;
 
 /// `None` unless both are small enough.
-pub(super) fn of_both(replies: Sides<Reply<'_>>) -> Option<Sides<String>> {
+pub fn of_both(replies: Sides<Reply<'_>>) -> Option<Sides<String>> {
     let with_headers = replies.all(|reply| reply.has_headers());
     replies.map(|reply| transcript(reply, with_headers)).both()
 }

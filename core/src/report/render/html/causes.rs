@@ -5,6 +5,7 @@ use maud::{Markup, html};
 use super::marks::{column_heads, mark, marked_words, pair};
 use super::{Page, more, slug, text};
 use crate::report::render::excerpt::printable_lines;
+use crate::report::render::labels::REPRODUCE;
 use crate::report::rule_notes::accept_rule;
 use crate::report::{Cause, Command, Harm, Images, Place};
 use crate::sides::Sides;
@@ -82,6 +83,7 @@ impl Page<'_> {
                     div.body {
                         @if let Some(reason) = accepted { p { b { "Accepted: " } (text(reason)) } }
                         (self.places(cause, index < CAUSES_IN_FULL))
+                        (self.steps(cause))
                         (self.facts(cause))
                     }
                 }
@@ -171,6 +173,19 @@ impl Page<'_> {
                     summary.fold { (counted(place.folded.len(), "difference")) " that came with it" }
                     ul.spots { @for line in folded { li { (self.caps.line(line, 300)) } } }
                     (more(unlisted, "difference"))
+                }
+            }
+        }
+    }
+
+    fn steps(&self, cause: &Cause) -> Markup {
+        let forms =
+            [(REPRODUCE, cause.curl_lines(self.caps)), ("Or as routes", cause.route_lines(self.caps))];
+        html! {
+            @for (title, lines) in forms.iter().filter(|(_, lines)| !lines.is_empty()) {
+                div.steps {
+                    p { (title) " " button type="button" data-copy=(lines.join("\n")) { "Copy" } }
+                    pre { (lines.join("\n")) }
                 }
             }
         }

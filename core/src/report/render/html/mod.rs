@@ -75,7 +75,7 @@ impl Page<'_> {
                 (self.causes("causes", "Causes, worst first", &self.findings.causes))
                 (self.unsettled())
                 (self.causes("accepted", "Accepted by a rule", &self.findings.accepted))
-                (self.whole_items()) (self.noise()) (self.coverage()) (self.roll()) (self.inputs())
+                (self.whole_items()) (self.noise()) (self.coverage()) (self.changed_lines()) (self.roll()) (self.inputs())
                 p.keys {
                     kbd { "/" } " search " kbd { "j" } kbd { "k" } " next and previous "
                     kbd { "Enter" } " open " kbd { "x" } " tick"

@@ -136,23 +136,34 @@ impl Page<'_> {
         html! {
             section #coverage {
                 h2 { "Coverage" }
-                p.lede {
-                    "The routes exercised " (coverage.operations.saturating_sub(coverage.missed.len()))
-                    " of the contract's " (counted(coverage.operations, "operation")) "."
-                }
+                p.lede { "In all, " (coverage.summary()) "." }
                 @if !shown.is_empty() {
                     div.list {
                         details.group open[changed > 0 && shown.len() <= 20] {
                             summary { (coverage.missed.len()) " not exercised, " (changed) " of them changed" }
                             ul.names {
                                 @for missed in shown {
-                                    li.entry { (text(&missed.operation)) @if missed.changed { " " span.tag.alarm { "changed" } } }
+                                    li.entry { (text(&missed.operation)) @if missed.changed { " " span.tag.alarm { "changed" } } @if let Some(why) = &missed.why { small { (sentence(why)) } } }
                                 }
                             }
                             (more(hidden, "operation"))
                         }
                     }
                 }
+            }
+        }
+    }
+
+    pub(super) fn changed_lines(&self) -> Markup {
+        let Some(lines) = &self.findings.changed_lines else { return Markup::default() };
+        let gaps = lines.gaps();
+        let (shown, hidden) = self.caps.first(&gaps, ROWS);
+        html! {
+            section #changed-lines {
+                h2 { "Changed lines" }
+                p.lede { "On head: " (lines.summary()) "." }
+                @if !shown.is_empty() { div.list { @for gap in shown { div.entry.row { code { (text(gap)) } } } } }
+                (more(hidden, "place"))
             }
         }
     }

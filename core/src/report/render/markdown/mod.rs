@@ -6,7 +6,7 @@ mod escape;
 use escape::{block, code, folded, sentence, words};
 
 use super::excerpt::Caps;
-use super::labels::UNSETTLED;
+use super::labels::{REPRODUCE, UNSETTLED};
 use crate::Report;
 use crate::report::rule_notes::accept_rule;
 use crate::report::{Cause, Details, Findings, Item, Noise, Note, Verdict};
@@ -42,6 +42,7 @@ pub(super) fn render(report: &Report) -> String {
         comment.accepted(),
         comment.noise(),
         comment.coverage(),
+        comment.changed_lines(),
         comment.evidence(),
     ];
     let used: usize = opening.iter().chain(&closing).map(String::len).sum();
@@ -132,6 +133,10 @@ impl Comment<'_> {
     fn cause_detail(&self, cause: &Cause) -> String {
         let lines = [cause.excerpt(self.caps, 6), cause.contract_lines(self.caps)].concat();
         let mut content = block("diff", &lines);
+        if cause.reproducer.is_some() {
+            content += &format!("\n{REPRODUCE}:\n\n{}", block("sh", &cause.curl_lines(self.caps)));
+            content += &format!("\nOr as routes:\n\n{}", block("yaml", &cause.route_lines(self.caps)));
+        }
         content += &format!("\nTo accept it: {}\n", code(&accept_rule(&cause.fingerprint)));
         if let Some(rule) = &cause.rule {
             content += &format!("\nTo treat it as noise: {}\n", code(rule));
@@ -178,18 +183,27 @@ impl Comment<'_> {
         let skipped =
             self.fold(&format!("{} skipped", skipped.len()), &skipped, 1500, |item| self.item(item));
         let Some(coverage) = &self.findings.coverage else { return skipped };
-        let reached = coverage.operations.saturating_sub(coverage.missed.len());
         let missed = self.fold(
             &format!("{} not exercised", coverage.missed.len()),
             &coverage.missed,
             2000,
             |missed| {
                 let remark = if missed.changed { " **changed**" } else { "" };
-                format!("- {}{remark}\n", code(&self.caps.line(&missed.operation, 200)))
+                let why = missed
+                    .why
+                    .as_ref()
+                    .map(|why| format!(": {}", sentence(&self.caps.line(why, 200))))
+                    .unwrap_or_default();
+                format!("- {}{remark}{why}\n", code(&self.caps.line(&missed.operation, 200)))
             },
         );
-        let operations = counted(coverage.operations, "operation");
-        format!("{skipped}**Coverage:** the routes exercised {reached} of {operations}.\n\n{missed}")
+        format!("{skipped}**Coverage:** {}.\n\n{missed}", coverage.summary())
+    }
+
+    fn changed_lines(&self) -> String {
+        let Some(lines) = &self.findings.changed_lines else { return String::new() };
+        let gaps = self.list(&lines.gaps(), 3000, |gap| format!("- {}\n", code(&self.caps.line(gap, 300))));
+        format!("**Changed lines:** {}.\n\n{gaps}", lines.summary())
     }
 
     fn evidence(&self) -> String {

@@ -1,5 +1,7 @@
 //! A service: its starts on each side, and its result.
 
+mod follow_up;
+
 use std::num::NonZeroU32;
 
 use anyhow::Result;
@@ -7,13 +9,16 @@ use indicatif::ProgressBar;
 use samediff_core::Spec;
 use samediff_core::document::Document;
 use samediff_core::evidence::without_own_port;
+use samediff_core::experiment::explore::Exploration;
 use samediff_core::experiment::{MANY_SAMPLES, Question, Round};
+use samediff_core::observation::lines::Lines;
 use samediff_core::observation::snapshot::Snapshot;
-use samediff_core::report::compare_starts;
-use samediff_core::report::differential::{ContractResult, ServiceResult};
+use samediff_core::report::differential::{ContractResult, Explored, ServiceResult};
+use samediff_core::report::{compare_starts, failed_alike};
 use samediff_core::sides::{Side, Sides};
 
-use super::rounds::{Check, Fault};
+use super::coverage::Meter;
+use super::rounds::{Check, Fault, Stages};
 use super::secrets::masked_log;
 use super::server::Server;
 use super::stage::{Stage, with_end_of_log};
@@ -38,6 +43,8 @@ pub struct ServiceCheck<'r> {
     starts: Sides<usize>,
     /// Why a first start failed.
     errors: Vec<String>,
+    meter: Option<Meter<'r>>,
+    exploration: Option<Exploration>,
 }
 
 impl<'r> ServiceCheck<'r> {
@@ -47,11 +54,13 @@ impl<'r> ServiceCheck<'r> {
             run,
             service,
             id,
-            routes: service.capture_config().cloned(),
+            routes: configured_routes(run, service),
             contract: Sides::default(),
             snapshots: Sides::default(),
             starts: Sides::default(),
             errors: Vec::new(),
+            meter: service.coverage.as_ref().map(|coverage| Meter::new(run, coverage)),
+            exploration: None,
         };
         let ids = artifacts::ids("service", services.iter().map(|service| service.name.as_str()));
         services.iter().zip(ids).map(check).collect()
@@ -68,13 +77,26 @@ impl<'r> ServiceCheck<'r> {
         Some(contracts::compare(self.run, format!("{}:{route}", self.service.name), sides))
     }
 
+    /// The lines of head that ran.
+    pub fn lines(&self) -> Option<&Lines> {
+        self.meter.as_ref()?.lines.as_ref().ok()
+    }
+
     pub fn into_result(mut self) -> Result<ServiceResult> {
         let specs = self.specs();
         let report = (self.snapshots.as_ref().map(Option::as_ref).both())
             .map(|snapshots| compare_starts(snapshots, specs.as_ref().map(Sides::as_ref), self.run.options));
+        let snapshots = self.snapshots.as_ref().map(Option::as_ref).both();
+        let failures = snapshots.map(failed_alike).unwrap_or_default();
+        let explored = self.exploration.as_ref().zip(snapshots).map(|(exploration, snapshots)| {
+            Explored::new(exploration, &snapshots.head.rules, report.as_ref(), self.run.options)
+        });
+        self.errors.extend(self.fault_of_generated_routes(&failures));
 
         for side in Sides::BOTH {
-            let Some(mut snapshot) = self.snapshots[side].take() else { continue };
+            let Some(mut snapshot) = self.snapshots[side].take().filter(|it| !it.routes.is_empty()) else {
+                continue;
+            };
             // With the run's rules, `compare` and the viewer reach the run's verdict from these files alone.
             snapshot.rules = self.run.options.rules_with(&snapshot.rules);
             self.artifact(&format!("{}.snapshot.json", side.name()), capture::to_file(&mut snapshot))?;
@@ -91,7 +113,22 @@ impl<'r> ServiceCheck<'r> {
             error,
             starts: self.starts,
             report,
+            failed_alike: failures.len(),
+            explored,
         })
+    }
+
+    /// A refusal at the door is the same whatever lies behind it.
+    fn fault_of_generated_routes(&self, failures: &[u16]) -> Option<String> {
+        let routes = self.routes.as_ref().filter(|_| self.service.routes.is_none())?;
+        let asked = routes.routes.iter().filter(|route| !route.is_skipped()).count();
+        let refused = failures.iter().filter(|status| **status == 401).count();
+        let fix = match routes.users.first() {
+            Some(user) => format!("check the `headers` or the `login` of `{}`", user.name),
+            None => "give the service `users` with the headers or the login that it wants".to_owned(),
+        };
+        (2 * refused > asked)
+            .then(|| format!("{refused} of the {asked} routes made from its contract got 401; {fix}"))
     }
 
     fn specs(&self) -> Option<Sides<Spec<'_>>> {
@@ -120,6 +157,8 @@ impl<'r> ServiceCheck<'r> {
         log: &mut Vec<u8>,
     ) -> (Option<Capture>, Result<(), Fault>) {
         let config = &self.run.project.config;
+        let is_measured = stage.side == Side::Head && round.is_none();
+        self.meter.iter().filter(|_| is_measured).for_each(|meter| meter.clear(stage));
         let server = match Server::start(self.service, &self.id, stage, config.timeout(None), log) {
             Ok(server) => server,
             Err(fault) => return (None, Err(fault)),
@@ -140,27 +179,32 @@ impl<'r> ServiceCheck<'r> {
             }
             Err(fault) => (None, Err(fault)),
         };
-        log.extend(server.stop());
+        log.extend(match self.meter.as_mut().filter(|_| is_measured) {
+            Some(meter) => meter.stop(server, stage),
+            None => server.stop(),
+        });
         visited
     }
 
     fn capture(&mut self, url: &str, round: Option<&Round>) -> Result<Capture> {
         let mut routes = match &self.routes {
             Some(routes) => routes.clone(),
-            None => self.routes.insert(contracts::routes(self.contract.base.as_ref())?).clone(),
+            None => {
+                let mut generated = self.service.with_users(contracts::routes(self.contract.base.as_ref())?);
+                if let Some(user) = generated.users.first() {
+                    generated.routes.iter_mut().for_each(|route| route.user = Some(user.name.clone()));
+                }
+                self.routes.insert(generated).clone()
+            }
         };
         if let Some(round) = round {
             self.narrow(&mut routes, round);
         }
-        let settings = Settings {
-            key: self.run.key.clone(),
-            samples: SAMPLES,
-            jobs: 1,
-            progress: ProgressBar::hidden(),
-        };
-        let mut capture = capture::capture(&routes, url, self.run.secrets.clone(), &settings)?;
-        capture.snapshot.prepared_at = Some(self.run.prepared_at);
-        Ok(capture)
+        capture::capture(&routes, url, self.run.secrets.clone(), &self.settings(SAMPLES))
+    }
+
+    fn settings(&self, samples: u32) -> Settings {
+        Settings { key: self.run.key.clone(), samples, jobs: 1, progress: ProgressBar::hidden() }
     }
 
     /// Leaves of the routes what a round asks for.
@@ -183,7 +227,9 @@ impl<'r> ServiceCheck<'r> {
     /// Every start is asked for it, so that all are in one state when their routes begin. The first one counts.
     fn fetch_contract(&mut self, url: &str, port: u16, side: Side) {
         let Some(route) = self.contract_route() else { return };
-        let headers = self.routes.as_ref().map(|routes| routes.headers.clone()).unwrap_or_default();
+        let routes = self.service.with_users(self.routes.clone().unwrap_or_default());
+        let user = routes.users.first().filter(|_| routes.headers.is_empty());
+        let headers = routes.headers_as(user.map(|user| user.name.as_str()));
         let reply = transport::get(url, route, &headers, self.run.project.config.timeout(None));
         if self.contract[side].is_none() {
             let saved =
@@ -207,8 +253,7 @@ impl<'r> ServiceCheck<'r> {
     }
 
     fn keep(&mut self, stage: &Stage<'_>, snapshot: Snapshot<'static>) {
-        let fresh_setups = Some(stage.fresh_setups).filter(|count| *count > 0);
-        let snapshot = Snapshot { folders: stage.folders(), fresh_setups, ..snapshot };
+        let snapshot = stage.place(snapshot);
         let (commit, most_starts) =
             (Some(self.run.refs.commits()[stage.side].to_owned()), Some(self.most_starts()));
         match &mut self.snapshots[stage.side] {
@@ -267,4 +312,19 @@ impl Check for ServiceCheck<'_> {
     }
 
     fn rehearse(&self, _: &Stage<'_>) {}
+
+    fn follow_up(&mut self, stages: &mut Stages<'_, '_>) -> Result<()> {
+        self.explore_and_measure(stages)
+    }
+}
+
+/// `None` if they are to be made from the contract.
+fn configured_routes(run: &Run<'_>, service: &Service) -> Option<CaptureConfig> {
+    let routes = service
+        .capture_config()
+        .cloned()
+        .or_else(|| service.explore.as_ref().map(|_| CaptureConfig::default()));
+    let mut routes = service.with_users(routes?);
+    routes.anchor(&run.project.folder);
+    Some(routes)
 }

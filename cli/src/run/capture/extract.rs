@@ -1,0 +1,56 @@
+//! The variables that a route takes from its reply.
+
+use samediff_core::document::{Document, Json, Kind};
+use samediff_core::plan::explore::last_segment;
+
+use super::ask::{Observed, Outcome};
+use crate::config::routes::Extraction;
+use crate::transport::body::{Decoded, decode};
+use crate::transport::client::Reply;
+use crate::transport::variables::Variables;
+
+pub fn extracted(observed: &Observed<'_>) -> Variables {
+    let route = &observed.route;
+    if route.extract.is_empty() {
+        return Variables::new();
+    }
+    let reply = match &observed.outcome {
+        Outcome::Skipped => Err("is skipped".to_owned()),
+        Outcome::Unsent(_) => Err("could not be sent".to_owned()),
+        Outcome::Asked(asked) => {
+            let mut replies = asked.samples.iter().filter_map(|sample| sample.reply.as_ref().ok());
+            let first = replies.next();
+            // A page that hands out a new token each time honours only the latest.
+            let latest = replies
+                .rfind(|later| route.is_read() && first.is_some_and(|first| first.status == later.status));
+            latest.or(first).ok_or_else(|| "got no reply".to_owned())
+        }
+    };
+    let body = reply.as_ref().ok().and_then(|reply| match decode(&reply.body, &reply.content_type()) {
+        Decoded::Json(document) => Some(document),
+        Decoded::Text(text) => Document::from_json(text).ok(),
+        Decoded::Binary => None,
+    });
+    let value = |extraction: &Extraction| {
+        let reply = reply.clone()?;
+        let missing = || format!("answered {} without `{}`", reply.status, String::from(extraction.clone()));
+        find(reply, body.as_ref(), extraction).ok_or_else(missing)
+    };
+    let named = |reason| format!("{} {reason}", route.label());
+    route.extract.iter().map(|(name, extraction)| (name.clone(), value(extraction).map_err(named))).collect()
+}
+
+fn find(reply: &Reply, body: Option<&Document<'_>>, extraction: &Extraction) -> Option<Json> {
+    let header = |name: &str| {
+        let all = std::iter::once(&reply.headers).chain(reply.redirects.iter().rev().map(|hop| &hop.headers));
+        all.filter_map(|headers| headers.get(name)?.lines().next()).next()
+    };
+    match extraction {
+        Extraction::Header(name) => header(name.as_str()).map(Json::of),
+        Extraction::Segment(name) => last_segment(header(name.as_str())?),
+        Extraction::Body(selector) => {
+            let found = selector.select(body?.root()).into_iter().find(|node| node.kind() != Kind::Null);
+            found.map(|node| node.to_json())
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! All that one running service is asked, up to the snapshot of it.
+
+use anyhow::{Context, Result, anyhow};
+use jiff::Timestamp;
+use samediff_core::observation::secrets::Secrets;
+use samediff_core::observation::snapshot::{SNAPSHOT_VERSION, Snapshot};
+
+use super::ask::{Asker, Observed};
+use super::{Capture, Settings, given_secrets, learn, record};
+use crate::config::routes::CaptureConfig;
+use crate::parallel;
+use crate::transport::request::BaseUrl;
+use crate::transport::variables::{Filler, Variables};
+
+pub struct Session<'c> {
+    pub(super) asker: Asker<'c>,
+    settings: &'c Settings,
+    filled_base: String,
+    started_at: String,
+    pub(super) secrets: Secrets,
+    given: Secrets,
+    /// What the snapshot is to hold.
+    pub(super) observed: Vec<Observed<'c>>,
+}
+
+impl<'c> Session<'c> {
+    pub fn open(
+        config: &'c CaptureConfig,
+        base_url: &str,
+        mut secrets: Secrets,
+        settings: &'c Settings,
+    ) -> Result<Self> {
+        let filler = Filler { variables: &Variables::new(), hide_env: false };
+        let filled_base = filler.fill(base_url).map_err(|missing| anyhow!(missing)).context("baseUrl")?;
+        let base = BaseUrl::parse(&filled_base).context("baseUrl")?;
+        learn::from_base_url(&mut secrets, base_url, &base);
+        secrets.extend(&given_secrets(config));
+        let asker = Asker::new(config, base, settings).context("clientCertificate")?;
+        Ok(Self {
+            asker,
+            settings,
+            filled_base,
+            started_at: now(),
+            given: secrets.clone(),
+            secrets,
+            observed: Vec::new(),
+        })
+    }
+
+    pub fn ask_routes(&mut self) {
+        self.observed = self.asker.ask_all();
+        self.observed.iter().for_each(|route| learn::from_exchange(&mut self.secrets, route));
+    }
+
+    pub fn finish(self) -> Capture {
+        let Self { asker, mut secrets, observed, .. } = self;
+        asker.logins.iter().for_each(|login| learn::from_exchange(&mut secrets, login));
+        let (given, masker) = (self.given.masker(), secrets.tagging_masker(&self.settings.key));
+        let (config, threads) = (asker.config, std::thread::available_parallelism().map_or(1, usize::from));
+        let snapshot = Snapshot {
+            format_version: Some(SNAPSHOT_VERSION),
+            base_url: record::without_credentials(&self.filled_base, &asker.base, &masker),
+            started_at: Some(self.started_at),
+            captured_at: Some(now()),
+            rules: asker.config.rules.clone(),
+            tokens: masker.tokens().clone(),
+            routes: parallel::map(&observed, threads, |route| record::entry(route, config, &given, &masker)),
+            ..Snapshot::default()
+        };
+        Capture { snapshot, secrets }
+    }
+}
+
+fn now() -> String {
+    format!("{:.3}", Timestamp::now())
+}

@@ -1,0 +1,59 @@
+//! The requests that exploring makes up, sent one at a time.
+
+use std::borrow::Cow;
+
+use samediff_core::document::Json;
+use samediff_core::plan::explore::{Answer, Values};
+
+use super::ask::{Observed, Outcome};
+use super::extract::extracted;
+use super::{Session, learn};
+use crate::config::routes::Route;
+
+impl<'c> Session<'c> {
+    /// Asks the config's routes for what they leave behind, and logs every user in. Neither is recorded.
+    pub fn prepare_for_steps(&mut self) -> Result<(), String> {
+        self.ask_routes();
+        self.observed.clear();
+        self.asker.config.users.iter().try_for_each(|user| self.asker.log_in(user))
+    }
+
+    pub fn step(&mut self, route: &samediff_core::plan::Route, values: &Values) -> Answer {
+        let observed = self.send(route, values);
+        // What was made up is no secret, whatever its field is called.
+        learn::from_replies(&mut self.secrets, &observed);
+        let found = extracted(&observed).into_iter().filter_map(|(name, value)| Some((name, value.ok()?)));
+        let answer = match observed.reply() {
+            Err(_) => Answer { is_lost: matches!(observed.outcome, Outcome::Asked(_)), ..Answer::default() },
+            Ok(reply) => Answer {
+                status: Some(reply.status),
+                is_lost: false,
+                headers: reply.headers.clone(),
+                body: String::from_utf8_lossy(&reply.body).into_owned(),
+                extracted: found.collect(),
+            },
+        };
+        self.observed.push(observed);
+        answer
+    }
+
+    pub fn peek(&self, route: &samediff_core::plan::Route) -> Option<u16> {
+        self.send(route, &Values::new()).reply().ok().map(|reply| reply.status)
+    }
+
+    fn send(&self, planned: &samediff_core::plan::Route, values: &Values) -> Observed<'c> {
+        // Reading it as a config's route makes sure that it does the same when it is pasted into one.
+        match serde_json::from_str(Json::of(planned).as_str()) {
+            Ok(route) => {
+                let variables =
+                    values.iter().map(|(name, value)| (name.clone(), Ok(value.clone()))).collect();
+                self.asker.observe(Cow::Owned(route), &variables)
+            }
+            Err(error) => {
+                let route =
+                    Route { name: planned.name.clone(), path: planned.path.clone(), ..Route::default() };
+                Observed { route: Cow::Owned(route), outcome: Outcome::Unsent(error.to_string()) }
+            }
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Ending head so that it writes which lines ran, and reading that.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use rustix::process::Signal;
+use samediff_core::observation::lines::{Checkout, Lines};
+
+use super::Run;
+use super::secrets::masked_log;
+use super::server::Server;
+use super::stage::{Stage, with_end_of_log};
+use crate::config::explore::Coverage;
+use crate::files;
+
+/// How long a service may take to write its counts.
+const GRACE: Duration = Duration::from_secs(20);
+
+pub struct Meter<'r> {
+    run: &'r Run<'r>,
+    coverage: &'r Coverage,
+    /// Runtimes differ in which of the two lets them write.
+    signal: Signal,
+    /// Those of all starts, or why the last one gave none.
+    pub lines: Result<Lines, String>,
+}
+
+impl<'r> Meter<'r> {
+    pub fn new(run: &'r Run<'r>, coverage: &'r Coverage) -> Self {
+        Self { run, coverage, signal: Signal::TERM, lines: Err("head was not started".to_owned()) }
+    }
+
+    /// Says whether another start is worth making, which is then ended as Ctrl-C would end it.
+    pub fn wants_an_interrupt(&mut self) -> bool {
+        let is_untried = self.lines.is_err() && self.signal == Signal::TERM;
+        if is_untried {
+            self.signal = Signal::INT;
+        }
+        is_untried
+    }
+
+    /// Before a start: a file that was committed, or that `setup` left, is not of this run.
+    pub fn clear(&self, stage: &Stage<'_>) {
+        if let Ok(worktree) = stage.worktree() {
+            // If it stays, head cannot write it either, which is then reported.
+            _ = std::fs::remove_file(worktree.folder().join(&self.coverage.file));
+        }
+    }
+
+    /// Stops the server, and returns its log.
+    pub fn stop(&mut self, server: Server, stage: &Stage<'_>) -> Vec<u8> {
+        let log = server.stop_gently(self.signal, GRACE);
+        let (earlier, mut lines) = match std::mem::replace(&mut self.lines, Ok(Lines::default())) {
+            Ok(lines) => (true, lines),
+            Err(_) => (false, Lines::default()),
+        };
+        // A start that crashed writes nothing, and what the others ran still stands.
+        self.lines = match self.read(stage, &mut lines) {
+            Err(error) if !earlier => Err(format!("{error:#}")),
+            _ => Ok(lines),
+        };
+        log
+    }
+
+    fn read(&self, stage: &Stage<'_>, lines: &mut Lines) -> Result<()> {
+        let (run, mut log) = (self.run, Vec::new());
+        let ran = stage.prepare(
+            self.coverage.command.as_slice(),
+            "coverage",
+            None,
+            run.project.config.timeout(None),
+            &mut log,
+        );
+        ran.map_err(|fault| {
+            anyhow!(with_end_of_log(&format!("its `command` {fault}"), &masked_log(&log, &run.secrets)))
+        })?;
+
+        let path = stage.worktree().map_err(anyhow::Error::msg)?.folder().join(&self.coverage.file);
+        anyhow::ensure!(path.is_file(), "{} was not written", self.coverage.file);
+        let file = files::Loaded { name: self.coverage.file.clone(), ..files::read(&path)? };
+        let listed = run.repository.git.text(&[
+            "ls-tree",
+            "-r",
+            "-z",
+            "--name-only",
+            "--full-tree",
+            run.refs.commits().head,
+        ])?;
+        let checkout = Checkout {
+            root: &stage.folders()[0],
+            project: &run.project.inside.to_string_lossy(),
+            files: &BTreeSet::from_iter(listed.split('\0').map(str::to_owned)),
+        };
+        Ok(lines.add(file.input(), &checkout)?)
+    }
+}

@@ -1,0 +1,106 @@
+//! What comes after a service's routes are settled: exploring, and its coverage.
+
+use anyhow::Result;
+use samediff_core::experiment::Preparation;
+use samediff_core::experiment::explore::{Brief, Exploration, Lab, Purpose, explore};
+use samediff_core::observation::patch::Patch;
+use samediff_core::sides::{Side, Sides};
+
+use super::ServiceCheck;
+use crate::config::explore::Explore;
+use crate::config::routes::CaptureConfig;
+use crate::run::capture;
+use crate::run::differential::lab::{ServiceLab, Subject};
+use crate::run::differential::rounds::Stages;
+use crate::run::differential::standalone::{planned, without_secrets};
+
+impl ServiceCheck<'_> {
+    pub(super) fn explore_and_measure(&mut self, stages: &mut Stages<'_, '_>) -> Result<()> {
+        let is_due = self.errors.is_empty() && (self.service.explore.is_some() || self.meter.is_some());
+        let Some(routes) = self.routes_to_prepare().filter(|_| is_due) else { return Ok(()) };
+        let (settings, mut meter) = (self.settings(1), self.meter.take());
+        let needs_a_start = meter.as_mut().is_some_and(|meter| meter.wants_an_interrupt());
+        let subject = Subject {
+            run: self.run,
+            service: self.service,
+            id: &self.id,
+            routes: &routes,
+            settings: &settings,
+        };
+        let mut lab = ServiceLab::new(subject, stages, meter.as_mut());
+
+        let explored = match &self.service.explore {
+            Some(how) => self.explore(how, &routes, &self.run.patch()?, &mut lab).map(Some),
+            None if needs_a_start => {
+                let started =
+                    lab.start(Side::Head, Preparation::Restore, Purpose::Replay(routes.routes.len()));
+                started.and_then(|()| lab.stop()).map(|_| None)
+            }
+            None => Ok(None),
+        };
+        drop(lab);
+        match (explored, meter.as_ref().map(|meter| &meter.lines)) {
+            (Err(fault), _) => self.errors.push(fault),
+            (Ok(exploration), lines) => {
+                self.errors.extend(
+                    lines.and_then(|it| it.as_ref().err()).map(|fault| format!("`coverage`: {fault}")),
+                );
+                self.exploration = exploration;
+            }
+        }
+        self.meter = meter;
+        self.save_evidence()
+    }
+
+    /// The routes, for the state that they leave.
+    fn routes_to_prepare(&self) -> Option<CaptureConfig> {
+        let (mut routes, snapshots) =
+            (self.routes.clone()?, self.snapshots.as_ref().map(Option::as_ref).both()?);
+        routes.routes.iter_mut().for_each(|route| route.render = None);
+        let mut timed_out = (0..).map(|index| snapshots.all(|snapshot| snapshot.routes[index].timed_out()));
+        routes.routes.retain(|_| timed_out.next() == Some(false));
+        Some(routes)
+    }
+
+    fn explore(
+        &self,
+        how: &Explore,
+        routes: &CaptureConfig,
+        patch: &Patch,
+        lab: &mut dyn Lab,
+    ) -> Result<Exploration, String> {
+        let unusable = || {
+            let fault = self.contract.iter().flatten().find_map(|read| read.as_ref().err());
+            format!(
+                "it cannot be explored without its contract: {}",
+                fault.map_or("a side has none", String::as_str)
+            )
+        };
+        let (specs, masker) = (self.specs().ok_or_else(unusable)?, self.run.secrets.masker());
+        let typed = Vec::from_iter(
+            routes.routes.iter().map(|route| without_secrets(planned(route, routes), &masker)),
+        );
+        let brief = Brief {
+            settings: how.settings(routes),
+            contracts: specs.as_ref(),
+            patch,
+            routes: &typed,
+            snapshots: self.snapshots.as_ref().map(Option::as_ref).both().ok_or("it was not started")?,
+            most_starts: self.service.rerun.most_starts(),
+            options: self.run.options,
+        };
+        explore(&brief, lab).map_err(|fault| format!("exploring: {fault}"))
+    }
+
+    fn save_evidence(&mut self) -> Result<()> {
+        let evidence =
+            self.exploration.as_mut().map(|it| std::mem::take(&mut it.evidence)).unwrap_or_default();
+        for (mut snapshots, number) in evidence.into_iter().zip(1..) {
+            for side in Sides::BOTH {
+                let name = format!("explored-{number}/{}.snapshot.json", side.name());
+                self.artifact(&name, capture::to_file(&mut snapshots[side]))?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,135 @@
+//! Exploring as an experiment: walk base, send the same to head, and reproduce whatever differs.
+//!
+//! `runner` has the [`Lab`] make the starts. `survey` finds the differences of a whole walk that are worth a
+//! closer look, and `signature` says which of them are one. `search` finds the fewest steps that show each,
+//! through `trials`, and `confirm` weighs those as typed routes are weighed.
+
+mod confirm;
+mod exploration;
+mod runner;
+mod search;
+mod signature;
+mod survey;
+mod trials;
+
+use std::collections::BTreeSet;
+
+pub use exploration::Exploration;
+pub(crate) use exploration::{Discovery, Reached};
+pub use runner::{Lab, Purpose};
+
+use crate::Options;
+use crate::contract::conformance::Conformance;
+use crate::contract::model::{Contract, Operation};
+use crate::contract::{Spec, diff, with_contracts};
+use crate::evidence::Captures;
+use crate::observation::patch::Patch;
+use crate::observation::snapshot::Snapshot;
+use crate::plan::Route;
+use crate::plan::explore::{Catalog, Hints, Settings, Walk};
+use crate::rules::Rule;
+use crate::sides::{Side, Sides};
+use runner::Runner;
+use search::Search;
+use signature::Signature;
+
+/// The share of the budget that the operations which only head has get on top of it.
+const FOR_NEW_OPERATIONS: usize = 4;
+
+/// What exploring a service starts from.
+pub struct Brief<'b> {
+    pub settings: Settings,
+    pub contracts: Sides<&'b Spec<'b>>,
+    pub patch: &'b Patch,
+    /// The routes of the config, without their secrets, and what they gave.
+    pub routes: &'b [Route],
+    pub snapshots: Sides<&'b Snapshot<'b>>,
+    pub most_starts: usize,
+    pub options: &'b Options,
+}
+
+/// The error says why nothing can be concluded.
+pub fn explore(brief: &Brief<'_>, lab: &mut dyn Lab) -> Result<Exploration, String> {
+    with_contracts(brief.contracts, brief.options, |contracts, _| explore_with(contracts, brief, lab))
+        .map_err(|error| format!("its contract cannot be used: {error}"))?
+}
+
+fn explore_with<'d>(
+    contracts: Sides<&'d Contract<'d>>,
+    brief: &Brief<'_>,
+    lab: &mut dyn Lab,
+) -> Result<Exploration, String> {
+    let settings = &brief.settings;
+    let is_idle = |pattern: &&str| settings.idle_patterns(contracts.head).contains(pattern);
+    if let Some(pattern) = settings.idle_patterns(contracts.base).into_iter().find(is_idle) {
+        return Err(format!(
+            "`{pattern}` under `exclude` names no operation of the contract; write it like `POST /admin/*`"
+        ));
+    }
+    let comparison = diff::compare(contracts);
+    let witnesses = Vec::from_iter(comparison.changes.iter().filter_map(|change| change.witness.clone()));
+    let hints = Hints::new(brief.patch, &witnesses);
+    let catalog = Catalog::new(contracts.base, &hints, settings, brief.routes);
+    if catalog.open(|_| true).is_empty() {
+        return Err("base's contract has no operation that exploring may ask".to_owned());
+    }
+
+    let conformance = Conformance::new(contracts);
+    let rules: Vec<Rule> = brief.options.rules_with(&brief.snapshots.head.rules);
+    let mut runner = Runner {
+        lab,
+        settings,
+        catalog: &catalog,
+        rules: &rules,
+        conformance: &conformance,
+        options: brief.options,
+    };
+    let budget = settings.budget(&catalog);
+    let (walk, snapshots) = runner.walk(Side::Base, &catalog, &hints, budget)?;
+    let mut exploration = Exploration::of(&walk, &catalog, &runner)?;
+
+    let mut search = Search::new(&mut runner, known_from_routes(brief, &catalog, &conformance));
+    let Walk { sessions, .. } = walk;
+    for (session, snapshot) in sessions.into_iter().zip(snapshots) {
+        search.examine(session, snapshot)?;
+    }
+    let searched = search.finish();
+    exploration.add_search(&searched);
+    confirm::confirm(&mut runner, searched, brief.most_starts, &mut exploration)?;
+
+    let is_new = |operation: &Operation<'_>| {
+        comparison.operations.iter().any(|it| it.sides.base.is_none() && std::ptr::eq(it.shown, operation))
+    };
+    let mut of_head = Catalog::new(contracts.head, &hints, settings, brief.routes);
+    of_head.focus_on(is_new);
+    let added = of_head.open(|target| is_new(target.operation));
+    if !added.is_empty() {
+        let (walk, _) = runner.walk(Side::Head, &of_head, &hints, budget.div_ceil(FOR_NEW_OPERATIONS))?;
+        exploration.add_new_operations(&walk, &added, &of_head, &runner);
+    }
+    Ok(exploration)
+}
+
+/// What the typed routes have shown is theirs to report.
+fn known_from_routes(
+    brief: &Brief<'_>,
+    catalog: &Catalog<'_>,
+    conformance: &Conformance<'_>,
+) -> BTreeSet<Signature> {
+    let captures = Captures::new(brief.snapshots, &[]);
+    let judgement =
+        captures.weigh(&brief.options.rules_with(&brief.snapshots.head.rules), false, Some(conformance));
+    let mut known = BTreeSet::new();
+    for (route, judged) in captures.routes().iter().zip(judgement.items) {
+        let operation =
+            route.entries().and_then(|entries| conformance.operations(brief.snapshots, entries).base);
+        let target =
+            catalog.targets.iter().find(|it| operation.is_some_and(|own| std::ptr::eq(own, it.operation)));
+        if let Some((target, records)) = target.zip(route.records()) {
+            let status = records.base.answer().ok();
+            known
+                .extend(signature::of(judged.outcome.findings, target, status).into_iter().map(|(it, _)| it));
+        }
+    }
+    known
+}

@@ -1,0 +1,291 @@
+//! From the differences of a walk to the fewest steps that show each from a fresh start.
+//!
+//! Once a write has gone differently, all that follows is suspect. So the script is sent again without such
+//! writes: what then vanishes only followed from them, and what they hid comes out.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use super::runner::{Purpose, Run, Runner};
+use super::signature::Signature;
+use super::survey::{Sightings, Survey};
+use super::trials::{Case, Trials};
+use crate::evidence::{Finding, Judged};
+use crate::observation::snapshot::Snapshot;
+use crate::plan::explore::{Script, Session, is_steady};
+use crate::sides::Side;
+
+/// How often one session's script is sent to both sides, at most.
+const PASSES: usize = 4;
+
+/// One difference, and what became of the search for it.
+pub(super) struct Suspect {
+    pub signature: Signature,
+    /// As each target first showed it.
+    pub targets: BTreeMap<usize, Finding>,
+    pub fate: Fate,
+}
+
+pub(super) enum Fate {
+    Shown(Case),
+    /// It went away with the writes that showed this other difference.
+    Follows(Signature),
+    /// It shows in the same replies as this other one, as a total does with its tax.
+    Twin(Signature),
+    /// The same steps did not show it again.
+    Vanished,
+    /// There were too many others.
+    Untried,
+}
+
+#[derive(Default)]
+pub(super) struct Searched {
+    /// These are reported already.
+    pub known: BTreeSet<Signature>,
+    pub suspects: Vec<Suspect>,
+    /// By target: how many of its requests were compared.
+    pub compared: BTreeMap<usize, usize>,
+    pub noise: Vec<Judged>,
+}
+
+pub(super) struct Search<'s, 'r, 'd> {
+    runner: &'s mut Runner<'r, 'd>,
+    trials: Trials,
+    searched: Searched,
+}
+
+/// One sending of a session's script to both sides.
+struct Pass {
+    session: Rc<Session>,
+    script: Script,
+    survey: Survey,
+}
+
+impl<'s, 'r, 'd> Search<'s, 'r, 'd> {
+    pub fn new(runner: &'s mut Runner<'r, 'd>, known: BTreeSet<Signature>) -> Self {
+        Self { runner, trials: Trials::default(), searched: Searched { known, ..Searched::default() } }
+    }
+
+    pub fn finish(self) -> Searched {
+        self.searched
+    }
+
+    /// `walked` is what base answered while the session was made.
+    pub fn examine(&mut self, mut session: Session, walked: Snapshot<'static>) -> Result<(), String> {
+        let mut script = session.script(0..session.steps.len());
+        let again = self.send(Side::Base, &session, &script)?;
+        // Head must be asked about the same resources, even if it lists them in another order.
+        mark_constants(&mut session, &again, is_steady);
+        let head = self.send(Side::Head, &session, &script)?;
+        session
+            .links
+            .iter_mut()
+            .for_each(|link| link.may_be_constant &= again.values.get(&link.variable) == Some(&link.value));
+        mark_constants(&mut session, &head, |_| true);
+
+        let session = Rc::new(session);
+        let (mut base, mut head) = ([walked, again.snapshot], head);
+        let mut compared = BTreeSet::new();
+        for number in 1..=PASSES {
+            let mut survey = Survey::new(self.runner, &script, base.each_ref(), &head.snapshot);
+            compared.extend(&survey.compared);
+            self.searched.noise.extend(std::mem::take(&mut survey.noise).into_iter().filter(|_| number == 1));
+            let crash =
+                script.keys().nth(head.snapshot.routes.len().saturating_sub(1)).filter(|_| head.has_crashed);
+            let crashing = crash.map_or_else(BTreeSet::new, |crash| like_the_crash(&script, *crash));
+            let is_cut_short = head.snapshot.routes.len() < base[0].routes.len();
+            survey.diverging.extend(crashing);
+
+            let pass = Pass { session: Rc::clone(&session), script, survey };
+            script = session.without(&pass.script, |index| pass.survey.diverging.contains(&index));
+            let may_go_on = number < PASSES && !pass.survey.diverging.is_empty();
+            let has_postponed = self.decide(&pass, may_go_on)?;
+            if !(may_go_on && (has_postponed || pass.survey.has_parted || is_cut_short)) {
+                break;
+            }
+            let first = self.send(Side::Base, &session, &script)?.snapshot;
+            head = self.send(Side::Head, &session, &script)?;
+            base = [first, self.send(Side::Base, &session, &script)?.snapshot];
+        }
+        compared.into_iter().for_each(|index: usize| {
+            *self.searched.compared.entry(session.steps[index].target).or_default() += 1
+        });
+        Ok(())
+    }
+
+    fn send(&mut self, side: Side, session: &Session, script: &Script) -> Result<Run, String> {
+        self.runner.run(side, &self.runner.routes(session, script), Purpose::Replay(script.len()))
+    }
+
+    /// Seeks each new difference of a pass. Says whether some are left to the next.
+    fn decide(&mut self, pass: &Pass, may_go_on: bool) -> Result<bool, String> {
+        let mut open = Vec::from_iter(
+            pass.survey.suspects.iter().filter(|(signature, _)| !self.searched.known.contains(signature)),
+        );
+        open.sort_by_key(|(_, seen)| seen.keys().next().copied());
+        open.retain(|(signature, seen)| !self.note(signature, seen, pass));
+
+        let plainest = Vec::from_iter(open.iter().map(|(signature, seen)| pass.plainest(signature, seen)));
+        self.trials.try_together(self.runner, plainest.iter().flatten())?;
+        let mut has_postponed = false;
+        for ((signature, seen), plainest) in open.into_iter().zip(plainest) {
+            if let Some(twin) = self.twin(signature, pass) {
+                self.settle(signature, Fate::Twin(twin));
+                continue;
+            }
+            let mut shown = plainest.map(|case| self.trials.shrunk(self.runner, case)).transpose()?.flatten();
+            let recurs = may_go_on && pass.may_only_follow(seen);
+            if shown.is_none() && pass.survey.doubtful.contains(signature) {
+                self.searched.suspects.retain(|it| it.signature != *signature);
+                continue;
+            }
+            if shown.is_none() && !recurs {
+                shown = self.trials.first_shrunk(self.runner, pass.guesses(signature, seen, self.runner))?;
+            }
+            has_postponed |= shown.is_none() && recurs;
+            let fate = match (shown, pass.leader(signature, seen)) {
+                (Some(case), _) => self.source(&case).map_or(Fate::Shown(case), Fate::Follows),
+                (None, _) if self.trials.are_used_up() => Fate::Untried,
+                (None, Some(leader)) => Fate::Follows(leader),
+                (None, None) => Fate::Vanished,
+            };
+            self.settle(signature, fate);
+        }
+        Ok(has_postponed)
+    }
+
+    fn settle(&mut self, signature: &Signature, fate: Fate) {
+        if let Some(suspect) = self.searched.suspects.iter_mut().find(|it| it.signature == *signature) {
+            suspect.fate = fate;
+        }
+    }
+
+    /// A difference that has its steps, and with which this one comes and goes.
+    fn twin(&self, signature: &Signature, pass: &Pass) -> Option<Signature> {
+        let own = &pass.survey.suspects[signature];
+        let is_twin = |other: &&Suspect| {
+            let (Fate::Shown(case), Some(seen)) = (&other.fate, pass.survey.suspects.get(&other.signature))
+            else {
+                return false;
+            };
+            let shared = own.keys().filter(|index| seen.contains_key(index)).count();
+            let are_values = signature.is_of_a_value() && other.signature.is_of_a_value();
+            are_values
+                && 3 * shared >= 2 * own.len().max(seen.len())
+                && self.trials.has_shown(self.runner, case, signature)
+        };
+        self.searched.suspects.iter().find(is_twin).map(|twin| twin.signature.clone())
+    }
+
+    /// The difference in an earlier write of a case that its last step only shows again, in another kind of reply.
+    fn source(&self, case: &Case) -> Option<Signature> {
+        let is_shown = |it: &&Signature| {
+            let mut suspects = self.searched.suspects.iter();
+            suspects
+                .any(|other| other.signature == **it && matches!(other.fate, Fate::Shown(_) | Fate::Twin(_)))
+        };
+        let earlier = self.trials.earlier(self.runner, case).iter().filter(is_shown);
+        let is_echoed = |earlier: &&Signature| {
+            case.signature.is_of_a_value() && earlier.shares_name_with(&case.signature)
+        };
+        { earlier }.find(is_echoed).cloned()
+    }
+
+    /// Keeps where a difference showed, and says whether it has its steps already.
+    fn note(&mut self, signature: &Signature, seen: &Sightings, pass: &Pass) -> bool {
+        let suspects = &mut self.searched.suspects;
+        let at =
+            suspects.iter().position(|suspect| suspect.signature == *signature).unwrap_or(suspects.len());
+        for (index, finding) in seen {
+            if at == suspects.len() {
+                suspects.push(Suspect {
+                    signature: signature.clone(),
+                    targets: BTreeMap::new(),
+                    fate: Fate::Untried,
+                });
+            }
+            suspects[at].targets.entry(pass.script[index].target).or_insert_with(|| finding.clone());
+        }
+        matches!(suspects[at].fate, Fate::Shown(_) | Fate::Twin(_))
+    }
+}
+
+impl Pass {
+    fn case(&self, signature: &Signature, finding: &Finding, script: Script) -> Case {
+        let is_noisy = script.keys().next_back().is_some_and(|last| self.survey.noisy.contains(last));
+        let session = Rc::clone(&self.session);
+        Case { signature: signature.clone(), subject: finding.subject.clone(), session, script, is_noisy }
+    }
+
+    /// The sighting that needs the fewest steps for its values, none of which went differently.
+    fn plainest(&self, signature: &Signature, seen: &Sightings) -> Option<Case> {
+        let scripts = seen.keys().map(|index| (*index, self.session.script([*index])));
+        let sound = scripts.filter(|(last, script)| {
+            script.keys().all(|it| it == last || !self.survey.diverging.contains(it))
+        });
+        // The earliest has had the least done before it.
+        let (last, script) =
+            sound.min_by_key(|(last, script)| (!self.is_before_any_write(*last), script.len(), *last))?;
+        Some(self.case(signature, &seen[&last], script))
+    }
+
+    /// It came after a write that went differently, and no such write showed it.
+    fn may_only_follow(&self, seen: &Sightings) -> bool {
+        let diverging = &self.survey.diverging;
+        diverging
+            .first()
+            .is_some_and(|first| seen.keys().all(|index| index > first && !diverging.contains(index)))
+    }
+
+    fn is_before_any_write(&self, index: usize) -> bool {
+        self.session.first_write.is_none_or(|first| index <= first)
+    }
+
+    /// Ever longer scripts that end in one sighting, without the writes that went differently.
+    fn guesses(&self, signature: &Signature, seen: &Sightings, runner: &Runner<'_, '_>) -> Vec<Case> {
+        let sound = |last: usize| {
+            self.session
+                .without(&self.script, |it| it > last || (it != last && self.survey.diverging.contains(&it)))
+        };
+        let first_sound = seen
+            .keys()
+            .take(20)
+            .map(|last| (*last, sound(*last)))
+            .find(|(last, script)| script.contains_key(last));
+        let Some((last, script)) = first_sound else { return Vec::new() };
+        let mut guesses = crate::plan::explore::guesses(&self.session, &script, last, runner.catalog);
+        // It most likely follows from that write, and one trial settles whether it does.
+        if self.survey.diverging.range(..last).next().is_some() {
+            guesses.drain(..guesses.len() - 1);
+        }
+        guesses.into_iter().map(|script| self.case(signature, &seen[&last], script)).collect()
+    }
+
+    /// The difference of the diverging write that lies nearest before the first sighting.
+    fn leader(&self, own: &Signature, seen: &Sightings) -> Option<Signature> {
+        let first = *seen.keys().next()?;
+        let earlier = || self.survey.diverging.range(..first).rev();
+        let shares = |index: &&usize| self.script[*index].shares_a_resource(&self.script[&first]);
+        let shown_by = |index: &usize| {
+            self.survey.suspects.iter().find(|(other, seen)| *other != own && seen.contains_key(index))
+        };
+        earlier().filter(shares).chain(earlier()).find_map(shown_by).map(|(signature, _)| signature.clone())
+    }
+}
+
+/// An id that proves to be the same in every start needs no step to fetch it.
+fn mark_constants(session: &mut Session, run: &Run, looks_constant: fn(&str) -> bool) {
+    for link in session.links.iter_mut().filter(|link| link.may_be_constant) {
+        link.is_constant |=
+            looks_constant(&link.value.to_text()) && run.values.get(&link.variable) == Some(&link.value);
+    }
+}
+
+/// The step that brought head down, and the later ones that are likely to do the same.
+fn like_the_crash(script: &Script, crash: usize) -> BTreeSet<usize> {
+    let first = &script[&crash];
+    let alike = script
+        .range(crash..)
+        .filter(|(_, step)| step.target == first.target && (first.got_through || !step.got_through));
+    alike.map(|(index, _)| *index).collect()
+}

@@ -1,0 +1,196 @@
+//! Trying whether a few steps show a difference from a fresh start.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use super::runner::{Purpose, Runner};
+use super::signature::{self, Signature};
+use crate::evidence::Finding;
+use crate::observation::snapshot::Snapshot;
+use crate::plan::Route;
+use crate::plan::explore::{Script, Session, Shrinker};
+use crate::sides::{Side, Sides};
+
+/// Each takes a start of both sides.
+const MOST_TRIALS: usize = 300;
+const MOST_CUTS: usize = 48;
+
+/// Steps of which the last may show a difference.
+#[derive(Clone)]
+pub(super) struct Case {
+    pub signature: Signature,
+    /// For progress.
+    pub subject: String,
+    pub session: Rc<Session>,
+    pub script: Script,
+    /// One start of base does not tell the difference from the noise beside it.
+    pub is_noisy: bool,
+}
+
+impl Case {
+    /// Base changes nothing for it, so it can share a start with others.
+    pub fn is_quiet(&self, runner: &Runner<'_, '_>) -> bool {
+        self.script.values().all(|step| runner.catalog.targets[step.target].is_read || !step.got_through)
+    }
+
+    pub fn target(&self) -> usize {
+        self.script.values().next_back().map_or(0, |last| last.target)
+    }
+
+    pub fn label(&self, runner: &Runner<'_, '_>) -> String {
+        format!("{}: {}", runner.catalog.targets[self.target()].operation.name, self.subject)
+    }
+
+    /// Its own among the findings of its last step, which is at `last` in `base`.
+    pub fn pick(
+        &self,
+        findings: Vec<Finding>,
+        base: &Snapshot<'_>,
+        last: usize,
+        runner: &Runner<'_, '_>,
+    ) -> Option<(Signature, Finding)> {
+        let target = &runner.catalog.targets[self.target()];
+        let mut all = signature::of(findings, target, base.routes.get(last)?.status).into_iter();
+        all.find(|(own, finding)| {
+            *own == self.signature || Signature::of_doubt(finding, target) == self.signature
+        })
+    }
+}
+
+/// The routes of several cases in a row, and the index of each case's last.
+pub(super) fn in_a_row(cases: &[&Case], runner: &Runner<'_, '_>) -> (Vec<Route>, Vec<usize>) {
+    let (mut routes, mut lasts) = (Vec::new(), Vec::<usize>::new());
+    let mut scripts: Vec<Vec<Route>> = Vec::new();
+    for case in cases {
+        let own = runner.routes(&case.session, &case.script);
+        let twin = scripts.iter().position(|other| *other == own).map(|twin| lasts[twin]);
+        routes.extend(own.iter().filter(|_| twin.is_none()).cloned());
+        lasts.push(twin.unwrap_or(routes.len().saturating_sub(1)));
+        scripts.push(own);
+    }
+    (routes, lasts)
+}
+
+#[derive(Default)]
+pub(super) struct Trials {
+    made: usize,
+    results: Vec<Tried>,
+}
+
+struct Tried {
+    routes: Vec<Route>,
+    /// The differences of its last step, and those of the writes before it.
+    shown: BTreeSet<Signature>,
+    earlier: Vec<Signature>,
+}
+
+impl Trials {
+    pub fn are_used_up(&self) -> bool {
+        self.made >= MOST_TRIALS
+    }
+
+    /// Tries the quiet ones in one start of each side.
+    pub fn try_together<'c>(
+        &mut self,
+        runner: &mut Runner<'_, '_>,
+        cases: impl Iterator<Item = &'c Case>,
+    ) -> Result<(), String> {
+        let quiet = Vec::from_iter(cases.filter(|case| case.is_quiet(runner)));
+        if quiet.len() > 1 { self.run(runner, &quiet) } else { Ok(()) }
+    }
+
+    /// The first of the cases that shows its difference, cut down.
+    pub fn first_shrunk(
+        &mut self,
+        runner: &mut Runner<'_, '_>,
+        cases: Vec<Case>,
+    ) -> Result<Option<Case>, String> {
+        cases.into_iter().find_map(|case| self.shrunk(runner, case).transpose()).transpose()
+    }
+
+    /// `None` if it does not show its difference.
+    pub fn shrunk(&mut self, runner: &mut Runner<'_, '_>, case: Case) -> Result<Option<Case>, String> {
+        if !self.shows(runner, &case)? {
+            return Ok(None);
+        }
+        let mut shrinker = Shrinker::new(case.script.clone(), &case.session);
+        for _ in 0..MOST_CUTS {
+            let Some(script) = shrinker.next(&case.session, runner.catalog) else { break };
+            let smaller = Case { script, ..case.clone() };
+            shrinker.learn(self.shows(runner, &smaller)?.then_some(smaller.script));
+        }
+        Ok(Some(Case { script: shrinker.best, ..case }))
+    }
+
+    fn shows(&mut self, runner: &mut Runner<'_, '_>, case: &Case) -> Result<bool, String> {
+        let routes = runner.routes(&case.session, &case.script);
+        if !self.are_used_up() && self.results.iter().all(|tried| tried.routes != routes) {
+            self.run(runner, &[case])?;
+        }
+        Ok(self.has_shown(runner, case, &case.signature))
+    }
+
+    fn tried(&self, runner: &Runner<'_, '_>, case: &Case) -> Option<&Tried> {
+        let routes = runner.routes(&case.session, &case.script);
+        self.results.iter().find(|tried| tried.routes == routes)
+    }
+
+    /// Whether the steps of a case were seen to show this difference, which need not be its own.
+    pub fn has_shown(&self, runner: &Runner<'_, '_>, case: &Case, signature: &Signature) -> bool {
+        self.tried(runner, case).is_some_and(|tried| tried.shown.contains(signature))
+    }
+
+    /// The differences that the writes of a case showed on the way to its last step.
+    pub fn earlier(&self, runner: &Runner<'_, '_>, case: &Case) -> &[Signature] {
+        self.tried(runner, case).map_or(&[], |tried| &tried.earlier)
+    }
+
+    fn run(&mut self, runner: &mut Runner<'_, '_>, cases: &[&Case]) -> Result<(), String> {
+        self.made += 1;
+        let ((routes, lasts), label) = (in_a_row(cases, runner), cases[0].label(runner));
+        let mut send = |side| runner.run(side, &routes, Purpose::Reproduce(&label)).map(|run| run.snapshot);
+        let (first, head) = (send(Side::Base)?, send(Side::Head)?);
+        let second = cases.iter().any(|case| case.is_noisy).then(|| send(Side::Base)).transpose()?;
+        let outcomes =
+            runner.weigh(Sides::new(Vec::from_iter([&first].into_iter().chain(&second)), vec![&head]));
+
+        // What head does for a write that base refuses may bear on the cases after it.
+        let has_parted =
+            |at: &usize| routes[*at].is_write() && outcomes[*at].findings.iter().any(signature::parts_ways);
+        let sound = (0..outcomes.len())
+            .find(has_parted)
+            .filter(|_| cases.len() > 1)
+            .map_or(outcomes.len(), |at| at + 1);
+        for (case, last) in cases.iter().zip(lasts).filter(|(_, last)| *last < sound || cases.len() == 1) {
+            let signed = |at: usize, target: usize| match outcomes.get(at) {
+                Some(outcome) => signature::of(
+                    outcome.findings.clone(),
+                    &runner.catalog.targets[target],
+                    first.routes[at].status,
+                ),
+                None => Vec::new(),
+            };
+            let (target, mut shown) = (&runner.catalog.targets[case.target()], BTreeSet::new());
+            for (own, finding) in signed(last, case.target()) {
+                shown.extend([own, Signature::of_doubt(&finding, target)]);
+            }
+            shown.extend(
+                outcomes
+                    .get(last)
+                    .into_iter()
+                    .flat_map(|it| signature::doubts(it, target))
+                    .map(|(doubt, _)| doubt),
+            );
+            let writes = case
+                .script
+                .values()
+                .rev()
+                .zip((0..=last).rev())
+                .skip(1)
+                .filter(|(_, at)| routes[*at].is_write());
+            let earlier = writes.flat_map(|(step, at)| signed(at, step.target)).map(|(it, _)| it).collect();
+            self.results.push(Tried { routes: runner.routes(&case.session, &case.script), shown, earlier });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,82 @@
+//! What changed in the source between the two commits, from `git diff`.
+
+/// Paths start at the top of the repository.
+#[derive(Debug, Default)]
+pub struct Patch {
+    pub(crate) files: Vec<File>,
+}
+
+#[derive(Debug)]
+pub(crate) struct File {
+    /// In head, or in base if it was deleted.
+    pub path: String,
+    pub lines: Vec<Line>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Line {
+    pub edit: Edit,
+    /// In head. A removed line has that of the line after it.
+    pub number: usize,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Edit {
+    Kept,
+    Removed,
+    Added,
+}
+
+impl Patch {
+    /// Reads the unified format, without prefixes before the paths.
+    pub fn parse(diff: &str) -> Self {
+        let (mut files, mut next_number) = (Vec::<File>::new(), None);
+        for line in diff.lines() {
+            if line.starts_with("diff ") {
+                files.push(File { path: String::new(), lines: Vec::new() });
+                next_number = None;
+            }
+            let Some(file) = files.last_mut() else { continue };
+            let edit = match (line.split_at_checked(1), next_number) {
+                (Some(("@", header)), _) => {
+                    let range = header.split_once('+').and_then(|(_, head)| head.split([',', ' ']).next());
+                    next_number = range.and_then(|start| start.parse().ok());
+                    continue;
+                }
+                (Some(("-" | "+", name)), None) => {
+                    let name = name.get(3..).unwrap_or_default().trim_end_matches('\t');
+                    if name != "/dev/null" {
+                        // Git quotes a name that holds a quote or a control character, much as JSON does.
+                        let unquoted = serde_json::from_str(name).ok();
+                        file.path = unquoted.unwrap_or_else(|| name.to_owned());
+                    }
+                    continue;
+                }
+                (Some(("-", _)), _) => Edit::Removed,
+                (Some(("+", _)), _) => Edit::Added,
+                (Some((" ", _)), _) => Edit::Kept,
+                _ => continue,
+            };
+            let Some(number) = &mut next_number else { continue };
+            file.lines.push(Line { edit, number: *number, text: line[1..].to_owned() });
+            *number += usize::from(edit != Edit::Removed);
+        }
+        Self { files }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_that_look_like_headers_stay_lines() {
+        let diff = "diff --git my.sql my.sql\n--- my file.sql\t\n+++ my file.sql\t\n@@ -4,3 +7,3 @@ f\n a\n--- old\n\
+            +++ new\n\\ No newline at end of file\ndiff --git x x\n--- gone.py\n+++ /dev/null\n@@ -1 +0,0 @@\n-x\n";
+        let Patch { files } = Patch::parse(diff);
+        assert_eq!(Vec::from_iter(files.iter().map(|file| &*file.path)), ["my file.sql", "gone.py"]);
+        let lines = Vec::from_iter(files[0].lines.iter().map(|line| (line.edit, line.number, &*line.text)));
+        assert_eq!(lines, [(Edit::Kept, 7, "a"), (Edit::Removed, 8, "-- old"), (Edit::Added, 8, "++ new")]);
+    }
+}

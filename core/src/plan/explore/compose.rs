@@ -1,0 +1,361 @@
+//! Fills an operation's slots, so that it gets through in all but what is being probed.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::fresh::{Domain, Occasion};
+use super::lore::Restraint;
+use super::nouns::{has_word, noun};
+use super::probes::{Origin, Probe};
+use super::slots::{Form, Place};
+use super::step::{Given, Link, Session, Step};
+use super::walker::Walker;
+use super::world::Fact;
+use crate::document::Json;
+use crate::observation::secrets::sensitivity;
+
+/// How many resources may be made, one for the other, on the way to a request.
+const DEEPEST_MAKING: usize = 5;
+/// So few that two ranges of dates sometimes overlap.
+const DAYS: i32 = 60;
+
+/// What a request is to be like.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Wish {
+    /// Any who is likely to get through, unless given.
+    pub caller: Option<usize>,
+    pub probes: Vec<(usize, Probe)>,
+    /// The chance of each optional slot.
+    pub optional: f64,
+    /// Resources to name before any others, the last one first.
+    pub circle: Vec<usize>,
+    /// It names resources that are made for it.
+    pub anew: bool,
+    /// It is to make a resource, under an id of its own choice if it is a PUT.
+    pub creates: bool,
+    /// Values come from any origin, and not from the most promising.
+    pub ventures: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Request {
+    pub step: Step,
+    pub origins: BTreeMap<usize, Origin>,
+    /// The resource in each slot that names one.
+    pub named: BTreeMap<usize, usize>,
+    /// A refusal of it says nothing against its other values.
+    pub is_probe: bool,
+}
+
+impl Walker<'_, '_> {
+    /// `None` if a value cannot be had.
+    pub fn compose(&mut self, index: usize, wish: &Wish) -> Option<Request> {
+        let target = &self.catalog.targets[index];
+        let caller = wish.caller.unwrap_or_else(|| self.likely_caller(index, &wish.circle));
+        let step = Step { target: index, caller, ..Step::default() };
+        let mut request = Request { step, is_probe: !wish.probes.is_empty(), ..Request::default() };
+        let wanted = self.wanted(index, wish);
+        self.serial += 1;
+        let occasion = Occasion { serial: self.serial, day: self.rng.i32(0..DAYS) };
+
+        // The innermost resource of a path decides those around it.
+        let in_path = target.last_in_path().map_or(0, |last| last + 1);
+        for at in (0..in_path).rev().chain(in_path..target.slots.len()) {
+            let slot = &target.slots[at];
+            let is_held = match (slot.place, slot.holder().map(|holder| request.step.inputs.get(&holder))) {
+                (_, None) => true,
+                (Place::Field { variant, .. }, Some(holder)) => holder == Some(&Given::Parts(variant)),
+                (_, Some(holder)) => matches!(holder, Some(Given::Parts(_) | Given::Repeated(_))),
+            };
+            let probe = wish.probes.iter().find(|(own, _)| *own == at).map(|(_, probe)| probe);
+            if !is_held || !(slot.is_required || wanted.contains(&at)) || probe == Some(&Probe::Omitted) {
+                continue;
+            }
+            let given = match probe {
+                None | Some(Probe::Usual) if slot.is_container() => {
+                    Some(Given::Parts(variant_of(at, &wanted, &target.slots)))
+                }
+                None | Some(Probe::Usual) => self.usual(&mut request, at, wish, occasion),
+                Some(probe) => self.probed(&mut request, at, probe, wish, occasion),
+            };
+            match given {
+                Some(given) => _ = request.step.inputs.insert(at, given),
+                None if slot.is_required || probe.is_some() => return None,
+                None => {}
+            }
+        }
+        Some(request)
+    }
+
+    /// The optional slots to fill, with all that hold them.
+    fn wanted(&mut self, index: usize, wish: &Wish) -> BTreeSet<usize> {
+        let slots = &self.catalog.targets[index].slots;
+        let by_chance = Vec::from_iter(
+            (0..slots.len()).filter(|at| self.rng.f64() < wish.optional && !slots[*at].is_header()),
+        );
+        let all = wish
+            .probes
+            .iter()
+            .map(|(at, _)| *at)
+            .chain(self.lore[index].needed.iter().copied())
+            .chain(by_chance);
+        all.flat_map(|at| std::iter::successors(Some(at), |at| slots[*at].holder())).collect()
+    }
+
+    fn likely_caller(&mut self, index: usize, circle: &[usize]) -> usize {
+        let lore = &self.lore[index];
+        let owner = circle.last().map(|resource| self.world.resources[*resource].owner);
+        let (proven, others): (Vec<_>, Vec<_>) = self.people().partition(|caller| lore.lets_through(*caller));
+        let untried = Vec::from_iter(others.iter().copied().filter(|caller| !lore.shuts_out(*caller)));
+        let likely =
+            [proven, untried, others].into_iter().find(|callers| !callers.is_empty()).unwrap_or_default();
+        owner.filter(|owner| likely.contains(owner)).or_else(|| self.rng.choice(likely)).unwrap_or(0)
+    }
+
+    fn usual(&mut self, request: &mut Request, at: usize, wish: &Wish, occasion: Occasion) -> Option<Given> {
+        use Origin::{Current, Example, Fresh, Resource, Seen, Smallest};
+        let (index, target) = (request.step.target, &self.catalog.targets[request.step.target]);
+        let slot = &target.slots[at];
+        let origins = match slot.refers_to {
+            _ if wish.creates && target.own_slot() == Some(at) => vec![Fresh],
+            _ if slot.is_condition() => vec![Current],
+            Some(_) if self.lore[index].restraint == Restraint::Gentle => vec![Resource],
+            Some(_) => vec![Resource, Seen, Example, Fresh],
+            None if has_word(slot.name, &["version", "revision", "etag"]) => vec![Current, Example, Fresh],
+            None if !slot.choices.is_empty() => vec![Fresh, Example],
+            None if !slot.is_in_body() && !slot.is_header() => vec![Example, Seen, Fresh, Smallest],
+            None => vec![Fresh, Example, Seen, Smallest, Current],
+        };
+        let mut origins = self.lore[index].ranked(at, origins);
+        if wish.ventures && origins[0] != Resource {
+            self.rng.shuffle(&mut origins);
+        }
+        origins.into_iter().find_map(|origin| {
+            let given = self.draw(request, at, origin, wish, occasion)?;
+            request.origins.insert(at, origin);
+            Some(given)
+        })
+    }
+
+    fn draw(
+        &mut self,
+        request: &mut Request,
+        at: usize,
+        origin: Origin,
+        wish: &Wish,
+        occasion: Occasion,
+    ) -> Option<Given> {
+        let target = &self.catalog.targets[request.step.target];
+        let slot = &target.slots[at];
+        let domain = Domain { slot, shapes: &self.catalog.shapes };
+        let name = if slot.is_condition() { "etag".to_owned() } else { noun(slot.name) };
+        let fact = match origin {
+            Origin::Fresh => return domain.fresh(&mut self.rng, occasion).map(Given::Literal),
+            Origin::Example => return self.rng.choice(&slot.examples).cloned().map(Given::Literal),
+            Origin::Smallest => return domain.smallest().map(Given::Literal),
+            Origin::Resource => {
+                let resource = self.pick(request, at, wish)?;
+                return self.name(request, at, resource);
+            }
+            Origin::Seen => self.rng.choice(self.world.values.get(&name)?)?.clone(),
+            Origin::Current | Origin::First => {
+                let subject = target.last_in_path().and_then(|own| request.named.get(&own));
+                let subject =
+                    subject.map(|subject| &self.world.resources[*subject]).filter(|_| !target.is_list);
+                let facts = match subject {
+                    Some(subject) if origin == Origin::Current => {
+                        [&subject.latest[..], &subject.facts].concat()
+                    }
+                    Some(subject) => subject.facts.clone(),
+                    None => self.outer_facts.get(&request.step.target)?.clone(),
+                };
+                let fact = facts.into_iter().find(|fact| noun(&fact.name) == noun(&name))?;
+                return Some(self.link(&fact, slot.name, None));
+            }
+        };
+        Some(self.quote(&fact, slot.name))
+    }
+
+    fn probed(
+        &mut self,
+        request: &mut Request,
+        at: usize,
+        probe: &Probe,
+        wish: &Wish,
+        occasion: Occasion,
+    ) -> Option<Given> {
+        let slot = &self.catalog.targets[request.step.target].slots[at];
+        let kind = slot.refers_to.as_deref().unwrap_or_default();
+        match probe {
+            Probe::Usual | Probe::Omitted => None,
+            Probe::Literal(value) => Some(Given::Literal(value.clone())),
+            Probe::Variant(variant) => Some(Given::Parts(*variant)),
+            Probe::Repeated(times) => Some(Given::Repeated(*times)),
+            Probe::Raw(text) => Some(Given::Raw(text)),
+            Probe::From(origin) => self.draw(request, at, *origin, wish, occasion),
+            Probe::Seen(name, nth) => {
+                let fact = self.world.values.get(name)?.get(*nth)?.clone();
+                Some(self.quote(&fact, slot.name))
+            }
+            Probe::Known(nth) => {
+                let resource = self.world.alive(kind).nth(*nth)?;
+                self.name(request, at, resource)
+            }
+            Probe::Deleted => {
+                let resource = self.world.resources.iter().rposition(|it| it.kind == kind && it.is_gone)?;
+                self.name(request, at, resource)
+            }
+            Probe::Unknown => {
+                let known =
+                    self.world.resources.iter().find(|it| it.kind == kind).map(|it| &it.facts[0].value);
+                Some(Given::Literal(unknown_like(known, slot.form)))
+            }
+        }
+    }
+
+    /// A resource for a slot, which is made if there is none.
+    fn pick(&mut self, request: &Request, at: usize, wish: &Wish) -> Option<usize> {
+        let (index, caller) = (request.step.target, request.step.caller);
+        let target = &self.catalog.targets[index];
+        let kind = target.slots[at].refers_to.as_deref()?;
+        let resources = &self.world.resources;
+        let is_gentle = self.lore[index].restraint == Restraint::Gentle;
+        let fits = |one: &usize| {
+            let resource = &resources[*one];
+            resource.kind == kind
+                && (resource.is_made || !is_gentle)
+                && !request.named.values().any(|named| named == one)
+        };
+
+        let named = request.named.values().map(|named| &resources[*named]);
+        let around = named.flat_map(|inner| inner.parents.iter().rev().chain(&inner.related)).copied();
+        if let Some(parent) = { around }.find(fits).filter(|_| target.slots[at].is_in_path()) {
+            return Some(parent);
+        }
+        // A line that a body names is one of the order in its path.
+        let is_within = |one: &usize| {
+            resources[*one].parents.iter().any(|parent| request.named.values().any(|it| it == parent))
+        };
+        if let Some(part) = self.world.alive(kind).filter(fits).find(is_within) {
+            return Some(part);
+        }
+        if let Some(known) = wish.circle.iter().copied().rfind(fits) {
+            return Some(known);
+        }
+
+        let alive = Vec::from_iter(self.world.alive(kind).filter(fits));
+        let unrefused =
+            Vec::from_iter(alive.iter().copied().filter(|one| !self.refusals.contains(&(index, *one))));
+        let own = Vec::from_iter(unrefused.iter().copied().filter(|one| resources[*one].owner == caller));
+        let is_short = unrefused.is_empty() && !target.is_read;
+        if wish.anew || alive.is_empty() || is_short {
+            let made = self.make(kind, Some(caller), &[]);
+            if made.is_some() {
+                return made;
+            }
+        }
+        let best = [own, unrefused, alive].into_iter().find(|known| !known.is_empty())?;
+        self.rng.choice(best)
+    }
+
+    /// Makes a resource, as `caller` if it may.
+    pub fn make(&mut self, kind: &str, caller: Option<usize>, circle: &[usize]) -> Option<usize> {
+        let is_futile = self.making.len() >= DEEPEST_MAKING || self.making.iter().any(|open| open == kind);
+        if is_futile || !self.may_write {
+            return None;
+        }
+        let mut makers = self.catalog.open(|_| true);
+        makers.retain(|at| {
+            let (target, lore) = (&self.catalog.targets[*at], &self.lore[*at]);
+            let is_hopeless = lore.successes() == 0 && lore.count(|_, _| true) > 30;
+            let may_make =
+                lore.makes.contains(kind) || (target.may_create() && target.kind == kind && !is_hopeless);
+            may_make && lore.restraint != Restraint::Banned
+        });
+        let proven = Vec::from_iter(makers.iter().copied().filter(|at| self.lore[*at].makes.contains(kind)));
+        let maker = self.rng.choice(if proven.is_empty() { makers } else { proven })?;
+
+        self.making.push(kind.to_owned());
+        let made = (0..3).find_map(|attempt| {
+            let caller = caller.filter(|caller| {
+                !self.lore[maker].shuts_out(*caller) && self.people().any(|it| it == *caller)
+            });
+            let optional = if attempt == 0 { self.rng.f64() * 0.4 } else { 0.0 };
+            let circle = if attempt == 0 { circle.to_vec() } else { Vec::new() };
+            let wish =
+                Wish { caller, optional, circle, creates: true, anew: attempt == 2, ..Wish::default() };
+            self.ask(maker, &wish)?.made.into_iter().find(|made| self.world.resources[*made].kind == kind)
+        });
+        self.making.pop();
+        made
+    }
+
+    /// What a slot takes to name a resource.
+    fn name(&mut self, request: &mut Request, at: usize, index: usize) -> Option<Given> {
+        let slot = &self.catalog.targets[request.step.target].slots[at];
+        let (resource, domain) =
+            (self.world.resources.get(index)?, Domain { slot, shapes: &self.catalog.shapes });
+        request.named.insert(at, index);
+        if let Some(id) = resource.chosen_id.clone().filter(|_| resource.facts[0].extraction.is_empty()) {
+            return Some(Given::Literal(id));
+        }
+        let rank = |fact: &Fact| self.world.key_rank(&fact.name, slot.name, &resource.kind, self.catalog);
+        let keys =
+            resource.facts.iter().filter_map(|fact| Some(((!domain.fits(&fact.value), rank(fact)?), fact)));
+        let key = keys.min_by_key(|(rank, _)| *rank).map_or(&resource.facts[0], |(_, fact)| fact).clone();
+        Some(self.link(&key, slot.name, Some(resource.kind.clone())))
+    }
+
+    fn quote(&mut self, fact: &Fact, name: &str) -> Given {
+        if fact.is_steady() { Given::Literal(fact.value.clone()) } else { self.link(fact, name, None) }
+    }
+
+    /// `name` is what the variable is to be called, and `kind` that of the resource whose id it is.
+    pub fn link(&mut self, fact: &Fact, name: &str, kind: Option<String>) -> Given {
+        let Session { links, first_write, .. } = &mut self.session;
+        let index = *self.link_indexes.entry((fact.step, fact.extraction.clone())).or_insert_with(|| {
+            let name = name.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+            links.push(Link {
+                step: fact.step,
+                extraction: fact.extraction.clone(),
+                variable: format!(
+                    "{}_{}",
+                    name.trim_start_matches(|c: char| !c.is_ascii_alphabetic()),
+                    links.len() + 1
+                ),
+                value: fact.value.clone(),
+                may_be_constant: kind.is_some()
+                    && first_write.is_none_or(|first| fact.step < first)
+                    && sensitivity(&fact.name).is_none(),
+                is_constant: false,
+                kind,
+            });
+            links.len() - 1
+        });
+        Given::Link(index)
+    }
+}
+
+/// The variant of an object that holds the fields which are wanted in it.
+fn variant_of(object: usize, wanted: &BTreeSet<usize>, slots: &[super::slots::Slot<'_>]) -> usize {
+    let variant = |at: &usize| match slots[*at].place {
+        Place::Field { of, variant } if of == object => Some(variant),
+        _ => None,
+    };
+    wanted.iter().find_map(variant).unwrap_or(0)
+}
+
+/// An id that is well formed, and that nothing has.
+fn unknown_like(known: Option<&Json>, form: Form) -> Json {
+    let known =
+        known.filter(|known| known.as_str().starts_with('"') && form == Form::Text).map(Json::to_text);
+    let Some(text) = known.filter(|text| text.parse::<u32>().is_err()) else {
+        return if form == Form::Text { Json::of("999999") } else { Json::of(&999_999) };
+    };
+    if text.len() == 36 && text.matches('-').count() == 4 {
+        return Json::of("00000000-0000-4000-8000-000000000000");
+    }
+    let prefix =
+        text.find(['_', '-']).filter(|end| *end <= 5 && text[..*end].chars().all(char::is_alphabetic));
+    let (prefix, rest) = text.split_at(prefix.map_or(0, |end| end + 1));
+    Json::of(&format!("{prefix}{}", "0".repeat(rest.len().max(1))))
+}

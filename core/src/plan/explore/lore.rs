@@ -1,0 +1,83 @@
+//! What replies have taught about one operation: who may ask it, and which values get through.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::probes::Origin;
+
+/// How far an operation is held back after it did harm.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Restraint {
+    #[default]
+    None,
+    /// It gets only values that should get through, and only resources that the walk made.
+    Gentle,
+    Banned,
+}
+
+#[derive(Default)]
+pub(crate) struct Lore {
+    /// How often each caller got each status.
+    pub statuses: BTreeMap<(usize, u16), usize>,
+    pub(super) restraint: Restraint,
+    /// Optional slots without which it is refused.
+    pub(super) needed: BTreeSet<usize>,
+    /// The nouns of the fields in its replies.
+    pub(super) fields: BTreeSet<String>,
+    /// The kinds of resource that it has made.
+    pub(super) makes: BTreeSet<String>,
+    /// How many items it lists without parameters.
+    pub(super) length: usize,
+    /// Its first page has been long.
+    pub(super) is_paged: bool,
+    pub(super) has_etag: bool,
+    pub(super) bytes: usize,
+    /// Each status with the words of its refusal.
+    pub(super) kinds_of_reply: BTreeSet<(u16, String)>,
+    /// By slot: how often a value from there got through, and how often it was blamed.
+    records: BTreeMap<(usize, Origin), (u32, u32)>,
+}
+
+impl Lore {
+    pub fn count(&self, wanted: impl Fn(usize, u16) -> bool) -> usize {
+        self.statuses
+            .iter()
+            .filter(|((caller, status), _)| wanted(*caller, *status))
+            .map(|(_, count)| count)
+            .sum()
+    }
+
+    pub fn successes(&self) -> usize {
+        self.count(|_, status| status < 400)
+    }
+
+    pub(super) fn lets_through(&self, caller: usize) -> bool {
+        self.count(|own, status| own == caller && status < 400) > 0
+    }
+
+    /// It has refused this caller for who it is, and never let it through.
+    pub(super) fn shuts_out(&self, caller: usize) -> bool {
+        !self.lets_through(caller)
+            && self.count(|own, status| own == caller && matches!(status, 401 | 403)) > 0
+    }
+
+    pub(super) fn credit(&mut self, slot: usize, origin: Origin) {
+        self.records.entry((slot, origin)).or_default().0 += 1;
+    }
+
+    pub(super) fn blame(&mut self, slot: usize, origin: Origin) {
+        self.records.entry((slot, origin)).or_default().1 += 1;
+    }
+
+    /// The best first. Among those that were never tried, the given order holds.
+    pub(super) fn ranked(&self, slot: usize, mut origins: Vec<Origin>) -> Vec<Origin> {
+        let promise = |origin: &Origin| {
+            let (wins, losses) = self.records.get(&(slot, *origin)).copied().unwrap_or_default();
+            // A resource is mostly refused for its state, which says nothing against naming one.
+            let wins = f64::from(wins) * if *origin == Origin::Resource { 100.0 } else { 3.0 };
+            let trust = if *origin == Origin::Resource { 4.0 } else { 1.0 };
+            (wins + trust) / (wins + trust + f64::from(losses) + 1.0)
+        };
+        origins.sort_by(|a, b| promise(b).total_cmp(&promise(a)));
+        origins
+    }
+}

@@ -1,0 +1,82 @@
+//! What the names in a contract are about, so that `author_id`, `authorId` and `/authors` meet.
+
+/// The ends of names that identify something, most telling first.
+const KEY_WORDS: [&str; 13] = [
+    "id",
+    "uuid",
+    "guid",
+    "uid",
+    "key",
+    "slug",
+    "code",
+    "ref",
+    "reference",
+    "number",
+    "sku",
+    "handle",
+    "name",
+];
+
+/// Equal for a word and its plural. It need not be a word itself.
+fn stem(word: &str) -> String {
+    let lower = word.to_lowercase();
+    let stem = Some(lower.trim_end_matches(['s', 'e'])).filter(|stem| stem.len() > 1).unwrap_or(&lower);
+    stem.strip_suffix('y').map_or_else(|| stem.to_owned(), |start| format!("{start}i"))
+}
+
+/// The stems of the words in a name of any spelling.
+pub(super) fn words(name: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    for run in name.split(|c: char| !c.is_alphanumeric()).filter(|run| !run.is_empty()) {
+        let pairs = run.chars().zip(run.char_indices().skip(1));
+        let humps = pairs.filter(|(before, (_, c))| before.is_lowercase() && c.is_uppercase());
+        let mut start = 0;
+        for end in humps.map(|(_, (at, _))| at).chain([run.len()]) {
+            words.push(stem(&run[start..end]));
+            start = end;
+        }
+    }
+    words
+}
+
+pub(super) fn noun(name: &str) -> String {
+    words(name).concat()
+}
+
+pub(super) fn has_word(name: &str, wanted: &[&str]) -> bool {
+    let words = words(name);
+    wanted.iter().any(|word| words.contains(&stem(word)))
+}
+
+/// For a stem that can identify something: how telling it is, from 0.
+pub(super) fn key_rank(word: &str) -> Option<usize> {
+    KEY_WORDS.iter().position(|key| word.starts_with(&key[..2]) && stem(key) == word)
+}
+
+/// The words before the key word of a name such as `from_account_id`.
+pub(super) fn referent(name: &str) -> Option<Vec<String>> {
+    let mut words = words(name);
+    key_rank(&words.pop()?)?;
+    Some(words).filter(|words| !words.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_and_plurals_meet() {
+        let pairs = [
+            ("categories", "Category"),
+            ("statuses", "status"),
+            ("line-items", "LineItem"),
+            ("boxes", "box"),
+        ];
+        for (plural, singular) in pairs {
+            assert_eq!(noun(plural), noun(singular));
+        }
+        assert_eq!(referent("warehouseID"), Some(words("warehouses")));
+        assert_eq!(referent("tag_ids"), Some(words("tags")));
+        assert_eq!((referent("id"), referent("unit_price")), (None, None));
+    }
+}

@@ -1,0 +1,230 @@
+//! Reading: every operation as every caller, and its parameters alone and in pairs.
+
+use std::collections::BTreeSet;
+
+use super::compose::Wish;
+use super::fresh::Domain;
+use super::nouns::{has_word, noun, words};
+use super::probes::{Probe, Probes, Rank};
+use super::slots::{Form, Place, Slot};
+use super::step::Given;
+use super::walker::{Outcome, Walker};
+
+const RESOURCES_READ: usize = 6;
+const TRIES_OF_A_PAIR: usize = 4;
+const PAGES: usize = 3;
+
+/// One request that is worth sending, with what it costs to put it before others.
+pub(super) struct Errand {
+    pub target: usize,
+    pub rank: Rank,
+    pub probes: Vec<(usize, Probe)>,
+}
+
+impl Walker<'_, '_> {
+    /// The reads, with those that need fewer resources first.
+    fn reads(&self) -> Vec<usize> {
+        let mut reads = self.catalog.open(|target| target.is_read);
+        reads.sort_by_key(|at| self.catalog.targets[*at].last_in_path());
+        reads
+    }
+
+    /// A service on a loopback port often has no gateway in front to add its contract's base path.
+    pub fn find_base_path(&mut self) {
+        let has_one = |at: &usize| {
+            let target = &self.catalog.targets[*at];
+            target.last_in_path().is_none() && !target.operation.servers.base_paths[0].is_empty()
+        };
+        let plain = Vec::from_iter(self.reads().into_iter().filter(has_one).take(3));
+        let mut is_found = |omits_base_path| {
+            self.session.omits_base_path = omits_base_path;
+            plain.iter().any(|at| self.peek(*at).is_some_and(|status| status != 404))
+        };
+        let omits_it = !is_found(false) && is_found(true);
+        self.session.omits_base_path = omits_it;
+    }
+
+    /// Finds the resources that a fresh start has.
+    pub fn look_around(&mut self) {
+        let may_write = std::mem::replace(&mut self.may_write, false);
+        for target in self.reads().into_iter().filter(|at| self.catalog.targets[*at].is_list) {
+            for caller in self.people() {
+                self.ask(target, &Wish { caller: Some(caller), ..Wish::default() });
+            }
+        }
+        self.may_write = may_write;
+    }
+
+    /// Asks each read as each caller, of several resources. The first round touches all, however short the budget.
+    pub fn survey(&mut self) {
+        for nth in 0..RESOURCES_READ {
+            for index in self.reads() {
+                let target = &self.catalog.targets[index];
+                let kind = target.last_in_path().and_then(|last| target.slots[last].refers_to.as_deref());
+                let callers = if nth == 0 { 0..self.settings.callers.len() } else { self.people() };
+                for caller in callers {
+                    if !self.begin_episode() {
+                        return;
+                    }
+                    let circle = Vec::from_iter(kind.and_then(|kind| self.world.alive(kind).nth(nth)));
+                    let is_new = nth == 0 || (!circle.is_empty() && !self.lore[index].shuts_out(caller));
+                    if is_new || (self.lore[index].successes() == 0 && !self.lore[index].shuts_out(caller)) {
+                        self.ask(
+                            index,
+                            &Wish { caller: Some(caller), circle, ventures: !is_new, ..Wish::default() },
+                        );
+                    }
+                }
+            }
+        }
+    }
+
+    pub fn probe_reads(&mut self) {
+        let errands = self.reads().into_iter().flat_map(|target| self.errands_of_read(target)).collect();
+        for Errand { target, probes, .. } in self.in_order(errands) {
+            if !self.begin_episode() {
+                return;
+            }
+            if let Some(outcome) = self.ask(target, &Wish { probes, ..Wish::default() }) {
+                self.turn_pages(outcome);
+            }
+        }
+    }
+
+    /// Shuffled, with the telling ones and those near the diff first, and no operation ahead of the others.
+    pub fn in_order(&mut self, mut errands: Vec<Errand>) -> Vec<Errand> {
+        self.rng.shuffle(&mut errands);
+        errands.sort_by_key(|errand| errand.rank);
+        let mut counts = vec![0.0; self.lore.len()];
+        let mut with_cost = |errand: Errand| {
+            counts[errand.target] += 1.0;
+            let cost = counts[errand.target] + 10.0 * f64::from(errand.rank as u8);
+            (cost / self.catalog.targets[errand.target].weight, errand)
+        };
+        let mut costed: Vec<_> = errands.into_iter().map(&mut with_cost).collect();
+        costed.sort_by(|a, b| a.0.total_cmp(&b.0));
+        costed.into_iter().map(|(_, errand)| errand).collect()
+    }
+
+    /// Each slot's probes, where the operation is known to heed it.
+    pub fn probes(&self, index: usize) -> Vec<Probes> {
+        let target = &self.catalog.targets[index];
+        let has_tags = self
+            .catalog
+            .targets
+            .iter()
+            .zip(&self.lore)
+            .any(|(other, lore)| lore.has_etag && other.kind == target.kind);
+        let probes = |slot| match slot {
+            &Slot { place: Place::Condition, .. } if !has_tags => Probes::default(),
+            slot => Domain { slot, shapes: &self.catalog.shapes }.probes(self.hints),
+        };
+        target.slots.iter().map(probes).collect()
+    }
+
+    fn errands_of_read(&mut self, target: usize) -> Vec<Errand> {
+        let slots = &self.catalog.targets[target].slots;
+        let mut all = self.probes(target);
+        let mut errands = Vec::new();
+        for (at, (slot, probes)) in slots.iter().zip(&mut all).enumerate() {
+            let mut seen = self.from_replies(target, slot);
+            std::mem::take(&mut probes.0).into_iter().for_each(|(rank, probe)| seen.add(rank, [probe]));
+            *probes = seen;
+            errands.extend(probes.0.iter().map(|(rank, probe)| Errand {
+                target,
+                rank: *rank,
+                probes: vec![(at, probe.clone())],
+            }));
+            probes.0.retain(|(rank, probe)| {
+                *rank <= Rank::Plain && *probe != Probe::Usual && !slot.is_in_path() && !slot.is_header()
+            });
+        }
+
+        let varied = Vec::from_iter((0..slots.len()).filter(|at| !all[*at].0.is_empty()).take(20));
+        let mut groups = BTreeSet::new();
+        for (nth, first) in varied.iter().enumerate() {
+            groups.extend(varied[nth + 1..].iter().map(|second| vec![*first, *second]));
+            groups.extend(varied.iter().filter(|_| varied.len() > 2).take(1).map(|_| {
+                Vec::from_iter(varied.iter().copied().filter(|other| other == first || self.rng.bool()))
+            }));
+        }
+        for (group, nth) in groups.iter().flat_map(|group| (0..TRIES_OF_A_PAIR).map(move |nth| (group, nth)))
+        {
+            let probes =
+                group.iter().filter_map(|at| Some((*at, self.rng.choice(&all[*at].0)?.1.clone()))).collect();
+            let rank = if nth < 2 && group.len() == 2 { Rank::Edge } else { Rank::Wrong };
+            errands.push(Errand { target, rank, probes });
+        }
+        errands
+    }
+
+    /// Values that a filter can match, a search can find, and a page can end on.
+    fn from_replies(&self, target: usize, slot: &Slot<'_>) -> Probes {
+        let (lore, mut probes) = (&self.lore[target], Probes::default());
+        if slot.refers_to.is_some() || !slot.choices.is_empty() || slot.is_header() {
+            return probes;
+        }
+        let own = words(slot.name);
+        let is_dated = has_word(slot.name, &["since", "before", "after", "from", "until", "to", "date"]);
+        let fields = lore.fields.iter().filter_map(|name| self.world.values.get_key_value(name));
+        let alike = fields.clone().filter(|(name, facts)| {
+            **name == noun(slot.name)
+                || words(&facts[0].name).iter().any(|word| word.len() > 2 && own.contains(word))
+                || (is_dated && has_word(&facts[0].name, &["at", "on", "date", "time", "modified"]))
+        });
+        for (name, facts) in alike.clone().take(2) {
+            probes.add(Rank::Plain, (0..facts.len().min(4)).map(|nth| Probe::Seen(name.clone(), nth)));
+        }
+
+        if slot.form == Form::Integer && alike.clone().next().is_none() {
+            let length = lore.length as f64;
+            probes.numbers(
+                Rank::Plain,
+                [length, length - 1.0, length + 1.0, (length / 2.0).floor()]
+                    .into_iter()
+                    .filter(|it| *it > 0.0),
+            );
+        } else if slot.form == Form::Text && !slot.is_in_path() && !is_dated {
+            let searched =
+                if alike.clone().next().is_some() { Vec::from_iter(alike) } else { fields.collect() };
+            let texts =
+                searched.iter().flat_map(|(_, facts)| facts.iter().take(2)).filter(|fact| fact.is_steady());
+            let mut texts = Vec::from_iter(
+                texts.filter(|it| it.value.as_str().starts_with('"')).map(|it| it.value.to_text()),
+            );
+            texts.sort_by_key(|text| !text.contains(' '));
+            for (nth, text) in texts.iter().take(6).enumerate() {
+                let Some(word) = text.split(|c: char| !c.is_alphanumeric()).max_by_key(|word| word.len())
+                else {
+                    continue;
+                };
+                let inner: String = word.chars().skip(1).take(3).collect();
+                probes.texts(Rank::Plain, [word.to_owned(), word.to_lowercase()]);
+                let others = [word.to_uppercase(), inner, text.to_string(), format!(" {word} ")];
+                probes.texts(if nth < 2 { Rank::Edge } else { Rank::Odd }, others);
+            }
+        }
+        probes
+    }
+
+    /// Follows a reply's pointer to its next page.
+    fn turn_pages(&mut self, mut outcome: Outcome) -> Option<()> {
+        let slots = &self.catalog.targets[outcome.request.step.target].slots;
+        for _ in 0..self.rng.usize(0..=PAGES) {
+            let next = outcome.outer.iter().find(|fact| has_word(&fact.name, &["next"]));
+            let next = next.or(outcome.outer.iter().find(|fact| has_word(&fact.name, &["cursor"])))?.clone();
+            let Given::Link(link) = self.link(&next, "next", None) else { return None };
+            let mut request = outcome.request;
+            if ["/", "http://"].iter().any(|start| next.value.to_text().starts_with(start)) {
+                request.step.url = Some(link);
+            } else {
+                let shares_a_word = |slot: &Slot<'_>| words(slot.name).last() == words(&next.name).last();
+                let is_cursor = |slot: &Slot<'_>| has_word(slot.name, &["cursor", "after", "token", "next"]);
+                let at = slots.iter().position(shares_a_word).or_else(|| slots.iter().position(is_cursor));
+                request.step.inputs.insert(at.filter(|at| !slots[*at].is_in_path())?, Given::Link(link));
+            }
+            outcome = self.send(request)?;
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,372 @@
+//! Sends one request after another, learns from each reply, and starts again after doing harm.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use fastrand::Rng;
+
+use super::catalog::Catalog;
+use super::compose::{Request, Wish};
+use super::hints::Hints;
+use super::lore::{Lore, Restraint};
+use super::step::{Given, Session, Step};
+use super::world::{Fact, Source, World};
+use super::{Answer, Harm, Mishap, NOBODY, Service, Settings, Values, Walk};
+use crate::document::Document;
+use crate::limits::MIB;
+
+/// Each costs a start of each side, and of base once more.
+const MOST_SESSIONS: usize = 12;
+/// Replies are kept until a session ends, so an operation with large ones is asked less.
+const MOST_BYTES_OF_AN_OPERATION: usize = 32 * MIB;
+
+/// What became of a request.
+pub(super) struct Outcome {
+    pub request: Request,
+    pub status: u16,
+    /// The resource that the reply was about, and those that it was the first to show after a write.
+    pub subject: Option<usize>,
+    pub made: Vec<usize>,
+    /// The values outside the reply's lists.
+    pub outer: Vec<Fact>,
+    /// Of the reply's longest list.
+    pub length: usize,
+    /// The slots that a refusal names.
+    pub mentioned: Vec<usize>,
+    /// The operation had given no such reply before.
+    pub is_novel: bool,
+}
+
+impl Outcome {
+    pub fn got_through(&self) -> bool {
+        self.status < 400
+    }
+}
+
+pub(super) struct Walker<'w, 'd> {
+    pub catalog: &'w Catalog<'d>,
+    pub hints: &'w Hints,
+    pub settings: &'w Settings,
+    service: &'w mut dyn Service,
+    pub rng: Rng,
+    pub serial: usize,
+    pub episode: usize,
+    /// How many requests were sent, and at how many the present phase ends.
+    pub sent: usize,
+    pub limit: usize,
+    pub may_write: bool,
+    pub lore: Vec<Lore>,
+    /// The kinds that are being made, one for the other.
+    pub making: Vec<String>,
+    mishaps: Vec<Mishap>,
+    ended: Vec<Session>,
+    /// For each user, a read that needs it to be logged in.
+    canaries: BTreeMap<usize, Step>,
+
+    // All below is about the present start.
+    pub session: Session,
+    pub world: World,
+    pub link_indexes: BTreeMap<(usize, String), usize>,
+    /// By target, from its last success.
+    pub outer_facts: BTreeMap<usize, Vec<Fact>>,
+    /// Each target with a resource on which it was refused.
+    pub refusals: BTreeSet<(usize, usize)>,
+    /// For each user, the writes that got through since it last did.
+    unproven_writes: BTreeMap<usize, Vec<usize>>,
+    is_broken: bool,
+    fault: Option<String>,
+}
+
+impl<'w, 'd> Walker<'w, 'd> {
+    pub fn new(
+        catalog: &'w Catalog<'d>,
+        hints: &'w Hints,
+        settings: &'w Settings,
+        service: &'w mut dyn Service,
+    ) -> Self {
+        Self {
+            catalog,
+            hints,
+            settings,
+            service,
+            rng: Rng::with_seed(settings.seed),
+            serial: 0,
+            episode: 0,
+            sent: 0,
+            limit: 0,
+            may_write: false,
+            lore: catalog.targets.iter().map(|_| Lore::default()).collect(),
+            making: Vec::new(),
+            mishaps: Vec::new(),
+            ended: Vec::new(),
+            canaries: BTreeMap::new(),
+            session: Session::default(),
+            world: World::default(),
+            link_indexes: BTreeMap::new(),
+            outer_facts: BTreeMap::new(),
+            refusals: BTreeSet::new(),
+            unproven_writes: BTreeMap::new(),
+            is_broken: false,
+            fault: None,
+        }
+    }
+
+    pub fn finish(mut self) -> Result<Walk, String> {
+        self.ended.push(self.session);
+        let is_cut_short = self.ended.len() >= MOST_SESSIONS && self.is_broken;
+        let walk = Walk { sessions: self.ended, lore: self.lore, mishaps: self.mishaps, is_cut_short };
+        self.fault.map_or(Ok(walk), Err)
+    }
+
+    /// The callers but nobody.
+    pub fn people(&self) -> Range<usize> {
+        let callers = &self.settings.callers;
+        0..callers.iter().take_while(|name| name.as_deref() != Some(NOBODY)).count().max(1)
+    }
+
+    /// Begins a series of steps, after a fresh start if one is due. `false` once the phase is over.
+    pub fn begin_episode(&mut self) -> bool {
+        while self.is_broken
+            && self.sent < self.limit
+            && self.fault.is_none()
+            && self.ended.len() + 1 < MOST_SESSIONS
+        {
+            let next = Session { omits_base_path: self.session.omits_base_path, ..Session::default() };
+            self.ended.push(std::mem::replace(&mut self.session, next));
+            (self.world, self.link_indexes, self.outer_facts, self.refusals, self.unproven_writes) =
+                Default::default();
+            self.fault = self.service.restart().err();
+            self.is_broken = self.fault.is_some();
+            self.look_around();
+        }
+        self.episode += 1;
+        self.is_open()
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.sent < self.limit && !self.is_broken
+    }
+
+    /// `None` if nothing was sent, or no reply came.
+    pub fn ask(&mut self, target: usize, wish: &Wish) -> Option<Outcome> {
+        let is_held_back = match self.lore[target].restraint {
+            Restraint::None => false,
+            Restraint::Gentle => !wish.probes.is_empty(),
+            Restraint::Banned => true,
+        };
+        if is_held_back || !self.is_open() {
+            return None;
+        }
+        let request = self.compose(target, wish)?;
+        self.send(request)
+    }
+
+    pub fn send(&mut self, mut request: Request) -> Option<Outcome> {
+        request.step.resources = request.named.values().copied().collect();
+        let answer = self.exchange(request.step.clone())?;
+        let (index, Step { target, caller, .. }) = (self.session.steps.len() - 1, request.step.clone());
+        let status = answer.status?;
+        *self.lore[target].statuses.entry((caller, status)).or_default() += 1;
+        self.lore[target].bytes += answer.body.len();
+        if self.lore[target].bytes > MOST_BYTES_OF_AN_OPERATION {
+            self.lore[target].restraint = Restraint::Banned;
+        }
+
+        let (made, outer, mentioned) = Default::default();
+        let mut outcome =
+            Outcome { request, status, subject: None, made, outer, length: 0, mentioned, is_novel: false };
+        let refusal =
+            if outcome.got_through() { String::new() } else { answer.body.chars().take(2000).collect() };
+        let gist = refusal
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| super::is_steady(word) && word.len() > 4);
+        let gist = gist.filter(|word| word.chars().all(char::is_alphabetic)).take(6).collect();
+        outcome.is_novel = self.lore[target].kinds_of_reply.insert((status, gist));
+        if outcome.got_through() {
+            self.learn_from_success(index, &answer, &mut outcome);
+        } else {
+            self.learn_from_refusal(&refusal, &mut outcome);
+            self.check_access(index, status);
+        }
+        Some(outcome)
+    }
+
+    /// The status of a plain read, which is no part of the plan.
+    pub fn peek(&mut self, target: usize) -> Option<u16> {
+        let step = self.compose(target, &Wish::default())?.step;
+        let route = self.session.route(&step, self.catalog, &self.settings.callers);
+        let values = Values::new();
+        (!self.settings.forbids(&route, &values)).then(|| self.service.peek(&route))?
+    }
+
+    /// Sends a step and adds it to the session.
+    fn exchange(&mut self, step: Step) -> Option<Answer> {
+        let route = self.session.route(&step, self.catalog, &self.settings.callers);
+        let links = step.links().map(|link| &self.session.links[link]);
+        let values = links.map(|link| (link.variable.clone(), link.value.clone())).collect();
+        if !self.is_open()
+            || self.lore[step.target].restraint == Restraint::Banned
+            || self.settings.forbids(&route, &values)
+        {
+            return None;
+        }
+        let answer = self.service.send(&route, &values);
+        let (target, got_through) = (step.target, answer.status.is_some_and(|status| status < 400));
+        self.session.steps.push(Step { got_through, status: answer.status, episode: self.episode, ..step });
+        self.sent += 1;
+
+        if answer.is_lost {
+            let is_down = !self.service.is_up();
+            self.restrain(target);
+            if is_down {
+                self.give_up(self.session.steps.len() - 1, Harm::Crash);
+            }
+        }
+        Some(answer)
+    }
+
+    fn learn_from_success(&mut self, index: usize, answer: &Answer, outcome: &mut Outcome) {
+        let Request { step, origins, named, .. } = &outcome.request;
+        let (target, known) = (&self.catalog.targets[step.target], self.world.resources.len());
+        let in_path =
+            named.iter().filter(|(at, _)| target.slots[**at].is_in_path()).map(|(_, resource)| *resource);
+        let own = target.own_slot().filter(|own| !named.contains_key(own) && target.may_create());
+        let chosen_id =
+            own.and_then(
+                |own| if let Given::Literal(id) = &step.inputs[&own] { Some(id.clone()) } else { None },
+            );
+        let source = Source {
+            catalog: self.catalog,
+            target,
+            step: index,
+            caller: step.caller,
+            in_path: in_path.collect(),
+            chosen_id,
+        };
+        let body = Document::from_json(answer.body.as_str()).ok();
+        let harvest = self.world.harvest(&source, &answer.headers, body.as_ref().map(Document::root));
+
+        let lore = &mut self.lore[step.target];
+        origins.iter().for_each(|(slot, origin)| lore.credit(*slot, *origin));
+        lore.fields.extend(harvest.names);
+        lore.has_etag |= answer.headers.contains_key("etag");
+        if step.inputs.keys().all(|at| target.slots[*at].is_required) {
+            lore.length = harvest.length;
+        }
+        if !target.is_read {
+            self.session.first_write.get_or_insert(index);
+            self.people().for_each(|caller| self.unproven_writes.entry(caller).or_default().push(index));
+            outcome.made = (known..self.world.resources.len()).filter(|_| !target.is_delete()).collect();
+            for made in outcome.made.iter().copied() {
+                self.lore[step.target].makes.insert(self.world.resources[made].kind.clone());
+                self.world.resources[made].is_made = true;
+                self.world.resources[made].related.extend(named.values());
+            }
+            self.refusals
+                .retain(|(other, resource)| *other == step.target || !step.resources.contains(resource));
+        } else if self.is_guarded(step.target) {
+            self.unproven_writes.remove(&step.caller);
+            if step.links().next().is_none() {
+                self.canaries.entry(step.caller).or_insert_with(|| step.clone());
+            }
+        }
+        if target.is_delete() {
+            // A list that is deleted names all that it held.
+            let own = target.own_slot().and_then(|own| named.get(&own));
+            own.into_iter().chain(&harvest.listed).for_each(|deleted| self.world.delete(*deleted));
+        }
+        self.session.steps[index].resources.extend(&outcome.made);
+        self.outer_facts.insert(step.target, harvest.outer.clone());
+        (outcome.subject, outcome.outer, outcome.length) = (harvest.subject, harvest.outer, harvest.length);
+    }
+
+    fn learn_from_refusal(&mut self, refusal: &str, outcome: &mut Outcome) {
+        let Request { step, origins, named, is_probe } = &outcome.request;
+        let (target, lore) = (&self.catalog.targets[step.target], &mut self.lore[step.target]);
+        let words = BTreeSet::from_iter(
+            refusal.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).map(str::to_lowercase),
+        );
+        let is_named = |at: &usize| {
+            target.slots[*at].name.len() > 1 && words.contains(&target.slots[*at].name.to_lowercase())
+        };
+        outcome.mentioned = (0..target.slots.len()).filter(is_named).collect();
+        if *is_probe || matches!(outcome.status, 401 | 429) {
+            return;
+        }
+
+        let is_about_values = matches!(outcome.status, 400 | 409 | 412 | 422 | 500);
+        let has_culprit = outcome.mentioned.iter().any(|at| origins.contains_key(at));
+        for (at, origin) in origins {
+            let is_suspect = !has_culprit || outcome.mentioned.contains(at);
+            if is_suspect
+                && ((is_about_values && !target.slots[*at].is_in_path())
+                    || (outcome.status == 404 && target.slots[*at].refers_to.is_some()))
+            {
+                lore.blame(*at, *origin);
+            }
+        }
+        if lore.successes() == 0 {
+            let is_demanded = |at: &usize| match target.slots[*at].is_condition() {
+                true => outcome.status == 428,
+                false => is_about_values && !has_culprit && outcome.mentioned.contains(at),
+            };
+            lore.needed.extend((0..target.slots.len()).filter(is_demanded));
+        }
+        self.refusals.extend(named.values().map(|resource| (step.target, *resource)));
+        let own =
+            target.own_slot().and_then(|own| named.get(&own)).map(|own| &mut self.world.resources[*own]);
+        if let Some(own) = own.filter(|own| own.owner == step.caller && matches!(outcome.status, 404 | 410)) {
+            own.is_gone = true;
+        }
+    }
+
+    /// It takes more than being nobody.
+    fn is_guarded(&self, target: usize) -> bool {
+        let alternatives = &self.catalog.targets[target].operation.security.alternatives;
+        self.lore[target].shuts_out(self.people().end)
+            || (!alternatives.is_empty() && alternatives.iter().all(|it| !it.is_empty()))
+    }
+
+    /// Asks what a refused user could always ask, to tell whether a write has locked it out.
+    fn check_access(&mut self, index: usize, status: u16) {
+        let Step { caller, target, .. } = self.session.steps[index];
+        let is_new =
+            self.lore[target].lets_through(caller) && self.session.steps[index].links().next().is_none();
+        if !(matches!(status, 401 | 429) || (status == 403 && is_new)) {
+            return;
+        }
+        let Some(writes) = self.unproven_writes.remove(&caller).or((status == 429).then(Vec::new)) else {
+            return;
+        };
+        let Some(answer) = self.canaries.get(&caller).cloned().and_then(|canary| self.exchange(canary))
+        else {
+            return;
+        };
+        let steps = &self.session.steps;
+        let is_about_access = |at: &&usize| {
+            let words =
+                ["account", "user", "me", "password", "logout", "session", "token", "role", "auth", "key"];
+            super::nouns::has_word(self.catalog.targets[steps[**at].target].operation.path, &words)
+        };
+        match (answer.status, writes.iter().rfind(is_about_access).or(writes.last())) {
+            (Some(429), _) => self.is_broken = true,
+            (Some(401 | 403), Some(culprit)) => {
+                self.restrain(steps[*culprit].target);
+                self.give_up(*culprit, Harm::LockedOut(caller));
+            }
+            _ => {}
+        }
+    }
+
+    fn restrain(&mut self, target: usize) {
+        let names_one = self.catalog.targets[target].slots.iter().any(|slot| !slot.is_condition());
+        let restraint = &mut self.lore[target].restraint;
+        *restraint =
+            if *restraint == Restraint::None && names_one { Restraint::Gentle } else { Restraint::Banned };
+    }
+
+    fn give_up(&mut self, step: usize, harm: Harm) {
+        self.mishaps.push(Mishap { session: self.ended.len(), step, harm });
+        self.is_broken = true;
+    }
+}

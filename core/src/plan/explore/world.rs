@@ -1,0 +1,370 @@
+//! What one start's replies have shown: the resources that exist, and the values that they hold.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::catalog::{Catalog, Target};
+use super::nouns::{has_word, key_rank, noun, referent, words};
+use crate::document::{Json, Kind, Node, looks_random};
+use crate::observation::secrets::sensitivity;
+use crate::observation::snapshot::Headers;
+use crate::plan::contract::step as member_step;
+
+const DEEPEST: usize = 5;
+const MOST_ITEMS: usize = 50;
+const MOST_FIELDS: usize = 60;
+const MOST_VALUES_OF_A_NAME: usize = 24;
+const LONGEST_VALUE: usize = 2000;
+
+/// One value in a reply.
+#[derive(Debug, Clone)]
+pub(super) struct Fact {
+    pub name: String,
+    pub value: Json,
+    pub step: usize,
+    /// As a route's `extract` spells it.
+    pub extraction: String,
+}
+
+impl Fact {
+    /// Whether it can be sent as a literal, and mean the same in another start.
+    pub fn is_steady(&self) -> bool {
+        sensitivity(&self.name).is_none() && is_steady(&self.value.to_text())
+    }
+}
+
+/// No id that is drawn, no time, and no template.
+pub(crate) fn is_steady(text: &str) -> bool {
+    let is_drawn =
+        |word: &str| word.len() >= 8 && (word.contains(|c: char| c.is_ascii_digit()) || looks_random(word));
+    let is_dated =
+        text.split(['-', ':', '/']).filter(|part| part.ends_with(|c: char| c.is_ascii_digit())).count() > 2;
+    !is_dated && !text.contains("{{") && !text.split(|c: char| !c.is_ascii_alphanumeric()).any(is_drawn)
+}
+
+pub(super) struct Resource {
+    pub kind: String,
+    /// As it was first seen, with what identifies it first.
+    pub facts: Vec<Fact>,
+    /// As it was last seen alone.
+    pub latest: Vec<Fact>,
+    /// Its caller chose its id.
+    pub chosen_id: Option<Json>,
+    /// Those in the path at which it was found.
+    pub parents: Vec<usize>,
+    /// Those that it names.
+    pub related: BTreeSet<usize>,
+    /// The caller who made it, or first saw it.
+    pub owner: usize,
+    pub is_made: bool,
+    pub is_gone: bool,
+}
+
+/// The request whose reply is being read.
+pub(super) struct Source<'s, 'd> {
+    pub catalog: &'s Catalog<'d>,
+    pub target: &'s Target<'d>,
+    pub step: usize,
+    pub caller: usize,
+    /// The resources in its path.
+    pub in_path: Vec<usize>,
+    /// What its path ends in, where that is no known resource.
+    pub chosen_id: Option<Json>,
+}
+
+/// What one reply held.
+#[derive(Default)]
+pub(super) struct Harvest {
+    /// The resource that it was about, if it was about one.
+    pub subject: Option<usize>,
+    /// The resources of its kind in its lists.
+    pub listed: Vec<usize>,
+    /// The length of its longest list.
+    pub length: usize,
+    /// The values outside its lists.
+    pub outer: Vec<Fact>,
+    /// The names of its fields, as nouns.
+    pub names: BTreeSet<String>,
+}
+
+#[derive(Default)]
+pub(super) struct World {
+    pub resources: Vec<Resource>,
+    /// By kind and id. Ids within different parents may be equal.
+    indexes: BTreeMap<(String, String), Vec<usize>>,
+    /// By the noun of their field.
+    pub values: BTreeMap<String, Vec<Fact>>,
+    /// For each kind, the field that `Location` showed to identify it.
+    located_by: BTreeMap<String, String>,
+}
+
+/// Where in a reply a value lies.
+#[derive(Clone)]
+struct Spot<'s> {
+    path: String,
+    kind: Option<&'s str>,
+    depth: usize,
+    is_in_a_list: bool,
+    /// The resource that holds it.
+    holder: Option<usize>,
+}
+
+impl World {
+    pub fn alive<'w>(&'w self, kind: &'w str) -> impl Iterator<Item = usize> {
+        (0..self.resources.len())
+            .filter(move |at| self.resources[*at].kind == kind && !self.resources[*at].is_gone)
+    }
+
+    /// What lay within it goes with it.
+    pub fn delete(&mut self, deleted: usize) {
+        let is_within =
+            |(at, resource): &(usize, &mut Resource)| *at == deleted || resource.parents.contains(&deleted);
+        self.resources
+            .iter_mut()
+            .enumerate()
+            .filter(is_within)
+            .for_each(|(_, resource)| resource.is_gone = true);
+    }
+
+    /// How well a field fits a slot that takes a resource of `kind`, from 0.
+    pub fn key_rank(&self, field: &str, slot: &str, kind: &str, catalog: &Catalog<'_>) -> Option<usize> {
+        let (own, wanted) = (noun(field), noun(slot));
+        let bare = own.strip_prefix(kind).unwrap_or(&own);
+        if catalog.linked_fields.get(slot) == Some(&field) || own == wanted {
+            Some(0)
+        } else if !bare.is_empty() && words(slot).last().is_some_and(|last| last == bare) {
+            Some(1)
+        } else if self.located_by.get(kind).is_some_and(|name| name == field) {
+            Some(2)
+        } else {
+            key_rank(bare).map(|rank| 3 + rank)
+        }
+    }
+
+    /// Learns from a success.
+    pub fn harvest(&mut self, source: &Source<'_, '_>, headers: &Headers, body: Option<Node<'_>>) -> Harvest {
+        let (mut harvest, kind) = (Harvest::default(), &source.target.kind);
+        let header = |name: &str, extraction: &str, value: Json| Fact {
+            name: name.to_owned(),
+            value,
+            step: source.step,
+            extraction: extraction.to_owned(),
+        };
+        let located =
+            headers.get("location").filter(|_| source.target.may_create()).and_then(|url| last_segment(url));
+        if let (Some(id), Some(body)) = (&located, body) {
+            let mut fields = body.descendants().flat_map(Node::entries);
+            let field =
+                fields.find(|(_, value)| !value.kind().is_container() && value.text() == id.to_text());
+            self.located_by.extend(field.map(|(name, _)| (kind.clone(), name.to_owned())));
+        }
+        if let Some(body) = body {
+            let spot =
+                Spot { path: "$".to_owned(), kind: Some(kind), depth: 0, is_in_a_list: false, holder: None };
+            self.visit(source, body, spot, &mut harvest);
+        }
+
+        let own = source
+            .in_path
+            .last()
+            .copied()
+            .filter(|_| source.target.own_slot().is_some() || source.target.is_action);
+        if harvest.subject.is_none() {
+            let id = (source.chosen_id.clone().map(|id| header("id", "", id)))
+                .or_else(|| Some(header("id", "segment:location", located?)));
+            harvest.subject = id.map(|id| self.find_or_add(source, kind, vec![id], true)).or(own);
+        }
+        if let Some(subject) = harvest.subject.map(|at| &mut self.resources[at]) {
+            subject.chosen_id = subject.chosen_id.take().or(source.chosen_id.clone());
+            if let Some(tag) = headers.get("etag") {
+                subject.latest.retain(|fact| fact.name != "etag");
+                subject.latest.push(header("etag", "header:etag", Json::of(tag)));
+                if subject.facts.iter().all(|fact| fact.name != "etag") {
+                    subject.facts.extend(subject.latest.last().cloned());
+                }
+            }
+        }
+        harvest.outer.extend(headers.get("etag").map(|tag| header("etag", "header:etag", Json::of(tag))));
+        harvest
+    }
+
+    fn visit<'s>(&mut self, source: &Source<'s, '_>, node: Node<'_>, spot: Spot<'s>, harvest: &mut Harvest) {
+        if spot.depth > DEEPEST {
+            return;
+        }
+        if node.kind() == Kind::Array {
+            harvest.length = harvest.length.max(node.count());
+            let label = label(node);
+            for (index, item) in node.items().take(MOST_ITEMS).enumerate() {
+                // An item is found again by what it is called, since its place may be another in a later start.
+                let step = label.and_then(|name| Some((name, item.get(name)?.to_json())));
+                let step = step.map_or(index.to_string(), |(name, value)| {
+                    format!("?@{}=={}", member_step(name), value.as_str())
+                });
+                let path = format!("{}[{step}]", spot.path);
+                self.visit(
+                    source,
+                    item,
+                    Spot { path, depth: spot.depth + 1, is_in_a_list: true, ..spot },
+                    harvest,
+                );
+            }
+            return;
+        }
+
+        let facts = facts(node, &spot, source);
+        let resource = self.resource(source, &spot, &facts, harvest);
+        for fact in facts {
+            self.note_reference(source, &fact, resource.or(spot.holder));
+            self.note_value(&fact, harvest);
+            harvest.outer.extend((!spot.is_in_a_list).then_some(fact));
+        }
+        for (name, inner) in node.entries().filter(|(_, inner)| inner.kind().is_container()) {
+            // What has no id of its own only wraps what the reply is about.
+            let kind = source.catalog.kind_named(name).or(spot.kind.filter(|_| resource.is_none()));
+            let path = format!("{}{}", spot.path, member_step(name));
+            let inner_spot =
+                Spot { path, kind, depth: spot.depth + 1, holder: resource.or(spot.holder), ..spot };
+            self.visit(source, inner, inner_spot, harvest);
+        }
+    }
+
+    /// The resource that an object stands for, if it has a field to identify one.
+    fn resource(
+        &mut self,
+        source: &Source<'_, '_>,
+        spot: &Spot<'_>,
+        facts: &[Fact],
+        harvest: &mut Harvest,
+    ) -> Option<usize> {
+        let (kind, slot) = source.catalog.kinds.get_key_value(spot.kind?)?;
+        let rank = |fact: &Fact| self.key_rank(&fact.name, slot, kind, source.catalog);
+        let (_, key) = facts.iter().enumerate().filter_map(|(at, fact)| Some((rank(fact)?, at))).min()?;
+        let mut ordered = facts.to_vec();
+        ordered.swap(0, key);
+
+        let is_subject = !spot.is_in_a_list
+            && spot.holder.is_none()
+            && *kind == source.target.kind
+            && harvest.subject.is_none();
+        let is_known = self.indexes.contains_key(&(kind.clone(), ordered[0].value.to_text().into_owned()));
+        // The reply to an action may be a receipt, with an id of its own.
+        if is_subject && source.target.is_action && !is_known {
+            return None;
+        }
+        let at = self.find_or_add(source, kind, ordered.clone(), is_subject);
+        if let Some(holder) = spot.holder.filter(|holder| *holder != at) {
+            self.resources[holder].related.insert(at);
+            if !is_known && spot.is_in_a_list {
+                self.resources[at].parents.push(holder);
+            }
+        }
+        harvest.listed.extend((spot.is_in_a_list && *kind == source.target.kind).then_some(at));
+        if is_subject {
+            harvest.subject = Some(at);
+            self.resources[at].latest = ordered;
+        }
+        Some(at)
+    }
+
+    fn find_or_add(
+        &mut self,
+        source: &Source<'_, '_>,
+        kind: &str,
+        facts: Vec<Fact>,
+        is_subject: bool,
+    ) -> usize {
+        let parents =
+            Vec::from_iter(source.in_path.iter().copied().filter(|at| self.resources[*at].kind != kind));
+        let twins = self.indexes.entry((kind.to_owned(), facts[0].value.to_text().into_owned())).or_default();
+        let is_new = is_subject && source.target.may_create();
+        let is_elsewhere = |known: &Resource| {
+            let differ =
+                |(a, b): (&usize, &usize)| a != b && self.resources[*a].kind == self.resources[*b].kind;
+            known.parents.iter().zip(&parents).any(differ) || (known.is_gone && is_new)
+        };
+        if let Some(at) = twins.iter().copied().rfind(|at| !is_elsewhere(&self.resources[*at])) {
+            let known = &mut self.resources[at];
+            if known.facts.len() < facts.len() {
+                let added = Vec::from_iter(
+                    facts.into_iter().filter(|it| known.facts.iter().all(|own| own.name != it.name)),
+                );
+                known.facts.extend(added);
+            }
+            return at;
+        }
+        twins.push(self.resources.len());
+        self.resources.push(Resource {
+            kind: kind.to_owned(),
+            facts,
+            latest: Vec::new(),
+            chosen_id: None,
+            related: parents.iter().copied().collect(),
+            parents,
+            owner: source.caller,
+            is_made: is_new,
+            is_gone: false,
+        });
+        self.resources.len() - 1
+    }
+
+    /// `author_id` shows that there is such an author.
+    fn note_reference(&mut self, source: &Source<'_, '_>, fact: &Fact, holder: Option<usize>) {
+        let is_id = referent(&fact.name).is_some() && has_word(&fact.name, &["id", "uuid"]);
+        let Some(kind) = source.catalog.kind_named(&fact.name).filter(|_| is_id) else { return };
+        let named =
+            self.find_or_add(source, kind, vec![Fact { name: "id".to_owned(), ..fact.clone() }], false);
+        holder
+            .into_iter()
+            .filter(|holder| *holder != named)
+            .for_each(|holder| _ = self.resources[holder].related.insert(named));
+    }
+
+    fn note_value(&mut self, fact: &Fact, harvest: &mut Harvest) {
+        let name = noun(&fact.name);
+        let known = self.values.entry(name.clone()).or_default();
+        // Whether two times are equal is chance, and must not change the plan.
+        if known.len() < MOST_VALUES_OF_A_NAME
+            && !(known.iter().any(|it| it.value == fact.value) && fact.is_steady())
+        {
+            known.push(fact.clone());
+        }
+        harvest.names.insert(name);
+    }
+}
+
+/// The strings and numbers of an object.
+fn facts(node: Node<'_>, spot: &Spot<'_>, source: &Source<'_, '_>) -> Vec<Fact> {
+    let is_value = |node: &Node<'_>| {
+        matches!(node.kind(), Kind::String | Kind::Number) && node.text().len() <= LONGEST_VALUE
+    };
+    let fact = |(name, value): (&str, Node<'_>)| Fact {
+        name: name.to_owned(),
+        value: value.to_json(),
+        step: source.step,
+        extraction: format!("{}{}", spot.path, member_step(name)),
+    };
+    // A list of bare ids.
+    let own = Some(node).filter(|node| is_value(node) && spot.is_in_a_list);
+    let own = own.map(|node| Fact { extraction: spot.path.clone(), ..fact(("id", node)) });
+    node.entries().filter(|(_, value)| is_value(value)).take(MOST_FIELDS).map(fact).chain(own).collect()
+}
+
+/// A field whose text is steady, and is another in each item of a list.
+fn label<'d>(list: Node<'d>) -> Option<&'d str> {
+    let tells_apart = |name: &&str| {
+        let texts = list
+            .items()
+            .map(|item| item.get(name)?.as_str().filter(|text| text.len() <= 100 && is_steady(text)));
+        let texts = texts.take(MOST_ITEMS).collect::<Option<BTreeSet<_>>>();
+        sensitivity(name).is_none() && texts.is_some_and(|texts| texts.len() == list.count().min(MOST_ITEMS))
+    };
+    list.items().next().filter(|_| list.count() > 1)?.entries().map(|(name, _)| name).find(tells_apart)
+}
+
+/// What a URL's path ends in, as a number if it is one.
+pub fn last_segment(url: &str) -> Option<Json> {
+    let segment = url.split(['?', '#']).next()?.rsplit('/').find(|segment| !segment.is_empty())?;
+    let segment = percent_encoding::percent_decode_str(segment).decode_utf8_lossy();
+    let number = segment.parse::<u64>().ok().filter(|number| number.to_string() == segment);
+    Some(number.map_or_else(|| Json::of(&segment), |number| Json::of(&number)))
+}

@@ -1,0 +1,207 @@
+//! Writing: getting each operation through, then each of its slots probed, as each caller, and again and again.
+
+use std::collections::BTreeSet;
+
+use super::compose::Wish;
+use super::nouns::has_word;
+use super::probes::{Probe, Rank};
+use super::reads::Errand;
+use super::walker::{Outcome, Walker};
+
+const ROUNDS_TO_GET_THROUGH: usize = 10;
+const USUAL_REPEATS: usize = 4;
+const MOST_REPEATS: f64 = 12.0;
+
+impl Walker<'_, '_> {
+    /// The writes, with what makes a resource before what needs or deletes one.
+    pub fn writes(&self) -> Vec<usize> {
+        let mut writes = self.catalog.open(|target| !target.is_read);
+        writes.sort_by_key(|at| {
+            let target = &self.catalog.targets[*at];
+            (
+                target.is_delete(),
+                target.slots.iter().filter(|it| it.is_required && it.refers_to.is_some()).count(),
+            )
+        });
+        writes
+    }
+
+    pub fn get_through(&mut self) {
+        for round in 0..ROUNDS_TO_GET_THROUGH {
+            for index in self.writes() {
+                if self.lore[index].successes() > 0 {
+                    continue;
+                }
+                if !self.begin_episode() {
+                    return;
+                }
+                let optional = [0.0, 0.0, 1.0, 0.0, 0.5][round % 5];
+                let target = &self.catalog.targets[index];
+                let (anew, creates) =
+                    (target.is_delete() || round % 2 == 1, target.may_create() && round % 2 == 0);
+                let wish = Wish { optional, anew, creates, ventures: round > 4, ..Wish::default() };
+                let Some(outcome) = self.ask(index, &wish).filter(Outcome::got_through) else { continue };
+                self.read_back(&outcome);
+                if optional > 0.0 {
+                    self.learn_what_is_needed(&outcome);
+                }
+            }
+        }
+    }
+
+    /// It got through only with optional slots, so the contract may have failed to require one.
+    fn learn_what_is_needed(&mut self, outcome: &Outcome) {
+        let index = outcome.request.step.target;
+        let slots = &self.catalog.targets[index].slots;
+        if self
+            .ask(index, &Wish { anew: true, ..Wish::default() })
+            .is_some_and(|plain| matches!(plain.status, 400 | 422))
+        {
+            self.lore[index]
+                .needed
+                .extend(outcome.request.step.inputs.keys().filter(|at| !slots[**at].is_required));
+        }
+    }
+
+    /// Asks each write again and again, and as others, of what one user made.
+    pub fn repeat_and_intrude(&mut self) {
+        let named = self.hints.numbers.iter().filter(|it| it.fract() == 0.0 && **it <= MOST_REPEATS);
+        let repeats = named.map(|count| *count as usize + 2).fold(USUAL_REPEATS, usize::max);
+        let mut writes = self.writes();
+        writes.sort_by(|a, b| self.catalog.targets[*b].weight.total_cmp(&self.catalog.targets[*a].weight));
+        for index in writes {
+            for caller in (0..self.settings.callers.len()).rev() {
+                if !self.begin_episode() {
+                    return;
+                }
+                let other =
+                    self.people().find(|other| *other != caller && self.lore[index].lets_through(*other));
+                let wish = Wish {
+                    caller: other.or(self.people().find(|other| *other != caller)),
+                    anew: true,
+                    ..Wish::default()
+                };
+                let Some(mut request) = self.compose(index, &wish) else { continue };
+                request.step.caller = caller;
+                self.send(request).into_iter().for_each(|outcome| self.read_back(&outcome));
+            }
+
+            if !self.begin_episode() {
+                return;
+            }
+            let first = (0..3).find_map(|_| {
+                self.ask(index, &Wish { anew: true, ..Wish::default() }).filter(Outcome::got_through)
+            });
+            let Some(first) = first else { continue };
+            for _ in 0..repeats {
+                if !self.send(first.request.clone()).is_some_and(|again| again.got_through()) {
+                    break;
+                }
+            }
+            self.read_back(&first);
+        }
+    }
+
+    pub fn probe_writes(&mut self) {
+        let mut errands = Vec::new();
+        for target in self.writes() {
+            for (at, probes) in self.probes(target).into_iter().enumerate() {
+                errands.extend(probes.0.into_iter().map(|(rank, probe)| Errand {
+                    target,
+                    rank,
+                    probes: vec![(at, probe)],
+                }));
+            }
+        }
+        for Errand { target, rank, probes } in self.in_order(errands) {
+            let should_get_through = rank <= Rank::Plain && self.lore[target].successes() > 0;
+            let is_refusal =
+                matches!(probes[0].1, Probe::Omitted | Probe::Unknown | Probe::Deleted | Probe::Raw(_));
+            for attempt in 0..if should_get_through { 3 } else { 2 } {
+                if !self.begin_episode() {
+                    return;
+                }
+                let mut wish = Wish { probes: probes.clone(), anew: attempt > 0, ..Wish::default() };
+                self.fill_before_clearing(target, &mut wish);
+                let Some(outcome) = self.ask(target, &wish) else { break };
+                if outcome.got_through() && (rank <= Rank::Edge || outcome.is_novel) {
+                    self.read_back(&outcome);
+                }
+                // What is refused for the state of a resource has not shown what becomes of the value.
+                let is_for_state = match outcome.status {
+                    400 | 422 => should_get_through && attempt == 0 && outcome.mentioned.is_empty(),
+                    status => matches!(status, 403 | 404 | 409 | 410 | 412 | 423) && !is_refusal,
+                };
+                if !is_for_state || outcome.request.named.is_empty() || self.lore[target].successes() == 0 {
+                    break;
+                }
+                self.refusals.extend(outcome.request.named.values().map(|resource| (target, *resource)));
+            }
+        }
+    }
+
+    /// An update that clears a field shows nothing on a resource which lacks it.
+    fn fill_before_clearing(&mut self, index: usize, wish: &mut Wish) {
+        let (target, (at, probe)) = (&self.catalog.targets[index], &wish.probes[0]);
+        let clears =
+            matches!(probe, Probe::Literal(value) if ["null", "\"\"", "[]"].contains(&value.as_str()));
+        if !clears || target.slots[*at].is_required || target.own_slot().is_none() {
+            return;
+        }
+        let filling = Wish { probes: vec![(*at, Probe::Usual)], ..wish.clone() };
+        if let Some(Outcome { request, .. }) = self.ask(index, &filling).filter(Outcome::got_through) {
+            (wish.circle, wish.caller) = (request.named.into_values().collect(), Some(request.step.caller));
+        }
+    }
+
+    /// Seeded resources are often in states that take many steps to reach. Each state gets every write that
+    /// takes it, before anything else can disturb it.
+    pub fn act_on_each_state(&mut self) {
+        let mut states = BTreeSet::new();
+        let is_first = |at: &usize| {
+            let resource = &self.world.resources[*at];
+            let state =
+                resource.facts.iter().find(|it| has_word(&it.name, &["status", "state", "stage", "phase"]));
+            state.is_some_and(|state| states.insert((&resource.kind, state.value.as_str())))
+        };
+        let examples = Vec::from_iter((0..self.world.resources.len()).filter(is_first));
+        for resource in examples {
+            let mut writes = self.writes();
+            self.rng.shuffle(&mut writes);
+            writes
+                .sort_by(|a, b| self.catalog.targets[*b].weight.total_cmp(&self.catalog.targets[*a].weight));
+            if !self.begin_episode() {
+                return;
+            }
+            for index in writes {
+                let target = &self.catalog.targets[index];
+                let taken = target.last_in_path().and_then(|last| target.slots[last].refers_to.as_ref());
+                if target.is_delete() || taken != self.world.resources.get(resource).map(|it| &it.kind) {
+                    continue;
+                }
+                let wish = Wish { circle: vec![resource], ..Wish::default() };
+                self.ask(index, &wish).into_iter().for_each(|outcome| self.read_back(&outcome));
+            }
+        }
+    }
+
+    /// Reads what a write was about, alone if it can be read so.
+    pub fn read_back(&mut self, outcome: &Outcome) {
+        let step = &outcome.request.step;
+        let written = &self.catalog.targets[step.target];
+        let circle = Vec::from_iter(outcome.request.named.values().copied().chain(outcome.subject));
+        // What is added to a resource may change that too.
+        let within = written.last_in_path().filter(|_| written.own_slot().is_none());
+        let within = within
+            .and_then(|last| written.slots[last].refers_to.as_ref())
+            .filter(|kind| **kind != written.kind);
+        for kind in [&written.kind].into_iter().chain(within).filter(|_| outcome.got_through()) {
+            let mut reads = self.catalog.open(|target| target.is_read && target.kind == *kind);
+            reads.sort_by_key(|at| self.catalog.targets[*at].is_list);
+            if let Some(read) = reads.first() {
+                let caller = Some(step.caller).filter(|caller| !self.lore[*read].shuts_out(*caller));
+                self.ask(*read, &Wish { caller, circle: circle.clone(), ..Wish::default() });
+            }
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! Steps for someone to send again: as routes to paste, and as shell commands.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Route;
+use crate::document::{Document, Json, Kind};
+
+/// Routes with all that the config adds to them.
+pub struct Standalone {
+    /// As they would stand in the config.
+    pub routes: Vec<Route>,
+    /// The same with all their headers, after the logins that they need. `user` names a file of cookies.
+    pub requests: Vec<Route>,
+}
+
+/// The fewest steps that show a cause, from a fresh start and after the config's own routes.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Reproducer {
+    /// To paste under the service's `routes`.
+    pub routes: Vec<Json>,
+    /// Shell commands. They need `$BASE_URL`, and a variable for each secret.
+    pub curl: Vec<String>,
+}
+
+impl Reproducer {
+    /// `numbers` are the variables that stand in JSON without quotes.
+    pub(crate) fn new(steps: Standalone, numbers: &BTreeSet<&str>) -> Self {
+        // A fingerprint of a typed route covers its name, so each step needs its own.
+        let pasted = |route: &Route| Json::of(&Route { name: None, ..route.clone() });
+        let curl = steps.requests.iter().flat_map(|route| commands(route, numbers)).collect();
+        Self { routes: steps.routes.iter().map(pasted).collect(), curl }
+    }
+}
+
+fn commands(route: &Route, numbers: &BTreeSet<&str>) -> Vec<String> {
+    let curl = curl(route, numbers);
+    let in_body = |extraction: &String| extraction.starts_with('$');
+    match Vec::from_iter(&route.extract)[..] {
+        [] => vec![format!("curl -i {curl}")],
+        [(name, path)] if in_body(path) => {
+            vec![format!("{}=$(curl -s {curl} | jq -r {})", variable(name), word(&jq(path)))]
+        }
+        ref all => {
+            let read = |(name, extraction): &(&String, &String)| {
+                let header =
+                    |name: &str| format!("grep -i {} reply.head | tr -d '\\r'", word(&format!("^{name}:")));
+                let command = match extraction.split_once(':').filter(|_| !in_body(extraction)) {
+                    Some(("segment", name)) => {
+                        format!("{} | sed 's,[?#].*,,; s,/$,,; s,.*[ /],,'", header(name))
+                    }
+                    Some((_, name)) => format!("{} | cut -d' ' -f2-", header(name)),
+                    None => format!("jq -r {} reply.body", word(&jq(extraction))),
+                };
+                format!("{}=$({command})", variable(name))
+            };
+            std::iter::once(format!("curl -s -D reply.head -o reply.body {curl}"))
+                .chain(all.iter().map(read))
+                .collect()
+        }
+    }
+}
+
+fn curl(route: &Route, numbers: &BTreeSet<&str>) -> String {
+    let is_whole = route.path.starts_with("{{vars.");
+    let url = if is_whole {
+        format!("\"$BASE_URL${{{}#\"$BASE_URL\"}}\"", variable(route.variables().next().unwrap_or_default()))
+    } else {
+        word(&format!("{{{{env.BASE_URL}}}}{}", route.path))
+    };
+    let mut words = match route.method.as_str() {
+        "GET" if route.body.is_none() && route.form.is_none() => vec![url],
+        "HEAD" => vec!["-I".to_owned(), url],
+        method => vec!["-X".to_owned(), word(method), url],
+    };
+    words.extend(route.path.contains(['[', ']']).then(|| "-g".to_owned()));
+    let mut option = |name: &str, value: &str| words.push(format!("{name} {}", word(value)));
+    for user in route.user.iter() {
+        ["-b", "-c"].into_iter().for_each(|name| option(name, &format!("{}.cookies", variable(user))));
+    }
+
+    let mut headers = BTreeMap::from_iter(
+        route.headers.iter().map(|(name, value)| (name.to_lowercase(), format!("{name}: {value}"))),
+    );
+    let is_json = route.body.as_ref().is_some_and(|body| !body.as_str().starts_with('"'));
+    if route.body.is_some() {
+        let usual = if is_json { "application/json" } else { "text/plain;charset=UTF-8" };
+        headers.entry("content-type".to_owned()).or_insert(format!("Content-Type: {usual}"));
+    }
+    // To curl, a colon with nothing after it means to leave the header out.
+    headers.values().for_each(|header| {
+        option("-H", &header.strip_suffix(": ").map_or(header.clone(), |name| format!("{name};")))
+    });
+
+    if let Some(body) = &route.body {
+        let unquote = |body: String, name: &&str| {
+            body.replace(&format!("\"{{{{vars.{name}}}}}\""), &format!("{{{{vars.{name}}}}}"))
+        };
+        let used = route.variables().filter(|name| is_json && numbers.contains(name));
+        option("--data-raw", &Vec::from_iter(used).iter().fold(body.to_text().into_owned(), unquote));
+    }
+    let form = route.form.as_ref().and_then(|form| Document::from_json(form.as_str()).ok());
+    for (name, field) in form.iter().flat_map(|form| form.root().entries()) {
+        for value in if field.kind() == Kind::Array { field.items().collect() } else { vec![field] } {
+            let text = if value.kind() == Kind::Null { Json::of("") } else { value.to_json() };
+            option("--data-urlencode", &format!("{}={}", super::wire::percent_encoded(name), text.to_text()));
+        }
+    }
+    words.join(" ")
+}
+
+/// `$.items[?@.name=="a"].id` becomes `.items[] | select(.name=="a") | .id`.
+fn jq(path: &str) -> String {
+    let filter = regex_lite::Regex::new(r#"\[\?@(.+?=="(?:[^"\\]|\\.)*")\]"#);
+    let rooted = |path: &str| if path.starts_with('.') { path.to_owned() } else { format!(".{path}") };
+    let (mut stages, mut rest) = (Vec::new(), path.trim_start_matches('$'));
+    while let Some((whole, test)) =
+        filter.iter().find_map(|it| it.captures(rest)).and_then(|it| it.get(0).zip(it.get(1)))
+    {
+        stages.extend([
+            format!("{}[]", rooted(&rest[..whole.start()])),
+            format!("select({})", rooted(test.as_str())),
+        ]);
+        rest = &rest[whole.end()..];
+    }
+    stages.push(rooted(rest));
+    stages.join(" | ")
+}
+
+fn variable(name: &str) -> String {
+    name.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+}
+
+/// One word for a shell, in which only the placeholders expand.
+fn word(template: &str) -> String {
+    let (mut pieces, mut rest) = (Vec::new(), template);
+    while let Some((before, name, after)) = super::config::split_at_placeholder(rest) {
+        pieces.push((before, variable(name.split_once('.').map_or(name, |(_, name)| name))));
+        rest = after;
+    }
+    let is_inert =
+        |text: &str| !text.contains(['"', '$', '`', '\\', '!']) && !text.contains(crate::words::acts);
+    if pieces.is_empty() {
+        if rest.is_empty() { "''".to_owned() } else { literal(rest) }
+    } else if is_inert(rest) && pieces.iter().all(|(before, _)| is_inert(before)) {
+        let inside: String = pieces.iter().map(|(before, name)| format!("{before}${{{name}}}")).collect();
+        format!("\"{inside}{rest}\"")
+    } else {
+        pieces.iter().map(|(before, name)| format!("{}\"${name}\"", literal(before))).collect::<String>()
+            + &literal(rest)
+    }
+}
+
+fn literal(text: &str) -> String {
+    if text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-".contains(&byte)) {
+        text.to_owned()
+    } else if text.contains(crate::words::acts) {
+        let escaped = |byte: u8| match byte {
+            b' '..=b'~' if !b"'\\".contains(&byte) => char::from(byte).to_string(),
+            _ => format!("\\{byte:03o}"),
+        };
+        format!("$'{}'", text.bytes().map(escaped).collect::<String>())
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_placeholders_expand_and_filters_become_jq() {
+        let route = Route {
+            method: "POST".to_owned(),
+            path: "/a/{{vars.id}}?q=1".to_owned(),
+            headers: [("Authorization".to_owned(), "Bearer {{env.TOKEN}}".to_owned())].into(),
+            body: Some(Json::of(&serde_json::json!({"n": "{{vars.id}}", "t": "it's $(x) `y`"}))),
+            extract: [("next".to_owned(), r#"$["a b"][?@.name=="x]"].id"#.to_owned())].into(),
+            ..Route::default()
+        };
+        let expected = r#"next=$(curl -s -X POST "${BASE_URL}/a/${id}?q=1" -H "Authorization: Bearer ${TOKEN}" -H 'Content-Type: application/json' --data-raw '{"n":'"$id"',"t":"it'\''s $(x) `y`"}' | jq -r '.["a b"][] | select(.name=="x]") | .id')"#;
+        assert_eq!(commands(&route, &["id"].into()), [expected]);
+        assert_eq!(word("a\r\n'"), r"$'a\015\012\047'");
+    }
+}

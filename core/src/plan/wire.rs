@@ -1,0 +1,149 @@
+//! How a contract says that a value is written into a request.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use super::config::Route;
+use crate::contract::model::{MULTIPART, Media, Operation, Parameter, Style, URL_ENCODED, is_json};
+use crate::contract::schema::Shapes;
+use crate::document::{Json, Kind, Node};
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+const BOUNDARY: &str = "samediff-boundary";
+
+pub(super) fn percent_encoded(text: &str) -> String {
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
+/// An operation's path as it is sent. A fragment only keeps two entries of one path apart.
+pub(super) fn path<'d>(operation: &Operation<'d>) -> &'d str {
+    operation.path.split('#').next().unwrap_or_default()
+}
+
+/// The form of an operation's body that is easiest to make up.
+pub(super) fn media<'o, 'd>(operation: &'o Operation<'d>) -> Option<&'o Media<'d>> {
+    let body =
+        operation.body.as_ref().filter(|body| body.required || !super::contract::is_read(operation))?;
+    body.content.iter().min_by_key(|media| (!is_json(&media.essence()), media.essence() != URL_ENCODED))
+}
+
+/// A request without its path, as its parameters are added.
+#[derive(Default)]
+pub(super) struct Draft {
+    pub route: Route,
+    query: Vec<String>,
+    cookies: Vec<String>,
+}
+
+impl Draft {
+    /// `pieces` are as [`pieces`] gives them.
+    pub fn place(&mut self, location: &str, name: &str, pieces: Vec<String>) {
+        match location {
+            "header" => drop(self.route.headers.insert(name.to_owned(), pieces.join(""))),
+            "cookie" => self.cookies.extend(pieces),
+            _ => self.query.extend(pieces),
+        }
+    }
+
+    pub fn finish(self, method: &str, mut path: String) -> Route {
+        let Self { mut route, query, cookies } = self;
+        if !query.is_empty() {
+            path = format!("{path}{}{}", if path.contains('?') { '&' } else { '?' }, query.join("&"));
+        }
+        route.headers.extend((!cookies.is_empty()).then(|| ("Cookie".to_owned(), cookies.join("; "))));
+        Route { method: method.to_owned(), path, ..route }
+    }
+
+    /// Fails for an object or a list in a media type that has no known way to write one.
+    pub fn set_body<'d>(
+        &mut self,
+        media: &Media<'d>,
+        value: Node<'_>,
+        shapes: &Shapes<'d>,
+    ) -> Result<(), String> {
+        let essence = media.essence();
+        let (body, content_type) = match (essence.as_str(), value.kind()) {
+            (URL_ENCODED, Kind::Object) => {
+                self.route.form = Some(value.to_json());
+                return Ok(());
+            }
+            ("application/json" | "*/*", Kind::Object | Kind::Array) => {
+                self.route.body = Some(value.to_json());
+                return Ok(());
+            }
+            (MULTIPART, Kind::Object) => {
+                (Json::of(&multipart(media, value, shapes)), format!("{MULTIPART}; boundary={BOUNDARY}"))
+            }
+            (_, Kind::Object | Kind::Array) if is_json(&essence) => {
+                (value.to_json(), essence.replace("*+", ""))
+            }
+            _ if is_json(&essence) => (Json::of(value.to_json().as_str()), essence.replace("*+", "")),
+            (_, Kind::Object | Kind::Array) if !shapes.shape(media.schema).is_any => {
+                return Err(format!("a body in {essence} cannot be made up"));
+            }
+            _ if essence.contains('*') => (Json::of(&text(value)), "application/octet-stream".to_owned()),
+            _ => (Json::of(&text(value)), essence),
+        };
+        self.route.body = Some(body);
+        self.route.headers.insert("Content-Type".to_owned(), content_type);
+        Ok(())
+    }
+}
+
+/// A parameter's value in its style: for a query or cookie its `name=value` pairs, else one piece.
+pub(super) fn pieces(parameter: &Parameter<'_>, value: Node<'_>) -> Vec<String> {
+    let encoded =
+        |text: &str| if parameter.location == "header" { text.to_owned() } else { percent_encoded(text) };
+    let name = encoded(parameter.name);
+    let is_named = matches!(parameter.location, "query" | "cookie");
+    let Style::Named { name: style, explode } = parameter.style else {
+        let json = encoded(value.to_json().as_str());
+        return vec![if is_named { format!("{name}={json}") } else { json }];
+    };
+    let members = value.entries().map(|(key, member)| (encoded(key), encoded(&text(member))));
+    let parts: Vec<_> = match value.kind() {
+        Kind::Object if style == "deepObject" => {
+            return members.map(|(key, member)| format!("{name}%5B{key}%5D={member}")).collect();
+        }
+        Kind::Object if explode && is_named => {
+            return members.map(|(key, member)| format!("{key}={member}")).collect();
+        }
+        Kind::Object => {
+            members.map(|(key, member)| format!("{key}{}{member}", if explode { '=' } else { ',' })).collect()
+        }
+        Kind::Array => value.items().map(|item| encoded(&text(item))).collect(),
+        _ => vec![encoded(value.text())],
+    };
+    match style {
+        "label" => vec![format!(".{}", parts.join(if explode { "." } else { "," }))],
+        "matrix" => vec![format!(";{name}={}", parts.join(","))],
+        _ if !is_named => vec![parts.join(",")],
+        _ if explode => parts.iter().map(|part| format!("{name}={part}")).collect(),
+        "spaceDelimited" => vec![format!("{name}={}", parts.join("%20"))],
+        "pipeDelimited" => vec![format!("{name}={}", parts.join("%7C"))],
+        _ => vec![format!("{name}={}", parts.join(","))],
+    }
+}
+
+fn multipart<'d>(media: &Media<'d>, fields: Node<'_>, shapes: &Shapes<'d>) -> String {
+    let shape = shapes.shape(media.schema);
+    let is_file = |name: &str| {
+        let mut declared = shape.objects.iter().filter_map(|object| object.fields.get(name));
+        declared.any(|field| {
+            shapes.shape(field.schema).strings.iter().any(|rule| rule.formats.contains(&"binary"))
+        })
+    };
+    let part = |(name, value): (&str, Node<'_>)| {
+        let file = if is_file(name) { r#"; filename="sample.txt""# } else { "" };
+        let name = Json::of(name);
+        format!(
+            "--{BOUNDARY}\r\nContent-Disposition: form-data; name={}{file}\r\n\r\n{}\r\n",
+            name.as_str(),
+            text(value)
+        )
+    };
+    format!("{}--{BOUNDARY}--\r\n", fields.entries().map(part).collect::<String>())
+}
+
+fn text(value: Node<'_>) -> String {
+    value.to_json().to_text().into_owned()
+}

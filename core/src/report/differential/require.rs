@@ -1,0 +1,74 @@
+//! How much a run must reach for its verdict to count.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::merge;
+use crate::report::{Findings, Item, Verdict};
+use crate::words::counted;
+
+/// A run that falls short of one of these is not checked.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", expecting = "an object with `operations`, `changedLines` or `failedAlike`")]
+pub struct Require {
+    /// The share of the contracts' operations that must get a success.
+    pub operations: Option<Share>,
+    /// The share of the changed lines that must run.
+    pub changed_lines: Option<Share>,
+    /// How many routes and probes may fail alike on both sides.
+    pub failed_alike: Option<usize>,
+}
+
+/// Such as `80%`.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "Value")]
+#[schemars(inline, with = "String")]
+pub struct Share(f64);
+
+impl TryFrom<Value> for Share {
+    type Error = String;
+
+    /// A bare number is refused, since 1 may mean all or a hundredth.
+    fn try_from(value: Value) -> Result<Self, String> {
+        let percent = value.as_str().and_then(|text| text.trim().strip_suffix('%')?.trim().parse().ok());
+        let share = percent.filter(|percent| (0.0..=100.0).contains(percent)).map(Self);
+        share.ok_or_else(|| format!("{value} is not a share; write it with its sign, from 0% to 100%"))
+    }
+}
+
+impl Share {
+    fn is_missed(self, part: usize, whole: usize) -> bool {
+        100.0 * (part as f64) < self.0 * whole as f64
+    }
+}
+
+impl Require {
+    /// One item for each shortfall.
+    pub(super) fn shortfalls(&self, findings: &Findings, failed_alike: usize) -> Vec<Item> {
+        let operations = self.operations.and_then(|share| {
+            let Some(coverage) = &findings.coverage else {
+                return Some("no service was run with a contract".to_owned());
+            };
+            let (all, reached) = (coverage.operations, coverage.operations - coverage.missed.len());
+            let shortfall =
+                format!("{reached} of {} got a success, and {}% must", counted(all, "operation"), share.0);
+            share.is_missed(reached, all).then_some(shortfall)
+        });
+        let lines = self.changed_lines.and_then(|share| match &findings.changed_lines {
+            None => Some("no service measured its `coverage`".to_owned()),
+            Some(lines) => share
+                .is_missed(lines.ran, lines.total)
+                .then(|| format!("it {}, and must run {}%", lines.summary(), share.0)),
+        });
+        let failures = self.failed_alike.filter(|most| failed_alike > *most);
+        let failures =
+            failures.map(|most| format!("{failed_alike} failed alike on both sides, and at most {most} may"));
+
+        let all = [("operations", operations), ("changedLines", lines), ("failedAlike", failures)];
+        let item = |(key, reason): (&str, Option<String>)| {
+            Some(merge::unanswered(format!("Require: {key}"), Verdict::NotChecked, &reason?))
+        };
+        all.into_iter().filter_map(item).collect()
+    }
+}
