@@ -7,6 +7,12 @@ services:
   - name: shop
     command: python3 shop.py
     ready: /health
+    explore: true
+    users:
+      - name: ada
+        login:
+          - &login {method: POST, path: /login, body: {user: ada, password: correct-horse}, extract: {token: $.access_token}}
+        headers: {Authorization: "Bearer {{vars.token}}"}
     routes:
       - path: /
       - path: /health
@@ -14,16 +20,8 @@ services:
       - path: /teas/1
       - path: /teas/2
       - {path: /teas/99, expect: 404}
-      - method: POST
-        path: /login
-        body: {user: ada, password: correct-horse}
-        extract: {token: $.access_token}
-      - method: POST
-        path: /orders
-        headers: &signed-in {Authorization: "Bearer {{vars.token}}"}
-        body: {tea: 1, quantity: 3}
-        extract: {order: $.id}
-      - {path: "/orders/{{vars.order}}", headers: *signed-in}
+      - *login
+      - {as: ada, method: POST, path: /orders, body: {tea: 1, quantity: 3}}
 
 probes:
   - name: stock report

@@ -19,6 +19,7 @@ TEAS: list[dict[str, Any]] = [
 ]
 TOKENS: set[str] = set()
 ORDERS: dict[str, object] = {}
+FREE_SHIPPING_FROM = 12
 
 
 def now() -> str:
@@ -27,6 +28,16 @@ def now() -> str:
 
 def public(tea: dict[str, Any]) -> dict[str, object]:
     return {"id": tea["id"], "name": tea["name"], "price": tea["cents"] / 100, "stock": tea["stock"]}
+
+
+def place_order(sent: dict[str, Any]) -> tuple[int, object]:
+    tea, quantity = sent.get("tea"), sent.get("quantity")
+    if tea not in [known["id"] for known in TEAS] or not isinstance(quantity, int) or not 1 <= quantity <= 50:
+        return 422, {"error": "name a tea, and a quantity from 1 to 50"}
+    shipping = 0 if quantity >= FREE_SHIPPING_FROM else 490
+    order = {"id": str(uuid4()), "placed_at": now(), "tea": tea, "quantity": quantity, "shipping": shipping}
+    ORDERS[f"/orders/{order['id']}"] = order
+    return 201, order
 
 
 class Shop(BaseHTTPRequestHandler):
@@ -46,16 +57,17 @@ class Shop(BaseHTTPRequestHandler):
             self.reply(404, {"error": "not found"})
 
     def do_POST(self) -> None:
-        sent = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        try:
+            sent = dict(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        except (TypeError, ValueError):
+            return self.reply(400, {"error": "send an object in JSON"})
         if self.path == "/login":
             token = secrets.token_urlsafe(24)
             TOKENS.add(token)
             cookie = f"sid={secrets.token_hex(16)}; Path=/; HttpOnly"
             self.reply(200, {"access_token": token, "expires_at": int(time.time()) + 3600}, cookie)
         elif self.is_signed_in():
-            order = {"id": str(uuid4()), "placed_at": now(), **sent}
-            ORDERS[f"/orders/{order['id']}"] = order
-            self.reply(201, order)
+            self.reply(*place_order(sent))
         else:
             self.reply(401, {"error": "sign in first"})
 

@@ -6,6 +6,7 @@ mod masks;
 mod old_snapshots;
 mod replies;
 mod secrets;
+mod transport;
 
 use serde_json::{Value, json};
 

@@ -103,7 +103,8 @@ fn the_demo_finds_the_changes_that_its_commit_does_not_mention() {
         ("price: number → string", Some(true)),
         ("stock removed", Some(false)),
         ("Set-Cookie sid HttpOnly removed", None),
+        ("shipping: 0 → 490", None),
     ];
-    assert_eq!((causes.len(), expected.map(|cause| causes.contains(&cause))), (3, [true; 3]), "{causes:?}");
+    assert_eq!((causes.len(), expected.map(|cause| causes.contains(&cause))), (4, [true; 4]), "{causes:?}");
     assert_eq!(report["summary"]["apiContracts"]["breakingChanges"], 1);
 }

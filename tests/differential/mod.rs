@@ -3,6 +3,8 @@
 mod ci;
 mod codedecay;
 mod config;
+mod coverage;
+mod exploring;
 mod faults;
 mod probes;
 mod refs;

@@ -14,7 +14,7 @@ use super::values::{or_default, words};
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Explore {
-    /// 70 for each operation unless given, but from 500 to 5000.
+    /// 80 for each operation unless given, but from 500 to 5000.
     requests: Option<NonZeroUsize>,
     /// The same seed and commits give the same requests.
     seed: u64,

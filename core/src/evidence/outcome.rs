@@ -14,6 +14,8 @@ pub(crate) struct Outcome {
     pub noise: Vec<SetAside>,
     /// The samples that would settle more, each with the place that wants them.
     pub wants: Vec<(String, Want)>,
+    /// The texts that were set aside for want of samples, although head's are worded in another way.
+    pub reworded: Vec<String>,
     /// Why some of it could not be compared.
     pub unchecked: Option<String>,
     /// It worked in the very first start and failed in every other: `201, then 409`.
@@ -38,6 +40,7 @@ impl Outcome {
         self.unsettled.extend(other.unsettled);
         self.noise.extend(other.noise);
         self.wants.extend(other.wants);
+        self.reworded.extend(other.reworded);
         self.varied.extend(other.varied);
         self.unchecked = self.unchecked.take().or(other.unchecked);
         self.leak = self.leak.take().or(other.leak);

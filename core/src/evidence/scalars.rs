@@ -41,6 +41,9 @@ impl Scale<'_> {
                 (edits, own) = joined;
             }
         }
+        if self.mode == Mode::Sampling && edits.is_empty() && !own.wants.is_empty() && is_reworded(&texts) {
+            own.reworded.push(site.trail.subject());
+        }
         outcome.extend(own);
         findings(site, scalar, edits, outcome);
     }
@@ -278,4 +281,10 @@ fn neighbours(text: &str, span: &Span) -> String {
     let before = leading.iter().rev().take(REACH_TOKENS).find(is_word).map_or("", |token| token.text);
     let after = trailing.iter().take(REACH_TOKENS).find(is_word).map_or("", |token| token.text);
     format!("{before} {after}")
+}
+
+/// Whether the marks between the words, which no id or time changes, tell the sides apart.
+fn is_reworded(texts: &Samples<'_, &str>) -> bool {
+    let marks = texts.map(|text| text.matches(['/', '?', '&', '=', ' ', ',', ';', '#']).collect::<String>());
+    !marks.vary_on_a_side() && !marks.agree()
 }

@@ -7,12 +7,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::runner::{Purpose, Run, Runner};
-use super::signature::Signature;
+use super::signature::{Signature, is_about_items};
 use super::survey::{Sightings, Survey};
 use super::trials::{Case, Trials};
 use crate::evidence::{Finding, Judged};
 use crate::observation::snapshot::Snapshot;
-use crate::plan::explore::{Script, Session, is_steady};
+use crate::plan::explore::{Script, Session, guesses, is_steady};
 use crate::sides::Side;
 
 /// How often one session's script is sent to both sides, at most.
@@ -140,7 +140,7 @@ impl<'s, 'r, 'd> Search<'s, 'r, 'd> {
                 continue;
             }
             if shown.is_none() && !recurs {
-                shown = self.trials.first_shrunk(self.runner, pass.guesses(signature, seen, self.runner))?;
+                shown = self.seek(pass.guesses(signature, seen, self.runner), pass)?;
             }
             has_postponed |= shown.is_none() && recurs;
             let fate = match (shown, pass.leader(signature, seen)) {
@@ -152,6 +152,20 @@ impl<'s, 'r, 'd> Search<'s, 'r, 'd> {
             self.settle(signature, fate);
         }
         Ok(has_postponed)
+    }
+
+    /// The first of the `guesses` that shows its difference, cut down.
+    fn seek(&mut self, guesses: Vec<Case>, pass: &Pass) -> Result<Option<Case>, String> {
+        // After a write that went differently it most likely follows from that, which the longest guess settles.
+        let is_late = |case: &&Case| {
+            pass.survey.diverging.first().is_some_and(|first| case.script.keys().any(|it| it > first))
+        };
+        if let Some(longest) = guesses.last().filter(is_late)
+            && !self.trials.shows(self.runner, longest)?
+        {
+            return Ok(None);
+        }
+        guesses.into_iter().find_map(|case| self.trials.shrunk(self.runner, case).transpose()).transpose()
     }
 
     fn settle(&mut self, signature: &Signature, fate: Fate) {
@@ -212,7 +226,11 @@ impl<'s, 'r, 'd> Search<'s, 'r, 'd> {
 
 impl Pass {
     fn case(&self, signature: &Signature, finding: &Finding, script: Script) -> Case {
-        let is_noisy = script.keys().next_back().is_some_and(|last| self.survey.noisy.contains(last));
+        let is_beside_noise = script.keys().next_back().is_some_and(|last| self.survey.noisy.contains(last));
+        let needs_pairing = finding.in_series || is_about_items(finding);
+        let is_noisy = self.survey.doubtful.contains(signature)
+            || (is_beside_noise && needs_pairing)
+            || finding.base_varied;
         let session = Rc::clone(&self.session);
         Case { signature: signature.clone(), subject: finding.subject.clone(), session, script, is_noisy }
     }
@@ -253,11 +271,7 @@ impl Pass {
             .map(|last| (*last, sound(*last)))
             .find(|(last, script)| script.contains_key(last));
         let Some((last, script)) = first_sound else { return Vec::new() };
-        let mut guesses = crate::plan::explore::guesses(&self.session, &script, last, runner.catalog);
-        // It most likely follows from that write, and one trial settles whether it does.
-        if self.survey.diverging.range(..last).next().is_some() {
-            guesses.drain(..guesses.len() - 1);
-        }
+        let guesses = guesses(&self.session, &script, last, runner.catalog);
         guesses.into_iter().map(|script| self.case(signature, &seen[&last], script)).collect()
     }
 

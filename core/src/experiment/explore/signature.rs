@@ -105,7 +105,7 @@ pub(super) fn doubts(outcome: &Outcome, target: &Target<'_>) -> Vec<(Signature, 
     if outcome.findings.iter().any(|finding| finding.part == Part::Status || is_about_items(finding)) {
         return Vec::new();
     }
-    let is_open = |noise: &&SetAside| outcome.wants.iter().any(|(place, _)| *place == noise.subject);
+    let is_open = |noise: &&SetAside| outcome.reworded.contains(&noise.subject);
     let open = outcome
         .noise
         .iter()
@@ -132,7 +132,7 @@ fn fold(findings: &mut Vec<Finding>, leader: usize, follows: impl Fn(&Finding) -
     findings.insert(0, leader);
 }
 
-fn is_about_items(finding: &Finding) -> bool {
+pub(super) fn is_about_items(finding: &Finding) -> bool {
     finding.part == Part::Body
         && matches!(finding.change, Change::ItemAdded | Change::ItemRemoved | Change::Order)
 }

@@ -13,7 +13,7 @@ use crate::plan::explore::{Catalog, Script};
 use crate::sides::Sides;
 
 /// Fewer are raised by the chance likeness of two random values.
-const FEWEST_DOUBTS: usize = 3;
+const FEWEST_DOUBTS: usize = 2;
 
 /// By the index of a step.
 pub(super) type Sightings = BTreeMap<usize, Finding>;

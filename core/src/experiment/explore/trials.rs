@@ -99,15 +99,6 @@ impl Trials {
         if quiet.len() > 1 { self.run(runner, &quiet) } else { Ok(()) }
     }
 
-    /// The first of the cases that shows its difference, cut down.
-    pub fn first_shrunk(
-        &mut self,
-        runner: &mut Runner<'_, '_>,
-        cases: Vec<Case>,
-    ) -> Result<Option<Case>, String> {
-        cases.into_iter().find_map(|case| self.shrunk(runner, case).transpose()).transpose()
-    }
-
     /// `None` if it does not show its difference.
     pub fn shrunk(&mut self, runner: &mut Runner<'_, '_>, case: Case) -> Result<Option<Case>, String> {
         if !self.shows(runner, &case)? {
@@ -122,7 +113,7 @@ impl Trials {
         Ok(Some(Case { script: shrinker.best, ..case }))
     }
 
-    fn shows(&mut self, runner: &mut Runner<'_, '_>, case: &Case) -> Result<bool, String> {
+    pub fn shows(&mut self, runner: &mut Runner<'_, '_>, case: &Case) -> Result<bool, String> {
         let routes = runner.routes(&case.session, &case.script);
         if !self.are_used_up() && self.results.iter().all(|tried| tried.routes != routes) {
             self.run(runner, &[case])?;

@@ -2,6 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::ToSpan;
+use jiff::civil::{DateTime, datetime};
+
 use super::fresh::{Domain, Occasion};
 use super::lore::Restraint;
 use super::nouns::{has_word, noun};
@@ -13,10 +16,10 @@ use super::world::Fact;
 use crate::document::Json;
 use crate::observation::secrets::sensitivity;
 
-/// How many resources may be made, one for the other, on the way to a request.
-const DEEPEST_MAKING: usize = 5;
 /// So few that two ranges of dates sometimes overlap.
 const DAYS: i32 = 60;
+/// A plan knows no clock.
+const FAR_AHEAD: DateTime = datetime(2041, 3, 4, 0, 0, 0, 0);
 
 /// What a request is to be like.
 #[derive(Debug, Clone, Default)]
@@ -55,7 +58,7 @@ impl Walker<'_, '_> {
         let mut request = Request { step, is_probe: !wish.probes.is_empty(), ..Request::default() };
         let wanted = self.wanted(index, wish);
         self.serial += 1;
-        let occasion = Occasion { serial: self.serial, day: self.rng.i32(0..DAYS) };
+        let occasion = Occasion { serial: self.serial, moment: self.moment() };
 
         // The innermost resource of a path decides those around it.
         let in_path = target.last_in_path().map_or(0, |last| last + 1);
@@ -84,6 +87,17 @@ impl Walker<'_, '_> {
             }
         }
         Some(request)
+    }
+
+    /// Mostly near one that the data has, since a service may take only some days, and ranges should meet.
+    fn moment(&mut self) -> DateTime {
+        let known = self.rng.choice(self.world.moments.keys()).copied().filter(|_| self.rng.u8(0..4) > 0);
+        let (from, days) = match known {
+            Some(known) => (known, [-3, -2, -1, 0, 0, 0, 1, 2, 7, 14][self.rng.usize(0..10)]),
+            None => (FAR_AHEAD, self.rng.i32(0..DAYS)),
+        };
+        let day = from.checked_add(days.days()).unwrap_or(from);
+        if day.hour() > 0 && self.rng.bool() { day } else { day.date().at(self.rng.i8(9..16), 0, 0, 0) }
     }
 
     /// The optional slots to fill, with all that hold them.
@@ -212,83 +226,6 @@ impl Walker<'_, '_> {
         }
     }
 
-    /// A resource for a slot, which is made if there is none.
-    fn pick(&mut self, request: &Request, at: usize, wish: &Wish) -> Option<usize> {
-        let (index, caller) = (request.step.target, request.step.caller);
-        let target = &self.catalog.targets[index];
-        let kind = target.slots[at].refers_to.as_deref()?;
-        let resources = &self.world.resources;
-        let is_gentle = self.lore[index].restraint == Restraint::Gentle;
-        let fits = |one: &usize| {
-            let resource = &resources[*one];
-            resource.kind == kind
-                && (resource.is_made || !is_gentle)
-                && !request.named.values().any(|named| named == one)
-        };
-
-        let named = request.named.values().map(|named| &resources[*named]);
-        let around = named.flat_map(|inner| inner.parents.iter().rev().chain(&inner.related)).copied();
-        if let Some(parent) = { around }.find(fits).filter(|_| target.slots[at].is_in_path()) {
-            return Some(parent);
-        }
-        // A line that a body names is one of the order in its path.
-        let is_within = |one: &usize| {
-            resources[*one].parents.iter().any(|parent| request.named.values().any(|it| it == parent))
-        };
-        if let Some(part) = self.world.alive(kind).filter(fits).find(is_within) {
-            return Some(part);
-        }
-        if let Some(known) = wish.circle.iter().copied().rfind(fits) {
-            return Some(known);
-        }
-
-        let alive = Vec::from_iter(self.world.alive(kind).filter(fits));
-        let unrefused =
-            Vec::from_iter(alive.iter().copied().filter(|one| !self.refusals.contains(&(index, *one))));
-        let own = Vec::from_iter(unrefused.iter().copied().filter(|one| resources[*one].owner == caller));
-        let is_short = unrefused.is_empty() && !target.is_read;
-        if wish.anew || alive.is_empty() || is_short {
-            let made = self.make(kind, Some(caller), &[]);
-            if made.is_some() {
-                return made;
-            }
-        }
-        let best = [own, unrefused, alive].into_iter().find(|known| !known.is_empty())?;
-        self.rng.choice(best)
-    }
-
-    /// Makes a resource, as `caller` if it may.
-    pub fn make(&mut self, kind: &str, caller: Option<usize>, circle: &[usize]) -> Option<usize> {
-        let is_futile = self.making.len() >= DEEPEST_MAKING || self.making.iter().any(|open| open == kind);
-        if is_futile || !self.may_write {
-            return None;
-        }
-        let mut makers = self.catalog.open(|_| true);
-        makers.retain(|at| {
-            let (target, lore) = (&self.catalog.targets[*at], &self.lore[*at]);
-            let is_hopeless = lore.successes() == 0 && lore.count(|_, _| true) > 30;
-            let may_make =
-                lore.makes.contains(kind) || (target.may_create() && target.kind == kind && !is_hopeless);
-            may_make && lore.restraint != Restraint::Banned
-        });
-        let proven = Vec::from_iter(makers.iter().copied().filter(|at| self.lore[*at].makes.contains(kind)));
-        let maker = self.rng.choice(if proven.is_empty() { makers } else { proven })?;
-
-        self.making.push(kind.to_owned());
-        let made = (0..3).find_map(|attempt| {
-            let caller = caller.filter(|caller| {
-                !self.lore[maker].shuts_out(*caller) && self.people().any(|it| it == *caller)
-            });
-            let optional = if attempt == 0 { self.rng.f64() * 0.4 } else { 0.0 };
-            let circle = if attempt == 0 { circle.to_vec() } else { Vec::new() };
-            let wish =
-                Wish { caller, optional, circle, creates: true, anew: attempt == 2, ..Wish::default() };
-            self.ask(maker, &wish)?.made.into_iter().find(|made| self.world.resources[*made].kind == kind)
-        });
-        self.making.pop();
-        made
-    }
-
     /// What a slot takes to name a resource.
     fn name(&mut self, request: &mut Request, at: usize, index: usize) -> Option<Given> {
         let slot = &self.catalog.targets[request.step.target].slots[at];
@@ -313,7 +250,7 @@ impl Walker<'_, '_> {
     pub fn link(&mut self, fact: &Fact, name: &str, kind: Option<String>) -> Given {
         let Session { links, first_write, .. } = &mut self.session;
         let index = *self.link_indexes.entry((fact.step, fact.extraction.clone())).or_insert_with(|| {
-            let name = name.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+            let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
             links.push(Link {
                 step: fact.step,
                 extraction: fact.extraction.clone(),

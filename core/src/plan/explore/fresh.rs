@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use jiff::ToSpan;
-use jiff::civil::date;
+use jiff::civil::DateTime;
 
 use super::json;
 use super::nouns::has_word;
@@ -17,16 +17,15 @@ const WORDS: [&str; 12] = [
     "willow",
 ];
 /// The second of two values that make a range.
-const LATER: [&str; 10] =
-    ["end", "to", "until", "out", "before", "due", "expires", "deadline", "max", "ending"];
+const LATER: [&str; 11] =
+    ["end", "to", "until", "out", "before", "due", "expires", "deadline", "max", "ending", "last"];
 
 /// What the values of one request share.
 #[derive(Clone, Copy)]
 pub(super) struct Occasion {
     /// No other request has it.
     pub serial: usize,
-    /// Counted from a day that lies far ahead, since a plan knows no clock.
-    pub day: i32,
+    pub moment: DateTime,
 }
 
 /// A slot, with what it takes to make values for it.
@@ -86,15 +85,21 @@ impl<'d> Domain<'_, 'd> {
         })
     }
 
-    fn text(self, rng: &mut Rng, Occasion { serial, day }: Occasion) -> String {
-        let word = rng.choice(WORDS).unwrap_or_default();
-        let later = if has_word(self.slot.name, &LATER) { rng.i32(1..=3) } else { 0 };
-        let first_day = date(2041, 3, 4);
-        let on = |days: i32| first_day.checked_add(days.days()).unwrap_or(first_day);
+    /// In its format.
+    pub fn spell(self, moment: DateTime) -> String {
         match self.format() {
-            "date" => on(day + later).to_string(),
-            "date-time" => format!("{}T{}:00:00Z", on(day), 10 + later),
-            "time" => format!("{}:00:00", 10 + later),
+            "date" => moment.date().to_string(),
+            "time" => moment.time().to_string(),
+            _ => format!("{moment}Z"),
+        }
+    }
+
+    fn text(self, rng: &mut Rng, Occasion { serial, moment }: Occasion) -> String {
+        let word = rng.choice(WORDS).unwrap_or_default();
+        let later = if has_word(self.slot.name, &LATER) { [0, 1, 1, 2, 3, 10][rng.usize(0..6)] } else { 0 };
+        match self.format() {
+            "date" => self.spell(moment.checked_add(later.days()).unwrap_or(moment)),
+            "date-time" | "time" => self.spell(moment.checked_add(later.hours()).unwrap_or(moment)),
             "email" | "idn-email" => format!("{}{serial}@example.com", word.to_lowercase()),
             // A service may call a URL that it is given, and this name resolves nowhere.
             "uri" | "url" | "iri" | "uri-reference" => format!("https://samediff.invalid/{serial}"),
@@ -113,12 +118,15 @@ impl<'d> Domain<'_, 'd> {
     fn number(self, rng: &mut Rng) -> f64 {
         let (least, most) = self.bounds();
         let least = least.unwrap_or(0.0).max(1.0_f64.min(most.unwrap_or(1.0)));
-        let usual =
-            if has_word(self.slot.name, &["price", "cost", "cent", "amount", "balance"]) { 5 } else { 0 };
-        let spread = match rng.u8(usual..10) {
+        let usual = if has_word(self.slot.name, &["price", "cost", "cent", "amount", "balance"]) {
+            7..12
+        } else {
+            0..11
+        };
+        let spread = match rng.u8(usual) {
             _ if least > 1.0 => 1000.0,
-            0..6 => 3.0,
-            6..8 => 100.0,
+            0..8 => 3.0,
+            8..10 => 100.0,
             _ => 10_000.0,
         };
         let room = most.map_or(spread, |most| (most - least + 1.0).min(spread));

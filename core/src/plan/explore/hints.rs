@@ -11,6 +11,8 @@ use crate::observation::secrets::sensitivity;
 
 /// How many lines around a change count as near it. The start of its function is usually among them.
 const NEAR: usize = 12;
+const DECLARING: [&str; 8] = ["def", "func", "function", "fn", "fun", "async", "public", "private"];
+const MOST_FOLLOWED: usize = 200;
 const MOST_LITERALS: usize = 24;
 const LONGEST_LITERAL: usize = 40;
 /// A longer line is generated, or data.
@@ -70,6 +72,15 @@ impl Hints {
         self.near_words.extend(words(file.path.rsplit('/').next().unwrap_or_default()));
         self.changed_words.extend(changed(file).flat_map(|line| words(&line.text)));
         self.near_words.extend(near(file, NEAR).flat_map(|line| words(&line.text)));
+
+        // The function around a change is often named after its operation, or called by one that is.
+        let edits = (0..file.lines.len()).filter(|at| file.lines[*at].edit != Edit::Kept);
+        let names = BTreeSet::from_iter(edits.take(MOST_FOLLOWED).filter_map(|at| function_around(file, at)));
+        let calls = (0..file.lines.len())
+            .filter(|at| names.iter().any(|name| file.lines[*at].text.contains(&format!("{name}("))));
+        self.near_words
+            .extend(calls.take(MOST_FOLLOWED).filter_map(|at| function_around(file, at)).flat_map(words));
+        self.changed_words.extend(names.into_iter().flat_map(words));
     }
 }
 
@@ -112,6 +123,23 @@ impl Scanner {
         ranked.extend(near(file, NEAR / 4).flat_map(|line| self.in_line(line)).map(|it| (2, it)));
         ranked
     }
+}
+
+/// The name that the nearest line above with less indentation declares before a bracket.
+fn function_around(file: &File, at: usize) -> Option<&str> {
+    let indentation = |line: &Line| line.text.len() - line.text.trim_start().len();
+    let mut least = indentation(&file.lines[at]) + 1;
+    let outer = file.lines[..=at].iter().rev().filter(|line| {
+        let is_outer = !line.text.trim().is_empty() && indentation(line) < least;
+        least = if is_outer { indentation(line) } else { least };
+        is_outer
+    });
+    let declares = |line: &&Line| line.text.split(' ').any(|word| DECLARING.contains(&word.trim()));
+    let names = outer.filter(declares).filter_map(|line| {
+        let mut before_brackets = line.text.match_indices('(').map(|(at, _)| &line.text[..at]);
+        before_brackets.find_map(|start| start.rsplit([' ', '.']).next().filter(|name| name.len() > 2))
+    });
+    { names }.next()
 }
 
 fn changed(file: &File) -> impl Iterator<Item = &Line> {

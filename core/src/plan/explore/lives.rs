@@ -41,6 +41,57 @@ impl Walker<'_, '_> {
         }
     }
 
+    /// Gives a resource all that can belong to it, deletes it, and makes it again, to see what stayed behind.
+    pub fn delete_and_remake(&mut self) {
+        let mut deletes = self.catalog.open(|target| target.is_delete() && target.own_slot().is_some());
+        deletes.sort_by(|a, b| self.catalog.targets[*b].weight.total_cmp(&self.catalog.targets[*a].weight));
+        for delete in deletes {
+            if !self.begin_episode() {
+                return;
+            }
+            self.remake(delete);
+        }
+    }
+
+    fn remake(&mut self, delete: usize) -> Option<()> {
+        let (catalog, kind) = (self.catalog, &self.catalog.targets[delete].kind);
+        let is_within = |target: &Target<'_>| {
+            target.own_slot().is_none()
+                && target
+                    .last_in_path()
+                    .is_some_and(|last| target.slots[last].refers_to.as_ref() == Some(kind))
+        };
+        let maker = catalog
+            .open(Target::may_create)
+            .into_iter()
+            .find(|at| self.lore[*at].makes.contains(kind) && catalog.targets[*at].kind == *kind)?;
+        let made = (0..3).find_map(|_| {
+            self.ask(maker, &Wish { creates: true, ..Wish::default() }).filter(Outcome::got_through)
+        })?;
+        let about = |made: &Outcome| {
+            let circle = made.request.named.values().copied().chain(made.subject).collect();
+            Wish { circle, ..Wish::default() }
+        };
+        for part in catalog.open(|target| target.may_create() && is_within(target)) {
+            (0..2).find_map(|_| self.ask(part, &about(&made)).filter(Outcome::got_through));
+        }
+        self.ask(delete, &about(&made)).filter(Outcome::got_through)?;
+
+        let life = Life {
+            circle: about(&made).circle,
+            history: vec![delete],
+            caller: made.request.step.caller,
+            ..Life::default()
+        };
+        self.look(&life, life.caller, READS_AFTER_A_WRITE);
+        let again = self.send(made.request).filter(Outcome::got_through)?;
+        catalog
+            .open(|target| target.is_read && is_within(target))
+            .into_iter()
+            .for_each(|read| _ = self.ask(read, &about(&again)));
+        Some(())
+    }
+
     fn one_life(&mut self, tried: &mut Tried) -> Option<()> {
         let mut life = Life { caller: self.rng.usize(self.people()), ..Life::default() };
         let is_shared = self.rng.u8(0..3) == 0;
@@ -205,7 +256,7 @@ impl Walker<'_, '_> {
         filter.filter(|_| self.rng.bool()).map(|at| (at, Probe::Usual)).into_iter().chain(size).collect()
     }
 
-    fn choose(&mut self, weighted: &[(usize, f64)]) -> Option<usize> {
+    pub fn choose(&mut self, weighted: &[(usize, f64)]) -> Option<usize> {
         let mut left = self.rng.f64() * weighted.iter().map(|(_, weight)| weight).sum::<f64>();
         let is_hit = |(_, weight): &&(usize, f64)| {
             left -= weight;

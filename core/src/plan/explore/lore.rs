@@ -33,6 +33,10 @@ pub(crate) struct Lore {
     pub(super) bytes: usize,
     /// Each status with the words of its refusal.
     pub(super) kinds_of_reply: BTreeSet<(u16, String)>,
+    /// For each stage of the resource in its path, how often it got through there and how often it did not.
+    pub(super) stages: BTreeMap<String, (u32, u32)>,
+    /// The stages to which it has brought that resource.
+    pub(super) leads_to: BTreeSet<String>,
     /// By slot: how often a value from there got through, and how often it was blamed.
     records: BTreeMap<(usize, Origin), (u32, u32)>,
 }
@@ -58,6 +62,12 @@ impl Lore {
     pub(super) fn shuts_out(&self, caller: usize) -> bool {
         !self.lets_through(caller)
             && self.count(|own, status| own == caller && matches!(status, 401 | 403)) > 0
+    }
+
+    /// Whether a resource at this stage is worth trying.
+    pub(super) fn takes(&self, stage: Option<&str>) -> bool {
+        let record = stage.and_then(|stage| self.stages.get(stage));
+        record.is_none_or(|(successes, refusals)| *successes > 0 || *refusals < 2)
     }
 
     pub(super) fn credit(&mut self, slot: usize, origin: Origin) {

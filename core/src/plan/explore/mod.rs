@@ -1,16 +1,18 @@
 //! Exploring: a seeded walk over a running service, which chooses each request by the replies so far.
 //!
 //! `catalog` and `slots` say what can be asked, `world` and `lore` what replies have shown, and `hints` what the
-//! diff points at. `reads`, `writes` and `lives` decide what to ask next, `compose` fills it in, and `walker`
+//! diff points at. `reads`, `writes`, `lives` and `focus` decide what to ask next, `compose` and `pick` fill it in, and `walker`
 //! hands it to the [`Service`]. What was sent is kept in `step`s, which `shrink` cuts down.
 
 mod catalog;
 mod compose;
+mod focus;
 mod fresh;
 mod hints;
 mod lives;
 mod lore;
 mod nouns;
+mod pick;
 mod probes;
 mod reads;
 mod shrink;
@@ -43,7 +45,7 @@ use walker::Walker;
 /// The caller without credentials.
 pub const NOBODY: &str = "nobody";
 /// The budget for each operation, and its bounds for a service, where the config gives none.
-const USUAL_REQUESTS: (usize, usize, usize) = (70, 500, 5000);
+const USUAL_REQUESTS: (usize, usize, usize) = (80, 500, 5000);
 
 /// By the name of a variable.
 pub type Values = BTreeMap<String, Json>;
@@ -170,14 +172,16 @@ pub(crate) fn walk(
     let mut walker = Walker::new(catalog, hints, settings, service);
     let has_writes = !walker.writes().is_empty();
     // Each phase may take this share of what is left. Reads come first, so that what they show needs no other step.
-    let phases: [(fn(&mut Walker<'_, '_>), f64, bool); 11] = [
+    let phases: [(fn(&mut Walker<'_, '_>), f64, bool); 13] = [
         (|walker| walker.find_base_path(), 1.0, false),
         (|walker| walker.survey(), 0.2, false),
-        (|walker| walker.probe_reads(), if has_writes { 0.2 } else { 0.8 }, false),
+        (|walker| walker.probe_reads(), if has_writes { 0.17 } else { 0.6 }, false),
         (|walker| walker.act_on_each_state(), 0.08, true),
         (|walker| walker.get_through(), 0.25, true),
         (|walker| walker.repeat_and_intrude(), 0.2, true),
-        (|walker| walker.probe_writes(), 0.45, true),
+        (|walker| walker.delete_and_remake(), 0.12, true),
+        (|walker| walker.probe_writes(), 0.33, true),
+        (|walker| walker.dwell(), 0.5, true),
         (|walker| walker.survey(), 0.08, true),
         (|walker| walker.live(), 0.85, true),
         (|walker| walker.probe_reads(), 1.0, true),

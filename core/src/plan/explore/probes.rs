@@ -3,6 +3,7 @@
 use super::fresh::{Domain, number};
 use super::hints::Hints;
 use super::json;
+use super::nouns::has_word;
 use super::slots::{Form, Place};
 use crate::document::Json;
 
@@ -194,11 +195,24 @@ impl Domain<'_, '_> {
 
     fn of_text(self, hints: &Hints, probes: &mut Probes) {
         probes.add(Rank::Plain, self.slot.examples.iter().take(3).cloned().map(Probe::Literal));
+        if has_word(self.slot.name, &["cursor"]) {
+            return probes.texts(Rank::Wrong, ["x", ""]);
+        }
         let (fitting, others): (Vec<_>, Vec<_>) =
             hints.texts.iter().partition(|text| self.fits(&Json::of(text)));
         let (first, rest) = fitting.split_at(if self.format().is_empty() { fitting.len().min(4) } else { 0 });
         probes.texts(Rank::FromTheDiff, first);
         probes.texts(Rank::Wrong, rest.iter().chain(others.iter().take(2)));
+
+        if matches!(self.format(), "date" | "date-time") {
+            // Code also names a day without its year. In one of two years it is no weekend.
+            let days = hints
+                .texts
+                .iter()
+                .flat_map(|text| [text.clone(), format!("2041-{text}"), format!("2043-{text}")]);
+            let days = days.filter_map(|day| day.parse::<jiff::civil::Date>().ok()).take(6);
+            probes.texts(Rank::FromTheDiff, days.map(|day| self.spell(day.at(10, 0, 0, 0))));
+        }
 
         let shape = self.shapes.shape(self.slot.schema);
         let bounds = shape.strings.iter().flat_map(|rule| [(rule.length.least, -1), (rule.length.most, 1)]);

@@ -9,10 +9,12 @@ use super::probes::{Probe, Probes, Rank};
 use super::slots::{Form, Place, Slot};
 use super::step::Given;
 use super::walker::{Outcome, Walker};
+use super::world::Fact;
 
 const RESOURCES_READ: usize = 6;
 const TRIES_OF_A_PAIR: usize = 4;
 const PAGES: usize = 3;
+const MOMENTS: usize = 5;
 
 /// One request that is worth sending, with what it costs to put it before others.
 pub(super) struct Errand {
@@ -21,7 +23,7 @@ pub(super) struct Errand {
     pub probes: Vec<(usize, Probe)>,
 }
 
-impl Walker<'_, '_> {
+impl<'d> Walker<'_, 'd> {
     /// The reads, with those that need fewer resources first.
     fn reads(&self) -> Vec<usize> {
         let mut reads = self.catalog.open(|target| target.is_read);
@@ -122,14 +124,21 @@ impl Walker<'_, '_> {
         target.slots.iter().map(probes).collect()
     }
 
+    /// The same, after the values that replies suggest.
+    pub fn probes_of_read(&self, target: usize) -> Vec<Probes> {
+        let with_seen = |(probes, slot): (Probes, &Slot<'d>)| {
+            let mut all = self.seen_in_replies(target, slot);
+            probes.0.into_iter().for_each(|(rank, probe)| all.add(rank, [probe]));
+            all
+        };
+        self.probes(target).into_iter().zip(&self.catalog.targets[target].slots).map(with_seen).collect()
+    }
+
     fn errands_of_read(&mut self, target: usize) -> Vec<Errand> {
         let slots = &self.catalog.targets[target].slots;
-        let mut all = self.probes(target);
+        let mut all = self.probes_of_read(target);
         let mut errands = Vec::new();
         for (at, (slot, probes)) in slots.iter().zip(&mut all).enumerate() {
-            let mut seen = self.from_replies(target, slot);
-            std::mem::take(&mut probes.0).into_iter().for_each(|(rank, probe)| seen.add(rank, [probe]));
-            *probes = seen;
             errands.extend(probes.0.iter().map(|(rank, probe)| Errand {
                 target,
                 rank: *rank,
@@ -159,10 +168,26 @@ impl Walker<'_, '_> {
     }
 
     /// Values that a filter can match, a search can find, and a page can end on.
-    fn from_replies(&self, target: usize, slot: &Slot<'_>) -> Probes {
+    fn seen_in_replies(&self, target: usize, slot: &Slot<'d>) -> Probes {
         let (lore, mut probes) = (&self.lore[target], Probes::default());
-        if slot.refers_to.is_some() || !slot.choices.is_empty() || slot.is_header() {
+        let is_opaque = has_word(slot.name, &["cursor", "token"]);
+        if slot.refers_to.is_some() || !slot.choices.is_empty() || slot.is_header() || is_opaque {
             return probes;
+        }
+        let domain = Domain { slot, shapes: &self.catalog.shapes };
+        if matches!(domain.format(), "date" | "date-time") {
+            let own = self
+                .world
+                .moments
+                .iter()
+                .filter(|(_, field)| lore.fields.contains(*field))
+                .map(|(moment, _)| *moment);
+            let moments = Some(Vec::from_iter(own)).filter(|own| !own.is_empty());
+            let moments = moments.unwrap_or_else(|| self.world.moments.keys().copied().collect());
+            let spread = moments.iter().step_by(moments.len().div_ceil(MOMENTS).max(1));
+            probes.texts(Rank::Plain, spread.clone().map(|moment| domain.spell(*moment)));
+            let beside = spread.take(2).flat_map(|moment| [moment.yesterday(), moment.tomorrow()]).flatten();
+            probes.texts(Rank::Edge, beside.map(|moment| domain.spell(moment)));
         }
         let own = words(slot.name);
         let is_dated = has_word(slot.name, &["since", "before", "after", "from", "until", "to", "date"]);
@@ -172,7 +197,8 @@ impl Walker<'_, '_> {
                 || words(&facts[0].name).iter().any(|word| word.len() > 2 && own.contains(word))
                 || (is_dated && has_word(&facts[0].name, &["at", "on", "date", "time", "modified"]))
         });
-        for (name, facts) in alike.clone().take(2) {
+        let fits = |facts: &[Fact]| slot.form != Form::Text || domain.fits(&facts[0].value);
+        for (name, facts) in alike.clone().filter(|(_, facts)| fits(facts)).take(2) {
             probes.add(Rank::Plain, (0..facts.len().min(4)).map(|nth| Probe::Seen(name.clone(), nth)));
         }
 

@@ -182,8 +182,24 @@ impl<'w, 'd> Walker<'w, 'd> {
             .filter(|word| super::is_steady(word) && word.len() > 4);
         let gist = gist.filter(|word| word.chars().all(char::is_alphabetic)).take(6).collect();
         outcome.is_novel = self.lore[target].kinds_of_reply.insert((status, gist));
+        let subject = self.catalog.targets[target]
+            .last_in_path()
+            .and_then(|last| outcome.request.named.get(&last).copied());
+        let stage = |walker: &Self| walker.world.resources.get(subject?)?.stage.clone();
+        let before = stage(self);
+        if let Some(before) = before.clone().filter(|_| {
+            outcome.got_through()
+                || (!outcome.request.is_probe && matches!(status, 400 | 409 | 422))
+                || status == 409
+        }) {
+            let record = self.lore[target].stages.entry(before).or_default();
+            *(if outcome.got_through() { &mut record.0 } else { &mut record.1 }) += 1;
+        }
         if outcome.got_through() {
             self.learn_from_success(index, &answer, &mut outcome);
+            let after = stage(self)
+                .filter(|after| Some(after) != before.as_ref() && !self.catalog.targets[target].is_read);
+            self.lore[target].leads_to.extend(after);
         } else {
             self.learn_from_refusal(&refusal, &mut outcome);
             self.check_access(index, status);

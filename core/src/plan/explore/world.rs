@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::civil::DateTime;
+
 use super::catalog::{Catalog, Target};
 use super::nouns::{has_word, key_rank, noun, referent, words};
 use crate::document::{Json, Kind, Node, looks_random};
@@ -13,6 +15,8 @@ const DEEPEST: usize = 5;
 const MOST_ITEMS: usize = 50;
 const MOST_FIELDS: usize = 60;
 const MOST_VALUES_OF_A_NAME: usize = 24;
+const MOST_MOMENTS: usize = 200;
+const STAGES: [&str; 4] = ["status", "state", "stage", "phase"];
 const LONGEST_VALUE: usize = 2000;
 
 /// One value in a reply.
@@ -47,6 +51,8 @@ pub(super) struct Resource {
     pub facts: Vec<Fact>,
     /// As it was last seen alone.
     pub latest: Vec<Fact>,
+    /// Its status or the like, as it was last seen.
+    pub stage: Option<String>,
     /// Its caller chose its id.
     pub chosen_id: Option<Json>,
     /// Those in the path at which it was found.
@@ -55,6 +61,8 @@ pub(super) struct Resource {
     pub related: BTreeSet<usize>,
     /// The caller who made it, or first saw it.
     pub owner: usize,
+    /// The callers whose replies have had it.
+    pub seen_by: BTreeSet<usize>,
     pub is_made: bool,
     pub is_gone: bool,
 }
@@ -93,6 +101,10 @@ pub(super) struct World {
     indexes: BTreeMap<(String, String), Vec<usize>>,
     /// By the noun of their field.
     pub values: BTreeMap<String, Vec<Fact>>,
+    /// By kind: the stage at which a resource is made.
+    pub first_stages: BTreeMap<String, String>,
+    /// The days and times that the data is about, each with the noun of a field that had it.
+    pub moments: BTreeMap<DateTime, String>,
     /// For each kind, the field that `Location` showed to identify it.
     located_by: BTreeMap<String, String>,
 }
@@ -277,6 +289,10 @@ impl World {
             Vec::from_iter(source.in_path.iter().copied().filter(|at| self.resources[*at].kind != kind));
         let twins = self.indexes.entry((kind.to_owned(), facts[0].value.to_text().into_owned())).or_default();
         let is_new = is_subject && source.target.may_create();
+        let stage = facts
+            .iter()
+            .find(|fact| STAGES.contains(&&*fact.name.to_lowercase()))
+            .map(|fact| fact.value.to_text().into_owned());
         let is_elsewhere = |known: &Resource| {
             let differ =
                 |(a, b): (&usize, &usize)| a != b && self.resources[*a].kind == self.resources[*b].kind;
@@ -284,6 +300,8 @@ impl World {
         };
         if let Some(at) = twins.iter().copied().rfind(|at| !is_elsewhere(&self.resources[*at])) {
             let known = &mut self.resources[at];
+            known.seen_by.insert(source.caller);
+            known.stage = stage.or(known.stage.take());
             if known.facts.len() < facts.len() {
                 let added = Vec::from_iter(
                     facts.into_iter().filter(|it| known.facts.iter().all(|own| own.name != it.name)),
@@ -293,7 +311,9 @@ impl World {
             return at;
         }
         twins.push(self.resources.len());
+        self.first_stages.extend(stage.clone().filter(|_| is_new).map(|stage| (kind.to_owned(), stage)));
         self.resources.push(Resource {
+            stage,
             kind: kind.to_owned(),
             facts,
             latest: Vec::new(),
@@ -301,6 +321,7 @@ impl World {
             related: parents.iter().copied().collect(),
             parents,
             owner: source.caller,
+            seen_by: [source.caller].into(),
             is_made: is_new,
             is_gone: false,
         });
@@ -328,8 +349,21 @@ impl World {
         {
             known.push(fact.clone());
         }
+        if let Some(moment) = moment(fact).filter(|_| self.moments.len() < MOST_MOMENTS) {
+            self.moments.entry(moment).or_insert_with(|| name.clone());
+        }
         harvest.names.insert(name);
     }
+}
+
+/// A day, or a round time on one. Any other time was read from the clock.
+fn moment(fact: &Fact) -> Option<DateTime> {
+    let text = fact.value.as_str().strip_prefix('"')?.trim_end_matches('"');
+    let (day, time) = text.split_at_checked(10).filter(|(day, _)| day.as_bytes()[4] == b'-')?;
+    let is_round = time.is_empty()
+        || (matches!(time.get(5..9), Some("0:00" | "5:00"))
+            && !has_word(&fact.name, &["created", "updated", "modified"]));
+    format!("{day}{}", time.get(..9).unwrap_or_default()).parse().ok().filter(|_| is_round)
 }
 
 /// The strings and numbers of an object.

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::compose::Wish;
-use super::nouns::has_word;
 use super::probes::{Probe, Rank};
 use super::reads::Errand;
 use super::walker::{Outcome, Walker};
@@ -160,9 +159,10 @@ impl Walker<'_, '_> {
         let mut states = BTreeSet::new();
         let is_first = |at: &usize| {
             let resource = &self.world.resources[*at];
-            let state =
-                resource.facts.iter().find(|it| has_word(&it.name, &["status", "state", "stage", "phase"]));
-            state.is_some_and(|state| states.insert((&resource.kind, state.value.as_str())))
+            resource
+                .stage
+                .as_ref()
+                .is_some_and(|stage| states.insert((&resource.kind, stage, &resource.seen_by)))
         };
         let examples = Vec::from_iter((0..self.world.resources.len()).filter(is_first));
         for resource in examples {
@@ -173,14 +173,19 @@ impl Walker<'_, '_> {
             if !self.begin_episode() {
                 return;
             }
+            // An edit leaves it at its stage, and shows each caller something else.
+            writes.sort_by_key(|at| self.catalog.targets[*at].own_slot().is_none());
             for index in writes {
                 let target = &self.catalog.targets[index];
                 let taken = target.last_in_path().and_then(|last| target.slots[last].refers_to.as_ref());
                 if target.is_delete() || taken != self.world.resources.get(resource).map(|it| &it.kind) {
                     continue;
                 }
-                let wish = Wish { circle: vec![resource], ..Wish::default() };
-                self.ask(index, &wish).into_iter().for_each(|outcome| self.read_back(&outcome));
+                let callers = self.world.resources[resource].seen_by.iter().rev().copied().map(Some);
+                for caller in if target.own_slot().is_some() { callers.collect() } else { vec![None] } {
+                    let wish = Wish { caller, circle: vec![resource], ..Wish::default() };
+                    self.ask(index, &wish).into_iter().for_each(|outcome| self.read_back(&outcome));
+                }
             }
         }
     }

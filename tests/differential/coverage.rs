@@ -1,0 +1,77 @@
+//! Which changed lines ran, as the manual's recipes measure them with the real tools.
+
+use serde_json::{Value, json};
+
+use super::Repo;
+use crate::support::fixture;
+
+/// Head edits one line that `/` runs, and one that it does not.
+fn measured(file: &str, mut service: Value, mut config: Value) -> Repo {
+    let head = std::fs::read_to_string(fixture(&format!("coverage/{file}"))).unwrap();
+    let base = head
+        .replace(r#"= "plain""#, r#"= ("plain")"#)
+        .replace(r#"= "rare""#, r#"= "seldom""#)
+        .replace(r#"== "seldom""#, r#"== "rare""#);
+    (service["name"], service["routes"]) = (json!("words"), json!([{"path": "/"}]));
+    config["services"] = json!([service]);
+    let module = "module example.com/words\n\ngo 1.20\n";
+    Repo::with(config, &[(file, &base, &head), ("go.mod", module, module)])
+}
+
+#[track_caller]
+fn assert_misses(repo: &Repo, file: &str, line: usize) {
+    let missed = json!([{"file": file, "first": line, "last": line}]);
+    assert_eq!(
+        repo.report(&[], 0)["changedLines"],
+        json!({"total": 2, "ran": 1, "missed": missed, "unmeasured": []})
+    );
+}
+
+fn python() -> Value {
+    json!({"command": "coverage run server.py", "coverage": {"command": "coverage xml", "file": "coverage.xml"}})
+}
+
+#[test]
+fn c8_writes_lcov() {
+    let coverage = json!({"command": "c8 report -r lcovonly", "file": "coverage/lcov.info"});
+    let service = json!({"command": "NODE_V8_COVERAGE=coverage/tmp node server.js", "coverage": coverage});
+    assert_misses(&measured("server.js", service, json!({})), "server.js", 6);
+}
+
+#[test]
+fn go_writes_its_own_format() {
+    let coverage = json!({"command": "go tool covdata textfmt -i counts -o cover.out", "file": "cover.out"});
+    let service = json!({"command": "GOCOVERDIR=counts ./app", "coverage": coverage});
+    let setup = json!({"setup": "go build -cover -buildvcs=false -o app . && mkdir counts"});
+    assert_misses(&measured("main.go", service, setup), "main.go", 14);
+}
+
+#[test]
+fn coverage_py_writes_cobertura_once_it_is_interrupted_and_every_format_names_the_line() {
+    let repo = measured("server.py", python(), json!({}));
+    assert_misses(&repo, "server.py", 9);
+    let render = |format| repo.run(&["--base", "HEAD~1", "--head", "HEAD", "--format", format]).exits(0);
+    for format in ["text", "markdown", "html", "junit"] {
+        render(format).says("ran 1 of the 2 changed lines").says("server.py:9 never ran");
+    }
+    let place = &render("sarif").json()["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+    assert_eq!(
+        (&place["artifactLocation"]["uri"], &place["region"]["startLine"]),
+        (&json!("server.py"), &json!(9))
+    );
+}
+
+#[test]
+fn too_few_lines_or_no_file_is_not_checked() {
+    let strict = measured("server.py", python(), json!({"require": {"changedLines": "90%"}})).report(&[], 1);
+    assert_eq!(strict["items"][1]["reason"], "it ran 1 of the 2 changed lines, and must run 90%");
+    let silent = json!({"command": "python3 server.py", "coverage": {"file": "lcov.info"}});
+    let report = measured("server.py", silent, json!({})).report(&[], 1);
+    assert_eq!(report["services"][0]["error"], "`coverage`: lcov.info was not written");
+}
+
+#[test]
+fn what_fails_alike_can_be_limited() {
+    let config = json!({"probes": [{"name": "p", "command": "false"}], "require": {"failedAlike": 0}});
+    assert_eq!(Repo::with(config, &[]).report(&[], 1)["items"][1]["name"], "Require: failedAlike");
+}
