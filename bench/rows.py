@@ -86,6 +86,13 @@ def capture(setting: Setting) -> Rows:
     yield "`capture --jobs 16`, 500 reads", str(ours), f"`--jobs 1`: {peer}", speed
 
 
+def transport(setting: Setting) -> Rows:
+    with workloads.fast_service(setting.folder, 10_000) as (config, urls):
+        out = setting.folder / "fast-snapshot.json"
+        ours, peer = side_by_side([SAMEDIFF, "capture", "--config", config, "--out", out, "--samples", "1"], ["curl", "-s", urls])
+    yield "`capture`, 10,000 reads of a fast server", str(ours), f"curl: {peer}", f"{peer.seconds / ours.seconds:.0%} of its rate"
+
+
 def differential(setting: Setting) -> Rows:
     root, by_hand = workloads.repository(setting.folder)
     command: Command = [SAMEDIFF, "differential", "--base", "HEAD~1", "--head", "HEAD"]
@@ -120,7 +127,8 @@ def versions() -> str:
 
 
 def main() -> None:
-    rows = {row.__name__: row for row in (openapi, compare, documents, wasm, viewer, capture, differential, growth)}
+    every = (openapi, compare, documents, wasm, viewer, capture, transport, differential, growth)
+    rows = {row.__name__: row for row in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", type=Path, help="a folder of NAME/base.* and NAME/head.* OpenAPI files")
     parser.add_argument("rows", nargs="*", help=f"some of {', '.join(rows)}; all by default")

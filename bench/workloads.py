@@ -135,6 +135,21 @@ def slow_service(folder: Path, routes: int) -> Iterator[Path]:
         server.shutdown()
 
 
+@contextmanager
+def fast_service(folder: Path, routes: int) -> Iterator[tuple[Path, str]]:
+    """Yields the capture config of a service that answers at once, and the same URLs as curl spells them."""
+    serve = "const s = http.createServer((_, r) => r.end('{}')).listen(0, '127.0.0.1', () => console.log(s.address().port))"
+    with subprocess.Popen(["node", "-e", serve], stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout
+            url = f"http://127.0.0.1:{int(server.stdout.readline())}"
+            config = folder / "fast.json"
+            config.write_text(json.dumps({"baseUrl": url, "routes": [{"path": f"/{it}"} for it in range(routes)]}))
+            yield config, f"{url}/[0-{routes - 1}]"
+        finally:
+            server.terminate()
+
+
 def repository(folder: Path) -> tuple[Path, str]:
     """A repository of 500 files and three probes, and the script that does `differential` by hand."""
     root = folder / "repository"

@@ -95,6 +95,9 @@ impl Scale<'_> {
                 (Change::Unstable, Sides::new(String::new(), VALUE_VARIES.to_owned()))
             }
             (_, Some(known)) => known,
+            (Some(_), None) if pieces.head.value.is_empty() => {
+                (Change::Constant, Sides::new(String::new(), "a part that varied is gone".to_owned()))
+            }
             (Some(_), None) => (
                 Change::Constant,
                 Sides::new(String::new(), format!("it is always {}", plain(pieces.head.value))),

@@ -87,7 +87,7 @@ impl<'s, 'r, 'd> Search<'s, 'r, 'd> {
         let (mut base, mut head) = ([walked, again.snapshot], head);
         let mut compared = BTreeSet::new();
         for number in 1..=PASSES {
-            let mut survey = Survey::new(self.runner, &script, base.each_ref(), &head.snapshot);
+            let mut survey = Survey::new(self.runner, &session, &script, base.each_ref(), &head.snapshot);
             compared.extend(&survey.compared);
             self.searched.noise.extend(std::mem::take(&mut survey.noise).into_iter().filter(|_| number == 1));
             let crash =

@@ -9,9 +9,10 @@ use super::runner::{Runner, weigh};
 use super::signature::{self, Signature, parts_ways};
 use crate::evidence::{Evidence, Finding, Judged, Outcome, Part};
 use crate::observation::snapshot::Snapshot;
-use crate::plan::explore::{Catalog, Script};
+use crate::plan::explore::{Catalog, Script, Session};
 use crate::sides::Sides;
 
+const MOST_STRAY_WRITES: usize = 2;
 /// Fewer are raised by the chance likeness of two random values.
 const FEWEST_DOUBTS: usize = 2;
 
@@ -38,6 +39,7 @@ pub(super) struct Survey {
 impl Survey {
     pub fn new(
         runner: &Runner<'_, '_>,
+        session: &Session,
         script: &Script,
         base: [&Snapshot<'_>; 2],
         head: &Snapshot<'_>,
@@ -96,13 +98,14 @@ impl Survey {
                 .doubtful
                 .extend((signature.is_a_doubt() || seen.iter().all(varied_more)).then(|| signature.clone()));
         }
-        survey.find_diverging(runner, script);
+        survey.find_diverging(runner, session, script);
         survey
     }
 
     /// A difference that every success of a write shows is in its wording, such as a new field. One that only
     /// some show is likely in what was stored.
-    fn find_diverging(&mut self, runner: &Runner<'_, '_>, script: &Script) {
+    fn find_diverging(&mut self, runner: &Runner<'_, '_>, session: &Session, script: &Script) {
+        let mut stored = BTreeMap::<_, usize>::new();
         let mut successes = BTreeMap::<_, usize>::new();
         for step in self.compared.iter().map(|index| &script[index]).filter(|step| step.got_through) {
             *successes.entry(step.target).or_default() += 1;
@@ -118,9 +121,18 @@ impl Survey {
                 self.has_parted |= is_write && parts_ways(finding);
                 if is_write && (parts_ways(finding) || (step.got_through && !is_in_wording)) {
                     self.diverging.insert(*index);
+                    *stored.entry(step.target).or_default() += usize::from(!parts_ways(finding));
                 }
             }
         }
+
+        // Leaving out only those would change what the others find, and have them go differently in turn.
+        let suppliers = BTreeSet::from_iter(script.values().flat_map(|step| session.suppliers(step)));
+        let is_unsound = |target: usize| stored.get(&target).is_some_and(|count| *count > MOST_STRAY_WRITES);
+        let alike = script.iter().filter(|(index, step)| {
+            step.got_through && is_unsound(step.target) && !suppliers.contains(index)
+        });
+        self.diverging.extend(alike.map(|(index, _)| *index));
     }
 }
 

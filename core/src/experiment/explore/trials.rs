@@ -13,7 +13,9 @@ use crate::sides::{Side, Sides};
 
 /// Each takes a start of both sides.
 const MOST_TRIALS: usize = 300;
-const MOST_CUTS: usize = 48;
+/// Both are counted in requests.
+const MOST_SPENT_ON_A_CASE: usize = 5000;
+const COST_OF_A_START: usize = 100;
 
 /// Steps of which the last may show a difference.
 #[derive(Clone)]
@@ -105,8 +107,11 @@ impl Trials {
             return Ok(None);
         }
         let mut shrinker = Shrinker::new(case.script.clone(), &case.session);
-        for _ in 0..MOST_CUTS {
-            let Some(script) = shrinker.next(&case.session, runner.catalog) else { break };
+        let mut cost = 0;
+        while let Some(script) =
+            shrinker.next(&case.session, runner.catalog).filter(|_| cost < MOST_SPENT_ON_A_CASE)
+        {
+            cost += COST_OF_A_START + script.len();
             let smaller = Case { script, ..case.clone() };
             shrinker.learn(self.shows(runner, &smaller)?.then_some(smaller.script));
         }

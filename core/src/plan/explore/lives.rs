@@ -10,9 +10,11 @@ use super::probes::{Probe, Rank};
 use super::slots::Form;
 use super::walker::{Outcome, Walker};
 
-const WRITES: std::ops::RangeInclusive<usize> = 5..=14;
-const READS_AFTER_A_WRITE: usize = 2;
-const READS_AT_THE_END: usize = 5;
+const WRITES: std::ops::RangeInclusive<usize> = 7..=14;
+const READS_AFTER_A_DELETE: usize = 2;
+const MOST_BELONGINGS: usize = 6;
+const NEAR_THE_DIFF: f64 = 3.5;
+const READS_AT_THE_END: usize = 4;
 /// Episodes in a row that send nothing, before it is taken that none will.
 const IDLE_EPISODES: usize = 50;
 
@@ -83,7 +85,7 @@ impl Walker<'_, '_> {
             caller: made.request.step.caller,
             ..Life::default()
         };
-        self.look(&life, life.caller, READS_AFTER_A_WRITE);
+        self.look(&life, life.caller, READS_AFTER_A_DELETE);
         let again = self.send(made.request).filter(Outcome::got_through)?;
         catalog
             .open(|target| target.is_read && is_within(target))
@@ -94,7 +96,7 @@ impl Walker<'_, '_> {
 
     fn one_life(&mut self, tried: &mut Tried) -> Option<()> {
         let mut life = Life { caller: self.rng.usize(self.people()), ..Life::default() };
-        let is_shared = self.rng.u8(0..3) == 0;
+        let is_shared = self.rng.u8(0..3) > 0;
         self.begin_life(&mut life)?;
 
         for _ in 0..self.rng.usize(WRITES) {
@@ -102,19 +104,36 @@ impl Walker<'_, '_> {
                 |index| (life.history.iter().rev().nth(1).copied(), life.history.last().copied(), index);
             let novelty = |index| 1.0 / (1.0 + f64::from(tried.get(&context(index)).copied().unwrap_or(0)));
             let writes = self.writes().into_iter().filter(|index| !life.refused.contains(index));
-            let weighted =
-                Vec::from_iter(writes.map(|index| (index, self.promise(index, &life) * novelty(index))));
+            let is_fresh = |index: usize| !life.history.contains(&index);
+            let urge = |index: usize| match self.catalog.targets[index].weight {
+                // What the diff is about is worth trying at each stage that the others bring about.
+                weight if weight > NEAR_THE_DIFF && life.history.last() != Some(&index) => 3.0,
+                _ if is_fresh(index) => 1.0,
+                _ => 0.4,
+            };
+            let weighted = Vec::from_iter(
+                writes.map(|index| (index, self.promise(index, &life) * novelty(index).sqrt() * urge(index))),
+            );
             let Some(index) = self.choose(&weighted) else { break };
             *tried.entry(context(index)).or_default() += 1;
 
             let caller = if is_shared { self.rng.usize(self.people()) } else { life.caller };
             let wish = self.wish(index, &life, caller);
-            match self.ask(index, &wish) {
+            let mut outcome = self.ask(index, &wish);
+            // What one user may not do twice, or to its own, another may.
+            if is_shared && outcome.as_ref().is_some_and(|it| matches!(it.status, 403 | 404 | 409 | 422)) {
+                let other = self
+                    .people()
+                    .find(|other| Some(*other) != wish.caller && !self.lore[index].shuts_out(*other));
+                outcome = other.and_then(|other| self.ask(index, &Wish { caller: Some(other), ..wish }));
+            }
+            match outcome {
                 Some(outcome) if outcome.got_through() => {
                     self.widen(&mut life, &outcome);
                     life.history.push(index);
                     life.refused.clear();
-                    self.look(&life, outcome.request.step.caller, READS_AFTER_A_WRITE);
+                    let reads = self.catalog.targets[index].weight - 1.0;
+                    self.look(&life, outcome.request.step.caller, reads.round() as usize);
                 }
                 _ => _ = life.refused.insert(index),
             }
@@ -134,9 +153,13 @@ impl Walker<'_, '_> {
         let Some(kind) = self.rng.choice(kinds) else { return Some(()) };
 
         let known = Vec::from_iter(self.world.alive(kind));
-        let made = (self.rng.u8(0..4) > 0).then(|| self.make(kind, Some(life.caller), &[])).flatten();
+        let made = (self.rng.u8(0..3) > 0).then(|| self.make(kind, Some(life.caller), &[])).flatten();
         let root = made.or_else(|| self.rng.choice(known))?;
         life.circle = self.world.resources.get(root)?.related.iter().copied().chain([root]).collect();
+        let belongs = |at: &usize| {
+            self.world.resources[*at].related.contains(&root) && !self.world.resources[*at].is_gone
+        };
+        life.circle.splice(..0, (0..self.world.resources.len()).filter(belongs).take(MOST_BELONGINGS));
         // What was read before a write may be cached.
         self.look(life, life.caller, 1);
         Some(())
@@ -152,7 +175,7 @@ impl Walker<'_, '_> {
             (false, _) if lore.makes.iter().all(|kind| *kind != target.kind) => 0.3,
             _ => 0.05,
         };
-        let ends_it = target.is_delete() && life.history.len() < 3;
+        let ends_it = target.is_delete() && life.history.len() < 4;
         let has_gone = life.circle.last().is_some_and(|last| self.world.resources[*last].is_gone);
         let rarity = 1.0 / (1.0 + lore.successes() as f64).sqrt().sqrt();
         let hope = if lore.successes() == 0 && lore.count(|_, _| true) > 60 { 0.1 } else { 1.0 };
@@ -160,7 +183,7 @@ impl Walker<'_, '_> {
             * bearing
             * rarity
             * hope
-            * if ends_it || (has_gone && target.is_delete()) { 0.5 } else { 1.0 }
+            * if ends_it || (has_gone && target.is_delete()) { 0.25 } else { 1.0 }
     }
 
     /// Whether the circle has the resource that an operation is most about.

@@ -172,7 +172,7 @@ pub(crate) fn walk(
     let mut walker = Walker::new(catalog, hints, settings, service);
     let has_writes = !walker.writes().is_empty();
     // Each phase may take this share of what is left. Reads come first, so that what they show needs no other step.
-    let phases: [(fn(&mut Walker<'_, '_>), f64, bool); 13] = [
+    let phases: [(fn(&mut Walker<'_, '_>), f64, bool); 12] = [
         (|walker| walker.find_base_path(), 1.0, false),
         (|walker| walker.survey(), 0.2, false),
         (|walker| walker.probe_reads(), if has_writes { 0.17 } else { 0.6 }, false),
@@ -181,9 +181,8 @@ pub(crate) fn walk(
         (|walker| walker.repeat_and_intrude(), 0.2, true),
         (|walker| walker.delete_and_remake(), 0.12, true),
         (|walker| walker.probe_writes(), 0.33, true),
-        (|walker| walker.dwell(), 0.5, true),
-        (|walker| walker.survey(), 0.08, true),
-        (|walker| walker.live(), 0.85, true),
+        (|walker| walker.dwell(), 0.4, true),
+        (|walker| walker.live(), 0.9, true),
         (|walker| walker.probe_reads(), 1.0, true),
         (|walker| walker.live(), 1.0, true),
     ];
