@@ -151,13 +151,29 @@ impl<'c> Asker<'c> {
     pub fn observe(&self, route: Cow<'c, Route>, own: &Variables) -> Observed<'c> {
         let outcome = match route.is_skipped() {
             true => Outcome::Skipped,
-            false => self.ask_as_its_user(&route, own).map_or_else(Outcome::Unsent, Outcome::Asked),
+            false => self
+                .belongings(&route, own)
+                .and_then(|(variables, jar)| self.ask(&route, &variables, jar))
+                .map_or_else(Outcome::Unsent, Outcome::Asked),
         };
         self.settings.progress.inc(1);
         Observed { route, outcome }
     }
 
-    fn ask_as_its_user(&self, route: &Route, own: &Variables) -> Result<Asked, String> {
+    /// Says which variable a route's headers lack, if any, and sends nothing.
+    #[cfg(unix)]
+    pub fn check_headers(&self, route: &Route) -> Result<(), String> {
+        let (variables, _) = self.belongings(route, &Variables::new())?;
+        let filler = Filler { variables: &variables, hide_env: false };
+        Filled::new(route, &self.config.headers_as(route.user.as_deref()), filler).map(drop)
+    }
+
+    /// The variables and the cookies that a route's user has.
+    fn belongings(
+        &self,
+        route: &Route,
+        own: &Variables,
+    ) -> Result<(Cow<'_, Variables>, Option<&Jar>), String> {
         let wallet = route.user.as_deref().and_then(|name| self.wallets.get(name));
         let wallet = wallet.map(|wallet| wallet.as_ref().map_err(String::clone)).transpose()?;
         let shared_jar = (self.config.cookies && route.user.is_none()).then_some(&self.shared.jar);
@@ -165,7 +181,7 @@ impl<'c> Asker<'c> {
         for (name, value) in wallet.into_iter().flat_map(|wallet| &wallet.variables).chain(own) {
             variables.to_mut().insert(name.clone(), value.clone());
         }
-        self.ask(route, &variables, wallet.map(|wallet| &wallet.jar).or(shared_jar))
+        Ok((variables, wallet.map(|wallet| &wallet.jar).or(shared_jar)))
     }
 
     fn ask(&self, route: &Route, variables: &Variables, jar: Option<&Jar>) -> Result<Asked, String> {

@@ -15,7 +15,16 @@ impl<'c> Session<'c> {
     pub fn prepare_for_steps(&mut self) -> Result<(), String> {
         self.ask_routes();
         self.observed.clear();
-        self.asker.config.users.iter().try_for_each(|user| self.asker.log_in(user))
+        let config = self.asker.config;
+        config.users.iter().try_for_each(|user| self.asker.log_in(user))?;
+
+        // A caller whose headers cannot be filled would be left out in silence.
+        let users = config.users.iter().map(|user| Some(user.name.clone()));
+        for user in users.chain(config.users.is_empty().then_some(None)) {
+            let route = Route { user, path: "/".to_owned(), ..Route::default() };
+            self.asker.check_headers(&route)?;
+        }
+        Ok(())
     }
 
     pub fn step(&mut self, route: &samediff_core::plan::Route, values: &Values) -> Answer {
