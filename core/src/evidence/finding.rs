@@ -76,6 +76,8 @@ pub(crate) struct Finding {
     pub starts: Option<Starts>,
     /// It is one of many like values, such as a field of every item, and groups with them.
     pub in_series: bool,
+    /// It is about a list of strings or numbers.
+    pub is_of_scalars: bool,
     /// Base's own samples differ here.
     pub base_varied: bool,
     /// Where guesses are allowed: the single tokens of which it consists, if it is nothing else.
@@ -104,6 +106,7 @@ impl Finding {
             place: Place::default(),
             starts: None,
             in_series: false,
+            is_of_scalars: false,
             base_varied: false,
             slips: Vec::new(),
             rule: None,

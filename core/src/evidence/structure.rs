@@ -175,6 +175,7 @@ impl Scale<'_> {
         }
 
         let mut finding = reordered(site, order, weighed.witness(sequences));
+        finding.is_of_scalars = order.items.iter().all(|item| !item.kind().is_container());
         if self.mode == Mode::Guessing {
             let field = (site.part, finding.subject.clone());
             match profile.varies_on(Side::Base) {

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::runner::{Purpose, Run, Runner};
-use super::signature::{Signature, is_about_items};
+use super::signature::{Signature, is_about_items, is_an_inner_order};
 use super::survey::{Sightings, Survey};
 use super::trials::{Case, Trials};
 use crate::evidence::{Finding, Judged};
@@ -133,13 +133,20 @@ impl<'s, 'r, 'd> Search<'s, 'r, 'd> {
                 self.settle(signature, Fate::Twin(twin));
                 continue;
             }
-            let mut shown = plainest.map(|case| self.trials.shrunk(self.runner, case)).transpose()?.flatten();
+            // Cutting down what a coin decides would take dozens of starts, and lead nowhere.
+            let may_be_a_coin =
+                pass.survey.doubtful.contains(signature) || seen.values().all(is_an_inner_order);
+            let mut shown = match plainest {
+                Some(case) if may_be_a_coin => self.trials.shows(self.runner, &case)?.then_some(case),
+                Some(case) => self.trials.shrunk(self.runner, case)?,
+                None => None,
+            };
             let recurs = may_go_on && pass.may_only_follow(seen);
             if shown.is_none() && pass.survey.doubtful.contains(signature) {
                 self.searched.suspects.retain(|it| it.signature != *signature);
                 continue;
             }
-            if shown.is_none() && !recurs {
+            if shown.is_none() && !recurs && !may_be_a_coin {
                 shown = self.seek(pass.guesses(signature, seen, self.runner), pass)?;
             }
             has_postponed |= shown.is_none() && recurs;

@@ -137,6 +137,11 @@ pub(super) fn is_about_items(finding: &Finding) -> bool {
         && matches!(finding.change, Change::ItemAdded | Change::ItemRemoved | Change::Order)
 }
 
+/// The order of a list of plain values, which is often that of a hash set.
+pub(super) fn is_an_inner_order(finding: &Finding) -> bool {
+    finding.change == Change::Order && finding.is_of_scalars
+}
+
 /// In how many lists the list of a finding lies.
 fn depth(finding: &Finding) -> usize {
     finding.subject.trim_end_matches("[]").matches("[]").count()

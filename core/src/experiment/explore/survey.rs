@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::runner::{Runner, weigh};
-use super::signature::{self, Signature, parts_ways};
+use super::signature::{self, Signature, is_an_inner_order, parts_ways};
 use crate::evidence::{Evidence, Finding, Judged, Outcome, Part};
 use crate::observation::snapshot::Snapshot;
 use crate::plan::explore::{Catalog, Script, Session};
@@ -119,7 +119,10 @@ impl Survey {
                     finding.part != Part::Body || shown.get(&step.target) >= successes.get(&step.target);
                 let is_write = !runner.catalog.targets[step.target].is_read;
                 self.has_parted |= is_write && parts_ways(finding);
-                if is_write && (parts_ways(finding) || (step.got_through && !is_in_wording)) {
+                if is_write
+                    && (parts_ways(finding)
+                        || (step.got_through && !is_in_wording && !is_an_inner_order(finding)))
+                {
                     self.diverging.insert(*index);
                     *stored.entry(step.target).or_default() += usize::from(!parts_ways(finding));
                 }
