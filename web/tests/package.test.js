@@ -45,6 +45,13 @@ test("values, text and bytes are compared, under rules", () => {
   );
 });
 
+test("a rule may select by pattern", () => {
+  const rules = [{ ignore: "$[?match(@.name, 'tmp-.*')].size", reason: "scratch files" }];
+  const verdict = (name) =>
+    compareJson({ value: [{ name, size: 1 }] }, { value: [{ name, size: 2 }] }, { rules }).verdict;
+  assert.deepEqual([verdict("tmp-1"), verdict("a-tmp-1")], ["same", "changed"]);
+});
+
 test("a spec's other files are read, but none outside its repository", () => {
   const spec =
     "openapi: 3.1.0\npaths: {/a: {post: {requestBody: {content: {application/json: {schema: {$ref: parts/a.yaml}}}}}}}";

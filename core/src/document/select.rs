@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json_path::JsonPath;
+use serde_json_path::functions::{LogicalType, ValueType};
 
 use super::{Kind, Node};
 
@@ -32,6 +33,22 @@ impl Selector {
         trace(&mirror, root, &mut nodes);
         hits.into_iter().filter_map(|hit| nodes.get(&std::ptr::from_ref(hit)).copied()).collect()
     }
+}
+
+// The library's own two functions would bring a second, far larger, regular expression engine.
+#[serde_json_path::function(name = "match")]
+fn matches_whole(text: ValueType, pattern: ValueType) -> LogicalType {
+    finds(&text, &pattern, |pattern| format!("^(?:{pattern})$")).unwrap_or(false).into()
+}
+
+#[serde_json_path::function(name = "search")]
+fn matches_part(text: ValueType, pattern: ValueType) -> LogicalType {
+    finds(&text, &pattern, str::to_owned).unwrap_or(false).into()
+}
+
+fn finds(text: &ValueType<'_>, pattern: &ValueType<'_>, anchor: fn(&str) -> String) -> Option<bool> {
+    let regex = regex_lite::Regex::new(&anchor(pattern.as_value()?.as_str()?)).ok()?;
+    Some(regex.is_match(text.as_value()?.as_str()?))
 }
 
 fn to_value(node: Node<'_>) -> Value {

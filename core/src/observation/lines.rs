@@ -198,12 +198,12 @@ fn normalised(path: &str) -> String {
 mod tests {
     use super::*;
 
-    fn read(texts: &[&str]) -> Result<Vec<(String, Vec<(usize, bool)>)>, Error> {
+    fn read(texts: &[&str]) -> Result<Vec<(String, Ran)>, Error> {
         let files = ["api/index.js", "api/cart/cart.go", "api/src/com/shop/Cart.java", "index.js"];
         let checkout = Checkout { root: "/w/head", project: "api", files: &files.map(str::to_owned).into() };
         let mut lines = Lines::default();
         texts.iter().try_for_each(|text| lines.add(Input::new("cover", text.as_bytes()), &checkout))?;
-        Ok(lines.0.into_iter().map(|(path, ran)| (path, Vec::from_iter(ran))).collect())
+        Ok(Vec::from_iter(lines.0))
     }
 
     #[test]
@@ -221,7 +221,7 @@ mod tests {
             ("index.js", vec![(7, false)]),
         ];
         let found = read(&[lcov, "SF:./index.js\nDA:1,0\nDA:2,1\n", go, xml]).unwrap();
-        assert_eq!(found, expected.map(|(path, ran)| (path.to_owned(), ran)));
+        assert_eq!(found, expected.map(|(path, ran)| (path.to_owned(), Ran::from_iter(ran))));
     }
 
     #[test]

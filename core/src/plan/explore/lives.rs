@@ -253,7 +253,7 @@ impl Walker<'_, '_> {
             let wish = Wish {
                 caller,
                 circle: life.circle.clone(),
-                probes: self.to_see_all(index),
+                probes: self.wide_view(index),
                 ..Wish::default()
             };
             if let Some(outcome) = self.ask(index, &wish) {
@@ -263,7 +263,7 @@ impl Walker<'_, '_> {
     }
 
     /// What a write has just added to a long list is seldom on its first page.
-    fn to_see_all(&mut self, index: usize) -> Vec<(usize, Probe)> {
+    fn wide_view(&mut self, index: usize) -> Vec<(usize, Probe)> {
         let slots = &self.catalog.targets[index].slots;
         if !self.lore[index].is_paged || self.rng.bool() {
             return Vec::new();

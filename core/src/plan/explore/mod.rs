@@ -47,6 +47,8 @@ pub const NOBODY: &str = "nobody";
 /// The budget for each operation, and its bounds for a service, where the config gives none.
 const USUAL_REQUESTS: (usize, usize, usize) = (80, 500, 5000);
 
+type Phase = fn(&mut Walker<'_, '_>);
+
 /// By the name of a variable.
 pub type Values = BTreeMap<String, Json>;
 
@@ -171,8 +173,8 @@ pub(crate) fn walk(
 ) -> Result<Walk, String> {
     let mut walker = Walker::new(catalog, hints, settings, service);
     let has_writes = !walker.writes().is_empty();
-    // Each phase may take this share of what is left. Reads come first, so that what they show needs no other step.
-    let phases: [(fn(&mut Walker<'_, '_>), f64, bool); 12] = [
+    // Each phase may take this share of what is left, and may write or not. Reads come first, so that what they show needs no other step.
+    let phases: [(Phase, f64, bool); 12] = [
         (|walker| walker.find_base_path(), 1.0, false),
         (|walker| walker.survey(), 0.2, false),
         (|walker| walker.probe_reads(), if has_writes { 0.17 } else { 0.6 }, false),
