@@ -1,14 +1,15 @@
 //! Exploring: a seeded walk over a running service, which chooses each request by the replies so far.
 //!
-//! `catalog` and `slots` say what can be asked, `world` and `lore` what replies have shown, and `hints` what the
-//! diff points at. `reads`, `writes`, `lives` and `focus` decide what to ask next, `compose` and `pick` fill it in, and `walker`
-//! hands it to the [`Service`]. What was sent is kept in `step`s, which `shrink` cuts down.
+//! `catalog` and `slots` say what can be asked, `world` and `lore` what `learn` took from replies, and `hints` what
+//! the diff points at. `reads`, `writes`, `lives` and `focus` decide what to ask next, `compose` and `pick` fill it
+//! in, and `walker` hands it to the [`Service`]. What was sent is kept in `step`s, which `shrink` cuts down.
 
 mod catalog;
 mod compose;
 mod focus;
 mod fresh;
 mod hints;
+mod learn;
 mod lives;
 mod lore;
 mod nouns;

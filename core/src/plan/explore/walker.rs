@@ -1,4 +1,4 @@
-//! Sends one request after another, learns from each reply, and starts again after doing harm.
+//! Sends one request after another, and starts again after doing harm.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -9,10 +9,9 @@ use super::catalog::Catalog;
 use super::compose::{Request, Wish};
 use super::hints::Hints;
 use super::lore::{Lore, Restraint};
-use super::step::{Given, Session, Step};
-use super::world::{Fact, Source, World};
+use super::step::{Session, Step};
+use super::world::{Fact, World};
 use super::{Answer, Harm, Mishap, NOBODY, Service, Settings, Values, Walk};
-use crate::document::Document;
 use crate::limits::MIB;
 
 /// Each costs a start of each side, and of base once more.
@@ -61,7 +60,7 @@ pub(super) struct Walker<'w, 'd> {
     mishaps: Vec<Mishap>,
     ended: Vec<Session>,
     /// For each user, a read that needs it to be logged in.
-    canaries: BTreeMap<usize, Step>,
+    pub canaries: BTreeMap<usize, Step>,
 
     // All below is about the present start.
     pub session: Session,
@@ -72,7 +71,7 @@ pub(super) struct Walker<'w, 'd> {
     /// Each target with a resource on which it was refused.
     pub refusals: BTreeSet<(usize, usize)>,
     /// For each user, the writes that got through since it last did.
-    unproven_writes: BTreeMap<usize, Vec<usize>>,
+    pub unproven_writes: BTreeMap<usize, Vec<usize>>,
     is_broken: bool,
     fault: Option<String>,
 }
@@ -241,103 +240,8 @@ impl<'w, 'd> Walker<'w, 'd> {
         Some(answer)
     }
 
-    fn learn_from_success(&mut self, index: usize, answer: &Answer, outcome: &mut Outcome) {
-        let Request { step, origins, named, .. } = &outcome.request;
-        let (target, known) = (&self.catalog.targets[step.target], self.world.resources.len());
-        let in_path =
-            named.iter().filter(|(at, _)| target.slots[**at].is_in_path()).map(|(_, resource)| *resource);
-        let own = target.own_slot().filter(|own| !named.contains_key(own) && target.may_create());
-        let chosen_id =
-            own.and_then(
-                |own| if let Given::Literal(id) = &step.inputs[&own] { Some(id.clone()) } else { None },
-            );
-        let source = Source {
-            catalog: self.catalog,
-            target,
-            step: index,
-            caller: step.caller,
-            in_path: in_path.collect(),
-            chosen_id,
-        };
-        let body = Document::from_json(answer.body.as_str()).ok();
-        let harvest = self.world.harvest(&source, &answer.headers, body.as_ref().map(Document::root));
-
-        let lore = &mut self.lore[step.target];
-        origins.iter().for_each(|(slot, origin)| lore.credit(*slot, *origin));
-        lore.fields.extend(harvest.names);
-        lore.has_etag |= answer.headers.contains_key("etag");
-        if step.inputs.keys().all(|at| target.slots[*at].is_required) {
-            lore.length = harvest.length;
-        }
-        if !target.is_read {
-            self.session.first_write.get_or_insert(index);
-            self.people().for_each(|caller| self.unproven_writes.entry(caller).or_default().push(index));
-            outcome.made = (known..self.world.resources.len()).filter(|_| !target.is_delete()).collect();
-            for made in outcome.made.iter().copied() {
-                self.lore[step.target].makes.insert(self.world.resources[made].kind.clone());
-                self.world.resources[made].is_made = true;
-                self.world.resources[made].related.extend(named.values());
-            }
-            self.refusals
-                .retain(|(other, resource)| *other == step.target || !step.resources.contains(resource));
-        } else if self.is_guarded(step.target) {
-            self.unproven_writes.remove(&step.caller);
-            if step.links().next().is_none() {
-                self.canaries.entry(step.caller).or_insert_with(|| step.clone());
-            }
-        }
-        if target.is_delete() {
-            // A list that is deleted names all that it held.
-            let own = target.own_slot().and_then(|own| named.get(&own));
-            own.into_iter().chain(&harvest.listed).for_each(|deleted| self.world.delete(*deleted));
-        }
-        self.session.steps[index].resources.extend(&outcome.made);
-        self.outer_facts.insert(step.target, harvest.outer.clone());
-        (outcome.subject, outcome.outer, outcome.length) = (harvest.subject, harvest.outer, harvest.length);
-    }
-
-    fn learn_from_refusal(&mut self, refusal: &str, outcome: &mut Outcome) {
-        let Request { step, origins, named, is_probe } = &outcome.request;
-        let (target, lore) = (&self.catalog.targets[step.target], &mut self.lore[step.target]);
-        let words = BTreeSet::from_iter(
-            refusal.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).map(str::to_lowercase),
-        );
-        let is_named = |at: &usize| {
-            target.slots[*at].name.len() > 1 && words.contains(&target.slots[*at].name.to_lowercase())
-        };
-        outcome.mentioned = (0..target.slots.len()).filter(is_named).collect();
-        if *is_probe || matches!(outcome.status, 401 | 429) {
-            return;
-        }
-
-        let is_about_values = matches!(outcome.status, 400 | 409 | 412 | 422 | 500);
-        let has_culprit = outcome.mentioned.iter().any(|at| origins.contains_key(at));
-        for (at, origin) in origins {
-            let is_suspect = !has_culprit || outcome.mentioned.contains(at);
-            if is_suspect
-                && ((is_about_values && !target.slots[*at].is_in_path())
-                    || (outcome.status == 404 && target.slots[*at].refers_to.is_some()))
-            {
-                lore.blame(*at, *origin);
-            }
-        }
-        if lore.successes() == 0 {
-            let is_demanded = |at: &usize| match target.slots[*at].is_condition() {
-                true => outcome.status == 428,
-                false => is_about_values && !has_culprit && outcome.mentioned.contains(at),
-            };
-            lore.needed.extend((0..target.slots.len()).filter(is_demanded));
-        }
-        self.refusals.extend(named.values().map(|resource| (step.target, *resource)));
-        let own =
-            target.own_slot().and_then(|own| named.get(&own)).map(|own| &mut self.world.resources[*own]);
-        if let Some(own) = own.filter(|own| own.owner == step.caller && matches!(outcome.status, 404 | 410)) {
-            own.is_gone = true;
-        }
-    }
-
     /// It takes more than being nobody.
-    fn is_guarded(&self, target: usize) -> bool {
+    pub fn is_guarded(&self, target: usize) -> bool {
         let alternatives = &self.catalog.targets[target].operation.security.alternatives;
         self.lore[target].shuts_out(self.people().end)
             || (!alternatives.is_empty() && alternatives.iter().all(|it| !it.is_empty()))
