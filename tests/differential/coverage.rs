@@ -34,8 +34,8 @@ fn python() -> Value {
 #[test]
 fn c8_writes_lcov() {
     let coverage = json!({"command": "c8 report -r lcovonly", "file": "coverage/lcov.info"});
-    let service = json!({"command": "NODE_V8_COVERAGE=coverage/tmp node server.js", "coverage": coverage});
-    assert_misses(&measured("server.js", service, json!({})), "server.js", 6);
+    let service = json!({"command": "NODE_V8_COVERAGE=coverage/tmp node server.mjs", "coverage": coverage});
+    assert_misses(&measured("server.mjs", service, json!({})), "server.mjs", 6);
 }
 
 #[test]

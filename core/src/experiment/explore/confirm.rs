@@ -37,6 +37,7 @@ pub(super) fn confirm(
         // The others may be disturbed by the steps before them, and get a start of their own.
         let shows = Vec::from_iter((0..pending.len()).map(|at| {
             at == 0
+                || batch.cases[at].is_an_inner_order
                 || !batch.questions(runner, at).is_empty()
                 || batch.finding(runner, at, |it| &it.findings).is_some()
         }));

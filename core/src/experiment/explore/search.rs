@@ -137,6 +137,7 @@ impl<'s, 'r, 'd> Search<'s, 'r, 'd> {
             let may_be_a_coin =
                 pass.survey.doubtful.contains(signature) || seen.values().all(is_an_inner_order);
             let mut shown = match plainest {
+                Some(case) if case.is_an_inner_order => Some(case),
                 Some(case) if may_be_a_coin => self.trials.shows(self.runner, &case)?.then_some(case),
                 Some(case) => self.trials.shrunk(self.runner, case)?,
                 None => None,
@@ -239,7 +240,14 @@ impl Pass {
             || (is_beside_noise && needs_pairing)
             || finding.base_varied;
         let session = Rc::clone(&self.session);
-        Case { signature: signature.clone(), subject: finding.subject.clone(), session, script, is_noisy }
+        Case {
+            signature: signature.clone(),
+            subject: finding.subject.clone(),
+            session,
+            script,
+            is_noisy,
+            is_an_inner_order: is_an_inner_order(finding),
+        }
     }
 
     /// The sighting that needs the fewest steps for its values, none of which went differently.

@@ -27,6 +27,8 @@ pub(super) struct Case {
     pub script: Script,
     /// One start of base does not tell the difference from the noise beside it.
     pub is_noisy: bool,
+    /// A service with hash sets has dozens of such, so they get no start of their own.
+    pub is_an_inner_order: bool,
 }
 
 impl Case {
