@@ -31,6 +31,8 @@ struct Life {
     /// The writes that were refused since, which would only be refused again.
     refused: BTreeSet<usize>,
     caller: usize,
+    /// That of the resource with which it began.
+    kind: String,
 }
 
 impl Walker<'_, '_> {
@@ -152,6 +154,7 @@ impl Walker<'_, '_> {
         let kinds = Vec::from_iter(target.slots.iter().filter_map(|slot| slot.refers_to.as_deref()));
         let Some(kind) = self.rng.choice(kinds) else { return Some(()) };
 
+        kind.clone_into(&mut life.kind);
         let known = Vec::from_iter(self.world.alive(kind));
         let made = (self.rng.u8(0..3) > 0).then(|| self.make(kind, Some(life.caller), &[])).flatten();
         let root = made.or_else(|| self.rng.choice(known))?;
@@ -175,7 +178,7 @@ impl Walker<'_, '_> {
             (false, _) if lore.makes.iter().all(|kind| *kind != target.kind) => 0.3,
             _ => 0.05,
         };
-        let ends_it = target.is_delete() && life.history.len() < 4;
+        let ends_it = target.is_delete() && life.history.len() < 4 && life.kind == target.kind;
         let has_gone = life.circle.last().is_some_and(|last| self.world.resources[*last].is_gone);
         let rarity = 1.0 / (1.0 + lore.successes() as f64).sqrt().sqrt();
         let hope = if lore.successes() == 0 && lore.count(|_, _| true) > 60 { 0.1 } else { 1.0 };
