@@ -84,8 +84,9 @@ impl Scale<'_> {
         let answered =
             self.alike(replies, &endings).into_iter().filter(|it| it.values().all(|it| it.answer().is_ok()));
         for replies in answered {
-            let mut parts = self.heads(&replies);
-            parts.extend(self.bodies(&replies));
+            let bodies = self.bodies(&replies);
+            let mut parts = self.heads(&replies, bodies.findings.is_empty());
+            parts.extend(bodies);
             parts.extend(self.pages(&replies));
             outcome.extend_once(parts);
         }
@@ -122,12 +123,21 @@ impl Scale<'_> {
         Some(outcome)
     }
 
-    fn heads(&mut self, replies: &Replies<'_>) -> Outcome {
+    /// `is_only_noise` says that the bodies have no change.
+    fn heads(&mut self, replies: &Replies<'_>, is_only_noise: bool) -> Outcome {
         let Some(replies) = replies.part(|reply| reply.has_headers().then_some(*reply)) else {
             return Outcome::default();
         };
+        // An ETag that stays while the body's noise moves is a version, and no hash of that noise.
+        let tagged =
+            replies.map(|reply| (reply.headers().find(|(name, _)| *name == "etag"), reply.raw_hash()));
+        let outlasts_a_body = |side: &Side| {
+            let mut pairs = tagged.of(*side).windows(2).map(|pair| (&pair[0].value, &pair[1].value));
+            pairs.any(|(one, next)| one.0.is_some() && one.0 == next.0 && one.1 != next.1)
+        };
+        let has_a_version = is_only_noise && self.mode == Mode::Sampling && Sides::BOTH.any(outlasts_a_body);
         let context = protocol::Context {
-            body_differs: !replies.map(|reply| reply.raw_hash()).agree(),
+            body_differs: !has_a_version && !replies.map(|reply| reply.raw_hash()).agree(),
             is_head_request: replies[0].value.method().eq_ignore_ascii_case("HEAD"),
         };
         let mut outcome = self.redirects(&replies);
