@@ -1,4 +1,4 @@
-//! Small helpers for the wording of reports.
+//! Small helpers for texts: the wording of reports, patterns and paths.
 
 use std::borrow::Cow;
 
@@ -40,4 +40,16 @@ pub(crate) fn matches_wildcards(pattern: &str, name: &str) -> bool {
     inner
         .and_then(|inner| middle.split('*').try_fold(inner, |rest, piece| Some(rest.split_once(piece)?.1)))
         .is_some()
+}
+
+/// A path without `.` and empty steps, and with `..` only at its start.
+pub(crate) fn plain_path(path: &str) -> String {
+    let mut steps = Vec::new();
+    for step in path.split('/').filter(|step| !matches!(*step, "" | ".")) {
+        match steps.last() {
+            Some(last) if step == ".." && *last != ".." => _ = steps.pop(),
+            _ => steps.push(step),
+        }
+    }
+    steps.join("/")
 }

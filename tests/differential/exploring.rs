@@ -22,18 +22,29 @@ fn service() -> Value {
     })
 }
 
-/// Head has each of `edits` made to the service's source.
 fn notes(service: Value, edits: &[(&str, &str)]) -> Repo {
-    let [code, contract] = ["notes.py", "openapi.yaml"]
-        .map(|name| std::fs::read_to_string(fixture(&format!("explore/{name}"))).unwrap());
+    edited(["notes.py", "openapi.yaml"], service, edits)
+}
+
+/// Head has each of `edits` made to the service's source, which is the first of the `files`.
+fn edited(files: [&str; 2], service: Value, edits: &[(&str, &str)]) -> Repo {
+    let [code, contract] =
+        files.map(|name| std::fs::read_to_string(fixture(&format!("explore/{name}"))).unwrap());
     let head = edits.iter().fold(code.clone(), |code, (old, new)| {
         assert!(code.contains(old), "{old}");
         code.replace(old, new)
     });
-    Repo::with(
-        json!({"services": [service]}),
-        &[("notes.py", &code, &head), ("openapi.yaml", &contract, &contract)],
-    )
+    Repo::with(json!({"services": [service]}), &[(files[0], &code, &head), (files[1], &contract, &contract)])
+}
+
+/// Each with its operation, sorted.
+fn causes(report: &Value) -> Vec<String> {
+    let cause = |cause: &Value| {
+        format!("{} {}", cause["places"][0]["item"].as_str().unwrap(), cause["summary"].as_str().unwrap())
+    };
+    let mut causes = Vec::from_iter(report["causes"].as_array().unwrap().iter().map(cause));
+    causes.sort();
+    causes
 }
 
 fn with(key: &str, value: Value) -> Value {
@@ -112,15 +123,32 @@ fn a_write_that_goes_differently_neither_hides_nor_makes_up_other_causes() {
         r#"note is None or (method != "GET" and note["owner"] != user)"#,
     );
     let report = run(&notes(service(), &[refuses_blue, shares_notes])).exits(1).json();
-    let cause = |cause: &Value| {
-        format!("{} {}", cause["places"][0]["item"].as_str().unwrap(), cause["summary"].as_str().unwrap())
-    };
-    let mut causes = Vec::from_iter(report["causes"].as_array().unwrap().iter().map(cause));
-    causes.sort();
     assert_eq!(
-        causes,
+        causes(&report),
         ["notes: GET /notes/{note_id} status: 404 → 200", "notes: POST /notes status: 201 → 422"]
     );
+}
+
+#[test]
+fn changes_behind_a_workflow_a_pair_of_filters_and_a_version_are_found_beside_a_set_in_hash_order() {
+    let service = json!({"name": "b", "command": "python3 boards.py", "openapi": "boards.yaml", "explore": {"requests": 400}});
+    let edits = [
+        (r#""done": []"#, r#""done": ["open"]"#),
+        (r#"for one in found if query["tag"]"#, r#"for one in cards if query["tag"]"#),
+        (r#"one}, one["revision"]"#, r#"one}, one["revision"] - (method == "PATCH")"#),
+    ];
+    let report = run(&edited(["boards.py", "boards.yaml"], service, &edits)).exits(1).json();
+    let found = causes(&report);
+    let expected = [
+        "b: GET /boards/{board_id}/cards data[]: added",
+        "b: PATCH /boards/{board_id}/cards/{card_id} ETag: ",
+        "b: POST /boards/{board_id}/cards/{card_id}/moves status: 409 → 200",
+    ];
+    assert!(
+        found.len() == 3 && found.iter().zip(expected).all(|(it, start)| it.starts_with(start)),
+        "{found:#?}"
+    );
+    assert!(report["services"][0]["starts"]["head"].as_u64() > Some(8));
 }
 
 #[test]

@@ -13,8 +13,9 @@ use serde_json::json;
 
 use crate::config::mask_key::{self, CaptureKey};
 use crate::config::routes::CaptureConfig;
-use crate::run::capture::{self, SAMPLES, Settings};
+use crate::run::capture::{self, Settings};
 use crate::{files, reporting};
+use samediff_core::experiment::SAMPLES;
 
 const ERRORS_SHOWN: usize = 20;
 

@@ -37,7 +37,7 @@ impl Explore {
         too_many.map(|requests| format!("{requests} `requests` are past the limit of {EXPLORED_REQUESTS}"))
     }
 
-    pub fn settings(&self, routes: &CaptureConfig) -> Settings {
+    pub fn settings(&self, routes: &CaptureConfig, contract_route: Option<&str>) -> Settings {
         let mut callers = Vec::from_iter(routes.users.iter().map(|user| Some(user.name.clone())));
         // Without users, the routes' shared headers and cookies are someone, if they differ from nobody's.
         let is_someone = routes.cookies || routes.headers_as(Some(NOBODY)).len() < routes.headers.len();
@@ -45,7 +45,8 @@ impl Explore {
         callers.extend(callers.is_empty().then_some(None));
         callers.extend(has_nobody.then(|| Some(NOBODY.to_owned())));
         let Self { requests, seed, writes, exclude } = self.clone();
-        Settings { requests: requests.map(NonZeroUsize::get), seed, writes, exclude, callers }
+        let (requests, contract_route) = (requests.map(NonZeroUsize::get), contract_route.map(str::to_owned));
+        Settings { requests, seed, writes, exclude, contract_route, callers }
     }
 }
 

@@ -6,6 +6,7 @@ use percent_encoding::percent_decode_str;
 
 use crate::Input;
 use crate::document::{Document, Node};
+use crate::words::plain_path;
 
 /// The local files that `file` refers to. Its `path`, and theirs, lead from the main file's folder.
 /// The main file's own path is its name without a folder.
@@ -89,15 +90,7 @@ pub(super) fn is_local(address: &str) -> bool {
 /// The path of `relative` as seen from the file at `from`, with `..` left only at its start.
 pub fn resolve_path(from: &str, relative: &str) -> String {
     let folder = from.rsplit_once('/').map_or("", |(folder, _)| folder);
-    let mut steps = Vec::new();
-    for step in folder.split('/').chain(relative.split(['/', '\\'])) {
-        match step {
-            "" | "." => {}
-            ".." if steps.last().is_some_and(|last| *last != "..") => drop(steps.pop()),
-            _ => steps.push(step),
-        }
-    }
-    steps.join("/")
+    plain_path(&format!("{folder}/{}", relative.replace('\\', "/")))
 }
 
 #[cfg(test)]

@@ -10,7 +10,9 @@ pub use questions::Question;
 
 use crate::sides::{Side, Sides};
 
-/// How often a read is asked in a start whose question is what varies within a process.
+/// How often a read is asked in each start, unless the user says otherwise.
+pub const SAMPLES: u32 = 3;
+/// How often it is asked in a start whose question is what varies within a process.
 pub const MANY_SAMPLES: u32 = 16;
 
 /// One probe's or one service's share of a round.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use quick_xml::events::{BytesStart, Event};
 
+use crate::words::plain_path;
 use crate::{Error, Input};
 
 /// No statement is longer, and a damaged range must not fill the memory.
@@ -88,9 +89,9 @@ impl Listing {
     fn locate(&self, path: &str, checkout: &Checkout<'_>) -> Option<String> {
         let tracked = |path: &str| {
             let inside = match path.strip_prefix(checkout.root) {
-                Some(inside) => normalised(inside),
+                Some(inside) => plain_path(inside),
                 None if path.starts_with('/') => return None,
-                None => normalised(&format!("{}/{path}", checkout.project)),
+                None => plain_path(&format!("{}/{path}", checkout.project)),
             };
             checkout.files.get(&inside).cloned()
         };
@@ -180,18 +181,6 @@ fn cobertura(text: &str) -> Result<Listing, quick_xml::Error> {
             _ => {}
         }
     }
-}
-
-/// Without `.`, `..` and empty steps.
-fn normalised(path: &str) -> String {
-    let mut steps = Vec::new();
-    for step in path.split('/').filter(|step| !matches!(*step, "" | ".")) {
-        match steps.last() {
-            Some(last) if step == ".." && *last != ".." => _ = steps.pop(),
-            _ => steps.push(step),
-        }
-    }
-    steps.join("/")
 }
 
 #[cfg(test)]

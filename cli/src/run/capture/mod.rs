@@ -21,9 +21,6 @@ pub use session::Session;
 
 use crate::config::routes::{CaptureConfig, Route};
 
-/// How many times a read is asked, unless the user says otherwise.
-pub const SAMPLES: u32 = 3;
-
 pub struct Settings {
     pub key: MaskKey,
     pub samples: u32,

@@ -3,28 +3,34 @@
 use std::borrow::Cow;
 
 use samediff_core::document::Json;
+use samediff_core::observation::secrets::Secrets;
 use samediff_core::plan::explore::{Answer, Values};
 
 use super::ask::{Observed, Outcome};
 use super::extract::extracted;
-use super::{Session, learn};
-use crate::config::routes::Route;
+use super::{Session, Settings, learn};
+use crate::config::routes::{CaptureConfig, Route};
 
 impl<'c> Session<'c> {
     /// Asks the config's routes for what they leave behind, and logs every user in. Neither is recorded.
-    pub fn prepare_for_steps(&mut self) -> Result<(), String> {
-        self.ask_routes();
-        self.observed.clear();
-        let config = self.asker.config;
-        config.users.iter().try_for_each(|user| self.asker.log_in(user))?;
+    pub fn ready_for_steps(
+        config: &'c CaptureConfig,
+        url: &str,
+        secrets: Secrets,
+        settings: &'c Settings,
+    ) -> Result<Self, String> {
+        let mut session = Self::open(config, url, secrets, settings).map_err(|error| format!("{error:#}"))?;
+        session.ask_routes();
+        session.observed.clear();
+        config.users.iter().try_for_each(|user| session.asker.log_in(user))?;
 
         // A caller whose headers cannot be filled would be left out in silence.
         let users = config.users.iter().map(|user| Some(user.name.clone()));
         for user in users.chain(config.users.is_empty().then_some(None)) {
             let route = Route { user, path: "/".to_owned(), ..Route::default() };
-            self.asker.check_headers(&route)?;
+            session.asker.check_headers(&route)?;
         }
-        Ok(())
+        Ok(session)
     }
 
     pub fn step(&mut self, route: &samediff_core::plan::Route, values: &Values) -> Answer {

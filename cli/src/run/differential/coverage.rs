@@ -26,6 +26,14 @@ pub struct Meter<'r> {
     pub lines: Result<Lines, String>,
 }
 
+/// Stops a server, so that the meter can read what ran if there is one. Returns its log.
+pub fn stop(server: Server, meter: Option<&mut Meter<'_>>, stage: &Stage<'_>) -> Vec<u8> {
+    match meter {
+        Some(meter) => meter.stop(server, stage),
+        None => server.stop(),
+    }
+}
+
 impl<'r> Meter<'r> {
     pub fn new(run: &'r Run<'r>, coverage: &'r Coverage) -> Self {
         Self { run, coverage, signal: Signal::TERM, lines: Err("head was not started".to_owned()) }
@@ -48,8 +56,7 @@ impl<'r> Meter<'r> {
         }
     }
 
-    /// Stops the server, and returns its log.
-    pub fn stop(&mut self, server: Server, stage: &Stage<'_>) -> Vec<u8> {
+    fn stop(&mut self, server: Server, stage: &Stage<'_>) -> Vec<u8> {
         let log = server.stop_gently(self.signal, GRACE);
         let (earlier, mut lines) = match std::mem::replace(&mut self.lines, Ok(Lines::default())) {
             Ok(lines) => (true, lines),

@@ -5,10 +5,10 @@ use samediff_core::experiment::explore::{Lab, Purpose};
 use samediff_core::observation::snapshot::Snapshot;
 use samediff_core::plan::explore::{Answer, Values};
 use samediff_core::plan::{Route, Standalone};
-use samediff_core::sides::Side;
+use samediff_core::sides::{Side, Sides};
 
 use super::Run;
-use super::coverage::Meter;
+use super::coverage::{self, Meter};
 use super::rounds::Stages;
 use super::secrets::masked_log;
 use super::server::Server;
@@ -35,6 +35,7 @@ pub struct ServiceLab<'l, 'm, 's, 't> {
     meter: Option<&'l mut Meter<'m>>,
     running: Option<Running<'l>>,
     last_told: String,
+    pub starts: Sides<usize>,
 }
 
 struct Running<'l> {
@@ -52,7 +53,7 @@ impl<'l, 'm, 's, 't> ServiceLab<'l, 'm, 's, 't> {
         stages: &'l mut Stages<'t, 's>,
         meter: Option<&'l mut Meter<'m>>,
     ) -> Self {
-        Self { subject, stages, meter, running: None, last_told: String::new() }
+        Self { subject, stages, meter, running: None, last_told: String::new(), starts: Sides::default() }
     }
 
     fn tell(&mut self, side: Side, purpose: Purpose<'_>) {
@@ -79,20 +80,14 @@ impl<'l, 'm, 's, 't> ServiceLab<'l, 'm, 's, 't> {
         is_measured: bool,
     ) -> Result<Running<'l>, String> {
         let Subject { run, service, id, routes, settings } = self.subject;
-        let (config, mut log) = (&run.project.config, Vec::new());
-        let stage = self.stages.fresh(side, preparation).map_err(|error| format!("{error:#}"))?;
+        let (stage, mut log) =
+            (self.stages.fresh(side, preparation).map_err(|error| format!("{error:#}"))?, Vec::new());
+        self.starts[side] += 1;
         self.meter.iter().filter(|_| is_measured).for_each(|meter| meter.clear(stage));
-        let fault = match Server::start(service, id, stage, config.timeout(None), &mut log) {
+        let fault = match Server::start(&run.project.config, service, id, stage, &mut log) {
             Err(fault) => fault,
             Ok(server) => {
-                let session = server
-                    .wait_until_ready(service.ready.as_deref(), config.timeout(service.timeout_ms))
-                    .and_then(|url| {
-                        let mut session = Session::open(routes, &url, run.secrets.clone(), settings)
-                            .map_err(|it| format!("{it:#}"))?;
-                        session.prepare_for_steps().map(|()| session)
-                    });
-                match session {
+                match Session::ready_for_steps(routes, &server.url, run.secrets.clone(), settings) {
                     Ok(session) => {
                         return Ok(Running { side, server, session, log, is_measured, has_crashed: false });
                     }
@@ -137,10 +132,7 @@ impl Lab for ServiceLab<'_, '_, '_, '_> {
         let Running { side, server, session, mut log, is_measured, has_crashed } =
             self.running.take().ok_or("it was not started")?;
         let (run, stage, capture) = (self.subject.run, self.stages.stage(side), session.finish());
-        log.extend(match self.meter.as_mut().filter(|_| is_measured) {
-            Some(meter) => meter.stop(server, stage),
-            None => server.stop(),
-        });
+        log.extend(coverage::stop(server, self.meter.as_deref_mut().filter(|_| is_measured), stage));
         let snapshot =
             stage.place(Snapshot { commit: Some(run.refs.commits()[side].to_owned()), ..capture.snapshot });
         self.stages.clear(side);

@@ -13,6 +13,7 @@ mod stage;
 mod standalone;
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::Instant;
 
 use anyhow::{Context as _, Result, ensure};
@@ -99,6 +100,7 @@ struct Run<'r> {
     artifacts: Artifacts,
     /// Nothing that a side made is older than this, in milliseconds since 1970.
     prepared_at: i64,
+    patch: OnceLock<Patch>,
 }
 
 /// `flags` are the report's own, for the command that repeats the run.
@@ -122,6 +124,7 @@ pub fn run(selection: &Selection, options: Options, strict: bool, flags: &[Strin
         key: mask_key::random()?,
         artifacts: Artifacts::new(&project.folder)?,
         prepared_at: Timestamp::now().as_millisecond(),
+        patch: OnceLock::new(),
     };
     let mut whole = run.observe()?;
     whole.duration_ms = started.elapsed().as_millis() as u64;
@@ -162,7 +165,7 @@ impl Run<'_> {
         let lines = services.iter().filter_map(ServiceCheck::lines).cloned().reduce(Lines::union);
         Ok(Differential {
             changed_lines: lines
-                .map(|lines| anyhow::Ok(ChangedLines::new(&self.patch()?, &lines)))
+                .map(|lines| anyhow::Ok(ChangedLines::new(self.patch()?, &lines)))
                 .transpose()?,
             // A part of the config cannot reach what the whole must.
             require: if self.selection.only.is_empty() {
@@ -234,7 +237,10 @@ impl Run<'_> {
     }
 
     /// What head changes, with enough around it to hold the constants that it names.
-    fn patch(&self) -> Result<Patch> {
+    fn patch(&self) -> Result<&Patch> {
+        if let Some(patch) = self.patch.get() {
+            return Ok(patch);
+        }
         let Sides { base, head } = self.refs.commits();
         let plain = [
             "-c",
@@ -247,6 +253,7 @@ impl Run<'_> {
             "--no-prefix",
             "-U400",
         ];
-        Ok(Patch::parse(&self.repository.git.text(&[&plain[..], &[base, head]].concat())?))
+        let diff = self.repository.git.text(&[&plain[..], &[base, head]].concat())?;
+        Ok(self.patch.get_or_init(|| Patch::parse(&diff)))
     }
 }

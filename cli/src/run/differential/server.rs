@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use rustix::process::Signal;
 
 use super::stage::Stage;
-use crate::config::differential::{Service, each};
+use crate::config::differential::{Config, Service, each};
 use crate::config::routes::ConfigHeaders;
 use crate::process::{Keep, Process};
 use crate::transport;
@@ -18,18 +18,19 @@ const LOOPBACK: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6A
 
 pub struct Server {
     process: Process,
-    port: u16,
+    pub port: u16,
+    pub url: String,
     /// Keeps what `reset` left running.
     _reset: Vec<Process>,
 }
 
 impl Server {
-    /// Runs `reset`, whose output goes to `log`, and starts the command.
+    /// Runs `reset`, starts the command, and waits until it is ready. What they print on the way goes to `log`.
     pub fn start(
+        config: &Config,
         service: &Service,
         id: &str,
         stage: &Stage<'_>,
-        timeout: Duration,
         log: &mut Vec<u8>,
     ) -> Result<Self, String> {
         let worktree = stage.worktree()?;
@@ -38,13 +39,27 @@ impl Server {
             .and_then(|listener| listener.local_addr())
             .map_err(|error| format!("no port is free: {error}"))?
             .port();
-        let reset = stage.prepare(each(&service.reset), &format!("{id}/reset"), Some(port), timeout, log);
+        let reset = stage.prepare(
+            each(&service.reset),
+            &format!("{id}/reset"),
+            Some(port),
+            config.timeout(None),
+            log,
+        );
         let _reset = reset.map_err(|fault| format!("`reset` {fault}"))?;
-        Ok(Self { process: worktree.start(&service.command, id, Some(port), Keep::Log)?, port, _reset })
+        let process = worktree.start(&service.command, id, Some(port), Keep::Log)?;
+        let server = Self { process, port, url: String::new(), _reset };
+        match server.wait_until_ready(service.ready.as_deref(), config.timeout(service.timeout_ms)) {
+            Ok(url) => Ok(Self { url, ..server }),
+            Err(fault) => {
+                log.extend(server.stop());
+                Err(fault)
+            }
+        }
     }
 
     /// Its URL, once its port is open and `ready` answers with a status below 500.
-    pub fn wait_until_ready(&self, ready: Option<&str>, timeout: Duration) -> Result<String, String> {
+    fn wait_until_ready(&self, ready: Option<&str>, timeout: Duration) -> Result<String, String> {
         let started = Instant::now();
         let mut state = "nothing listened on $PORT".to_owned();
         while let Some(left) = timeout.checked_sub(started.elapsed()) {
@@ -77,10 +92,6 @@ impl Server {
     /// After a reply was lost. A wrapper such as a file watcher may outlive the server that it ran.
     pub fn is_up(&self) -> bool {
         self.check_alive(true).is_ok() && self.listening().is_some()
-    }
-
-    pub fn port(&self) -> u16 {
-        self.port
     }
 
     /// Stops it and returns its log.

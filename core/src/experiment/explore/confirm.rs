@@ -7,14 +7,11 @@ use super::runner::{Purpose, Runner};
 use super::search::{Fate, Searched, Suspect};
 use super::signature::Signature;
 use super::trials::{Case, in_a_row};
-use crate::evidence::{Finding, Judged, Outcome};
-use crate::experiment::{Experiment, MANY_SAMPLES, Next, Preparation, Question};
+use crate::evidence::{Change, Finding, Judged, Outcome};
+use crate::experiment::{Experiment, MANY_SAMPLES, Next, Preparation, Question, SAMPLES};
 use crate::observation::snapshot::Snapshot;
 use crate::plan::Route;
 use crate::sides::Sides;
-
-/// How often a read that shows a difference is asked in each start.
-const SAMPLES: u32 = 3;
 
 type Starts = Sides<Vec<Snapshot<'static>>>;
 
@@ -29,7 +26,7 @@ pub(super) fn confirm(
         .iter()
         .filter_map(|it| if let Fate::Shown(case) = &it.fate { Some((it, case)) } else { None });
     let mut pending = Vec::from_iter(cases);
-    pending.sort_by_key(|(_, case)| (!case.is_quiet(runner), case.script.len()));
+    pending.sort_by_key(|(_, case)| (!case.is_quiet(runner), case.may_be_a_coin, case.script.len()));
 
     let mut confirmed = BTreeMap::new();
     while !pending.is_empty() {
@@ -37,7 +34,7 @@ pub(super) fn confirm(
         // The others may be disturbed by the steps before them, and get a start of their own.
         let shows = Vec::from_iter((0..pending.len()).map(|at| {
             at == 0
-                || batch.cases[at].is_an_inner_order
+                || batch.cases[at].may_be_a_coin
                 || !batch.questions(runner, at).is_empty()
                 || batch.finding(runner, at, |it| &it.findings).is_some()
         }));
@@ -55,7 +52,7 @@ pub(super) fn confirm(
                 exploration.unsettled.push(discovery(found));
             } else if let Some(noise) = batch.noise(runner, at, case) {
                 exploration.noise.push(noise);
-            } else if !suspect.signature.is_a_doubt() {
+            } else if !case.may_be_a_coin || suspect.targets.values().any(|it| it.change == Change::Order) {
                 exploration.unsettled.push(Discovery::of(suspect, runner.catalog));
             }
         }

@@ -160,13 +160,12 @@ fn fault_of_access(walk: &Walk, callers: &[Option<String>]) -> Option<String> {
     for (caller, name) in
         callers.iter().enumerate().filter(|(caller, _)| Some(*caller) != nobody || callers.len() == 1)
     {
-        let succeeds =
-            |lore: &Lore, caller| lore.count(|own, status| Some(own) == caller && status < 400) > 0;
         let refused = operations(&|lore| {
-            lore.count(|own, status| own == caller && status == 401) > 0 && !succeeds(lore, Some(caller))
+            lore.count(|own, status| own == caller && status == 401) > 0 && !lore.lets_through(caller)
         });
         let own = operations(&|lore| {
-            succeeds(lore, Some(caller)) && (callers.len() == 1 || !succeeds(lore, nobody))
+            lore.lets_through(caller)
+                && (callers.len() == 1 || !nobody.is_some_and(|it| lore.lets_through(it)))
         });
         match name.as_deref().filter(|name| *name != NOBODY) {
             Some(name) if refused > own => {

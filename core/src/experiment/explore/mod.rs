@@ -88,7 +88,8 @@ fn explore_with<'d>(
     let (walk, snapshots) = runner.walk(Side::Base, &catalog, &hints, budget)?;
     let mut exploration = Exploration::of(&walk, &catalog, &runner)?;
 
-    let mut search = Search::new(&mut runner, known_from_routes(brief, &catalog, &conformance));
+    let known = known_from_routes(brief.snapshots, &runner);
+    let mut search = Search::new(&mut runner, known);
     let Walk { sessions, .. } = walk;
     for (session, snapshot) in sessions.into_iter().zip(snapshots) {
         search.examine(session, snapshot)?;
@@ -100,6 +101,9 @@ fn explore_with<'d>(
     let is_new = |operation: &Operation<'_>| {
         comparison.operations.iter().any(|it| it.sides.base.is_none() && std::ptr::eq(it.shown, operation))
     };
+    if !contracts.head.operations.iter().any(is_new) {
+        return Ok(exploration);
+    }
     let mut of_head = Catalog::new(contracts.head, &hints, settings, brief.routes);
     of_head.focus_on(is_new);
     let added = of_head.open(|target| is_new(target.operation));
@@ -111,18 +115,13 @@ fn explore_with<'d>(
 }
 
 /// What the typed routes have shown is theirs to report.
-fn known_from_routes(
-    brief: &Brief<'_>,
-    catalog: &Catalog<'_>,
-    conformance: &Conformance<'_>,
-) -> BTreeSet<Signature> {
-    let captures = Captures::new(brief.snapshots, &[]);
-    let judgement =
-        captures.weigh(&brief.options.rules_with(&brief.snapshots.head.rules), false, Some(conformance));
+fn known_from_routes<'s>(snapshots: Sides<&'s Snapshot<'s>>, runner: &Runner<'_, '_>) -> BTreeSet<Signature> {
+    let Runner { catalog, conformance, rules, .. } = runner;
+    let captures = Captures::new(snapshots, &[]);
+    let judgement = captures.weigh(rules, false, Some(conformance));
     let mut known = BTreeSet::new();
     for (route, judged) in captures.routes().iter().zip(judgement.items) {
-        let operation =
-            route.entries().and_then(|entries| conformance.operations(brief.snapshots, entries).base);
+        let operation = route.entries().and_then(|entries| conformance.operations(snapshots, entries).base);
         let target =
             catalog.targets.iter().find(|it| operation.is_some_and(|own| std::ptr::eq(own, it.operation)));
         if let Some((target, records)) = target.zip(route.records()) {

@@ -7,10 +7,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::runner::{Purpose, Run, Runner};
-use super::signature::{Signature, is_about_items, is_an_inner_order};
+use super::signature::{Signature, is_about_items};
 use super::survey::{Sightings, Survey};
 use super::trials::{Case, Trials};
-use crate::evidence::{Finding, Judged};
+use crate::evidence::{Finding, Judged, Part};
 use crate::observation::snapshot::Snapshot;
 use crate::plan::explore::{Script, Session, guesses, is_steady};
 use crate::sides::Side;
@@ -126,28 +126,23 @@ impl<'s, 'r, 'd> Search<'s, 'r, 'd> {
         open.retain(|(signature, seen)| !self.note(signature, seen, pass));
 
         let plainest = Vec::from_iter(open.iter().map(|(signature, seen)| pass.plainest(signature, seen)));
-        self.trials.try_together(self.runner, plainest.iter().flatten())?;
+        self.trials.shrink_together(self.runner, plainest.iter().flatten().filter(|it| !it.may_be_a_coin))?;
         let mut has_postponed = false;
         for ((signature, seen), plainest) in open.into_iter().zip(plainest) {
             if let Some(twin) = self.twin(signature, pass) {
                 self.settle(signature, Fate::Twin(twin));
                 continue;
             }
-            // Cutting down what a coin decides would take dozens of starts, and lead nowhere.
-            let may_be_a_coin =
-                pass.survey.doubtful.contains(signature) || seen.values().all(is_an_inner_order);
-            let mut shown = match plainest {
-                Some(case) if case.is_an_inner_order => Some(case),
-                Some(case) if may_be_a_coin => self.trials.shows(self.runner, &case)?.then_some(case),
-                Some(case) => self.trials.shrunk(self.runner, case)?,
-                None => None,
-            };
-            let recurs = may_go_on && pass.may_only_follow(seen);
-            if shown.is_none() && pass.survey.doubtful.contains(signature) {
-                self.searched.suspects.retain(|it| it.signature != *signature);
+            if pass.survey.coins.contains(signature) {
+                match plainest {
+                    Some(case) => self.settle(signature, Fate::Shown(case)),
+                    None => self.searched.suspects.retain(|it| it.signature != *signature),
+                }
                 continue;
             }
-            if shown.is_none() && !recurs && !may_be_a_coin {
+            let mut shown = plainest.map(|case| self.trials.shrunk(self.runner, case)).transpose()?.flatten();
+            let recurs = may_go_on && pass.may_only_follow(seen);
+            if shown.is_none() && !recurs {
                 shown = self.seek(pass.guesses(signature, seen, self.runner), pass)?;
             }
             has_postponed |= shown.is_none() && recurs;
@@ -235,10 +230,9 @@ impl<'s, 'r, 'd> Search<'s, 'r, 'd> {
 impl Pass {
     fn case(&self, signature: &Signature, finding: &Finding, script: Script) -> Case {
         let is_beside_noise = script.keys().next_back().is_some_and(|last| self.survey.noisy.contains(last));
-        let needs_pairing = finding.in_series || is_about_items(finding);
-        let is_noisy = self.survey.doubtful.contains(signature)
-            || (is_beside_noise && needs_pairing)
-            || finding.base_varied;
+        let may_be_lost_in_it = finding.in_series || is_about_items(finding) || finding.part == Part::Header;
+        let may_be_a_coin = self.survey.coins.contains(signature);
+        let is_noisy = may_be_a_coin || (is_beside_noise && may_be_lost_in_it) || finding.base_varied;
         let session = Rc::clone(&self.session);
         Case {
             signature: signature.clone(),
@@ -246,7 +240,7 @@ impl Pass {
             session,
             script,
             is_noisy,
-            is_an_inner_order: is_an_inner_order(finding),
+            may_be_a_coin,
         }
     }
 
@@ -257,8 +251,8 @@ impl Pass {
             script.keys().all(|it| it == last || !self.survey.diverging.contains(it))
         });
         // The earliest has had the least done before it.
-        let (last, script) =
-            sound.min_by_key(|(last, script)| (!self.is_before_any_write(*last), script.len(), *last))?;
+        let (last, script) = sound
+            .min_by_key(|(last, script)| (!self.session.is_before_any_write(*last), script.len(), *last))?;
         Some(self.case(signature, &seen[&last], script))
     }
 
@@ -268,10 +262,6 @@ impl Pass {
         diverging
             .first()
             .is_some_and(|first| seen.keys().all(|index| index > first && !diverging.contains(index)))
-    }
-
-    fn is_before_any_write(&self, index: usize) -> bool {
-        self.session.first_write.is_none_or(|first| index <= first)
     }
 
     /// Ever longer scripts that end in one sighting, without the writes that went differently.
@@ -315,6 +305,6 @@ fn like_the_crash(script: &Script, crash: usize) -> BTreeSet<usize> {
     let first = &script[&crash];
     let alike = script
         .range(crash..)
-        .filter(|(_, step)| step.target == first.target && (first.got_through || !step.got_through));
+        .filter(|(_, step)| step.target == first.target && (first.got_through() || !step.got_through()));
     alike.map(|(index, _)| *index).collect()
 }

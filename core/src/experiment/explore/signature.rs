@@ -57,6 +57,7 @@ pub(super) fn of(
     target: &Target<'_>,
     status: Option<u16>,
 ) -> Vec<(Signature, Finding)> {
+    findings.retain(|finding| !target.is_the_contract || finding.part != Part::Body);
     // Two successes have bodies of one kind, and accepting the status must not accept those.
     if findings.first().is_some_and(|first| first.change == Change::Status && successes(first) == 2) {
         let folded = std::mem::take(&mut findings[0].folded);
@@ -102,7 +103,9 @@ pub(super) fn of(
 
 /// The places that were set aside for now, although more samples may show a change there.
 pub(super) fn doubts(outcome: &Outcome, target: &Target<'_>) -> Vec<(Signature, Finding)> {
-    if outcome.findings.iter().any(|finding| finding.part == Part::Status || is_about_items(finding)) {
+    if target.is_the_contract
+        || outcome.findings.iter().any(|finding| finding.part == Part::Status || is_about_items(finding))
+    {
         return Vec::new();
     }
     let is_open = |noise: &&SetAside| outcome.reworded.contains(&noise.subject);
@@ -137,11 +140,6 @@ pub(super) fn is_about_items(finding: &Finding) -> bool {
         && matches!(finding.change, Change::ItemAdded | Change::ItemRemoved | Change::Order)
 }
 
-/// The order of a list of plain values, which is often that of a hash set.
-pub(super) fn is_an_inner_order(finding: &Finding) -> bool {
-    finding.change == Change::Order && finding.is_of_scalars
-}
-
 /// In how many lists the list of a finding lies.
 fn depth(finding: &Finding) -> usize {
     finding.subject.trim_end_matches("[]").matches("[]").count()
@@ -166,7 +164,9 @@ fn signature(finding: &Finding, all: &[Finding], target: &Target<'_>, status: Op
         (Part::Status, _) => (operation, edit),
         (_, Change::ContentType) => (String::new(), edit),
         (Part::Header, _) => (String::new(), finding.name.clone()),
-        _ if status.is_none_or(|status| status >= 400) => (format!("{status:?}"), name(finding, all)),
+        _ if status.is_none_or(|status| status >= 400) => {
+            (status.unwrap_or(0).to_string(), name(finding, all))
+        }
         _ if target.is_list && is_about_items(finding) && depth(finding) == 0 => (operation, String::new()),
         _ if target.is_list && !finding.in_series => ("lists".to_owned(), name(finding, all)),
         _ => (target.kind.clone(), name(finding, all)),

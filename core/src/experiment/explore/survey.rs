@@ -6,8 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::runner::{Runner, weigh};
-use super::signature::{self, Signature, is_an_inner_order, parts_ways};
-use crate::evidence::{Evidence, Finding, Judged, Outcome, Part};
+use super::signature::{self, Signature, parts_ways};
+use crate::evidence::{Change, Evidence, Finding, Judged, Outcome, Part};
 use crate::observation::snapshot::Snapshot;
 use crate::plan::explore::{Catalog, Script, Session};
 use crate::sides::Sides;
@@ -22,8 +22,9 @@ pub(super) type Sightings = BTreeMap<usize, Finding>;
 #[derive(Default)]
 pub(super) struct Survey {
     pub suspects: BTreeMap<Signature, Sightings>,
-    /// The doubts, and the suspects whose place more often varied on base itself, as a timing's does.
-    pub doubtful: BTreeSet<Signature>,
+    /// The suspects that may be the toss of a coin: doubts, orders that a hash set may have drawn, and places that
+    /// more often varied on base itself, as a timing does.
+    pub coins: BTreeSet<Signature>,
     /// The steps that were compared.
     pub compared: BTreeSet<usize>,
     /// Those in whose replies something varies between starts.
@@ -45,10 +46,10 @@ impl Survey {
         head: &Snapshot<'_>,
     ) -> Self {
         let mut survey = Self::default();
-        let outcomes = runner.weigh(Sides::new(base.to_vec(), vec![head]));
+        let mut outcomes = runner.weigh(Sides::new(base.to_vec(), vec![head]));
         let mut varied = BTreeMap::<_, usize>::new();
         for ((index, step), outcome) in script.iter().zip(&outcomes) {
-            let noise = outcome.noise.clone();
+            let noise = &outcome.noise;
             let places =
                 noise.iter().filter(|it| it.excuse.evidence == Evidence::Varied).map(|it| &it.subject);
             BTreeSet::from_iter(places)
@@ -59,10 +60,12 @@ impl Survey {
             });
             survey.noisy.extend(varies.then_some(*index));
             survey.compared.extend(outcome.unchecked.is_none().then_some(*index));
-            let name = runner.catalog.targets[step.target].operation.name.clone();
-            survey.noise.push(Judged { name, outcome: Outcome { noise, ..Outcome::default() } });
         }
-        survey.suspects = sightings(runner.catalog, script, outcomes, base[0]);
+        survey.suspects = sightings(runner.catalog, script, &mut outcomes, base[0]);
+        survey.noise.extend(script.values().zip(outcomes).map(|(step, Outcome { noise, .. })| Judged {
+            name: runner.catalog.targets[step.target].operation.name.clone(),
+            outcome: Outcome { noise, ..Outcome::default() },
+        }));
 
         let certain = survey
             .suspects
@@ -82,7 +85,7 @@ impl Survey {
                     weigh(Sides::new(vec![*kept, head], vec![*posing]), rules, None)
                 });
             let controls = [(controls.base, base[0]), (controls.head, base[1])]
-                .map(|(outcomes, kept)| sightings(catalog, script, outcomes, kept));
+                .map(|(mut outcomes, kept)| sightings(catalog, script, &mut outcomes, kept));
             survey.suspects.retain(|signature, seen| {
                 let by_chance =
                     controls.iter().filter_map(|control| control.get(signature)).map(Sightings::len);
@@ -94,9 +97,10 @@ impl Survey {
                 finding.part != Part::Status
                     && varied.get(&(script[index].target, finding.subject.clone())) > Some(&seen.len())
             };
-            survey
-                .doubtful
-                .extend((signature.is_a_doubt() || seen.iter().all(varied_more)).then(|| signature.clone()));
+            let is_drawn = seen.values().all(|it| it.change == Change::Order && it.is_of_scalars);
+            if signature.is_a_doubt() || is_drawn || seen.iter().all(varied_more) {
+                survey.coins.insert(signature.clone());
+            }
         }
         survey.find_diverging(runner, session, script);
         survey
@@ -107,10 +111,10 @@ impl Survey {
     fn find_diverging(&mut self, runner: &Runner<'_, '_>, session: &Session, script: &Script) {
         let mut stored = BTreeMap::<_, usize>::new();
         let mut successes = BTreeMap::<_, usize>::new();
-        for step in self.compared.iter().map(|index| &script[index]).filter(|step| step.got_through) {
+        for step in self.compared.iter().map(|index| &script[index]).filter(|step| step.got_through()) {
             *successes.entry(step.target).or_default() += 1;
         }
-        for (_, seen) in self.suspects.iter().filter(|(signature, _)| !self.doubtful.contains(signature)) {
+        for (_, seen) in self.suspects.iter().filter(|(signature, _)| !self.coins.contains(signature)) {
             let mut shown = BTreeMap::<_, usize>::new();
             seen.keys().for_each(|index| *shown.entry(script[index].target).or_default() += 1);
             for (index, finding) in seen {
@@ -119,10 +123,7 @@ impl Survey {
                     finding.part != Part::Body || shown.get(&step.target) >= successes.get(&step.target);
                 let is_write = !runner.catalog.targets[step.target].is_read;
                 self.has_parted |= is_write && parts_ways(finding);
-                if is_write
-                    && (parts_ways(finding)
-                        || (step.got_through && !is_in_wording && !is_an_inner_order(finding)))
-                {
+                if is_write && (parts_ways(finding) || (step.got_through() && !is_in_wording)) {
                     self.diverging.insert(*index);
                     *stored.entry(step.target).or_default() += usize::from(!parts_ways(finding));
                 }
@@ -133,7 +134,7 @@ impl Survey {
         let suppliers = BTreeSet::from_iter(script.values().flat_map(|step| session.suppliers(step)));
         let is_unsound = |target: usize| stored.get(&target).is_some_and(|count| *count > MOST_STRAY_WRITES);
         let alike = script.iter().filter(|(index, step)| {
-            step.got_through && is_unsound(step.target) && !suppliers.contains(index)
+            step.got_through() && is_unsound(step.target) && !suppliers.contains(index)
         });
         self.diverging.extend(alike.map(|(index, _)| *index));
     }
@@ -145,18 +146,20 @@ fn stands_out(seen: usize, in_controls: usize) -> bool {
     in_controls == 0 || seen as f64 > all / 3.0 + 3.0 * (2.0 * all / 9.0).sqrt()
 }
 
+/// Takes the findings out of the `outcomes`.
 fn sightings(
     catalog: &Catalog<'_>,
     script: &Script,
-    outcomes: Vec<Outcome>,
+    outcomes: &mut [Outcome],
     base: &Snapshot<'_>,
 ) -> BTreeMap<Signature, Sightings> {
     let mut all = BTreeMap::<_, Sightings>::new();
     for (((index, step), outcome), entry) in script.iter().zip(outcomes).zip(&base.routes) {
         let target = &catalog.targets[step.target];
-        let doubts = signature::doubts(&outcome, target);
-        for (signature, finding) in
-            signature::of(outcome.findings, target, entry.status).into_iter().chain(doubts)
+        let doubts = signature::doubts(outcome, target);
+        for (signature, finding) in signature::of(std::mem::take(&mut outcome.findings), target, entry.status)
+            .into_iter()
+            .chain(doubts)
         {
             all.entry(signature).or_default().insert(*index, finding);
         }

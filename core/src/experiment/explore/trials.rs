@@ -27,14 +27,14 @@ pub(super) struct Case {
     pub script: Script,
     /// One start of base does not tell the difference from the noise beside it.
     pub is_noisy: bool,
-    /// A service with hash sets has dozens of such, so they get no start of their own.
-    pub is_an_inner_order: bool,
+    /// Trials would chase its tosses, so it gets none. The starts that confirm the others decide it too.
+    pub may_be_a_coin: bool,
 }
 
 impl Case {
     /// Base changes nothing for it, so it can share a start with others.
     pub fn is_quiet(&self, runner: &Runner<'_, '_>) -> bool {
-        self.script.values().all(|step| runner.catalog.targets[step.target].is_read || !step.got_through)
+        self.script.values().all(|step| runner.catalog.targets[step.target].is_read || !step.got_through())
     }
 
     pub fn target(&self) -> usize {
@@ -93,14 +93,35 @@ impl Trials {
         self.made >= MOST_TRIALS
     }
 
-    /// Tries the quiet ones in one start of each side.
-    pub fn try_together<'c>(
+    /// Cuts down the quiet ones side by side, so that they share their starts. [`Self::shrunk`] then needs none.
+    pub fn shrink_together<'c>(
         &mut self,
         runner: &mut Runner<'_, '_>,
         cases: impl Iterator<Item = &'c Case>,
     ) -> Result<(), String> {
-        let quiet = Vec::from_iter(cases.filter(|case| case.is_quiet(runner)));
-        if quiet.len() > 1 { self.run(runner, &quiet) } else { Ok(()) }
+        let mut due = Vec::from_iter(cases.filter(|case| case.is_quiet(runner)).map(|it| (it.clone(), None)));
+        while due.len() > 1 {
+            let untried =
+                Vec::from_iter(due.iter().map(|it| &it.0).filter(|it| self.tried(runner, it).is_none()));
+            if !untried.is_empty() && !self.are_used_up() {
+                self.run(runner, &untried)?;
+            }
+            due.retain_mut(|(case, shrinker)| {
+                // It came after a write that only head did, and is due again.
+                if self.tried(runner, case).is_none() {
+                    return !self.are_used_up();
+                }
+                let shows = self.has_shown(runner, case, &case.signature);
+                match shrinker {
+                    None if shows => *shrinker = Some(Shrinker::new(case.script.clone(), &case.session)),
+                    None => return false,
+                    Some(shrinker) => shrinker.learn(shows.then(|| case.script.clone())),
+                }
+                let next = shrinker.as_mut().and_then(|it| it.next(&case.session, runner.catalog));
+                next.map(|script| case.script = script).is_some() && case.is_quiet(runner)
+            });
+        }
+        Ok(())
     }
 
     /// `None` if it does not show its difference.
@@ -121,8 +142,7 @@ impl Trials {
     }
 
     pub fn shows(&mut self, runner: &mut Runner<'_, '_>, case: &Case) -> Result<bool, String> {
-        let routes = runner.routes(&case.session, &case.script);
-        if !self.are_used_up() && self.results.iter().all(|tried| tried.routes != routes) {
+        if !self.are_used_up() && self.tried(runner, case).is_none() {
             self.run(runner, &[case])?;
         }
         Ok(self.has_shown(runner, case, &case.signature))
@@ -155,11 +175,9 @@ impl Trials {
         // What head does for a write that base refuses may bear on the cases after it.
         let has_parted =
             |at: &usize| routes[*at].is_write() && outcomes[*at].findings.iter().any(signature::parts_ways);
-        let sound = (0..outcomes.len())
-            .find(has_parted)
-            .filter(|_| cases.len() > 1)
-            .map_or(outcomes.len(), |at| at + 1);
-        for (case, last) in cases.iter().zip(lasts).filter(|(_, last)| *last < sound || cases.len() == 1) {
+        let sound =
+            (0..outcomes.len()).find(has_parted).map_or(outcomes.len(), |at| at + 1).max(lasts[0] + 1);
+        for (case, last) in cases.iter().zip(lasts).filter(|(_, last)| *last < sound) {
             let signed = |at: usize, target: usize| match outcomes.get(at) {
                 Some(outcome) => signature::of(
                     outcome.findings.clone(),
@@ -168,17 +186,7 @@ impl Trials {
                 ),
                 None => Vec::new(),
             };
-            let (target, mut shown) = (&runner.catalog.targets[case.target()], BTreeSet::new());
-            for (own, finding) in signed(last, case.target()) {
-                shown.extend([own, Signature::of_doubt(&finding, target)]);
-            }
-            shown.extend(
-                outcomes
-                    .get(last)
-                    .into_iter()
-                    .flat_map(|it| signature::doubts(it, target))
-                    .map(|(doubt, _)| doubt),
-            );
+            let shown = signed(last, case.target()).into_iter().map(|(it, _)| it).collect();
             let writes = case
                 .script
                 .values()

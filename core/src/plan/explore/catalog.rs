@@ -24,6 +24,8 @@ pub(crate) struct Target<'d> {
     pub is_read: bool,
     /// It reads many of its kind.
     pub is_list: bool,
+    /// Its reply is the contract, which has a comparison of its own.
+    pub is_the_contract: bool,
     /// Why it is never asked, if it is not.
     pub left_out: Option<String>,
     /// It does something to the resource in its path, as `POST /loans/{id}/renew` does.
@@ -42,6 +44,11 @@ impl Target<'_> {
     /// The slot of the resource that it reads or changes, or within which it does.
     pub(super) fn last_in_path(&self) -> Option<usize> {
         self.slots.iter().rposition(Slot::is_in_path)
+    }
+
+    /// The kind of the resource in that slot.
+    pub(super) fn kind_in_path(&self) -> Option<&str> {
+        self.slots[self.last_in_path()?].refers_to.as_deref()
     }
 
     /// The slot that its path ends in.
@@ -83,6 +90,10 @@ impl<'d> Catalog<'d> {
         let mut targets: Vec<_> =
             called.map(|it| target(it, &shapes, settings.reason_against(it), &typed_for(it))).collect();
         find_references(&mut targets);
+        let serving = settings.contract_route.as_ref().and_then(|path| router.operation("", "GET", path));
+        for target in targets.iter_mut().filter(|it| it.slots.iter().all(|slot| !slot.is_in_path())) {
+            target.is_the_contract = serving.is_some_and(|serving| std::ptr::eq(serving, target.operation));
+        }
 
         let mut kinds = BTreeMap::new();
         let slots = targets.iter().flat_map(|target| &target.slots);
@@ -91,6 +102,8 @@ impl<'d> Catalog<'d> {
         }
         for target in targets.iter_mut().filter(|target| !kinds.contains_key(&target.kind)) {
             if let Some(kind) = other_kinds(target, &shapes).find(|kind| kinds.contains_key(kind)) {
+                target.is_action |=
+                    !target.is_read && target.own_slot().is_none() && target.kind_in_path() == Some(&kind);
                 target.kind = kind;
             }
         }
@@ -110,6 +123,12 @@ impl<'d> Catalog<'d> {
     pub fn open(&self, wanted: impl Fn(&Target<'d>) -> bool) -> Vec<usize> {
         let is_open = |at: &usize| self.targets[*at].left_out.is_none() && wanted(&self.targets[*at]);
         (0..self.targets.len()).filter(is_open).collect()
+    }
+
+    /// Puts the targets that the diff is most about first.
+    pub(super) fn heaviest_first(&self, mut targets: Vec<usize>) -> Vec<usize> {
+        targets.sort_by(|a, b| self.targets[*b].weight.total_cmp(&self.targets[*a].weight));
+        targets
     }
 
     /// The kind that a field of a reply names, as `author` and `author_id` do.
@@ -168,6 +187,7 @@ fn target<'d>(
             && !last.contains('{')
             && (last.ends_with('s') || replies.iter().any(|it| has_list(it))),
         left_out: left_out.or_else(|| reason_to_skip(operation)),
+        is_the_contract: false,
         is_action,
         slots,
         media: wire::media(operation),

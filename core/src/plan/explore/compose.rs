@@ -6,11 +6,10 @@ use jiff::ToSpan;
 use jiff::civil::{DateTime, datetime};
 
 use super::fresh::{Domain, Occasion};
-use super::lore::Restraint;
 use super::nouns::{has_word, noun};
 use super::probes::{Origin, Probe};
-use super::slots::{Form, Place};
-use super::step::{Given, Link, Session, Step};
+use super::slots::{Form, Place, Slot};
+use super::step::{Given, Link, Step};
 use super::walker::Walker;
 use super::world::Fact;
 use crate::document::Json;
@@ -18,6 +17,8 @@ use crate::observation::secrets::sensitivity;
 
 /// So few that two ranges of dates sometimes overlap.
 const DAYS: i32 = 60;
+/// The chance of an optional slot that can name a resource of the circle.
+const TIES: f64 = 0.6;
 /// A plan knows no clock.
 const FAR_AHEAD: DateTime = datetime(2041, 3, 4, 0, 0, 0, 0);
 
@@ -103,9 +104,24 @@ impl Walker<'_, '_> {
     /// The optional slots to fill, with all that hold them.
     fn wanted(&mut self, index: usize, wish: &Wish) -> BTreeSet<usize> {
         let slots = &self.catalog.targets[index].slots;
-        let by_chance = Vec::from_iter(
-            (0..slots.len()).filter(|at| self.rng.f64() < wish.optional && !slots[*at].is_header()),
+        let is_write = !self.catalog.targets[index].is_read;
+        // Resources bear on each other only once something ties them together.
+        let chance = |slot: &Slot<'_>| {
+            let mut kinds = wish.circle.iter().map(|at| &self.world.resources[*at].kind);
+            let may_tie = is_write && kinds.any(|kind| slot.refers_to.as_ref() == Some(kind));
+            if may_tie { wish.optional.max(TIES) } else { wish.optional }
+        };
+        let mut by_chance = Vec::from_iter(
+            (0..slots.len()).filter(|at| self.rng.f64() < chance(&slots[*at]) && !slots[*at].is_header()),
         );
+        // An update without a field changes nothing.
+        let is_field =
+            |at: &usize| matches!(slots[*at].place, Place::Field { .. }) && !slots[*at].is_container();
+        let fields = Vec::from_iter((0..slots.len()).filter(is_field));
+        let is_empty = self.catalog.targets[index].operation.method == "PATCH"
+            && wish.probes.is_empty()
+            && fields.iter().all(|at| !slots[*at].is_required && !by_chance.contains(at));
+        by_chance.extend(self.rng.choice(fields).filter(|_| is_empty));
         let all = wish
             .probes
             .iter()
@@ -119,7 +135,7 @@ impl Walker<'_, '_> {
         let lore = &self.lore[index];
         let owner = circle.last().map(|resource| self.world.resources[*resource].owner);
         let (proven, others): (Vec<_>, Vec<_>) = self.people().partition(|caller| lore.lets_through(*caller));
-        let untried = Vec::from_iter(others.iter().copied().filter(|caller| !lore.shuts_out(*caller)));
+        let untried = Vec::from_iter(others.iter().copied().filter(|caller| lore.rebuffs(*caller) == 0));
         let likely =
             [proven, untried, others].into_iter().find(|callers| !callers.is_empty()).unwrap_or_default();
         owner.filter(|owner| likely.contains(owner)).or_else(|| self.rng.choice(likely)).unwrap_or(0)
@@ -129,10 +145,10 @@ impl Walker<'_, '_> {
         use Origin::{Current, Example, Fresh, Resource, Seen, Smallest};
         let (index, target) = (request.step.target, &self.catalog.targets[request.step.target]);
         let slot = &target.slots[at];
-        let origins = match slot.refers_to {
+        let origins = match &slot.refers_to {
             _ if wish.creates && target.own_slot() == Some(at) => vec![Fresh],
             _ if slot.is_condition() => vec![Current],
-            Some(_) if self.lore[index].restraint == Restraint::Gentle => vec![Resource],
+            Some(kind) if self.spares(index, kind) => vec![Resource],
             Some(_) => vec![Resource, Seen, Example, Fresh],
             None if has_word(slot.name, &["version", "revision", "etag"]) => vec![Current, Example, Fresh],
             None if !slot.choices.is_empty() => vec![Fresh, Example],
@@ -163,6 +179,11 @@ impl Walker<'_, '_> {
         let domain = Domain { slot, shapes: &self.catalog.shapes };
         let name = if slot.is_condition() { "etag".to_owned() } else { noun(slot.name) };
         let fact = match origin {
+            Origin::Fresh if !slot.choices.is_empty() => {
+                let open = self.open_choices(request, at);
+                let choices = if open.is_empty() { &slot.choices } else { &open };
+                return self.rng.choice(choices).cloned().map(Given::Literal);
+            }
             Origin::Fresh => return domain.fresh(&mut self.rng, occasion).map(Given::Literal),
             Origin::Example => return self.rng.choice(&slot.examples).cloned().map(Given::Literal),
             Origin::Smallest => return domain.smallest().map(Given::Literal),
@@ -187,6 +208,20 @@ impl Walker<'_, '_> {
             }
         };
         Some(self.quote(&fact, slot.name))
+    }
+
+    /// The stage of the resource in a request's path.
+    pub fn stage(&self, request: &Request) -> Option<String> {
+        let subject = request.named.get(&self.catalog.targets[request.step.target].last_in_path()?)?;
+        self.world.resources.get(*subject)?.stage.clone()
+    }
+
+    /// The values of an enum that were not refused at that stage.
+    pub fn open_choices(&self, request: &Request, at: usize) -> Vec<Json> {
+        let (stage, lore) = (self.stage(request).unwrap_or_default(), &self.lore[request.step.target]);
+        let is_open =
+            |choice: &&Json| lore.moves.get(&(stage.clone(), at, choice.as_str().to_owned())) != Some(&false);
+        self.catalog.targets[request.step.target].slots[at].choices.iter().filter(is_open).cloned().collect()
     }
 
     fn probed(
@@ -248,7 +283,7 @@ impl Walker<'_, '_> {
 
     /// `name` is what the variable is to be called, and `kind` that of the resource whose id it is.
     pub fn link(&mut self, fact: &Fact, name: &str, kind: Option<String>) -> Given {
-        let Session { links, first_write, .. } = &mut self.session;
+        let (is_seeded, links) = (self.session.shows_the_seed(fact.step), &mut self.session.links);
         let index = *self.link_indexes.entry((fact.step, fact.extraction.clone())).or_insert_with(|| {
             let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
             links.push(Link {
@@ -260,9 +295,7 @@ impl Walker<'_, '_> {
                     links.len() + 1
                 ),
                 value: fact.value.clone(),
-                may_be_constant: kind.is_some()
-                    && first_write.is_none_or(|first| fact.step < first)
-                    && sensitivity(&fact.name).is_none(),
+                may_be_constant: kind.is_some() && is_seeded && sensitivity(&fact.name).is_none(),
                 is_constant: false,
                 kind,
             });
@@ -273,7 +306,7 @@ impl Walker<'_, '_> {
 }
 
 /// The variant of an object that holds the fields which are wanted in it.
-fn variant_of(object: usize, wanted: &BTreeSet<usize>, slots: &[super::slots::Slot<'_>]) -> usize {
+fn variant_of(object: usize, wanted: &BTreeSet<usize>, slots: &[Slot<'_>]) -> usize {
     let variant = |at: &usize| match slots[*at].place {
         Place::Field { of, variant } if of == object => Some(variant),
         _ => None,

@@ -7,22 +7,16 @@ use super::walker::{Outcome, Walker};
 
 /// So many requests in a row go to one resource, since what one leaves behind may bear on the next.
 const BURST: usize = 6;
-const IDLE_BURSTS: usize = 30;
 
 impl Walker<'_, '_> {
     pub fn dwell(&mut self) {
-        let mut idle = 0;
-        while idle < IDLE_BURSTS && self.begin_episode() {
-            let weight = |index: usize| {
-                let target = &self.catalog.targets[index];
-                let inputs = target.slots.iter().filter(|slot| !slot.is_header()).count().min(6);
-                (index, target.weight.powi(4) * (0.3 + inputs as f64).sqrt())
-            };
-            let weighted = Vec::from_iter(self.catalog.open(|_| true).into_iter().map(weight));
-            let (before, Some(index)) = (self.sent, self.choose(&weighted)) else { return };
-            self.burst(index);
-            idle = if self.sent == before { idle + 1 } else { 0 };
-        }
+        let weight = |index: usize| {
+            let target = &self.catalog.targets[index];
+            let inputs = target.slots.iter().filter(|slot| !slot.is_header()).count().min(6);
+            (index, target.weight.powi(4) * (0.3 + inputs as f64).sqrt())
+        };
+        let weighted = Vec::from_iter(self.catalog.open(|_| true).into_iter().map(weight));
+        self.keep_at(|walker| walker.choose(&weighted).into_iter().for_each(|index| walker.burst(index)));
     }
 
     fn burst(&mut self, index: usize) {
@@ -78,7 +72,7 @@ impl Walker<'_, '_> {
             let is_usual = !target.is_read && self.rng.u8(0..3) > 0;
             probes.push((
                 at,
-                self.rng.choice(&telling[at]).filter(|_| !is_usual).cloned().unwrap_or(Probe::Usual),
+                self.fruitful(index, at, &telling[at]).filter(|_| !is_usual).unwrap_or(Probe::Usual),
             ));
         }
         probes

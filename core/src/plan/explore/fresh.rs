@@ -69,7 +69,6 @@ impl<'d> Domain<'_, 'd> {
 
     pub fn fresh(self, rng: &mut Rng, occasion: Occasion) -> Option<Json> {
         let guess = match self.slot.form {
-            _ if !self.slot.choices.is_empty() => rng.choice(&self.slot.choices).cloned(),
             Form::Text => Some(Json::of(&self.text(rng, occasion))),
             Form::Integer | Form::Number => Some(number(self.number(rng))),
             Form::Bag => {

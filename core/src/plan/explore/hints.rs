@@ -86,9 +86,12 @@ impl Hints {
 
 impl Scanner {
     fn new() -> Option<Self> {
-        let literal = r#""([^"\\]*)"|'([^'\\]*)'|`([^`\\]*)`|\b(\d[\d_]*(?:\.\d+)?)\b"#;
+        let quoted = r#""([^"\\]*)"|'([^'\\]*)'|`([^`\\]*)`"#;
+        let number = r"\b(\d[\d_]*(?:\.\d+)?)\b";
+        // A code needs no quotes as the key of a table, or as a member of an enum.
+        let code = r"(?:^|[{,(])\s*([A-Z][A-Z\d_]+)\s*(?::|=>)|[.:]([A-Z][A-Z\d_]+)\b";
         Some(Self {
-            literal: Regex::new(literal).ok()?,
+            literal: Regex::new(&[quoted, number, code].join("|")).ok()?,
             name: Regex::new(r"[A-Za-z_]\w{2,}").ok()?,
             definition: Regex::new(r"^\s*(?:\w+\s+)*?(\w+)\s*(?::\s*\w+\s*)?:?=[^=]").ok()?,
         })
@@ -192,5 +195,12 @@ mod tests {
             (hints.texts, hints.numbers),
             (vec!["STAFF".to_owned(), "WELCOME".to_owned()], vec![5000.0])
         );
+    }
+
+    #[test]
+    fn a_code_without_quotes_is_a_literal() {
+        let diff = "diff --git a a\n--- tax.js\n+++ tax.js\n@@ -1,2 +1,2 @@\n\
+            -const RATES = { SE: a, NO: b };\n-if (tier === Tier.GOLD) {\n+const RATES = { SE: a };\n+if (tier) {\n";
+        assert_eq!(Hints::new(&Patch::parse(diff), &[]).texts, ["GOLD", "NO", "SE"]);
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Answer;
 use super::compose::Request;
+use super::probes::Origin;
 use super::step::Given;
 use super::walker::{Outcome, Walker};
 use super::world::Source;
@@ -28,6 +29,10 @@ impl Walker<'_, '_> {
             in_path: in_path.collect(),
             chosen_id,
         };
+        let literal = |given: &Given| {
+            if let Given::Literal(value) = given { Some(value.to_text().into_owned()) } else { None }
+        };
+        self.world.given.extend(step.inputs.values().filter_map(literal));
         let body = Document::from_json(answer.body.as_str()).ok();
         let harvest = self.world.harvest(&source, &answer.headers, body.as_ref().map(Document::root));
 
@@ -36,7 +41,12 @@ impl Walker<'_, '_> {
         lore.fields.extend(harvest.names);
         lore.has_etag |= answer.headers.contains_key("etag");
         if step.inputs.keys().all(|at| target.slots[*at].is_required) {
-            lore.length = harvest.length;
+            let longest = self.fullest.get(&step.target).map_or(0, |(length, _)| *length);
+            if let Some(holder) = source.in_path.last().filter(|_| target.is_list && harvest.length > longest)
+            {
+                self.fullest.insert(step.target, (harvest.length, *holder));
+            }
+            lore.length = harvest.length.max(longest);
         }
         if !target.is_read {
             self.session.first_write.get_or_insert(index);
@@ -65,11 +75,38 @@ impl Walker<'_, '_> {
         (outcome.subject, outcome.outer, outcome.length) = (harvest.subject, harvest.outer, harvest.length);
     }
 
+    /// For a request that got through or was blocked at this stage of its resource. Says whether another value of
+    /// an enum, such as the stage to go to, may yet get through.
+    pub fn learn_about_stage(&mut self, stage: String, outcome: &Outcome) -> bool {
+        let Request { step, .. } = &outcome.request;
+        let slots = &self.catalog.targets[step.target].slots;
+        let chosen = step.inputs.iter().find_map(|(at, given)| match given {
+            Given::Literal(value) if slots[*at].is_required && slots[*at].choices.contains(value) => {
+                Some((*at, value))
+            }
+            _ => None,
+        });
+        if let Some((at, value)) = chosen {
+            let moves = &mut self.lore[step.target].moves;
+            *moves.entry((stage.clone(), at, value.as_str().to_owned())).or_default() |=
+                outcome.got_through();
+            if !outcome.got_through() && !self.open_choices(&outcome.request, at).iter().all(|it| it == value)
+            {
+                return true;
+            }
+        }
+        let record = self.lore[step.target].stages.entry(stage).or_default();
+        *(if outcome.got_through() { &mut record.0 } else { &mut record.1 }) += 1;
+        false
+    }
+
     pub fn learn_from_refusal(&mut self, refusal: &str, outcome: &mut Outcome) {
         let Request { step, origins, named, is_probe } = &outcome.request;
         let (target, lore) = (&self.catalog.targets[step.target], &mut self.lore[step.target]);
         let words = BTreeSet::from_iter(
-            refusal.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).map(str::to_lowercase),
+            without_envelope(refusal)
+                .split(|c: char| !c.is_alphanumeric() && !"_-".contains(c))
+                .map(str::to_lowercase),
         );
         let is_named = |at: &usize| {
             target.slots[*at].name.len() > 1 && words.contains(&target.slots[*at].name.to_lowercase())
@@ -82,7 +119,9 @@ impl Walker<'_, '_> {
         let is_about_values = matches!(outcome.status, 400 | 409 | 412 | 422 | 500);
         let has_culprit = outcome.mentioned.iter().any(|at| origins.contains_key(at));
         for (at, origin) in origins {
-            let is_suspect = !has_culprit || outcome.mentioned.contains(at);
+            // A conflict shows that the resource was found.
+            let is_cleared = outcome.status == 409 && *origin == Origin::Resource;
+            let is_suspect = !is_cleared && (!has_culprit || outcome.mentioned.contains(at));
             if is_suspect
                 && ((is_about_values && !target.slots[*at].is_in_path())
                     || (outcome.status == 404 && target.slots[*at].refers_to.is_some()))
@@ -104,4 +143,13 @@ impl Walker<'_, '_> {
             own.is_gone = true;
         }
     }
+}
+
+/// The `title` of a problem does not blame the request's `title`.
+fn without_envelope(refusal: &str) -> String {
+    const ENVELOPE: [&str; 8] = ["type", "title", "status", "detail", "instance", "code", "message", "error"];
+    ENVELOPE.iter().fold(refusal.to_owned(), |text, key| {
+        let forms = [format!("\"{key}\":\""), format!("\"{key}\": \"")];
+        forms.iter().fold(text, |text, form| text.replace(form, "\""))
+    })
 }

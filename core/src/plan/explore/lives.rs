@@ -3,53 +3,77 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::catalog::Target;
-use super::compose::Wish;
-use super::fresh::{Domain, number};
-use super::nouns::has_word;
+use super::compose::{Request, Wish};
 use super::probes::{Probe, Rank};
-use super::slots::Form;
 use super::walker::{Outcome, Walker};
 
-const WRITES: std::ops::RangeInclusive<usize> = 7..=14;
+const WRITES: std::ops::RangeInclusive<usize> = 6..=12;
+const WRITES_AFTER_THE_END: usize = 2;
 const READS_AFTER_A_DELETE: usize = 2;
 const MOST_BELONGINGS: usize = 6;
 const NEAR_THE_DIFF: f64 = 3.5;
-const READS_AT_THE_END: usize = 4;
-/// Episodes in a row that send nothing, before it is taken that none will.
-const IDLE_EPISODES: usize = 50;
+const READS_AT_THE_END: usize = 2;
+/// How often a write is sent again to reach the limit that it may have.
+const REPEATS: usize = 3;
+const MOST_ENDLESS_RUNS: u32 = 3;
+const MOST_BLOCKED: usize = 3;
+const MOST_RETRIES: usize = 4;
 
 /// How often each write was tried after the last two that got through.
 type Tried = BTreeMap<(Option<usize>, Option<usize>, usize), u32>;
 
 /// One life.
 #[derive(Default)]
-struct Life {
+pub(super) struct Life {
     /// The resources that it is about, the newest last.
-    circle: Vec<usize>,
+    pub circle: Vec<usize>,
     /// The writes that got through.
-    history: Vec<usize>,
+    pub history: Vec<usize>,
     /// The writes that were refused since, which would only be refused again.
     refused: BTreeSet<usize>,
+    /// The requests for which a later write may clear the way, the latest last.
+    blocked: Vec<Blocked>,
     caller: usize,
-    /// That of the resource with which it began.
-    kind: String,
+    /// The resource with which it began.
+    root: Option<usize>,
+}
+
+struct Blocked {
+    request: Request,
+    retries: usize,
+}
+
+impl Life {
+    /// Takes in a write that got through.
+    fn add(&mut self, outcome: &Outcome) {
+        for resource in outcome.request.named.values().chain(&outcome.made).chain(&outcome.subject) {
+            if !self.circle.contains(resource) {
+                self.circle.push(*resource);
+            }
+        }
+        self.history.push(outcome.request.step.target);
+        self.refused.clear();
+    }
+
+    fn keep_if_blocked(&mut self, outcome: Outcome, retries: usize) {
+        if outcome.is_blocked() && retries < MOST_RETRIES {
+            self.blocked.retain(|other| other.request.step.target != outcome.request.step.target);
+            self.blocked.push(Blocked { request: outcome.request, retries });
+            self.blocked.drain(..self.blocked.len().saturating_sub(MOST_BLOCKED));
+        }
+    }
 }
 
 impl Walker<'_, '_> {
     pub fn live(&mut self) {
-        let (mut tried, mut idle) = (Tried::new(), 0);
-        while idle < IDLE_EPISODES && self.begin_episode() {
-            let before = self.sent;
-            self.one_life(&mut tried);
-            idle = if self.sent == before { idle + 1 } else { 0 };
-        }
+        let mut tried = Tried::new();
+        self.keep_at(|walker| _ = walker.one_life(&mut tried));
     }
 
     /// Gives a resource all that can belong to it, deletes it, and makes it again, to see what stayed behind.
     pub fn delete_and_remake(&mut self) {
-        let mut deletes = self.catalog.open(|target| target.is_delete() && target.own_slot().is_some());
-        deletes.sort_by(|a, b| self.catalog.targets[*b].weight.total_cmp(&self.catalog.targets[*a].weight));
-        for delete in deletes {
+        let deletes = self.catalog.open(|target| target.is_delete() && target.own_slot().is_some());
+        for delete in self.catalog.heaviest_first(deletes) {
             if !self.begin_episode() {
                 return;
             }
@@ -59,12 +83,8 @@ impl Walker<'_, '_> {
 
     fn remake(&mut self, delete: usize) -> Option<()> {
         let (catalog, kind) = (self.catalog, &self.catalog.targets[delete].kind);
-        let is_within = |target: &Target<'_>| {
-            target.own_slot().is_none()
-                && target
-                    .last_in_path()
-                    .is_some_and(|last| target.slots[last].refers_to.as_ref() == Some(kind))
-        };
+        let is_within =
+            |target: &Target<'_>| target.own_slot().is_none() && target.kind_in_path() == Some(kind);
         let maker = catalog
             .open(Target::may_create)
             .into_iter()
@@ -101,7 +121,10 @@ impl Walker<'_, '_> {
         let is_shared = self.rng.u8(0..3) > 0;
         self.begin_life(&mut life)?;
 
-        for _ in 0..self.rng.usize(WRITES) {
+        let mut writes_left = self.rng.usize(WRITES);
+        while writes_left > 0 {
+            let has_ended = life.root.is_some_and(|root| self.world.resources[root].is_gone);
+            writes_left = if has_ended { writes_left.min(WRITES_AFTER_THE_END) } else { writes_left } - 1;
             let context =
                 |index| (life.history.iter().rev().nth(1).copied(), life.history.last().copied(), index);
             let novelty = |index| 1.0 / (1.0 + f64::from(tried.get(&context(index)).copied().unwrap_or(0)));
@@ -123,24 +146,70 @@ impl Walker<'_, '_> {
             let wish = self.wish(index, &life, caller);
             let mut outcome = self.ask(index, &wish);
             // What one user may not do twice, or to its own, another may.
-            if is_shared && outcome.as_ref().is_some_and(|it| matches!(it.status, 403 | 404 | 409 | 422)) {
-                let other = self
-                    .people()
-                    .find(|other| Some(*other) != wish.caller && !self.lore[index].shuts_out(*other));
-                outcome = other.and_then(|other| self.ask(index, &Wish { caller: Some(other), ..wish }));
+            let refused =
+                outcome.as_ref().filter(|it| is_shared && matches!(it.status, 403 | 404 | 409 | 422));
+            let other = refused.and_then(|refused| {
+                self.people()
+                    .find(|it| *it != refused.request.step.caller && !self.lore[index].shuts_out(*it))
+            });
+            if other.is_some() {
+                outcome = self.ask(index, &Wish { caller: other, ..wish });
             }
             match outcome {
                 Some(outcome) if outcome.got_through() => {
-                    self.widen(&mut life, &outcome);
-                    life.history.push(index);
-                    life.refused.clear();
+                    life.add(&outcome);
                     let reads = self.catalog.targets[index].weight - 1.0;
-                    self.look(&life, outcome.request.step.caller, reads.round() as usize);
+                    self.look(&life, outcome.request.step.caller, (reads / 2.0).round() as usize);
+                    if !outcome.request.named.is_empty() {
+                        self.retry_the_blocked(&mut life);
+                    }
+                    self.exhaust(&mut life, outcome);
                 }
-                _ => _ = life.refused.insert(index),
+                outcome => {
+                    life.refused.insert(index);
+                    outcome.into_iter().for_each(|outcome| life.keep_if_blocked(outcome, 0));
+                }
             }
         }
+        self.look_at_each_kind(&life);
         self.look(&life, life.caller, READS_AT_THE_END);
+        Some(())
+    }
+
+    /// What one write makes possible for another is where most rules of a service lie.
+    fn retry_the_blocked(&mut self, life: &mut Life) {
+        for Blocked { request, retries } in std::mem::take(&mut life.blocked) {
+            let is_gone = |at: &usize| self.world.resources[*at].is_gone;
+            if request.named.values().any(is_gone) || life.history.last() == Some(&request.step.target) {
+                continue;
+            }
+            match self.send(request) {
+                Some(outcome) if outcome.got_through() => {
+                    life.add(&outcome);
+                    self.look_at_each_kind(life);
+                }
+                outcome => outcome.into_iter().for_each(|outcome| life.keep_if_blocked(outcome, retries + 1)),
+            }
+        }
+    }
+
+    /// Makes the same again until that is refused, as when all copies are lent or a seat is taken.
+    fn exhaust(&mut self, life: &mut Life, mut outcome: Outcome) -> Option<()> {
+        let index = outcome.request.step.target;
+        let lore = &self.lore[index];
+        if !lore.is_choosy || lore.endless_runs >= MOST_ENDLESS_RUNS || outcome.made.is_empty() {
+            return None;
+        }
+        for _ in 0..REPEATS {
+            outcome = self.send(outcome.request)?;
+            if !outcome.got_through() {
+                self.lore[index].endless_runs = 0;
+                life.keep_if_blocked(outcome, 0);
+                return None;
+            }
+            life.add(&outcome);
+        }
+        self.lore[index].endless_runs += 1;
         Some(())
     }
 
@@ -154,10 +223,10 @@ impl Walker<'_, '_> {
         let kinds = Vec::from_iter(target.slots.iter().filter_map(|slot| slot.refers_to.as_deref()));
         let Some(kind) = self.rng.choice(kinds) else { return Some(()) };
 
-        kind.clone_into(&mut life.kind);
         let known = Vec::from_iter(self.world.alive(kind));
-        let made = (self.rng.u8(0..3) > 0).then(|| self.make(kind, Some(life.caller), &[])).flatten();
+        let made = (self.rng.u8(0..3) > 0).then(|| self.make(kind, life.caller, &[])).flatten();
         let root = made.or_else(|| self.rng.choice(known))?;
+        life.root = Some(root);
         life.circle = self.world.resources.get(root)?.related.iter().copied().chain([root]).collect();
         let belongs = |at: &usize| {
             self.world.resources[*at].related.contains(&root) && !self.world.resources[*at].is_gone
@@ -175,10 +244,11 @@ impl Walker<'_, '_> {
         let bearing = match (kinds.peek().is_some(), self.takes_from(target, life)) {
             (_, true) => 1.0,
             // A cart or a profile has no id, and is a part of every life.
-            (false, _) if lore.makes.iter().all(|kind| *kind != target.kind) => 0.3,
+            (false, _) if lore.makes.iter().all(|kind| *kind != target.kind) => 0.15,
             _ => 0.05,
         };
-        let ends_it = target.is_delete() && life.history.len() < 4 && life.kind == target.kind;
+        let is_of_the_root = life.root.is_some_and(|root| self.world.resources[root].kind == target.kind);
+        let ends_it = target.is_delete() && life.history.len() < 4 && is_of_the_root;
         let has_gone = life.circle.last().is_some_and(|last| self.world.resources[*last].is_gone);
         let rarity = 1.0 / (1.0 + lore.successes() as f64).sqrt().sqrt();
         let hope = if lore.successes() == 0 && lore.count(|_, _| true) > 60 { 0.1 } else { 1.0 };
@@ -186,11 +256,30 @@ impl Walker<'_, '_> {
             * bearing
             * rarity
             * hope
+            * self.timeliness(index, life)
+            * if lore.is_choosy { 2.0 } else { 1.0 }
             * if ends_it || (has_gone && target.is_delete()) { 0.25 } else { 1.0 }
     }
 
+    /// Low for a write that its resource's stage refuses, and high for one that leads where a blocked one must go.
+    fn timeliness(&self, index: usize, life: &Life) -> f64 {
+        let (kind, lore) = (self.catalog.targets[index].kind_in_path(), &self.lore[index]);
+        let mut circle = life.circle.iter().rev().map(|at| &self.world.resources[*at]);
+        let clears_the_way = |Blocked { request, .. }: &Blocked| {
+            let (other, stage) = (request.step.target, self.stage(request));
+            self.catalog.targets[other].kind_in_path() == kind
+                && !self.lore[other].takes(stage.as_deref())
+                && lore.leads_to.iter().any(|stage| self.lore[other].takes(Some(stage)))
+        };
+        match circle.find(|it| Some(&*it.kind) == kind) {
+            Some(subject) if !lore.takes(subject.stage.as_deref()) => 0.4,
+            _ if life.blocked.iter().any(clears_the_way) => 5.0,
+            _ => 1.0,
+        }
+    }
+
     /// Whether the circle has the resource that an operation is most about.
-    fn takes_from(&self, target: &Target<'_>, life: &Life) -> bool {
+    pub fn takes_from(&self, target: &Target<'_>, life: &Life) -> bool {
         let has = |kind: &String| life.circle.iter().any(|known| self.world.resources[*known].kind == *kind);
         match target.last_in_path() {
             Some(last) => target.slots[last].refers_to.as_ref().is_some_and(has),
@@ -217,77 +306,5 @@ impl Walker<'_, '_> {
         let caller = Some(caller).filter(|caller| !self.lore[index].shuts_out(*caller));
         let optional = [0.0, 0.3, 0.7][self.rng.usize(0..3)];
         Wish { caller, circle, probes, optional, ventures: self.rng.u8(0..12) == 0, ..Wish::default() }
-    }
-
-    fn widen(&self, life: &mut Life, outcome: &Outcome) {
-        let named = outcome.request.named.values().chain(&outcome.made).chain(&outcome.subject);
-        for resource in named {
-            if !life.circle.contains(resource) {
-                life.circle.push(*resource);
-            }
-        }
-    }
-
-    /// Reads what the life's writes may have changed: its resources, the lists that hold them, and the totals.
-    fn look(&mut self, life: &Life, caller: usize, count: usize) {
-        let kinds = Vec::from_iter(life.circle.iter().map(|known| &self.world.resources[*known].kind));
-        let last_written = life.history.last().map(|index| &self.catalog.targets[*index].kind);
-        let bearing = |target: &Target<'_>| match target.last_in_path() {
-            Some(_) => {
-                if self.takes_from(target, life) {
-                    1.0
-                } else {
-                    0.0
-                }
-            }
-            None if kinds.contains(&&target.kind) || last_written == Some(&target.kind) => 0.6,
-            None if target.is_list => 0.05,
-            None => 0.2,
-        };
-        let reads = self.catalog.open(|target| target.is_read).into_iter();
-        let mut weighted = Vec::from_iter(
-            reads.map(|at| (at, bearing(&self.catalog.targets[at]) * self.catalog.targets[at].weight)),
-        );
-        for _ in 0..count {
-            let Some(index) = self.choose(&weighted) else { return };
-            weighted.retain(|(other, _)| *other != index);
-            let caller = if self.rng.u8(0..6) == 0 { self.rng.usize(self.people()) } else { caller };
-            let caller = Some(caller).filter(|caller| !self.lore[index].shuts_out(*caller));
-            let wish = Wish {
-                caller,
-                circle: life.circle.clone(),
-                probes: self.wide_view(index),
-                ..Wish::default()
-            };
-            if let Some(outcome) = self.ask(index, &wish) {
-                self.lore[index].is_paged |= wish.probes.is_empty() && outcome.length >= 10;
-            }
-        }
-    }
-
-    /// What a write has just added to a long list is seldom on its first page.
-    fn wide_view(&mut self, index: usize) -> Vec<(usize, Probe)> {
-        let slots = &self.catalog.targets[index].slots;
-        if !self.lore[index].is_paged || self.rng.bool() {
-            return Vec::new();
-        }
-        let filter = slots.iter().position(|slot| !slot.is_required && slot.refers_to.is_some());
-        let size = slots.iter().position(|slot| {
-            slot.form == Form::Integer && has_word(slot.name, &["limit", "size", "per", "count"])
-        });
-        let largest = |at: usize| {
-            Domain { slot: &slots[at], shapes: &self.catalog.shapes }.bounds().1.unwrap_or(100.0).min(100.0)
-        };
-        let size = size.map(|at| (at, Probe::Literal(number(largest(at)))));
-        filter.filter(|_| self.rng.bool()).map(|at| (at, Probe::Usual)).into_iter().chain(size).collect()
-    }
-
-    pub fn choose(&mut self, weighted: &[(usize, f64)]) -> Option<usize> {
-        let mut left = self.rng.f64() * weighted.iter().map(|(_, weight)| weight).sum::<f64>();
-        let is_hit = |(_, weight): &&(usize, f64)| {
-            left -= weight;
-            left < 0.0
-        };
-        weighted.iter().find(is_hit).map(|(index, _)| *index)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::probes::Origin;
+use super::probes::{Origin, Probe};
 
 /// How far an operation is held back after it did harm.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,12 +29,20 @@ pub(crate) struct Lore {
     pub(super) length: usize,
     /// Its first page has been long.
     pub(super) is_paged: bool,
+    /// It has been refused for the state of a resource that it named.
+    pub(super) is_choosy: bool,
+    /// How often it took the same request again and again without refusing one.
+    pub(super) endless_runs: u32,
     pub(super) has_etag: bool,
     pub(super) bytes: usize,
     /// Each status with the words of its refusal.
     pub(super) kinds_of_reply: BTreeSet<(u16, String)>,
     /// For each stage of the resource in its path, how often it got through there and how often it did not.
     pub(super) stages: BTreeMap<String, (u32, u32)>,
+    /// By such a stage, a slot and one of its choices: whether that ever got through.
+    pub(super) moves: BTreeMap<(String, usize, String), bool>,
+    /// For a list: the values that were tried alone, by slot, and whether each found an item.
+    pub(super) finds: Vec<((usize, Probe), bool)>,
     /// The stages to which it has brought that resource.
     pub(super) leads_to: BTreeSet<String>,
     /// By slot: how often a value from there got through, and how often it was blamed.
@@ -54,14 +62,19 @@ impl Lore {
         self.count(|_, status| status < 400)
     }
 
-    pub(super) fn lets_through(&self, caller: usize) -> bool {
+    pub fn lets_through(&self, caller: usize) -> bool {
         self.count(|own, status| own == caller && status < 400) > 0
     }
 
-    /// It has refused this caller for who it is, and never let it through.
+    /// How often it has refused this caller for who it is, unless it ever let it through.
+    pub(super) fn rebuffs(&self, caller: usize) -> usize {
+        let rebuffs = self.count(|own, status| own == caller && matches!(status, 401 | 403));
+        if self.lets_through(caller) { 0 } else { rebuffs }
+    }
+
+    /// One refusal may be for a field, or for another's resource.
     pub(super) fn shuts_out(&self, caller: usize) -> bool {
-        !self.lets_through(caller)
-            && self.count(|own, status| own == caller && matches!(status, 401 | 403)) > 0
+        self.rebuffs(caller) > 2
     }
 
     /// Whether a resource at this stage is worth trying.
@@ -82,10 +95,13 @@ impl Lore {
     pub(super) fn ranked(&self, slot: usize, mut origins: Vec<Origin>) -> Vec<Origin> {
         let promise = |origin: &Origin| {
             let (wins, losses) = self.records.get(&(slot, *origin)).copied().unwrap_or_default();
-            // A resource is mostly refused for its state, which says nothing against naming one.
-            let wins = f64::from(wins) * if *origin == Origin::Resource { 100.0 } else { 3.0 };
-            let trust = if *origin == Origin::Resource { 4.0 } else { 1.0 };
-            (wins + trust) / (wins + trust + f64::from(losses) + 1.0)
+            let credit = match origin {
+                // A resource is mostly refused for its state, which says nothing against naming one.
+                Origin::Resource if wins > 0 => return 1.0,
+                Origin::Resource => 4.0,
+                _ => 3.0 * f64::from(wins) + 1.0,
+            };
+            credit / (credit + f64::from(losses) + 1.0)
         };
         origins.sort_by(|a, b| promise(b).total_cmp(&promise(a)));
         origins

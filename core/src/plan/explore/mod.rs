@@ -1,7 +1,7 @@
 //! Exploring: a seeded walk over a running service, which chooses each request by the replies so far.
 //!
 //! `catalog` and `slots` say what can be asked, `world` and `lore` what `learn` took from replies, and `hints` what
-//! the diff points at. `reads`, `writes`, `lives` and `focus` decide what to ask next, `compose` and `pick` fill it
+//! the diff points at. `reads`, `writes`, `lives`, `looks` and `focus` decide what to ask next, `compose` and `pick` fill it
 //! in, and `walker` hands it to the [`Service`]. What was sent is kept in `step`s, which `shrink` cuts down.
 
 mod catalog;
@@ -11,6 +11,7 @@ mod fresh;
 mod hints;
 mod learn;
 mod lives;
+mod looks;
 mod lore;
 mod nouns;
 mod pick;
@@ -60,6 +61,8 @@ pub struct Settings {
     pub writes: bool,
     /// Patterns such as `POST /admin/*`.
     pub exclude: Vec<String>,
+    /// The path at which the service serves its contract.
+    pub contract_route: Option<String>,
     /// As a route's `as` names them, with nobody last. `None` sends what the typed routes share.
     pub callers: Vec<Option<String>>,
 }
@@ -175,17 +178,19 @@ pub(crate) fn walk(
     let mut walker = Walker::new(catalog, hints, settings, service);
     let has_writes = !walker.writes().is_empty();
     // Each phase may take this share of what is left, and may write or not. Reads come first, so that what they show needs no other step.
-    let phases: [(Phase, f64, bool); 12] = [
+    let phases: [(Phase, f64, bool); 14] = [
         (|walker| walker.find_base_path(), 1.0, false),
         (|walker| walker.survey(), 0.2, false),
-        (|walker| walker.probe_reads(), if has_writes { 0.17 } else { 0.6 }, false),
+        (|walker| walker.probe_reads(), if has_writes { 0.13 } else { 0.45 }, false),
+        (|walker| walker.combine_parameters(), if has_writes { 0.06 } else { 0.4 }, false),
         (|walker| walker.act_on_each_state(), 0.08, true),
         (|walker| walker.get_through(), 0.25, true),
         (|walker| walker.repeat_and_intrude(), 0.2, true),
         (|walker| walker.delete_and_remake(), 0.12, true),
         (|walker| walker.probe_writes(), 0.33, true),
-        (|walker| walker.dwell(), 0.4, true),
-        (|walker| walker.live(), 0.9, true),
+        (|walker| walker.dwell(), 0.33, true),
+        (|walker| walker.live(), 0.92, true),
+        (|walker| walker.combine_parameters(), 0.5, true),
         (|walker| walker.probe_reads(), 1.0, true),
         (|walker| walker.live(), 1.0, true),
     ];
@@ -208,7 +213,14 @@ mod tests {
     #[test]
     fn a_value_cannot_lead_into_an_excluded_path() {
         let exclude = ["post /Admin/*", "/files/secret"].map(str::to_owned).into();
-        let settings = Settings { requests: None, seed: 1, writes: true, exclude, callers: Vec::new() };
+        let settings = Settings {
+            requests: None,
+            seed: 1,
+            writes: true,
+            exclude,
+            contract_route: None,
+            callers: Vec::new(),
+        };
         let forbids = |method: &str, path: &str, value: &str| {
             let route = Route { method: method.to_owned(), path: path.to_owned(), ..Route::default() };
             settings.forbids(&route, &[("id".to_owned(), Json::of(value))].into())

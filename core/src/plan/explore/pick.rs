@@ -12,7 +12,7 @@ impl Walker<'_, '_> {
         let (index, caller) = (request.step.target, request.step.caller);
         let (target, resources) = (&self.catalog.targets[index], &self.world.resources);
         let kind = target.slots[at].refers_to.as_deref()?;
-        let is_gentle = self.lore[index].restraint == Restraint::Gentle;
+        let is_gentle = self.spares(index, kind);
         let is_named = |one: &usize| request.named.values().any(|named| named == one);
         let fits = |one: &usize| {
             resources[*one].kind == kind && (resources[*one].is_made || !is_gentle) && !is_named(one)
@@ -20,14 +20,23 @@ impl Walker<'_, '_> {
 
         let named = request.named.values().map(|named| &resources[*named]);
         let mut around = named.flat_map(|inner| inner.parents.iter().rev().chain(&inner.related)).copied();
-        let alive = Vec::from_iter(self.world.alive(kind).filter(fits));
         // A line that a body names is one of the order in its path.
-        let part = alive.iter().copied().find(|one| resources[*one].parents.iter().any(is_named));
-        let given = around.find(fits).filter(|_| target.slots[at].is_in_path()).or(part);
-        if let Some(given) = given.or_else(|| wish.circle.iter().copied().rfind(fits)) {
+        let scope = Vec::from_iter(wish.circle.iter().chain(request.named.values()).copied());
+        let is_within = |one: &usize| self.world.lies_within(*one, &scope);
+        let given = around.find(fits).filter(|_| target.slots[at].is_in_path());
+        let in_circle = || wish.circle.iter().copied().filter(is_within).rfind(fits);
+        // Parameters show most on the longest list.
+        let fullest = self
+            .fullest
+            .get(&index)
+            .map(|(_, holder)| *holder)
+            .filter(|it| target.slots[at].is_in_path() && fits(it) && !resources[*it].is_gone);
+        if let Some(given) = given.or_else(in_circle).or(fullest.filter(|_| self.rng.u8(0..4) > 0)) {
             return Some(given);
         }
 
+        let anywhere = Vec::from_iter(self.world.alive(kind).filter(fits));
+        let alive = Vec::from_iter(anywhere.iter().copied().filter(is_within));
         let is_subject = !target.is_read && target.last_in_path() == Some(at);
         let is_ripe = |one: usize| !is_subject || self.lore[index].takes(resources[one].stage.as_deref());
         let unrefused = Vec::from_iter(
@@ -42,11 +51,11 @@ impl Walker<'_, '_> {
 
         if wish.anew || alive.is_empty() || (own.is_empty() && !target.is_read) {
             let prepared = if is_subject { self.ripen(index, kind, caller, wish.anew) } else { None };
-            if let Some(made) = prepared.or_else(|| self.make(kind, Some(caller), &[])) {
+            if let Some(made) = prepared.or_else(|| self.make(kind, caller, &scope)) {
                 return Some(made);
             }
         }
-        let best = [seeded, own, unrefused, alive].into_iter().find(|known| !known.is_empty())?;
+        let best = [seeded, own, unrefused, alive, anywhere].into_iter().find(|known| !known.is_empty())?;
         self.rng.choice(best)
     }
 
@@ -57,16 +66,14 @@ impl Walker<'_, '_> {
         if is_futile || !self.may_write || lore.takes(self.world.first_stages.get(kind).map(String::as_str)) {
             return None;
         }
-        let mut ways = self.catalog.open(|way| {
-            way.last_in_path().is_some_and(|last| way.slots[last].refers_to.as_deref() == Some(kind))
-        });
+        let mut ways = self.catalog.open(|way| way.kind_in_path() == Some(kind));
         ways.retain(|way| {
             *way != index && self.lore[*way].leads_to.iter().any(|stage| lore.takes(Some(stage)))
         });
         let way = self.rng.choice(ways)?;
 
         self.making.push(purpose);
-        let caller = Some(caller).filter(|caller| !self.lore[way].shuts_out(*caller));
+        let caller = Some(caller).filter(|caller| self.lore[way].rebuffs(*caller) == 0);
         let done = [anew, true].into_iter().find_map(|anew| {
             self.ask(way, &Wish { caller, anew, ..Wish::default() }).filter(Outcome::got_through)
         });
@@ -74,8 +81,8 @@ impl Walker<'_, '_> {
         done?.request.named.get(&self.catalog.targets[way].last_in_path()?).copied()
     }
 
-    /// Makes a resource, as `caller` if it may.
-    pub fn make(&mut self, kind: &str, caller: Option<usize>, circle: &[usize]) -> Option<usize> {
+    /// Makes a resource, as `caller` if it may, and within those of `scope` that can hold it.
+    pub fn make(&mut self, kind: &str, caller: usize, scope: &[usize]) -> Option<usize> {
         let is_futile = self.making.len() >= DEEPEST_MAKING || self.making.iter().any(|open| open == kind);
         if is_futile || !self.may_write {
             return None;
@@ -86,18 +93,31 @@ impl Walker<'_, '_> {
             let is_hopeless = lore.successes() == 0 && lore.count(|_, _| true) > 30;
             let may_make =
                 lore.makes.contains(kind) || (target.may_create() && target.kind == kind && !is_hopeless);
-            may_make && lore.restraint != Restraint::Banned
+            // An update may be the first to show a resource, but did not make it.
+            may_make && (target.may_create() || target.is_action) && lore.restraint != Restraint::Banned
         });
-        let proven = Vec::from_iter(makers.iter().copied().filter(|at| self.lore[*at].makes.contains(kind)));
+        let proven = Vec::from_iter(
+            makers
+                .iter()
+                .copied()
+                .filter(|at| self.lore[*at].makes.contains(kind) && self.catalog.targets[*at].kind == kind),
+        );
         let maker = self.rng.choice(if proven.is_empty() { makers } else { proven })?;
 
+        let target = &self.catalog.targets[maker];
+        let holds = |at: &usize| {
+            let kind = Some(&self.world.resources[*at].kind);
+            target.slots.iter().any(|slot| slot.is_in_path() && slot.refers_to.as_ref() == kind)
+                && kind != Some(&target.kind)
+        };
+        let holders = Vec::from_iter(scope.iter().copied().filter(holds));
         self.making.push(kind.to_owned());
         let made = (0..3).find_map(|attempt| {
-            let caller = caller.filter(|caller| {
-                !self.lore[maker].shuts_out(*caller) && self.people().any(|it| it == *caller)
+            let caller = Some(caller).filter(|caller| {
+                self.lore[maker].rebuffs(*caller) == 0 && self.people().any(|it| it == *caller)
             });
             let optional = if attempt == 0 { self.rng.f64() * 0.4 } else { 0.0 };
-            let circle = if attempt == 0 { circle.to_vec() } else { Vec::new() };
+            let circle = holders.clone();
             let wish =
                 Wish { caller, optional, circle, creates: true, anew: attempt == 2, ..Wish::default() };
             self.ask(maker, &wish)?.made.into_iter().find(|made| self.world.resources[*made].kind == kind)

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::compose::Wish;
 use super::fresh::Domain;
-use super::nouns::{has_word, noun, words};
+use super::nouns::{has_word, noun, referent, words};
 use super::probes::{Probe, Probes, Rank};
 use super::slots::{Form, Place, Slot};
 use super::step::Given;
@@ -21,6 +21,14 @@ pub(super) struct Errand {
     pub target: usize,
     pub rank: Rank,
     pub probes: Vec<(usize, Probe)>,
+    /// The rank with which it is sent, which may be earlier than its own.
+    turn: Rank,
+}
+
+impl Errand {
+    pub fn new(target: usize, rank: Rank, probes: Vec<(usize, Probe)>) -> Self {
+        Self { target, rank, probes, turn: rank }
+    }
 }
 
 impl<'d> Walker<'_, 'd> {
@@ -61,8 +69,7 @@ impl<'d> Walker<'_, 'd> {
     pub fn survey(&mut self) {
         for nth in 0..RESOURCES_READ {
             for index in self.reads() {
-                let target = &self.catalog.targets[index];
-                let kind = target.last_in_path().and_then(|last| target.slots[last].refers_to.as_deref());
+                let kind = self.catalog.targets[index].kind_in_path();
                 let callers = if nth == 0 { 0..self.settings.callers.len() } else { self.people() };
                 for caller in callers {
                     if !self.begin_episode() {
@@ -82,25 +89,68 @@ impl<'d> Walker<'_, 'd> {
     }
 
     pub fn probe_reads(&mut self) {
-        let errands = self.reads().into_iter().flat_map(|target| self.errands_of_read(target)).collect();
+        let mut errands = Vec::new();
+        for target in self.reads() {
+            for (at, probes) in self.probes_of_read(target).into_iter().enumerate() {
+                errands.extend(
+                    probes.0.into_iter().map(|(rank, probe)| Errand::new(target, rank, vec![(at, probe)])),
+                );
+            }
+        }
+        self.run_errands(errands);
+    }
+
+    pub fn combine_parameters(&mut self) {
+        let errands = self.reads().into_iter().flat_map(|target| self.combinations(target)).collect();
+        self.run_errands(errands);
+    }
+
+    fn run_errands(&mut self, errands: Vec<Errand>) {
         for Errand { target, probes, .. } in self.in_order(errands) {
             if !self.begin_episode() {
                 return;
             }
-            if let Some(outcome) = self.ask(target, &Wish { probes, ..Wish::default() }) {
-                self.turn_pages(outcome);
+            let wish = Wish { probes, ..Wish::default() };
+            let Some(outcome) = self.ask(target, &wish) else { continue };
+            if let [alone] = &wish.probes[..] {
+                self.lore[target].finds.push((alone.clone(), outcome.length > 0));
             }
+            self.turn_pages(outcome);
         }
+    }
+
+    /// One of a slot's probes, mostly one that has found something, since two empty lists are always equal.
+    pub fn fruitful(&mut self, target: usize, at: usize, probes: &[Probe]) -> Option<Probe> {
+        let promise = |probe: &Probe| {
+            let tries = self.lore[target].finds.iter().filter(|((slot, own), _)| *slot == at && own == probe);
+            tries.map(|(_, found)| *found).max().map_or(1.0, |found| if found { 4.0 } else { 0.2 })
+        };
+        let weighted = Vec::from_iter(probes.iter().map(promise).enumerate());
+        self.choose(&weighted).map(|nth| probes[nth].clone())
     }
 
     /// Shuffled, with the telling ones and those near the diff first, and no operation ahead of the others.
     pub fn in_order(&mut self, mut errands: Vec<Errand>) -> Vec<Errand> {
+        let targets = &self.catalog.targets;
         self.rng.shuffle(&mut errands);
-        errands.sort_by_key(|errand| errand.rank);
+        errands.sort_by(|a, b| targets[b.target].weight.total_cmp(&targets[a.target].weight));
+        // Operations share their checks of input, so each sort of bad value is worth an early try somewhere.
+        let mut tries = Vec::new();
+        for errand in errands.iter_mut().filter(|it| it.rank > Rank::Edge && it.probes.len() == 1) {
+            let (at, probe) = &errand.probes[0];
+            let slot = &targets[errand.target].slots[*at];
+            let format = Domain { slot, shapes: &self.catalog.shapes }.format();
+            let sort = (slot.form, format, slot.is_in_body(), slot.choices.is_empty(), probe.clone());
+            if !tries.contains(&sort) {
+                tries.push(sort);
+                errand.turn = Rank::Plain;
+            }
+        }
+        errands.sort_by_key(|errand| errand.turn);
         let mut counts = vec![0.0; self.lore.len()];
         let mut with_cost = |errand: Errand| {
             counts[errand.target] += 1.0;
-            let cost = counts[errand.target] + 10.0 * f64::from(errand.rank as u8);
+            let cost = counts[errand.target] + 10.0 * f64::from(errand.turn as u8);
             (cost / self.catalog.targets[errand.target].weight, errand)
         };
         let mut costed: Vec<_> = errands.into_iter().map(&mut with_cost).collect();
@@ -134,22 +184,18 @@ impl<'d> Walker<'_, 'd> {
         self.probes(target).into_iter().zip(&self.catalog.targets[target].slots).map(with_seen).collect()
     }
 
-    fn errands_of_read(&mut self, target: usize) -> Vec<Errand> {
-        let slots = &self.catalog.targets[target].slots;
-        let mut all = self.probes_of_read(target);
-        let mut errands = Vec::new();
-        for (at, (slot, probes)) in slots.iter().zip(&mut all).enumerate() {
-            errands.extend(probes.0.iter().map(|(rank, probe)| Errand {
-                target,
-                rank: *rank,
-                probes: vec![(at, probe.clone())],
-            }));
-            probes.0.retain(|(rank, probe)| {
+    /// Each pair of a read's parameters, and some larger groups.
+    fn combinations(&mut self, target: usize) -> Vec<Errand> {
+        let telling = |(probes, slot): (Probes, &Slot<'d>)| {
+            let plain = probes.0.into_iter().filter(|(rank, probe)| {
                 *rank <= Rank::Plain && *probe != Probe::Usual && !slot.is_in_path() && !slot.is_header()
             });
-        }
-
-        let varied = Vec::from_iter((0..slots.len()).filter(|at| !all[*at].0.is_empty()).take(20));
+            Vec::from_iter(plain.map(|(_, probe)| probe))
+        };
+        let slots = &self.catalog.targets[target].slots;
+        let all = Vec::from_iter(self.probes_of_read(target).into_iter().zip(slots).map(telling));
+        let varied = Vec::from_iter((0..slots.len()).filter(|at| !all[*at].is_empty()).take(20));
+        let mut errands = Vec::new();
         let mut groups = BTreeSet::new();
         for (nth, first) in varied.iter().enumerate() {
             groups.extend(varied[nth + 1..].iter().map(|second| vec![*first, *second]));
@@ -160,9 +206,9 @@ impl<'d> Walker<'_, 'd> {
         for (group, nth) in groups.iter().flat_map(|group| (0..TRIES_OF_A_PAIR).map(move |nth| (group, nth)))
         {
             let probes =
-                group.iter().filter_map(|at| Some((*at, self.rng.choice(&all[*at].0)?.1.clone()))).collect();
-            let rank = if nth < 2 && group.len() == 2 { Rank::Edge } else { Rank::Wrong };
-            errands.push(Errand { target, rank, probes });
+                group.iter().filter_map(|at| Some((*at, self.fruitful(target, *at, &all[*at])?))).collect();
+            let rank = if nth < 2 && group.len() == 2 { Rank::Plain } else { Rank::Edge };
+            errands.push(Errand::new(target, rank, probes));
         }
         errands
     }
@@ -171,7 +217,9 @@ impl<'d> Walker<'_, 'd> {
     fn seen_in_replies(&self, target: usize, slot: &Slot<'d>) -> Probes {
         let (lore, mut probes) = (&self.lore[target], Probes::default());
         let is_opaque = has_word(slot.name, &["cursor", "token"]);
-        if slot.refers_to.is_some() || !slot.choices.is_empty() || slot.is_header() || is_opaque {
+        // `label` may take a name, where `label_id` takes what identifies one.
+        let takes_an_id = slot.refers_to.is_some() && (slot.is_in_path() || referent(slot.name).is_some());
+        if takes_an_id || !slot.choices.is_empty() || slot.is_header() || is_opaque {
             return probes;
         }
         let domain = Domain { slot, shapes: &self.catalog.shapes };
@@ -210,7 +258,7 @@ impl<'d> Walker<'_, 'd> {
                     .into_iter()
                     .filter(|it| *it > 0.0),
             );
-        } else if slot.form == Form::Text && !slot.is_in_path() && !is_dated {
+        } else if slot.form == Form::Text && !slot.is_in_path() && !is_dated && slot.refers_to.is_none() {
             let searched =
                 if alike.clone().next().is_some() { Vec::from_iter(alike) } else { fields.collect() };
             let texts =

@@ -17,7 +17,8 @@ const STAND_INS: usize = 3;
 pub(crate) fn guesses(session: &Session, script: &Script, last: usize, catalog: &Catalog<'_>) -> Vec<Script> {
     let own = session.script([last]);
     let earlier = || script.range(..last);
-    let changes = |index: &usize| script[index].got_through && !catalog.targets[script[index].target].is_read;
+    let changes =
+        |index: &usize| script[index].got_through() && !catalog.targets[script[index].target].is_read;
     let episode = script[&last].episode;
     let in_episode = earlier().filter(|(_, step)| step.episode == episode).map(|(_, step)| step);
     let resources: Vec<_> = own.values().flat_map(|step| &step.resources).collect();

@@ -34,12 +34,15 @@ pub(crate) struct Step {
     /// The resources that it named or made, and the series of steps that it was a part of.
     pub(super) resources: BTreeSet<usize>,
     pub(super) episode: usize,
-    /// Base answered it with a status below 400.
-    pub got_through: bool,
+    /// In the walk.
     pub status: Option<u16>,
 }
 
 impl Step {
+    pub fn got_through(&self) -> bool {
+        self.status.is_some_and(|status| status < 400)
+    }
+
     pub fn links(&self) -> impl Iterator<Item = usize> {
         let link = |given: &Given| if let Given::Link(link) = given { Some(*link) } else { None };
         self.inputs.values().filter_map(link).chain(self.url)
@@ -75,7 +78,7 @@ pub(crate) struct Session {
     /// The service does not have its contract's base path before its own.
     pub(super) omits_base_path: bool,
     /// The first step that may have changed something.
-    pub first_write: Option<usize>,
+    pub(super) first_write: Option<usize>,
 }
 
 /// Steps of one session, by their index in it. They may be plainer than those that were walked.
@@ -87,9 +90,18 @@ impl Session {
         step.links().map(|link| &self.links[link]).filter(|link| !link.is_constant).map(|link| link.step)
     }
 
-    /// Whether a link's value was there before any write.
+    /// Whether a step met the service as it was started.
+    pub fn is_before_any_write(&self, step: usize) -> bool {
+        self.first_write.is_none_or(|first| step <= first)
+    }
+
+    /// Whether what a step's reply held was there from the start.
+    pub(super) fn shows_the_seed(&self, step: usize) -> bool {
+        self.is_before_any_write(step + 1)
+    }
+
     pub(super) fn is_seeded(&self, link: usize) -> bool {
-        self.first_write.is_none_or(|first| self.links[link].step < first)
+        self.shows_the_seed(self.links[link].step)
     }
 
     /// These steps, and all that they take values from.

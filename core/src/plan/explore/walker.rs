@@ -18,6 +18,10 @@ use crate::limits::MIB;
 const MOST_SESSIONS: usize = 12;
 /// Replies are kept until a session ends, so an operation with large ones is asked less.
 const MOST_BYTES_OF_AN_OPERATION: usize = 32 * MIB;
+/// How many other values of an enum are tried at once, where a resource's stage refused one.
+const MOST_MOVES: usize = 3;
+/// Episodes in a row that send nothing, before it is taken that none will.
+const IDLE_EPISODES: usize = 50;
 
 /// What became of a request.
 pub(super) struct Outcome {
@@ -34,11 +38,18 @@ pub(super) struct Outcome {
     pub mentioned: Vec<usize>,
     /// The operation had given no such reply before.
     pub is_novel: bool,
+    /// It was refused at its resource's stage with one value of an enum, and others are yet to be tried there.
+    has_other_moves: bool,
 }
 
 impl Outcome {
     pub fn got_through(&self) -> bool {
         self.status < 400
+    }
+
+    /// It was refused for the state of things, it seems, and not for what it said.
+    pub fn is_blocked(&self) -> bool {
+        matches!(self.status, 409 | 423) || (matches!(self.status, 400 | 422) && !self.request.is_probe)
     }
 }
 
@@ -57,6 +68,8 @@ pub(super) struct Walker<'w, 'd> {
     pub lore: Vec<Lore>,
     /// The kinds that are being made, one for the other.
     pub making: Vec<String>,
+    /// The kinds of which only those that the walk made are written, since a write to another locked a user out.
+    pub spared: BTreeSet<String>,
     mishaps: Vec<Mishap>,
     ended: Vec<Session>,
     /// For each user, a read that needs it to be logged in.
@@ -68,6 +81,8 @@ pub(super) struct Walker<'w, 'd> {
     pub link_indexes: BTreeMap<(usize, String), usize>,
     /// By target, from its last success.
     pub outer_facts: BTreeMap<usize, Vec<Fact>>,
+    /// By target: the length of its longest list, and the resource in the path of that.
+    pub fullest: BTreeMap<usize, (usize, usize)>,
     /// Each target with a resource on which it was refused.
     pub refusals: BTreeSet<(usize, usize)>,
     /// For each user, the writes that got through since it last did.
@@ -96,6 +111,7 @@ impl<'w, 'd> Walker<'w, 'd> {
             may_write: false,
             lore: catalog.targets.iter().map(|_| Lore::default()).collect(),
             making: Vec::new(),
+            spared: BTreeSet::new(),
             mishaps: Vec::new(),
             ended: Vec::new(),
             canaries: BTreeMap::new(),
@@ -103,6 +119,7 @@ impl<'w, 'd> Walker<'w, 'd> {
             world: World::default(),
             link_indexes: BTreeMap::new(),
             outer_facts: BTreeMap::new(),
+            fullest: BTreeMap::new(),
             refusals: BTreeSet::new(),
             unproven_writes: BTreeMap::new(),
             is_broken: false,
@@ -132,14 +149,30 @@ impl<'w, 'd> Walker<'w, 'd> {
         {
             let next = Session { omits_base_path: self.session.omits_base_path, ..Session::default() };
             self.ended.push(std::mem::replace(&mut self.session, next));
-            (self.world, self.link_indexes, self.outer_facts, self.refusals, self.unproven_writes) =
-                Default::default();
+            (
+                self.world,
+                self.link_indexes,
+                self.outer_facts,
+                self.fullest,
+                self.refusals,
+                self.unproven_writes,
+            ) = Default::default();
             self.fault = self.service.restart().err();
             self.is_broken = self.fault.is_some();
             self.look_around();
         }
         self.episode += 1;
         self.is_open()
+    }
+
+    /// Begins one episode after another, until the phase is over or they have stopped sending anything.
+    pub fn keep_at(&mut self, mut episode: impl FnMut(&mut Self)) {
+        let mut idle = 0;
+        while idle < IDLE_EPISODES && self.begin_episode() {
+            let before = self.sent;
+            episode(self);
+            idle = if self.sent == before { idle + 1 } else { 0 };
+        }
     }
 
     pub fn is_open(&self) -> bool {
@@ -156,8 +189,17 @@ impl<'w, 'd> Walker<'w, 'd> {
         if is_held_back || !self.is_open() {
             return None;
         }
-        let request = self.compose(target, wish)?;
-        self.send(request)
+        let mut outcome = self.compose(target, wish).and_then(|request| self.send(request))?;
+        for _ in 0..MOST_MOVES {
+            if !outcome.has_other_moves || !wish.probes.is_empty() {
+                break;
+            }
+            let (caller, circle) =
+                (Some(outcome.request.step.caller), outcome.request.named.into_values().collect());
+            let again = Wish { caller, circle, ..wish.clone() };
+            outcome = self.compose(target, &again).and_then(|request| self.send(request))?;
+        }
+        Some(outcome)
     }
 
     pub fn send(&mut self, mut request: Request) -> Option<Outcome> {
@@ -172,8 +214,17 @@ impl<'w, 'd> Walker<'w, 'd> {
         }
 
         let (made, outer, mentioned) = Default::default();
-        let mut outcome =
-            Outcome { request, status, subject: None, made, outer, length: 0, mentioned, is_novel: false };
+        let mut outcome = Outcome {
+            request,
+            status,
+            subject: None,
+            made,
+            outer,
+            length: 0,
+            mentioned,
+            is_novel: false,
+            has_other_moves: false,
+        };
         let refusal =
             if outcome.got_through() { String::new() } else { answer.body.chars().take(2000).collect() };
         let gist = refusal
@@ -181,25 +232,18 @@ impl<'w, 'd> Walker<'w, 'd> {
             .filter(|word| super::is_steady(word) && word.len() > 4);
         let gist = gist.filter(|word| word.chars().all(char::is_alphabetic)).take(6).collect();
         outcome.is_novel = self.lore[target].kinds_of_reply.insert((status, gist));
-        let subject = self.catalog.targets[target]
-            .last_in_path()
-            .and_then(|last| outcome.request.named.get(&last).copied());
-        let stage = |walker: &Self| walker.world.resources.get(subject?)?.stage.clone();
-        let before = stage(self);
-        if let Some(before) = before.clone().filter(|_| {
-            outcome.got_through()
-                || (!outcome.request.is_probe && matches!(status, 400 | 409 | 422))
-                || status == 409
-        }) {
-            let record = self.lore[target].stages.entry(before).or_default();
-            *(if outcome.got_through() { &mut record.0 } else { &mut record.1 }) += 1;
+        let before = self.stage(&outcome.request);
+        if let Some(before) = before.clone().filter(|_| outcome.got_through() || outcome.is_blocked()) {
+            outcome.has_other_moves = self.learn_about_stage(before, &outcome);
         }
         if outcome.got_through() {
             self.learn_from_success(index, &answer, &mut outcome);
-            let after = stage(self)
+            let after = self
+                .stage(&outcome.request)
                 .filter(|after| Some(after) != before.as_ref() && !self.catalog.targets[target].is_read);
             self.lore[target].leads_to.extend(after);
         } else {
+            self.lore[target].is_choosy |= outcome.is_blocked() && !outcome.request.named.is_empty();
             self.learn_from_refusal(&refusal, &mut outcome);
             self.check_access(index, status);
         }
@@ -226,13 +270,12 @@ impl<'w, 'd> Walker<'w, 'd> {
             return None;
         }
         let answer = self.service.send(&route, &values);
-        let (target, got_through) = (step.target, answer.status.is_some_and(|status| status < 400));
-        self.session.steps.push(Step { got_through, status: answer.status, episode: self.episode, ..step });
+        self.session.steps.push(Step { status: answer.status, episode: self.episode, ..step });
         self.sent += 1;
 
         if answer.is_lost {
             let is_down = !self.service.is_up();
-            self.restrain(target);
+            self.restrain(self.session.steps.len() - 1);
             if is_down {
                 self.give_up(self.session.steps.len() - 1, Harm::Crash);
             }
@@ -240,10 +283,20 @@ impl<'w, 'd> Walker<'w, 'd> {
         Some(answer)
     }
 
+    /// An index, by the weight that stands beside it.
+    pub fn choose(&mut self, weighted: &[(usize, f64)]) -> Option<usize> {
+        let mut left = self.rng.f64() * weighted.iter().map(|(_, weight)| weight).sum::<f64>();
+        let is_hit = |(_, weight): &&(usize, f64)| {
+            left -= weight;
+            left < 0.0
+        };
+        weighted.iter().find(is_hit).map(|(index, _)| *index)
+    }
+
     /// It takes more than being nobody.
     pub fn is_guarded(&self, target: usize) -> bool {
         let alternatives = &self.catalog.targets[target].operation.security.alternatives;
-        self.lore[target].shuts_out(self.people().end)
+        self.lore[target].rebuffs(self.people().end) > 0
             || (!alternatives.is_empty() && alternatives.iter().all(|it| !it.is_empty()))
     }
 
@@ -271,18 +324,31 @@ impl<'w, 'd> Walker<'w, 'd> {
         match (answer.status, writes.iter().rfind(is_about_access).or(writes.last())) {
             (Some(429), _) => self.is_broken = true,
             (Some(401 | 403), Some(culprit)) => {
-                self.restrain(steps[*culprit].target);
+                let kind = self.catalog.targets[steps[*culprit].target].kind_in_path();
+                if !kind.is_some_and(|kind| self.spared.insert(kind.to_owned())) {
+                    self.restrain(*culprit);
+                }
                 self.give_up(*culprit, Harm::LockedOut(caller));
             }
             _ => {}
         }
     }
 
-    fn restrain(&mut self, target: usize) {
-        let names_one = self.catalog.targets[target].slots.iter().any(|slot| !slot.is_condition());
-        let restraint = &mut self.lore[target].restraint;
-        *restraint =
-            if *restraint == Restraint::None && names_one { Restraint::Gentle } else { Restraint::Banned };
+    /// Whether an operation gets only resources of this kind that the walk made.
+    pub fn spares(&self, target: usize, kind: &str) -> bool {
+        self.lore[target].restraint == Restraint::Gentle
+            || (!self.catalog.targets[target].is_read && self.spared.contains(kind))
+    }
+
+    /// Holds back the operation of a step that did harm. Without inputs, it has no gentler form.
+    fn restrain(&mut self, step: usize) {
+        let Step { target, inputs, .. } = &self.session.steps[step];
+        let restraint = &mut self.lore[*target].restraint;
+        *restraint = if *restraint == Restraint::None && !inputs.is_empty() {
+            Restraint::Gentle
+        } else {
+            Restraint::Banned
+        };
     }
 
     fn give_up(&mut self, step: usize, harm: Harm) {

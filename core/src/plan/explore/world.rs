@@ -18,6 +18,7 @@ const MOST_VALUES_OF_A_NAME: usize = 24;
 const MOST_MOMENTS: usize = 200;
 const STAGES: [&str; 4] = ["status", "state", "stage", "phase"];
 const LONGEST_VALUE: usize = 2000;
+const LONGEST_LABEL: usize = 100;
 
 /// One value in a reply.
 #[derive(Debug, Clone)]
@@ -105,6 +106,8 @@ pub(super) struct World {
     pub first_stages: BTreeMap<String, String>,
     /// The days and times that the data is about, each with the noun of a field that had it.
     pub moments: BTreeMap<DateTime, String>,
+    /// The texts that the walk sent as literals.
+    pub given: BTreeSet<String>,
     /// For each kind, the field that `Location` showed to identify it.
     located_by: BTreeMap<String, String>,
 }
@@ -114,6 +117,8 @@ pub(super) struct World {
 struct Spot<'s> {
     path: String,
     kind: Option<&'s str>,
+    /// The nearest key above it.
+    key: &'s str,
     depth: usize,
     is_in_a_list: bool,
     /// The resource that holds it.
@@ -124,6 +129,14 @@ impl World {
     pub fn alive<'w>(&'w self, kind: &'w str) -> impl Iterator<Item = usize> {
         (0..self.resources.len())
             .filter(move |at| self.resources[*at].kind == kind && !self.resources[*at].is_gone)
+    }
+
+    /// Whether no parent of a resource is another than the last of its kind in `scope`.
+    pub fn lies_within(&self, resource: usize, scope: &[usize]) -> bool {
+        self.resources[resource].parents.iter().all(|parent| {
+            let rival = scope.iter().rfind(|it| self.resources[**it].kind == self.resources[*parent].kind);
+            rival.is_none_or(|rival| rival == parent)
+        })
     }
 
     /// What lay within it goes with it.
@@ -170,8 +183,14 @@ impl World {
             self.located_by.extend(field.map(|(name, _)| (kind.clone(), name.to_owned())));
         }
         if let Some(body) = body {
-            let spot =
-                Spot { path: "$".to_owned(), kind: Some(kind), depth: 0, is_in_a_list: false, holder: None };
+            let spot = Spot {
+                path: "$".to_owned(),
+                kind: Some(kind),
+                key: "",
+                depth: 0,
+                is_in_a_list: false,
+                holder: None,
+            };
             self.visit(source, body, spot, &mut harvest);
         }
 
@@ -199,24 +218,38 @@ impl World {
         harvest
     }
 
-    fn visit<'s>(&mut self, source: &Source<'s, '_>, node: Node<'_>, spot: Spot<'s>, harvest: &mut Harvest) {
+    fn visit<'s>(&mut self, source: &Source<'s, '_>, node: Node<'s>, spot: Spot<'s>, harvest: &mut Harvest) {
         if spot.depth > DEEPEST {
             return;
         }
         if node.kind() == Kind::Array {
             harvest.length = harvest.length.max(node.count());
-            let label = label(node);
+            let label = self.label(node);
             for (index, item) in node.items().take(MOST_ITEMS).enumerate() {
                 // An item is found again by what it is called, since its place may be another in a later start.
-                let step = label.and_then(|name| Some((name, item.get(name)?.to_json())));
-                let step = step.map_or(index.to_string(), |(name, value)| {
-                    format!("?@{}=={}", member_step(name), value.as_str())
+                let step = match label.and_then(|name| Some((member_step(name), item.get(name)?))) {
+                    Some((member, value)) => format!("?@{member}=={}", value.to_json().as_str()),
+                    None if self.recurs(item) => format!("?@=={}", item.to_json().as_str()),
+                    None => index.to_string(),
+                };
+                // Bare values are resources only in a list that is named for them, or that was asked for.
+                let kind = spot.kind.filter(|_| {
+                    item.kind().is_container()
+                        || source.catalog.kind_named(spot.key).is_some()
+                        || (source.target.is_list && !spot.is_in_a_list)
                 });
                 let path = format!("{}[{step}]", spot.path);
+                if item.kind() == Kind::String && item.text().len() <= LONGEST_VALUE {
+                    let (name, extraction) = (spot.key.to_owned(), path.clone());
+                    self.note_value(
+                        &Fact { name, value: item.to_json(), step: source.step, extraction },
+                        harvest,
+                    );
+                }
                 self.visit(
                     source,
                     item,
-                    Spot { path, depth: spot.depth + 1, is_in_a_list: true, ..spot },
+                    Spot { path, kind, depth: spot.depth + 1, is_in_a_list: true, ..spot },
                     harvest,
                 );
             }
@@ -227,15 +260,23 @@ impl World {
         let resource = self.resource(source, &spot, &facts, harvest);
         for fact in facts {
             self.note_reference(source, &fact, resource.or(spot.holder));
-            self.note_value(&fact, harvest);
+            if node.kind() == Kind::Object {
+                self.note_value(&fact, harvest);
+            }
             harvest.outer.extend((!spot.is_in_a_list).then_some(fact));
         }
         for (name, inner) in node.entries().filter(|(_, inner)| inner.kind().is_container()) {
             // What has no id of its own only wraps what the reply is about.
             let kind = source.catalog.kind_named(name).or(spot.kind.filter(|_| resource.is_none()));
             let path = format!("{}{}", spot.path, member_step(name));
-            let inner_spot =
-                Spot { path, kind, depth: spot.depth + 1, holder: resource.or(spot.holder), ..spot };
+            let inner_spot = Spot {
+                path,
+                kind,
+                key: name,
+                depth: spot.depth + 1,
+                holder: resource.or(spot.holder),
+                ..spot
+            };
             self.visit(source, inner, inner_spot, harvest);
         }
     }
@@ -328,6 +369,23 @@ impl World {
         self.resources.len() - 1
     }
 
+    /// Whether a value is a text that every start has.
+    fn recurs(&self, value: Node<'_>) -> bool {
+        let is_plain = |text: &str| text.len() <= LONGEST_LABEL && !text.contains("{{");
+        value.as_str().is_some_and(|text| is_plain(text) && (self.given.contains(text) || is_steady(text)))
+    }
+
+    /// A field whose text recurs, and is another in each item of a list.
+    fn label<'d>(&self, list: Node<'d>) -> Option<&'d str> {
+        let tells_apart = |name: &&str| {
+            let texts = list.items().map(|item| item.get(name).filter(|it| self.recurs(*it))?.as_str());
+            let texts = texts.take(MOST_ITEMS).collect::<Option<BTreeSet<_>>>();
+            sensitivity(name).is_none()
+                && texts.is_some_and(|texts| texts.len() == list.count().min(MOST_ITEMS))
+        };
+        list.items().next().filter(|_| list.count() > 1)?.entries().map(|(name, _)| name).find(tells_apart)
+    }
+
     /// `author_id` shows that there is such an author.
     fn note_reference(&mut self, source: &Source<'_, '_>, fact: &Fact, holder: Option<usize>) {
         let is_id = referent(&fact.name).is_some() && has_word(&fact.name, &["id", "uuid"]);
@@ -381,18 +439,6 @@ fn facts(node: Node<'_>, spot: &Spot<'_>, source: &Source<'_, '_>) -> Vec<Fact> 
     let own = Some(node).filter(|node| is_value(node) && spot.is_in_a_list);
     let own = own.map(|node| Fact { extraction: spot.path.clone(), ..fact(("id", node)) });
     node.entries().filter(|(_, value)| is_value(value)).take(MOST_FIELDS).map(fact).chain(own).collect()
-}
-
-/// A field whose text is steady, and is another in each item of a list.
-fn label<'d>(list: Node<'d>) -> Option<&'d str> {
-    let tells_apart = |name: &&str| {
-        let texts = list
-            .items()
-            .map(|item| item.get(name)?.as_str().filter(|text| text.len() <= 100 && is_steady(text)));
-        let texts = texts.take(MOST_ITEMS).collect::<Option<BTreeSet<_>>>();
-        sensitivity(name).is_none() && texts.is_some_and(|texts| texts.len() == list.count().min(MOST_ITEMS))
-    };
-    list.items().next().filter(|_| list.count() > 1)?.entries().map(|(name, _)| name).find(tells_apart)
 }
 
 /// What a URL's path ends in, as a number if it is one.

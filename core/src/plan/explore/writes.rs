@@ -66,9 +66,7 @@ impl Walker<'_, '_> {
     pub fn repeat_and_intrude(&mut self) {
         let named = self.hints.numbers.iter().filter(|it| it.fract() == 0.0 && **it <= MOST_REPEATS);
         let repeats = named.map(|count| *count as usize + 2).fold(USUAL_REPEATS, usize::max);
-        let mut writes = self.writes();
-        writes.sort_by(|a, b| self.catalog.targets[*b].weight.total_cmp(&self.catalog.targets[*a].weight));
-        for index in writes {
+        for index in self.catalog.heaviest_first(self.writes()) {
             for caller in (0..self.settings.callers.len()).rev() {
                 if !self.begin_episode() {
                     return;
@@ -105,14 +103,12 @@ impl Walker<'_, '_> {
         let mut errands = Vec::new();
         for target in self.writes() {
             for (at, probes) in self.probes(target).into_iter().enumerate() {
-                errands.extend(probes.0.into_iter().map(|(rank, probe)| Errand {
-                    target,
-                    rank,
-                    probes: vec![(at, probe)],
-                }));
+                errands.extend(
+                    probes.0.into_iter().map(|(rank, probe)| Errand::new(target, rank, vec![(at, probe)])),
+                );
             }
         }
-        for Errand { target, rank, probes } in self.in_order(errands) {
+        for Errand { target, rank, probes, .. } in self.in_order(errands) {
             let should_get_through = rank <= Rank::Plain && self.lore[target].successes() > 0;
             let is_refusal =
                 matches!(probes[0].1, Probe::Omitted | Probe::Unknown | Probe::Deleted | Probe::Raw(_));
@@ -168,8 +164,7 @@ impl Walker<'_, '_> {
         for resource in examples {
             let mut writes = self.writes();
             self.rng.shuffle(&mut writes);
-            writes
-                .sort_by(|a, b| self.catalog.targets[*b].weight.total_cmp(&self.catalog.targets[*a].weight));
+            let mut writes = self.catalog.heaviest_first(writes);
             if !self.begin_episode() {
                 return;
             }
@@ -177,8 +172,9 @@ impl Walker<'_, '_> {
             writes.sort_by_key(|at| self.catalog.targets[*at].own_slot().is_none());
             for index in writes {
                 let target = &self.catalog.targets[index];
-                let taken = target.last_in_path().and_then(|last| target.slots[last].refers_to.as_ref());
-                if target.is_delete() || taken != self.world.resources.get(resource).map(|it| &it.kind) {
+                if target.is_delete()
+                    || target.kind_in_path() != self.world.resources.get(resource).map(|it| &*it.kind)
+                {
                     continue;
                 }
                 let callers = self.world.resources[resource].seen_by.iter().rev().copied().map(Some);
@@ -196,12 +192,10 @@ impl Walker<'_, '_> {
         let written = &self.catalog.targets[step.target];
         let circle = Vec::from_iter(outcome.request.named.values().copied().chain(outcome.subject));
         // What is added to a resource may change that too.
-        let within = written.last_in_path().filter(|_| written.own_slot().is_none());
-        let within = within
-            .and_then(|last| written.slots[last].refers_to.as_ref())
-            .filter(|kind| **kind != written.kind);
-        for kind in [&written.kind].into_iter().chain(within).filter(|_| outcome.got_through()) {
-            let mut reads = self.catalog.open(|target| target.is_read && target.kind == *kind);
+        let within =
+            written.kind_in_path().filter(|kind| written.own_slot().is_none() && *kind != written.kind);
+        for kind in [&*written.kind].into_iter().chain(within).filter(|_| outcome.got_through()) {
+            let mut reads = self.catalog.open(|target| target.is_read && target.kind == kind);
             reads.sort_by_key(|at| self.catalog.targets[*at].is_list);
             if let Some(read) = reads.first() {
                 let caller = Some(step.caller).filter(|caller| !self.lore[*read].shuts_out(*caller));

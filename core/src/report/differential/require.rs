@@ -22,7 +22,7 @@ pub struct Require {
 
 /// Such as `80%`.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(try_from = "Value")]
+#[serde(try_from = "Value", into = "String")]
 #[schemars(inline, with = "String")]
 pub struct Share(f64);
 
@@ -34,6 +34,12 @@ impl TryFrom<Value> for Share {
         let percent = value.as_str().and_then(|text| text.trim().strip_suffix('%')?.trim().parse().ok());
         let share = percent.filter(|percent| (0.0..=100.0).contains(percent)).map(Self);
         share.ok_or_else(|| format!("{value} is not a share; write it with its sign, from 0% to 100%"))
+    }
+}
+
+impl From<Share> for String {
+    fn from(share: Share) -> Self {
+        format!("{}%", share.0)
     }
 }
 

@@ -8,6 +8,7 @@ use crate::words::counted;
 pub(super) const UNSETTLED: &str = "the samples do not decide these, and they do not fail the run";
 
 pub(super) const REPRODUCE: &str = "To reproduce it from a fresh start";
+pub(super) const AS_ROUTES: &str = "Or as routes";
 
 impl Findings {
     /// The verdict as an answer to "is it safe?".

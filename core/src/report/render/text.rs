@@ -5,7 +5,7 @@ use std::fmt::Write;
 use rustc_hash::FxHashSet;
 
 use super::excerpt::Caps;
-use super::labels::{REPRODUCE, UNSETTLED};
+use super::labels::{AS_ROUTES, REPRODUCE, UNSETTLED};
 use crate::Report;
 use crate::document::Json;
 use crate::report::rule_notes::accept_rule;
@@ -186,8 +186,7 @@ impl<'r> Page<'r> {
             page.place(cause, place, more)
         });
         let caps = Caps { all: self.all };
-        for (title, lines) in [(REPRODUCE, cause.curl_lines(caps)), ("Or as routes", cause.route_lines(caps))]
-        {
+        for (title, lines) in [(REPRODUCE, cause.curl_lines(caps)), (AS_ROUTES, cause.route_lines(caps))] {
             if !lines.is_empty() {
                 self.line(DIM, 2, &format!("{title}:"));
                 lines.iter().for_each(|line| self.line("", 4, line));

@@ -17,7 +17,7 @@ use crate::run::differential::standalone::{planned, without_secrets};
 impl ServiceCheck<'_> {
     pub(super) fn explore_and_measure(&mut self, stages: &mut Stages<'_, '_>) -> Result<()> {
         let is_due = self.errors.is_empty() && (self.service.explore.is_some() || self.meter.is_some());
-        let Some(routes) = self.routes_to_prepare().filter(|_| is_due) else { return Ok(()) };
+        let Some(routes) = is_due.then(|| self.routes_to_prepare()).flatten() else { return Ok(()) };
         let (settings, mut meter) = (self.settings(1), self.meter.take());
         let needs_a_start = meter.as_mut().is_some_and(|meter| meter.wants_an_interrupt());
         let subject = Subject {
@@ -30,7 +30,7 @@ impl ServiceCheck<'_> {
         let mut lab = ServiceLab::new(subject, stages, meter.as_mut());
 
         let explored = match &self.service.explore {
-            Some(how) => self.explore(how, &routes, &self.run.patch()?, &mut lab).map(Some),
+            Some(how) => self.explore(how, &routes, self.run.patch()?, &mut lab).map(Some),
             None if needs_a_start => {
                 let started =
                     lab.start(Side::Head, Preparation::Restore, Purpose::Replay(routes.routes.len()));
@@ -38,6 +38,7 @@ impl ServiceCheck<'_> {
             }
             None => Ok(None),
         };
+        Sides::BOTH.into_iter().for_each(|side| self.starts[side] += lab.starts[side]);
         drop(lab);
         match (explored, meter.as_ref().map(|meter| &meter.lines)) {
             (Err(fault), _) => self.errors.push(fault),
@@ -54,10 +55,9 @@ impl ServiceCheck<'_> {
 
     /// The routes, for the state that they leave.
     fn routes_to_prepare(&self) -> Option<CaptureConfig> {
-        let (mut routes, snapshots) =
-            (self.routes.clone()?, self.snapshots.as_ref().map(Option::as_ref).both()?);
+        let mut routes = self.routes.clone().filter(|_| self.snapshots.all(Option::is_some))?;
         routes.routes.iter_mut().for_each(|route| route.render = None);
-        let mut timed_out = (0..).map(|index| snapshots.all(|snapshot| snapshot.routes[index].timed_out()));
+        let mut timed_out = (0..).map(|index| self.timed_out_on_both_sides(index));
         routes.routes.retain(|_| timed_out.next() == Some(false));
         Some(routes)
     }
@@ -81,7 +81,7 @@ impl ServiceCheck<'_> {
             routes.routes.iter().map(|route| without_secrets(planned(route, routes), &masker)),
         );
         let brief = Brief {
-            settings: how.settings(routes),
+            settings: how.settings(routes, self.contract_route()),
             contracts: specs.as_ref(),
             patch,
             routes: &typed,

@@ -10,14 +10,14 @@ use samediff_core::Spec;
 use samediff_core::document::Document;
 use samediff_core::evidence::without_own_port;
 use samediff_core::experiment::explore::Exploration;
-use samediff_core::experiment::{MANY_SAMPLES, Question, Round};
+use samediff_core::experiment::{MANY_SAMPLES, Question, Round, SAMPLES};
 use samediff_core::observation::lines::Lines;
 use samediff_core::observation::snapshot::Snapshot;
 use samediff_core::report::differential::{ContractResult, Explored, ServiceResult};
 use samediff_core::report::{compare_starts, failed_alike};
 use samediff_core::sides::{Side, Sides};
 
-use super::coverage::Meter;
+use super::coverage::{self, Meter};
 use super::rounds::{Check, Fault, Stages};
 use super::secrets::masked_log;
 use super::server::Server;
@@ -27,7 +27,7 @@ use crate::checkout::specs::SpecFiles;
 use crate::config::differential::Service;
 use crate::config::routes::{CaptureConfig, Skip};
 use crate::files::Loaded;
-use crate::run::capture::{self, Capture, SAMPLES, Settings};
+use crate::run::capture::{self, Capture, Settings};
 use crate::transport;
 
 pub struct ServiceCheck<'r> {
@@ -156,19 +156,14 @@ impl<'r> ServiceCheck<'r> {
         round: Option<&Round>,
         log: &mut Vec<u8>,
     ) -> (Option<Capture>, Result<(), Fault>) {
-        let config = &self.run.project.config;
         let is_measured = stage.side == Side::Head && round.is_none();
         self.meter.iter().filter(|_| is_measured).for_each(|meter| meter.clear(stage));
-        let server = match Server::start(self.service, &self.id, stage, config.timeout(None), log) {
+        let server = match Server::start(&self.run.project.config, self.service, &self.id, stage, log) {
             Ok(server) => server,
             Err(fault) => return (None, Err(fault)),
         };
-        let url =
-            server.wait_until_ready(self.service.ready.as_deref(), config.timeout(self.service.timeout_ms));
-        let captured = url.and_then(|url| {
-            self.fetch_contract(&url, server.port(), stage.side);
-            self.capture(&url, round).map_err(|error| format!("{error:#}"))
-        });
+        self.fetch_contract(&server.url, server.port, stage.side);
+        let captured = self.capture(&server.url, round).map_err(|error| format!("{error:#}"));
         let visited = match captured {
             Ok(capture) => {
                 let replies =
@@ -179,10 +174,7 @@ impl<'r> ServiceCheck<'r> {
             }
             Err(fault) => (None, Err(fault)),
         };
-        log.extend(match self.meter.as_mut().filter(|_| is_measured) {
-            Some(meter) => meter.stop(server, stage),
-            None => server.stop(),
-        });
+        log.extend(coverage::stop(server, self.meter.as_mut().filter(|_| is_measured), stage));
         visited
     }
 
@@ -212,9 +204,7 @@ impl<'r> ServiceCheck<'r> {
         config.routes.truncate(round.routes);
         config.rules.clear();
         for (index, route) in config.routes.iter_mut().enumerate() {
-            let timed_out =
-                |snapshot: &Option<Snapshot<'_>>| snapshot.iter().any(|it| it.routes[index].timed_out());
-            if self.snapshots.all(timed_out) {
+            if self.timed_out_on_both_sides(index) {
                 route.skip = Some(Skip::Flag(true));
             }
             // A page takes a browser's time for each sample.
@@ -222,6 +212,10 @@ impl<'r> ServiceCheck<'r> {
                 route.repeat = route.repeat.or(NonZeroU32::new(MANY_SAMPLES));
             }
         }
+    }
+
+    fn timed_out_on_both_sides(&self, route: usize) -> bool {
+        self.snapshots.all(|snapshot| snapshot.iter().any(|it| it.routes[route].timed_out()))
     }
 
     /// Every start is asked for it, so that all are in one state when their routes begin. The first one counts.

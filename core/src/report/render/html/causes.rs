@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::marks::{column_heads, mark, marked_words, pair};
 use super::{Page, more, slug, text};
 use crate::report::render::excerpt::printable_lines;
-use crate::report::render::labels::REPRODUCE;
+use crate::report::render::labels::{AS_ROUTES, REPRODUCE};
 use crate::report::rule_notes::accept_rule;
 use crate::report::{Cause, Command, Harm, Images, Place};
 use crate::sides::Sides;
@@ -179,8 +179,7 @@ impl Page<'_> {
     }
 
     fn steps(&self, cause: &Cause) -> Markup {
-        let forms =
-            [(REPRODUCE, cause.curl_lines(self.caps)), ("Or as routes", cause.route_lines(self.caps))];
+        let forms = [(REPRODUCE, cause.curl_lines(self.caps)), (AS_ROUTES, cause.route_lines(self.caps))];
         html! {
             @for (title, lines) in forms.iter().filter(|(_, lines)| !lines.is_empty()) {
                 div.steps {

@@ -6,7 +6,7 @@ mod escape;
 use escape::{block, code, folded, sentence, words};
 
 use super::excerpt::Caps;
-use super::labels::{REPRODUCE, UNSETTLED};
+use super::labels::{AS_ROUTES, REPRODUCE, UNSETTLED};
 use crate::Report;
 use crate::report::rule_notes::accept_rule;
 use crate::report::{Cause, Details, Findings, Item, Noise, Note, Verdict};
@@ -135,7 +135,7 @@ impl Comment<'_> {
         let mut content = block("diff", &lines);
         if cause.reproducer.is_some() {
             content += &format!("\n{REPRODUCE}:\n\n{}", block("sh", &cause.curl_lines(self.caps)));
-            content += &format!("\nOr as routes:\n\n{}", block("yaml", &cause.route_lines(self.caps)));
+            content += &format!("\n{AS_ROUTES}:\n\n{}", block("yaml", &cause.route_lines(self.caps)));
         }
         content += &format!("\nTo accept it: {}\n", code(&accept_rule(&cause.fingerprint)));
         if let Some(rule) = &cause.rule {
