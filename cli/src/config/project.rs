@@ -99,8 +99,8 @@ impl Project {
         for service in &self.config.services {
             let name = &service.name;
             let has_contract = service.openapi.is_some() || self.contract_file(service).is_some();
-            let routes = service.with_users(service.capture_config().cloned().unwrap_or_default());
-            if let Some(fault) = routes.fault_of_users().or_else(|| service.explore.as_ref()?.fault()) {
+            let fault_of_users = service.routes_and_users().fault_of_users();
+            if let Some(fault) = fault_of_users.or_else(|| service.explore.as_ref()?.fault()) {
                 bail!("the service `{name}`: {fault}");
             }
             if service.explore.is_some() {
@@ -134,6 +134,11 @@ impl Project {
 impl Service {
     pub fn with_users(&self, routes: CaptureConfig) -> CaptureConfig {
         CaptureConfig { users: self.users.clone(), ..routes }
+    }
+
+    /// All that the config spells out for it to send.
+    pub fn routes_and_users(&self) -> CaptureConfig {
+        self.with_users(self.capture_config().cloned().unwrap_or_default())
     }
 
     /// Its routes, once [`Project`] has read their file.

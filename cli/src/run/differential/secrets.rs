@@ -38,9 +38,7 @@ pub fn given(config: &Config) -> Secrets {
         secrets.learn("", &command.replace('$', "{{env."), Origin::Given);
     }
     for service in &config.services {
-        secrets.extend(&capture::given_secrets(
-            &service.with_users(service.capture_config().cloned().unwrap_or_default()),
-        ));
+        secrets.extend(&capture::given_secrets(&service.routes_and_users()));
     }
     secrets
 }

@@ -221,7 +221,7 @@ impl<'r> ServiceCheck<'r> {
     /// Every start is asked for it, so that all are in one state when their routes begin. The first one counts.
     fn fetch_contract(&mut self, url: &str, port: u16, side: Side) {
         let Some(route) = self.contract_route() else { return };
-        let routes = self.service.with_users(self.routes.clone().unwrap_or_default());
+        let routes = self.service.routes_and_users();
         let user = routes.users.first().filter(|_| routes.headers.is_empty());
         let headers = routes.headers_as(user.map(|user| user.name.as_str()));
         let reply = transport::get(url, route, &headers, self.run.project.config.timeout(None));
@@ -314,11 +314,9 @@ impl Check for ServiceCheck<'_> {
 
 /// `None` if they are to be made from the contract.
 fn configured_routes(run: &Run<'_>, service: &Service) -> Option<CaptureConfig> {
-    let routes = service
-        .capture_config()
-        .cloned()
-        .or_else(|| service.explore.as_ref().map(|_| CaptureConfig::default()));
-    let mut routes = service.with_users(routes?);
-    routes.anchor(&run.project.folder);
-    Some(routes)
+    (service.routes.is_some() || service.explore.is_some()).then(|| {
+        let mut routes = service.routes_and_users();
+        routes.anchor(&run.project.folder);
+        routes
+    })
 }
