@@ -118,9 +118,12 @@ impl Walker<'_, '_> {
         let is_field =
             |at: &usize| matches!(slots[*at].place, Place::Field { .. }) && !slots[*at].is_container();
         let fields = Vec::from_iter((0..slots.len()).filter(is_field));
+        let is_sent = |at: &usize| {
+            by_chance.contains(at) || with_holders(slots, *at).all(|it| slots[it].is_required)
+        };
         let is_empty = self.catalog.targets[index].operation.method == "PATCH"
             && wish.probes.is_empty()
-            && fields.iter().all(|at| !slots[*at].is_required && !by_chance.contains(at));
+            && !fields.iter().any(is_sent);
         by_chance.extend(self.rng.choice(fields).filter(|_| is_empty));
         let all = wish
             .probes
@@ -128,7 +131,7 @@ impl Walker<'_, '_> {
             .map(|(at, _)| *at)
             .chain(self.lore[index].needed.iter().copied())
             .chain(by_chance);
-        all.flat_map(|at| std::iter::successors(Some(at), |at| slots[*at].holder())).collect()
+        all.flat_map(|at| with_holders(slots, at)).collect()
     }
 
     fn likely_caller(&mut self, index: usize, circle: &[usize]) -> usize {
@@ -303,6 +306,11 @@ impl Walker<'_, '_> {
         });
         Given::Link(index)
     }
+}
+
+/// A slot, and the objects and lists that it lies in.
+fn with_holders<'s>(slots: &'s [Slot<'_>], at: usize) -> impl Iterator<Item = usize> + 's {
+    std::iter::successors(Some(at), |at| slots[*at].holder())
 }
 
 /// The variant of an object that holds the fields which are wanted in it.
