@@ -122,7 +122,7 @@ impl<'s, 'r, 'd> Search<'s, 'r, 'd> {
         let mut open = Vec::from_iter(
             pass.survey.suspects.iter().filter(|(signature, _)| !self.searched.known.contains(signature)),
         );
-        open.sort_by_key(|(_, seen)| seen.keys().next().copied());
+        open.sort_by_key(|(signature, seen)| (signature.is_around_a_list(), seen.keys().next().copied()));
         open.retain(|(signature, seen)| !self.note(signature, seen, pass));
 
         let plainest = Vec::from_iter(open.iter().map(|(signature, seen)| pass.plainest(signature, seen)));
@@ -131,6 +131,10 @@ impl<'s, 'r, 'd> Search<'s, 'r, 'd> {
         for ((signature, seen), plainest) in open.into_iter().zip(plainest) {
             if let Some(twin) = self.twin(signature, pass) {
                 self.settle(signature, Fate::Twin(twin));
+                continue;
+            }
+            if let Some(list) = self.list_around(signature, seen) {
+                self.settle(signature, Fate::Follows(list));
                 continue;
             }
             if pass.survey.coins.contains(signature) {
@@ -192,6 +196,19 @@ impl<'s, 'r, 'd> Search<'s, 'r, 'd> {
                 && self.trials.has_shown(self.runner, case, signature)
         };
         self.searched.suspects.iter().find(is_twin).map(|twin| twin.signature.clone())
+    }
+
+    /// A total that differs where a page does not is told with the difference in the items that it counts.
+    fn list_around(&self, signature: &Signature, seen: &Sightings) -> Option<Signature> {
+        let subject = &seen.values().next().filter(|_| signature.is_around_a_list())?.subject;
+        let own = self.searched.suspects.iter().find(|it| it.signature == *signature)?;
+        let brings_it = |other: &&Suspect| {
+            let folds_it = |target: &usize| {
+                other.targets.get(target).is_some_and(|it| it.folded.iter().any(|it| it.subject == *subject))
+            };
+            matches!(other.fate, Fate::Shown(_)) && own.targets.keys().all(folds_it)
+        };
+        self.searched.suspects.iter().find(brings_it).map(|it| it.signature.clone())
     }
 
     /// The difference in an earlier write of a case that its last step only shows again, in another kind of reply.

@@ -13,6 +13,7 @@ const MOST_SIBLINGS: usize = 2;
 /// Past this many fields that differ in the items of a list, those are other items.
 const MOST_FIELDS: usize = 3;
 const DOUBT: &str = "doubt";
+const LISTS: &str = "lists";
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Signature {
@@ -36,6 +37,11 @@ impl Signature {
 
     pub fn is_of_a_value(&self) -> bool {
         self.kind == "value" && self.part == Part::Body
+    }
+
+    /// Whether it is of a value beside the items of a list, such as their total.
+    pub fn is_around_a_list(&self) -> bool {
+        self.scope == LISTS && self.is_of_a_value()
     }
 
     pub fn shares_name_with(&self, other: &Self) -> bool {
@@ -168,7 +174,7 @@ fn signature(finding: &Finding, all: &[Finding], target: &Target<'_>, status: Op
             (status.unwrap_or(0).to_string(), name(finding, all))
         }
         _ if target.is_list && is_about_items(finding) && depth(finding) == 0 => (operation, String::new()),
-        _ if target.is_list && !finding.in_series => ("lists".to_owned(), name(finding, all)),
+        _ if target.is_list && !finding.in_series => (LISTS.to_owned(), name(finding, all)),
         _ => (target.kind.clone(), name(finding, all)),
     };
     Signature { scope, part: finding.part, kind: kind(finding), name }

@@ -14,7 +14,7 @@ use crate::sides::{Side, Sides};
 /// Each takes a start of both sides.
 const MOST_TRIALS: usize = 300;
 /// Both are counted in requests.
-const MOST_SPENT_ON_A_CASE: usize = 5000;
+const MOST_SPENT_ON_A_CASE: usize = 10_000;
 const COST_OF_A_START: usize = 100;
 
 /// Steps of which the last may show a difference.
@@ -83,6 +83,8 @@ pub(super) struct Trials {
 
 struct Tried {
     routes: Vec<Route>,
+    /// Base's.
+    statuses: Vec<Option<u16>>,
     /// The differences of its last step, and those of the writes before it.
     shown: BTreeSet<Signature>,
     earlier: Vec<Signature>,
@@ -104,18 +106,17 @@ impl Trials {
             let untried =
                 Vec::from_iter(due.iter().map(|it| &it.0).filter(|it| self.tried(runner, it).is_none()));
             if !untried.is_empty() && !self.are_used_up() {
-                self.run(runner, &untried)?;
+                self.run(runner, &untried, None)?;
             }
             due.retain_mut(|(case, shrinker)| {
                 // It came after a write that only head did, and is due again.
                 if self.tried(runner, case).is_none() {
                     return !self.are_used_up();
                 }
-                let shows = self.has_shown(runner, case, &case.signature);
-                match shrinker {
-                    None if shows => *shrinker = Some(Shrinker::new(case.script.clone(), &case.session)),
-                    None => return false,
-                    Some(shrinker) => shrinker.learn(shows.then(|| case.script.clone())),
+                match (&mut *shrinker, self.showing(runner, case)) {
+                    (None, Some(script)) => *shrinker = Some(Shrinker::new(script)),
+                    (None, None) => return false,
+                    (Some(shrinker), showing) => shrinker.learn(showing),
                 }
                 let next = shrinker.as_mut().and_then(|it| it.next(&case.session, runner.catalog));
                 next.map(|script| case.script = script).is_some() && case.is_quiet(runner)
@@ -126,26 +127,42 @@ impl Trials {
 
     /// `None` if it does not show its difference.
     pub fn shrunk(&mut self, runner: &mut Runner<'_, '_>, case: Case) -> Result<Option<Case>, String> {
-        if !self.shows(runner, &case)? {
-            return Ok(None);
-        }
-        let mut shrinker = Shrinker::new(case.script.clone(), &case.session);
-        let mut cost = 0;
+        self.attempt(runner, &case, None)?;
+        let Some(script) = self.showing(runner, &case) else { return Ok(None) };
+        let status = script.values().next_back().and_then(|last| last.status);
+        let (mut shrinker, mut cost) = (Shrinker::new(script), 0);
         while let Some(script) =
             shrinker.next(&case.session, runner.catalog).filter(|_| cost < MOST_SPENT_ON_A_CASE)
         {
             cost += COST_OF_A_START + script.len();
             let smaller = Case { script, ..case.clone() };
-            shrinker.learn(self.shows(runner, &smaller)?.then_some(smaller.script));
+            self.attempt(runner, &smaller, status)?;
+            shrinker.learn(self.showing(runner, &smaller));
         }
         Ok(Some(Case { script: shrinker.best, ..case }))
     }
 
     pub fn shows(&mut self, runner: &mut Runner<'_, '_>, case: &Case) -> Result<bool, String> {
-        if !self.are_used_up() && self.tried(runner, case).is_none() {
-            self.run(runner, &[case])?;
-        }
+        self.attempt(runner, case, None)?;
         Ok(self.has_shown(runner, case, &case.signature))
+    }
+
+    fn attempt(
+        &mut self,
+        runner: &mut Runner<'_, '_>,
+        case: &Case,
+        status: Option<u16>,
+    ) -> Result<(), String> {
+        let is_due = !self.are_used_up() && self.tried(runner, case).is_none();
+        if is_due { self.run(runner, &[case], status) } else { Ok(()) }
+    }
+
+    /// Its script with the statuses that base gave, if it was seen to show its difference.
+    fn showing(&self, runner: &Runner<'_, '_>, case: &Case) -> Option<Script> {
+        let tried = self.tried(runner, case).filter(|tried| tried.shown.contains(&case.signature))?;
+        let mut script = case.script.clone();
+        script.values_mut().zip(&tried.statuses).for_each(|(step, status)| step.status = *status);
+        Some(script)
     }
 
     fn tried(&self, runner: &Runner<'_, '_>, case: &Case) -> Option<&Tried> {
@@ -163,11 +180,21 @@ impl Trials {
         self.tried(runner, case).map_or(&[], |tried| &tried.earlier)
     }
 
-    fn run(&mut self, runner: &mut Runner<'_, '_>, cases: &[&Case]) -> Result<(), String> {
+    /// Head is spared its start if base's last step does not get the `status` at which the difference showed.
+    fn run(
+        &mut self,
+        runner: &mut Runner<'_, '_>,
+        cases: &[&Case],
+        status: Option<u16>,
+    ) -> Result<(), String> {
         self.made += 1;
         let ((routes, lasts), label) = (in_a_row(cases, runner), cases[0].label(runner));
         let mut send = |side| runner.run(side, &routes, Purpose::Reproduce(&label)).map(|run| run.snapshot);
-        let (first, head) = (send(Side::Base)?, send(Side::Head)?);
+        let first = send(Side::Base)?;
+        if status.is_some() && first.routes.get(lasts[0]).and_then(|last| last.status) != status {
+            return Ok(());
+        }
+        let head = send(Side::Head)?;
         let second = cases.iter().any(|case| case.is_noisy).then(|| send(Side::Base)).transpose()?;
         let outcomes =
             runner.weigh(Sides::new(Vec::from_iter([&first].into_iter().chain(&second)), vec![&head]));
@@ -195,7 +222,10 @@ impl Trials {
                 .skip(1)
                 .filter(|(_, at)| routes[*at].is_write());
             let earlier = writes.flat_map(|(step, at)| signed(at, step.target)).map(|(it, _)| it).collect();
-            self.results.push(Tried { routes: runner.routes(&case.session, &case.script), shown, earlier });
+            let own = first.routes.iter().take(last + 1).skip(last + 1 - case.script.len());
+            let statuses = own.map(|entry| entry.status).collect();
+            let routes = runner.routes(&case.session, &case.script);
+            self.results.push(Tried { routes, statuses, shown, earlier });
         }
         Ok(())
     }

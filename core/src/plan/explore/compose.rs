@@ -118,9 +118,8 @@ impl Walker<'_, '_> {
         let is_field =
             |at: &usize| matches!(slots[*at].place, Place::Field { .. }) && !slots[*at].is_container();
         let fields = Vec::from_iter((0..slots.len()).filter(is_field));
-        let is_sent = |at: &usize| {
-            by_chance.contains(at) || with_holders(slots, *at).all(|it| slots[it].is_required)
-        };
+        let is_sent =
+            |at: &usize| by_chance.contains(at) || with_holders(slots, *at).all(|it| slots[it].is_required);
         let is_empty = self.catalog.targets[index].operation.method == "PATCH"
             && wish.probes.is_empty()
             && !fields.iter().any(is_sent);

@@ -2,12 +2,13 @@
 //!
 //! `catalog` and `slots` say what can be asked, `world` and `lore` what `learn` took from replies, and `hints` what
 //! the diff points at. `reads`, `writes`, `lives`, `looks` and `focus` decide what to ask next, `compose` and `pick` fill it
-//! in, and `walker` hands it to the [`Service`]. What was sent is kept in `step`s, which `shrink` cuts down.
+//! in, and `walker` hands it to the [`Service`]. What was sent is kept in `step`s, of which `guess` picks some and `shrink` fewer.
 
 mod catalog;
 mod compose;
 mod focus;
 mod fresh;
+mod guess;
 mod hints;
 mod learn;
 mod lives;
@@ -29,9 +30,10 @@ use std::collections::BTreeMap;
 use percent_encoding::percent_decode_str;
 
 pub(crate) use catalog::{Catalog, Target};
+pub(crate) use guess::guesses;
 pub(crate) use hints::Hints;
 pub(crate) use lore::Lore;
-pub(crate) use shrink::{Shrinker, guesses};
+pub(crate) use shrink::Shrinker;
 pub(crate) use step::{Script, Session, Step};
 pub(crate) use world::is_steady;
 pub use world::last_segment;

@@ -1,162 +1,221 @@
-//! The search for the fewest and plainest steps that show a difference from a fresh start.
-//!
-//! Each trial costs a start of both sides, so it guesses small first and only then cuts down.
+//! Cutting steps that show a difference down to the fewest and plainest that still do.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::catalog::Catalog;
+use super::guess::family;
 use super::step::{Given, Link, Script, Session, Step};
 use crate::document::Json;
 
-const LATEST_WRITES: usize = 3;
 /// So few steps are not worth the trials that it takes to spare one.
 const FEW_STEPS: usize = 3;
-const STAND_INS: usize = 3;
-
-/// The scripts that may show what the last step of `script` showed in it, the likeliest and shortest first.
-pub(crate) fn guesses(session: &Session, script: &Script, last: usize, catalog: &Catalog<'_>) -> Vec<Script> {
-    let own = session.script([last]);
-    let earlier = || script.range(..last);
-    let changes =
-        |index: &usize| script[index].got_through() && !catalog.targets[script[index].target].is_read;
-    let episode = script[&last].episode;
-    let in_episode = earlier().filter(|(_, step)| step.episode == episode).map(|(_, step)| step);
-    let resources: Vec<_> = own.values().flat_map(|step| &step.resources).collect();
-    let around: Vec<_> =
-        in_episode.flat_map(|step| &step.resources).chain(resources.iter().copied()).collect();
-
-    let touches = |index: &usize, resources: &[&usize]| {
-        script[index].resources.iter().any(|it| resources.contains(&it))
-    };
-    let is_near = |index: &usize| script[index].episode == episode || touches(index, &around);
-    let kind = |index: &usize| &catalog.targets[script[index].target].kind;
-    let latest = Vec::from_iter(earlier().rev().map(|(index, _)| *index).filter(changes).take(LATEST_WRITES));
-    let tiers: [&dyn Fn(&usize) -> bool; 6] = [
-        &|index| changes(index) && script[index].episode == episode,
-        &|index| changes(index) && (is_near(index) || latest.contains(index)),
-        &|index| is_near(index),
-        &|index| changes(index) && (is_near(index) || kind(index) == kind(&last)),
-        &|index| changes(index) || is_near(index),
-        &|_| true,
-    ];
-    let mut guesses = vec![own.clone()];
-    guesses.extend(
-        tiers.map(|tier| session.script(earlier().map(|(index, _)| *index).filter(tier).chain([last]))),
-    );
-    guesses.dedup_by_key(|guess| Vec::from_iter(guess.keys().copied()));
-    guesses
-}
+/// From so many on, steps are cut by their kind before they are cut by their place.
+const MANY_STEPS: usize = 16;
+const STAND_INS: usize = 5;
 
 /// What a trial leaves out.
 enum Cut {
+    /// The reads and the refused writes.
+    Idle,
+    /// The steps that are tied to none of the resources of those that proved to be needed.
+    Strangers,
+    Operation(usize),
+    /// Stands for the halves of all steps that are spare by then.
+    Rest,
     Steps(Vec<usize>),
-    /// The optional inputs of all steps but the last.
-    EarlierInputs,
-    Input(usize),
-    /// What made the resource of a link, in whose place stands one that every start has.
+    /// Stands for the [`Cut::Making`] of every resource that is made by then.
+    Makings,
+    /// What made the resource of a link, in whose place stands one that is there without it.
     Making {
         link: usize,
         stand_in: usize,
+        /// The steps from this one on go too, but for the last.
+        from: usize,
     },
+    /// The optional inputs of all steps but the last.
+    EarlierInputs,
+    Input(usize),
 }
 
 /// Holds the best script so far, and offers smaller ones.
 pub(crate) struct Shrinker {
     pub best: Script,
     cuts: VecDeque<Cut>,
+    /// The last step, and those without which it did not show.
+    needed: BTreeSet<usize>,
 }
 
 impl Shrinker {
     /// `script` shows the difference in its last step.
-    pub fn new(script: Script, session: &Session) -> Self {
-        let (last, step) =
-            script.last_key_value().map(|(last, step)| (*last, step.clone())).unwrap_or_default();
-        let needed = session.script([last]);
-        let spare = Vec::from_iter(script.keys().copied().filter(|index| !needed.contains_key(index)));
-        let mut cuts = VecDeque::from(halves(&spare));
-        cuts.extend(makings(&script, session));
-        cuts.push_back(Cut::EarlierInputs);
-        cuts.extend(step.inputs.keys().map(|at| Cut::Input(*at)));
-        Self { best: script, cuts }
+    pub fn new(script: Script) -> Self {
+        let mut counts = BTreeMap::<_, usize>::new();
+        script.values().for_each(|step| *counts.entry(step.target).or_default() += 1);
+        let mut operations = Vec::from_iter(counts);
+        operations.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+
+        let last = script.last_key_value();
+        let mut cuts = VecDeque::from([Cut::Idle]);
+        cuts.extend(operations.into_iter().map(|(target, _)| Cut::Operation(target)));
+        cuts.extend([Cut::Rest, Cut::Makings, Cut::EarlierInputs]);
+        cuts.extend(last.iter().flat_map(|(_, step)| step.inputs.keys()).map(|at| Cut::Input(*at)));
+        Self { needed: last.iter().map(|(last, _)| **last).collect(), best: script, cuts }
     }
 
     /// The next script to try. [`Self::learn`] is to be told what became of it.
     pub fn next(&mut self, session: &Session, catalog: &Catalog<'_>) -> Option<Script> {
         loop {
-            let script = self.cut(self.cuts.front()?, session, catalog);
-            if script != self.best
-                && script.len() <= self.best.len()
-                && script.keys().next_back() == self.best.keys().next_back()
-            {
-                return Some(script);
-            }
-            self.learn(None);
+            let parts = match self.cuts.front()? {
+                Cut::Rest => halves(&self.spare(session)),
+                Cut::Makings => makings(&self.best, session),
+                cut => match self.cut(cut, session, catalog) {
+                    script if self.is_bettered_by(&script) => return Some(script),
+                    _ => Vec::new(),
+                },
+            };
+            self.cuts.pop_front();
+            self.do_first(parts);
         }
     }
 
-    /// Takes the script that was offered, if it showed the difference.
+    /// Takes the script that was offered, with the statuses that it got, if it showed the difference.
     pub fn learn(&mut self, showing: Option<Script>) {
         match (self.cuts.pop_front(), showing) {
-            (_, Some(script)) => self.best = script,
+            (cut, Some(script)) => {
+                self.best = script;
+                // What another resource needed, this one may not.
+                if matches!(cut, Some(Cut::Making { .. })) {
+                    self.needed = self.best.keys().next_back().copied().into_iter().collect();
+                    self.cuts.retain(|cut| !matches!(cut, Cut::Making { .. }));
+                    self.do_first([Cut::Idle, Cut::Rest, Cut::Makings].into());
+                }
+            }
             (Some(Cut::Steps(mut steps)), None) => {
                 steps.retain(|index| self.best.contains_key(index));
-                if steps.len() > 1 {
-                    halves(&steps).into_iter().rev().for_each(|cut| self.cuts.push_front(cut));
+                if let [only] = steps[..] {
+                    self.needed.insert(only);
+                    self.do_first([Cut::Strangers].into());
+                } else {
+                    self.do_first(halves(&steps));
                 }
             }
             _ => {}
         }
     }
 
+    fn do_first(&mut self, cuts: Vec<Cut>) {
+        cuts.into_iter().rev().for_each(|cut| self.cuts.push_front(cut));
+    }
+
+    fn is_bettered_by(&self, script: &Script) -> bool {
+        *script != self.best && script.len() <= self.best.len()
+    }
+
+    /// The steps that are neither needed nor give values to one that is.
+    fn spare(&self, session: &Session) -> Vec<usize> {
+        let mut kept = self.needed.clone();
+        for (index, step) in self.best.iter().rev() {
+            if kept.contains(index) {
+                kept.extend(session.suppliers(step));
+            }
+        }
+        self.best.keys().copied().filter(|index| !kept.contains(index)).collect()
+    }
+
     fn cut(&self, cut: &Cut, session: &Session, catalog: &Catalog<'_>) -> Script {
+        let spare = BTreeSet::from_iter(self.spare(session));
+        let without = |is_cut: &dyn Fn(usize, &Step) -> bool| {
+            session.without(&self.best, |index| spare.contains(&index) && is_cut(index, &self.best[&index]))
+        };
+        let is_long = spare.len() >= MANY_STEPS;
+        match cut {
+            Cut::Idle => {
+                let is_idle = |step: &Step| catalog.targets[step.target].is_read || !step.got_through();
+                let busy = self.best.values().filter(|step| !is_idle(step));
+                let suppliers = session.script(busy.flat_map(|step| session.suppliers(step)));
+                without(&|index, step| is_idle(step) && !suppliers.contains_key(&index))
+            }
+            Cut::Strangers if is_long => {
+                let all = Vec::from_iter(self.best.values());
+                let needed = self.needed.iter().filter_map(|index| self.best.get(index));
+                let family = BTreeSet::from_iter(needed.flat_map(|step| family(step, &all)));
+                let tied = self.best.iter().filter(|(_, step)| !step.ties().is_disjoint(&family));
+                let kept = session.script(tied.map(|(index, _)| *index));
+                without(&|index, _| !kept.contains_key(&index))
+            }
+            Cut::Operation(target) if is_long => without(&|_, step| step.target == *target),
+            Cut::Steps(steps) => without(&|index, _| steps.contains(&index)),
+            Cut::Making { link, stand_in, from } if self.best.len() > FEW_STEPS => {
+                let mut script = with_stand_in(self.best.clone(), *link, *stand_in, session);
+                let last = script.keys().next_back().copied().unwrap_or_default();
+                script = session.without(&script, |index| (*from..last).contains(&index));
+                if script.contains_key(&last) { script } else { self.best.clone() }
+            }
+            Cut::EarlierInputs | Cut::Input(_) => self.with_fewer_inputs(cut, catalog),
+            _ => self.best.clone(),
+        }
+    }
+
+    fn with_fewer_inputs(&self, cut: &Cut, catalog: &Catalog<'_>) -> Script {
         let mut script = self.best.clone();
         let last = script.keys().next_back().copied().unwrap_or_default();
-        if let Cut::Making { link, stand_in } = cut {
-            return if script.len() > FEW_STEPS {
-                with_stand_in(script, *link, *stand_in, session)
-            } else {
-                script
-            };
-        }
         for (index, step) in &mut script {
             let slots = &catalog.targets[step.target].slots;
             let optional = step.inputs.keys().filter(|at| !slots[**at].is_required).count();
             let is_cut = |at: usize| match cut {
-                Cut::EarlierInputs => *index != last,
                 // A request's only optional input is what was being probed.
                 Cut::Input(input) => *index == last && at == *input && optional > 1,
-                Cut::Steps(_) | Cut::Making { .. } => false,
+                _ => *index != last,
             };
             step.inputs.retain(|at, _| {
                 std::iter::successors(Some(*at), |at| slots[*at].holder())
                     .all(|at| slots[at].is_required || !is_cut(at))
             });
         }
-        session.without(&script, |index| matches!(cut, Cut::Steps(steps) if steps.contains(&index)))
+        script
     }
 }
 
 /// The latest first, since all that it was made from goes with it.
 fn makings(script: &Script, session: &Session) -> Vec<Cut> {
     let links = BTreeSet::from_iter(script.values().flat_map(Step::links));
-    let made = links.into_iter().rev().filter(|link| !session.is_seeded(*link));
+    let made = || links.iter().rev().copied().filter(|link| !session.is_seeded(*link));
     let cuts = |link: usize| {
-        let Link { kind, value, .. } = &session.links[link];
+        let Link { kind, value, step, .. } = &session.links[link];
         let is_text = |value: &Json| value.as_str().starts_with('"');
-        let fits = move |other: &Link| {
+        let fits = |other: &usize| {
+            let other = &session.links[*other];
             kind.is_some() && other.kind == *kind && is_text(&other.value) == is_text(value)
         };
-        let at_hand =
-            (0..session.links.len()).filter(move |at| session.is_seeded(*at) && fits(&session.links[*at]));
-        at_hand.take(STAND_INS).map(move |stand_in| Cut::Making { link, stand_in })
+        let mut values = BTreeSet::new();
+        let seeded = (0..session.links.len()).filter(|at| session.is_seeded(*at)).filter(fits);
+        let seeded = seeded.filter(|at| values.insert(session.links[*at].value.as_str())).take(STAND_INS);
+        let made_earlier = made().filter(fits).find(|other| session.links[*other].step < *step);
+        let mut cuts =
+            Vec::from_iter(seeded.map(|stand_in| Cut::Making { link, stand_in, from: usize::MAX }));
+        // The earlier one may have shown it at any time after it was made.
+        if let Some(stand_in) = made_earlier {
+            let later = script.range(session.links[stand_in].step + 1..).rev().take(STAND_INS);
+            cuts.extend(later.map(|(from, _)| Cut::Making { link, stand_in, from: *from }));
+        }
+        cuts
     };
-    made.flat_map(cuts).collect()
+    made().flat_map(cuts).collect()
 }
 
-fn with_stand_in(mut script: Script, link: usize, stand_in: usize, session: &Session) -> Script {
+fn with_stand_in(script: Script, link: usize, stand_in: usize, session: &Session) -> Script {
     let suppliers =
         |script: &Script| BTreeSet::from_iter(script.values().flat_map(|step| session.suppliers(step)));
-    let before = suppliers(&script);
+    let (before, last) = (suppliers(&script), script.keys().next_back().copied());
+    // What was done to the stand-in, such as returning a loan, was done to make way for the other.
+    let made_way = |index: usize| {
+        let Link { kind, value, .. } = &session.links[stand_in];
+        let is_it = |other: usize| session.links[other].kind == *kind && session.links[other].value == *value;
+        Some(index) != last
+            && index < session.links[link].step
+            && !before.contains(&index)
+            && script[&index].links().any(is_it)
+    };
+    let mut script = session.without(&script, made_way);
     let inputs = script.values_mut().flat_map(|step| step.inputs.values_mut());
     inputs.filter(|given| **given == Given::Link(link)).for_each(|given| *given = Given::Link(stand_in));
     let mut needed =

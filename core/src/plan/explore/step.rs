@@ -34,7 +34,9 @@ pub(crate) struct Step {
     /// The resources that it named or made, and the series of steps that it was a part of.
     pub(super) resources: BTreeSet<usize>,
     pub(super) episode: usize,
-    /// In the walk.
+    /// The resources that those name in turn, as a loan names its book.
+    pub(super) kin: BTreeSet<usize>,
+    /// In the walk, or in the latest trial that kept it.
     pub status: Option<u16>,
 }
 
@@ -46,6 +48,10 @@ impl Step {
     pub fn links(&self) -> impl Iterator<Item = usize> {
         let link = |given: &Given| if let Given::Link(link) = given { Some(*link) } else { None };
         self.inputs.values().filter_map(link).chain(self.url)
+    }
+
+    pub(super) fn ties(&self) -> BTreeSet<usize> {
+        &self.resources | &self.kin
     }
 
     pub fn shares_a_resource(&self, other: &Self) -> bool {

@@ -204,6 +204,8 @@ impl<'w, 'd> Walker<'w, 'd> {
 
     pub fn send(&mut self, mut request: Request) -> Option<Outcome> {
         request.step.resources = request.named.values().copied().collect();
+        let related = request.named.values().flat_map(|named| &self.world.resources[*named].related);
+        request.step.kin = related.copied().collect();
         let answer = self.exchange(request.step.clone())?;
         let (index, Step { target, caller, .. }) = (self.session.steps.len() - 1, request.step.clone());
         let status = answer.status?;
