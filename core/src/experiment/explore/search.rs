@@ -17,6 +17,8 @@ use crate::sides::Side;
 
 /// How often one session's script is sent to both sides, at most.
 const PASSES: usize = 4;
+/// In a list whose items are known to differ, a difference that needs more steps is those items on another page.
+const MOST_STEPS_IN_A_KNOWN_LIST: usize = 100;
 
 /// One difference, and what became of the search for it.
 pub(super) struct Suspect {
@@ -122,7 +124,10 @@ impl<'s, 'r, 'd> Search<'s, 'r, 'd> {
         let mut open = Vec::from_iter(
             pass.survey.suspects.iter().filter(|(signature, _)| !self.searched.known.contains(signature)),
         );
-        open.sort_by_key(|(signature, seen)| (signature.is_around_a_list(), seen.keys().next().copied()));
+        open.sort_by_key(|(signature, seen)| {
+            let is_in_a_list = signature.is_of_a_value() && seen.values().all(|it| it.in_series);
+            (signature.is_around_a_list() || is_in_a_list, seen.keys().next().copied())
+        });
         open.retain(|(signature, seen)| !self.note(signature, seen, pass));
 
         let plainest = Vec::from_iter(open.iter().map(|(signature, seen)| pass.plainest(signature, seen)));
@@ -146,11 +151,14 @@ impl<'s, 'r, 'd> Search<'s, 'r, 'd> {
             }
             let mut shown = plainest.map(|case| self.trials.shrunk(self.runner, case)).transpose()?.flatten();
             let recurs = may_go_on && pass.may_only_follow(seen);
+            let list = self.known_list(signature);
             if shown.is_none() && !recurs {
-                shown = self.seek(pass.guesses(signature, seen, self.runner), pass)?;
+                let mut guesses = pass.guesses(signature, seen, self.runner);
+                guesses.retain(|guess| list.is_none() || guess.script.len() <= MOST_STEPS_IN_A_KNOWN_LIST);
+                shown = self.seek(guesses, pass)?;
             }
             has_postponed |= shown.is_none() && recurs;
-            let fate = match (shown, pass.leader(signature, seen)) {
+            let fate = match (shown, list.or_else(|| pass.leader(signature, seen))) {
                 (Some(case), _) => self.source(&case).map_or(Fate::Shown(case), Fate::Follows),
                 (None, _) if self.trials.are_used_up() => Fate::Untried,
                 (None, Some(leader)) => Fate::Follows(leader),
@@ -209,6 +217,17 @@ impl<'s, 'r, 'd> Search<'s, 'r, 'd> {
             matches!(other.fate, Fate::Shown(_)) && own.targets.keys().all(folds_it)
         };
         self.searched.suspects.iter().find(brings_it).map(|it| it.signature.clone())
+    }
+
+    /// A difference in the items of every list that shows this one in a value.
+    fn known_list(&self, signature: &Signature) -> Option<Signature> {
+        let suspects = &self.searched.suspects;
+        let own = suspects.iter().find(|it| it.signature == *signature && signature.is_of_a_value())?;
+        let covers_it = |other: &&Suspect| {
+            matches!(other.fate, Fate::Shown(_))
+                && own.targets.keys().all(|target| other.targets.get(target).is_some_and(is_about_items))
+        };
+        suspects.iter().find(covers_it).map(|it| it.signature.clone())
     }
 
     /// The difference in an earlier write of a case that its last step only shows again, in another kind of reply.

@@ -189,7 +189,11 @@ fn makings(script: &Script, session: &Session) -> Vec<Cut> {
         let mut values = BTreeSet::new();
         let seeded = (0..session.links.len()).filter(|at| session.is_seeded(*at)).filter(fits);
         let seeded = seeded.filter(|at| values.insert(session.links[*at].value.as_str())).take(STAND_INS);
-        let made_earlier = made().filter(fits).find(|other| session.links[*other].step < *step);
+        let is_at_hand = |at: &usize| {
+            let maker = session.links[*at].step;
+            maker < *step && script.contains_key(&maker) && !session.is_seeded(*at)
+        };
+        let made_earlier = (0..session.links.len()).rev().filter(is_at_hand).find(fits);
         let mut cuts =
             Vec::from_iter(seeded.map(|stand_in| Cut::Making { link, stand_in, from: usize::MAX }));
         // The earlier one may have shown it at any time after it was made.
