@@ -19,6 +19,8 @@ use crate::observation::secrets::sensitivity;
 const DAYS: i32 = 60;
 /// The chance of an optional slot that can name a resource of the circle.
 const TIES: f64 = 0.6;
+/// One request in so many takes its values from their usual origin, however that has fared.
+const SECOND_CHANCES: usize = 5;
 /// A plan knows no clock.
 const FAR_AHEAD: DateTime = datetime(2041, 3, 4, 0, 0, 0, 0);
 
@@ -157,7 +159,10 @@ impl Walker<'_, '_> {
             None if !slot.is_in_body() && !slot.is_header() => vec![Example, Seen, Fresh, Smallest],
             None => vec![Fresh, Example, Seen, Smallest, Current],
         };
-        let mut origins = self.lore[index].ranked(at, origins);
+        // The few values that replies have shown would otherwise displace new ones for good.
+        let lore = &self.lore[index];
+        let is_due = occasion.serial.is_multiple_of(SECOND_CHANCES) && lore.may_be_unlucky(at, origins[0]);
+        let mut origins = if is_due { origins } else { lore.ranked(at, origins) };
         if wish.ventures && origins[0] != Resource {
             self.rng.shuffle(&mut origins);
         }

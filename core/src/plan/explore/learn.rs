@@ -119,8 +119,8 @@ impl Walker<'_, '_> {
         let is_about_values = matches!(outcome.status, 400 | 409 | 412 | 422 | 500);
         let has_culprit = outcome.mentioned.iter().any(|at| origins.contains_key(at));
         for (at, origin) in origins {
-            // A conflict shows that the resource was found.
-            let is_cleared = outcome.status == 409 && *origin == Origin::Resource;
+            // A conflict shows that the resource was found, and that a new value was a valid one.
+            let is_cleared = outcome.status == 409 && matches!(origin, Origin::Resource | Origin::Fresh);
             let is_suspect = !is_cleared && (!has_culprit || outcome.mentioned.contains(at));
             if is_suspect
                 && ((is_about_values && !target.slots[*at].is_in_path())

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::probes::{Origin, Probe};
 
+const FAIR_TRIES: u32 = 8;
+
 /// How far an operation is held back after it did harm.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Restraint {
@@ -89,6 +91,11 @@ impl Lore {
 
     pub(super) fn blame(&mut self, slot: usize, origin: Origin) {
         self.records.entry((slot, origin)).or_default().1 += 1;
+    }
+
+    /// Whether an origin may have failed only by bad luck, and so deserves another try now and then.
+    pub(super) fn may_be_unlucky(&self, slot: usize, origin: Origin) -> bool {
+        self.records.get(&(slot, origin)).is_none_or(|(wins, losses)| *losses < FAIR_TRIES * (wins + 1))
     }
 
     /// The best first. Among those that were never tried, the given order holds.
