@@ -133,7 +133,8 @@ impl Survey {
         // Leaving out only those would change what the others find, and have them go differently in turn.
         let suppliers = BTreeSet::from_iter(script.values().flat_map(|step| session.suppliers(step)));
         let is_unsound = |target: usize| stored.get(&target).is_some_and(|count| *count > MOST_STRAY_WRITES);
-        let alike = script.iter().filter(|(index, step)| {
+        let first = self.diverging.first().copied().unwrap_or(0);
+        let alike = script.range(first..).filter(|(index, step)| {
             step.got_through() && is_unsound(step.target) && !suppliers.contains(index)
         });
         self.diverging.extend(alike.map(|(index, _)| *index));
