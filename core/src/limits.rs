@@ -34,6 +34,13 @@ pub const HEADER_BYTES: usize = MIB / 4;
 pub const HEADERS: usize = 2000;
 /// The most requests that exploring may be given.
 pub const EXPLORED_REQUESTS: usize = 100_000;
+/// The most requests of a test suite that are recorded.
+pub const RECORDED_REQUESTS: usize = 20_000;
+/// The most rows, and bytes as JSON, that a table may have at start-up to be watched whole.
+pub const WHOLE_TABLE_ROWS: usize = 10_000;
+pub const WHOLE_TABLE_BYTES: usize = 16 * MIB;
+/// The longest value in a row that is kept. A longer one is compared by its hash.
+pub const CELL_BYTES: usize = 64 * 1024;
 /// The most that a probe may print to each of its two streams.
 pub const OUTPUT_BYTES: usize = 64 * MIB;
 /// The most differences that are collected in one body, output or document.

@@ -33,13 +33,21 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 }
 
 /// Whether `name` fits `pattern`, in which `*` stands for any text.
-pub(crate) fn matches_wildcards(pattern: &str, name: &str) -> bool {
+pub fn matches_wildcards(pattern: &str, name: &str) -> bool {
     let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
     let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
     let inner = name.strip_prefix(start).and_then(|name| name.strip_suffix(end));
     inner
         .and_then(|inner| middle.split('*').try_fold(inner, |rest, piece| Some(rest.split_once(piece)?.1)))
         .is_some()
+}
+
+/// Whether a pattern such as `POST /admin/*` is for a request. One without a method is for all of them.
+pub fn names_request(pattern: &str, method: &str, path: &str) -> bool {
+    let (pattern, path) = (pattern.trim().to_lowercase(), path.to_lowercase());
+    let (methods, paths) = pattern.split_once(char::is_whitespace).unwrap_or(("*", &pattern));
+    matches_wildcards(methods, &method.to_lowercase())
+        && matches_wildcards(paths.trim().trim_end_matches('/'), path.trim_end_matches('/'))
 }
 
 /// A path without `.` and empty steps, and with `..` only at its start.

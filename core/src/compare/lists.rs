@@ -4,9 +4,11 @@ use super::slots::Slots;
 use super::walk::{Pairing, Walk, are_equal};
 use super::{Company, Order, Presence, Step, What};
 use crate::align::Hints;
-use crate::document::{NAME, Node};
+use crate::document::{NAME, Node, looks_random};
 use crate::observation::sample::Samples;
 use crate::sides::{Side, Sides};
+
+const LONGEST_LABEL: usize = 32;
 
 #[derive(Clone, Copy)]
 pub(super) struct Entry<'d> {
@@ -94,16 +96,28 @@ impl<'l, 'd> Lists<'l, 'd> {
                 at: entries.map(|(at, _)| at),
                 of: self.entries[0].value.len(),
                 node: entries.base.1.node,
+                key: self.slots.key.filter(|key| is_a_label(entries.map(|(_, entry)| entry.node.get(key)))),
             },
         })
     }
 }
 
+/// Whether the key of an item is one that a reader can look for, in this run and in the next.
+fn is_a_label(keys: Sides<Option<Node<'_>>>) -> bool {
+    let is_plain = |text: &str| (1..=LONGEST_LABEL).contains(&text.len()) && !looks_random(text);
+    keys.both().is_some_and(|keys| keys.map(Node::text).agree() && is_plain(keys.base.text()))
+}
+
 impl<'d> Walk<'_, 'd> {
     pub(super) fn array(&mut self, arrays: &Samples<'d, Node<'d>>) {
         let entries = arrays.map(|array| array.items().map(|node| Entry { key: None, node }).collect());
-        let lists = self.entries(&entries, self.lens.pairing(arrays));
-        self.order(arrays, lists);
+        let pairing = self.lens.pairing(arrays);
+        if self.trail.is_at_a_set() {
+            self.entries(&entries, Pairing { is_unordered: true, ..pairing });
+        } else {
+            let lists = self.entries(&entries, pairing);
+            self.order(arrays, lists);
+        }
     }
 
     pub(super) fn map_entries(&mut self, entries: &Samples<'d, Vec<Entry<'d>>>) {

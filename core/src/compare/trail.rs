@@ -9,8 +9,8 @@ use crate::sides::{Side, Sides};
 pub(crate) enum Step<'d> {
     /// The keys differ in a map whose keys are new each time.
     Key(Sides<&'d str>),
-    /// The index on each side, among `of` items.
-    Item { at: Sides<usize>, of: usize, node: Node<'d> },
+    /// The index on each side, among `of` items. `key` is a member that tells it from the others.
+    Item { at: Sides<usize>, of: usize, node: Node<'d>, key: Option<&'d str> },
 }
 
 #[derive(Clone)]
@@ -48,6 +48,24 @@ impl<'d> Trail<'d> {
         self.steps.iter().map(count).fold(1, usize::saturating_mul).min(usize::MAX / 8)
     }
 
+    /// Whether it leads to a list whose order means nothing.
+    pub(crate) fn is_at_a_set(&self) -> bool {
+        self.dialect == Dialect::Records && self.steps.len() == 1
+    }
+
+    /// A path that names items by their keys, as `types[name=Author].kind`, if any has one.
+    pub(crate) fn keyed_path(&self, side: Side) -> Option<String> {
+        let has_key = self.steps.iter().any(|step| matches!(step, Step::Item { key: Some(_), .. }));
+        let piece = |(index, step): (usize, &Step<'_>)| match step {
+            Step::Key(keys) => format!("{}{}", if index == 0 { "" } else { "." }, keys[side]),
+            Step::Item { node, key: Some(key), .. } => {
+                format!("[{key}={}]", node.get(key).map_or("", Node::text))
+            }
+            Step::Item { at, .. } => format!("[{}]", at[side]),
+        };
+        (has_key && self.dialect == Dialect::Json).then(|| self.steps.iter().enumerate().map(piece).collect())
+    }
+
     pub(crate) fn subject(&self) -> String {
         self.path(None)
     }
@@ -79,6 +97,7 @@ impl<'d> Trail<'d> {
             ) => {
                 format!("{header} {attribute}")
             }
+            (Dialect::Records, [name, _, rest @ ..]) => json_path(&[&[*name], rest].concat(), side),
             (dialect, steps) if dialect.is_markup() => element_path(steps),
             (_, steps) => json_path(steps, side),
         }

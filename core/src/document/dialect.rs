@@ -20,6 +20,8 @@ pub(crate) enum Dialect {
     Table(u8),
     /// An object of header values and cookies.
     Headers,
+    /// An object with one list, whose order means nothing: the calls to an upstream, or the rows of a table.
+    Records,
 }
 
 impl Dialect {
@@ -36,7 +38,7 @@ impl Dialect {
 
     /// Whether users can point into it with JSONPath.
     pub(crate) fn is_json(self) -> bool {
-        matches!(self, Self::Json | Self::JsonLines)
+        matches!(self, Self::Json | Self::JsonLines | Self::Records)
     }
 
     pub(crate) fn is_markup(self) -> bool {
@@ -57,7 +59,7 @@ impl Dialect {
     /// `None` if the text is not of this kind.
     pub(crate) fn read(self, text: &str) -> Option<Document<'_>> {
         let json = match self {
-            Self::Json | Self::Headers => return Document::from_json(text).ok(),
+            Self::Json | Self::Headers | Self::Records => return Document::from_json(text).ok(),
             Self::JsonLines => json_lines(text)?,
             Self::Lines => Json::of(&text.split('\n').collect::<Vec<_>>()).as_str().to_owned(),
             Self::Html => markup::html(text, Spacing::Collapsed)?.to_string(),

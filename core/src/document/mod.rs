@@ -7,6 +7,7 @@
 mod config;
 mod dialect;
 mod equality;
+pub mod graphql;
 mod json;
 mod markup;
 mod number;

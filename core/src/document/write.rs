@@ -19,6 +19,14 @@ impl Json {
         Self(serde_json::value::to_raw_value(value).unwrap_or_default())
     }
 
+    /// An object with its members in this order.
+    pub fn object<'k>(members: impl IntoIterator<Item = (&'k str, Self)>) -> Self {
+        let mut text = Vec::new();
+        // Writing to a vector cannot fail.
+        _ = serde::Serializer::collect_map(&mut serde_json::Serializer::new(&mut text), members);
+        Self(RawValue::from_string(String::from_utf8(text).unwrap_or_default()).unwrap_or_default())
+    }
+
     pub fn as_str(&self) -> &str {
         self.0.get()
     }

@@ -72,6 +72,10 @@ pub(crate) struct Finding {
     /// More that a fingerprint should cover, such as a removed value.
     pub detail: String,
     pub place: Place,
+    /// With indexes, where the place's path has keys.
+    pub indexed_path: Option<String>,
+    /// It tells of a failure, whatever its kind.
+    pub is_failure: bool,
     /// None where each side was started once.
     pub starts: Option<Starts>,
     /// It is one of many like values, such as a field of every item, and groups with them.
@@ -104,6 +108,8 @@ impl Finding {
             told: None,
             detail: String::new(),
             place: Place::default(),
+            indexed_path: None,
+            is_failure: false,
             starts: None,
             in_series: false,
             is_of_scalars: false,
@@ -122,9 +128,14 @@ impl Finding {
         let is_addition = matches!(change, Change::Added | Change::ItemAdded);
         let side = if is_addition { Side::Head } else { Side::Base };
         let is_json = trail.dialect.is_json();
-        let pointer = is_json.then(|| trail.pointer(side));
+        let has_pointer = is_json && trail.dialect != Dialect::Records;
+        let pointer = has_pointer.then(|| trail.pointer(side));
         let after_pointer =
-            is_json.then(|| trail.pointer(Side::Head)).filter(|it| Some(it) != pointer.as_ref());
+            has_pointer.then(|| trail.pointer(Side::Head)).filter(|it| Some(it) != pointer.as_ref());
+        let (path, indexed_path) = match (trail.keyed_path(side), trail.path(Some(side))) {
+            (Some(keyed), indexed) => (keyed, Some(indexed)),
+            (None, indexed) => (indexed, None),
+        };
 
         let subject = trail.subject();
         let name = match trail.steps.last() {
@@ -132,11 +143,16 @@ impl Finding {
             _ if trail.dialect.is_markup() => subject.rsplit(" > ").next().unwrap_or_default(),
             _ => &subject,
         };
-        let is_in_an_item = trail.steps.iter().any(|step| matches!(step, Step::Item { .. }));
+        // A step's only call or row is no series.
+        let is_a_list = |at: usize, of: usize| trail.dialect != Dialect::Records || at > 1 || of > 1;
+        let mut steps = trail.steps.iter().enumerate();
+        let is_in_an_item =
+            steps.any(|(at, step)| matches!(step, Step::Item { of, .. } if is_a_list(at, *of)));
         Self {
             name: name.to_owned(),
             in_series: (is_json && is_in_an_item) || matches!(trail.dialect, Dialect::Table(_)),
-            place: Place { path: trail.path(Some(side)), pointer, after_pointer, ..Place::default() },
+            place: Place { path, pointer, after_pointer, ..Place::default() },
+            indexed_path,
             rule: rule_for(trail, change),
             edit,
             ..Self::new(part, change, &subject, Sides::default())
@@ -161,6 +177,17 @@ impl Finding {
     pub(super) fn became(self, change: Change, behaviour: &str) -> Self {
         let edit = Sides::new(String::new(), behaviour.to_owned());
         Self { change, edit, told: None, detail: String::new(), slips: Vec::new(), ..self }
+    }
+
+    pub(crate) fn harm(&self) -> Harm {
+        if self.is_failure { Harm::Failure } else { self.change.class().1 }
+    }
+
+    /// Whether it is a whole call or row that only one side has.
+    pub(crate) fn is_a_whole_effect(&self) -> bool {
+        matches!(self.part, Part::Call | Part::Database)
+            && matches!(self.change, Change::ItemAdded | Change::ItemRemoved)
+            && !self.subject.ends_with("[]")
     }
 
     /// The subject of the object that holds it, unless that is the root.

@@ -10,6 +10,7 @@ mod column;
 mod contrast;
 mod documents;
 mod edits;
+mod effects;
 mod excuse;
 mod facts;
 mod finding;

@@ -9,7 +9,7 @@ use super::scale::{Memory, Mode, Scale};
 use super::{Change, Finding, Judged, Judgement, Outcome, Part, Want};
 use crate::contract::conformance::Conformance;
 use crate::observation::sample::{Samples, Scene, Seen, Start};
-use crate::observation::snapshot::{Entry, Reply, Snapshot, is_read};
+use crate::observation::snapshot::{Entry, Reply, START_UP, Snapshot};
 use crate::rules::Rule;
 use crate::sides::{Side, Sides};
 
@@ -25,7 +25,8 @@ pub(crate) struct Capture<'c> {
 
 impl<'c> Capture<'c> {
     fn new(snapshot: &'c Snapshot<'c>, side: Side, number: usize, is_extra: bool) -> Self {
-        let keys = snapshot.keys();
+        let mut keys = snapshot.keys();
+        keys.extend(snapshot.start_up.as_ref().map(|_| START_UP.to_owned()));
         let first_request =
             snapshot.routes.iter().filter_map(|it| Some(it.replies().next()?.window()?.0)).min();
         let since = snapshot.prepared_at.filter(|time| time.unsigned_abs() < 1 << 53).or(first_request);
@@ -34,6 +35,7 @@ impl<'c> Capture<'c> {
             setup: snapshot.fresh_setups.unwrap_or(0),
             since,
             tokens: Some(&snapshot.tokens),
+            watched: snapshot.start_up.as_ref().map(|_| snapshot),
             ..Start::bare(side)
         };
         let start = start.located(&snapshot.base_url, &snapshot.folders);
@@ -41,7 +43,8 @@ impl<'c> Capture<'c> {
     }
 
     fn entry(&self, key: &str) -> Option<(usize, &'c Entry<'c>)> {
-        self.indexes.get(key).map(|&at| (at, &self.snapshot.routes[at]))
+        let at = *self.indexes.get(key)?;
+        Some((at, self.snapshot.routes.get(at).or(self.snapshot.start_up.as_deref())?))
     }
 
     /// Whether behavior-diff wrote it.
@@ -63,6 +66,12 @@ impl<'c> Route<'c> {
 
     pub(crate) fn records(&self) -> Option<Sides<Reply<'c>>> {
         self.entries()?.map(|entry| entry.replies().next()).both()
+    }
+
+    /// With its GraphQL operation, which many routes with one path differ in.
+    pub(crate) fn label(&self) -> Option<String> {
+        let (_, entry) = self.sides.head.or(self.sides.base).filter(|(_, entry)| entry.name.is_none())?;
+        Some(format!("{} ({})", self.key, entry.graphql()?))
     }
 
     pub(crate) fn is_skipped(&self) -> bool {
@@ -110,6 +119,9 @@ impl<'c> Captures<'c> {
         let firsts = self.firsts();
         let added = firsts.head.keys.iter().filter(|key| firsts.base.entry(key).is_none());
         let keys = firsts.base.keys.iter().chain(added);
+        // The start-up is compared with the typed routes, and only if both sides were watched.
+        let has_start_up = !self.are_steps && firsts.all(|first| first.start.watched.is_some());
+        let keys = keys.filter(|key| has_start_up || *key != START_UP);
         keys.map(|key| Route { key, sides: firsts.map(|capture| capture.entry(key)) }).collect()
     }
 
@@ -142,12 +154,13 @@ impl<'c> Captures<'c> {
             Sides { head: Some(_), .. } if route.is_skipped() => Outcome::default(),
             Sides { base: Some(base), head: Some(head) } => {
                 let name = base.1.name.as_deref().filter(|_| self.are_steps).unwrap_or(route.key);
-                let scale = Scale {
-                    is_write: !is_read(&base.1.method),
+                let mut scale = Scale {
+                    is_write: !base.1.is_read(),
                     is_rounded,
                     history: Some(Sides::new((&histories.base, base.0), (&histories.head, head.0))),
                     ..Scale::new(mode, Subject::Route(name), &rulebook, &mut memory)
                 };
+                route.label().iter().for_each(|label| scale.rules.widen(&rulebook, Subject::Route(label)));
                 self.route(scale, route.key, Sides::new(base.1, head.1), strict, conformance)
             }
             _ if route.is_skipped() => Outcome::default(),
@@ -183,6 +196,9 @@ impl<'c> Captures<'c> {
             return unsent(entries, scenes.is_empty());
         };
         scale.asked = Sides::BOTH.map(|side| replies.starts(side).count());
+        if key == START_UP {
+            return scale.effects(&replies);
+        }
 
         let mut outcome = match strict {
             true => scale.strict_replies(&replies, &entries.head.expect),

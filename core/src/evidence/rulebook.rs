@@ -78,6 +78,13 @@ impl<'b> Scope<'b> {
         &self.0
     }
 
+    /// Adds those that hold for another name of the item.
+    pub(crate) fn widen(&mut self, rulebook: &'b Rulebook, subject: Subject<'_>) {
+        self.0.extend(rulebook.scope(subject).0);
+        self.0.sort_by_key(|entry| entry.number);
+        self.0.dedup_by_key(|entry| entry.number);
+    }
+
     pub(crate) fn ignoring_header(&self, name: &str) -> Option<&'b Entry> {
         let names_it = |entry: &&Entry| {
             entry.rule.ignore_header.as_ref().is_some_and(|it| it.eq_ignore_ascii_case(name))

@@ -32,6 +32,10 @@ pub enum Part {
     /// A rendered page's DOM, errors and failed requests.
     Page,
     Screenshot,
+    /// A request to an upstream.
+    Call,
+    /// A row, or a table's columns.
+    Database,
     Stdout,
     Stderr,
     Contract,

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
+use super::snapshot::Snapshot;
 use crate::document::Json;
 use crate::sides::{Side, Sides};
 
@@ -23,12 +24,23 @@ pub(crate) struct Start<'s> {
     pub since: Option<i64>,
     /// The content of each JWT that it gave, by the token's mask.
     pub tokens: Option<&'s BTreeMap<String, Json>>,
+    /// Its snapshot, if its calls and databases were watched.
+    pub watched: Option<&'s Snapshot<'s>>,
 }
 
 impl Start<'_> {
     /// A start of which nothing is known but its side, as for a document.
     pub(crate) fn bare(side: Side) -> Self {
-        Self { side, number: 0, setup: 0, places: Vec::new(), port: None, since: None, tokens: None }
+        Self {
+            side,
+            number: 0,
+            setup: 0,
+            places: Vec::new(),
+            port: None,
+            since: None,
+            tokens: None,
+            watched: None,
+        }
     }
 
     pub(crate) fn located(self, base_url: &str, folders: &[String]) -> Self {

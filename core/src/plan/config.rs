@@ -39,6 +39,8 @@ pub struct Route {
     pub body: Option<Json>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub form: Option<Json>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expect: Option<u16>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub extract: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -78,6 +80,16 @@ pub fn split_at_placeholder(template: &str) -> Option<(&str, &str, &str)> {
         let name = Some(name.trim()).filter(|name| name.starts_with("env.") || name.starts_with("vars."))?;
         Some((&template[..open], name, rest.strip_prefix("}}")?))
     })
+}
+
+/// The selector and the attribute in `input[name=token]@value`. An `@` may also stand inside the selector.
+pub fn split_css(extraction: &str) -> (&str, Option<&str>) {
+    let is_a_name =
+        |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_:".contains(c));
+    match extraction.trim().rsplit_once('@') {
+        Some((selector, attribute)) if is_a_name(attribute) => (selector.trim_end(), Some(attribute)),
+        _ => (extraction.trim(), None),
+    }
 }
 
 impl Config<'_> {

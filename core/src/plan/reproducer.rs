@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Route;
+use super::{Route, split_css};
 use crate::document::{Document, Json, Kind};
 
 /// Routes with all that the config adds to them.
@@ -50,6 +50,19 @@ fn commands(route: &Route, numbers: &BTreeSet<&str>) -> Vec<String> {
                 let command = match extraction.split_once(':').filter(|_| !in_body(extraction)) {
                     Some(("segment", name)) => {
                         format!("{} | sed 's,[?#].*,,; s,/$,,; s,.*[ /],,'", header(name))
+                    }
+                    Some(("cookie", name)) => {
+                        let lines = header("set-cookie");
+                        format!(
+                            "{lines} | grep -F {} | sed 's/^[^=]*=//; s/;.*//' | tail -1",
+                            word(&format!(" {name}="))
+                        )
+                    }
+                    Some(("css", selector)) => {
+                        let (selector, attribute) = split_css(selector);
+                        let part = attribute
+                            .map_or("--text".to_owned(), |name| format!("--attribute {}", word(name)));
+                        format!("htmlq {part} {} <reply.body | head -1", word(selector))
                     }
                     Some((_, name)) => format!("{} | cut -d' ' -f2-", header(name)),
                     None => format!("jq -r {} reply.body", word(&jq(extraction))),

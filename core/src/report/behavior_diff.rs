@@ -53,6 +53,8 @@ pub(crate) enum Diff {
     Redirect(Named),
     Header(Named),
     Page(Named),
+    Call(Named),
+    Database(Named),
     Contract(Named),
 }
 
@@ -130,6 +132,8 @@ impl<'de> Deserialize<'de> for Diff {
             ("redirect", _) => read(&raw).map(Self::Redirect),
             ("header", _) => read(&raw).map(Self::Header),
             ("page", _) => read(&raw).map(Self::Page),
+            ("call", _) => read(&raw).map(Self::Call),
+            ("database", _) => read(&raw).map(Self::Database),
             ("contract", _) => read(&raw).map(Self::Contract),
             (field, _) => Err(Error::custom(format!("unknown kind of difference in `{field}`"))),
         }

@@ -21,7 +21,8 @@ impl JsonChanges {
     /// Only `findings`, for a body in which other differences were set aside or accepted.
     pub(super) fn of<'f>(findings: impl Iterator<Item = &'f Finding>, all: bool) -> Self {
         let mut changes = List::new(all);
-        for Finding { change, place, .. } in findings {
+        for Finding { change, place, indexed_path, .. } in findings {
+            let path = indexed_path.as_ref().unwrap_or(&place.path);
             let kind = match (change, &place.before, &place.after) {
                 (Change::Type, ..) => ChangeType::TypeChanged,
                 (_, None, _) => ChangeType::KeyAdded,
@@ -29,7 +30,7 @@ impl JsonChanges {
                 _ => ChangeType::ValueChanged,
             };
             changes.push(|| JsonChange {
-                path: if place.path.is_empty() { "(root)".to_owned() } else { place.path.clone() },
+                path: if path.is_empty() { "(root)".to_owned() } else { path.clone() },
                 kind,
                 before: place.before.clone(),
                 after: place.after.clone(),
@@ -89,7 +90,7 @@ impl List {
                 }
                 for (index, (a, b)) in before.items().zip(after.items()).enumerate() {
                     self.member(
-                        Step::Item { at: Sides::twice(index), of: before.count(), node: a },
+                        Step::Item { at: Sides::twice(index), of: before.count(), node: a, key: None },
                         Sides::new(Some(a), Some(b)),
                         trail,
                     );

@@ -7,7 +7,7 @@ mod pages;
 mod protocol;
 mod redirects;
 
-pub(crate) use protocol::header_name;
+pub(crate) use protocol::{header_name, is_of_transport};
 
 use super::answers::Answer;
 use super::facts::shape::without_fresh_values;
@@ -84,10 +84,12 @@ impl Scale<'_> {
         let answered =
             self.alike(replies, &endings).into_iter().filter(|it| it.values().all(|it| it.answer().is_ok()));
         for replies in answered {
-            let bodies = self.bodies(&replies);
+            let mut bodies = self.bodies(&replies);
+            mark_graphql_errors(&mut bodies, &replies);
             let mut parts = self.heads(&replies, bodies.findings.is_empty());
             parts.extend(bodies);
             parts.extend(self.pages(&replies));
+            parts.extend_with_effects(self.effects(&replies));
             outcome.extend_once(parts);
         }
         outcome
@@ -143,6 +145,14 @@ impl Scale<'_> {
         let mut outcome = self.redirects(&replies);
         outcome.extend(self.headers(&replies.map(|reply| reply.headers().collect()), context));
         outcome
+    }
+}
+
+/// To a GraphQL client, `errors` that come or go are what another status is to others.
+fn mark_graphql_errors(body: &mut Outcome, replies: &Replies<'_>) {
+    let mut of_errors = body.findings.iter_mut().filter(|it| it.subject.starts_with("errors")).peekable();
+    if of_errors.peek().is_some() && !replies.records().map(|it| it.value.has_graphql_errors()).agree() {
+        of_errors.for_each(|finding| finding.is_failure = true);
     }
 }
 

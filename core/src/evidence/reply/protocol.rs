@@ -66,6 +66,10 @@ pub(crate) fn header_name(name: &str) -> String {
     name.split('-').map(word).collect::<Vec<_>>().join("-")
 }
 
+pub(crate) fn is_of_transport(header: &str) -> bool {
+    TRANSPORT.contains(&header)
+}
+
 /// What else is known of the replies whose headers these are.
 #[derive(Clone, Copy)]
 pub(super) struct Context {
@@ -84,7 +88,7 @@ pub(super) fn excuse<'s, 'h>(
     if name == "content-length" && context.is_head_request && is_compressed_alike() {
         return None;
     }
-    if TRANSPORT.contains(&name) {
+    if is_of_transport(name) {
         return Some(OF_TRANSPORT);
     }
     // File servers make an ETag from the time of the file.

@@ -14,6 +14,9 @@ use crate::plan::{Reproducer, Route, Standalone};
 use crate::rules::Rule;
 use crate::sides::{Side, Sides};
 
+/// How often a start is made again because calls or rows came when nothing waited for them.
+const MOST_REPEATS: usize = 2;
+
 /// Why a side is started.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Purpose<'p> {
@@ -82,6 +85,23 @@ impl Runner<'_, '_> {
     }
 
     pub fn run_after(
+        &mut self,
+        preparation: Preparation,
+        side: Side,
+        routes: &[Route],
+        purpose: Purpose<'_>,
+    ) -> Result<Run, String> {
+        let mut run = self.run_once(preparation, side, routes, purpose)?;
+        // The lab has learned from those how long to wait.
+        for _ in 0..MOST_REPEATS {
+            if run.snapshot.has_strays {
+                run = self.run_once(Preparation::Restore, side, routes, purpose)?;
+            }
+        }
+        Ok(run)
+    }
+
+    fn run_once(
         &mut self,
         preparation: Preparation,
         side: Side,

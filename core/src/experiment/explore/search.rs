@@ -86,6 +86,8 @@ impl<'s, 'r, 'd> Search<'s, 'r, 'd> {
         mark_constants(&mut session, &head, |_| true);
 
         let session = Rc::new(session);
+        let walked =
+            if walked.has_strays { self.send(Side::Base, &session, &script)?.snapshot } else { walked };
         let (mut base, mut head) = ([walked, again.snapshot], head);
         let mut compared = BTreeSet::new();
         for number in 1..=PASSES {

@@ -170,6 +170,10 @@ fn signature(finding: &Finding, all: &[Finding], target: &Target<'_>, status: Op
         (Part::Status, _) => (operation, edit),
         (_, Change::ContentType) => (String::new(), edit),
         (Part::Header, _) => (String::new(), finding.name.clone()),
+        _ if finding.is_a_whole_effect() => (operation, finding.subject.clone()),
+        (Part::Call | Part::Database, _) => {
+            (finding.subject.split('.').next().unwrap_or_default().to_owned(), name(finding, all))
+        }
         _ if status.is_none_or(|status| status >= 400) => {
             (status.unwrap_or(0).to_string(), name(finding, all))
         }

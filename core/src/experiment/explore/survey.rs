@@ -56,7 +56,8 @@ impl Survey {
                 .into_iter()
                 .for_each(|place| *varied.entry((step.target, place.clone())).or_default() += 1);
             let varies = noise.iter().any(|it| {
-                it.part == Part::Body && matches!(it.excuse.evidence, Evidence::Varied | Evidence::Minted)
+                matches!(it.part, Part::Body | Part::Call | Part::Database)
+                    && matches!(it.excuse.evidence, Evidence::Varied | Evidence::Minted)
             });
             survey.noisy.extend(varies.then_some(*index));
             survey.compared.extend(outcome.unchecked.is_none().then_some(*index));
@@ -119,8 +120,8 @@ impl Survey {
             seen.keys().for_each(|index| *shown.entry(script[index].target).or_default() += 1);
             for (index, finding) in seen {
                 let step = &script[index];
-                let is_in_wording =
-                    finding.part != Part::Body || shown.get(&step.target) >= successes.get(&step.target);
+                let is_in_wording = !matches!(finding.part, Part::Body | Part::Database)
+                    || shown.get(&step.target) >= successes.get(&step.target);
                 let is_write = !runner.catalog.targets[step.target].is_read;
                 self.has_parted |= is_write && parts_ways(finding);
                 if is_write && (parts_ways(finding) || (step.got_through() && !is_in_wording)) {

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
+use super::Effects;
 use crate::document::Json;
 use crate::rules::Rule;
 
@@ -45,6 +46,12 @@ pub struct Snapshot<'a> {
     /// How often samediff could have started this side.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub most_starts: Option<usize>,
+    /// For a service with upstreams or databases: its `effects` before the first request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub start_up: Option<Box<Entry<'a>>>,
+    /// A call or a row came when nothing waited for it, so the effects of this start may stand under the wrong routes.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_strays: bool,
     pub routes: Vec<Entry<'a>>,
     /// What later starts of the same side gave. Each has the routes from the first to the last that was in question.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -73,6 +80,9 @@ pub struct Entry<'a> {
     /// The config said not to ask.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub skipped: bool,
+    /// It changes nothing, although its method may.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub read: bool,
     /// The statuses that count as an answer; any, if empty.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub expect: Vec<u16>,
@@ -115,6 +125,9 @@ pub struct Entry<'a> {
     pub text: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub page: Option<Box<Page>>,
+    /// A later reply has its own, and none if it had none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effects: Option<Box<Effects>>,
 
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub samples: Vec<Entry<'a>>,

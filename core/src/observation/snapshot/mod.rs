@@ -1,11 +1,13 @@
 //! The snapshot file: behavior-diff's format, with observations added beside its keys.
 
+mod effects;
 mod failure;
 mod format;
 mod read;
 mod reply;
 mod skim;
 
+pub use effects::{Call, Columns, Effects, Row, START_UP, Write};
 pub use failure::{FailureKind, timeout_error};
 pub use format::*;
 pub use reply::is_read;

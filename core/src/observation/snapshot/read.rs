@@ -26,7 +26,7 @@ impl<'a> Snapshot<'a> {
         if let Some(version) = snapshot.format_version.filter(|&version| version > SNAPSHOT_VERSION) {
             return Err(Error::too_new(file.name, version, SNAPSHOT_VERSION));
         }
-        if snapshot.routes.is_empty() {
+        if snapshot.routes.is_empty() && snapshot.start_up.is_none() {
             return Err(
                 file.error(format!("there are no `routes`, so this is no snapshot to compare; {ADVICE}"))
             );

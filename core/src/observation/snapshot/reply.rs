@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 
-use super::{BodyKind, Entry, FailureKind, Page, Redirect};
+use super::{BodyKind, Effects, Entry, FailureKind, Page, Redirect, Request};
+use crate::document::{Document, graphql};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Reply<'r> {
@@ -48,6 +49,14 @@ impl<'r> Entry<'r> {
         std::iter::once(self).chain(&self.samples).map(|own| Reply { first: self, own })
     }
 
+    pub(crate) fn is_read(&self) -> bool {
+        self.read || is_read(&self.method)
+    }
+
+    pub(crate) fn graphql(&self) -> Option<graphql::Operation> {
+        graphql::Operation::of(&self.request.as_ref()?.body)
+    }
+
     /// Whether its first request timed out.
     pub fn timed_out(&self) -> bool {
         Reply { first: self, own: self }.failure() == Some(FailureKind::Timeout)
@@ -71,6 +80,21 @@ impl<'r> Reply<'r> {
 
     pub(crate) fn method(self) -> &'r str {
         &self.first.method
+    }
+
+    pub(crate) fn request(self) -> Option<&'r Request> {
+        self.first.request.as_ref()
+    }
+
+    pub(crate) fn effects(self) -> Option<&'r Effects> {
+        self.own.effects.as_deref()
+    }
+
+    /// GraphQL tells of a failure in the body, whatever the status.
+    pub(crate) fn has_graphql_errors(self) -> bool {
+        let Body::Json(text) = self.body() else { return false };
+        let has_errors = |body: Document<'_>| body.root().get("errors").is_some_and(|list| list.count() > 0);
+        self.first.graphql().is_some() && Document::from_json(text).is_ok_and(has_errors)
     }
 
     pub(crate) fn window(self) -> Option<(i64, i64)> {

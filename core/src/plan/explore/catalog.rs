@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Settings;
 use super::hints::Hints;
-use super::nouns::{has_word, key_rank, noun, referent, words};
 use super::slots::{self, Form, Slot};
 use crate::contract::conformance::Router;
 use crate::contract::model::{Contract, Direction, Media, Operation, Trigger, is_json};
 use crate::contract::schema::{Shape, Shapes};
 use crate::plan::Route;
 use crate::plan::contract::{is_read, reason_to_skip};
+use crate::plan::nouns::{has_word, key_rank, noun, referent, words};
 use crate::plan::wire;
 
 /// How many times more is spent on the operation that the diff is most about.
@@ -71,10 +71,12 @@ pub(crate) struct Catalog<'d> {
     pub(super) kinds: BTreeMap<String, &'d str>,
     /// From the contract's `links`: by the name of a parameter, the field of a reply that fills it.
     pub(super) linked_fields: BTreeMap<&'d str, &'d str>,
+    /// Each write of the routes with the next one, by target.
+    pub(super) flows: BTreeSet<(usize, usize)>,
 }
 
 impl<'d> Catalog<'d> {
-    /// The bodies of the `typed` routes serve as examples.
+    /// The bodies of the `typed` routes serve as examples, and so does their order.
     pub fn new(contract: &'d Contract<'d>, hints: &Hints, settings: &Settings, typed: &[Route]) -> Self {
         let shapes = Shapes::new(&contract.terms);
         let router = Router::new(contract);
@@ -109,7 +111,12 @@ impl<'d> Catalog<'d> {
         }
         weigh(&mut targets, hints);
         let linked_fields = targets.iter().flat_map(|target| links(target.operation)).collect();
-        Self { targets, shapes, kinds, linked_fields }
+        let write = |(operation, _): &(&Operation<'d>, &Route)| {
+            targets.iter().position(|it| std::ptr::eq(it.operation, *operation) && !it.is_read)
+        };
+        let writes = Vec::from_iter(matched.iter().filter_map(write));
+        let flows = writes.windows(2).map(|pair| (pair[0], pair[1])).collect();
+        Self { targets, shapes, kinds, linked_fields, flows }
     }
 
     /// Spends all that it can on some operations. The others are asked for the resources that those need.

@@ -6,7 +6,6 @@ use jiff::ToSpan;
 use jiff::civil::{DateTime, datetime};
 
 use super::fresh::{Domain, Occasion};
-use super::nouns::{has_word, noun};
 use super::probes::{Origin, Probe};
 use super::slots::{Form, Place, Slot};
 use super::step::{Given, Link, Step};
@@ -14,6 +13,7 @@ use super::walker::Walker;
 use super::world::Fact;
 use crate::document::Json;
 use crate::observation::secrets::sensitivity;
+use crate::plan::nouns::{has_word, noun};
 
 /// So few that two ranges of dates sometimes overlap.
 const DAYS: i32 = 60;

@@ -1,9 +1,9 @@
 //! Dwelling on the operations that the diff is most about, with several telling values at once.
 
 use super::compose::Wish;
-use super::nouns::words;
 use super::probes::{Probe, Rank};
 use super::walker::{Outcome, Walker};
+use crate::plan::nouns::words;
 
 /// So many requests in a row go to one resource, since what one leaves behind may bear on the next.
 const BURST: usize = 6;

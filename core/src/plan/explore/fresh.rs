@@ -5,11 +5,11 @@ use jiff::ToSpan;
 use jiff::civil::DateTime;
 
 use super::json;
-use super::nouns::has_word;
 use super::slots::{Form, Slot};
 use crate::contract::model::Direction;
 use crate::contract::schema::{Bound, Fit, Sampler, Shapes};
 use crate::document::Json;
+use crate::plan::nouns::has_word;
 
 /// Both letter cases, for what sorts or searches by them.
 const WORDS: [&str; 12] = [

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use regex_lite::Regex;
 
-use super::nouns::words;
 use crate::document::{Document, Json, Kind, looks_random};
 use crate::observation::patch::{Edit, File, Line, Patch};
 use crate::observation::secrets::sensitivity;
+use crate::plan::nouns::words;
 
 /// How many lines around a change count as near it. The start of its function is usually among them.
 const NEAR: usize = 12;

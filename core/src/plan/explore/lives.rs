@@ -133,6 +133,10 @@ impl Walker<'_, '_> {
             let urge = |index: usize| match self.catalog.targets[index].weight {
                 // What the diff is about is worth trying at each stage that the others bring about.
                 weight if weight > NEAR_THE_DIFF && life.history.last() != Some(&index) => 3.0,
+                // The team's own routes and tests know which write opens the way for which.
+                _ if life.history.last().is_some_and(|last| self.catalog.flows.contains(&(*last, index))) => {
+                    2.0
+                }
                 _ if is_fresh(index) => 1.0,
                 _ => 0.4,
             };

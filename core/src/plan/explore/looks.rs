@@ -4,10 +4,10 @@ use super::catalog::Target;
 use super::compose::Wish;
 use super::fresh::{Domain, number};
 use super::lives::Life;
-use super::nouns::has_word;
 use super::probes::Probe;
 use super::slots::Form;
 use super::walker::Walker;
+use crate::plan::nouns::has_word;
 
 impl Walker<'_, '_> {
     /// Asks so many reads, the likeliest to have changed most often.

@@ -14,7 +14,6 @@ mod learn;
 mod lives;
 mod looks;
 mod lore;
-mod nouns;
 mod pick;
 mod probes;
 mod reads;
@@ -43,7 +42,7 @@ use super::contract::is_read;
 use crate::contract::model::{Contract, Operation};
 use crate::document::Json;
 use crate::observation::snapshot::Headers;
-use crate::words::matches_wildcards;
+use crate::words::names_request;
 use walker::Walker;
 
 /// The caller without credentials.
@@ -140,7 +139,8 @@ impl Settings {
         // A pattern may leave out the base path, as the contract's paths do.
         let mut tails = path.match_indices('/').map(|(at, _)| &path[at..]);
         path.split('/').any(|segment| segment == "..")
-            || tails.any(|tail| self.exclude.iter().any(|pattern| matches(pattern, &route.method, tail)))
+            || tails
+                .any(|tail| self.exclude.iter().any(|pattern| names_request(pattern, &route.method, tail)))
     }
 
     /// The patterns that name no operation of the contract.
@@ -158,15 +158,7 @@ impl Settings {
 
 fn names(pattern: &str, operation: &Operation<'_>) -> bool {
     let mut bases = operation.servers.base_paths.iter().map(String::as_str).chain([""]);
-    bases.any(|base| matches(pattern, &operation.method, &format!("{base}{}", operation.path)))
-}
-
-/// A pattern without a method is for all of them.
-fn matches(pattern: &str, method: &str, path: &str) -> bool {
-    let (pattern, path) = (pattern.trim().to_lowercase(), path.to_lowercase());
-    let (methods, paths) = pattern.split_once(char::is_whitespace).unwrap_or(("*", &pattern));
-    matches_wildcards(methods, &method.to_lowercase())
-        && matches_wildcards(paths.trim().trim_end_matches('/'), path.trim_end_matches('/'))
+    bases.any(|base| names_request(pattern, &operation.method, &format!("{base}{}", operation.path)))
 }
 
 /// Spends `requests` on the service. The error says why a fresh start failed.

@@ -3,9 +3,9 @@
 use super::fresh::{Domain, number};
 use super::hints::Hints;
 use super::json;
-use super::nouns::has_word;
 use super::slots::{Form, Place};
 use crate::document::Json;
+use crate::plan::nouns::has_word;
 
 const MOST_CHOICES: usize = 16;
 const LONGEST_TEXT: u64 = 10_000;

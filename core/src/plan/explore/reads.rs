@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use super::compose::Wish;
 use super::fresh::Domain;
-use super::nouns::{has_word, noun, referent, words};
 use super::probes::{Probe, Probes, Rank};
 use super::slots::{Form, Place, Slot};
 use super::step::Given;
 use super::walker::{Outcome, Walker};
 use super::world::Fact;
+use crate::plan::nouns::{has_word, noun, referent, words};
 
 const RESOURCES_READ: usize = 6;
 const TRIES_OF_A_PAIR: usize = 4;

@@ -321,7 +321,7 @@ impl<'w, 'd> Walker<'w, 'd> {
         let is_about_access = |at: &&usize| {
             let words =
                 ["account", "user", "me", "password", "logout", "session", "token", "role", "auth", "key"];
-            super::nouns::has_word(self.catalog.targets[steps[**at].target].operation.path, &words)
+            crate::plan::nouns::has_word(self.catalog.targets[steps[**at].target].operation.path, &words)
         };
         match (answer.status, writes.iter().rfind(is_about_access).or(writes.last())) {
             (Some(429), _) => self.is_broken = true,

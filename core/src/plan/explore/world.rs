@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::civil::DateTime;
 
 use super::catalog::{Catalog, Target};
-use super::nouns::{has_word, key_rank, noun, referent, words};
 use crate::document::{Json, Kind, Node, looks_random};
 use crate::observation::secrets::sensitivity;
 use crate::observation::snapshot::Headers;
 use crate::plan::contract::step as member_step;
+use crate::plan::nouns::{has_word, key_rank, noun, referent, words};
 
 const DEEPEST: usize = 5;
 const MOST_ITEMS: usize = 50;

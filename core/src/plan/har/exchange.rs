@@ -7,7 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use jiff::Timestamp;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::document::Node;
+use crate::document::{Node, graphql};
 use crate::observation::secrets::{Origin, Secrets};
 use crate::observation::snapshot::is_read;
 
@@ -23,8 +23,21 @@ const NOT_REPLAYED: &str = "host connection keep-alive te upgrade priority pragm
     x-correlation-id";
 const NOT_REPLAYED_PREFIXES: &str = ": sec- if- proxy- x-forwarded- x-b3- x-datadog-";
 
+/// A test suite sends these on purpose.
+const OF_A_SUITE: &str = "cookie accept-language cache-control if-match if-none-match";
+
+/// Who made a recording.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Source {
+    /// It is replayed at another time, against whatever the service then holds.
+    Browser,
+    /// samediff's own proxy, from the same fresh start as the replay.
+    Suite,
+}
+
 pub(super) struct Exchange<'h> {
     entry: Node<'h>,
+    pub source: Source,
     pub started: Option<Timestamp>,
     pub method: String,
     pub origin: String,
@@ -47,7 +60,7 @@ fn pairs<'h>(node: Node<'h>, keys: &[&str]) -> impl Iterator<Item = (&'h str, &'
 
 impl<'h> Exchange<'h> {
     /// Nothing for an entry that is no HTTP request, such as a `data:` URL.
-    pub fn read(entry: Node<'h>) -> Option<Self> {
+    pub fn read(entry: Node<'h>, source: Source) -> Option<Self> {
         let (scheme, rest) = text(entry, &["request", "url"]).split('#').next()?.split_once("://")?;
         let (authority, target) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
         let origin = format!("{scheme}://{}", authority.rsplit('@').next()?).to_ascii_lowercase();
@@ -61,16 +74,24 @@ impl<'h> Exchange<'h> {
         let is_http = origin.starts_with("http://") || origin.starts_with("https://");
         let started = text(entry, &["startedDateTime"]).parse().ok();
         (is_http && !method.is_empty() && method.bytes().all(|byte| byte.is_ascii_alphabetic()))
-            .then_some(Self { entry, started, method, origin, target })
+            .then_some(Self { entry, source, started, method, origin, target })
     }
 
-    fn header(&self, side: &str, name: &str) -> Option<&'h str> {
+    pub fn header(&self, side: &str, name: &str) -> Option<&'h str> {
         pairs(self.entry, &[side, "headers"])
             .find(|(found, _)| found.eq_ignore_ascii_case(name))
             .map(|(_, value)| value)
     }
 
-    fn reply_type(&self) -> String {
+    pub fn status(&self) -> Option<u16> {
+        self.entry.get("response")?.get("status")?.text().parse().ok()
+    }
+
+    pub fn reply_headers(&self) -> impl Iterator<Item = (&'h str, &'h str)> {
+        pairs(self.entry, &["response", "headers"])
+    }
+
+    pub fn reply_type(&self) -> String {
         let recorded = text(self.entry, &["response", "content", "mimeType"]);
         self.header("response", "content-type").unwrap_or(recorded).to_ascii_lowercase()
     }
@@ -86,6 +107,7 @@ impl<'h> Exchange<'h> {
 
     pub fn is_read(&self) -> bool {
         is_read(&self.method)
+            || self.body().and_then(|it| graphql::Operation::of(&it)).is_some_and(|it| it.is_query())
     }
 
     pub fn has_cookies(&self, side: &str) -> bool {
@@ -122,6 +144,9 @@ impl<'h> Exchange<'h> {
         if self.is_multipart() {
             return Some("recordings leave out the files of a multipart form");
         }
+        if self.body().is_none() && !text(self.entry, &["request", "postData", "text"]).is_empty() {
+            return Some("its body is not text");
+        }
         // A recorded page must not be able to put the environment into a request.
         let body = self.body().unwrap_or_default();
         let is_template = |text: &str| text.contains("{{") && text.contains("env.");
@@ -132,7 +157,7 @@ impl<'h> Exchange<'h> {
     }
 
     fn is_multipart(&self) -> bool {
-        self.body_type().contains("multipart")
+        self.source == Source::Browser && self.body_type().contains("multipart")
     }
 
     pub fn replayed_headers(&self) -> impl Iterator<Item = (String, &'h str)> {
@@ -140,12 +165,14 @@ impl<'h> Exchange<'h> {
             .map(|(name, value)| (name.to_ascii_lowercase(), value));
         let lacks_type = self.header("request", "content-type").is_none() && self.body().is_some();
         let body_type = lacks_type.then(|| ("content-type".to_owned(), self.body_type()));
-        recorded.chain(body_type).filter(|(name, value)| {
+        let is_a_suite = self.source == Source::Suite;
+        recorded.chain(body_type).filter(move |(name, value)| {
+            let is_of_the_moment = lists(NOT_REPLAYED, name)
+                || NOT_REPLAYED_PREFIXES.split(' ').any(|prefix| name.starts_with(prefix));
             let is_token = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
             is_token
                 && !name.is_empty()
-                && !lists(NOT_REPLAYED, name)
-                && !NOT_REPLAYED_PREFIXES.split(' ').any(|prefix| name.starts_with(prefix))
+                && (!is_of_the_moment || (is_a_suite && lists(OF_A_SUITE, name)))
                 && !matches!(*value, "" | "*/*")
         })
     }
@@ -168,9 +195,10 @@ impl<'h> Exchange<'h> {
     /// Some proxies store every body in base64, that of a request too.
     fn stored_text(&self, side: &str, body: &str) -> Cow<'h, str> {
         let [stored, encoding] = ["text", "encoding"].map(|key| text(self.entry, &[side, body, key]));
-        let decoded =
-            (encoding == "base64").then(|| String::from_utf8(BASE64_STANDARD.decode(stored).ok()?).ok());
-        decoded.flatten().map_or(stored.into(), Cow::Owned)
+        match (encoding == "base64").then(|| BASE64_STANDARD.decode(stored)) {
+            Some(Ok(bytes)) => String::from_utf8(bytes).unwrap_or_default().into(),
+            _ => stored.into(),
+        }
     }
 
     pub fn teach(&self, secrets: &mut Secrets) {

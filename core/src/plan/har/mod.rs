@@ -1,4 +1,4 @@
-//! A capture config from a browser's or a proxy's recording (HAR 1.2).
+//! Routes from a recording in HAR 1.2: a browser's, a proxy's, or samediff's own of a test suite.
 
 mod exchange;
 mod links;
@@ -10,7 +10,7 @@ use crate::observation::secrets::{Masker, Secrets};
 use crate::plan::config::{Config, Replay, Route};
 use crate::words::counted;
 use crate::{Error, Input};
-use exchange::Exchange;
+use exchange::{Exchange, Source};
 use links::Links;
 
 /// Takes the requests to `origin`, or else to the origin that has the most.
@@ -23,7 +23,8 @@ pub fn replay_har(file: Input<'_>, origin: Option<&str>, writes: bool) -> Result
         .filter(|list| list.kind() == Kind::Array);
     let entries =
         entries.ok_or_else(|| file.error("this is not a HAR recording: it has no `log.entries`"))?;
-    let mut all: Vec<_> = entries.items().filter_map(Exchange::read).collect();
+    let mut all: Vec<_> =
+        entries.items().filter_map(|entry| Exchange::read(entry, Source::Browser)).collect();
     // The format does not promise that entries are in order.
     all.sort_by_key(|exchange| exchange.started);
     let mut secrets = Secrets::default();
@@ -44,11 +45,13 @@ pub fn replay_har(file: Input<'_>, origin: Option<&str>, writes: bool) -> Result
             .error([vec!["the recording has no request to replay".to_owned()], notes].concat().join("\n")));
     }
 
-    let mut writer = RouteWriter { masker: secrets.masker(), links: Links::default() };
-    let mut routes: Vec<_> = kept.iter().enumerate().map(|(index, call)| writer.route(index, call)).collect();
-    for (index, variable, path) in writer.links.used() {
-        routes[index].extract.insert(variable, path);
-    }
+    let masker = secrets.masker();
+    let routes = Vec::from_iter(
+        linked(&kept)
+            .into_iter()
+            .zip(&kept)
+            .map(|(route, call)| with_json_body(without_secrets(route, &masker), call)),
+    );
     let cookies = kept.iter().any(|call| call.has_cookies("response"));
     let config = Config { base_url: &origin, cookies, routes: &routes };
     notes.extend(
@@ -61,6 +64,21 @@ pub fn replay_har(file: Input<'_>, origin: Option<&str>, writes: bool) -> Result
         );
     }
     Ok(config.with_notes(notes))
+}
+
+/// The requests of a suite, from the `entries` of its recording. Each expects the status that it got then.
+pub fn replay_suite(entries: &str) -> Result<Vec<Route>, Error> {
+    let document = Document::from_json(entries)?;
+    let all =
+        Vec::from_iter(document.root().items().filter_map(|entry| Exchange::read(entry, Source::Suite)));
+    let calls = Vec::from_iter(all.iter().filter(|exchange| exchange.is_call() || !exchange.is_read()));
+    // Where the suite followed a redirect, that is its next request.
+    let route = |(route, call): (Route, &&Exchange<'_>)| Route {
+        expect: call.status(),
+        follow: Some(false),
+        ..with_json_body(route, call)
+    };
+    Ok(linked(&calls).into_iter().zip(&calls).map(route).collect())
 }
 
 /// Reads count before writes, because trackers send many beacons. Of equals, the first wins.
@@ -83,50 +101,52 @@ fn left_out(elsewhere: &[&Exchange<'_>], writes: usize) -> Vec<String> {
     notes.into_iter().flatten().collect()
 }
 
-struct RouteWriter {
-    masker: Masker,
-    links: Links,
-}
-
-impl RouteWriter {
-    fn route(&mut self, index: usize, call: &Exchange<'_>) -> Route {
-        let (target, mut secrets) = (self.links.in_target(&call.target), BTreeSet::new());
-        let mut template = |header: &str, text: &str| self.template(header, text, &mut secrets);
-        let mut headers = BTreeMap::<_, String>::new();
+/// One route for each call, with a variable for each value that an earlier reply gave. Bodies are still text.
+fn linked(calls: &[&Exchange<'_>]) -> Vec<Route> {
+    let (mut links, mut routes) = (Links::default(), Vec::new());
+    for call in calls {
+        let (path, mut headers) = (links.in_target(&call.target), BTreeMap::<_, String>::new());
         for (name, value) in call.replayed_headers() {
-            let value = template(&name, value);
+            let value = links.in_header(&name, value);
             headers.entry(name).and_modify(|earlier| earlier.extend([", ", &value])).or_insert(value);
         }
-        let body = call.body().map(|text| {
-            let text = template("", &text);
-            match Document::from_json(text.as_str()) {
-                Ok(json) if call.sends_json() && json.root().kind().is_container() => json.root().to_json(),
-                _ => Json::of(&text),
-            }
-        });
-        let path = template("", &target);
-        self.links.learn(index, call);
+        let body = call.body().map(|text| Json::of(&links.in_body(&text)));
+        links.learn(routes.len(), call);
         let skip = call.obstacle().map(str::to_owned);
-        Route { method: call.method.clone(), path, headers, body, skip, secrets, ..Route::default() }
+        routes.push(Route { method: call.method.clone(), path, headers, body, skip, ..Route::default() });
     }
+    for (index, variable, extraction) in links.used() {
+        routes[index].extract.insert(variable, extraction);
+    }
+    routes
+}
 
-    /// `text` with a variable for each value that a reply gave, and for each other secret.
-    fn template(&mut self, header: &str, text: &str, variables: &mut BTreeSet<String>) -> String {
-        let linked = self.links.in_text(text);
-        let masked = if header.is_empty() {
-            self.masker.document(&linked)
-        } else {
-            self.masker.field(header, &linked)
-        };
+fn with_json_body(mut route: Route, call: &Exchange<'_>) -> Route {
+    let as_json = |text: &Json| {
+        let json = Document::from_json(text.to_text()).ok().filter(|_| call.sends_json())?;
+        json.root().kind().is_container().then(|| json.root().to_json())
+    };
+    route.body = route.body.as_ref().and_then(as_json).or(route.body);
+    route
+}
+
+/// With a variable of the environment for each secret.
+fn without_secrets(mut route: Route, masker: &Masker) -> Route {
+    let mut template = |header: &str, text: &str| {
+        let masked = if header.is_empty() { masker.document(text) } else { masker.field(header, text) };
         let (mut template, mut rest) = (String::new(), masked.as_ref());
         while let Some((before, mask)) = rest.split_once("[secret:") {
             let variable = variable_name(if header.is_empty() { before } else { header });
             template.extend([before, "{{env.", &variable, "}}"]);
-            variables.insert(variable);
+            route.secrets.insert(variable);
             rest = mask.split_once(']').map_or("", |(_, after)| after);
         }
         template + rest
-    }
+    };
+    route.headers.iter_mut().for_each(|(name, value)| *value = template(name, value));
+    route.body = route.body.map(|text| Json::of(&template("", &text.to_text())));
+    route.path = template("", &route.path);
+    route
 }
 
 /// After the name with which `text` ends: `…&api_key=` gives `API_KEY`.

@@ -76,7 +76,7 @@ pub(super) fn cause(found: &[(&str, &Finding)], command: Command, all: bool) -> 
     let findings: Vec<_> = found.iter().map(|(_, finding)| *finding).collect();
     let (kind, harm) = findings
         .iter()
-        .map(|finding| finding.change.class())
+        .map(|finding| (finding.change.class().0, finding.harm()))
         .min_by_key(|(_, harm)| *harm)
         .unwrap_or(("", Harm::Value));
     let is_listed = |at: usize| all || at < MOST_PLACES || found[at - 1].0 != found[at].0;

@@ -26,6 +26,10 @@ pub fn summary(findings: &[&Finding]) -> String {
             }
         }
         _ if !one_kind => tally(findings),
+        _ if first.is_a_whole_effect() => {
+            let told = first.told.as_ref().unwrap_or(&first.edit);
+            format!("{label}: {}", shortened(&told.head, 3 * LONGEST_VALUE))
+        }
         Change::Violation if one_edit => format!("{label} violates the contract: {}", edit.head),
         Change::Violation => format!("{} of the contract: {label}", counted(count, "violation")),
         Change::Removed => format!("{label} removed"),
@@ -73,12 +77,12 @@ pub(super) fn line(finding: &Finding) -> String {
     }
 }
 
-/// A header, an error or a reworded string reads best whole, if it has one pair of values wherever it changed.
+/// A header, an error, a part of a call or a reworded string reads best whole, if it has one pair of values wherever it changed.
 fn whole_values(findings: &[&Finding]) -> Option<Sides<String>> {
     let values = findings[0].texts();
     let is_plain = |it: &&Finding| {
         (matches!((it.part, it.change), (Part::Header, Change::Value | Change::Added) | (_, Change::Error))
-            || (it.change == Change::Value && it.edit.base.contains(" … ")))
+            || (it.change == Change::Value && (it.part == Part::Call || it.edit.base.contains(" … "))))
             && !it.base_varied
             && it.texts() == values
     };

@@ -84,6 +84,8 @@ impl Verdict {
 impl Cause {
     pub(super) fn label(&self) -> &'static str {
         match (self.harm, self.part == Part::Contract) {
+            _ if self.part == Part::Call => "Outbound call",
+            _ if self.part == Part::Database => "Database",
             (Harm::Failure | Harm::Breaking, true) => "Breaking",
             (Harm::Value, true) => "Needs review",
             (Harm::Addition, true) => "Compatible",
@@ -165,6 +167,8 @@ impl Part {
             Self::Body => "body",
             Self::Page => "page",
             Self::Screenshot => "screenshot",
+            Self::Call => "call",
+            Self::Database => "database",
             Self::Stdout => "stdout",
             Self::Stderr => "stderr",
             Self::Contract => "contract",

@@ -132,8 +132,21 @@ fn report(
         .unwrap_or(Verdict::Skipped);
     let result = CompareResult::new(&routes, &judgement.items, &report.items, options.all);
     report.headline = result.headline() + &report.caveats();
+    show_labels(&mut report, &routes);
     let exit_code = if report.verdict >= Verdict::Changed { 2 } else { 0 };
     Report::new(report, Details::Compare(result), exit_code, options.all)
+}
+
+/// Only for people: fingerprints and behavior-diff's keys keep to the routes' keys.
+fn show_labels(report: &mut Findings, routes: &[Route<'_>]) {
+    let labels = FxHashMap::from_iter(routes.iter().filter_map(|route| Some((route.key, route.label()?))));
+    let causes = report.causes.iter_mut().chain(&mut report.accepted).chain(&mut report.unsettled);
+    let names = (causes.flat_map(|cause| &mut cause.places).map(|place| &mut place.item))
+        .chain(report.items.iter_mut().map(|item| &mut item.name))
+        .chain(report.noise.iter_mut().flat_map(|noise| &mut noise.items));
+    for name in names {
+        labels.get(name.as_str()).into_iter().for_each(|label| name.clone_from(label));
+    }
 }
 
 fn items(routes: &[Route<'_>], judged: &[Judged]) -> Vec<Item> {

@@ -74,6 +74,10 @@ pub(super) fn notes(firsts: Sides<&Capture<'_>>, routes: &[Route<'_>]) -> Vec<No
     if let Some(text) = failed_alike(routes) {
         note(NoteKind::FailedAlike, text);
     }
+    if !firsts.map(|capture| capture.snapshot.start_up.is_some()).agree() {
+        let text = "Calls and databases were watched on one side only, and so are not compared.";
+        note(NoteKind::Warning, text.to_owned());
+    }
     if firsts.any(|capture| capture.is_old()) {
         let text = "Headers, redirects and the text of non-JSON bodies were not compared: behavior-diff's snapshots do not record them.";
         note(NoteKind::Info, text.to_owned());
@@ -84,8 +88,11 @@ pub(super) fn notes(firsts: Sides<&Capture<'_>>, routes: &[Route<'_>]) -> Vec<No
 pub(super) fn shared_failures(routes: &[Route<'_>]) -> Vec<u16> {
     let failure = |route: &Route<'_>| {
         let Sides { base: old, head: new } = route.entries()?;
-        new.status
-            .filter(|&status| status >= 400 && old.status == new.status && !new.expect.contains(&status))
+        let is_refused = |status: &u16| *status >= 400 && !new.expect.contains(status);
+        let has_errors = || route.records().is_some_and(|it| it.all(|reply| reply.has_graphql_errors()));
+        new.status.filter(|status| {
+            old.status == new.status && (is_refused(status) || (*status < 400 && has_errors()))
+        })
     };
     routes.iter().filter_map(failure).collect()
 }
@@ -94,8 +101,10 @@ pub(super) fn shared_failures(routes: &[Route<'_>]) -> Vec<u16> {
 fn failed_alike(routes: &[Route<'_>]) -> Option<String> {
     let mut statuses = shared_failures(routes);
     statuses.sort_unstable();
-    let counts: Vec<_> =
-        statuses.chunk_by(u16::eq).map(|same| format!("{} × {}", same.len(), same[0])).collect();
+    let count = |same: &[u16]| {
+        format!("{} × {}{}", same.len(), same[0], if same[0] < 400 { " with GraphQL `errors`" } else { "" })
+    };
+    let counts: Vec<_> = statuses.chunk_by(u16::eq).map(count).collect();
     (!statuses.is_empty()).then(|| {
         format!("{} failed alike on both sides ({})", counted(statuses.len(), "route"), counts.join(", "))
     })

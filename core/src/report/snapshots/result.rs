@@ -80,6 +80,8 @@ fn diffs(outcome: &Outcome, records: Sides<Reply<'_>>, all: bool) -> Vec<Diff> {
             (_, Part::Contract) => added.push(Diff::Contract(named())),
             (_, Part::Redirect) => added.push(Diff::Redirect(named())),
             (_, Part::Header) => added.push(Diff::Header(named())),
+            (_, Part::Call) => added.push(Diff::Call(named())),
+            (_, Part::Database) => added.push(Diff::Database(named())),
             _ => added.push(Diff::Page(named())),
         }
     }

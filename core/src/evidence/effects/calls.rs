@@ -1,0 +1,71 @@
+//! The requests that a service sent to its upstreams.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use super::Replies;
+use crate::document::{Document, Json, Node};
+use crate::evidence::facts::shape::without_any_values;
+use crate::evidence::reply::is_of_transport;
+use crate::evidence::scale::Scale;
+use crate::evidence::{Outcome, Part};
+use crate::observation::snapshot::{Call, Reply};
+
+#[derive(Serialize)]
+struct Compared<'c> {
+    method: &'c str,
+    path: &'c str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    body: &'c Option<Json>,
+    headers: BTreeMap<&'c str, &'c str>,
+}
+
+fn calls<'r>(reply: &Reply<'r>) -> &'r [Call] {
+    reply.effects().map_or(&[], |effects| &effects.calls)
+}
+
+impl Scale<'_> {
+    pub(super) fn calls(&mut self, replies: &Replies<'_>) -> Outcome {
+        let mut outcome = Outcome::default();
+        for upstream in BTreeSet::from_iter(replies.values().flat_map(calls).map(|call| &call.upstream)) {
+            let lists = replies.map(|reply| {
+                let own = calls(reply).iter().filter(|call| call.upstream == *upstream);
+                let mut list = Vec::from_iter(own.map(|call| self.compared(call)));
+                // Calls that are made side by side come in any order.
+                if list.len() > 1 {
+                    list.sort_by_cached_key(|call| {
+                        (without_any_values(call.as_str()), call.as_str().to_owned())
+                    });
+                }
+                list
+            });
+            let tell = |is_lost, call: &str| {
+                format!(
+                    "{} {}",
+                    if is_lost { "no longer called with" } else { "now called with" },
+                    line(call)
+                )
+            };
+            outcome.extend(self.records(Part::Call, upstream, &lists, tell));
+        }
+        outcome
+    }
+
+    fn compared(&mut self, call: &Call) -> Json {
+        let mut headers = BTreeMap::from_iter(call.headers.iter().map(|(name, value)| (&**name, &**value)));
+        headers.retain(|name, _| {
+            !is_of_transport(name)
+                && !["host", "accept-encoding"].contains(name)
+                && self.ignored_header(name).is_none()
+        });
+        Json::of(&Compared { method: &call.method, path: &call.path, body: &call.body, headers })
+    }
+}
+
+/// `POST /send {"to":"ada"}`.
+fn line(call: &str) -> String {
+    let Ok(call) = Document::from_json(call) else { return String::new() };
+    let parts = ["method", "path", "body"].map(|key| call.root().get(key).map(Node::to_json));
+    Vec::from_iter(parts.iter().flatten().map(Json::to_text)).join(" ")
+}
