@@ -125,3 +125,25 @@ fn rules_are_stored_with_the_snapshot() {
         capture(&server, config).file.contains(r#""rules":[{"ignore":"$.score","reason":"ranked live"}]"#)
     );
 }
+
+#[test]
+fn until_polls_for_a_value_and_read_repeats_a_post() {
+    let server = Server::start(|request| {
+        Response::json(
+            json!({"state": if request.path == "/job" && request.earlier >= 2 { "done" } else { "queued" }}),
+        )
+    });
+    let until = json!({"select": "$.state", "equals": "done", "tries": 3});
+    let routes = json!([
+        {"path": "/job", "until": until, "repeat": 1},
+        {"path": "/stuck", "until": until},
+        {"method": "POST", "path": "/search", "read": true},
+    ]);
+    let routes = capture(&server, routes).routes;
+    assert_eq!(routes[0]["body"]["state"], "done");
+    assert_eq!(
+        routes[1]["error"],
+        r#"`until` was not met in 3 requests: $.state was "queued", with status 200"#
+    );
+    assert_eq!(asked(&server), [["GET /job"; 3], ["GET /stuck"; 3], ["POST /search"; 3]].concat());
+}

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{LAST_COMMIT, Repo, assert_notes, texts, wait_for};
+use super::{LAST_COMMIT, Repo, assert_notes, causes, texts, wait_for, with_edits};
 use crate::support::{Run, fixture};
 
 const ADA: &str = "ada-token-51x";
@@ -30,21 +30,8 @@ fn notes(service: Value, edits: &[(&str, &str)]) -> Repo {
 fn edited(files: [&str; 2], service: Value, edits: &[(&str, &str)]) -> Repo {
     let [code, contract] =
         files.map(|name| std::fs::read_to_string(fixture(&format!("explore/{name}"))).unwrap());
-    let head = edits.iter().fold(code.clone(), |code, (old, new)| {
-        assert!(code.contains(old), "{old}");
-        code.replace(old, new)
-    });
+    let head = with_edits(&code, edits);
     Repo::with(json!({"services": [service]}), &[(files[0], &code, &head), (files[1], &contract, &contract)])
-}
-
-/// Each with its operation, sorted.
-fn causes(report: &Value) -> Vec<String> {
-    let cause = |cause: &Value| {
-        format!("{} {}", cause["places"][0]["item"].as_str().unwrap(), cause["summary"].as_str().unwrap())
-    };
-    let mut causes = Vec::from_iter(report["causes"].as_array().unwrap().iter().map(cause));
-    causes.sort();
-    causes
 }
 
 fn with(key: &str, value: Value) -> Value {

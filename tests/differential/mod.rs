@@ -2,13 +2,17 @@
 
 mod ci;
 mod codedecay;
+mod companions;
 mod config;
 mod coverage;
+mod databases;
 mod exploring;
 mod faults;
+mod flows;
 mod probes;
 mod refs;
 mod services;
+mod upstreams;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -16,7 +20,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::support::{Run, Sandbox};
+use crate::support::{Run, Sandbox, fixture};
 
 /// The repository's folder in its sandbox. Every test has a space and an accent in its paths.
 const FOLDER: &str = "thé shop";
@@ -59,6 +63,14 @@ impl Repo {
             json!({"probes": [{"name": "p", "command": "sh p.sh", "rerun": 2}]}),
             &[("p.sh", base, head)],
         )
+    }
+
+    /// A service `app` that answers with the Python of `base` and of `head`, and has these keys too.
+    fn serving(keys: Value, base: &str, head: &str) -> Self {
+        let mut service = json!({"name": "app", "command": "python3 -S app.py", "rerun": 3});
+        service.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
+        let app = std::fs::read_to_string(fixture("around/app.py")).unwrap();
+        Self::with(json!({"services": [service]}), &[("app.py", &app, &app), ("logic.py", base, head)])
     }
 
     fn root(&self) -> PathBuf {
@@ -153,4 +165,27 @@ fn texts<'v>(list: &'v Value, key: &str) -> Vec<&'v str> {
 fn assert_notes(report: &Value, text: &str) {
     let notes = texts(&report["notes"], "text");
     assert!(notes.iter().any(|note| note.contains(text)), "no `{text}` in {notes:#?}");
+}
+
+/// Each with its first item, sorted.
+fn causes(report: &Value) -> Vec<String> {
+    let cause = |cause: &Value| {
+        format!("{} {}", cause["places"][0]["item"].as_str().unwrap(), cause["summary"].as_str().unwrap())
+    };
+    let mut causes = Vec::from_iter(report["causes"].as_array().unwrap().iter().map(cause));
+    causes.sort();
+    causes
+}
+
+/// One POST to each path.
+fn posts(paths: &[&str]) -> Value {
+    paths.iter().map(|path| json!({"method": "POST", "path": path})).collect()
+}
+
+/// `text` with each of the `edits` made.
+fn with_edits(text: &str, edits: &[(&str, &str)]) -> String {
+    edits.iter().fold(text.to_owned(), |text, (old, new)| {
+        assert!(text.contains(old), "{old}");
+        text.replace(old, new)
+    })
 }

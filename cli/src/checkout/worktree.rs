@@ -15,6 +15,7 @@ use super::restore::{self, SavedTree};
 use super::scratch::{Scratch, take_turn};
 use crate::parallel::lock;
 use crate::process::{self, Ending, Keep, Process};
+use crate::transport::variables::Environment;
 
 /// The user's settings for their own checkout would leave files out, or start a watcher.
 const PLAIN_CHECKOUT: [&str; 6] =
@@ -105,11 +106,23 @@ impl<'s> Worktree<'s> {
         &self.folder
     }
 
+    /// What every command is told.
+    pub fn variables(&self) -> Environment {
+        let checkout = self.repository.root.display().to_string();
+        [("SAMEDIFF_SIDE".to_owned(), self.side.clone()), ("SAMEDIFF_CHECKOUT".to_owned(), checkout)].into()
+    }
+
     /// Starts `script` under `/bin/sh`. `part` names the probe or service that it belongs to.
-    pub fn start(&self, script: &str, part: &str, port: Option<u16>, keep: Keep) -> Result<Process, String> {
+    pub fn start(
+        &self,
+        script: &str,
+        part: &str,
+        variables: &Environment,
+        keep: Keep,
+    ) -> Result<Process, String> {
         let mut command = Command::new("/bin/sh");
         command.arg("-c").arg(script).current_dir(&self.folder).env("PWD", &self.folder).env("CI", "1");
-        command.envs(port.map(|port| ("PORT", port.to_string())));
+        command.envs(self.variables()).envs(variables);
         for name in CHECKOUT_VARIABLES {
             command.env_remove(name);
         }

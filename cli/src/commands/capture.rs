@@ -13,7 +13,7 @@ use serde_json::json;
 
 use crate::config::mask_key::{self, CaptureKey};
 use crate::config::routes::CaptureConfig;
-use crate::run::capture::{self, Settings};
+use crate::run::capture::{self, Settings, Site};
 use crate::{files, reporting};
 use samediff_core::experiment::SAMPLES;
 
@@ -71,7 +71,8 @@ impl Capture {
         let style = ProgressStyle::with_template("capturing {bar:30} {pos}/{len}")?;
         let progress = ProgressBar::new(config.routes.len() as u64).with_style(style);
         let settings = Settings { key, samples: self.samples, jobs: self.jobs.into(), progress };
-        let captured = capture::capture(&config, base_url, Secrets::default(), &settings);
+        let site = Site { url: base_url.to_owned(), ..Site::default() };
+        let captured = capture::capture(&config, &site, Secrets::default(), &settings);
         settings.progress.finish_and_clear();
         let source = if self.base_url.is_some() { "--base-url" } else { &file.name };
         let mut snapshot = captured.with_context(|| source.to_owned())?.snapshot;

@@ -1,11 +1,11 @@
 //! `samediff.yml`, and codedecay's configs, which it extends.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU64;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use samediff_core::document::{UnknownKey, read_config};
+use samediff_core::document::{Json, UnknownKey, read_config};
 use samediff_core::report::differential::Require;
 use samediff_core::rules::Rule;
 use schemars::JsonSchema;
@@ -13,6 +13,7 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::around::{Companion, Database, Upstream};
 use super::explore::{Coverage, Explore};
 use super::rerun::Rerun;
 use super::routes::CaptureConfig;
@@ -85,11 +86,23 @@ pub struct Service {
     /// Must listen on `$PORT`.
     #[serde(deserialize_with = "words")]
     pub command: String,
+    /// For all its commands, and for `{{env.NAME}}`. Values may hold `{{companions.NAME.port}}` and
+    /// `{{upstreams.NAME.url}}`.
+    #[serde(default, deserialize_with = "or_default")]
+    pub env: BTreeMap<String, Json>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub companions: Vec<Companion>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub upstreams: Vec<Upstream>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub databases: Vec<Database>,
+    /// Your own tests. They run once against base at `$BASE_URL`, and their requests are then sent to both sides.
+    pub record: Option<String>,
     /// Runs before every start, for state outside the worktree.
     pub reset: Option<OneOrMany>,
     /// A path that is asked until its status is below 500. Without one, an open port is enough.
     pub ready: Option<String>,
-    /// Without them or `explore`, reads are made from the contract.
+    /// Without them, `record` or `explore`, reads are made from the contract.
     #[serde(skip_serializing)]
     pub routes: Option<Routes>,
     /// Its contract: the route that serves it, starting with `/`, or a file.

@@ -100,7 +100,8 @@ impl Project {
             let name = &service.name;
             let has_contract = service.openapi.is_some() || self.contract_file(service).is_some();
             let fault_of_users = service.routes_and_users().fault_of_users();
-            if let Some(fault) = fault_of_users.or_else(|| service.explore.as_ref()?.fault()) {
+            let fault = fault_of_users.or_else(|| service.fault_around());
+            if let Some(fault) = fault.or_else(|| service.explore.as_ref()?.fault()) {
                 bail!("the service `{name}`: {fault}");
             }
             if service.explore.is_some() {
@@ -114,9 +115,11 @@ impl Project {
                 Some(config) => {
                     ensure!(!config.routes.is_empty(), "the service `{name}` has an empty list of routes")
                 }
-                None if has_contract => {}
+                None if has_contract || service.record.is_some() => {}
                 None => {
-                    bail!("the service `{name}` needs `routes`, or an `openapi` contract to make them from")
+                    bail!(
+                        "the service `{name}` needs `routes`, or an `openapi` contract to make them from, or tests to `record`"
+                    )
                 }
             }
             let is_path = service.ready.as_ref().is_none_or(|ready| ready.starts_with('/'));

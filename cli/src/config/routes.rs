@@ -8,13 +8,14 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use hyper::Method;
 use hyper::header::HeaderName;
-use samediff_core::document::{Json, Selector, UnknownKey, read_config};
+use samediff_core::document::{Json, Selector, UnknownKey, graphql, read_config};
 use samediff_core::observation::snapshot::is_read;
 use samediff_core::rules::Rule;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::extraction::Extraction;
 use super::render::Render;
 use super::users::User;
 use super::values::{or_default, or_flag, or_flag_schema};
@@ -83,6 +84,8 @@ impl CaptureConfig {
         let files =
             self.client_certificate.iter_mut().flat_map(|it| [&mut it.cert].into_iter().chain(&mut it.key));
         files.for_each(|file| *file = folder.join(&*file));
+        let logins = self.users.iter_mut().flat_map(|user| &mut user.login);
+        self.routes.iter_mut().chain(logins).for_each(|route| route.folder = folder.to_owned());
     }
 }
 
@@ -106,6 +109,19 @@ pub struct Route {
     pub body: Option<Json>,
     /// Fields to send URL-encoded. A list repeats its field.
     pub form: Option<Json>,
+    /// Fields to send as `multipart/form-data`. A file is `{file: PATH}` or `{content: TEXT, filename: NAME}`, and
+    /// may have a `type`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub multipart: Option<Json>,
+    /// Where the files of `multipart` are.
+    #[serde(skip)]
+    pub folder: PathBuf,
+    /// It changes nothing, and so is asked as often as a GET. A GraphQL query is such a read by itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub read: Option<bool>,
+    /// Ask again until the reply has a value.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub until: Option<Until>,
     /// How many times to ask, in place of `--samples`.
     pub repeat: Option<NonZeroU32>,
     /// Do not ask: `true`, or the reason.
@@ -122,8 +138,8 @@ pub struct Route {
     /// `false` takes a redirect as the reply.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub follow: Option<bool>,
-    /// Variables for later routes: a JSONPath into the reply, `header:Name`, or `segment:Name` for the last
-    /// segment of the path in a header.
+    /// Variables for later routes: a JSONPath into the reply, `header:Name`, `cookie:NAME`,
+    /// `css:SELECTOR@attribute`, or `segment:Name` for the last segment of the path in a header.
     #[serde(default, deserialize_with = "or_default")]
     #[schemars(with = "BTreeMap<String, String>")]
     pub extract: BTreeMap<String, Extraction>,
@@ -131,6 +147,18 @@ pub struct Route {
     #[serde(default, deserialize_with = "or_flag", skip_serializing_if = "Option::is_none")]
     #[schemars(schema_with = "or_flag_schema::<Render>")]
     pub render: Option<Render>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(expecting = "an object with `select` and `equals`")]
+pub struct Until {
+    /// A JSONPath into the reply.
+    pub select: Selector,
+    /// Without it, any value but null will do.
+    #[serde(default, deserialize_with = "Json::present", skip_serializing_if = "Option::is_none")]
+    pub equals: Option<Json>,
+    /// 30 unless given. The pause between two grows from 20 ms to a second.
+    pub tries: Option<NonZeroU32>,
 }
 
 impl Serialize for Route {
@@ -146,12 +174,25 @@ impl<'de> Deserialize<'de> for Route {
     }
 }
 
+/// Reading it as a config's route makes sure that it does the same when it is pasted into one.
+impl TryFrom<&samediff_core::plan::Route> for Route {
+    type Error = serde_json::Error;
+
+    fn try_from(planned: &samediff_core::plan::Route) -> Result<Self, Self::Error> {
+        serde_json::from_str(Json::of(planned).as_str())
+    }
+}
+
 impl Route {
     fn fault(&self) -> Option<String> {
         let fault = if self.path.trim().is_empty() {
             "`path` is empty; write `/` for the root"
         } else if self.body.is_some() && self.form.is_some() {
             "a route takes `body` or `form`, not both"
+        } else if self.multipart.is_some() && (self.body.is_some() || self.form.is_some()) {
+            "a route with `multipart` takes no `body` or `form`"
+        } else if self.multipart.as_ref().is_some_and(|fields| !fields.as_str().starts_with('{')) {
+            "`multipart` must be an object of fields"
         } else if self.render.is_some() && self.method.0 != Method::GET {
             "only a GET route can be rendered"
         } else if self.form.as_ref().is_some_and(|form| !form.as_str().starts_with('{')) {
@@ -169,7 +210,14 @@ impl Route {
     }
 
     pub fn is_read(&self) -> bool {
-        is_read(self.method.0.as_str())
+        let operation = || graphql::Operation::of(&self.body.as_ref()?.to_text());
+        self.read
+            .unwrap_or_else(|| is_read(self.method.0.as_str()) || operation().is_some_and(|it| it.is_query()))
+    }
+
+    /// Those of its `form` or its `multipart`.
+    pub fn fields(&self) -> Option<&Json> {
+        self.form.as_ref().or(self.multipart.as_ref())
     }
 
     pub fn is_skipped(&self) -> bool {
@@ -236,45 +284,5 @@ impl TryFrom<Value> for Statuses {
             }
         }
         Ok(Self(statuses))
-    }
-}
-
-/// Where in a reply a variable's value is.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Value", into = "String")]
-pub enum Extraction {
-    Body(Selector),
-    Header(HeaderName),
-    /// The last segment of the path in a header such as `Location`.
-    Segment(HeaderName),
-}
-
-impl TryFrom<Value> for Extraction {
-    type Error = String;
-
-    fn try_from(value: Value) -> Result<Self, String> {
-        let text = value.get("header").unwrap_or(&value).as_str().unwrap_or_default().trim();
-        if text.starts_with('$') {
-            return Selector::try_from(text.to_owned()).map(Self::Body);
-        }
-        if let Some(Ok(name)) = text.strip_prefix("segment:").map(|name| name.trim().parse()) {
-            return Ok(Self::Segment(name));
-        }
-        let prefixes = ["header:", "header.", "headers.", "header "];
-        let name = prefixes.iter().find_map(|prefix| text.strip_prefix(prefix)).unwrap_or(text);
-        let fault = |_| {
-            format!("{value} is neither a JSONPath such as `$.id` nor a header such as `header:Location`")
-        };
-        name.trim().parse().map(Self::Header).map_err(fault)
-    }
-}
-
-impl From<Extraction> for String {
-    fn from(extraction: Extraction) -> Self {
-        match extraction {
-            Extraction::Body(selector) => selector.to_string(),
-            Extraction::Header(name) => format!("header:{name}"),
-            Extraction::Segment(name) => format!("segment:{name}"),
-        }
     }
 }

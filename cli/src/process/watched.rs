@@ -85,9 +85,9 @@ impl Shared {
         let mut chunk = vec![0; 1 << 16];
         while let Ok(length @ 1..) = pipe.read(&mut chunk) {
             self.update(|state| {
-                let kept = match (keep, stream) {
-                    (Keep::Output, Stream::Stderr) => &mut state.streams.stderr,
-                    _ => &mut state.streams.stdout,
+                let kept = match stream {
+                    Stream::Stdout => &mut state.streams.stdout,
+                    Stream::Stderr => &mut state.streams.stderr,
                 };
                 if keep == Keep::Log && kept.len() > 2 * LOG_BYTES {
                     kept.drain(..kept.len() - LOG_BYTES);
@@ -123,18 +123,23 @@ impl Process {
     /// `mark` is `RUN/PART`, and no other command that runs now has it.
     pub fn start(mut command: Command, mark: String, keep: Keep) -> std::io::Result<Self> {
         command.env(MARK_VARIABLE, &mark).process_group(0);
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        // Only in one pipe do the lines of a log keep their order.
+        let (stdout, to_stdout) = std::io::pipe()?;
+        let to_stderr = if keep == Keep::Log { to_stdout.try_clone()?.into() } else { Stdio::piped() };
+        command.stdin(Stdio::null()).stdout(to_stdout).stderr(to_stderr);
         let mut groups = lock(&GROUPS);
         let (mut child, awaited) = children::spawn(&mut command)?;
         let group = child.id().cast_signed();
         groups.insert(group);
-        drop(groups);
+        drop((groups, command));
 
         let shared = Arc::<Shared>::default();
         let [for_stdout, for_stderr, for_exit] = [(); 3].map(|()| Arc::clone(&shared));
-        let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
-        thread::spawn(move || stdout.map(|pipe| for_stdout.collect(pipe, Stream::Stdout, keep)));
-        thread::spawn(move || stderr.map(|pipe| for_stderr.collect(pipe, Stream::Stderr, keep)));
+        thread::spawn(move || for_stdout.collect(stdout, Stream::Stdout, keep));
+        match child.stderr.take() {
+            Some(stderr) => _ = thread::spawn(move || for_stderr.collect(stderr, Stream::Stderr, keep)),
+            None => shared.update(|state| state.closed_streams += 1),
+        }
         thread::spawn(move || {
             let code = child
                 .wait()

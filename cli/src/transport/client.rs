@@ -46,6 +46,7 @@ pub struct Outgoing {
     pub timeout: Duration,
 }
 
+#[derive(Clone)]
 pub struct Reply {
     pub status: u16,
     /// Trailers too.
@@ -229,7 +230,7 @@ pub fn basic_credentials(url: &Url) -> Option<String> {
         .then(|| format!("Basic {}", BASE64_STANDARD.encode(percent_decode_str(&pair).collect::<Vec<_>>())))
 }
 
-fn add_headers(headers: &mut Headers, received: &HeaderMap) {
+pub(super) fn add_headers(headers: &mut Headers, received: &HeaderMap) {
     for (name, value) in received {
         let value = escape_invalid_utf8(value.as_bytes());
         match headers.get_mut(name.as_str()) {

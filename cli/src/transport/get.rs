@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::client::{Client, Outgoing};
 use super::request::{self, BaseUrl};
-use super::variables::{Filler, Variables};
+use super::variables::{Environment, Filler};
 use crate::config::routes::{ConfigHeaders, Route};
 
 /// The status and body of one GET that is not recorded. Headers that need a variable are left out.
@@ -13,9 +13,10 @@ pub fn get(
     origin: &str,
     path: &str,
     headers: &ConfigHeaders,
+    environment: &Environment,
     timeout: Duration,
 ) -> Result<(u16, Vec<u8>), String> {
-    let filler = Filler { variables: &Variables::new(), hide_env: false };
+    let filler = Filler::of(environment);
     let headers = request::configured_headers(&Route::default(), headers).into_iter();
     let headers = headers.filter_map(|(name, value)| Some((name, filler.fill(&value).ok()?))).collect();
     let address = BaseUrl::parse(origin).map_err(|error| error.to_string())?.join(path)?;

@@ -1,14 +1,19 @@
-//! Reaching a service: over HTTP, and through a browser.
+//! Reaching a service: over HTTP, through a browser, and by its database; and standing between it and others.
 
 pub mod body;
 pub mod browser;
 pub mod client;
 pub mod cookies;
+#[cfg(unix)]
+pub mod database;
 mod events;
 mod fault;
 #[cfg(unix)]
 mod get;
+mod multipart;
 mod pool;
+#[cfg(unix)]
+pub mod proxy;
 pub mod request;
 mod socket;
 pub mod tls;

@@ -8,6 +8,7 @@ use samediff_core::document::{Document, Json, Kind, Node};
 use samediff_core::observation::secrets::variable_mask;
 use url::{Position, Url};
 
+use super::multipart::{self, Multipart};
 use super::variables::{Filler, Placeholder, placeholders};
 use crate::config::routes::{ConfigHeaders, Route};
 
@@ -80,6 +81,8 @@ pub struct Filled {
     /// Lower-case names.
     pub headers: BTreeMap<String, String>,
     pub body: Option<String>,
+    /// What is sent where `body` only describes the files in it.
+    pub upload: Option<Vec<u8>>,
 }
 
 impl Filled {
@@ -95,13 +98,18 @@ impl Filled {
         for (name, value) in configured_headers(route, shared) {
             headers.insert(name, filler.fill(&value)?.trim().to_owned());
         }
+        if let Some(fields) = &route.multipart {
+            let Multipart { described, bytes } = Multipart::new(fields, &route.folder, filler)?;
+            headers.insert("content-type".to_owned(), multipart::content_type());
+            return Ok(Self { target, headers, body: Some(described), upload: Some(bytes) });
+        }
         let content_type = headers.get("content-type").map(|value| value.to_ascii_lowercase());
         let body = body(route, &content_type.unwrap_or_default(), filler)?;
         let body = body.map(|(body, content_type)| {
             headers.entry("content-type".to_owned()).or_insert_with(|| content_type.to_owned());
             body
         });
-        Ok(Self { target, headers, body })
+        Ok(Self { target, headers, body, upload: None })
     }
 }
 
@@ -178,7 +186,7 @@ fn form(fields: Node<'_>, filler: Filler<'_>) -> Result<String, String> {
     Ok(form)
 }
 
-fn filled_json(node: Node<'_>, filler: Filler<'_>) -> Result<String, String> {
+pub(super) fn filled_json(node: Node<'_>, filler: Filler<'_>) -> Result<String, String> {
     let joined = |parts: Result<Vec<String>, String>| parts.map(|parts| parts.join(","));
     let member = |(key, value)| {
         Ok(format!("{}:{}", Json::of(&filler.fill(key)?).as_str(), filled_json(value, filler)?))

@@ -29,15 +29,24 @@ pub fn placeholders(template: &str) -> impl Iterator<Item = Placeholder<'_>> {
 /// For each variable that a route has tried to extract, its value or the reason why it has none.
 pub type Variables = BTreeMap<String, Result<Json, String>>;
 
+/// A service's own variables, which stand before those of this process.
+pub type Environment = BTreeMap<String, String>;
+
 /// Fills templates. An error says which variable is missing.
 #[derive(Clone, Copy)]
 pub struct Filler<'v> {
     pub variables: &'v Variables,
+    pub environment: &'v Environment,
     /// Write masks for the environment's values, for the record of a request.
     pub hide_env: bool,
 }
 
-impl Filler<'_> {
+impl<'v> Filler<'v> {
+    /// For where no route has been asked yet.
+    pub fn of(environment: &'v Environment) -> Self {
+        Self { variables: const { &Variables::new() }, environment, hide_env: false }
+    }
+
     pub fn fill(self, template: &str) -> Result<String, String> {
         self.fill_escaping(template, |_, value| value.to_owned())
     }
@@ -53,7 +62,10 @@ impl Filler<'_> {
             filled.push_str(before);
             let value = match placeholder {
                 Placeholder::Env(name) if self.hide_env => variable_mask(name),
-                Placeholder::Env(name) => escape(&filled, &environment(name)?),
+                Placeholder::Env(name) => escape(
+                    &filled,
+                    &self.environment.get(name).cloned().map_or_else(|| environment(name), Ok)?,
+                ),
                 Placeholder::Var(name) => escape(&filled, &self.variable(name)?.to_text()),
             };
             filled.push_str(&value);

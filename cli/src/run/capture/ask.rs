@@ -7,9 +7,10 @@ use std::sync::Arc;
 
 use hyper::header::{HeaderName, HeaderValue};
 use jiff::Timestamp;
+use samediff_core::observation::snapshot::Effects;
 
 use super::extract::extracted;
-use super::{Settings, learn};
+use super::{Settings, Site, learn, until};
 use crate::config::routes::{CaptureConfig, Route};
 use crate::config::users::User;
 use crate::parallel;
@@ -58,6 +59,7 @@ pub struct Sample {
     pub received_at: i64,
     pub reply: Result<Reply, String>,
     pub page: Option<Seen>,
+    pub effects: Effects,
 }
 
 /// What a user has gathered.
@@ -70,6 +72,7 @@ struct Wallet {
 pub struct Asker<'c> {
     pub config: &'c CaptureConfig,
     pub base: BaseUrl,
+    pub site: Site,
     settings: &'c Settings,
     client: Client,
     browser: Browser,
@@ -82,10 +85,15 @@ pub struct Asker<'c> {
 }
 
 impl<'c> Asker<'c> {
-    pub fn new(config: &'c CaptureConfig, base: BaseUrl, settings: &'c Settings) -> anyhow::Result<Self> {
+    pub fn new(
+        config: &'c CaptureConfig,
+        base: BaseUrl,
+        site: Site,
+        settings: &'c Settings,
+    ) -> anyhow::Result<Self> {
         let client = Client::new(config.client_certificate.as_ref().map(|files| files.read()).transpose()?)?;
         let (browser, shared, wallets, logins) = Default::default();
-        Ok(Self { config, base, settings, client, browser, shared, wallets, logins })
+        Ok(Self { config, base, site, settings, client, browser, shared, wallets, logins })
     }
 
     pub fn ask_all(&mut self) -> Vec<Observed<'c>> {
@@ -164,7 +172,7 @@ impl<'c> Asker<'c> {
     #[cfg(unix)]
     pub fn check_headers(&self, route: &Route) -> Result<(), String> {
         let (variables, _) = self.belongings(route, &Variables::new())?;
-        let filler = Filler { variables: &variables, hide_env: false };
+        let filler = Filler { variables: &variables, ..Filler::of(&self.site.environment) };
         Filled::new(route, &self.config.headers_as(route.user.as_deref()), filler).map(drop)
     }
 
@@ -186,8 +194,9 @@ impl<'c> Asker<'c> {
 
     fn ask(&self, route: &Route, variables: &Variables, jar: Option<&Jar>) -> Result<Asked, String> {
         let headers = self.config.headers_as(route.user.as_deref());
-        let fill = |hide_env| Filled::new(route, &headers, Filler { variables, hide_env });
-        let (sent, shown) = (fill(false)?, fill(true)?);
+        let environment = &self.site.environment;
+        let fill = |hide_env| Filled::new(route, &headers, Filler { variables, environment, hide_env });
+        let (mut sent, shown) = (fill(false)?, Filled { upload: None, ..fill(true)? });
         for (name, value) in &sent.headers {
             HeaderName::try_from(name).map_err(|_| format!("`{name}` is not a header name"))?;
             HeaderValue::from_bytes(value.as_bytes())
@@ -197,13 +206,13 @@ impl<'c> Asker<'c> {
             method: route.method.0.clone(),
             address: self.base.join(&sent.target)?,
             headers: sent.headers.clone(),
-            body: sent.body.clone().map(Into::into),
+            body: sent.upload.take().or_else(|| sent.body.clone().map(Into::into)).map(Into::into),
             body_has_secret: sent.body != shown.body || learn::body_has_secret(&sent),
             follows_redirects: route.follow.unwrap_or(true),
             events: route.events,
             timeout: route.timeout(),
         };
-        let mut samples = self.samples(route, &request, jar);
+        let mut samples = self.samples(route, &sent, &request, jar);
         self.render(route, &request, jar, &mut samples);
         Ok(Asked { sent, shown, samples })
     }
@@ -220,14 +229,21 @@ impl<'c> Asker<'c> {
         }
     }
 
-    fn samples(&self, route: &Route, request: &Outgoing, jar: Option<&Jar>) -> Vec<Sample> {
+    fn samples(&self, route: &Route, sent: &Filled, request: &Outgoing, jar: Option<&Jar>) -> Vec<Sample> {
         let count =
             route.repeat.map_or(if route.is_read() { self.settings.samples } else { 1 }, NonZeroU32::get);
         let mut samples: Vec<Sample> = Vec::new();
         for _ in 0..count {
-            let sent_at = Timestamp::now().as_millisecond();
-            let mut reply = self.client.fetch(request, jar);
-            let received_at = Timestamp::now().as_millisecond();
+            self.site.witness.iter().for_each(|witness| witness.before(route, sent));
+            let (mut sent_at, mut received_at) = (0, 0);
+            let mut reply = until::poll(route.until.as_ref(), || {
+                sent_at = Timestamp::now().as_millisecond();
+                let reply = self.client.fetch(request, jar);
+                received_at = Timestamp::now().as_millisecond();
+                reply
+            });
+            let worked = reply.as_ref().is_ok_and(|reply| reply.status < 400);
+            let effects = self.site.witness.as_ref().map(|witness| witness.after(worked)).unwrap_or_default();
             let is_throttled = reply.as_ref().is_ok_and(|reply| reply.status == TOO_MANY_REQUESTS);
             if let (Some(Sample { reply: Ok(first), .. }), Ok(later)) = (samples.first(), &mut reply)
                 && first.body == later.body
@@ -235,7 +251,7 @@ impl<'c> Asker<'c> {
                 later.body = Arc::clone(&first.body);
             }
             let is_last = is_throttled || reply.is_err();
-            samples.push(Sample { sent_at, received_at, reply, page: None });
+            samples.push(Sample { sent_at, received_at, reply, page: None, effects });
             if is_last {
                 break;
             }

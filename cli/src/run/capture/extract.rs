@@ -2,9 +2,10 @@
 
 use samediff_core::document::{Document, Json, Kind};
 use samediff_core::plan::explore::last_segment;
+use samediff_core::plan::split_css;
 
 use super::ask::{Observed, Outcome};
-use crate::config::routes::Extraction;
+use crate::config::extraction::Extraction;
 use crate::transport::body::{Decoded, decode};
 use crate::transport::client::Reply;
 use crate::transport::variables::Variables;
@@ -26,11 +27,7 @@ pub fn extracted(observed: &Observed<'_>) -> Variables {
             latest.or(first).ok_or_else(|| "got no reply".to_owned())
         }
     };
-    let body = reply.as_ref().ok().and_then(|reply| match decode(&reply.body, &reply.content_type()) {
-        Decoded::Json(document) => Some(document),
-        Decoded::Text(text) => Document::from_json(text).ok(),
-        Decoded::Binary => None,
-    });
+    let body = reply.as_ref().ok().and_then(|reply| json_body(reply));
     let value = |extraction: &Extraction| {
         let reply = reply.clone()?;
         let missing = || format!("answered {} without `{}`", reply.status, String::from(extraction.clone()));
@@ -40,12 +37,35 @@ pub fn extracted(observed: &Observed<'_>) -> Variables {
     route.extract.iter().map(|(name, extraction)| (name.clone(), value(extraction).map_err(named))).collect()
 }
 
+/// Whatever its content type says.
+pub fn json_body(reply: &Reply) -> Option<Document<'_>> {
+    match decode(&reply.body, &reply.content_type()) {
+        Decoded::Json(document) => Some(document),
+        Decoded::Text(text) => Document::from_json(text).ok(),
+        Decoded::Binary => None,
+    }
+}
+
+fn in_page(reply: &Reply, css: &str) -> Option<Json> {
+    let Decoded::Text(text) = decode(&reply.body, &reply.content_type()) else { return None };
+    let ((selector, attribute), page) = (split_css(css), scraper::Html::parse_document(&text));
+    let selector = scraper::Selector::parse(selector).ok()?;
+    page.select(&selector).find_map(|element| match attribute {
+        Some(name) => element.attr(name).map(Json::of),
+        None => Some(Json::of(element.text().collect::<String>().trim())),
+    })
+}
+
 fn find(reply: &Reply, body: Option<&Document<'_>>, extraction: &Extraction) -> Option<Json> {
-    let header = |name: &str| {
-        let all = std::iter::once(&reply.headers).chain(reply.redirects.iter().rev().map(|hop| &hop.headers));
-        all.filter_map(|headers| headers.get(name)?.lines().next()).next()
-    };
+    let all = || std::iter::once(&reply.headers).chain(reply.redirects.iter().rev().map(|hop| &hop.headers));
+    let header = |name: &str| all().find_map(|headers| headers.get(name)?.lines().next());
     match extraction {
+        Extraction::Css(css) => in_page(reply, css),
+        Extraction::Cookie(name) => {
+            let lines = all().filter_map(|headers| headers.get("set-cookie")).flat_map(|it| it.lines().rev());
+            let mut pairs = lines.filter_map(|line| line.split(';').next()?.split_once('='));
+            pairs.find(|(own, _)| own.trim() == name).map(|(_, value)| Json::of(value.trim()))
+        }
         Extraction::Header(name) => header(name.as_str()).map(Json::of),
         Extraction::Segment(name) => last_segment(header(name.as_str())?),
         Extraction::Body(selector) => {

@@ -32,6 +32,7 @@ pub fn from_exchange(secrets: &mut Secrets, observed: &Observed<'_>) {
 pub fn from_replies(secrets: &mut Secrets, observed: &Observed<'_>) {
     let Outcome::Asked(Asked { samples, .. }) = &observed.outcome else { return };
     samples.iter().filter_map(|sample| sample.page.as_ref()).for_each(|page| page.learn(secrets));
+    samples.iter().for_each(|sample| secrets.learn_effects(&sample.effects));
     let mut first_body = None;
     for reply in samples.iter().filter_map(|sample| sample.reply.as_ref().ok()) {
         for headers in reply.redirects.iter().map(|hop| &hop.headers).chain([&reply.headers]) {
@@ -62,11 +63,12 @@ pub fn given(route: &Route, config: &CaptureConfig) -> Secrets {
 
 /// The route as the config spells it. A form is the JSON of its fields.
 pub fn unfilled(route: &Route, config: &CaptureConfig) -> Filled {
-    let body = route.body.as_ref().or(route.form.as_ref()).map(Json::to_text);
+    let body = route.body.as_ref().or(route.fields()).map(Json::to_text);
     Filled {
         target: route.path.clone(),
         headers: configured_headers(route, &config.headers_as(route.user.as_deref())),
         body: body.map(Into::into),
+        upload: None,
     }
 }
 

@@ -10,16 +10,21 @@ mod record;
 mod session;
 #[cfg(unix)]
 mod steps;
+mod until;
+
+use std::sync::Arc;
 
 use anyhow::Result;
 use indicatif::ProgressBar;
 use samediff_core::document::Json;
 use samediff_core::observation::secrets::{MaskKey, Secrets};
-use samediff_core::observation::snapshot::Snapshot;
+use samediff_core::observation::snapshot::{Effects, Entry, Snapshot};
 
 pub use session::Session;
 
 use crate::config::routes::{CaptureConfig, Route};
+use crate::transport::request::Filled;
+use crate::transport::variables::Environment;
 
 pub struct Settings {
     pub key: MaskKey,
@@ -29,20 +34,36 @@ pub struct Settings {
     pub progress: ProgressBar,
 }
 
+/// A running service.
+#[derive(Clone, Default)]
+pub struct Site {
+    pub url: String,
+    pub environment: Environment,
+    pub witness: Option<Arc<dyn Witness>>,
+}
+
+/// Sees what a service does beside replying, to one request at a time. Nothing that it gives is masked.
+pub trait Witness: Send + Sync {
+    fn start_up(&self) -> Entry<'static>;
+    fn before(&self, route: &Route, request: &Filled);
+    /// `worked` says that the status is below 400.
+    fn after(&self, worked: bool) -> Effects;
+}
+
 pub struct Capture {
     pub snapshot: Snapshot<'static>,
     /// All that was masked, for masking the service's log too.
     pub secrets: Secrets,
 }
 
-/// Fails only for a bad `base_url` or client certificate. Any other fault is its route's error.
+/// Fails only for a bad URL or client certificate. Any other fault is its route's error.
 pub fn capture(
     config: &CaptureConfig,
-    base_url: &str,
+    site: &Site,
     secrets: Secrets,
     settings: &Settings,
 ) -> Result<Capture> {
-    let mut session = Session::open(config, base_url, secrets, settings)?;
+    let mut session = Session::open(config, site, secrets, settings)?;
     session.ask_routes();
     Ok(session.finish())
 }

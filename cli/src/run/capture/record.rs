@@ -7,7 +7,9 @@ use samediff_core::document::Json;
 use samediff_core::input::sha256_hex;
 use samediff_core::limits::TEXT_BYTES;
 use samediff_core::observation::secrets::Masker;
-use samediff_core::observation::snapshot::{BodyKind, Content, Entry, Headers, Redirect, Request};
+use samediff_core::observation::snapshot::{
+    BodyKind, Content, Effects, Entry, Headers, Redirect, Request, is_read,
+};
 use serde_json::json;
 use url::Position;
 
@@ -58,8 +60,13 @@ pub fn entry(
     entry.method = route.method.0.to_string();
     entry.path = Some(configured.target);
     entry.name.clone_from(&route.name);
+    entry.read = route.is_read() && !is_read(&entry.method);
     entry.expect.clone_from(&route.expect.0);
     entry
+}
+
+pub fn effects(effects: &Effects, masker: &Masker) -> Option<Box<Effects>> {
+    (!effects.is_empty()).then(|| Box::new(masker.effects(effects.clone())))
 }
 
 fn masked_request(request: &Filled, masker: &Masker) -> Request {
@@ -82,6 +89,7 @@ fn replies(asked: &Asked, quotable: &[String], masker: &Masker) -> Entry<'static
             sent_at: Some(sample.sent_at),
             received_at: Some(sample.received_at),
             page: sample.page.as_ref().map(|page| Box::new(page.masked(masker))),
+            effects: effects(&sample.effects, masker),
             ..Entry::default()
         };
         match &sample.reply {

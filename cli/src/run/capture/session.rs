@@ -6,11 +6,11 @@ use samediff_core::observation::secrets::Secrets;
 use samediff_core::observation::snapshot::{SNAPSHOT_VERSION, Snapshot};
 
 use super::ask::{Asker, Observed};
-use super::{Capture, Settings, given_secrets, learn, record};
+use super::{Capture, Settings, Site, given_secrets, learn, record};
 use crate::config::routes::CaptureConfig;
 use crate::parallel;
 use crate::transport::request::BaseUrl;
-use crate::transport::variables::{Filler, Variables};
+use crate::transport::variables::Filler;
 
 pub struct Session<'c> {
     pub(super) asker: Asker<'c>,
@@ -26,16 +26,16 @@ pub struct Session<'c> {
 impl<'c> Session<'c> {
     pub fn open(
         config: &'c CaptureConfig,
-        base_url: &str,
+        site: &Site,
         mut secrets: Secrets,
         settings: &'c Settings,
     ) -> Result<Self> {
-        let filler = Filler { variables: &Variables::new(), hide_env: false };
+        let (base_url, filler) = (&site.url, Filler::of(&site.environment));
         let filled_base = filler.fill(base_url).map_err(|missing| anyhow!(missing)).context("baseUrl")?;
         let base = BaseUrl::parse(&filled_base).context("baseUrl")?;
         learn::from_base_url(&mut secrets, base_url, &base);
         secrets.extend(&given_secrets(config));
-        let asker = Asker::new(config, base, settings).context("clientCertificate")?;
+        let asker = Asker::new(config, base, site.clone(), settings).context("clientCertificate")?;
         Ok(Self {
             asker,
             settings,
@@ -55,6 +55,8 @@ impl<'c> Session<'c> {
     pub fn finish(self) -> Capture {
         let Self { asker, mut secrets, observed, .. } = self;
         asker.logins.iter().for_each(|login| learn::from_exchange(&mut secrets, login));
+        let start_up = asker.site.witness.as_ref().map(|witness| witness.start_up());
+        start_up.iter().flat_map(|entry| &entry.effects).for_each(|effects| secrets.learn_effects(effects));
         let (given, masker) = (self.given.masker(), secrets.tagging_masker(&self.settings.key));
         let (config, threads) = (asker.config, std::thread::available_parallelism().map_or(1, usize::from));
         let snapshot = Snapshot {
@@ -64,6 +66,10 @@ impl<'c> Session<'c> {
             captured_at: Some(now()),
             rules: asker.config.rules.clone(),
             tokens: masker.tokens().clone(),
+            start_up: start_up.map(|mut entry| {
+                entry.effects = entry.effects.and_then(|effects| record::effects(&effects, &masker));
+                Box::new(entry)
+            }),
             routes: parallel::map(&observed, threads, |route| record::entry(route, config, &given, &masker)),
             ..Snapshot::default()
         };

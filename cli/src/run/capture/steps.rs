@@ -2,24 +2,24 @@
 
 use std::borrow::Cow;
 
-use samediff_core::document::Json;
 use samediff_core::observation::secrets::Secrets;
 use samediff_core::plan::explore::{Answer, Values};
 
 use super::ask::{Observed, Outcome};
 use super::extract::extracted;
-use super::{Session, Settings, learn};
+use super::{Session, Settings, Site, learn};
 use crate::config::routes::{CaptureConfig, Route};
 
 impl<'c> Session<'c> {
     /// Asks the config's routes for what they leave behind, and logs every user in. Neither is recorded.
     pub fn ready_for_steps(
         config: &'c CaptureConfig,
-        url: &str,
+        site: &Site,
         secrets: Secrets,
         settings: &'c Settings,
     ) -> Result<Self, String> {
-        let mut session = Self::open(config, url, secrets, settings).map_err(|error| format!("{error:#}"))?;
+        let mut session =
+            Self::open(config, site, secrets, settings).map_err(|error| format!("{error:#}"))?;
         session.ask_routes();
         session.observed.clear();
         config.users.iter().try_for_each(|user| session.asker.log_in(user))?;
@@ -57,8 +57,7 @@ impl<'c> Session<'c> {
     }
 
     fn send(&self, planned: &samediff_core::plan::Route, values: &Values) -> Observed<'c> {
-        // Reading it as a config's route makes sure that it does the same when it is pasted into one.
-        match serde_json::from_str(Json::of(planned).as_str()) {
+        match Route::try_from(planned) {
             Ok(route) => {
                 let variables =
                     values.iter().map(|(name, value)| (name.clone(), Ok(value.clone()))).collect();

@@ -9,10 +9,11 @@ use samediff_core::observation::lines::{Checkout, Lines};
 
 use super::Run;
 use super::secrets::masked_log;
-use super::server::Server;
 use super::stage::{Stage, with_end_of_log};
+use super::start::Server;
 use crate::config::explore::Coverage;
 use crate::files;
+use crate::transport::variables::Environment;
 
 /// How long a service may take to write its counts.
 const GRACE: Duration = Duration::from_secs(20);
@@ -24,14 +25,6 @@ pub struct Meter<'r> {
     signal: Signal,
     /// Those of all starts, or why the last one gave none.
     pub lines: Result<Lines, String>,
-}
-
-/// Stops a server, so that the meter can read what ran if there is one. Returns its log.
-pub fn stop(server: Server, meter: Option<&mut Meter<'_>>, stage: &Stage<'_>) -> Vec<u8> {
-    match meter {
-        Some(meter) => meter.stop(server, stage),
-        None => server.stop(),
-    }
 }
 
 impl<'r> Meter<'r> {
@@ -56,26 +49,27 @@ impl<'r> Meter<'r> {
         }
     }
 
-    fn stop(&mut self, server: Server, stage: &Stage<'_>) -> Vec<u8> {
+    /// Stops head so that it writes what ran, and returns its log.
+    pub fn stop(&mut self, server: Server, variables: &Environment, stage: &Stage<'_>) -> Vec<u8> {
         let log = server.stop_gently(self.signal, GRACE);
         let (earlier, mut lines) = match std::mem::replace(&mut self.lines, Ok(Lines::default())) {
             Ok(lines) => (true, lines),
             Err(_) => (false, Lines::default()),
         };
         // A start that crashed writes nothing, and what the others ran still stands.
-        self.lines = match self.read(stage, &mut lines) {
+        self.lines = match self.read(variables, stage, &mut lines) {
             Err(error) if !earlier => Err(format!("{error:#}")),
             _ => Ok(lines),
         };
         log
     }
 
-    fn read(&self, stage: &Stage<'_>, lines: &mut Lines) -> Result<()> {
+    fn read(&self, variables: &Environment, stage: &Stage<'_>, lines: &mut Lines) -> Result<()> {
         let (run, mut log) = (self.run, Vec::new());
         let ran = stage.prepare(
             self.coverage.command.as_slice(),
             "coverage",
-            None,
+            variables,
             run.project.config.timeout(None),
             &mut log,
         );

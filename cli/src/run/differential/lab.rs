@@ -7,23 +7,18 @@ use samediff_core::plan::explore::{Answer, Values};
 use samediff_core::plan::{Route, Standalone};
 use samediff_core::sides::{Side, Sides};
 
-use super::Run;
-use super::coverage::{self, Meter};
+use super::coverage::Meter;
 use super::rounds::Stages;
 use super::secrets::masked_log;
-use super::server::Server;
-use super::stage::with_end_of_log;
 use super::standalone::standalone;
-use crate::config::differential::Service;
+use super::start::{Logs, Start, Surroundings};
 use crate::config::routes::CaptureConfig;
 use crate::reporting;
 use crate::run::capture::{Session, Settings};
 
 /// The service's part of a run.
 pub struct Subject<'l> {
-    pub run: &'l Run<'l>,
-    pub service: &'l Service,
-    pub id: &'l str,
+    pub surroundings: &'l Surroundings<'l>,
     /// Its typed routes and its users.
     pub routes: &'l CaptureConfig,
     pub settings: &'l Settings,
@@ -40,10 +35,11 @@ pub struct ServiceLab<'l, 'm, 's, 't> {
 
 struct Running<'l> {
     side: Side,
-    server: Server,
+    start: Start<'l>,
     session: Session<'l>,
-    log: Vec<u8>,
-    is_measured: bool,
+    logs: Logs,
+    /// It is for a whole walk, and not for a few steps.
+    is_long: bool,
     has_crashed: bool,
 }
 
@@ -57,7 +53,7 @@ impl<'l, 'm, 's, 't> ServiceLab<'l, 'm, 's, 't> {
     }
 
     fn tell(&mut self, side: Side, purpose: Purpose<'_>) {
-        let (side, name) = (side.name(), &self.subject.service.name);
+        let (side, name) = (side.name(), &self.subject.surroundings.service.name);
         let line = match purpose {
             Purpose::Walk(requests) => {
                 format!("{side}: service {name}, exploring with up to {requests} requests")
@@ -73,44 +69,34 @@ impl<'l, 'm, 's, 't> ServiceLab<'l, 'm, 's, 't> {
         }
     }
 
-    fn launch(
-        &mut self,
-        side: Side,
-        preparation: Preparation,
-        is_measured: bool,
-    ) -> Result<Running<'l>, String> {
-        let Subject { run, service, id, routes, settings } = self.subject;
-        let (stage, mut log) =
-            (self.stages.fresh(side, preparation).map_err(|error| format!("{error:#}"))?, Vec::new());
+    fn launch(&mut self, side: Side, preparation: Preparation, is_long: bool) -> Result<Running<'l>, String> {
+        let Subject { surroundings, routes, settings } = self.subject;
+        let (stage, mut logs) =
+            (self.stages.fresh(side, preparation).map_err(|error| format!("{error:#}"))?, Logs::default());
         self.starts[side] += 1;
-        self.meter.iter().filter(|_| is_measured).for_each(|meter| meter.clear(stage));
-        let fault = match Server::start(&run.project.config, service, id, stage, &mut log) {
+        self.meter.iter().filter(|_| is_long && side == Side::Head).for_each(|meter| meter.clear(stage));
+        let secrets = &surroundings.run.secrets;
+        let fault = match Start::new(surroundings, stage, &mut logs) {
             Err(fault) => fault,
-            Ok(server) => {
-                match Session::ready_for_steps(routes, &server.url, run.secrets.clone(), settings) {
-                    Ok(session) => {
-                        return Ok(Running { side, server, session, log, is_measured, has_crashed: false });
-                    }
-                    Err(fault) => {
-                        log.extend(server.stop());
-                        fault
-                    }
+            Ok(start) => match Session::ready_for_steps(routes, &start.site, secrets.clone(), settings) {
+                Ok(session) => {
+                    return Ok(Running { side, start, session, logs, is_long, has_crashed: false });
                 }
-            }
+                Err(fault) => start.stop(None, stage, &mut logs).err().unwrap_or(fault),
+            },
         };
         self.stages.clear(side);
-        let fault = masked_log(format!("on {}: {fault}", side.name()).as_bytes(), &run.secrets);
-        Err(with_end_of_log(&fault, &masked_log(&log, &run.secrets)))
+        Err(logs.explain(&format!("on {}: {fault}", side.name()), secrets))
     }
 }
 
 impl Lab for ServiceLab<'_, '_, '_, '_> {
     fn start(&mut self, side: Side, preparation: Preparation, purpose: Purpose<'_>) -> Result<(), String> {
         self.tell(side, purpose);
-        let is_measured = side == Side::Head && !matches!(purpose, Purpose::Reproduce(_));
+        let is_long = !matches!(purpose, Purpose::Reproduce(_));
         // One start can fail by bad luck, such as a port that was taken.
-        let running = self.launch(side, preparation, is_measured);
-        self.running = Some(running.or_else(|_| self.launch(side, Preparation::Restore, is_measured))?);
+        let running = self.launch(side, preparation, is_long);
+        self.running = Some(running.or_else(|_| self.launch(side, Preparation::Restore, is_long))?);
         Ok(())
     }
 
@@ -124,29 +110,36 @@ impl Lab for ServiceLab<'_, '_, '_, '_> {
 
     fn is_up(&mut self) -> bool {
         let Some(running) = &mut self.running else { return false };
-        running.has_crashed = !running.server.is_up();
+        running.has_crashed = !running.start.server.is_up();
         !running.has_crashed
     }
 
     fn stop(&mut self) -> Result<Snapshot<'static>, String> {
-        let Running { side, server, session, mut log, is_measured, has_crashed } =
+        let Running { side, start, session, mut logs, is_long, has_crashed } =
             self.running.take().ok_or("it was not started")?;
-        let (run, stage, capture) = (self.subject.run, self.stages.stage(side), session.finish());
-        log.extend(coverage::stop(server, self.meter.as_deref_mut().filter(|_| is_measured), stage));
-        let snapshot =
-            stage.place(Snapshot { commit: Some(run.refs.commits()[side].to_owned()), ..capture.snapshot });
+        let Surroundings { run, id, .. } = self.subject.surroundings;
+        let (has_strays, stage, capture) =
+            (start.has_strays(is_long), self.stages.stage(side), session.finish());
+        let stopped =
+            start.stop(self.meter.as_deref_mut().filter(|_| is_long && side == Side::Head), stage, &mut logs);
+        let snapshot = stage.place(Snapshot {
+            commit: Some(run.refs.commits()[side].to_owned()),
+            has_strays,
+            ..capture.snapshot
+        });
         self.stages.clear(side);
+        stopped.map_err(|fault| logs.explain(&format!("on {}: {fault}", side.name()), &capture.secrets))?;
 
         if has_crashed {
-            let file = format!("{}/{}/{}.crash.log", run.artifacts.folder, self.subject.id, side.name());
+            let file = format!("{}/{id}/{}.crash.log", run.artifacts.folder, side.name());
             run.artifacts
-                .write(&file, masked_log(&log, &capture.secrets))
+                .write(&file, masked_log(&logs.own, &capture.secrets))
                 .map_err(|error| format!("{error:#}"))?;
         }
         Ok(snapshot)
     }
 
     fn standalone(&self, routes: &[Route]) -> Standalone {
-        standalone(routes, self.subject.routes, &self.subject.run.secrets.masker())
+        standalone(routes, self.subject.routes, &self.subject.surroundings.run.secrets.masker())
     }
 }

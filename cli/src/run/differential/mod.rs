@@ -7,10 +7,10 @@ mod lab;
 mod probes;
 mod rounds;
 mod secrets;
-mod server;
 mod services;
 mod stage;
 mod standalone;
+mod start;
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -160,7 +160,7 @@ impl Run<'_> {
             let ran = if may_run { rounds::run(self, checks) } else { Ok(Vec::new()) };
             (ran, reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
-        notes.extend(ran?);
+        notes.extend(ran?.into_iter().chain(services.iter().flat_map(ServiceCheck::warnings)));
         contracts.extend(services.iter().filter_map(ServiceCheck::served_contract));
         let lines = services.iter().filter_map(ServiceCheck::lines).cloned().reduce(Lines::union);
         Ok(Differential {
@@ -231,8 +231,9 @@ impl Run<'_> {
         let config = &self.project.config;
         let of_services = config.services.iter().map(|service| service.rerun);
         let mut reruns = config.probes.iter().map(|probe| probe.rerun).chain(of_services);
-        let follows_up =
-            config.services.iter().any(|service| service.explore.is_some() || service.coverage.is_some());
+        let follows_up = config.services.iter().any(|service| {
+            service.explore.is_some() || service.coverage.is_some() || service.record.is_some()
+        });
         follows_up || (!self.strict && reruns.any(|rerun| rerun.most_starts() > 1))
     }
 

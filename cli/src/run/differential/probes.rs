@@ -67,10 +67,9 @@ impl<'r> ProbeCheck<'r> {
     fn execute(&self, stage: &Stage<'_>) -> Observation {
         let (timeout, started_at) =
             (self.run.project.config.timeout(self.probe.timeout_ms), Timestamp::now().as_millisecond());
-        let (mut side, completeness) = match stage
-            .worktree()
-            .and_then(|worktree| worktree.start(&self.probe.command, &self.id, None, Keep::Output))
-        {
+        let (mut side, completeness) = match stage.worktree().and_then(|worktree| {
+            worktree.start(&self.probe.command, &self.id, &Default::default(), Keep::Output)
+        }) {
             Ok(process) => {
                 let ending = process.finish(timeout);
                 let (streams, completeness) = process.take_streams();

@@ -34,6 +34,14 @@ pub trait Check: Send {
     fn may_prepare_others(&self) -> bool;
     /// Runs it for that alone.
     fn rehearse(&self, stage: &Stage<'_>);
+    /// Whether it needs [`Self::record`].
+    fn has_a_suite(&self) -> bool {
+        false
+    }
+    /// Starts base once before all rounds, to learn what to ask.
+    fn record(&mut self, _: &Stage<'_>) -> Result<()> {
+        Ok(())
+    }
     /// Makes whatever starts it needs after all rounds.
     fn follow_up(&mut self, _: &mut Stages<'_, '_>) -> Result<()> {
         Ok(())
@@ -89,6 +97,9 @@ pub fn run(run: &Run<'_>, checks: Vec<&mut dyn Check>) -> Result<Vec<Note>> {
 
     for side in Experiment::order(0) {
         stages[side].set_up()?;
+        if side == Side::Base {
+            record(&mut stages.base, &mut trials)?;
+        }
         first_starts(run, &stages[side], &mut trials)?;
         stages[side].clear();
     }
@@ -116,6 +127,21 @@ pub fn run(run: &Run<'_>, checks: Vec<&mut dyn Check>) -> Result<Vec<Note>> {
 
     let notes = trials.iter().flat_map(|trial| trial.warnings.iter().map(|it| (trial.check.label(), it)));
     Ok(notes.map(|(label, text)| warning(format!("{label}: {text}"))).collect())
+}
+
+/// Leaves base as `setup` did.
+fn record(stage: &mut Stage<'_>, trials: &mut [Trial<'_>]) -> Result<()> {
+    let Some(last) = trials.iter().rposition(|trial| trial.check.has_a_suite()) else { return Ok(()) };
+    for Trial { check, .. } in &mut trials[..=last] {
+        if check.has_a_suite() {
+            reporting::tell(&format!("base: {}, recording its tests", check.label()));
+            check.record(stage)?;
+        } else if check.may_prepare_others() {
+            check.rehearse(stage);
+        }
+    }
+    stage.clear();
+    stage.refresh(Preparation::Restore)
 }
 
 fn first_starts(run: &Run<'_>, stage: &Stage<'_>, trials: &mut [Trial<'_>]) -> Result<()> {

@@ -15,6 +15,7 @@ use crate::checkout::worktree::{RestorePoint, Worktree};
 use crate::config::differential::each;
 use crate::process::{Ending, Keep, Process};
 use crate::reporting;
+use crate::transport::variables::Environment;
 
 const LOG_LINES_SHOWN: usize = 20;
 
@@ -45,7 +46,7 @@ impl<'s> Stage<'s> {
             return Ok(());
         }
         reporting::tell(&format!("{}: setup", self.side.name()));
-        let outcome = self.prepare(commands, "setup", None, config.timeout(None), &mut log);
+        let outcome = self.prepare(commands, "setup", &Environment::new(), config.timeout(None), &mut log);
         let (log, artifacts) = (masked_log(&log, &self.run.secrets), &self.run.artifacts);
         artifacts.write(&format!("{}/{}.setup.log", artifacts.folder, self.side.name()), &log)?;
         self.setup = outcome.map_err(|fault| with_end_of_log(&format!("`setup` {fault}"), &log));
@@ -109,14 +110,14 @@ impl<'s> Stage<'s> {
         &self,
         commands: &[String],
         part: &str,
-        port: Option<u16>,
+        variables: &Environment,
         timeout: Duration,
         log: &mut Vec<u8>,
     ) -> Result<Vec<Process>, String> {
         let run = |command: &String| {
             let process = self
                 .worktree
-                .start(command, part, port, Keep::Log)
+                .start(command, part, variables, Keep::Log)
                 .map_err(|fault| format!("did not start: {fault}"))?;
             let ending = process.finish(timeout);
             log.extend(process.take_log());

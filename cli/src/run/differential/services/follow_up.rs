@@ -20,13 +20,7 @@ impl ServiceCheck<'_> {
         let Some(routes) = is_due.then(|| self.routes_to_prepare()).flatten() else { return Ok(()) };
         let (settings, mut meter) = (self.settings(1), self.meter.take());
         let needs_a_start = meter.as_mut().is_some_and(|meter| meter.wants_an_interrupt());
-        let subject = Subject {
-            run: self.run,
-            service: self.service,
-            id: &self.id,
-            routes: &routes,
-            settings: &settings,
-        };
+        let subject = Subject { surroundings: &self.surroundings, routes: &routes, settings: &settings };
         let mut lab = ServiceLab::new(subject, stages, meter.as_mut());
 
         let explored = match &self.service.explore {
@@ -56,6 +50,10 @@ impl ServiceCheck<'_> {
     /// The routes, for the state that they leave.
     fn routes_to_prepare(&self) -> Option<CaptureConfig> {
         let mut routes = self.routes.clone().filter(|_| self.snapshots.all(Option::is_some))?;
+        // The steps that exploring reports are not to need a suite.
+        if self.service.explore.is_some() {
+            routes.routes.truncate(routes.routes.len() - self.recorded);
+        }
         routes.routes.iter_mut().for_each(|route| route.render = None);
         let mut timed_out = (0..).map(|index| self.timed_out_on_both_sides(index));
         routes.routes.retain(|_| timed_out.next() == Some(false));
@@ -78,7 +76,10 @@ impl ServiceCheck<'_> {
         };
         let (specs, masker) = (self.specs().ok_or_else(unusable)?, self.run.secrets.masker());
         let typed = Vec::from_iter(
-            routes.routes.iter().map(|route| without_secrets(planned(route, routes), &masker)),
+            self.routes
+                .iter()
+                .flat_map(|all| &all.routes)
+                .map(|route| without_secrets(planned(route, routes), &masker)),
         );
         let brief = Brief {
             settings: how.settings(routes, self.contract_route()),

@@ -1,6 +1,7 @@
 //! A service: its starts on each side, and its result.
 
 mod follow_up;
+mod suite;
 
 use std::num::NonZeroU32;
 
@@ -13,29 +14,30 @@ use samediff_core::experiment::explore::Exploration;
 use samediff_core::experiment::{MANY_SAMPLES, Question, Round, SAMPLES};
 use samediff_core::observation::lines::Lines;
 use samediff_core::observation::snapshot::Snapshot;
-use samediff_core::report::differential::{ContractResult, Explored, ServiceResult};
-use samediff_core::report::{compare_starts, failed_alike};
+use samediff_core::report::differential::{ContractResult, Explored, ServiceResult, warning};
+use samediff_core::report::{Note, compare_starts, failed_alike};
 use samediff_core::sides::{Side, Sides};
 
-use super::coverage::{self, Meter};
+use super::coverage::Meter;
 use super::rounds::{Check, Fault, Stages};
-use super::secrets::masked_log;
-use super::server::Server;
-use super::stage::{Stage, with_end_of_log};
+use super::stage::Stage;
+use super::start::{Logs, Start, Surroundings};
 use super::{Run, artifacts, contracts};
 use crate::checkout::specs::SpecFiles;
 use crate::config::differential::Service;
 use crate::config::routes::{CaptureConfig, Skip};
 use crate::files::Loaded;
-use crate::run::capture::{self, Capture, Settings};
+use crate::run::capture::{self, Capture, Settings, Site};
 use crate::transport;
 
 pub struct ServiceCheck<'r> {
     run: &'r Run<'r>,
     service: &'r Service,
-    id: String,
-    /// From the config, or made once from base's contract.
+    surroundings: Surroundings<'r>,
+    /// From the config and then from its suite, or made once from base's contract.
     routes: Option<CaptureConfig>,
+    /// How many of the last of those are its suite's.
+    recorded: usize,
     contract: Sides<Option<contracts::Read>>,
     /// Each side's first start, which holds the later ones.
     snapshots: Sides<Option<Snapshot<'static>>>,
@@ -43,6 +45,7 @@ pub struct ServiceCheck<'r> {
     starts: Sides<usize>,
     /// Why a first start failed.
     errors: Vec<String>,
+    warnings: Vec<String>,
     meter: Option<Meter<'r>>,
     exploration: Option<Exploration>,
 }
@@ -53,12 +56,14 @@ impl<'r> ServiceCheck<'r> {
         let check = |(service, id): (&'r Service, String)| Self {
             run,
             service,
-            id,
+            surroundings: Surroundings::new(run, service, id),
             routes: configured_routes(run, service),
+            recorded: 0,
             contract: Sides::default(),
             snapshots: Sides::default(),
             starts: Sides::default(),
             errors: Vec::new(),
+            warnings: Vec::new(),
             meter: service.coverage.as_ref().map(|coverage| Meter::new(run, coverage)),
             exploration: None,
         };
@@ -68,7 +73,13 @@ impl<'r> ServiceCheck<'r> {
 
     /// What `--only` may call it.
     pub fn names(&self) -> [&str; 2] {
-        [&self.service.name, &self.id]
+        [&self.service.name, &self.surroundings.id]
+    }
+
+    pub fn warnings(&self) -> Vec<Note> {
+        let (all, masker) =
+            (self.warnings.iter().cloned().chain(self.surroundings.warnings()), self.run.secrets.masker());
+        all.map(|text| warning(format!("{}: {}", self.label(), masker.text(&text)))).collect()
     }
 
     pub fn served_contract(&self) -> Option<ContractResult> {
@@ -94,7 +105,9 @@ impl<'r> ServiceCheck<'r> {
         self.errors.extend(self.fault_of_generated_routes(&failures));
 
         for side in Sides::BOTH {
-            let Some(mut snapshot) = self.snapshots[side].take().filter(|it| !it.routes.is_empty()) else {
+            let Some(mut snapshot) =
+                self.snapshots[side].take().filter(|it| !it.routes.is_empty() || it.start_up.is_some())
+            else {
                 continue;
             };
             // With the run's rules, `compare` and the viewer reach the run's verdict from these files alone.
@@ -109,7 +122,7 @@ impl<'r> ServiceCheck<'r> {
         Ok(ServiceResult {
             name: self.service.name.clone(),
             artifacts: self.folder(),
-            rerun_command: self.run.refs.rerun_command(&[self.id]),
+            rerun_command: self.run.refs.rerun_command(&[self.surroundings.id]),
             error,
             starts: self.starts,
             report,
@@ -120,7 +133,10 @@ impl<'r> ServiceCheck<'r> {
 
     /// A refusal at the door is the same whatever lies behind it.
     fn fault_of_generated_routes(&self, failures: &[u16]) -> Option<String> {
-        let routes = self.routes.as_ref().filter(|_| self.service.routes.is_none())?;
+        let routes = self
+            .routes
+            .as_ref()
+            .filter(|_| self.service.routes.is_none() && self.service.record.is_none())?;
         let asked = routes.routes.iter().filter(|route| !route.is_skipped()).count();
         let refused = failures.iter().filter(|status| **status == 401).count();
         let fix = match routes.users.first() {
@@ -136,7 +152,7 @@ impl<'r> ServiceCheck<'r> {
     }
 
     fn folder(&self) -> String {
-        format!("{}/{}", self.run.artifacts.folder, self.id)
+        format!("{}/{}", self.run.artifacts.folder, self.surroundings.id)
     }
 
     fn artifact(&self, name: &str, bytes: Vec<u8>) -> Result<Loaded> {
@@ -154,31 +170,40 @@ impl<'r> ServiceCheck<'r> {
         &mut self,
         stage: &Stage<'_>,
         round: Option<&Round>,
-        log: &mut Vec<u8>,
+        logs: &mut Logs,
     ) -> (Option<Capture>, Result<(), Fault>) {
         let is_measured = stage.side == Side::Head && round.is_none();
         self.meter.iter().filter(|_| is_measured).for_each(|meter| meter.clear(stage));
-        let server = match Server::start(&self.run.project.config, self.service, &self.id, stage, log) {
-            Ok(server) => server,
+        let start = match Start::new(&self.surroundings, stage, logs) {
+            Ok(start) => start,
             Err(fault) => return (None, Err(fault)),
         };
-        self.fetch_contract(&server.url, server.port, stage.side);
-        let captured = self.capture(&server.url, round).map_err(|error| format!("{error:#}"));
-        let visited = match captured {
-            Ok(capture) => {
+        // Every start is asked for it, so that all are in one state when their routes begin. The first one counts.
+        if let Some(served) = self.served_by(&start, stage.side) {
+            self.contract[stage.side].get_or_insert(served);
+        }
+        let routes = self.routes_for(round);
+        self.routes = self.routes.take().or_else(|| routes.as_ref().ok().cloned());
+        let (secrets, settings) = (self.run.secrets.clone(), self.settings(SAMPLES));
+        let captured = routes.and_then(|routes| capture::capture(&routes, &start.site, secrets, &settings));
+        let (capture, alive) = match captured {
+            Ok(mut capture) => {
                 let replies =
                     capture.snapshot.routes.iter().flat_map(|route| route.samples.iter().chain([route]));
-                let alive =
-                    server.check_alive({ replies }.any(|reply| reply.error.is_some() && !reply.unsent));
+                let alive = start.server.check_alive({ replies }.any(|it| it.error.is_some() && !it.unsent));
+                capture.snapshot.has_strays = start.has_strays(round.is_none());
                 (Some(capture), alive)
             }
-            Err(fault) => (None, Err(fault)),
+            Err(error) => (None, Err(format!("{error:#}"))),
         };
-        log.extend(coverage::stop(server, self.meter.as_mut().filter(|_| is_measured), stage));
-        visited
+        match start.stop(self.meter.as_mut().filter(|_| is_measured), stage, logs) {
+            Ok(()) => (capture, alive),
+            // What it answered without its database says nothing of the change.
+            Err(fault) => (capture.map(|it| Capture { snapshot: Snapshot::default(), ..it }), Err(fault)),
+        }
     }
 
-    fn capture(&mut self, url: &str, round: Option<&Round>) -> Result<Capture> {
+    fn routes_for(&self, round: Option<&Round>) -> Result<CaptureConfig> {
         let mut routes = match &self.routes {
             Some(routes) => routes.clone(),
             None => {
@@ -186,13 +211,11 @@ impl<'r> ServiceCheck<'r> {
                 if let Some(user) = generated.users.first() {
                     generated.routes.iter_mut().for_each(|route| route.user = Some(user.name.clone()));
                 }
-                self.routes.insert(generated).clone()
+                generated
             }
         };
-        if let Some(round) = round {
-            self.narrow(&mut routes, round);
-        }
-        capture::capture(&routes, url, self.run.secrets.clone(), &self.settings(SAMPLES))
+        round.into_iter().for_each(|round| self.narrow(&mut routes, round));
+        Ok(routes)
     }
 
     fn settings(&self, samples: u32) -> Settings {
@@ -218,19 +241,19 @@ impl<'r> ServiceCheck<'r> {
         self.snapshots.all(|snapshot| snapshot.iter().any(|it| it.routes[route].timed_out()))
     }
 
-    /// Every start is asked for it, so that all are in one state when their routes begin. The first one counts.
-    fn fetch_contract(&mut self, url: &str, port: u16, side: Side) {
-        let Some(route) = self.contract_route() else { return };
+    /// Its contract, if it serves one and that of this side is not known yet.
+    fn served_by(&self, start: &Start<'_>, side: Side) -> Option<contracts::Read> {
+        let (route, Site { url, environment, .. }) = (self.contract_route()?, &start.site);
         let routes = self.service.routes_and_users();
         let user = routes.users.first().filter(|_| routes.headers.is_empty());
         let headers = routes.headers_as(user.map(|user| user.name.as_str()));
-        let reply = transport::get(url, route, &headers, self.run.project.config.timeout(None));
-        if self.contract[side].is_none() {
-            let saved =
-                reply.map_err(anyhow::Error::msg).and_then(|reply| self.save_contract(reply, port, side));
-            self.contract[side] =
-                Some(saved.map(Some).map_err(|error| format!("on {}: GET {route}: {error:#}", side.name())));
-        }
+        let reply = transport::get(url, route, &headers, environment, self.run.project.config.timeout(None));
+        self.contract[side].is_none().then(|| {
+            let saved = reply
+                .map_err(anyhow::Error::msg)
+                .and_then(|it| self.save_contract(it, start.server.port.0, side));
+            saved.map(Some).map_err(|error| format!("on {}: GET {route}: {error:#}", side.name()))
+        })
     }
 
     /// Indented, so that the lines which a report names can be looked up.
@@ -273,18 +296,21 @@ impl Check for ServiceCheck<'_> {
         {
             self.contract = contracts::read(self.run, path).map(Some);
         }
-        let mut log = Vec::new();
-        let (capture, outcome) = self.visit(stage, round, &mut log);
-        let log = masked_log(&log, capture.as_ref().map_or(&self.run.secrets, |capture| &capture.secrets));
+        let mut logs = Logs::default();
+        let (capture, outcome) = self.visit(stage, round, &mut logs);
+        let secrets = capture.as_ref().map_or(&self.run.secrets, |capture| &capture.secrets);
         let outcome =
-            outcome.map_err(|it| if stage.worktree().is_ok() { with_end_of_log(&it, &log) } else { it });
-        self.artifact(&format!("{}.log", artifacts::stem(side, self.starts[side])), log.into_bytes())?;
+            outcome.map_err(|it| if stage.worktree().is_ok() { logs.explain(&it, secrets) } else { it });
+        for (name, log) in logs.files(&artifacts::stem(side, self.starts[side]), secrets) {
+            self.artifact(&name, log.into_bytes())?;
+        }
         self.starts[side] += 1;
 
         if let (None, Err(fault)) = (round, &outcome) {
             self.errors.push(format!("on {}: {fault}", side.name()));
         }
-        if let Some(capture) = capture.filter(|_| round.is_none() || outcome.is_ok()) {
+        let has_replies = |capture: &Capture| round.is_none() && !capture.snapshot.routes.is_empty();
+        if let Some(capture) = capture.filter(|capture| outcome.is_ok() || has_replies(capture)) {
             self.keep(stage, capture.snapshot);
         }
         Ok(outcome)
@@ -307,6 +333,14 @@ impl Check for ServiceCheck<'_> {
 
     fn rehearse(&self, _: &Stage<'_>) {}
 
+    fn has_a_suite(&self) -> bool {
+        self.service.record.is_some()
+    }
+
+    fn record(&mut self, stage: &Stage<'_>) -> Result<()> {
+        self.record_suite(stage)
+    }
+
     fn follow_up(&mut self, stages: &mut Stages<'_, '_>) -> Result<()> {
         self.explore_and_measure(stages)
     }
@@ -314,7 +348,7 @@ impl Check for ServiceCheck<'_> {
 
 /// `None` if they are to be made from the contract.
 fn configured_routes(run: &Run<'_>, service: &Service) -> Option<CaptureConfig> {
-    (service.routes.is_some() || service.explore.is_some()).then(|| {
+    (service.routes.is_some() || service.explore.is_some() || service.record.is_some()).then(|| {
         let mut routes = service.routes_and_users();
         routes.anchor(&run.project.folder);
         routes

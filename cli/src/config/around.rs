@@ -1,0 +1,207 @@
+//! What stands around a service: its `companions`, `upstreams` and `databases`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroU64;
+
+use samediff_core::document::Json;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::differential::Service;
+use super::routes::HttpMethod;
+use super::values::{or_default, words};
+
+/// A program that the service needs. It is started before the service, and ended after it.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", expecting = "a companion: an object with `name` and `command`")]
+pub struct Companion {
+    /// `{{companions.NAME.port}}` is its port.
+    #[serde(deserialize_with = "words")]
+    pub name: String,
+    /// It gets a `$PORT` of its own.
+    #[serde(deserialize_with = "words")]
+    pub command: String,
+    /// Without one, an open port is enough.
+    pub ready: Option<Ready>,
+    /// How long to wait until it is ready, in place of `safety.commandTimeoutMs`.
+    pub timeout_ms: Option<NonZeroU64>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a path such as `/health`, `{command: …}`, or false")]
+pub enum Ready {
+    /// It is asked until its status is below 500.
+    Path(String),
+    /// It is run until it exits with 0.
+    Command { command: String },
+    /// `false` for one that opens no port, such as a worker.
+    ByPort(bool),
+}
+
+/// A server that the service calls. Those calls are compared.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(
+    rename_all = "camelCase",
+    expecting = "an upstream: an object with `name`, and `command`, `url` or `replies`"
+)]
+pub struct Upstream {
+    /// `{{upstreams.NAME.url}}` is where the service must call it.
+    #[serde(deserialize_with = "words")]
+    pub name: String,
+    /// A stand-in, which must listen on `$PORT`.
+    pub command: Option<String>,
+    /// A real host. Only base's first start reaches it.
+    pub url: Option<String>,
+    /// The first that fits a call answers it.
+    pub replies: Option<Vec<Canned>>,
+    /// Calls that are answered and not compared, such as `POST /metrics/*`.
+    #[serde(default, deserialize_with = "or_default")]
+    pub exclude: Vec<String>,
+    /// How long after a reply a call may still belong to its request. 300 unless given.
+    pub wait_ms: Option<NonZeroU64>,
+    /// How long it may take to answer a call. 10000 unless given.
+    pub timeout_ms: Option<NonZeroU64>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(expecting = "a reply: an object with `path`, `status` and `body`")]
+pub struct Canned {
+    /// Any unless given.
+    pub method: Option<HttpMethod>,
+    /// Without the query; `*` stands for any text. Any unless given.
+    pub path: Option<String>,
+    /// 200 unless given.
+    pub status: Option<u16>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub headers: BTreeMap<String, Json>,
+    /// Text goes as it is, and any other value as JSON.
+    pub body: Option<Json>,
+}
+
+/// What each request does to it is compared. It is only read.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(expecting = "a database: an object with `name`, and `sqlite` or `postgres`")]
+pub struct Database {
+    #[serde(deserialize_with = "words")]
+    pub name: String,
+    /// Its file, from the config's folder in each worktree.
+    pub sqlite: Option<String>,
+    /// A URL, or `key=value` pairs.
+    pub postgres: Option<String>,
+    /// Tables to leave out; `*` stands for any text.
+    #[serde(default, deserialize_with = "or_default")]
+    pub exclude: Vec<String>,
+}
+
+impl Service {
+    /// What is wrong with its `env` or with what stands around it.
+    pub fn fault_around(&self) -> Option<String> {
+        let commands =
+            self.companions.iter().map(|it| &it.name).chain(self.upstreams.iter().map(|it| &it.name));
+        let is_no_variable =
+            |name: &&String| name.is_empty() || name.contains(['=', '\0']) || *name == "PORT";
+        (self.env.keys().find(is_no_variable).map(|name| format!("`env` cannot set `{name}`")))
+            .or_else(|| fault_of_names(commands, "companions or upstreams"))
+            .or_else(|| fault_of_names(self.databases.iter().map(|it| &it.name), "databases"))
+            .or_else(|| self.companions.iter().find_map(Companion::fault))
+            .or_else(|| self.upstreams.iter().find_map(|upstream| upstream.fault(self)))
+            .or_else(|| self.databases.iter().find_map(Database::fault))
+            .or_else(|| {
+                self.templates()
+                    .find_map(|text| with_addresses(text, |it| self.has(it).then(String::new)).err())
+            })
+    }
+
+    /// The texts in which addresses are filled.
+    pub fn templates(&self) -> impl Iterator<Item = &str> {
+        let of_companions = self.companions.iter().flat_map(|companion| match &companion.ready {
+            Some(Ready::Command { command }) => vec![&companion.command, command],
+            _ => vec![&companion.command],
+        });
+        let own =
+            [&self.command].into_iter().chain(super::differential::each(&self.reset)).chain(&self.record);
+        let others = own
+            .chain(of_companions)
+            .chain(self.upstreams.iter().flat_map(|it| it.command.iter().chain(&it.url)))
+            .chain(self.databases.iter().flat_map(|it| it.sqlite.iter().chain(&it.postgres)));
+        others.map(String::as_str).chain(self.env.values().map(Json::as_str))
+    }
+
+    fn has(&self, address: &str) -> bool {
+        let Some((owner, "port" | "url")) = address.rsplit_once('.') else { return false };
+        match owner.split_once('.') {
+            Some(("companions", name)) => self.companions.iter().any(|it| it.name == name),
+            Some((_, name)) => self.upstreams.iter().any(|it| it.name == name),
+            None => false,
+        }
+    }
+}
+
+/// Fills `{{companions.NAME.port}}` and `{{upstreams.NAME.url}}`, and leaves all other braces.
+pub fn with_addresses(template: &str, find: impl Fn(&str) -> Option<String>) -> Result<String, String> {
+    let mut pieces = template.split("{{");
+    let mut filled = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let is_address = |(name, _): &(&str, &str)| {
+            ["companions.", "upstreams."].iter().any(|start| name.trim().starts_with(start))
+        };
+        match piece.split_once("}}").filter(is_address) {
+            None => filled.extend(["{{", piece]),
+            Some((name, rest)) => {
+                let unknown = || {
+                    format!(
+                        "`{{{{{name}}}}}` is not the `port` or `url` of one of its companions or upstreams"
+                    )
+                };
+                filled.extend([&find(name.trim()).ok_or_else(unknown)?, rest]);
+            }
+        }
+    }
+    Ok(filled)
+}
+
+fn fault_of_names<'n>(mut names: impl Iterator<Item = &'n String>, kind: &str) -> Option<String> {
+    let mut seen = BTreeSet::new();
+    names.find_map(|name| match name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)) {
+        false => Some(format!("the name `{name}` may have only letters, digits, `-` and `_`")),
+        true => (!seen.insert(name)).then(|| format!("two {kind} are named `{name}`")),
+    })
+}
+
+impl Companion {
+    fn fault(&self) -> Option<String> {
+        let is_no_path = matches!(&self.ready, Some(Ready::Path(path)) if !path.starts_with('/'));
+        is_no_path.then(|| {
+            format!(
+                "`ready` of the companion `{}` must start with `/`; write a command as `{{command: …}}`",
+                self.name
+            )
+        })
+    }
+}
+
+impl Upstream {
+    fn fault(&self, service: &Service) -> Option<String> {
+        let Self { name, command, url, replies, .. } = self;
+        let sources =
+            [command.is_some(), url.is_some(), replies.is_some()].into_iter().filter(|it| *it).count();
+        let address = format!("upstreams.{name}.");
+        let fault = if sources != 1 {
+            "needs exactly one of `command`, `url` and `replies`".to_owned()
+        } else if replies.iter().flatten().filter_map(|it| it.status).any(|it| !(200..600).contains(&it)) {
+            "has a reply whose `status` is not from 200 to 599".to_owned()
+        } else if !service.templates().any(|text| text.contains(&address)) {
+            format!("would never be called; give the service `{{{{{address}url}}}}` under `env`")
+        } else {
+            return None;
+        };
+        Some(format!("the upstream `{name}` {fault}"))
+    }
+}
+
+impl Database {
+    fn fault(&self) -> Option<String> {
+        (self.sqlite.is_some() == self.postgres.is_some())
+            .then(|| format!("the database `{}` needs exactly one of `sqlite` and `postgres`", self.name))
+    }
+}

@@ -1,0 +1,62 @@
+//! A route's `extract`.
+
+use hyper::header::HeaderName;
+use samediff_core::document::Selector;
+use samediff_core::plan::split_css;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// Where in a reply a variable's value is.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Value", into = "String")]
+pub enum Extraction {
+    Body(Selector),
+    Header(HeaderName),
+    /// The last segment of the path in a header such as `Location`.
+    Segment(HeaderName),
+    Cookie(String),
+    /// `SELECTOR` for the text of an element, or `SELECTOR@attribute`.
+    Css(String),
+}
+
+impl TryFrom<Value> for Extraction {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        let text = value.get("header").unwrap_or(&value).as_str().unwrap_or_default().trim();
+        if text.starts_with('$') {
+            return Selector::try_from(text.to_owned()).map(Self::Body);
+        }
+        if let Some(Ok(name)) = text.strip_prefix("segment:").map(|name| name.trim().parse()) {
+            return Ok(Self::Segment(name));
+        }
+        if let Some(name) = text.strip_prefix("cookie:") {
+            return Ok(Self::Cookie(name.trim().to_owned()));
+        }
+        if let Some(css) = text.strip_prefix("css:") {
+            let (selector, _) = split_css(css);
+            let fault = |_| {
+                format!("`{selector}` is not a CSS selector; write it like `css:input[name=token]@value`")
+            };
+            return scraper::Selector::parse(selector).map(|_| Self::Css(css.to_owned())).map_err(fault);
+        }
+        let prefixes = ["header:", "header.", "headers.", "header "];
+        let name = prefixes.iter().find_map(|prefix| text.strip_prefix(prefix)).unwrap_or(text);
+        let fault = |_| {
+            format!("{value} is neither a JSONPath such as `$.id` nor a header such as `header:Location`")
+        };
+        name.trim().parse().map(Self::Header).map_err(fault)
+    }
+}
+
+impl From<Extraction> for String {
+    fn from(extraction: Extraction) -> Self {
+        match extraction {
+            Extraction::Body(selector) => selector.to_string(),
+            Extraction::Header(name) => format!("header:{name}"),
+            Extraction::Cookie(name) => format!("cookie:{name}"),
+            Extraction::Css(css) => format!("css:{css}"),
+            Extraction::Segment(name) => format!("segment:{name}"),
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! One start of a service, with all that stands around it.
+//!
+//! `surroundings` holds what lasts from start to start: each `upstream`, and the `patience` that was learned.
+//! `watch` says which `calls` and rows belong to which request.
+
+mod calls;
+mod logs;
+mod patience;
+mod server;
+mod surroundings;
+mod upstream;
+mod variables;
+mod watch;
+
+use std::sync::Arc;
+
+pub use logs::Logs;
+pub use server::Server;
+pub use surroundings::Surroundings;
+
+use super::coverage::Meter;
+use super::stage::Stage;
+use crate::config::around::{Companion, Ready};
+use crate::config::differential::each;
+use crate::process::Process;
+use crate::run::capture::{Site, Witness};
+use server::Port;
+use variables::Addresses;
+use watch::Watch;
+
+/// A service that is ready.
+pub struct Start<'s> {
+    pub site: Site,
+    pub server: Server,
+    around: Around<'s>,
+}
+
+/// What was started for it.
+struct Around<'s> {
+    surroundings: &'s Surroundings<'s>,
+    addresses: Addresses,
+    /// With the stand-ins of its upstreams, in the order in which they were started.
+    companions: Vec<(String, Server)>,
+    /// Keeps what `reset` left running.
+    reset: Vec<Process>,
+    watch: Option<Arc<Watch>>,
+}
+
+impl<'s> Start<'s> {
+    /// Starts the companions, runs `reset`, starts the service, and waits until it is ready.
+    pub fn new(
+        surroundings: &'s Surroundings<'s>,
+        stage: &Stage<'_>,
+        logs: &mut Logs,
+    ) -> Result<Self, String> {
+        let service = surroundings.service;
+        let mut ports = Vec::new();
+        let own = Port::free()?;
+        for _ in &service.companions {
+            ports.push(Port::free()?);
+        }
+        let addresses = Addresses::new(surroundings, &own, &ports, stage.worktree()?.variables())?;
+        let mut around =
+            Around { surroundings, addresses, companions: Vec::new(), reset: Vec::new(), watch: None };
+        match around.prepare(&own, ports, stage, logs).and_then(|()| around.serve(own, stage, logs)) {
+            Ok((server, url)) => {
+                let witness = around.watch.clone().map(|watch| watch as Arc<dyn Witness>);
+                let site = Site { url, environment: around.addresses.variables.clone(), witness };
+                Ok(Self { site, server, around })
+            }
+            Err(fault) => {
+                let fault = around.fault(logs).unwrap_or(fault);
+                around.stop(logs);
+                Err(fault)
+            }
+        }
+    }
+
+    /// A command of the config, with the addresses of this start.
+    pub fn command(&self, template: &str) -> Result<String, String> {
+        self.around.addresses.in_command(template)
+    }
+
+    /// After the last request: whether a call or a row came when nothing waited for it. `lingers` gives the last
+    /// request time to show that too.
+    pub fn has_strays(&self, lingers: bool) -> bool {
+        self.around.watch.as_ref().is_some_and(|watch| watch.finish(lingers))
+    }
+
+    /// The error says what around it has failed, which makes all that it answered worthless.
+    pub fn stop(
+        self,
+        meter: Option<&mut Meter<'_>>,
+        stage: &Stage<'_>,
+        logs: &mut Logs,
+    ) -> Result<(), String> {
+        let Self { site, server, around } = self;
+        let fault = around.fault(logs);
+        around.watch.iter().for_each(|watch| watch.close());
+        logs.own.extend(match meter {
+            Some(meter) => meter.stop(server, &site.environment, stage),
+            None => server.stop(),
+        });
+        around.stop(logs);
+        fault.map_or(Ok(()), Err)
+    }
+}
+
+impl Around<'_> {
+    fn prepare(
+        &mut self,
+        own: &Port,
+        ports: Vec<Port>,
+        stage: &Stage<'_>,
+        logs: &mut Logs,
+    ) -> Result<(), String> {
+        let Surroundings { run, service, id, .. } = self.surroundings;
+        for (companion, port) in service.companions.iter().zip(ports) {
+            self.start_companion("companion", companion, port, stage, logs)?;
+        }
+        for upstream in self.surroundings.upstreams()? {
+            let stand_in = upstream.stand_in();
+            let url = match (&stand_in, upstream.live_url()) {
+                (Some(stand_in), _) => {
+                    Some(self.start_companion("upstream", stand_in, Port::free()?, stage, logs)?.url()?)
+                }
+                (_, url) => url.map(|url| self.addresses.in_setting(url)).transpose()?,
+            };
+            upstream.begin(url.as_deref())?;
+        }
+        let commands: Vec<_> =
+            each(&service.reset).iter().map(|it| self.addresses.in_command(it)).collect::<Result<_, _>>()?;
+        let (variables, timeout) = (own.beside(&self.addresses.variables), run.project.config.timeout(None));
+        let reset = stage.prepare(&commands, &format!("{id}/reset"), &variables, timeout, &mut logs.own);
+        self.reset = reset.map_err(|fault| format!("`reset` {fault}"))?;
+        Ok(())
+    }
+
+    fn start_companion(
+        &mut self,
+        kind: &str,
+        companion: &Companion,
+        port: Port,
+        stage: &Stage<'_>,
+        logs: &mut Logs,
+    ) -> Result<&Server, String> {
+        let Companion { name, command, ready, timeout_ms } = companion;
+        // Under the service's own mark, it would be ended with the service and not after it.
+        let part = format!("{}+{name}", self.surroundings.id);
+        let ready = match ready.clone().unwrap_or(Ready::ByPort(true)) {
+            Ready::Command { command } => Ready::Command { command: self.addresses.in_command(&command)? },
+            other => other,
+        };
+        let server = Server::start(
+            &self.addresses.in_command(command)?,
+            part,
+            port,
+            &self.addresses.variables,
+            stage,
+        )?;
+        let waited =
+            server.wait_until_ready(&ready, self.surroundings.run.project.config.timeout(*timeout_ms), stage);
+        let (_, server) = self.companions.push_mut((name.clone(), server));
+        waited.map_err(|fault| logs.blame(name, format!("the {kind} `{name}`: {fault}")))?;
+        Ok(server)
+    }
+
+    fn serve(&mut self, port: Port, stage: &Stage<'_>, logs: &mut Logs) -> Result<(Server, String), String> {
+        let Surroundings { run, service, id, .. } = self.surroundings;
+        self.watch = self.surroundings.watch().map(Arc::new);
+        let command = self.addresses.in_command(&service.command)?;
+        let server = Server::start(&command, id.clone(), port, &self.addresses.variables, stage)?;
+        let ready = service.ready.clone().map_or(Ready::ByPort(true), Ready::Path);
+        let url = server
+            .wait_until_ready(&ready, run.project.config.timeout(service.timeout_ms), stage)
+            .and_then(|()| {
+                let databases = self.addresses.databases(service, stage.worktree()?.folder())?;
+                self.watch.as_ref().map_or(Ok(()), |watch| watch.end_start_up(databases))?;
+                server.url()
+            });
+        match url {
+            Ok(url) => Ok((server, url)),
+            Err(fault) => {
+                logs.own.extend(server.stop());
+                Err(fault)
+            }
+        }
+    }
+
+    fn fault(&self, logs: &mut Logs) -> Option<String> {
+        let died = |(name, server): &(String, Server)| {
+            Some((
+                name.clone(),
+                format!("`{name}` exited with code {} while the service needed it", server.exit_code()?),
+            ))
+        };
+        let upstreams = self.surroundings.upstreams().ok().filter(|_| !logs.has_blamed())?;
+        match self.companions.iter().find_map(died).or_else(|| upstreams.iter().find_map(|it| it.fault())) {
+            Some((name, fault)) => Some(logs.blame(&name, fault)),
+            None => self.watch.as_ref()?.fault(),
+        }
+    }
+
+    fn stop(self, logs: &mut Logs) {
+        drop((self.watch, self.reset));
+        logs.others.extend(self.companions.into_iter().rev().map(|(name, server)| (name, server.stop())));
+    }
+}

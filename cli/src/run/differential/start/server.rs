@@ -1,0 +1,160 @@
+//! The process of a service or a companion: started on a free port, and waited for.
+
+use std::collections::BTreeSet;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, TcpStream};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use rustix::process::Signal;
+
+use crate::config::around::Ready;
+use crate::config::routes::ConfigHeaders;
+use crate::parallel::lock;
+use crate::process::{Keep, Process};
+use crate::run::differential::stage::Stage;
+use crate::transport;
+use crate::transport::variables::Environment;
+
+const POLL: Duration = Duration::from_millis(20);
+const LONGEST_ATTEMPT: Duration = Duration::from_secs(10);
+/// `localhost` means the second to some servers.
+const LOOPBACK: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6Addr::LOCALHOST)];
+
+/// The system offers a port again until someone listens on it, which may take a command seconds.
+static PROMISED: Mutex<BTreeSet<u16>> = Mutex::new(BTreeSet::new());
+
+pub struct Port(pub u16);
+
+impl Port {
+    pub fn free() -> Result<Self, String> {
+        loop {
+            let address = TcpListener::bind((LOOPBACK[0], 0)).and_then(|listener| listener.local_addr());
+            let port = address.map_err(|error| format!("no port is free: {error}"))?.port();
+            if lock(&PROMISED).insert(port) {
+                return Ok(Self(port));
+            }
+        }
+    }
+
+    pub fn beside(&self, variables: &Environment) -> Environment {
+        variables.clone().into_iter().chain([("PORT".to_owned(), self.0.to_string())]).collect()
+    }
+}
+
+impl Drop for Port {
+    fn drop(&mut self) {
+        lock(&PROMISED).remove(&self.0);
+    }
+}
+
+pub struct Server {
+    process: Process,
+    pub port: Port,
+    part: String,
+    /// With its own `PORT`.
+    variables: Environment,
+}
+
+impl Server {
+    pub fn start(
+        command: &str,
+        part: String,
+        port: Port,
+        variables: &Environment,
+        stage: &Stage<'_>,
+    ) -> Result<Self, String> {
+        let variables = port.beside(variables);
+        Ok(Self {
+            process: stage.worktree()?.start(command, &part, &variables, Keep::Log)?,
+            port,
+            part,
+            variables,
+        })
+    }
+
+    pub fn wait_until_ready(
+        &self,
+        ready: &Ready,
+        timeout: Duration,
+        stage: &Stage<'_>,
+    ) -> Result<(), String> {
+        let started = Instant::now();
+        loop {
+            let left = timeout.saturating_sub(started.elapsed());
+            let Err(state) = self.ask(ready, left.clamp(POLL * 10, LONGEST_ATTEMPT), stage) else {
+                return Ok(());
+            };
+            if let Some(code) = self.process.dies_within(POLL) {
+                return Err(format!("it exited with code {code} before it was ready"));
+            }
+            if started.elapsed() >= timeout {
+                return Err(format!("it was not ready after {}ms: {state}", timeout.as_millis()));
+            }
+        }
+    }
+
+    /// The error says how it is not ready.
+    fn ask(&self, ready: &Ready, timeout: Duration, stage: &Stage<'_>) -> Result<(), String> {
+        match ready {
+            Ready::ByPort(false) => Ok(()),
+            Ready::ByPort(true) => self.url().map(drop),
+            Ready::Path(path) => {
+                match transport::get(&self.url()?, path, &ConfigHeaders::new(), &self.variables, timeout) {
+                    Ok((..500, _)) => Ok(()),
+                    Ok((status, _)) => Err(format!("{path} answered {status}")),
+                    Err(error) => Err(format!("{path} gave no answer ({error})")),
+                }
+            }
+            Ready::Command { command } => {
+                let (part, mut log) = (format!("{}/ready", self.part), Vec::new());
+                let ran =
+                    stage.prepare(std::slice::from_ref(command), &part, &self.variables, timeout, &mut log);
+                let said = String::from_utf8_lossy(&log);
+                ran.map(drop).map_err(|fault| {
+                    format!("`ready` {fault} ({})", said.lines().last().unwrap_or("in silence"))
+                })
+            }
+        }
+    }
+
+    pub fn exit_code(&self) -> Option<i32> {
+        self.process.dies_within(Duration::ZERO)
+    }
+
+    /// A crash is heard as a closed connection a moment before the process has ended.
+    pub fn check_alive(&self, lost_a_reply: bool) -> Result<(), String> {
+        let code = self.process.dies_within(if lost_a_reply { POLL * 25 } else { Duration::ZERO });
+        code.map_or(Ok(()), |code| Err(format!("it exited with code {code} while its routes were asked")))
+    }
+
+    /// After a reply was lost. A wrapper such as a file watcher may outlive the server that it ran.
+    pub fn is_up(&self) -> bool {
+        self.check_alive(true).is_ok() && self.url().is_ok()
+    }
+
+    /// Stops it and returns its log.
+    pub fn stop(self) -> Vec<u8> {
+        self.process.stop();
+        self.process.take_log()
+    }
+
+    /// The same, with time to write what it has counted.
+    pub fn stop_gently(self, signal: Signal, grace: Duration) -> Vec<u8> {
+        self.process.stop_with(signal, grace);
+        self.process.take_log()
+    }
+
+    pub fn url(&self) -> Result<String, String> {
+        let mut addresses = LOOPBACK.into_iter().map(|host| SocketAddr::new(host, self.port.0));
+        // With nothing listening, a connection to a free port can meet itself.
+        let is_open = |address: &SocketAddr| {
+            TcpStream::connect_timeout(address, LONGEST_ATTEMPT)
+                .and_then(|stream| stream.local_addr())
+                .is_ok_and(|own| own != *address)
+        };
+        addresses
+            .find(is_open)
+            .map(|address| format!("http://{address}"))
+            .ok_or_else(|| "nothing listened on $PORT".to_owned())
+    }
+}

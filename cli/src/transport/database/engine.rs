@@ -1,0 +1,128 @@
+//! What a kind of database must be able to say.
+
+use samediff_core::observation::snapshot::Columns;
+
+/// Longer words in a request are not taken for keys, and no more than so many.
+const LONGEST_KEY: usize = 100;
+const MOST_KEYS: usize = 50;
+
+pub(super) trait Engine: Send {
+    /// Every value as text, and NULL as none.
+    fn query(&mut self, sql: &str) -> Result<Vec<Vec<String>>, String>;
+    /// Equal for as long as nothing is committed. With it, whether a write is under way.
+    fn stamp(&mut self) -> Result<(String, bool), String>;
+    fn schema_stamp(&mut self) -> Result<String, String>;
+    /// For each, a text that is equal for as long as its rows are. None if there is no cheap one.
+    fn table_stamps(&mut self, tables: &[&Table]) -> Result<Vec<String>, String>;
+    /// A query for each column's schema, table, name, type, `1` if not null, default, and `1` if in the primary key.
+    fn columns_query(&self) -> &'static str;
+    /// An expression for a row of `t` as a JSON object.
+    fn row_as_json(&self, table: &Table) -> String;
+    /// A condition for the rows that come after those of now, which reads none of the others.
+    fn tail(&mut self, table: &Table) -> Result<String, String>;
+
+    fn value(&mut self, sql: &str) -> Result<String, String> {
+        Ok(self.query(sql)?.concat().join(" "))
+    }
+
+    fn tables(&mut self) -> Result<Vec<Table>, String> {
+        let all = self.query(self.columns_query())?;
+        let column = |it: &Vec<String>| Column {
+            name: it[2].clone(),
+            kind: it[3].to_lowercase(),
+            is_required: it[4] == "1",
+            default: it[5].clone(),
+            is_key: it[6] == "1",
+        };
+        let table = |columns: &[Vec<String>]| {
+            let (schema, name) = (&columns[0][0], &columns[0][1]);
+            Table {
+                name: if ["main", "public"].contains(&schema.as_str()) {
+                    name.clone()
+                } else {
+                    format!("{schema}.{name}")
+                },
+                quoted: format!("{}.{}", identifier(schema), identifier(name)),
+                columns: columns.iter().map(column).collect(),
+            }
+        };
+        Ok(all.chunk_by(|a, b| a[..2] == b[..2]).map(table).collect())
+    }
+}
+
+#[derive(PartialEq)]
+pub(super) struct Table {
+    pub name: String,
+    /// As SQL names it.
+    pub quoted: String,
+    pub columns: Vec<Column>,
+}
+
+#[derive(PartialEq)]
+pub(super) struct Column {
+    pub name: String,
+    kind: String,
+    is_required: bool,
+    default: String,
+    is_key: bool,
+}
+
+pub(super) fn identifier(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}
+
+pub(super) fn literal(text: &str) -> String {
+    format!("'{}'", text.replace('\'', "''"))
+}
+
+impl Column {
+    pub fn is_an_integer(&self) -> bool {
+        ["int", "integer", "bigint", "smallint"].contains(&self.kind.as_str())
+    }
+
+    /// A word of another type would fail the query.
+    fn may_hold(&self, word: &str) -> bool {
+        match self.kind.as_str() {
+            _ if self.is_an_integer() => word.parse::<i64>().is_ok(),
+            "uuid" => {
+                word.split('-').map(str::len).eq([8, 4, 4, 4, 12])
+                    && word.chars().all(|c| c == '-' || c.is_ascii_hexdigit())
+            }
+            kind => kind.contains("char") || kind.contains("text") || kind.is_empty(),
+        }
+    }
+}
+
+impl Table {
+    pub fn key(&self) -> impl Iterator<Item = &Column> {
+        self.columns.iter().filter(|column| column.is_key)
+    }
+
+    /// `integer not null default 0`.
+    pub fn definitions(&self) -> Columns {
+        let definition = |column: &Column| {
+            let words = [
+                Some(column.kind.clone()).filter(|kind| !kind.is_empty()),
+                column.is_key.then(|| "primary key".to_owned()),
+                (column.is_required && !column.is_key).then(|| "not null".to_owned()),
+                (!column.default.is_empty()).then(|| format!("default {}", column.default)),
+            ];
+            (column.name.clone(), Vec::from_iter(words.into_iter().flatten()).join(" "))
+        };
+        self.columns.iter().map(definition).collect()
+    }
+
+    /// A condition for the rows whose whole key is made of some of the words.
+    pub fn with_key_among(&self, words: &[String]) -> Option<String> {
+        let among = |column: &Column| {
+            let fit = words
+                .iter()
+                .filter(|it| it.len() <= LONGEST_KEY && !it.contains('\0') && column.may_hold(it));
+            let spell = |word: &String| if column.is_an_integer() { word.clone() } else { literal(word) };
+            let list = Vec::from_iter(fit.take(MOST_KEYS).map(spell));
+            (!list.is_empty()).then(|| format!("t.{} IN ({})", identifier(&column.name), list.join(", ")))
+        };
+        let conditions: Vec<_> = self.key().map(among).collect::<Option<_>>()?;
+        (!conditions.is_empty()).then(|| conditions.join(" AND "))
+    }
+}

@@ -1,0 +1,97 @@
+//! The body of a route with `multipart`.
+
+use std::path::{Path, PathBuf};
+
+use samediff_core::document::{Document, Json, Kind, Node};
+use samediff_core::input::sha256_hex;
+use serde::Deserialize;
+
+use super::request::filled_json;
+use super::variables::Filler;
+use crate::files;
+
+/// The same in every request, so that a reply which echoes it holds still.
+const BOUNDARY: &str = "samediff-boundary-7MA4YWxkTrZu0gW";
+
+#[derive(Default)]
+pub struct Multipart {
+    /// With the size and the hash of each file in place of its bytes.
+    pub described: String,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Upload {
+    file: Option<PathBuf>,
+    content: Option<String>,
+    filename: Option<String>,
+    r#type: Option<String>,
+}
+
+pub fn content_type() -> String {
+    format!("multipart/form-data; boundary={BOUNDARY}")
+}
+
+/// As browsers write a name between quotes.
+fn escaped(name: &str) -> String {
+    name.replace('"', "%22").replace('\r', "%0D").replace('\n', "%0A")
+}
+
+impl Multipart {
+    pub fn new(fields: &Json, folder: &Path, filler: Filler<'_>) -> Result<Self, String> {
+        let (fields, mut body) =
+            (Document::from_json(fields.as_str()).map_err(|it| it.to_string())?, Self::default());
+        for (name, field) in fields.root().entries() {
+            for value in if field.kind() == Kind::Array { field.items().collect() } else { vec![field] } {
+                body.write(&format!(
+                    "--{BOUNDARY}\r\nContent-Disposition: form-data; name=\"{}\"",
+                    escaped(name)
+                ));
+                body.add(value, folder, filler).map_err(|fault| format!("`multipart.{name}`: {fault}"))?;
+                body.write("\r\n");
+            }
+        }
+        body.write(&format!("--{BOUNDARY}--\r\n"));
+        Ok(body)
+    }
+
+    fn add(&mut self, value: Node<'_>, folder: &Path, filler: Filler<'_>) -> Result<(), String> {
+        let text = match value.kind() {
+            Kind::Object if value.get("file").or(value.get("content")).is_some() => {
+                let upload =
+                    serde_json::from_str(&filled_json(value, filler)?).map_err(|it| it.to_string())?;
+                return self.add_file(upload, folder);
+            }
+            Kind::Object | Kind::Array => {
+                self.write("\r\nContent-Type: application/json");
+                filled_json(value, filler)?
+            }
+            Kind::Null => String::new(),
+            _ => filler.fill(value.text())?,
+        };
+        self.write(&format!("\r\n\r\n{text}"));
+        Ok(())
+    }
+
+    fn add_file(&mut self, upload: Upload, folder: &Path) -> Result<(), String> {
+        let own_name =
+            upload.file.as_ref().and_then(|file| file.file_name()).map(|name| name.to_string_lossy());
+        let name = upload.filename.as_deref().or(own_name.as_deref()).unwrap_or("file");
+        let bytes = match &upload.file {
+            Some(file) => files::read(&folder.join(file)).map_err(|error| format!("{error:#}"))?.bytes,
+            None => upload.content.unwrap_or_default().into_bytes(),
+        };
+        let usual = if str::from_utf8(&bytes).is_ok() { "text/plain" } else { "application/octet-stream" };
+        let kind = upload.r#type.as_deref().or(infer::get(&bytes).map(|it| it.mime_type())).unwrap_or(usual);
+        self.write(&format!("; filename=\"{}\"\r\nContent-Type: {}\r\n\r\n", escaped(name), escaped(kind)));
+        self.described += &format!("[{} bytes, SHA-256 {}]", bytes.len(), sha256_hex(&bytes));
+        self.bytes.extend(bytes);
+        Ok(())
+    }
+
+    fn write(&mut self, text: &str) {
+        self.described += text;
+        self.bytes.extend(text.as_bytes());
+    }
+}
