@@ -69,6 +69,7 @@ def postgres(folder: Path) -> Iterator[dict[str, str]]:
 def make_repository(folder: Path) -> None:
     """The tags `base` and `same` pick the older release, and `head` the newer. `once.yml` forbids a second start."""
     shutil.copytree(HERE, folder, ignore=shutil.ignore_patterns("run.py"))
+    shutil.copy(HERE.parents[1] / "examples/postgres", folder)
     (folder / "once.yml").write_text((HERE / "samediff.yml").read_text() + "    rerun: false\n")
     git = ["git", "-C", str(folder), "-c", "user.name=bench", "-c", "user.email=bench@example.com"]
     plain = {**os.environ, "GIT_CONFIG_GLOBAL": os.devnull}
@@ -113,12 +114,14 @@ def main() -> None:
             # Among the others, so that both meet the same load.
             if number % 3 == 0:
                 plain.append(differential("same", "once.yml"))
+        watched = [differential("same", "watched.yml") for _ in range(max(count // 2, 1))]
         releases = differential("head", "samediff.yml")
 
     plain_seconds = statistics.mean(seconds for _, seconds in plain)
     print("| Kinto | Green | Starts of both sides | Mean time | Beside one start |\n| --- | --- | --- | --- | --- |")
     print(row("Against itself, `rerun: false`", plain, plain_seconds))
     print(row("Against itself", same, plain_seconds))
+    print(row("Against itself, with PostgreSQL as a companion and its rows compared", watched, plain_seconds))
     print(row("20.6.1 to 26.5.0", [releases], plain_seconds))
     print("", *(f"- {cause['summary']}" for cause in releases[0]["causes"]), sep="\n")
 

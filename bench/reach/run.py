@@ -62,10 +62,11 @@ class Run:
         return len(reproducer["routes"]) - len(self.patch.truth["witness"])
 
 
-def patches(service: Path) -> list[Patch]:
+def patches(service: Path, hidden: bool = False) -> list[Patch]:
     truth = json.loads((service / "truth.json").read_text())
     entries = {**truth["mutants"], **truth["harmless"]}
-    return [Patch(service, name, entry) for name, entry in entries.items() if entry.get("class") not in HIDDEN]
+    every = [Patch(service, name, entry) for name, entry in entries.items()]
+    return [patch for patch in every if hidden or patch.truth.get("class") not in HIDDEN]
 
 
 def tokens(service: Path) -> dict[str, str]:
@@ -135,7 +136,8 @@ def main() -> int:
     for service in (folder.resolve() for folder in args.services):
         config = (service / "configs" / f"{args.config}.yml").read_text()
         config = config.replace("explore: true", f"explore: {args.explore}")
-        chosen = [patch for patch in patches(service) if not args.only or patch.name in args.only]
+        is_watched = "upstreams:" in config or "databases:" in config
+        chosen = [patch for patch in patches(service, is_watched) if not args.only or patch.name in args.only]
         runs = []
         with ThreadPoolExecutor(args.jobs) as pool:
             for run in pool.map(attempt, chosen, [config] * len(chosen)):
