@@ -8,6 +8,7 @@ import json
 import os
 import subprocess
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,7 @@ def milliseconds_between_writes(keys: dict[str, Any], rows: int) -> float:
         command = [PROGRAM, "differential", "--base", "HEAD", "--head", "HEAD"]
         subprocess.run(command, cwd=folder, capture_output=True, check=True)
         asked = json.loads(next(Path(folder).glob(".codedecay/**/base.snapshot.json")).read_text())["routes"]
-    gaps: list[float] = sorted(later["sentAt"] - one["receivedAt"] for one, later in zip(asked, asked[1:], strict=False))
+    gaps: list[float] = sorted(later["sentAt"] - one["receivedAt"] for one, later in pairwise(asked))
     return gaps[len(gaps) // 2]
 
 

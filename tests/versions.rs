@@ -89,14 +89,16 @@ fn accept_rules_of_the_first_release_accept_what_they_were_written_for() {
 }
 
 #[test]
-fn snapshots_with_restarts_and_their_report_open_whole() {
-    let [base, head, report] = ["base.snapshot.json", "head.snapshot.json", "report.json"]
-        .map(|file| fixture(&format!("versions/2/shop/{file}")));
-    let saved = std::fs::read_to_string(report).unwrap();
-    let opened = Report::open(Input::new("report", saved.as_bytes())).unwrap().render(Format::Json);
-    let saved: Value = saved.parse().unwrap();
-    assert_eq!(opened.parse::<Value>().unwrap(), saved);
+fn snapshots_with_restarts_or_effects_and_their_reports_open_whole() {
+    for run in ["shop", "watched"] {
+        let [base, head, report] = ["base.snapshot.json", "head.snapshot.json", "report.json"]
+            .map(|file| fixture(&format!("versions/2/{run}/{file}")));
+        let saved = std::fs::read_to_string(report).unwrap();
+        let opened = Report::open(Input::new("report", saved.as_bytes())).unwrap().render(Format::Json);
+        let saved: Value = saved.parse().unwrap();
+        assert_eq!(opened.parse::<Value>().unwrap(), saved);
 
-    let compared = Sandbox::new().run(&["compare", &base, &head, "--json"]).exits(2).json();
-    assert_eq!(compared["causes"], saved["services"][0]["causes"]);
+        let compared = Sandbox::new().run(&["compare", &base, &head, "--json"]).exits(2).json();
+        assert_eq!(compared["causes"], saved["services"][0]["causes"]);
+    }
 }

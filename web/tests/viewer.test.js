@@ -8,7 +8,7 @@ import { after, test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { Uint8ArrayReader, Uint8ArrayWriter, ZipWriter } from "@zip.js/zip.js";
 import { LOOKS, assertAccessible, choose, copied, drop, press, savedHtml, visit } from "./pages.js";
-import { VIEWER, folderWith, native, pairs, settled } from "./support.js";
+import { VIEWER, folderWith, native, pairs, project, settled } from "./support.js";
 
 const folder = pairs();
 const read = (name) => readFileSync(join(folder, name));
@@ -33,6 +33,11 @@ writeFileSync(
   await zip({ ...snapshots, "run/report.json": read("report.json") }),
 );
 
+for (const side of ["base", "head"]) {
+  const snapshot = readFileSync(project(`tests/fixtures/versions/2/watched/${side}.snapshot.json`));
+  writeFileSync(join(folder, `${side}.snapshot.json`), snapshot);
+}
+
 const asked = [];
 const server = createServer((request, response) => {
   asked.push(request.url);
@@ -47,6 +52,11 @@ const KINDS = [
     "three snapshots",
     ["after.json", "again.json", "before.json"],
     ["compare", "before.json", "after.json", "--noise", "again.json"],
+  ],
+  [
+    "snapshots with calls and rows",
+    ["head.snapshot.json", "base.snapshot.json"],
+    ["compare", "base.snapshot.json", "head.snapshot.json"],
   ],
   ["two specs", ["head.json", "base.json"], ["openapi", "base.json", "head.json"]],
   ["JSON and YAML", ["new.yaml", "old.json"], ["json", "old.json", "new.yaml"]],

@@ -104,7 +104,7 @@ impl Service {
             .or_else(|| fault_of_names(commands, "companions or upstreams"))
             .or_else(|| fault_of_names(self.databases.iter().map(|it| &it.name), "databases"))
             .or_else(|| self.companions.iter().find_map(Companion::fault))
-            .or_else(|| self.upstreams.iter().find_map(|upstream| upstream.fault(self)))
+            .or_else(|| self.upstreams.iter().find_map(Upstream::fault))
             .or_else(|| self.databases.iter().find_map(Database::fault))
             .or_else(|| {
                 self.templates()
@@ -181,17 +181,14 @@ impl Companion {
 }
 
 impl Upstream {
-    fn fault(&self, service: &Service) -> Option<String> {
+    fn fault(&self) -> Option<String> {
         let Self { name, command, url, replies, .. } = self;
         let sources =
             [command.is_some(), url.is_some(), replies.is_some()].into_iter().filter(|it| *it).count();
-        let address = format!("upstreams.{name}.");
         let fault = if sources != 1 {
-            "needs exactly one of `command`, `url` and `replies`".to_owned()
+            "needs exactly one of `command`, `url` and `replies`"
         } else if replies.iter().flatten().filter_map(|it| it.status).any(|it| !(200..600).contains(&it)) {
-            "has a reply whose `status` is not from 200 to 599".to_owned()
-        } else if !service.templates().any(|text| text.contains(&address)) {
-            format!("would never be called; give the service `{{{{{address}url}}}}` under `env`")
+            "has a reply whose `status` is not from 200 to 599"
         } else {
             return None;
         };

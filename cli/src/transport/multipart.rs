@@ -26,6 +26,7 @@ struct Upload {
     file: Option<PathBuf>,
     content: Option<String>,
     filename: Option<String>,
+    #[serde(alias = "contentType")]
     r#type: Option<String>,
 }
 

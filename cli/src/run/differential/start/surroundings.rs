@@ -37,7 +37,12 @@ impl<'r> Surroundings<'r> {
     /// What the reviewer should know of how much was seen.
     pub fn warnings(&self) -> Vec<String> {
         let unanswered = self.upstreams.get().into_iter().flatten().flatten().filter_map(Upstream::warning);
-        unanswered.chain(lock(&self.shared.warnings).clone()).collect()
+        let is_unnamed =
+            |name: &&String| !self.service.templates().any(|it| it.contains(&format!("upstreams.{name}.")));
+        let unnamed = self.service.upstreams.iter().map(|it| &it.name).filter(is_unnamed).map(|name| {
+            format!("it cannot have called the upstream `{name}`; give it `{{{{upstreams.{name}.url}}}}` under `env`.")
+        });
+        unnamed.chain(unanswered).chain(lock(&self.shared.warnings).clone()).collect()
     }
 
     pub(super) fn upstreams(&self) -> Result<&[Upstream], String> {
