@@ -11,7 +11,8 @@ use crate::document::Json;
 const FEW_STEPS: usize = 3;
 /// From so many on, steps are cut by their kind before they are cut by their place.
 const MANY_STEPS: usize = 16;
-const STAND_INS: usize = 5;
+const LONG_SCRIPT: usize = 6;
+const STAND_INS: usize = 8;
 
 /// What a trial leaves out.
 enum Cut {
@@ -23,7 +24,7 @@ enum Cut {
     /// Stands for the halves of all steps that are spare by then.
     Rest,
     Steps(Vec<usize>),
-    /// Stands for the [`Cut::Making`] of every resource that is made by then.
+    /// Stands for the stand-ins of every resource that is named by then.
     Makings,
     /// What made the resource of a link, in whose place stands one that is there without it.
     Making {
@@ -31,6 +32,11 @@ enum Cut {
         stand_in: usize,
         /// The steps from this one on go too, but for the last.
         from: usize,
+    },
+    /// The first step, which may only have cleared a seeded resource for the rest. Another may need no clearing.
+    Clearing {
+        link: usize,
+        stand_in: usize,
     },
     /// The optional inputs of all steps but the last.
     EarlierInputs,
@@ -66,7 +72,9 @@ impl Shrinker {
         loop {
             let parts = match self.cuts.front()? {
                 Cut::Rest => halves(&self.spare(session)),
-                Cut::Makings => makings(&self.best, session),
+                Cut::Makings => {
+                    makings(&self.best, session).into_iter().chain(clearings(&self.best, session)).collect()
+                }
                 cut => match self.cut(cut, session, catalog) {
                     script if self.is_bettered_by(&script) => return Some(script),
                     _ => Vec::new(),
@@ -83,9 +91,9 @@ impl Shrinker {
             (cut, Some(script)) => {
                 self.best = script;
                 // What another resource needed, this one may not.
-                if matches!(cut, Some(Cut::Making { .. })) {
+                if matches!(cut, Some(Cut::Making { .. } | Cut::Clearing { .. })) {
                     self.needed = self.best.keys().next_back().copied().into_iter().collect();
-                    self.cuts.retain(|cut| !matches!(cut, Cut::Making { .. }));
+                    self.cuts.retain(|cut| !matches!(cut, Cut::Making { .. } | Cut::Clearing { .. }));
                     self.do_first([Cut::Idle, Cut::Rest, Cut::Makings].into());
                 }
             }
@@ -150,6 +158,15 @@ impl Shrinker {
                 script = session.without(&script, |index| (*from..last).contains(&index));
                 if script.contains_key(&last) { script } else { self.best.clone() }
             }
+            Cut::Clearing { link, stand_in } => {
+                let mut script = self.best.clone();
+                script.pop_first();
+                let inputs = script.values_mut().flat_map(|step| step.inputs.values_mut());
+                let named =
+                    inputs.filter(|it| matches!(it, Given::Link(other) if are_one(*other, *link, session)));
+                named.for_each(|given| *given = Given::Link(*stand_in));
+                script
+            }
             Cut::EarlierInputs | Cut::Input(_) => self.with_fewer_inputs(cut, catalog),
             _ => self.best.clone(),
         }
@@ -206,14 +223,39 @@ fn makings(script: &Script, session: &Session) -> Vec<Cut> {
     made().flat_map(cuts).collect()
 }
 
+/// For the seeded resource that a long script names twice. Only constant ids need no step to fetch them.
+fn clearings(script: &Script, session: &Session) -> Vec<Cut> {
+    let is_constant = |link: &usize| session.links[*link].is_constant;
+    let named = Vec::from_iter(script.values().skip(1).flat_map(Step::links).filter(is_constant));
+    let recurs = |link: &usize| named.iter().filter(|other| are_one(**other, *link, session)).count() > 1;
+    let first_is_free =
+        session.without(script, |index| script.keys().next() == Some(&index)).len() + 1 == script.len();
+    let Some(link) =
+        named.iter().copied().find(recurs).filter(|_| first_is_free && script.len() >= LONG_SCRIPT)
+    else {
+        return Vec::new();
+    };
+    let mut values = BTreeSet::from([session.links[link].value.as_str()]);
+    let alike = (0..session.links.len())
+        .filter(is_constant)
+        .filter(|at| session.links[*at].kind == session.links[link].kind);
+    let others = alike.filter(|at| values.insert(session.links[*at].value.as_str())).take(STAND_INS);
+    others.map(|stand_in| Cut::Clearing { link, stand_in }).collect()
+}
+
+/// Whether two links name one resource.
+fn are_one(link: usize, other: usize, session: &Session) -> bool {
+    let (link, other) = (&session.links[link], &session.links[other]);
+    link.kind == other.kind && link.value == other.value
+}
+
 fn with_stand_in(script: Script, link: usize, stand_in: usize, session: &Session) -> Script {
     let suppliers =
         |script: &Script| BTreeSet::from_iter(script.values().flat_map(|step| session.suppliers(step)));
     let (before, last) = (suppliers(&script), script.keys().next_back().copied());
     // What was done to the stand-in, such as returning a loan, was done to make way for the other.
     let made_way = |index: usize| {
-        let Link { kind, value, .. } = &session.links[stand_in];
-        let is_it = |other: usize| session.links[other].kind == *kind && session.links[other].value == *value;
+        let is_it = |other: usize| are_one(other, stand_in, session);
         Some(index) != last
             && index < session.links[link].step
             && !before.contains(&index)
