@@ -1,6 +1,6 @@
 // Does one job with core, off the page's thread.
 
-import { Comparer, Loaded, Report, initSync, mostBytes } from "../dist/wasm/samediff_wasm.js";
+import { Comparer, Loaded, Report, initSync, mostBytes } from "../dist/wasm-web/samediff_wasm.js";
 import { isZip, unpack } from "./archive.ts";
 import type { Jobs, Named, Opened, Request } from "./messages.ts";
 

@@ -1,5 +1,6 @@
 //! The stretches of a text in which its samples differ, between the tokens that all of them share.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -80,9 +81,10 @@ fn tokens<'t>(text: &Seen<'_, &'t str>, cut: Cut) -> Vec<Token<'t>> {
 /// The hashes are taken only where a side `varies`.
 fn paired(reference: &[Token<'_>], text: &Seen<'_, &str>, cut: Cut, varies: bool) -> Paired {
     let is_reference = reference.first().is_some_and(|first| first.text.as_ptr() == text.value.as_ptr());
-    let own = if is_reference { reference.to_vec() } else { tokens(text, cut) };
+    let own = if is_reference { Cow::Borrowed(reference) } else { Cow::Owned(tokens(text, cut)) };
+    let pairs = align_tokens(reference, &own);
     let mut partners = vec![None; reference.len()];
-    for (index, partner) in align_tokens(reference, &own) {
+    for (index, partner) in pairs {
         let Token { start, text, class } = own[partner];
         partners[index] = Some((start as u32, (start + text.len()) as u32, class));
     }

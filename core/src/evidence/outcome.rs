@@ -36,7 +36,12 @@ impl Outcome {
     }
 
     pub(crate) fn extend(&mut self, other: Self) {
-        self.findings.extend(other.findings);
+        // A rewritten body has so many findings that a copy would double the peak of memory.
+        if self.findings.is_empty() {
+            self.findings = other.findings;
+        } else {
+            self.findings.extend(other.findings);
+        }
         self.unsettled.extend(other.unsettled);
         self.noise.extend(other.noise);
         self.wants.extend(other.wants);

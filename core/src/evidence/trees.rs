@@ -78,7 +78,8 @@ impl Scale<'_> {
         let differences = differences(roots, dialect, &lens);
 
         let mut outcome = Outcome::default();
-        for difference in &differences.found {
+        // By value, so that each makes room for its findings.
+        for difference in differences.found {
             let footing = if difference.is_pooled { Footing::Passing } else { Footing::Firm };
             let site = Site { part, trail: &difference.trail, marks: &marks, footing };
             match &difference.what {
