@@ -1,10 +1,12 @@
 //! End-to-end tests: each runs the built program as a user would.
 
+mod accept;
 mod capture;
 mod compare;
 #[cfg(unix)]
 mod differential;
 mod documents;
+mod gate;
 mod init;
 mod limits;
 mod noise;
@@ -13,6 +15,7 @@ mod openapi;
 #[cfg(unix)]
 mod pages;
 mod schemas;
+mod suggestions;
 mod support;
 mod usage;
 mod versions;

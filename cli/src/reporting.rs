@@ -7,7 +7,7 @@ use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result};
 use samediff_core::options::Task;
 use samediff_core::words::printable;
-use samediff_core::{Format, Options, Report};
+use samediff_core::{FailOn, Format, Options, Report};
 
 use crate::files;
 
@@ -25,6 +25,10 @@ pub struct ReportFlags {
     /// A JSON or YAML file of noise rules and accepted changes
     #[arg(long, value_name = "FILE")]
     pub rules: Vec<PathBuf>,
+    /// The mildest change that fails: failure, breaking, value or any. Unless given, any change does but one in a
+    /// contract that breaks nothing
+    #[arg(long, value_name = "LEVEL")]
+    pub fail_on: Option<FailOn>,
     /// Set aside only what the protocol makes meaningless
     #[arg(long)]
     pub strict: bool,
@@ -36,6 +40,7 @@ pub struct ReportFlags {
 impl ReportFlags {
     pub fn options(&self) -> Result<Options> {
         let options = Options::default().strict(self.strict).all(self.all).parallel(run_both);
+        let options = self.fail_on.into_iter().fold(options, Options::fail_on);
         self.rules.iter().try_fold(options, |options, path| Ok(options.rules(files::read(path)?.input())?))
     }
 
@@ -51,13 +56,17 @@ impl ReportFlags {
     /// Prints or saves the report, and returns its exit code. `--output` is relative to `folder`.
     pub fn deliver(&self, report: &Report, default: Format, folder: &Path) -> Result<u8> {
         let format = self.format_or(default);
-        let coloured = format == Format::Text && AutoStream::choice(&std::io::stdout()) != ColorChoice::Never;
+        let coloured = format == Format::Text && takes_colour();
         match &self.output {
             Some(path) => files::write(&folder.join(path), report.render(format).as_bytes())?,
             None => print(&report.render(if coloured { Format::Ansi } else { format }))?,
         }
         Ok(report.exit_code())
     }
+}
+
+pub fn takes_colour() -> bool {
+    AutoStream::choice(&std::io::stdout()) != ColorChoice::Never
 }
 
 fn run_both(first: Task<'_>, second: Task<'_>) {

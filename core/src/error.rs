@@ -16,6 +16,12 @@ impl Error {
         Self { file: file.to_owned(), line: None, column: None, message: message.into() }
     }
 
+    /// The name of the input, and the line in it if one is to blame.
+    #[doc(hidden)]
+    pub fn place(&self) -> (&str, Option<usize>) {
+        (&self.file, self.line)
+    }
+
     pub(crate) fn too_new(file: &str, version: u32, known: u32) -> Self {
         Self::new(
             file,

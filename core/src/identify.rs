@@ -22,10 +22,18 @@ pub enum FileKind {
 pub struct Identity {
     pub kind: FileKind,
     pub captured_at: Option<String>,
+    /// Of a snapshot from `differential`.
+    pub commit: Option<String>,
+    pub side: Option<String>,
+    /// A contract's own.
+    pub version: Option<String>,
 }
 
 pub fn identify(file: Input<'_>) -> Result<Identity, Error> {
-    let document = Document::read(file)?;
+    let document = Document::read(file).map_err(|error| match is_binary(file.bytes) {
+        true => file.error("this is a picture or another binary file, and not JSON or YAML"),
+        false => error,
+    })?;
     let root = document.root();
     if !root.kind().is_container() && !file.name.to_ascii_lowercase().ends_with(".json") {
         // To YAML, most text is one long string.
@@ -44,5 +52,12 @@ pub fn identify(file: Input<'_>) -> Result<Identity, Error> {
     } else {
         FileKind::Document
     };
-    Ok(Identity { kind, captured_at })
+    let of_snapshot = |key| Some(root.get(key).filter(|_| kind == FileKind::Snapshot)?.text().to_owned());
+    let version = root.get("info").and_then(|info| info.get("version")).map(|it| it.text().to_owned());
+    Ok(Identity { kind, captured_at, commit: of_snapshot("commit"), side: of_snapshot("side"), version })
+}
+
+/// Text in any encoding has no control characters at its start but for zeros, tabs and line ends.
+fn is_binary(bytes: &[u8]) -> bool {
+    bytes.iter().take(64).any(|byte| matches!(byte, 1..=8 | 14..=26)) && bytes.contains(&0)
 }

@@ -24,6 +24,8 @@ pub mod document;
 
 mod align;
 
+mod kinds;
+
 #[doc(hidden)]
 pub mod rules;
 
@@ -57,4 +59,5 @@ pub use contract::Spec;
 pub use error::Error;
 pub use input::Input;
 pub use options::Options;
-pub use report::{FailOn, Format, Report, Snapshots, Verdict, compare_json, compare_openapi};
+pub use report::{Format, Report, Snapshots, Verdict, compare_json, compare_openapi};
+pub use rules::FailOn;

@@ -4,6 +4,8 @@ pub const MIB: usize = 1 << 20;
 
 /// The largest input file.
 pub const FILE_BYTES: usize = 512 * MIB;
+/// The largest that the viewer takes, since a tab has only 4 GiB for all its work.
+pub const BROWSER_FILE_BYTES: usize = 256 * MIB;
 /// The deepest nesting of arrays and objects.
 pub const NESTING: usize = 512;
 /// The most values that YAML aliases may add to one document.

@@ -1,7 +1,7 @@
 //! What every comparison can be told.
 
 use crate::input::{InputDigest, Role};
-use crate::rules::{Rule, read_rules};
+use crate::rules::{FailOn, Rule, RulesFile};
 use crate::sides::Sides;
 use crate::{Error, Input};
 
@@ -14,6 +14,11 @@ pub struct Options {
     pub(crate) strict: bool,
     pub(crate) all: bool,
     pub(crate) rules: Vec<Rule>,
+    fail_on: Option<FailOn>,
+    /// What a file says, which `fail_on` overrides.
+    stated_fail_on: Option<FailOn>,
+    /// What a rule may write before the name of an operation: its services, and its contract's file.
+    pub(crate) owners: Vec<String>,
     unhashed: bool,
     run_both: Option<fn(Task<'_>, Task<'_>)>,
 }
@@ -31,10 +36,30 @@ impl Options {
         Self { all, ..self }
     }
 
-    /// Adds the rules in a JSON or YAML file.
+    /// Adds the rules in a JSON or YAML file, and takes its `failOn`.
     pub fn rules(mut self, file: Input<'_>) -> Result<Self, Error> {
-        self.rules.extend(read_rules(file)?);
-        Ok(self)
+        let RulesFile { rules, fail_on } = RulesFile::read(file)?;
+        self.rules.extend(rules.unwrap_or_default());
+        Ok(Self { stated_fail_on: fail_on.or(self.stated_fail_on), ..self })
+    }
+
+    /// Lets changes that are milder than this pass, whatever a file says. Without it, every change fails but those
+    /// in a contract that break nothing.
+    #[must_use]
+    pub fn fail_on(self, fail_on: FailOn) -> Self {
+        Self { fail_on: Some(fail_on), ..self }
+    }
+
+    /// What is in force, where a config or a snapshot has `stored`.
+    #[doc(hidden)]
+    pub fn fail_on_with(&self, stored: Option<FailOn>) -> Option<FailOn> {
+        self.fail_on.or(self.stated_fail_on.or(stored).filter(|_| !self.strict))
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    pub fn owned_by(self, owners: Vec<String>) -> Self {
+        Self { owners, ..self }
     }
 
     /// Lends core, which starts no thread itself, a way to run two tasks at once.
@@ -56,12 +81,12 @@ impl Options {
         InputDigest { role, name: input.name.to_owned(), sha256, commit: None }
     }
 
-    /// Adds rules that a config holds.
+    /// Adds what a config says.
     #[doc(hidden)]
     #[must_use]
-    pub fn with_rules(mut self, rules: &[Rule]) -> Self {
+    pub fn with_config(mut self, rules: &[Rule], fail_on: Option<FailOn>) -> Self {
         self.rules.extend_from_slice(rules);
-        self
+        Self { stated_fail_on: self.stated_fail_on.or(fail_on), ..self }
     }
 
     /// Strict mode sets the user's word aside too.

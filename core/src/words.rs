@@ -32,6 +32,69 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     line.into()
 }
 
+/// JSON lets a string hold the upper control characters and the direction marks. Terminals act on them, and YAML
+/// refuses them.
+pub(crate) fn escaped_for_json(json: &str) -> Cow<'_, str> {
+    replacing(json, |c| (c > '~' && (acts(c) || c == '\u{feff}')).then(|| format!("\\u{:04x}", c as u32)))
+}
+
+/// The name of a character that shows as nothing, or as an ordinary space.
+fn name_of_invisible(c: char) -> Option<&'static str> {
+    Some(match c {
+        '\u{a0}' | '\u{202f}' => "no-break space",
+        '\u{ad}' => "soft hyphen",
+        '\u{200b}' => "zero-width space",
+        '\u{200c}' => "zero-width non-joiner",
+        '\u{200d}' => "zero-width joiner",
+        '\u{200e}' | '\u{200f}' | '\u{61c}' => "direction mark",
+        '\u{2060}' => "word joiner",
+        '\u{feff}' => "byte order mark",
+        '\u{300}'..='\u{36f}' => "combining accent",
+        '\u{fe00}'..='\u{fe0f}' | '\u{e0100}'..='\u{e01ef}' => "variation selector",
+        '\u{1680}' | '\u{2000}'..='\u{200a}' | '\u{205f}' | '\u{3000}' => "space of another width",
+        '\u{115f}'
+        | '\u{1160}'
+        | '\u{180e}'
+        | '\u{2061}'..='\u{2064}'
+        | '\u{2800}'
+        | '\u{3164}'
+        | '\u{ffa0}'
+        | '\u{e0000}'..='\u{e007f}' => "invisible character",
+        _ => return None,
+    })
+}
+
+/// Names each invisible character that `other` has not as often, so that two values never look alike.
+pub(crate) fn revealed<'t>(text: &'t str, other: &str) -> Cow<'t, str> {
+    let mut differs = std::collections::BTreeMap::new();
+    let around = |text: &'_ str, c: char| Vec::from_iter(text.match_indices(c).map(|(at, _)| at));
+    let looks_alike = std::cell::LazyCell::new(|| {
+        let seen = |text: &str| {
+            String::from_iter(text.chars().filter(|c| *c != ' ' && name_of_invisible(*c).is_none()))
+        };
+        seen(text) == seen(other)
+    });
+    replacing(text, |c| {
+        let name = name_of_invisible(c)?;
+        let is_telling = differs.entry(c).or_insert_with(|| {
+            let (here, there) = (around(text, c), around(other, c));
+            here.len() != there.len() || (here != there && *looks_alike)
+        });
+        is_telling.then(|| format!("⟨U+{:04X} {name}⟩", c as u32))
+    })
+}
+
+fn replacing(text: &str, mut replace: impl FnMut(char) -> Option<String>) -> Cow<'_, str> {
+    let (mut replaced, mut done) = (String::new(), 0);
+    for (at, c) in text.char_indices().filter(|(_, c)| *c > '~') {
+        if let Some(new) = replace(c) {
+            replaced.extend([&text[done..at], &new]);
+            done = at + c.len_utf8();
+        }
+    }
+    if done == 0 { text.into() } else { (replaced + &text[done..]).into() }
+}
+
 /// Whether `name` fits `pattern`, in which `*` stands for any text.
 pub fn matches_wildcards(pattern: &str, name: &str) -> bool {
     let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };

@@ -5,6 +5,7 @@ mod codedecay;
 mod companions;
 mod config;
 mod coverage;
+mod daily;
 mod databases;
 mod exploring;
 mod faults;

@@ -1,6 +1,7 @@
 //! A throwaway folder in which tests run the real program.
 
 pub mod server;
+pub mod snapshots;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,11 +1,33 @@
 //! samediff-core for JavaScript. The viewer and the Node package both call this.
 
+use js_sys::{Error, Reflect, Uint8Array};
 use samediff_core::contract::referenced_files;
-use samediff_core::document::Json;
 use samediff_core::identify::identify;
-use samediff_core::limits::{FILE_BYTES, MIB, SPEC_FILES};
-use samediff_core::{Input, Options, Snapshots, Spec, compare_json, compare_openapi};
+use samediff_core::limits::{BROWSER_FILE_BYTES, FILE_BYTES, MIB, SPEC_FILES};
+use samediff_core::{Format, Input, Options, Snapshots, Spec, compare_json, compare_openapi};
+use serde::Deserialize;
 use wasm_bindgen::prelude::*;
+use web_sys::{File, FileReaderSync};
+
+#[wasm_bindgen(typescript_custom_section)]
+const TYPES: &str = r#"
+export interface Settings { strict: boolean; all: boolean; failOn?: string }
+export interface Identity {
+  kind: "snapshot" | "config" | "spec" | "report" | "document";
+  capturedAt?: string;
+  commit?: string;
+  side?: string;
+  version?: string;
+}
+"#;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Settings {
+    strict: bool,
+    all: bool,
+    fail_on: Option<String>,
+}
 
 /// Smaller and quicker than the default.
 #[cfg(target_family = "wasm")]
@@ -38,6 +60,20 @@ fn make_room(file_bytes: usize) {
     }
 }
 
+/// An `Error` that names its file in its message and under `file`, and has its `line` if one is to blame.
+fn error_in(file: &str, line: Option<usize>, message: &str) -> Error {
+    let error = Error::new(message);
+    // Setting a property of a new object cannot fail.
+    let _ = Reflect::set(&error, &"file".into(), &file.into());
+    let _ = line.map(|line| Reflect::set(&error, &"line".into(), &(line as f64).into()));
+    error
+}
+
+fn thrown(error: samediff_core::Error) -> Error {
+    let (file, line) = error.place();
+    error_in(file, line, &error.to_string())
+}
+
 /// A file in WebAssembly's memory.
 #[wasm_bindgen]
 pub struct Loaded {
@@ -55,9 +91,26 @@ impl Loaded {
         Self { name, bytes, sha256, referenced: Vec::new() }
     }
 
-    /// `{kind, capturedAt}` as JSON.
-    pub fn identify(&self) -> Result<String, JsError> {
-        Ok(Json::of(&identify(self.input())?).as_str().to_owned())
+    /// Only in a worker, where a file can be read at once.
+    #[wasm_bindgen(js_name = fromFile)]
+    pub fn from_file(file: &File, sha256: Option<String>) -> Result<Self, Error> {
+        let name = file.name();
+        let refuse = |why: &str| error_in(&name, None, &format!("{name}: {why}"));
+        if file.size() > BROWSER_FILE_BYTES as f64 {
+            let limit = BROWSER_FILE_BYTES / MIB;
+            return Err(refuse(&format!(
+                "it is too large for a browser, where the limit is {limit} MiB; use the samediff program"
+            )));
+        }
+        let buffer = FileReaderSync::new().and_then(|reader| reader.read_as_array_buffer(file));
+        let buffer = buffer
+            .map_err(|_| refuse("it cannot be read; it is a folder, or has changed since it was dropped"))?;
+        Ok(Self::new(name, Uint8Array::new(&buffer).to_vec(), sha256))
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Identity")]
+    pub fn identify(&self) -> Result<JsValue, JsValue> {
+        Ok(serde_wasm_bindgen::to_value(&identify(self.input()).map_err(thrown)?)?)
     }
 
     /// The files that this part of a spec refers to. All paths lead from the main file's folder.
@@ -92,23 +145,41 @@ pub struct Comparer(Options);
 #[wasm_bindgen]
 impl Comparer {
     #[wasm_bindgen(constructor)]
-    pub fn new(strict: bool, all: bool, rules: Option<Loaded>) -> Result<Self, JsError> {
-        let options = Options::default().strict(strict).all(all);
-        Ok(Self(rules.iter().try_fold(options, |options, file| options.rules(file.input()))?))
+    pub fn new(
+        #[wasm_bindgen(unchecked_param_type = "Settings")] settings: JsValue,
+    ) -> Result<Self, JsValue> {
+        let Settings { strict, all, fail_on } = serde_wasm_bindgen::from_value(settings)?;
+        let mut options = Options::default().strict(strict).all(all);
+        if let Some(name) = fail_on {
+            options = options.fail_on(name.parse().map_err(|fault| Error::new(&format!("failOn: {fault}")))?);
+        }
+        Ok(Self(options))
     }
 
-    pub fn snapshots(&self, before: &Loaded, after: &Loaded, noise: Vec<Loaded>) -> Result<Report, JsError> {
+    #[cfg(feature = "node")]
+    #[wasm_bindgen(js_name = addRules)]
+    pub fn add_rules(&mut self, file: &Loaded) -> Result<(), Error> {
+        self.0 = self.0.clone().rules(file.input()).map_err(thrown)?;
+        Ok(())
+    }
+
+    pub fn snapshots(&self, before: &Loaded, after: &Loaded, noise: Vec<Loaded>) -> Result<Report, Error> {
         let pair = Snapshots::new(before.input(), after.input());
-        Ok(Report(noise.iter().fold(pair, |pair, file| pair.noise(file.input())).compare(&self.0)?))
+        noise
+            .iter()
+            .fold(pair, |pair, file| pair.noise(file.input()))
+            .compare(&self.0)
+            .map(Report)
+            .map_err(thrown)
     }
 
-    pub fn specs(&self, base: &Loaded, head: &Loaded, fail_on: &str) -> Result<Report, JsError> {
-        let fail_on = fail_on.parse().map_err(|fault: String| JsError::new(&format!("failOn: {fault}")))?;
-        Ok(Report(compare_openapi(&base.spec(), &head.spec(), fail_on, &self.0)?))
+    pub fn specs(&self, base: &Loaded, head: &Loaded) -> Result<Report, Error> {
+        let fail_on = self.0.fail_on_with(None).unwrap_or_default();
+        compare_openapi(&base.spec(), &head.spec(), fail_on, &self.0).map(Report).map_err(thrown)
     }
 
-    pub fn documents(&self, before: &Loaded, after: &Loaded) -> Result<Report, JsError> {
-        Ok(Report(compare_json(before.input(), after.input(), &self.0)?))
+    pub fn documents(&self, before: &Loaded, after: &Loaded) -> Result<Report, Error> {
+        compare_json(before.input(), after.input(), &self.0).map(Report).map_err(thrown)
     }
 }
 
@@ -117,11 +188,21 @@ pub struct Report(samediff_core::Report);
 
 #[wasm_bindgen]
 impl Report {
-    pub fn open(file: &Loaded, all: bool) -> Result<Self, JsError> {
-        Ok(Self(samediff_core::Report::open(file.input())?.showing_all(all)))
+    pub fn open(file: &Loaded, all: bool) -> Result<Self, Error> {
+        Ok(Self(samediff_core::Report::open(file.input()).map_err(thrown)?.showing_all(all)))
     }
 
-    pub fn render(&self, format: &str) -> Result<String, JsError> {
-        Ok(self.0.render(format.parse().map_err(|fault: String| JsError::new(&fault))?))
+    pub fn html(&self) -> String {
+        self.0.render(Format::Html)
+    }
+
+    pub fn markdown(&self) -> String {
+        self.0.render(Format::Markdown)
+    }
+
+    /// As text even for JSON, whose numbers JavaScript would round.
+    #[cfg(feature = "node")]
+    pub fn render(&self, format: &str) -> Result<String, Error> {
+        Ok(self.0.render(format.parse().map_err(|fault: String| Error::new(&fault))?))
     }
 }

@@ -28,10 +28,12 @@ function withEngine<T>(work: (keep: Keep) => T): T {
 }
 
 function compare<R extends Report>(options: Options, work: (comparer: Comparer, keep: Keep) => Engine): R {
-  const { strict = false, all = false, rules } = options;
+  const { rules, failOn } = options;
+  const [strict, all] = [Boolean(options.strict), Boolean(options.all)];
   const json = withEngine((keep) => {
-    const file = rules && load(Array.isArray(rules) ? { value: rules } : rules, "rules");
-    return keep(work(keep(new Comparer(strict, all, file || undefined)), keep)).render("json");
+    const comparer = keep(new Comparer({ strict, all, failOn }));
+    if (rules) comparer.addRules(keep(load(Array.isArray(rules) ? { value: rules } : rules, "rules")));
+    return keep(work(comparer, keep)).render("json");
   });
   const report = JSON.parse(json) as R;
   originals.set(report, { json, all });
@@ -56,7 +58,7 @@ export function compareSnapshots(
 /** `samediff openapi`. The files that a spec refers to are read from beside it, when it is given as a path. */
 export function compareOpenapi(base: Source, head: Source, options: SpecOptions = {}): OpenapiReport {
   return compare(options, (comparer, keep) =>
-    comparer.specs(keep(loadSpec(base, "base")), keep(loadSpec(head, "head")), options.failOn ?? "breaking"),
+    comparer.specs(keep(loadSpec(base, "base")), keep(loadSpec(head, "head"))),
   );
 }
 

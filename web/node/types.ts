@@ -14,8 +14,10 @@ export interface Options {
   strict?: boolean;
   /** List every finding and all evidence, without caps. */
   all?: boolean;
-  /** Noise rules and accepted changes, or a file of them. */
+  /** Noise rules, accepted changes and levels, or a file of them. */
   rules?: Rule[] | Source;
+  /** The mildest change that makes the verdict `changed`. The default is `any`, and `breaking` for contracts. */
+  failOn?: "failure" | "breaking" | "value" | "review" | "any";
 }
 
 export interface SnapshotOptions extends Options {
@@ -23,7 +25,4 @@ export interface SnapshotOptions extends Options {
   noise?: Source | Source[];
 }
 
-export interface SpecOptions extends Options {
-  /** Which contract changes make the verdict `changed`. The default is `breaking`. */
-  failOn?: "breaking" | "review" | "any";
-}
+export type SpecOptions = Options;

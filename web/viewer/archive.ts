@@ -1,16 +1,19 @@
 // The JSON and YAML files in the zip that a CI system serves as an artifact.
 
-import { Uint8ArrayReader, Uint8ArrayWriter, ZipReader } from "@zip.js/zip.js/lib/zip-core-custom.js";
-import type { Named } from "./messages.ts";
+import { BlobReader, Uint8ArrayWriter, ZipReader } from "@zip.js/zip.js/lib/zip-core-custom.js";
 
 const UNPACKED_BYTES = 256 << 20;
 const ENTRIES = 20_000;
 
-export const isZip = (bytes: Uint8Array) => bytes[0] === 0x50 && bytes[1] === 0x4b && (bytes[2] ?? 0xff) < 8;
+export async function isZip(file: File): Promise<boolean> {
+  // Whoever opens a file that cannot be read will say so.
+  const [p, k, version = 0xff] = new Uint8Array(await file.slice(0, 3).arrayBuffer().catch(() => new ArrayBuffer()));
+  return p === 0x50 && k === 0x4b && version < 8;
+}
 
 /** Sorted by name. The reader stops at an entry that unpacks to more than it declares. */
-export async function unpack(zip: Named): Promise<Named[]> {
-  const reader = new ZipReader(new Uint8ArrayReader(zip.bytes), {
+export async function unpack(zip: File): Promise<File[]> {
+  const reader = new ZipReader(new BlobReader(zip), {
     useWebWorkers: false,
     checkSignature: true,
   });
@@ -27,10 +30,7 @@ export async function unpack(zip: Named): Promise<Named[]> {
     }
     const files = [];
     for (const entry of wanted.sort((a, b) => (a.filename < b.filename ? -1 : 1))) {
-      files.push({
-        name: entry.filename,
-        bytes: await entry.getData<Named["bytes"]>(new Uint8ArrayWriter()),
-      });
+      files.push(new File([await entry.getData<Uint8Array<ArrayBuffer>>(new Uint8ArrayWriter())], entry.filename));
     }
     return files;
   } catch (fault) {

@@ -39,7 +39,7 @@ export async function run<J extends keyof Jobs>(
     return await new Promise((resolve, reject) => {
       signal.addEventListener("abort", () => reject(signal.reason));
       worker.onmessage = ({ data }: MessageEvent<Reply<J>>) =>
-        "error" in data ? reject(new Error(data.error)) : resolve(data.result);
+        "error" in data ? reject(data.error) : resolve(data.result);
       worker.onerror = () => reject(new Error("This browser could not run the comparison."));
       worker.postMessage({ job, ...given });
     });

@@ -1,29 +1,37 @@
 // What the page and its worker say to each other.
 
-export type Kind = "snapshot" | "config" | "spec" | "report" | "document";
+import type { Identity } from "../dist/wasm-web/samediff_wasm.js";
 
-export interface Named {
-  name: string;
-  bytes: Uint8Array<ArrayBuffer>;
-}
+export type Kind = Identity["kind"];
 
-export interface Opened extends Named {
-  kind: Kind;
-  capturedAt: string | null;
+export interface Opened extends Identity {
+  file: File;
   /** Missing where the browser offers no hashing, as on plain HTTP. Core then hashes. */
   sha256?: string;
+  /** The zip that it came from, with all that a contract may refer to there. */
+  zip?: { name: string; files: File[] };
 }
 
-export type Subject = { saved: Opened } | { before: Opened; after: Opened; noise?: Opened };
+/** Files that belong together: those of one drop, or of one run in a zip. */
+export interface Offer {
+  label: string;
+  files: Opened[];
+}
+
+export type Subject =
+  | { verb: "open"; saved: Opened }
+  | { verb: "compare" | "openapi" | "json"; before: Opened; after: Opened; noise: Opened[] };
+
+export interface Rendered {
+  html: string;
+  markdown: string;
+}
 
 export interface Jobs {
-  open: { given: { files: File[] }; result: Opened[] };
-  compare: {
-    given: { subject: Subject; strict: boolean; all: boolean };
-    result: { html: string; markdown: string };
-  };
+  open: { given: { files: File[] }; result: Offer[] };
+  compare: { given: { subject: Subject; strict: boolean; all: boolean }; result: Rendered };
 }
 
 export type Request =
   { job: "load"; module: ArrayBuffer } | { [J in keyof Jobs]: { job: J } & Jobs[J]["given"] }[keyof Jobs];
-export type Reply<J extends keyof Jobs> = { result: Jobs[J]["result"] } | { error: string };
+export type Reply<J extends keyof Jobs> = { result: Jobs[J]["result"] } | { error: Error };

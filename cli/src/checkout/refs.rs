@@ -7,6 +7,8 @@ use samediff_core::sides::{Side, Sides};
 use super::repository::Repository;
 use crate::parallel;
 
+const FLAGS_WITH_TEXT: [&str; 4] = ["--only", "--cwd", "--config", "--rules"];
+
 /// The refs that the user asked for.
 pub struct Wanted<'w> {
     pub names: Sides<&'w str>,
@@ -75,7 +77,18 @@ impl Refs {
 
     pub fn rerun_command(&self, only: &[String]) -> String {
         let only = only.iter().flat_map(|name| ["--only", name]);
-        let words = self.command.iter().map(String::as_str).chain(only);
+        let mut words: Vec<String> = Vec::new();
+        for word in self.command.iter().map(String::as_str).chain(only) {
+            // Apart from its flag, a value that starts with a dash would be read as another flag.
+            match words
+                .last_mut()
+                .filter(|last| FLAGS_WITH_TEXT.contains(&last.as_str()) && word.starts_with('-'))
+            {
+                Some(flag) => flag.extend(["=", word]),
+                None => words.push(word.to_owned()),
+            }
+        }
+        let words = words.iter().map(String::as_str);
         shlex::Quoter::new().allow_nul(true).join(words).unwrap_or_default()
     }
 }

@@ -130,7 +130,7 @@ impl<'s> Worktree<'s> {
             let project = self.folder.strip_prefix(&self.root).unwrap_or(&self.folder);
             return Err(format!("the folder {} is not in this commit", project.display()));
         }
-        Process::start(command, self.scratch.mark(part), keep)
+        Process::start(command, self.scratch.mark(&format!("{}/{part}", self.side)), keep)
             .map_err(|error| format!("cannot start /bin/sh: {error}"))
     }
 

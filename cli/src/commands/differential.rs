@@ -1,7 +1,7 @@
 //! `samediff differential`.
 
 use anyhow::Result;
-use samediff_core::Format;
+use samediff_core::{Format, Report};
 
 use crate::reporting::ReportFlags;
 use crate::run::differential::{self, Selection};
@@ -23,8 +23,15 @@ impl Differential {
             verdict_flags.extend(["--rules".to_owned(), file.display().to_string()]);
             *file = cwd.join(&*file);
         }
-        let report =
-            differential::run(&self.selection, self.report.options()?, self.report.strict, &verdict_flags)?;
-        self.report.deliver(&report, Format::Markdown, &cwd)
+        verdict_flags
+            .extend(self.report.fail_on.iter().flat_map(|level| ["--fail-on".to_owned(), level.to_string()]));
+        let deliver = |report: &Report| self.report.deliver(report, Format::Markdown, &cwd);
+        differential::run(
+            &self.selection,
+            self.report.options()?,
+            self.report.strict,
+            &verdict_flags,
+            deliver,
+        )
     }
 }

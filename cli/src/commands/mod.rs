@@ -1,5 +1,6 @@
 //! The verbs. Each has a file with its flags and its steps.
 
+mod accept;
 mod capture;
 mod compare;
 mod completions;
@@ -25,6 +26,7 @@ enum Verb {
     Openapi(openapi::Openapi),
     #[cfg(unix)]
     Differential(differential::Differential),
+    Accept(accept::Accept),
     Init(init::Init),
     Compare(compare::Compare),
     Json(json::JsonVerb),
@@ -40,6 +42,7 @@ impl Cli {
             Verb::Openapi(verb) => verb.run(),
             #[cfg(unix)]
             Verb::Differential(verb) => verb.run(),
+            Verb::Accept(verb) => verb.run(),
             Verb::Init(verb) => verb.run(),
             Verb::Compare(verb) => verb.run(),
             Verb::Json(verb) => verb.run(),

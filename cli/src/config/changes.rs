@@ -61,9 +61,10 @@ fn differences(before: &Settings, after: &Settings) -> impl Iterator<Item = Stri
         ("adds", only_in(after, before)),
     ];
     groups.into_iter().filter(|(_, names)| !names.is_empty()).map(|(verb, mut names)| {
-        // A rule can hide a change, so every one is shown.
-        names.sort_by_key(|name| !name.starts_with("the rule"));
-        let shown = NAMED_AT_MOST + names.iter().filter(|name| name.starts_with("the rule")).count();
+        // A policy can hide a change, so all of it is shown.
+        let is_policy = |name: &String| name.starts_with("the rule") || name.starts_with("`failOn");
+        names.sort_by_key(|name| !is_policy(name));
+        let shown = NAMED_AT_MOST + names.iter().filter(|name| is_policy(name)).count();
         let rest = names.split_off(shown.min(names.len())).len();
         names.extend((rest > 0).then(|| format!("{rest} more")));
         format!("{verb} {}", names.join("; "))
@@ -76,6 +77,7 @@ fn settings(config: &Config) -> Settings {
     each(&config.setup).iter().for_each(|command| add("`setup`".to_owned(), command));
     add("`safety`".to_owned(), &format!("{:?}", config.safety));
     add("`require`".to_owned(), Json::of(&config.require).as_str());
+    config.fail_on.iter().for_each(|level| add(format!("`failOn: {level}`"), ""));
     config.rules.iter().for_each(|rule| add(format!("the rule {rule}"), ""));
     config.contracts().iter().for_each(|path| add(format!("the contract {path}"), ""));
     config.probes.iter().for_each(|probe| add(format!("the probe `{}`", probe.name), &format!("{probe:?}")));
@@ -84,6 +86,7 @@ fn settings(config: &Config) -> Settings {
         add(format!("the service `{name}`"), Json::of(service).as_str());
         let Some(capture) = service.capture_config() else { continue };
         add(format!("the service `{name}`"), Json::of(&(&capture.headers, capture.cookies)).as_str());
+        capture.fail_on.iter().for_each(|level| add(format!("`failOn: {level}` of `{name}`"), ""));
         capture.rules.iter().for_each(|rule| add(format!("the rule {rule} of `{name}`"), ""));
         capture.routes.iter().for_each(|route| {
             add(format!("the route {} of `{name}`", route.label()), Json::of(route).as_str())

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 use samediff_core::document::{Json, UnknownKey, read_config};
 use samediff_core::report::differential::Require;
-use samediff_core::rules::Rule;
+use samediff_core::rules::{FailOn, Rule};
 use schemars::JsonSchema;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{MapAccess, SeqAccess, Visitor};
@@ -55,9 +55,11 @@ pub struct Config {
     tool_adapters: ToolAdapters,
     #[serde(deserialize_with = "or_default")]
     pub safety: Safety,
-    /// Noise rules and accepted changes.
+    /// Noise rules, accepted changes, and levels for kinds of change.
     #[serde(deserialize_with = "or_default")]
     pub rules: Vec<Rule>,
+    /// The mildest change that fails the run. Unless given, any does but one in a contract that breaks nothing.
+    pub fail_on: Option<FailOn>,
     #[serde(deserialize_with = "or_default")]
     pub require: Require,
 }

@@ -22,6 +22,13 @@ const CONFIG_NAMES: [&str; 9] = [
     "codedecay.config.json",
 ];
 
+/// Where each run leaves a folder, from the project's.
+pub const RUNS: &str = ".codedecay/local/differential";
+
+pub fn config_in(folder: &Path) -> Option<PathBuf> {
+    CONFIG_NAMES.iter().map(|name| folder.join(name)).find(|file| file.exists())
+}
+
 pub struct Project {
     /// In the user's checkout. The config's paths start here, and commands run in its copies.
     pub folder: PathBuf,
@@ -35,8 +42,6 @@ impl Project {
     /// Without `named`, takes the nearest config from `cwd` up to the top of the repository.
     pub fn find(repository: &Repository, cwd: &Path, named: Option<&Path>) -> Result<Self> {
         let mut folders = cwd.ancestors().take_while(|folder| folder.starts_with(&repository.root));
-        let config_in =
-            |folder: &Path| CONFIG_NAMES.iter().map(|name| folder.join(name)).find(|file| file.exists());
         let (folder, source) = match named {
             Some(file) => (cwd, Some(cwd.join(file))),
             None => {

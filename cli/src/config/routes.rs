@@ -10,7 +10,7 @@ use hyper::Method;
 use hyper::header::HeaderName;
 use samediff_core::document::{Json, Selector, UnknownKey, graphql, read_config};
 use samediff_core::observation::snapshot::is_read;
-use samediff_core::rules::Rule;
+use samediff_core::rules::{FailOn, Rule};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -46,6 +46,9 @@ pub struct CaptureConfig {
     /// Noise rules and accepted changes. They are stored with the snapshot.
     #[serde(default, deserialize_with = "or_default")]
     pub rules: Vec<Rule>,
+    /// The mildest change that fails. It is stored with the snapshot too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fail_on: Option<FailOn>,
     #[serde(default, deserialize_with = "or_default")]
     pub routes: Vec<Route>,
     /// Those of its service.

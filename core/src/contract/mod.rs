@@ -1,11 +1,10 @@
 //! Compares two API contracts by what they mean on the wire.
 //!
-//! `load` turns each spec into one `model`, `diff` finds facts, and `kinds` gives each fact its verdict.
+//! `load` turns each spec into one `model`, and `diff` finds the facts that `kinds::contract` lists.
 
 mod addresses;
 pub(crate) mod conformance;
 pub(crate) mod diff;
-pub(crate) mod kinds;
 pub(crate) mod load;
 mod location;
 pub(crate) mod model;
@@ -13,8 +12,8 @@ pub(crate) mod schema;
 pub(crate) mod source;
 mod spec;
 
+pub(crate) use crate::kinds::contract::Severity;
 pub use addresses::{referenced_files, resolve_path};
-pub(crate) use kinds::Severity;
 pub use location::Location;
 pub use spec::{Spec, is_openapi};
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::schema::{TermId, Terms};
 use super::source::Spot;
-use crate::sides::Side;
+pub use crate::kinds::contract::Direction;
 
 pub const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
 
@@ -15,37 +15,6 @@ pub enum Version {
     OpenApi30,
     /// And later.
     OpenApi31,
-}
-
-/// Who sends a message. It decides whether accepting fewer values, or more, breaks a client.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Direction {
-    /// A client sends it: a request, or the answer to a webhook or callback.
-    Request,
-    /// The API sends it: a response, or the payload of a webhook or callback.
-    Response,
-}
-
-impl Direction {
-    /// The side that a client was written for sends a request, and must accept a response.
-    pub fn sender(self) -> Side {
-        match self {
-            Self::Request => Side::Base,
-            Self::Response => Side::Head,
-        }
-    }
-
-    /// The side that must accept what the other sends.
-    pub fn receiver(self) -> Side {
-        self.sender().other()
-    }
-
-    pub fn opposite(self) -> Self {
-        match self {
-            Self::Request => Self::Response,
-            Self::Response => Self::Request,
-        }
-    }
 }
 
 pub struct Contract<'d> {

@@ -1,11 +1,11 @@
 //! Two documents. They carry no evidence, so only rules can set a difference aside.
 
-use super::rulebook::{Rulebook, Subject};
+use super::rulebook::Rulebook;
 use super::scale::{Memory, Mode, Scale};
 use super::{Judged, Judgement, Part};
 use crate::document::{Dialect, Node};
 use crate::observation::sample::{Samples, Scene, Seen, Start};
-use crate::rules::Rule;
+use crate::rules::{Rule, Subject};
 use crate::sides::Sides;
 
 pub(crate) fn weigh_documents(name: &str, roots: Sides<Node<'_>>, rules: &[Rule]) -> Judgement {

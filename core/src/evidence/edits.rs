@@ -9,22 +9,20 @@ use super::facts::clock::{self, Reading};
 use super::facts::shape::{describe, is_random, keeps_shape, without_fresh_values};
 use super::guess::expiry::keep_distance;
 use super::guess::namesakes::Slip;
+use super::prose::{LONGEST_LINE, in_prose};
 use super::ruling::{Ruling, Weighed};
 use super::scale::{Mode, Scale};
 use super::structure::VALUE_VARIES;
 use super::trees::Site;
 use super::{Change, Finding, Outcome, Starts};
 use crate::compare::{Scalar, SpanForm};
-use crate::document::{Class, Dialect, Json, Token, tokenize};
+use crate::document::{Class, Json, Token};
 use crate::observation::sample::Seen;
 use crate::observation::secrets::MaskToken;
 use crate::sides::{Side, Sides};
 
-/// Bytes of unchanged text shown on each side of an edit.
-const CONTEXT: usize = 40;
 /// A line with more edits than this was rewritten, and reads better whole.
 const MOST_EDITS: usize = 4;
-const LONGEST_LINE: usize = 400;
 
 /// One span, or several that read as one.
 pub(super) struct Edit {
@@ -284,46 +282,9 @@ pub(super) fn findings(site: &Site<'_>, scalar: &Scalar<'_>, edits: Vec<Edit>, o
         let finding = Finding::at(site.trail, site.part, edit.change, edit.words);
         let finding = Finding { told, starts, base_varied, slips, ..finding };
         list.push(if is_prose {
-            in_prose(finding, site, texts, edit.ranges)
+            in_prose(finding, site.trail.dialect, texts, edit.ranges)
         } else {
             finding.showing(values())
         });
     }
-}
-
-/// Shows the edit alone, between the words around it.
-fn in_prose(
-    mut finding: Finding,
-    site: &Site<'_>,
-    texts: Sides<&str>,
-    ranges: Sides<Range<usize>>,
-) -> Finding {
-    let (old, gone) = (texts.base, &ranges.base);
-    let leading = &old[old.ceil_char_boundary(gone.start.saturating_sub(CONTEXT))..gone.start];
-    let leading = leading.trim_start_matches(|c: char| leading.len() < gone.start && c.is_alphanumeric());
-    let trailing = &old[gone.end..old.floor_char_boundary(gone.end + CONTEXT)];
-    let trailing =
-        trailing.trim_end_matches(|c: char| gone.end + trailing.len() < old.len() && c.is_alphanumeric());
-    (finding.place.leading, finding.place.trailing) = (leading.to_owned(), trailing.to_owned());
-    if site.trail.dialect == Dialect::Lines {
-        finding.subject = landmark(leading, trailing).unwrap_or(finding.subject);
-        finding.name.clone_from(&finding.subject);
-    }
-
-    let pieces = texts.zip(ranges).map(|(text, range)| &text[range]);
-    if pieces.base.len() + pieces.head.len() <= LONGEST_LINE {
-        let word = regex_lite::escape(&leading[leading.trim_end().rfind(' ').map_or(0, |space| space + 1)..]);
-        let Sides { base, head } = pieces.map(regex_lite::escape);
-        finding.rule = Some(("ignoreText", format!("{word}({base}|{head})")));
-    }
-    finding.showing(pieces.map(|piece| Some(Json::of(piece))))
-}
-
-/// Plain text has no paths, so the nearest steady word names a place in it.
-fn landmark(leading: &str, trailing: &str) -> Option<String> {
-    let words = |text| {
-        tokenize(text, &[]).into_iter().filter(|token| token.class == Class::Word && !token.may_vary())
-    };
-    let after = || words(leading).next_back().map(|word| format!("after `{}`", word.text));
-    after().or_else(|| words(trailing).next().map(|word| format!("before `{}`", word.text)))
 }

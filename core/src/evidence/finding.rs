@@ -1,60 +1,18 @@
 //! One difference that is no noise, in words, before it is grouped with its like.
 
 use super::guess::namesakes::Slip;
-use super::{Excuse, Harm, Part, Place, SetAside, Starts};
+use super::{Change, Excuse, Harm, Part, Place, SetAside, Starts};
 use crate::compare::{Step, Trail};
 use crate::document::{Dialect, Json};
 use crate::sides::{Side, Sides};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Change {
-    RouteRemoved,
-    RouteAdded,
-    Error,
-    Status,
-    Redirect,
-    ContentType,
-    Type,
-    Format,
-    Value,
-    Order,
-    /// Base held still, and head varies.
-    Unstable,
-    /// Base varied, and head holds still.
-    Constant,
-    /// A key, an attribute or a header.
-    Removed,
-    Added,
-    /// An array's item, a line, a row or an element.
-    ItemRemoved,
-    ItemAdded,
-    /// A reply breaks a rule of its contract that base's reply kept.
-    Violation,
-}
-
-impl Change {
-    /// Its `kind` in reports, and its harm.
-    pub(crate) fn class(self) -> (&'static str, Harm) {
-        match self {
-            Self::RouteRemoved => ("route-removed", Harm::Failure),
-            Self::RouteAdded => ("route-added", Harm::Addition),
-            Self::Error => ("error-changed", Harm::Failure),
-            Self::Status => ("status-changed", Harm::Failure),
-            Self::Redirect => ("redirect-changed", Harm::Failure),
-            Self::ContentType => ("content-type-changed", Harm::Breaking),
-            Self::Type => ("type-changed", Harm::Breaking),
-            Self::Format => ("format-changed", Harm::Breaking),
-            Self::Value => ("value-changed", Harm::Value),
-            Self::Order => ("order-changed", Harm::Value),
-            Self::Unstable => ("became-unstable", Harm::Value),
-            Self::Constant => ("became-constant", Harm::Value),
-            Self::Removed => ("removed", Harm::Breaking),
-            Self::Added => ("added", Harm::Addition),
-            Self::ItemRemoved => ("item-removed", Harm::Breaking),
-            Self::ItemAdded => ("item-added", Harm::Addition),
-            Self::Violation => ("contract-violation", Harm::Breaking),
-        }
-    }
+/// What the gate made of a finding.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Standing {
+    Fails,
+    Noted,
+    Accepted,
+    Ignored,
 }
 
 #[derive(Debug, Clone)]
@@ -71,6 +29,8 @@ pub(crate) struct Finding {
     pub told: Option<Sides<String>>,
     /// More that a fingerprint should cover, such as a removed value.
     pub detail: String,
+    /// Still more, which the fingerprints of version 1 did not cover.
+    pub later_detail: String,
     pub place: Place,
     /// With indexes, where the place's path has keys.
     pub indexed_path: Option<String>,
@@ -90,7 +50,7 @@ pub(crate) struct Finding {
     pub rule: Option<(&'static str, String)>,
     /// What follows from it, if it is a change of status.
     pub folded: Vec<Finding>,
-    pub accepted: bool,
+    pub standing: Standing,
     /// For a change of status or shape in a run with a contract: whether the contract says so.
     pub declared: Option<bool>,
 }
@@ -107,6 +67,7 @@ impl Finding {
             edit,
             told: None,
             detail: String::new(),
+            later_detail: String::new(),
             place: Place::default(),
             indexed_path: None,
             is_failure: false,
@@ -117,7 +78,7 @@ impl Finding {
             slips: Vec::new(),
             rule: None,
             folded: Vec::new(),
-            accepted: false,
+            standing: Standing::Fails,
             declared: None,
         }
         .showing(values)
@@ -165,7 +126,7 @@ impl Finding {
     }
 
     pub(crate) fn values(&self) -> Sides<Option<&Json>> {
-        Sides::new(self.place.before.as_ref(), self.place.after.as_ref())
+        self.place.values()
     }
 
     /// The two values as text, empty where a side has none.
@@ -177,6 +138,17 @@ impl Finding {
     pub(super) fn became(self, change: Change, behaviour: &str) -> Self {
         let edit = Sides::new(String::new(), behaviour.to_owned());
         Self { change, edit, told: None, detail: String::new(), slips: Vec::new(), ..self }
+    }
+
+    /// Whether a reviewer has yet to look at it.
+    pub(crate) fn is_open(&self) -> bool {
+        matches!(self.standing, Standing::Fails | Standing::Noted)
+    }
+
+    /// For a changed HTTP status.
+    pub(crate) fn statuses(&self) -> Option<Sides<u16>> {
+        let statuses = self.edit.as_ref().map(|status| status.parse().ok().filter(|status| *status >= 100));
+        statuses.both().filter(|_| self.change == Change::Status && self.subject == "status")
     }
 
     pub(crate) fn harm(&self) -> Harm {

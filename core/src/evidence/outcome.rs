@@ -59,9 +59,9 @@ impl Outcome {
         self.extend(other);
     }
 
-    /// The findings that no rule accepts.
+    /// The findings that no rule accepts or ignores.
     pub(crate) fn open_findings(&self) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().filter(|finding| !finding.accepted)
+        self.findings.iter().filter(|finding| finding.is_open())
     }
 
     /// Puts what a new status explains under the finding for that status, which is the first.

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::answers::Answer;
-use super::rulebook::{Rulebook, Subject};
+use super::rulebook::Rulebook;
 use super::ruling::Look;
 use super::scale::{Memory, Mode, Scale};
 use super::{Change, Finding, Judged, Judgement, Outcome, Part};
 use crate::Options;
 use crate::document::{Dialect, Json};
 use crate::observation::sample::{Samples, Scene, Seen, Start};
+use crate::rules::Subject;
 use crate::sides::Sides;
 
 /// One run of a probe.

@@ -4,14 +4,19 @@ use rustc_hash::FxHashMap;
 
 use super::guess::minted::FirstSeen;
 use super::guess::namesakes;
-use super::rulebook::{Rulebook, Subject};
+use super::rulebook::Rulebook;
 use super::scale::{Memory, Mode, Scale};
 use super::{Change, Finding, Judged, Judgement, Outcome, Part, Want};
 use crate::contract::conformance::Conformance;
+use crate::document::Json;
 use crate::observation::sample::{Samples, Scene, Seen, Start};
-use crate::observation::snapshot::{Entry, Reply, START_UP, Snapshot};
-use crate::rules::Rule;
+use crate::observation::snapshot::{Body, Entry, Reply, START_UP, Snapshot};
+use crate::rules::aliases;
+use crate::rules::{Rule, Subject};
 use crate::sides::{Side, Sides};
+use crate::words::shortened;
+
+const LONGEST_BODY_SHOWN: usize = 1000;
 
 /// One start of a service: its routes by key.
 pub(crate) struct Capture<'c> {
@@ -74,6 +79,16 @@ impl<'c> Route<'c> {
         Some(format!("{} ({})", self.key, entry.graphql()?))
     }
 
+    fn on_one_side(&self, change: Change) -> Finding {
+        let shown = |reply: Reply<'_>| {
+            let answer = reply.answer().map_or_else(str::to_owned, |status| status.to_string());
+            let body = if let Body::Json(text) | Body::Text(text) = reply.body() { text } else { "" };
+            Json::of(format!("{answer} {}", shortened(body, LONGEST_BODY_SHOWN)).trim_end())
+        };
+        let replies = self.sides.map(|side| side?.1.replies().next().map(shown));
+        Finding::new(Part::Route, change, "", Sides::default()).showing(replies)
+    }
+
     pub(crate) fn is_skipped(&self) -> bool {
         self.sides.iter().flatten().any(|(_, entry)| entry.skipped)
     }
@@ -112,6 +127,11 @@ impl<'c> Captures<'c> {
 
     pub(crate) fn firsts(&self) -> Sides<&Capture<'c>> {
         self.starts.as_ref().map(|captures| &captures[0])
+    }
+
+    /// Its name in the config, if samediff started it.
+    pub(crate) fn service(&self) -> Option<&'c str> {
+        self.starts.head[0].snapshot.service.as_deref()
     }
 
     /// Base's, then those that only head has.
@@ -160,14 +180,15 @@ impl<'c> Captures<'c> {
                     history: Some(Sides::new((&histories.base, base.0), (&histories.head, head.0))),
                     ..Scale::new(mode, Subject::Route(name), &rulebook, &mut memory)
                 };
-                route.label().iter().for_each(|label| scale.rules.widen(&rulebook, Subject::Route(label)));
+                if !rulebook.entries().is_empty() {
+                    let aliases = aliases(name, route.label(), self.service().as_slice());
+                    aliases.iter().for_each(|alias| scale.rules.widen(&rulebook, Subject::Route(alias)));
+                }
                 self.route(scale, route.key, Sides::new(base.1, head.1), strict, conformance)
             }
             _ if route.is_skipped() => Outcome::default(),
-            Sides { base: None, .. } => {
-                Finding::new(Part::Route, Change::RouteAdded, "", Sides::default()).into()
-            }
-            _ => Finding::new(Part::Route, Change::RouteRemoved, "", Sides::default()).into(),
+            Sides { base: None, .. } => route.on_one_side(Change::RouteAdded).into(),
+            _ => route.on_one_side(Change::RouteRemoved).into(),
         };
         let judged = |route: &Route<'_>| Judged { name: route.key.to_owned(), outcome: weigh(route) };
         let mut items: Vec<_> = self.routes().iter().map(judged).collect();

@@ -7,16 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Evidence, Excuse};
 use crate::document::{Node, Selector};
-use crate::rules::Rule;
-use crate::words::matches_wildcards;
-
-/// What is being compared.
-#[derive(Clone, Copy)]
-pub(crate) enum Subject<'s> {
-    Route(&'s str),
-    Probe(&'s str),
-    Document(&'s str),
-}
+use crate::rules::{Rule, Subject};
 
 pub(crate) struct Entry {
     /// Its place in the rulebook.
@@ -36,19 +27,9 @@ impl Entry {
             .flatten()
             .next()
     }
-
-    fn holds_for(&self, subject: Subject<'_>) -> bool {
-        match (subject, &self.rule.routes, &self.rule.probes) {
-            (_, None, None) => true,
-            (Subject::Route(name), Some(pattern), _) | (Subject::Probe(name), _, Some(pattern)) => {
-                matches_wildcards(&pattern.to_lowercase(), &name.to_lowercase())
-            }
-            _ => false,
-        }
-    }
 }
 
-/// The rules that set noise aside. Accept rules belong to the report.
+/// The rules that set noise aside. The others belong to the report.
 pub(crate) struct Rulebook(Vec<Entry>);
 
 impl Rulebook {
@@ -58,11 +39,11 @@ impl Rulebook {
             text: rule.ignore_text.as_ref().and_then(|pattern| Regex::new(&format!("(?mR){pattern}")).ok()),
             rule: rule.clone(),
         };
-        Self(rules.iter().filter(|rule| rule.accept.is_none()).enumerate().map(entry).collect())
+        Self(rules.iter().filter(|rule| rule.is_for_noise()).enumerate().map(entry).collect())
     }
 
     pub(crate) fn scope(&self, subject: Subject<'_>) -> Scope<'_> {
-        Scope(self.0.iter().filter(|entry| entry.holds_for(subject)).collect())
+        Scope(self.0.iter().filter(|entry| entry.rule.holds_for(subject)).collect())
     }
 
     pub(crate) fn entries(&self) -> &[Entry] {

@@ -7,10 +7,11 @@ use rustc_hash::FxHashSet;
 use super::facts::links::Links;
 use super::facts::{Fact, Lead, values};
 use super::guess::minted::History;
-use super::rulebook::{Entry, Rulebook, Scope, Subject};
+use super::rulebook::{Entry, Rulebook, Scope};
 use super::ruling::{self, Footing, Look, Profile, Ruling, Weighed};
 use super::{Change, Excuse, Finding, Judged, Judgement, Outcome, StartCount, Starts, guess};
 use crate::observation::sample::Samples;
+use crate::rules::Subject;
 use crate::sides::{Side, Sides};
 
 /// What may speak for a difference, beside the protocol and the rules.

@@ -4,20 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::document::Json;
-
-/// Causes are listed in this order.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Harm {
-    /// A status, an exit code or an error changed.
-    Failure,
-    /// Something was removed or retyped, or a contract breaks.
-    Breaking,
-    /// A value changed, or a contract change needs review.
-    Value,
-    /// Something was added, or a contract changed compatibly.
-    Addition,
-}
+use crate::sides::{Side, Sides};
 
 /// Where in an item a difference is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -60,12 +47,15 @@ pub struct Place {
     pub before: Option<Json>,
     #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "Json::present")]
     pub after: Option<Json>,
-    /// In text, the unchanged words that come before the change.
+    /// In text, the words that come before the change.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub leading: String,
-    /// In text, the unchanged words that follow it.
+    /// In text, the words that follow it.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub trailing: String,
+    /// Both as after has them, where another change lies among them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after_context: Option<Box<Context>>,
     /// For a new order: the index before and the index after of each item that moved.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub moves: Vec<(usize, usize)>,
@@ -74,6 +64,26 @@ pub struct Place {
     pub folded: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub images: Option<Box<Images>>,
+}
+
+impl Place {
+    pub(crate) fn values(&self) -> Sides<Option<&Json>> {
+        Sides::new(self.before.as_ref(), self.after.as_ref())
+    }
+
+    /// The words before and after the change, as one side has them.
+    pub(crate) fn context(&self, side: Side) -> (&str, &str) {
+        match self.after_context.as_ref().filter(|_| side == Side::Head) {
+            Some(own) => (&own.leading, &own.trailing),
+            None => (&self.leading, &self.trailing),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Context {
+    pub leading: String,
+    pub trailing: String,
 }
 
 /// Three PNG files in base64.

@@ -40,6 +40,8 @@ pub struct Route {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub form: Option<Json>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub multipart: Option<Json>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub expect: Option<u16>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub extract: BTreeMap<String, String>,
@@ -60,8 +62,8 @@ impl Route {
     }
 
     /// The names of the variables that it takes from earlier routes.
-    pub(crate) fn variables(&self) -> impl Iterator<Item = &str> {
-        let bodies = self.body.iter().chain(&self.form).map(Json::as_str);
+    pub fn variables(&self) -> impl Iterator<Item = &str> {
+        let bodies = self.body.iter().chain(&self.form).chain(&self.multipart).map(Json::as_str);
         let templates =
             [&self.path].into_iter().chain(self.headers.values()).map(String::as_str).chain(bodies);
         let all = templates

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Route, split_css};
-use crate::document::{Document, Json, Kind};
+use crate::document::{Document, Json, Kind, Node};
 
 /// Routes with all that the config adds to them.
 pub struct Standalone {
@@ -83,8 +83,9 @@ fn curl(route: &Route, numbers: &BTreeSet<&str>) -> String {
     } else {
         word(&format!("{{{{env.BASE_URL}}}}{}", route.path))
     };
+    let fields = route.form.as_ref().or(route.multipart.as_ref());
     let mut words = match route.method.as_str() {
-        "GET" if route.body.is_none() && route.form.is_none() => vec![url],
+        "GET" if route.body.is_none() && fields.is_none() => vec![url],
         "HEAD" => vec!["-I".to_owned(), url],
         method => vec!["-X".to_owned(), word(method), url],
     };
@@ -114,14 +115,34 @@ fn curl(route: &Route, numbers: &BTreeSet<&str>) -> String {
         let used = route.variables().filter(|name| is_json && numbers.contains(name));
         option("--data-raw", &Vec::from_iter(used).iter().fold(body.to_text().into_owned(), unquote));
     }
-    let form = route.form.as_ref().and_then(|form| Document::from_json(form.as_str()).ok());
-    for (name, field) in form.iter().flat_map(|form| form.root().entries()) {
+    let fields = fields.and_then(|fields| Document::from_json(fields.as_str()).ok());
+    for (name, field) in fields.iter().flat_map(|fields| fields.root().entries()) {
         for value in if field.kind() == Kind::Array { field.items().collect() } else { vec![field] } {
-            let text = if value.kind() == Kind::Null { Json::of("") } else { value.to_json() };
-            option("--data-urlencode", &format!("{}={}", super::wire::percent_encoded(name), text.to_text()));
+            let json = if value.kind() == Kind::Null { Json::of("") } else { value.to_json() };
+            match upload(value) {
+                _ if route.form.is_some() => option(
+                    "--data-urlencode",
+                    &format!("{}={}", super::wire::percent_encoded(name), json.to_text()),
+                ),
+                Some(file) => option("-F", &format!("{name}={file}")),
+                None => option("--form-string", &format!("{name}={}", json.to_text())),
+            }
         }
     }
     words.join(" ")
+}
+
+/// A file of a `multipart` route, as curl's `-F` takes it.
+fn upload(part: Node<'_>) -> Option<String> {
+    let quoted =
+        |key| Some(format!("\"{}\"", part.get(key)?.text().replace('\\', r"\\").replace('"', "\\\"")));
+    let (source, usual_name) = match quoted("file") {
+        Some(file) => (format!("@{file}"), None),
+        None => (quoted("content")?, Some("file".to_owned())),
+    };
+    let name = quoted("filename").or(usual_name).map(|name| format!(";filename={name}"));
+    let kind = part.get("type").map(|kind| format!(";type={}", kind.text()));
+    Some([Some(source), name, kind].into_iter().flatten().collect())
 }
 
 /// `$.items[?@.name=="a"].id` becomes `.items[] | select(.name=="a") | .id`.

@@ -1,11 +1,13 @@
 //! The report on any two JSON or YAML documents.
 
 use super::behavior_diff::JsonChanges;
-use super::causes::explain;
+use super::causes::{Terms, explain};
+use super::gate::Gate;
 use super::{Command, Details, Findings, Item, Role, Verdict};
 use crate::document::{Document, Node};
 use crate::evidence::weigh_documents;
 use crate::limits::SIDE_BYTES;
+use crate::rules::Subject;
 use crate::sides::Sides;
 use crate::words::counted;
 use crate::{Error, Input, Options, Report};
@@ -30,23 +32,29 @@ pub fn compare_json(before: Input<'_>, after: Input<'_>, options: &Options) -> R
     let mut judgement = weigh_documents(after.name, roots, options.active_rules());
     let mut report = Findings::new(Command::Json);
     report.inputs = files.iter().map(|(_, digest)| digest.clone()).collect();
-    explain(&mut report, &mut judgement, options.active_rules(), options);
+    let terms = Terms {
+        gate: Gate::new(options),
+        is_in_scope: &|_, rule| rule.holds_for(Subject::Document(after.name)),
+        service: None,
+        all: options.all,
+    };
+    explain(&mut report, &mut judgement, &terms);
 
     let (item, outcome) = (Item::of(&judgement.items[0]), &judgement.items[0].outcome);
-    let changed = item.verdict == Verdict::Changed;
+    let changed = outcome.open_findings().next().is_some();
     report.verdict = item.verdict;
     report.headline = match outcome.open_findings().count() {
         0 if item.verdict == Verdict::NotChecked => "Not checked in full".to_owned(),
+        0 if !report.accepted.is_empty() => counted(report.accepted.len(), "accepted change"),
         0 => "No differences".to_owned(),
         count => format!("{}, from {}", counted(count, "difference"), counted(report.causes.len(), "cause")),
     };
     report.headline += &report.caveats();
     let is_small = before.bytes.len().max(after.bytes.len()) <= SIDE_BYTES;
-    report
-        .items
-        .push(Item { sides: (changed && is_small).then(|| roots.map(Node::to_indented_json)), ..item });
+    let is_shown = is_small && (changed || !report.accepted.is_empty());
+    report.items.push(Item { sides: is_shown.then(|| roots.map(Node::to_indented_json)), ..item });
 
-    let is_whole = outcome.noise.is_empty() && outcome.unsettled.is_empty() && report.accepted.is_empty();
+    let is_whole = report.noise.is_empty() && outcome.unsettled.is_empty() && report.accepted.is_empty();
     let changes = match changed && is_whole {
         true => JsonChanges::between(roots, options.all),
         false => JsonChanges::of(outcome.open_findings(), options.all),

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{ChangedLines, Coverage, InputDigest, Location, Reproducer};
 use crate::document::Json;
 use crate::evidence::{Evidence, Harm, Part, Place, Starts};
+use crate::rules::{Level, Rule};
 use crate::sides::Sides;
 use crate::words::counted;
 
@@ -23,7 +24,7 @@ pub struct Findings {
     pub inputs: Vec<InputDigest>,
     /// What a reviewer should know before the causes.
     pub notes: Vec<Note>,
-    /// Worst first.
+    /// Those that fail the run, and then those that are only noted. Worst first.
     pub causes: Vec<Cause>,
     /// Causes that a rule accepts. They do not count towards the verdict.
     pub accepted: Vec<Cause>,
@@ -34,10 +35,16 @@ pub struct Findings {
     pub noise: Vec<Noise>,
     /// Every route, probe, operation or document, with its verdict.
     pub items: Vec<Item>,
+    /// How many different requests were sent to each side.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub requests: Option<usize>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub coverage: Option<Coverage>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub changed_lines: Option<ChangedLines>,
+    /// The accept and noise rules that matched nothing. It is empty after a part of a run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unused_rules: Vec<Rule>,
     /// A shell command that repeats the run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rerun_command: Option<String>,
@@ -57,7 +64,9 @@ impl Findings {
             unsettled: Vec::new(),
             noise: Vec::new(),
             items: Vec::new(),
+            requests: None,
             coverage: None,
+            unused_rules: Vec::new(),
             changed_lines: None,
             rerun_command: None,
         }
@@ -91,7 +100,7 @@ pub enum Verdict {
     Skipped,
     /// Nothing differs but noise and accepted changes.
     Same,
-    /// A contract changed, in no way that fails the run.
+    /// Something changed, in no way that fails the run.
     Compatible,
     Changed,
     /// No answer, a command that is not found, an unresolved reference, or past a limit.
@@ -143,6 +152,15 @@ pub struct Cause {
     /// The reason of the rule that accepts it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub accepted_because: Option<String>,
+    /// Whether it fails the run, unless it is accepted or unsettled.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub level: Option<Level>,
+    /// The reason of the rule that gave it that level.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub level_because: Option<String>,
+    /// Among several services or contracts: the `routes` that keep an accept rule to the one that shows it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scope: Option<String>,
     /// For a change of status or shape in a run with a contract: whether the contract says so.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub declared: Option<bool>,
@@ -151,9 +169,35 @@ pub struct Cause {
     /// For what exploring found.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reproducer: Option<Reproducer>,
+    /// For a route: the request of its first place as a shell command, after those that it takes values from.
+    /// They need `$BASE_URL`, and a variable for each secret.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub curl: Vec<String>,
 }
 
 impl Cause {
+    pub(crate) fn new(kind: &str, harm: Harm, part: Part, summary: String, places: Vec<Place>) -> Self {
+        Self {
+            fingerprint: String::new(),
+            kind: kind.to_owned(),
+            harm,
+            part,
+            summary,
+            places,
+            total_places: None,
+            rule: None,
+            starts: None,
+            accepted_because: None,
+            level: None,
+            level_because: None,
+            scope: None,
+            declared: None,
+            contract: None,
+            reproducer: None,
+            curl: Vec::new(),
+        }
+    }
+
     pub(crate) fn place_count(&self) -> usize {
         self.total_places.unwrap_or(self.places.len())
     }
@@ -187,17 +231,48 @@ pub struct Noise {
     pub after: String,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum ItemKind {
+    Route,
+    /// An operation that exploring asked.
+    Explored,
+    Probe,
+    /// An operation of a contract, which was only read.
+    Contract,
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Item {
     pub name: String,
     pub verdict: Verdict,
+    /// In a `differential` report.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kind: Option<ItemKind>,
+    /// Its service or its contract, in a `differential` report.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
+    /// How it failed in the same way on both sides, such as `401`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failed_alike: Option<String>,
     /// Why it was skipped or not checked. It may have several lines, such as the end of a log.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// For a changed item of modest size: before and after as text, to show side by side.
+    /// For an item of modest size that differs: before and after as text, to show side by side.
     #[serde(default, skip_serializing_if = "Option::is_none", with = "as_array")]
     #[schemars(with = "Option<[String; 2]>")]
     pub sides: Option<Sides<String>>,
+}
+
+impl Item {
+    pub(crate) fn new(name: String, verdict: Verdict) -> Self {
+        Self { name, verdict, kind: None, owner: None, failed_alike: None, reason: None, sides: None }
+    }
+
+    pub(crate) fn unanswered(name: String, verdict: Verdict, reason: &str) -> Self {
+        Self { reason: Some(reason.to_owned()), ..Self::new(name, verdict) }
+    }
 }
 
 /// The sides as `[before, after]`.

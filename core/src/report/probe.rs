@@ -1,9 +1,11 @@
 //! The report on one probe, which becomes a part of `differential`'s.
 
-use super::causes::explain;
+use super::causes::{Terms, explain};
+use super::gate::Gate;
 use super::{Command, Details, Findings, Item, Note, NoteKind, Verdict};
 use crate::evidence::{ProbeRun, weigh_probe};
 use crate::limits::SIDE_BYTES;
+use crate::rules::Subject;
 use crate::sides::Sides;
 use crate::{Options, Report};
 
@@ -11,7 +13,13 @@ use crate::{Options, Report};
 pub fn compare_probe(name: &str, runs: Sides<&[ProbeRun]>, most_starts: usize, options: &Options) -> Report {
     let mut judgement = weigh_probe(name, runs, most_starts, options);
     let mut report = Findings::new(Command::Differential);
-    explain(&mut report, &mut judgement, options.active_rules(), options);
+    let terms = Terms {
+        gate: Gate::new(options),
+        is_in_scope: &|_, rule| rule.holds_for(Subject::Probe(name)),
+        service: None,
+        all: options.all,
+    };
+    explain(&mut report, &mut judgement, &terms);
 
     let judged = &judgement.items[0];
     report.notes.extend(judged.outcome.leak.iter().map(|leak| Note {
@@ -24,9 +32,11 @@ pub fn compare_probe(name: &str, runs: Sides<&[ProbeRun]>, most_starts: usize, o
     let item = Item::of(judged);
     report.verdict = item.verdict;
     let transcripts = || runs.map(|runs| transcript(runs.first()?)).both();
-    report.items.push(Item { sides: (item.verdict == Verdict::Changed).then(transcripts).flatten(), ..item });
+    report
+        .items
+        .push(Item { sides: (!judged.outcome.findings.is_empty()).then(transcripts).flatten(), ..item });
 
-    let exit_code = u8::from(report.verdict != Verdict::Same);
+    let exit_code = u8::from(report.verdict >= Verdict::Changed);
     Report::new(report, Details::Probe, exit_code, options.all)
 }
 

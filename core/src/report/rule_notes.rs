@@ -1,22 +1,30 @@
 //! What a report says about the user's rules.
 
-use super::{Cause, Note, NoteKind};
+use super::{Cause, Findings, Note, NoteKind};
 use crate::rules::Rule;
 
-/// The rule to paste that accepts the change with this fingerprint.
-pub(crate) fn accept_rule(fingerprint: &str) -> String {
-    format!(r#"{{"accept": "{fingerprint}", "reason": "why this is intended"}}"#)
+impl Cause {
+    pub(crate) fn accept_rule(&self, reason: &str) -> Rule {
+        let accept = Some(self.fingerprint.clone());
+        Rule { routes: self.scope.clone(), accept, reason: reason.to_owned(), ..Rule::default() }
+    }
+
+    /// The rule to paste that accepts it.
+    pub(crate) fn suggested_accept_rule(&self) -> String {
+        self.accept_rule("why this is intended").spaced()
+    }
 }
 
-pub(crate) fn unused_note(rule: &Rule) -> Note {
+pub(super) fn unused_note(rule: &Rule) -> Note {
     Note { kind: NoteKind::UnusedRule, text: format!("This rule matched nothing: {rule}") }
 }
 
-/// Notes for the accept rules that none of the `accepted` causes answers to.
-pub(crate) fn unused_accepts<'r>(
-    rules: &'r [Rule],
-    accepted: &'r [Cause],
-) -> impl Iterator<Item = Note> + 'r {
-    let unused = |fingerprint: &String| accepted.iter().all(|cause| cause.fingerprint != *fingerprint);
-    rules.iter().filter(move |rule| rule.accept.as_ref().is_some_and(unused)).map(unused_note)
+impl Findings {
+    /// Notes those of `rules` that no accepted cause answers to, and the `noise_rules` that matched nothing.
+    pub(super) fn note_unused(&mut self, rules: &[Rule], noise_rules: impl IntoIterator<Item = Rule>) {
+        let is_unused = |accept: &String| self.accepted.iter().all(|cause| cause.fingerprint != *accept);
+        let accepts = rules.iter().filter(|rule| rule.accept.as_ref().is_some_and(is_unused));
+        self.unused_rules = accepts.cloned().chain(noise_rules).collect();
+        self.notes.extend(self.unused_rules.iter().map(unused_note));
+    }
 }

@@ -65,6 +65,7 @@ impl<'c> Session<'c> {
             started_at: Some(self.started_at),
             captured_at: Some(now()),
             rules: asker.config.rules.clone(),
+            fail_on: asker.config.fail_on,
             tokens: masker.tokens().clone(),
             start_up: start_up.map(|mut entry| {
                 entry.effects = entry.effects.and_then(|effects| record::effects(&effects, &masker));

@@ -9,7 +9,8 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 use samediff_core::sides::Side;
 
-const LOCAL: &str = ".codedecay/local";
+use crate::config::project::RUNS;
+
 const LONGEST_ID: usize = 80;
 
 pub struct Artifacts {
@@ -20,10 +21,10 @@ pub struct Artifacts {
 
 impl Artifacts {
     pub fn new(project: &Path) -> Result<Self> {
-        let runs = project.join(LOCAL).join("differential");
-        let name = hide_from_git(&project.join(LOCAL), &runs).and_then(|()| new_run(&runs));
+        let runs = project.join(RUNS);
+        let name = hide_from_git(runs.parent().unwrap_or(project), &runs).and_then(|()| new_run(&runs));
         let name = name.with_context(|| format!("{}: cannot write to the folder", runs.display()))?;
-        Ok(Self { project: project.to_owned(), folder: format!("{LOCAL}/differential/{name}") })
+        Ok(Self { project: project.to_owned(), folder: format!("{RUNS}/{name}") })
     }
 
     /// `path` starts at the project's folder. It is new, so there is no older file to protect.

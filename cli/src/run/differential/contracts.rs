@@ -1,12 +1,13 @@
 //! Contracts, read from the two commits without running anything.
 
+use samediff_core::compare_openapi;
 use samediff_core::plan::routes_from_openapi;
 use samediff_core::report::differential::ContractResult;
 use samediff_core::sides::Sides;
-use samediff_core::{FailOn, compare_openapi};
 
 use super::Run;
 use crate::checkout::specs::SpecFiles;
+use crate::config::differential::Service;
 use crate::config::routes::CaptureConfig;
 use crate::files::Loaded;
 use crate::parallel;
@@ -30,8 +31,14 @@ pub fn compare(run: &Run<'_>, path: String, sides: Sides<&Read>) -> ContractResu
     let exists = sides.map(|side| !matches!(side, Ok(None)));
     let report = match (sides.base, sides.head) {
         (Ok(Some(base)), Ok(Some(head))) => {
-            compare_openapi(&base.spec(), &head.spec(), FailOn::Breaking, run.options)
-                .map_err(|error| error.to_string())
+            let options = run.options.clone().owned_by(owners(run, &path));
+            compare_openapi(
+                &base.spec(),
+                &head.spec(),
+                options.fail_on_with(None).unwrap_or_default(),
+                &options,
+            )
+            .map_err(|error| error.to_string())
         }
         (Err(error), _) | (_, Err(error)) => Err(error.clone()),
         (Ok(Some(_)), Ok(None)) => Err(format!("{path} is missing at head")),
@@ -39,6 +46,16 @@ pub fn compare(run: &Run<'_>, path: String, sides: Sides<&Read>) -> ContractResu
         (Ok(None), Ok(None)) => Err(format!("{path} is missing at base and at head")),
     };
     ContractResult { path, exists, report }
+}
+
+/// What a rule may call a contract: its own name, and those of the services that have it.
+fn owners(run: &Run<'_>, path: &str) -> Vec<String> {
+    let has_it = |service: &&Service| match run.project.contract_file(service) {
+        Some(file) => file.trim_start_matches("./") == path.trim_start_matches("./"),
+        None => service.openapi.as_ref().is_some_and(|route| path == format!("{}:{route}", service.name)),
+    };
+    let services = run.project.config.services.iter().filter(has_it).map(|service| service.name.clone());
+    services.chain([path.to_owned()]).collect()
 }
 
 /// Routes for a service that lists none. They come from base's contract, which is what callers know.

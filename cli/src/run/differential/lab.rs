@@ -117,16 +117,15 @@ impl Lab for ServiceLab<'_, '_, '_, '_> {
     fn stop(&mut self) -> Result<Snapshot<'static>, String> {
         let Running { side, start, session, mut logs, is_long, has_crashed } =
             self.running.take().ok_or("it was not started")?;
-        let Surroundings { run, id, .. } = self.subject.surroundings;
+        let Surroundings { run, id, service, .. } = self.subject.surroundings;
         let (has_strays, stage, capture) =
             (start.has_strays(is_long), self.stages.stage(side), session.finish());
         let stopped =
             start.stop(self.meter.as_deref_mut().filter(|_| is_long && side == Side::Head), stage, &mut logs);
-        let snapshot = stage.place(Snapshot {
-            commit: Some(run.refs.commits()[side].to_owned()),
-            has_strays,
-            ..capture.snapshot
-        });
+        let snapshot = stage.place(
+            &service.name,
+            Snapshot { commit: Some(run.refs.commits()[side].to_owned()), has_strays, ..capture.snapshot },
+        );
         self.stages.clear(side);
         stopped.map_err(|fault| logs.explain(&format!("on {}: {fault}", side.name()), &capture.secrets))?;
 

@@ -3,16 +3,18 @@
 mod artifacts;
 mod contracts;
 mod coverage;
+mod keep_running;
 mod lab;
 mod probes;
 mod rounds;
 mod secrets;
+mod selection;
 mod services;
 mod stage;
 mod standalone;
 mod start;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Instant;
 
@@ -26,63 +28,18 @@ use samediff_core::report::{ChangedLines, Note};
 use samediff_core::sides::Sides;
 use samediff_core::{Format, Options, Report};
 
-use crate::checkout::refs::{Refs, Wanted};
+use crate::checkout::refs::Refs;
 use crate::checkout::repository::Repository;
-use crate::checkout::scratch;
+use crate::checkout::scratch::{self, Scratch};
 use crate::config::project::Project;
 use crate::config::{changes, mask_key};
-use crate::reporting;
+use crate::{parallel, reporting};
 use artifacts::Artifacts;
 use probes::ProbeCheck;
 use rounds::Check;
+pub use selection::Selection;
 use services::ServiceCheck;
-
-/// The flags that say what to compare.
-#[derive(clap::Args)]
-pub struct Selection {
-    /// The ref to compare against
-    #[arg(long, value_name = "REF")]
-    base: String,
-    /// The ref with the change
-    #[arg(long, value_name = "REF")]
-    head: String,
-    /// Run as if started in this folder
-    #[arg(long, value_name = "FOLDER")]
-    pub cwd: Option<PathBuf>,
-    /// Use this config, not the nearest samediff.yml or codedecay config
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
-    /// Check only this probe, service or contract
-    #[arg(long, value_name = "NAME")]
-    only: Vec<String>,
-    /// How many probes and services to run at once
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=256))]
-    jobs: u16,
-    /// Compare against the commit where head forked from base
-    #[arg(long)]
-    merge_base: bool,
-    /// Take head with the checkout's uncommitted edits and new files
-    #[arg(long)]
-    include_uncommitted: bool,
-}
-
-impl Selection {
-    fn refs(&self) -> Wanted<'_> {
-        Wanted {
-            names: Sides::new(&self.base, &self.head),
-            merge_base: self.merge_base,
-            include_uncommitted: self.include_uncommitted,
-        }
-    }
-
-    /// `flags`, after those that say where the config is.
-    fn with_paths(&self, flags: &[String]) -> Vec<String> {
-        let paths = [("--cwd", &self.cwd), ("--config", &self.config)].into_iter();
-        let given =
-            paths.filter_map(|(flag, path)| Some([flag.to_owned(), path.as_ref()?.display().to_string()]));
-        given.flatten().chain(flags.iter().cloned()).collect()
-    }
-}
+use stage::Stage;
 
 /// What all parts of a run share.
 struct Run<'r> {
@@ -103,15 +60,21 @@ struct Run<'r> {
     patch: OnceLock<Patch>,
 }
 
-/// `flags` are the report's own, for the command that repeats the run.
-pub fn run(selection: &Selection, options: Options, strict: bool, flags: &[String]) -> Result<Report> {
+/// `flags` are the report's own, for the command that repeats the run. `deliver` gives the exit code.
+pub fn run(
+    selection: &Selection,
+    options: Options,
+    strict: bool,
+    flags: &[String],
+    deliver: impl FnOnce(&Report) -> Result<u8>,
+) -> Result<u8> {
     let started = Instant::now();
     let cwd = selection.cwd.as_deref().unwrap_or(Path::new("."));
     let cwd = cwd.canonicalize().with_context(|| format!("{}: cannot open the folder", cwd.display()))?;
     let repository = Repository::around(&cwd)?;
     let refs = Refs::resolve(&repository, &selection.refs(), &selection.with_paths(flags))?;
     let project = Project::find(&repository, &cwd, selection.config.as_deref())?;
-    let options = options.with_rules(&project.config.rules);
+    let options = options.with_config(&project.config.rules, project.config.fail_on);
     scratch::clear_abandoned(&repository.git_folder);
     let run = Run {
         selection,
@@ -126,40 +89,77 @@ pub fn run(selection: &Selection, options: Options, strict: bool, flags: &[Strin
         prepared_at: Timestamp::now().as_millisecond(),
         patch: OnceLock::new(),
     };
-    let mut whole = run.observe()?;
+    let (probes, mut services) = run.select()?;
+    let may_run = project.config.safety.allow_commands && !(probes.is_empty() && services.is_empty());
+    let scratch = may_run.then(|| Scratch::new(&repository.git_folder)).transpose()?;
+    let check_out =
+        |scratch| parallel::both(Sides::BOTH, |side| Stage::check_out(&run, scratch, side)).both_ok();
+    let mut stages = scratch.as_ref().map(check_out).transpose()?;
+
+    let mut whole = run.observe(probes, &mut services, stages.as_mut())?;
     whole.duration_ms = started.elapsed().as_millis() as u64;
     let report = whole.report(&options);
     for (ending, format) in [("json", Format::Json), ("md", Format::Markdown), ("html", Format::Html)] {
         run.artifacts.write(&format!("{}/report.{ending}", run.artifacts.folder), report.render(format))?;
     }
     reporting::tell(&format!("artifacts: {}", project.folder.join(&run.artifacts.folder).display()));
-    Ok(report)
+    let code = deliver(&report)?;
+    if let Some(stages) = stages.as_mut().filter(|_| selection.keep_running) {
+        keep_running::until_interrupted(stages, &services)?;
+    }
+    Ok(code)
 }
 
 impl Run<'_> {
-    fn observe(&self) -> Result<Differential> {
-        let mut probes = ProbeCheck::all(self);
-        let mut services = ServiceCheck::all(self);
-        let files = self.project.config.contracts();
-        let names = probes.iter().flat_map(ProbeCheck::names);
-        let names = names.chain(services.iter().flat_map(ServiceCheck::names));
-        self.check_selection(names.chain(files.iter().copied()))?;
-        probes.retain(|probe| self.selects(&probe.names()));
-        services.retain(|service| self.selects(&service.names()));
+    /// The probes and services that `--only` leaves.
+    fn select(&self) -> Result<(Vec<ProbeCheck<'_>>, Vec<ServiceCheck<'_>>)> {
+        let (mut probes, mut services) = (ProbeCheck::all(self), ServiceCheck::all(self));
+        let names =
+            probes.iter().flat_map(ProbeCheck::names).chain(services.iter().flat_map(ServiceCheck::names));
+        let names = Vec::from_iter(names.chain(self.project.config.contracts()));
+        let routes =
+            Vec::from_iter(self.selection.only.iter().filter(|it| !names.contains(&it.as_str())).cloned());
+        for wanted in &routes {
+            ensure!(
+                services.iter().any(|service| service.may_have_route(wanted)),
+                "--only {wanted}: the config has no such name or route; it has {}",
+                names.join(", ")
+            );
+        }
+        probes.retain(|probe| self.selection.takes(&probe.names()));
+        services.retain_mut(|service| self.selection.takes(&service.names()) || service.take_only(&routes));
+        ensure!(
+            !self.selection.keep_running || !services.is_empty(),
+            "--keep-running needs a service to run"
+        );
+        Ok((probes, services))
+    }
 
+    /// Without `stages`, no command may run.
+    fn observe(
+        &self,
+        mut probes: Vec<ProbeCheck<'_>>,
+        services: &mut [ServiceCheck<'_>],
+        stages: Option<&mut Sides<Stage<'_>>>,
+    ) -> Result<Differential> {
+        let files = self.project.config.contracts();
         let mut checks: Vec<&mut dyn Check> =
             probes.iter_mut().map(|probe| probe as &mut dyn Check).collect();
         checks.extend(services.iter_mut().map(|service| service as &mut dyn Check));
         let has_commands = !checks.is_empty();
         // What only reads from git is done while the commands run.
         let (ran, (mut notes, mut contracts)) = std::thread::scope(|scope| {
-            let compare = |path: &&str| self.selects(&[path]).then(|| contracts::from_file(self, path));
+            let compare =
+                |path: &&str| self.selection.takes(&[path]).then(|| contracts::from_file(self, path));
             let read = move || (self.notes(has_commands), Vec::from_iter(files.iter().filter_map(compare)));
             let reading = scope.spawn(read);
-            let may_run = has_commands && self.project.config.safety.allow_commands;
-            let ran = if may_run { rounds::run(self, checks) } else { Ok(Vec::new()) };
+            let ran = stages.map_or(Ok(Vec::new()), |stages| rounds::run(self, stages, checks));
             (ran, reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
+        for wanted in services.iter().flat_map(ServiceCheck::wanted_routes) {
+            let is_found = services.iter().any(|service| service.has_found(wanted));
+            ensure!(is_found, "--only {wanted}: no service has such a route or operation");
+        }
         notes.extend(ran?.into_iter().chain(services.iter().flat_map(ServiceCheck::warnings)));
         contracts.extend(services.iter().filter_map(ServiceCheck::served_contract));
         let lines = services.iter().filter_map(ServiceCheck::lines).cloned().reduce(Lines::union);
@@ -181,28 +181,12 @@ impl Run<'_> {
             artifacts: Some(self.artifacts.folder.clone()),
             rerun_command: self.refs.rerun_command(&self.selection.only),
             partial: !self.selection.only.is_empty(),
+            has_many_services: self.project.config.services.len() > 1,
             probes: probes.into_iter().map(|probe| probe.into_result(&mut notes)).collect::<Result<_>>()?,
-            services: services.into_iter().map(ServiceCheck::into_result).collect::<Result<_>>()?,
+            services: services.iter_mut().map(ServiceCheck::take_result).collect::<Result<_>>()?,
             contracts,
             notes,
         })
-    }
-
-    fn selects(&self, names: &[&str]) -> bool {
-        let only = &self.selection.only;
-        only.is_empty() || only.iter().any(|wanted| names.contains(&wanted.as_str()))
-    }
-
-    fn check_selection<'n>(&self, names: impl Iterator<Item = &'n str>) -> Result<()> {
-        let names: Vec<_> = names.collect();
-        for wanted in &self.selection.only {
-            let known = names.join(", ");
-            ensure!(
-                names.contains(&wanted.as_str()),
-                "--only {wanted}: the config has no such name; it has {known}"
-            );
-        }
-        Ok(())
     }
 
     fn notes(&self, has_commands: bool) -> Vec<Note> {

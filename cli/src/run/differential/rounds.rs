@@ -10,7 +10,6 @@ use samediff_core::sides::{Side, Sides};
 
 use super::Run;
 use super::stage::Stage;
-use crate::checkout::scratch::Scratch;
 use crate::parallel::{self, lock};
 use crate::reporting;
 
@@ -90,9 +89,7 @@ struct Trial<'c> {
 }
 
 /// Returns what the reviewer should know of how it went.
-pub fn run(run: &Run<'_>, checks: Vec<&mut dyn Check>) -> Result<Vec<Note>> {
-    let scratch = Scratch::new(&run.repository.git_folder)?;
-    let mut stages = parallel::both(Sides::BOTH, |side| Stage::check_out(run, &scratch, side)).both_ok()?;
+pub fn run(run: &Run<'_>, stages: &mut Sides<Stage<'_>>, checks: Vec<&mut dyn Check>) -> Result<Vec<Note>> {
     let mut trials = Trial::all(run, checks);
 
     for side in Experiment::order(0) {
@@ -122,7 +119,7 @@ pub fn run(run: &Run<'_>, checks: Vec<&mut dyn Check>) -> Result<Vec<Note>> {
         let (earlier, rest) = trials.split_at_mut(index);
         let earlier = earlier.iter().filter(|trial| trial.check.may_prepare_others());
         let earlier = earlier.map(|trial| (&*trial.check, trial.left_something)).collect();
-        rest[0].check.follow_up(&mut Stages { stages: &mut stages, earlier, are_shared })?;
+        rest[0].check.follow_up(&mut Stages { stages, earlier, are_shared })?;
     }
 
     let notes = trials.iter().flat_map(|trial| trial.warnings.iter().map(|it| (trial.check.label(), it)));

@@ -95,9 +95,11 @@ impl<'s> Stage<'s> {
     }
 
     /// Adds where and when the start of a snapshot was prepared.
-    pub fn place(&self, snapshot: Snapshot<'static>) -> Snapshot<'static> {
+    pub fn place(&self, service: &str, snapshot: Snapshot<'static>) -> Snapshot<'static> {
         let fresh_setups = Some(self.fresh_setups).filter(|count| *count > 0);
         Snapshot {
+            service: Some(service.to_owned()),
+            side: Some(self.side.into()),
             folders: self.folders(),
             fresh_setups,
             prepared_at: Some(self.run.prepared_at),
@@ -132,6 +134,8 @@ impl<'s> Stage<'s> {
 }
 
 pub fn with_end_of_log(fault: &str, log: &str) -> String {
+    // Colours mean nothing outside a terminal.
+    let log = anstream::adapter::strip_str(log).to_string();
     let mut lines: Vec<_> =
         log.trim_end().lines().rev().take(LOG_LINES_SHOWN).map(|line| shortened(line, 300)).collect();
     lines.reverse();

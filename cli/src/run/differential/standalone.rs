@@ -24,11 +24,10 @@ pub fn standalone(routes: &[Route], config: &CaptureConfig, masker: &Masker) -> 
         let mut own = route.clone();
         let shared = configured_headers(&routes::Route::default(), &config.headers_as(route.user.as_deref()));
         let is_left = |name: &String| !route.headers.keys().any(|own| own.eq_ignore_ascii_case(name));
-        own.headers.extend(
-            shared
-                .into_iter()
-                .filter(|(name, _)| is_left(name) && (route.form.is_none() || name != "content-type")),
-        );
+        own.headers.extend(shared.into_iter().filter(|(name, _)| {
+            is_left(name)
+                && (route.form.as_ref().or(route.multipart.as_ref()).is_none() || name != "content-type")
+        }));
 
         let keeps_cookies =
             user.map_or(config.cookies && route.user.is_none(), |user| !user.login.is_empty());
@@ -49,6 +48,7 @@ pub fn planned(route: &routes::Route, config: &CaptureConfig) -> Route {
         headers: configured_headers(route, &config.headers_as(route.user.as_deref())),
         body: route.body.clone(),
         form: route.form.clone(),
+        multipart: route.multipart.clone(),
         extract: route
             .extract
             .iter()
@@ -77,6 +77,7 @@ pub fn without_secrets(route: Route, masker: &Masker) -> Route {
         headers: route.headers.iter().map(|(name, value)| (name.clone(), hide(name, value))).collect(),
         body: route.body.as_ref().and_then(in_json),
         form: route.form.as_ref().and_then(in_json),
+        multipart: route.multipart.as_ref().and_then(in_json),
         ..route
     }
 }

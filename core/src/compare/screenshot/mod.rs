@@ -5,18 +5,22 @@ mod picture;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
 use grid::{Area, Grid};
 use picture::{Picture, check_size};
 
 use crate::align::common;
-use crate::document::mix;
+use crate::document::{Json, mix};
 use crate::input::sha256_hex;
 use crate::observation::snapshot::{Page, TextBox};
 use crate::sides::Sides;
 use crate::words::counted;
 
+/// Ink that lies closer to its ground than this, in every channel, cannot be read.
+const LEGIBLE: i32 = 24;
 const MARK: picture::Colour = [0xd6, 0x00, 0x6e];
 
 /// Base's record, to hold other screenshots against. Each step fails for a damaged picture, or one past the limit.
@@ -44,6 +48,8 @@ pub(crate) struct Marked {
     pub path: String,
     /// The same for the same change, whatever a clock shows beside it.
     pub identity: String,
+    /// How head sets its text, which `identity` leaves out where the words changed too.
+    pub lettering: String,
     /// PNG files in base64.
     pub pictures: Sides<String>,
     pub marked: String,
@@ -106,6 +112,7 @@ impl Compared<'_> {
             summary: summary(before, after, regions.len()),
             path: regions.first().map(|[left, top, ..]| format!("at {left}, {top}")).unwrap_or_default(),
             identity: identity(before, after, &self.beside_text),
+            lettering: lettering(after, self.page),
             pictures: Sides::new(self.shots.page, self.page).map(|page| png(page).to_owned()),
             marked: marked(before, after, &self.changed).encode(),
         }
@@ -150,6 +157,27 @@ fn summary(before: &Picture, after: &Picture, regions: usize) -> String {
 fn identity(before: &Picture, after: &Picture, cells: &Grid) -> String {
     let colours = cells.pixels().flat_map(|(x, y)| [before.at(x, y), after.at(x, y)]);
     sha256_hex(&colours.flat_map(Option::unwrap_or_default).collect::<Vec<_>>())
+}
+
+/// The heights and inks of all text on a page, which are the same whatever digits a clock shows.
+fn lettering(picture: &Picture, page: &Page) -> String {
+    let look = |TextBox(_, area): &TextBox| {
+        let [left, top, right, bottom] = area.map(|edge| edge as usize);
+        let ground = picture.at(left, top)?;
+        let points = (top..bottom.min(picture.height))
+            .flat_map(|y| (left..right.min(picture.width)).map(move |x| (x, y)));
+        let offsets = points
+            .filter_map(|(x, y)| picture.at(x, y))
+            .map(|ink| [0, 1, 2].map(|at| i32::from(ink[at]) - i32::from(ground[at])));
+        let strength = |offset: &[i32; 3]| offset.iter().map(|it| it.abs()).max().unwrap_or(0);
+        let ink = offsets.max_by_key(strength)?;
+        // A thin stroke is paler than its ink, but lies in the same direction from its ground.
+        Some((
+            bottom - top,
+            (strength(&ink) >= LEGIBLE).then(|| ink.map(|it| (5 * it / strength(&ink) + it.signum()) / 2)),
+        ))
+    };
+    Json::of(&BTreeSet::from_iter(page.text_boxes.iter().filter_map(look))).as_str().to_owned()
 }
 
 /// After, faded, with the changed pixels in one strong colour and a frame around each region.

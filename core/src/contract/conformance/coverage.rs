@@ -8,11 +8,21 @@ use crate::contract::model::{Operation, Trigger};
 use crate::observation::snapshot::{Entry, Snapshot};
 
 /// Which of a contract's operations the routes reached with a 2xx or 3xx reply.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Coverage {
     pub operations: usize,
     /// Changed operations come first.
     pub missed: Vec<MissedOperation>,
+    /// Where it is the sum over several services: the share of each.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub services: Vec<ServiceCoverage>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ServiceCoverage {
+    pub name: String,
+    pub operations: usize,
+    pub reached: usize,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -22,6 +32,12 @@ pub struct MissedOperation {
     /// What exploring got in place of a success, or why it did not ask.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub why: Option<String>,
+}
+
+impl Coverage {
+    pub(crate) fn reached(&self) -> usize {
+        self.operations.saturating_sub(self.missed.len())
+    }
 }
 
 impl Conformance<'_> {
@@ -46,6 +62,6 @@ impl Conformance<'_> {
             })
             .collect();
         missed.sort_by_key(|missed| !missed.changed);
-        Coverage { operations: called.count(), missed }
+        Coverage { operations: called.count(), missed, services: Vec::new() }
     }
 }

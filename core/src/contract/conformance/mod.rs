@@ -6,7 +6,7 @@ mod declared;
 mod matching;
 mod violations;
 
-pub use coverage::{Coverage, MissedOperation};
+pub use coverage::{Coverage, MissedOperation, ServiceCoverage};
 pub(crate) use declared::Observed;
 pub(crate) use matching::Router;
 pub(crate) use violations::Breach;

@@ -6,12 +6,12 @@ use super::finding::Presence;
 use super::parameters::Declared;
 use super::schemas::Context;
 use super::{Differ, Finding, Origin, Site};
-use crate::contract::kinds::Fact;
 use crate::contract::model::{
     Body, Direction, Encoding, Media, Style, URL_ENCODED, covers, essence, is_json,
 };
 use crate::contract::schema::{SchemaId, Shape, Size, Types};
 use crate::document::Kind;
+use crate::kinds::contract::Fact;
 use crate::sides::{Side, Sides};
 
 const PRESENCE: [Fact; 5] = [

@@ -1,10 +1,10 @@
 //! A difference, where it is written, and where it shows.
 
 use crate::contract::Location;
-use crate::contract::kinds::{Fact, Severity};
 use crate::contract::model::Direction;
 use crate::contract::source::Spot;
 use crate::document::Json;
+use crate::kinds::contract::{Fact, Severity};
 
 use crate::sides::{Side, Sides};
 

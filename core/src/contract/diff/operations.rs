@@ -6,10 +6,10 @@ use rustc_hash::FxHashSet;
 
 use super::parameters::Declared;
 use super::{Differ, Finding, Origin, Paired, Site};
-use crate::contract::kinds::Fact;
 use crate::contract::model::{Direction, Operation, Response, Trigger, template};
 use crate::contract::schema::listing;
 use crate::contract::source::Spot;
+use crate::kinds::contract::Fact;
 use crate::sides::{Side, Sides};
 
 impl<'d> Differ<'_, 'd> {

@@ -9,10 +9,10 @@ use super::operations::deprecation;
 use super::pairing::Pairing;
 use super::schemas::Context;
 use super::{Differ, Finding, Origin, Site};
-use crate::contract::kinds::Fact;
 use crate::contract::model::{Direction, Parameter, Style, Version, essence, template_names};
 use crate::contract::schema::{Field, SchemaId, TEXT, Types};
 use crate::document::Kind;
+use crate::kinds::contract::Fact;
 use crate::sides::{Side, Sides};
 
 const PRESENCE: [Fact; 5] = [

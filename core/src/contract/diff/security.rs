@@ -1,8 +1,8 @@
 //! Whether the credentials that were enough still are.
 
 use super::{Finding, Origin};
-use crate::contract::kinds::Fact;
 use crate::contract::model::{Credential, Operation, Scheme, Security};
+use crate::kinds::contract::Fact;
 use crate::sides::Sides;
 
 pub(super) fn compare<'d>(sides: Sides<&Operation<'d>>) -> Option<Finding<'d>> {

@@ -17,7 +17,7 @@ pub(super) fn parse(source: &str) -> Result<Tape, Error> {
     block::read(source).map_or_else(|| read_events(source), Ok)?.into_tape()
 }
 
-fn events(source: &str) -> impl Iterator<Item = Result<(Event<'_>, Span), ScanError>> {
+pub(super) fn events(source: &str) -> impl Iterator<Item = Result<(Event<'_>, Span), ScanError>> {
     let mut options = Options::default();
     options.set_emit_comments(false);
     options.strict_indentation = false;

@@ -84,11 +84,12 @@ impl Scale<'_> {
 }
 
 fn finding(change: Marked) -> Finding {
-    let Marked { summary, path, identity, pictures, marked } = change;
+    let Marked { summary, path, identity, lettering, pictures, marked } = change;
     let images = Images { before: pictures.base, after: pictures.head, marked };
     Finding {
         place: Place { path, images: Some(Box::new(images)), ..Place::default() },
         detail: identity,
+        later_detail: lettering,
         ..Finding::new(Part::Screenshot, Change::Value, SUBJECT, Sides::new(String::new(), summary))
     }
 }

@@ -76,6 +76,19 @@ impl Exploration {
         Ok(exploration)
     }
 
+    /// Forgets all but the operations that `is_wanted` names.
+    pub fn narrow(&mut self, is_wanted: impl Fn(&str) -> bool) {
+        self.operations.retain(|operation| is_wanted(&operation.name));
+        self.noise.retain(|judged| is_wanted(&judged.name));
+        for discoveries in [&mut self.confirmed, &mut self.unsettled, &mut self.untried] {
+            discoveries.retain(|it| it.sightings.iter().any(|(operation, _)| is_wanted(operation)));
+        }
+    }
+
+    pub fn operations(&self) -> impl Iterator<Item = &str> {
+        self.operations.iter().map(|operation| operation.name.as_str())
+    }
+
     pub(super) fn add_search(&mut self, searched: &Searched) {
         searched.compared.iter().for_each(|(target, count)| self.operations[*target].compared = Some(*count));
     }

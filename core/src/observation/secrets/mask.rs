@@ -59,6 +59,18 @@ pub fn variable_mask(name: &str) -> String {
     format!("{OPENING}text:{}]", variable_tag(name, None))
 }
 
+/// Puts `{{env.NAME}}` for each mask: the variable that its secret came from, or else `usual`.
+pub(crate) fn masks_as_variables(text: &str, usual: &str) -> String {
+    let mut pieces = text.split(OPENING);
+    let mut unmasked = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let (mask, rest) = piece.split_once(']').unwrap_or((piece, ""));
+        let name = mask.split_once(':').and_then(|(_, tag)| tag.strip_prefix(FROM_VARIABLE));
+        unmasked += &format!("{{{{env.{}}}}}{rest}", name.unwrap_or(usual));
+    }
+    unmasked
+}
+
 /// The parts of a value are counted from 1.
 pub(super) fn variable_tag(name: &str, part: Option<usize>) -> String {
     let is_plain = |c: &char| c.is_ascii_alphanumeric() || *c == '_';

@@ -26,8 +26,8 @@ use std::collections::BTreeMap;
 use percent_encoding::percent_decode_str;
 
 pub use key::MaskKey;
-pub(crate) use mask::MaskToken;
 pub use mask::variable_mask;
+pub(crate) use mask::{MaskToken, masks_as_variables};
 pub use masker::Masker;
 pub use names::{Sensitivity, sensitivity};
 pub(crate) use old_snapshots::{Hidden, mask_old_snapshots};

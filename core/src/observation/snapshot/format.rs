@@ -9,7 +9,8 @@ use serde_json::value::RawValue;
 
 use super::Effects;
 use crate::document::Json;
-use crate::rules::Rule;
+use crate::input::Role;
+use crate::rules::{FailOn, Rule};
 
 /// The version of the snapshot format that this build writes. behavior-diff's files have none.
 pub const SNAPSHOT_VERSION: u32 = 2;
@@ -29,11 +30,19 @@ pub struct Snapshot<'a> {
     pub captured_at: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub commit: Option<String>,
+    /// Its name in the config, when samediff started it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub service: Option<String>,
+    /// Which side of that run it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub side: Option<Role>,
     /// The spellings of the folder that the service ran in, when samediff started it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub folders: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rules: Vec<Rule>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fail_on: Option<FailOn>,
     /// By the mask of each JWT that a reply brought: its `header` and its `claims`, with their secrets masked.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub tokens: BTreeMap<String, Json>,

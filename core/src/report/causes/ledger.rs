@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use crate::evidence::{Judged, SetAside};
-use crate::report::Noise;
+use crate::report::{Cause, Evidence, Noise};
+use crate::rules::Rule;
 
 /// One entry for each excuse at each place.
 pub fn noise(items: &[Judged]) -> Vec<Noise> {
@@ -24,6 +25,21 @@ pub fn noise(items: &[Judged]) -> Vec<Noise> {
     }
     entries.sort_by_key(|entry| entry.evidence);
     entries
+}
+
+/// A change that a rule gives the level `ignore`.
+pub fn ignored(cause: &Cause, rule: &Rule) -> Noise {
+    Noise {
+        evidence: Evidence::Rule,
+        part: cause.part,
+        path: cause.summary.clone(),
+        why: rule.reason.clone(),
+        assumed: false,
+        count: cause.place_count(),
+        items: cause.item_names().into_iter().map(str::to_owned).collect(),
+        before: String::new(),
+        after: String::new(),
+    }
 }
 
 fn first_of_its_kind(SetAside { excuse, part, subject, example }: &SetAside) -> Noise {

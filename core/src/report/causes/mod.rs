@@ -1,21 +1,24 @@
 //! From the findings of all items to the causes of a report.
 
+mod fingerprint;
 mod group;
 mod ledger;
 mod wording;
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
+use fingerprint::Found;
 use group::{Member, group};
-pub(super) use ledger::noise;
+pub(super) use ledger::{ignored, noise};
 pub(super) use wording::summary;
 
-use super::{Cause, Command, Findings, Harm, Item, Part, Place, Verdict, unused_accepts, unused_note};
-use crate::Options;
+use super::gate::{Gate, Places};
+use super::{Cause, Command, Findings, Harm, Item, Note, NoteKind, Part, Place, Verdict};
 use crate::document::Json;
-use crate::evidence::{Finding, Judged, Judgement, Outcome};
-use crate::input::sha256_hex;
-use crate::rules::{Rule, accepting};
+use crate::evidence::{Finding, Judged, Judgement, Outcome, Standing};
+use crate::rules::Rule;
+use crate::words::escaped_for_json;
 
 /// The most places that a cause lists beyond one for each item, and the most lines under a status.
 const MOST_PLACES: usize = 200;
@@ -23,56 +26,124 @@ const MOST_FOLDED: usize = 50;
 
 impl Item {
     pub(super) fn of(Judged { name, outcome }: &Judged) -> Self {
-        let verdict = match (&outcome.unchecked, outcome.open_findings().next()) {
-            (_, Some(_)) => Verdict::Changed,
-            (Some(_), None) => Verdict::NotChecked,
-            (None, None) => Verdict::Same,
+        let has = |standing| outcome.findings.iter().any(|finding| finding.standing == standing);
+        let verdict = match &outcome.unchecked {
+            _ if has(Standing::Fails) => Verdict::Changed,
+            Some(_) => Verdict::NotChecked,
+            None if has(Standing::Noted) => Verdict::Compatible,
+            None => Verdict::Same,
         };
-        Self { name: name.clone(), verdict, reason: outcome.unchecked.clone(), sides: None }
+        Self { reason: outcome.unchecked.clone(), ..Self::new(name.clone(), verdict) }
     }
 }
 
-/// Fills in causes, unsettled places, noise and unused rules, and marks the findings that `rules` accept.
-pub(super) fn explain(report: &mut Findings, judgement: &mut Judgement, rules: &[Rule], options: &Options) {
-    let Judgement { items, unused_rules } = judgement;
-    let mut accepted = Vec::new();
-    for (mut cause, members) in causes(items, |outcome| &outcome.findings, report.command, options.all) {
-        cause.accepted_because = accepting(rules, &cause.fingerprint).map(str::to_owned);
-        if cause.accepted_because.is_some() {
-            accepted.extend(members);
-            report.accepted.push(cause);
-        } else {
-            report.causes.push(cause);
-        }
-    }
-    report.causes.sort_by_cached_key(|cause| {
-        (cause.harm, Reverse(cause.places.chunk_by(|a, b| a.item == b.item).count()))
-    });
-    accepted.into_iter().for_each(|(item, at)| items[item].outcome.findings[at].accepted = true);
-
-    let unsettled = causes(items, |outcome| &outcome.unsettled, report.command, options.all);
-    report.unsettled = unsettled.into_iter().map(|(cause, _)| cause).collect();
-    report.noise = noise(items);
-    let unused: Vec<_> = unused_accepts(rules, &report.accepted).collect();
-    report.notes.extend(unused.into_iter().chain(unused_rules.iter().map(unused_note)));
+/// How the findings of one comparison become causes.
+pub(super) struct Terms<'t> {
+    pub gate: Gate<'t>,
+    /// Whether a rule holds for the item at an index.
+    pub is_in_scope: &'t dyn Fn(usize, &Rule) -> bool,
+    /// The service whose routes the items are.
+    pub service: Option<&'t str>,
+    pub all: bool,
 }
 
-fn causes(
-    items: &[Judged],
-    findings: fn(&Outcome) -> &Vec<Finding>,
+struct Members<'m> {
+    items: &'m [Judged],
     command: Command,
-    all: bool,
-) -> Vec<(Cause, Vec<Member>)> {
-    let lists: Vec<_> = items.iter().map(|item| findings(&item.outcome).as_slice()).collect();
-    let with_cause = |members: Vec<Member>| {
-        let found = members.iter().map(|&(item, at)| (items[item].name.as_str(), &lists[item][at]));
-        (cause(&Vec::from_iter(found), command, all), members)
-    };
-    // The `json` verb has one item, and folding its causes would leave one line.
-    group(&lists, command != Command::Json).into_iter().map(with_cause).collect()
+    terms: &'m Terms<'m>,
 }
 
-pub(super) fn cause(found: &[(&str, &Finding)], command: Command, all: bool) -> Cause {
+impl<'m> Members<'m> {
+    fn found(&self, members: &[Member]) -> Vec<Found<'m>> {
+        let found =
+            |&(item, at): &Member| (self.items[item].name.as_str(), &self.items[item].outcome.findings[at]);
+        members.iter().map(found).collect()
+    }
+
+    /// Requests that are newly refused for different reasons are different causes.
+    fn by_complaint(&self, members: Vec<Member>) -> Vec<Vec<Member>> {
+        let mut parts: BTreeMap<_, Vec<Member>> = BTreeMap::new();
+        for (member, found) in members.iter().zip(self.found(&members)) {
+            let is_refused =
+                found.1.statuses().is_some_and(|it| it.base < 400 && (400..500).contains(&it.head));
+            parts.entry(is_refused.then(|| fingerprint::complaint(&found))).or_default().push(*member);
+        }
+        let mut parts = Vec::from_iter(parts.into_values());
+        parts.sort();
+        parts
+    }
+}
+
+impl Places<Member> for Members<'_> {
+    fn is_in_scope(&self, (item, _): &Member, rule: &Rule) -> bool {
+        (self.terms.is_in_scope)(*item, rule)
+    }
+
+    fn kinds(&self, &(item, at): &Member) -> Vec<(&'static str, Harm)> {
+        kinds(&self.items[item].outcome.findings[at])
+    }
+
+    fn fingerprint(&self, members: &[Member]) -> String {
+        fingerprint::fingerprint(&self.found(members), self.command)
+    }
+}
+
+/// Between two successes, what came with the status is a change of its own.
+pub(super) fn kinds(finding: &Finding) -> Vec<(&'static str, Harm)> {
+    let folded =
+        finding.folded.iter().filter(|_| finding.statuses().is_some_and(|it| it.all(|it| *it < 400)));
+    [finding].into_iter().chain(folded).map(|it| (it.change.class().0, it.harm())).collect()
+}
+
+/// Fills in causes, unsettled places, noise and unused rules, and gives each finding its standing.
+pub(super) fn explain(report: &mut Findings, judgement: &mut Judgement, terms: &Terms<'_>) {
+    let (Judgement { items, unused_rules }, command) = (judgement, report.command);
+    report.noise = noise(items);
+    let (view, mut ruled) = (Members { items, command, terms }, Vec::new());
+    for mut members in groups(items, |outcome| &outcome.findings, command) {
+        if let Some(old) = fingerprint::of_version_1(&view.found(&members), command) {
+            let accepted = terms.gate.take_accepted(&mut members, &old, &view);
+            report.notes.extend(accepted.first().map(|_| note_on_version_1(&old)));
+            ruled.extend(accepted);
+        }
+        ruled.extend(view.by_complaint(members).into_iter().flat_map(|part| terms.gate.rule(part, &view)));
+    }
+    for ruled in &ruled {
+        report.enter(cause(&view.found(&ruled.places), command, terms.service, terms.all), ruled);
+    }
+    report.causes.sort_by_cached_key(|cause| Reverse(cause.places.chunk_by(|a, b| a.item == b.item).count()));
+    report.sort_causes();
+    for ruled in ruled {
+        let standing = ruled.decision.standing();
+        ruled.places.into_iter().for_each(|(item, at)| items[item].outcome.findings[at].standing = standing);
+    }
+
+    for members in groups(items, |outcome| &outcome.unsettled, command) {
+        let found =
+            members.iter().map(|&(item, at)| (items[item].name.as_str(), &items[item].outcome.unsettled[at]));
+        let found = Vec::from_iter(found);
+        let fingerprint = fingerprint::fingerprint(&found, command);
+        report.unsettled.push(Cause { fingerprint, ..cause(&found, command, terms.service, terms.all) });
+    }
+    report.note_unused(terms.gate.rules, std::mem::take(unused_rules));
+}
+
+fn note_on_version_1(fingerprint: &str) -> Note {
+    let text = format!(
+        "The rule for {fingerprint} is from an earlier samediff, and also accepts whatever else changes with that \
+         status or in those words. To narrow it, remove it and accept the cause again."
+    );
+    Note { kind: NoteKind::Info, text }
+}
+
+fn groups(items: &[Judged], findings: fn(&Outcome) -> &Vec<Finding>, command: Command) -> Vec<Vec<Member>> {
+    let lists: Vec<_> = items.iter().map(|item| findings(&item.outcome).as_slice()).collect();
+    // The `json` verb has one item, and folding its causes would leave one line.
+    group(&lists, command != Command::Json)
+}
+
+/// Without its fingerprint.
+pub(super) fn cause(found: &[Found<'_>], command: Command, service: Option<&str>, all: bool) -> Cause {
     let findings: Vec<_> = found.iter().map(|(_, finding)| *finding).collect();
     let (kind, harm) = findings
         .iter()
@@ -82,20 +153,13 @@ pub(super) fn cause(found: &[(&str, &Finding)], command: Command, all: bool) -> 
     let is_listed = |at: usize| all || at < MOST_PLACES || found[at - 1].0 != found[at].0;
     let places: Vec<_> =
         (0..found.len()).filter(|&at| is_listed(at)).map(|at| place(found[at].0, found[at].1, all)).collect();
+    let part = findings.first().map_or(Part::Body, |finding| finding.part);
     Cause {
-        fingerprint: fingerprint(found, command),
-        kind: kind.to_owned(),
-        harm,
-        part: findings.first().map_or(Part::Body, |finding| finding.part),
-        summary: summary(&findings),
         total_places: Some(found.len()).filter(|&total| total > places.len()),
-        places,
-        rule: rule_to_paste(found, command),
+        rule: rule_to_paste(found, command, service),
         starts: findings.iter().filter_map(|finding| finding.starts).max_by_key(|starts| starts.seen()),
-        accepted_because: None,
         declared: findings.iter().filter_map(|finding| finding.declared).min(),
-        contract: None,
-        reproducer: None,
+        ..Cause::new(kind, harm, part, summary(&findings), places)
     }
 }
 
@@ -108,30 +172,20 @@ fn place(item: &str, finding: &Finding, all: bool) -> Place {
     Place { item: item.to_owned(), folded, ..finding.place.clone() }
 }
 
-/// Indexes and line numbers stay out of it, so that it survives an unrelated insertion.
-fn fingerprint(found: &[(&str, &Finding)], command: Command) -> String {
-    let line = |(item, finding): &(&str, &Finding)| {
-        let Finding { part, change, subject, edit, detail, base_varied, .. } = finding;
-        // A document is named after its file, which may be anywhere. A whole value that varies has no words of its own.
-        let item = if command == Command::Json { "" } else { item };
-        let edit = if *base_varied && edit.head.is_empty() { ("", "") } else { (&*edit.base, &*edit.head) };
-        Json::of(&(item, part, change.class().0, subject, edit, detail)).as_str().to_owned()
-    };
-    let mut lines: Vec<_> = found.iter().map(line).collect();
-    lines.sort_unstable();
-    sha256_hex(lines.concat().as_bytes())[..12].to_owned()
-}
-
-fn rule_to_paste(found: &[(&str, &Finding)], command: Command) -> Option<String> {
+fn rule_to_paste(found: &[Found<'_>], command: Command, service: Option<&str>) -> Option<String> {
     let (item, first) = found.first()?;
     let (action, argument) =
         first.rule.as_ref().filter(|_| found.iter().all(|(_, other)| other.rule == first.rule))?;
-    let scope = match command {
-        Command::Compare => Some("routes"),
-        Command::Differential => Some("probes"),
+    let item = Some(*item).filter(|item| found.iter().all(|(other, _)| other == item));
+    let scope = match (command, service) {
+        (Command::Compare, Some(service)) => Some(("routes", format!("{service}: {}", item.unwrap_or("*")))),
+        (Command::Compare, None) => item.map(|item| ("routes", item.to_owned())),
+        (Command::Differential, _) => item.map(|item| ("probes", item.to_owned())),
         _ => None,
     };
-    let scope = scope.filter(|_| found.iter().all(|(other, _)| other == item));
-    let scope = scope.map(|key| format!(r#""{key}": {}, "#, Json::of(item).as_str())).unwrap_or_default();
-    Some(format!(r#"{{{scope}"{action}": {}, "reason": "why this is noise"}}"#, Json::of(argument).as_str()))
+    let scope =
+        scope.map(|(key, name)| format!(r#""{key}": {}, "#, Json::of(&name).as_str())).unwrap_or_default();
+    let rule =
+        format!(r#"{{{scope}"{action}": {}, "reason": "why this is noise"}}"#, Json::of(argument).as_str());
+    Some(escaped_for_json(&rule).into_owned())
 }

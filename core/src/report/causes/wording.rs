@@ -2,7 +2,7 @@
 
 use crate::evidence::{Change, Finding, Harm, Part};
 use crate::sides::Sides;
-use crate::words::{counted, shortened};
+use crate::words::{counted, revealed, shortened};
 
 const LONGEST_VALUE: usize = 60;
 const MOST_NAMES: usize = 3;
@@ -15,7 +15,8 @@ pub fn summary(findings: &[&Finding]) -> String {
     let one_edit = findings.iter().all(|other| other.edit == first.edit);
     let told = first.told.clone().filter(|_| findings.iter().all(|other| other.told == first.told));
     let edit = told.or_else(|| whole_values(findings)).unwrap_or_else(|| first.edit.clone());
-    let Sides { base: old, head: new } = edit.as_ref().map(|word| shortened(word, LONGEST_VALUE));
+    let words = edit.as_ref().map(|word| shortened(word, LONGEST_VALUE));
+    let Sides { base: old, head: new } = Sides::BOTH.map(|side| revealed(&words[side], &words[side.other()]));
     let count = findings.len();
     match first.change {
         _ if first.part == Part::Screenshot && one_edit => format!("{label} {new}"),

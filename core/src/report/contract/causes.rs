@@ -4,20 +4,22 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::FailOn;
 use super::details::{ContractChange, OpenapiDetails};
 use crate::contract::diff::{Change, Comparison, Finding, Site};
-use crate::contract::kinds::{Fact, Severity};
 use crate::contract::model::Contract;
 use crate::document::Json;
+use crate::evidence::Standing;
 use crate::input::sha256_hex;
+use crate::kinds::contract::{Fact, Severity};
+use crate::report::gate::{Gate, Places, is_for_routes};
 use crate::report::{
     Cause, Command, ContractEvidence, Details, Findings, Harm, Item, Note, NoteKind, Part, Place, Status,
-    Verdict, unused_accepts,
+    Verdict,
 };
+use crate::rules::{FailOn, Rule, aliases};
 use crate::sides::Sides;
 use crate::words::counted;
-use crate::{Options, Report, limits, rules};
+use crate::{Options, Report, limits};
 
 /// The changes that go back to one edit. It speaks with the voice of the worst of them.
 pub(super) struct Edit<'d> {
@@ -25,12 +27,30 @@ pub(super) struct Edit<'d> {
     pub subject: String,
     /// One site for each operation, by its index.
     pub sites: BTreeMap<usize, Site>,
-    pub fingerprint: String,
 }
 
 impl Edit<'_> {
     pub fn severity(&self) -> Severity {
         self.worst.verdict().1
+    }
+
+    fn harm(&self) -> Harm {
+        match self.severity() {
+            Severity::Breaking => Harm::Breaking,
+            Severity::Review => Harm::Value,
+            Severity::Safe => Harm::Addition,
+        }
+    }
+
+    pub fn witness_at(&self, site: &Site) -> Option<Json> {
+        self.worst.witness.clone().filter(|_| site.operation == self.worst.sites[0].operation)
+    }
+
+    /// Its sites in `operations`. The witness is for the first of all, which leads if it is among them.
+    fn sites_in(&self, operations: &[usize]) -> Vec<&Site> {
+        let first = &self.worst.sites[0];
+        let others = operations.iter().filter(|it| **it != first.operation).map(|it| &self.sites[it]);
+        operations.contains(&first.operation).then_some(first).into_iter().chain(others).collect()
     }
 }
 
@@ -44,7 +64,7 @@ fn group(mut changes: Vec<Change<'_>>) -> Vec<Edit<'_>> {
         change.sites.truncate(1);
         let key = (subject.clone(), change.finding.detail.clone(), change.finding.values.clone());
         let index = *known.entry(key).or_insert_with(|| {
-            edits.push(Edit { worst: change, subject, sites: BTreeMap::new(), fingerprint: String::new() });
+            edits.push(Edit { worst: change, subject, sites: BTreeMap::new() });
             edits.len() - 1
         });
         for site in sites {
@@ -55,7 +75,28 @@ fn group(mut changes: Vec<Change<'_>>) -> Vec<Edit<'_>> {
     edits
 }
 
-fn fingerprint(edit: &Edit<'_>, items: &[Item]) -> String {
+/// An edit as the gate sees it, with an operation's index for each place.
+struct Reach<'r> {
+    edit: &'r Edit<'r>,
+    items: &'r [Item],
+    owners: &'r [String],
+}
+
+impl Places<usize> for Reach<'_> {
+    fn is_in_scope(&self, operation: &usize, rule: &Rule) -> bool {
+        is_for_routes(rule, || aliases(&self.items[*operation].name, None, self.owners))
+    }
+
+    fn kinds(&self, _: &usize) -> Vec<(&'static str, Harm)> {
+        vec![(self.edit.worst.verdict().0, self.edit.harm())]
+    }
+
+    fn fingerprint(&self, operations: &[usize]) -> String {
+        fingerprint(self.edit, operations, self.items)
+    }
+}
+
+fn fingerprint(edit: &Edit<'_>, operations: &[usize], items: &[Item]) -> String {
     use Fact::*;
     let Finding { fact, detail, values, .. } = &edit.worst.finding;
     // A shared parameter comes to each operation by an edit of its own, and accepting one must not accept the next.
@@ -69,7 +110,7 @@ fn fingerprint(edit: &Edit<'_>, items: &[Item]) -> String {
             | StatusAdded
     );
     let operations: BTreeSet<_> =
-        edit.sites.keys().filter(|_| is_per_operation).map(|index| &items[*index].name).collect();
+        operations.iter().filter(|_| is_per_operation).map(|index| &items[*index].name).collect();
     let covered =
         Json::of(&(edit.worst.verdict().0, &edit.subject, detail, (&values.base, &values.head), operations));
     sha256_hex(covered.as_str().as_bytes())[..12].to_owned()
@@ -84,30 +125,32 @@ pub(super) fn build(
     let mut findings = Findings::new(Command::Openapi);
     findings.items = items(contracts, &comparison);
     let mut details = OpenapiDetails::new(contracts, &findings.items);
-    for mut edit in group(std::mem::take(&mut comparison.changes)) {
-        edit.fingerprint = fingerprint(&edit, &findings.items);
-        let accepted_because = rules::accepting(options.active_rules(), &edit.fingerprint).map(str::to_owned);
-        let cause = Cause { accepted_because, ..cause(&edit, &findings.items) };
-        let entry = ContractChange::new(&edit, &comparison.operations);
-        if cause.accepted_because.is_some() {
-            details.accepted_changes.push(entry);
-            findings.accepted.push(cause);
-            continue;
+    let gate = Gate { rules: options.active_rules(), fail_on };
+    for edit in group(std::mem::take(&mut comparison.changes)) {
+        let reach = Reach { edit: &edit, items: &findings.items, owners: &options.owners };
+        for ruled in gate.rule(edit.sites.keys().copied().collect(), &reach) {
+            let sites = edit.sites_in(&ruled.places);
+            findings.enter(cause(&edit, &sites, &findings.items), &ruled);
+            let entry = ContractChange::new(&edit, &sites, &ruled.fingerprint, &comparison.operations);
+            let verdict = match ruled.decision.standing() {
+                Standing::Fails => Verdict::Changed,
+                Standing::Noted => Verdict::Compatible,
+                Standing::Accepted => {
+                    details.accepted_changes.push(entry);
+                    continue;
+                }
+                Standing::Ignored => continue,
+            };
+            details.add(entry, edit.severity());
+            for operation in ruled.places {
+                findings.items[operation].verdict = findings.items[operation].verdict.max(verdict);
+            }
         }
-        for operation in edit.sites.keys() {
-            let item = &mut findings.items[*operation];
-            item.verdict = item.verdict.max(if fail_on.includes(edit.severity()) {
-                Verdict::Changed
-            } else {
-                Verdict::Compatible
-            });
-        }
-        details.add(entry, edit.severity());
-        findings.causes.push(cause);
     }
+    findings.sort_causes();
     findings.verdict = findings.items.iter().map(|item| item.verdict).max().unwrap_or(Verdict::Same);
     findings.headline = headline(&findings);
-    findings.notes.extend(unused_accepts(options.active_rules(), &findings.accepted));
+    findings.note_unused(options.active_rules(), []);
     if findings.items.is_empty() {
         findings.notes.push(Note {
             kind: NoteKind::Warning,
@@ -127,11 +170,9 @@ pub(super) fn build(
 
 /// One for each operation, in the comparison's order, then one for each path that could not be read.
 fn items(contracts: Sides<&Contract<'_>>, comparison: &Comparison<'_>) -> Vec<Item> {
-    let item = |name: &str, problems: BTreeSet<&str>| Item {
-        name: name.to_owned(),
-        verdict: if problems.is_empty() { Verdict::Same } else { Verdict::NotChecked },
-        reason: (!problems.is_empty()).then(|| Vec::from_iter(problems).join("\n")),
-        sides: None,
+    let item = |name: &str, problems: BTreeSet<&str>| match problems.is_empty() {
+        true => Item::new(name.to_owned(), Verdict::Same),
+        false => Item::unanswered(name.to_owned(), Verdict::NotChecked, &Vec::from_iter(problems).join("\n")),
     };
     let (variants, steps) = (limits::SCHEMA_VARIANTS, limits::SCHEMA_STEPS);
     let limit = format!(
@@ -157,37 +198,21 @@ fn items(contracts: Sides<&Contract<'_>>, comparison: &Comparison<'_>) -> Vec<It
     operations.chain(paths.into_iter().map(|(path, problems)| item(path, problems))).collect()
 }
 
-fn cause(edit: &Edit<'_>, items: &[Item]) -> Cause {
+fn cause(edit: &Edit<'_>, sites: &[&Site], items: &[Item]) -> Cause {
     let finding = &edit.worst.finding;
     let place = |site: &Site| Place {
         item: items[site.operation].name.clone(),
         path: [&site.part[..], &site.field].join(if site.field.is_empty() { "" } else { ": " }),
         ..Place::default()
     };
-    // The witness is for the first place.
-    let first = edit.worst.sites[0].operation;
-    let others = edit.sites.values().filter(|site| site.operation != first);
+    let (summary, places) =
+        (format!("{}: {}", edit.subject, finding.detail), sites.iter().copied().map(place));
     Cause {
-        reproducer: None,
-        fingerprint: edit.fingerprint.clone(),
-        kind: edit.worst.verdict().0.to_owned(),
-        harm: match edit.severity() {
-            Severity::Breaking => Harm::Breaking,
-            Severity::Review => Harm::Value,
-            Severity::Safe => Harm::Addition,
-        },
-        part: Part::Contract,
-        summary: format!("{}: {}", edit.subject, finding.detail),
-        places: edit.worst.sites.iter().chain(others).map(place).collect(),
-        total_places: None,
-        rule: None,
-        starts: None,
-        accepted_because: None,
-        declared: None,
         contract: Some(ContractEvidence {
             location: finding.origin.location(),
-            witness: edit.worst.witness.clone(),
+            witness: edit.witness_at(sites[0]),
         }),
+        ..Cause::new(edit.worst.verdict().0, edit.harm(), Part::Contract, summary, places.collect())
     }
 }
 
@@ -201,8 +226,12 @@ fn headline(findings: &Findings) -> String {
         causes(Harm::Value),
         causes(Harm::Addition)
     );
+    let counts = match findings.accepted.len() {
+        0 => counts,
+        accepted => format!("{counts}, {accepted} accepted"),
+    };
     match (findings.causes.len(), unchecked) {
-        (0, 0) if findings.accepted.is_empty() && !findings.items.is_empty() => {
+        (0, 0) if findings.accepted.is_empty() && findings.noise.is_empty() && !findings.items.is_empty() => {
             format!("No changes in {operations}")
         }
         (_, 0) => format!("{counts}, in {operations}"),

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::causes::Edit;
 use crate::contract::diff::{Paired, Site};
-use crate::contract::kinds::{Fact, Severity};
 use crate::contract::model::{Contract, Direction, Operation, Trigger};
 use crate::document::Json;
+use crate::kinds::contract::{Fact, Severity};
 use crate::report::{Item, Location, Status};
 use crate::sides::Sides;
 
@@ -108,8 +108,13 @@ enum Impact {
 }
 
 impl ContractChange {
-    pub(super) fn new(edit: &Edit<'_>, operations: &[Paired<'_>]) -> Self {
-        let (finding, site) = (&edit.worst.finding, &edit.worst.sites[0]);
+    pub(super) fn new(
+        edit: &Edit<'_>,
+        sites: &[&Site],
+        fingerprint: &str,
+        operations: &[Paired<'_>],
+    ) -> Self {
+        let (finding, site) = (&edit.worst.finding, sites[0]);
         let (kind, severity) = edit.worst.verdict();
         let operation = operations[site.operation].shown;
         let section = match operation.trigger {
@@ -117,7 +122,6 @@ impl ContractChange {
             Trigger::Webhook => "webhooks",
             Trigger::Callback { .. } => "callbacks",
         };
-        let others = edit.sites.keys().filter(|index| **index != site.operation);
         let Sides { base, head } = finding.values.clone();
         Self {
             kind: kind.to_owned(),
@@ -138,15 +142,11 @@ impl ContractChange {
             base,
             head,
             subject: edit.subject.clone(),
-            operations: [&site.operation]
-                .into_iter()
-                .chain(others)
-                .map(|index| operations[*index].shown.name.clone())
-                .collect(),
+            operations: sites.iter().map(|site| operations[site.operation].shown.name.clone()).collect(),
             location: finding.origin.location(),
-            fingerprint: edit.fingerprint.clone(),
+            fingerprint: fingerprint.to_owned(),
             needs_review: severity == Severity::Review,
-            witness: edit.worst.witness.clone(),
+            witness: edit.witness_at(site),
         }
     }
 }

@@ -6,43 +6,9 @@ mod details;
 pub(crate) use details::{ContractChange, ContractSide, OpenapiDetails};
 
 use super::Report;
-use crate::contract::{Severity, Spec, diff, with_contracts};
+use crate::contract::{Spec, diff, with_contracts};
 use crate::sides::Sides;
-use crate::{Error, Options};
-
-/// Which contract changes fail a run. Each level includes those before it.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum FailOn {
-    #[default]
-    Breaking,
-    Review,
-    Any,
-}
-
-impl FailOn {
-    fn includes(self, severity: Severity) -> bool {
-        match self {
-            Self::Breaking => severity == Severity::Breaking,
-            Self::Review => severity <= Severity::Review,
-            Self::Any => true,
-        }
-    }
-}
-
-impl std::str::FromStr for FailOn {
-    type Err = String;
-
-    /// Reads the names that `--fail-on` takes, in any letter case.
-    fn from_str(name: &str) -> Result<Self, String> {
-        match name.to_ascii_lowercase().as_str() {
-            "breaking" => Ok(Self::Breaking),
-            "review" => Ok(Self::Review),
-            "any" => Ok(Self::Any),
-            _ => Err("the levels are breaking, review and any".to_owned()),
-        }
-    }
-}
+use crate::{Error, FailOn, Options};
 
 /// Compares two contracts.
 ///

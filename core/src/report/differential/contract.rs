@@ -3,10 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Status, count, merge};
+use super::merge::{self, Owner};
+use super::{Status, count};
 use crate::Report;
 use crate::report::contract::{ContractChange, ContractSide, OpenapiDetails};
-use crate::report::{Details, Findings, Verdict};
+use crate::report::{Details, Findings, Item, ItemKind, Reading, Verdict};
 use crate::sides::Sides;
 
 pub struct ContractResult {
@@ -65,8 +66,17 @@ impl ContractResult {
         self.report.as_ref().map_or(Status::Failed, Status::of)
     }
 
-    pub(super) fn has_compatible_changes(&self) -> bool {
-        self.report.as_ref().is_ok_and(|report| report.verdict() == Verdict::Compatible)
+    pub(super) fn reading(&self) -> Reading {
+        match &self.report {
+            Ok(report) if report.verdict() != Verdict::NotChecked => {
+                report.findings.readings().map(|(_, reading)| reading).min().unwrap_or(Reading::Same)
+            }
+            _ => Reading::NotChecked,
+        }
+    }
+
+    pub(super) fn breaks(&self) -> bool {
+        self.details().is_some_and(|details| !details.breaking_changes.is_empty())
     }
 
     fn details(&self) -> Option<&OpenapiDetails> {
@@ -80,12 +90,13 @@ impl ContractResult {
     pub(super) fn add_to(&self, whole: &mut Findings, qualify: bool) {
         match &self.report {
             Ok(Report { findings, .. }) => {
-                merge::absorb(whole, findings, |name| {
+                let owner = Owner { kind: ItemKind::Contract, name: Some(&self.path), has_peers: qualify };
+                merge::absorb(whole, findings, &owner, |name| {
                     if qualify { format!("{}: {name}", self.path) } else { name.to_owned() }
                 });
                 whole.notes.extend_from_slice(&findings.notes);
             }
-            Err(error) => whole.items.push(merge::unanswered(
+            Err(error) => whole.items.push(Item::unanswered(
                 format!("Contract: {}", self.path),
                 Verdict::NotChecked,
                 error,

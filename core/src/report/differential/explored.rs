@@ -4,13 +4,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{merge, warning};
-use crate::evidence::Finding;
+use crate::evidence::{Finding, Harm, Standing};
 use crate::experiment::explore::{Discovery, Exploration, Reached};
+use crate::observation::snapshot::Snapshot;
+use crate::report::gate::{Gate, Places, Ruled, is_for_routes};
 use crate::report::snapshots::transcript;
 use crate::report::{
     Cause, Command, Coverage, Findings, Item, MissedOperation, Note, NoteKind, Verdict, causes,
 };
-use crate::rules::{Rule, accepting};
+use crate::rules::{FailOn, Rule, aliases};
 use crate::words::counted;
 use crate::{Options, Report};
 
@@ -32,36 +34,37 @@ pub struct Explored {
 }
 
 impl Explored {
-    /// `routes` is the report on the typed routes, whose coverage this adds to. `rules` are those of their config.
+    /// `routes` is the report on the typed routes, whose coverage this adds to. `head` is their snapshot.
     pub fn new(
         exploration: &Exploration,
-        rules: &[Rule],
+        head: &Snapshot<'_>,
         routes: Option<&Report>,
         options: &Options,
     ) -> Self {
-        let (rules, all) = (&options.rules_with(rules), options.all);
+        let (rules, all, service) = (&options.rules_with(&head.rules), options.all, head.service.as_deref());
+        let gate = Gate { rules, fail_on: options.fail_on_with(head.fail_on).unwrap_or(FailOn::Any) };
         let mut findings = Findings::new(Command::Differential);
+        findings.requests = Some(exploration.requests);
         findings.items = exploration.operations.iter().filter_map(item).collect();
+        findings.noise = causes::noise(&exploration.noise);
         for discovery in &exploration.confirmed {
-            let mut cause = cause(discovery, all);
-            cause.accepted_because = accepting(rules, &cause.fingerprint).map(str::to_owned);
-            if cause.accepted_because.is_some() {
-                findings.accepted.push(cause);
-            } else {
-                mark_changed(&mut findings.items, discovery);
-                findings.causes.push(cause);
+            let view = Sightings { discovery, service };
+            for ruled in gate.rule(discovery.sightings.iter().collect(), &view) {
+                findings.enter(view.cause(&ruled.places, all), &ruled);
+                view.mark(&mut findings.items, &ruled);
             }
         }
-        findings.unsettled = exploration.unsettled.iter().map(|discovery| cause(discovery, all)).collect();
+        let unsettled =
+            |discovery| Sightings { discovery, service }.cause(&Vec::from_iter(&discovery.sightings), all);
+        findings.unsettled = exploration.unsettled.iter().map(unsettled).collect();
         for (operation, finding) in exploration.untried.iter().flat_map(|discovery| &discovery.sightings) {
             let reason =
                 format!("`{}` differed, among too many other differences to reproduce each", finding.subject);
             merge::add_item(
                 &mut findings.items,
-                merge::unanswered(operation.clone(), Verdict::NotChecked, &reason),
+                Item::unanswered(operation.clone(), Verdict::NotChecked, &reason),
             );
         }
-        findings.noise = causes::noise(&exploration.noise);
         for noise in &mut findings.noise {
             noise.items.sort_unstable();
             noise.items.dedup();
@@ -69,9 +72,7 @@ impl Explored {
         findings.notes = notes(exploration);
         findings.coverage =
             routes.and_then(|it| it.findings.coverage.as_ref()).map(|it| coverage(it, exploration));
-        let has = |verdict: &Verdict| findings.items.iter().any(|item| item.verdict == *verdict);
-        findings.verdict =
-            [Verdict::Changed, Verdict::NotChecked].into_iter().find(has).unwrap_or(Verdict::Same);
+        findings.verdict = findings.verdict_of_items().unwrap_or(Verdict::Same);
         Self { findings, effort: Effort { seed: exploration.seed, requests: exploration.requests } }
     }
 }
@@ -80,47 +81,75 @@ fn item(operation: &Reached) -> Option<Item> {
     let name = operation.name.clone();
     match operation.compared? {
         0 if operation.statuses.is_empty() => None,
-        0 => Some(merge::unanswered(
+        0 => Some(Item::unanswered(
             name,
             Verdict::NotChecked,
             "its requests need what an earlier step failed to give on head",
         )),
-        _ => Some(Item { name, verdict: Verdict::Same, reason: None, sides: None }),
+        _ => Some(Item::new(name, Verdict::Same)),
     }
 }
 
-fn mark_changed(items: &mut Vec<Item>, discovery: &Discovery) {
-    let replies =
-        discovery.replies.as_ref().and_then(|it| it.as_ref().map(|entry| entry.replies().next()).both());
-    let mut sides = replies.and_then(transcript::of_both);
-    for (operation, _) in &discovery.sightings {
-        merge::add_item(
-            items,
-            Item { name: operation.clone(), verdict: Verdict::Changed, reason: None, sides: sides.take() },
-        );
+/// An operation, and how a difference showed there.
+type Sighting = (String, Finding);
+
+struct Sightings<'s> {
+    discovery: &'s Discovery,
+    service: Option<&'s str>,
+}
+
+impl Places<&Sighting> for Sightings<'_> {
+    fn is_in_scope(&self, (operation, _): &&Sighting, rule: &Rule) -> bool {
+        is_for_routes(rule, || aliases(operation, None, self.service.as_slice()))
+    }
+
+    fn kinds(&self, (_, finding): &&Sighting) -> Vec<(&'static str, Harm)> {
+        // What only follows from it has no cause of its own, and must not pass with a milder one.
+        let followers = self.discovery.followers.iter().flat_map(|it| &it.sightings).map(|(_, it)| it);
+        let followers = followers.filter(|_| finding.harm() != Harm::Failure);
+        [finding].into_iter().chain(followers).flat_map(causes::kinds).collect()
+    }
+
+    fn fingerprint(&self, _: &[&Sighting]) -> String {
+        self.discovery.fingerprint.clone()
     }
 }
 
-fn cause(discovery: &Discovery, all: bool) -> Cause {
-    let found: Vec<(&str, &Finding)> =
-        discovery.sightings.iter().map(|(name, finding)| (name.as_str(), finding)).collect();
-    let (first, whole) =
-        (causes::cause(&found[..1], Command::Compare, all), causes::cause(&found, Command::Compare, all));
-    let mut cause = Cause {
-        fingerprint: discovery.fingerprint.clone(),
-        places: whole.places,
-        rule: whole.rule,
-        reproducer: discovery.reproducer.clone(),
-        ..first
-    };
-    let followers = discovery.followers.iter().filter_map(|follower| follower.sightings.first());
-    let line = |(operation, finding): &(String, Finding)| {
-        format!("later, {operation}: {}", causes::summary(&[finding]))
-    };
-    cause.places[0]
-        .folded
-        .splice(..0, followers.take(if all { usize::MAX } else { MOST_FOLLOWERS }).map(line));
-    cause
+impl Sightings<'_> {
+    fn mark(&self, items: &mut Vec<Item>, ruled: &Ruled<'_, &Sighting>) {
+        let verdict = match ruled.decision.standing() {
+            Standing::Fails => Verdict::Changed,
+            Standing::Noted => Verdict::Compatible,
+            Standing::Accepted => Verdict::Same,
+            Standing::Ignored => return,
+        };
+        let Discovery { replies, sightings, .. } = self.discovery;
+        let replies = replies.as_ref().and_then(|it| it.as_ref().map(|entry| entry.replies().next()).both());
+        for (operation, _) in &ruled.places {
+            let sides = replies.filter(|_| *operation == sightings[0].0).and_then(transcript::of_both);
+            merge::add_item(items, Item { sides, ..Item::new(operation.clone(), verdict) });
+        }
+    }
+
+    fn cause(&self, sightings: &[&Sighting], all: bool) -> Cause {
+        let found = Vec::from_iter(sightings.iter().map(|(name, finding)| (name.as_str(), finding)));
+        let [first, whole] =
+            [&found[..1], &found].map(|it| causes::cause(it, Command::Compare, self.service, all));
+        let mut cause = Cause {
+            fingerprint: self.discovery.fingerprint.clone(),
+            places: whole.places,
+            rule: whole.rule,
+            reproducer: self.discovery.reproducer.clone(),
+            ..first
+        };
+        let followers = self.discovery.followers.iter().filter_map(|follower| follower.sightings.first());
+        let line =
+            |(operation, finding): &Sighting| format!("later, {operation}: {}", causes::summary(&[finding]));
+        cause.places[0]
+            .folded
+            .splice(..0, followers.take(if all { usize::MAX } else { MOST_FOLLOWERS }).map(line));
+        cause
+    }
 }
 
 fn notes(exploration: &Exploration) -> Vec<Note> {
@@ -161,8 +190,5 @@ fn coverage(of_routes: &Coverage, exploration: &Exploration) -> Coverage {
         };
         Some(MissedOperation { why: Some(why), ..missed.clone() })
     };
-    Coverage {
-        operations: of_routes.operations,
-        missed: of_routes.missed.iter().filter_map(still_missed).collect(),
-    }
+    Coverage { missed: of_routes.missed.iter().filter_map(still_missed).collect(), ..of_routes.clone() }
 }

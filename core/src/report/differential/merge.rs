@@ -3,21 +3,40 @@
 use std::collections::BTreeMap;
 
 use crate::Report;
-use crate::report::{Cause, Findings, Item, NoteKind, Verdict, unused_accepts, unused_note};
+use crate::report::rule_notes::unused_note;
+use crate::report::{Cause, Findings, Item, ItemKind, NoteKind, Verdict};
 use crate::rules::Rule;
 
+/// Whose findings they are.
+pub(super) struct Owner<'o> {
+    pub kind: ItemKind,
+    /// The service or the contract.
+    pub name: Option<&'o str>,
+    /// The config has others like it, so an accept rule should name it.
+    pub has_peers: bool,
+}
+
 /// Adds `part`'s items, causes and noise under the names that `rename` gives.
-pub(super) fn absorb(whole: &mut Findings, part: &Findings, rename: impl Fn(&str) -> String) {
+pub(super) fn absorb(
+    whole: &mut Findings,
+    part: &Findings,
+    owner: &Owner<'_>,
+    rename: impl Fn(&str) -> String,
+) {
     let renamed = |cause: &Cause| {
-        let mut cause = cause.clone();
+        let scope = owner.name.filter(|_| owner.has_peers).map(|name| format!("{name}: *"));
+        let mut cause = Cause { scope, ..cause.clone() };
         cause.places.iter_mut().for_each(|place| place.item = rename(&place.item));
         cause
     };
     whole.causes.extend(part.causes.iter().map(renamed));
     whole.accepted.extend(part.accepted.iter().map(renamed));
     whole.unsettled.extend(part.unsettled.iter().map(renamed));
+    whole.requests = whole.requests.into_iter().chain(part.requests).reduce(|sum, more| sum + more);
     let earlier: BTreeMap<_, _> = whole.items.iter().map(|item| item.name.clone()).zip(0..).collect();
-    for item in part.items.iter().map(|item| Item { name: rename(&item.name), ..item.clone() }) {
+    for item in &part.items {
+        let (name, kind, owner) = (rename(&item.name), Some(owner.kind), owner.name.map(str::to_owned));
+        let item = Item { name, kind, owner, ..item.clone() };
         match earlier.get(&item.name) {
             Some(at) => join(&mut whole.items[*at], item),
             None => whole.items.push(item),
@@ -51,42 +70,41 @@ fn join(known: &mut Item, other: Item) {
     known.sides = known.sides.take().or(other.sides);
 }
 
-pub(super) fn unanswered(name: String, verdict: Verdict, reason: &str) -> Item {
-    Item { name, verdict, reason: Some(reason.to_owned()), sides: None }
-}
-
 /// Puts all in order. `observed` are the reports of every probe and service, if all of them ran.
 pub(super) fn settle(whole: &mut Findings, rules: &[Rule], observed: Option<&Vec<&Report>>) {
     for causes in [&mut whole.causes, &mut whole.accepted] {
         *causes = once_each(std::mem::take(causes));
-        causes.sort_by_key(|cause| cause.harm);
     }
+    whole.sort_causes();
     whole.noise.sort_by_key(|noise| noise.evidence);
 
     // Each part calls a rule unused that only another part uses.
     let of_shared_rules: Vec<_> = rules.iter().map(unused_note).collect();
     whole.notes.retain(|note| note.kind != NoteKind::UnusedRule || !of_shared_rules.contains(note));
     if let Some(reports) = observed {
-        let noise_rules = rules.iter().filter(|rule| rule.accept.is_none()).map(unused_note);
-        let unused =
-            noise_rules.filter(|note| reports.iter().all(|report| report.findings.notes.contains(note)));
-        whole.notes.extend(unused.chain(unused_accepts(rules, &whole.accepted)));
+        let is_unused =
+            |rule: &&Rule| reports.iter().all(|report| report.findings.unused_rules.contains(rule));
+        whole.note_unused(rules, rules.iter().filter(|rule| rule.is_for_noise()).filter(is_unused).cloned());
     }
     let mut seen = std::collections::BTreeSet::new();
     whole.notes.retain(|note| seen.insert(note.text.clone()));
     whole.notes.sort_by_key(|note| note.kind);
 }
 
-/// One change that two parts both found becomes one cause.
+/// One change that two parts both found becomes one cause, unless they have different things to say of it.
 fn once_each(causes: Vec<Cause>) -> Vec<Cause> {
     let (mut merged, mut positions) = (Vec::<Cause>::new(), BTreeMap::new());
     for cause in causes {
-        let position = *positions.entry(cause.fingerprint.clone()).or_insert(merged.len());
+        let location = cause.contract.as_ref().map(|contract| contract.location.file.clone());
+        let reasons = (cause.level, cause.level_because.clone(), cause.accepted_because.clone());
+        let key = (cause.fingerprint.clone(), cause.declared, location, reasons);
+        let position = *positions.entry(key).or_insert(merged.len());
         let Some(first) = merged.get_mut(position) else {
             merged.push(cause);
             continue;
         };
         let total = first.place_count() + cause.place_count();
+        first.scope.take_if(|scope| Some(&*scope) != cause.scope.as_ref());
         first.places.extend(cause.places);
         first.total_places = (total > first.places.len()).then_some(total);
     }

@@ -4,6 +4,7 @@
 
 mod contract;
 mod explored;
+mod headline;
 mod merge;
 mod probe;
 mod require;
@@ -22,7 +23,6 @@ pub use service::ServiceResult;
 use crate::document::Json;
 use crate::report::{ChangedLines, Command, Details, Findings, InputDigest, Note, NoteKind, Status, Verdict};
 use crate::sides::Sides;
-use crate::words::counted;
 use crate::{Options, Report};
 
 /// All that a run observed.
@@ -37,6 +37,8 @@ pub struct Differential {
     pub notes: Vec<Note>,
     /// Part of the config was left out on request, so nothing can be said of unused rules.
     pub partial: bool,
+    /// The config has more than one service, whether or not all were run.
+    pub has_many_services: bool,
     pub probes: Vec<ProbeResult>,
     pub services: Vec<ServiceResult>,
     pub contracts: Vec<ContractResult>,
@@ -62,6 +64,9 @@ pub(crate) struct DifferentialDetails {
     pub config_path: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub artifacts_directory: Option<String>,
+    /// `--only` left a part of the config out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
     pub summary: Summary,
     pub results: Vec<probe::ProbeJson>,
     pub services: Vec<service::ServiceJson>,
@@ -94,7 +99,7 @@ impl Differential {
         findings.inputs = Vec::from_iter(self.refs.clone());
         findings.notes.clone_from(&self.notes);
         findings.rerun_command = Some(self.rerun_command.clone());
-        self.services.iter().for_each(|service| service.add_to(&mut findings));
+        self.services.iter().for_each(|service| service.add_to(&mut findings, self.has_many_services));
         self.probes.iter().for_each(|probe| probe.add_to(&mut findings));
         self.contracts.iter().for_each(|contract| contract.add_to(&mut findings, self.contracts.len() > 1));
         findings.notes.extend(probe::failed_alike(&self.probes));
@@ -118,7 +123,7 @@ impl Differential {
             }
             status => status.verdict(),
         };
-        findings.headline = self.headline(unmet) + &findings.caveats();
+        findings.headline = headline::of(self, unmet) + &findings.caveats();
         let exit_code = u8::from(summary.status > Status::Passed);
         let details = Details::Differential(Box::new(self.details(summary, options.all)));
         Report::new(findings, details, exit_code, options.all)
@@ -143,51 +148,6 @@ impl Differential {
         }
     }
 
-    /// `12 routes: 3 changed, 9 same; 2 probes: 2 same; 1 contract: 1 breaking`.
-    fn headline(&self, unmet: usize) -> String {
-        let probes = self.probes.iter().map(ProbeResult::status).collect();
-        let contracts = self.contracts.iter().map(ContractResult::status).collect();
-        let routes = self.services.iter().flat_map(ServiceResult::route_statuses).collect();
-        let operations = self.services.iter().flat_map(ServiceResult::operation_statuses).collect();
-        let requests =
-            self.services.iter().filter_map(|it| Some(it.explored.as_ref()?.effort.requests)).sum();
-        let broken =
-            self.services.iter().filter(|service| service.error.is_some()).map(|_| Status::Failed).collect();
-        let has_edits = self.contracts.iter().any(ContractResult::has_compatible_changes);
-        let contract_passed = if has_edits { "compatible" } else { "same" };
-        let part = |noun: &str, statuses: Vec<Status>, changed: &str, passed: &str| {
-            let words = [
-                (Status::Changed, changed),
-                (Status::Failed, "not checked"),
-                (Status::Passed, passed),
-                (Status::Skipped, "skipped"),
-            ];
-            let counts = words.into_iter().map(|(status, word)| (count(&statuses, status), word));
-            let counts: Vec<_> = counts.filter(|(count, _)| *count > 0).collect();
-            let total = counted(statuses.len(), noun);
-            match counts.as_slice() {
-                [] => None,
-                [(_, word)] => Some(format!("{total} {word}")),
-                _ => Some(format!(
-                    "{total}: {}",
-                    Vec::from_iter(counts.iter().map(|(count, word)| format!("{count} {word}"))).join(", ")
-                )),
-            }
-        };
-        let parts = [
-            part("service", broken, "changed", "same"),
-            part("route", routes, "changed", "same"),
-            part("operation", operations, "changed", "same")
-                .map(|it| format!("{it}, in {}", counted(requests, "explored request"))),
-            part("probe", probes, "changed", "same"),
-            part("contract", contracts, "breaking", contract_passed),
-            self.changed_lines.as_ref().map(ChangedLines::summary),
-            (unmet > 0).then(|| format!("{} not met", counted(unmet, "requirement"))),
-        ];
-        let parts: Vec<_> = parts.into_iter().flatten().collect();
-        if parts.is_empty() { "Nothing was compared".to_owned() } else { parts.join("; ") }
-    }
-
     fn details(&self, summary: Summary, all: bool) -> DifferentialDetails {
         let Sides { base, head } = self.refs.clone();
         DifferentialDetails {
@@ -201,6 +161,7 @@ impl Differential {
             config_source: self.config_source.clone(),
             config_path: self.config_path.clone(),
             artifacts_directory: self.artifacts.clone(),
+            partial: self.partial,
             summary,
             results: self.probes.iter().map(|probe| probe.json(all)).collect(),
             services: self.services.iter().map(ServiceResult::json).collect(),

@@ -3,12 +3,13 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Status, merge};
+use super::Status;
+use super::merge::{self, Owner};
 use crate::Report;
 use crate::document::{Document, Json};
 use crate::limits::MIB;
-use crate::report::{Cause, Findings, Note, NoteKind, Part, Place, Verdict};
-use crate::sides::Sides;
+use crate::report::{Cause, Findings, Item, ItemKind, Note, NoteKind, Part, Place, Reading, Verdict};
+use crate::sides::{Side, Sides};
 use crate::words::{counted, shortened};
 
 /// How much of a stream the report quotes. All of it is compared, and kept among the artifacts.
@@ -136,6 +137,12 @@ impl ProbeResult {
         }
     }
 
+    pub(super) fn reading(&self) -> Reading {
+        let unanswered =
+            if self.status() == Status::Skipped { Reading::Skipped } else { Reading::NotChecked };
+        self.report.as_ref().and_then(|it| it.findings.readings().next()).map_or(unanswered, |(_, it)| it)
+    }
+
     fn label(&self) -> String {
         format!("Probe: {}", self.name)
     }
@@ -149,9 +156,14 @@ impl ProbeResult {
                 (None, Some(head)) => format!("on head: {head}"),
                 (None, None) => "safety.allowCommands is not true".to_owned(),
             };
-            return whole.items.push(merge::unanswered(self.label(), self.status().verdict(), &reason));
+            let item = Item::unanswered(self.label(), self.status().verdict(), &reason);
+            return whole.items.push(Item { kind: Some(ItemKind::Probe), ..item });
         };
-        merge::absorb(whole, &report.findings, |_| self.label());
+        let owner = Owner { kind: ItemKind::Probe, name: None, has_peers: false };
+        merge::absorb(whole, &report.findings, &owner, |_| self.label());
+        if let Some(item) = whole.items.last_mut().filter(|_| self.has_failed_alike()) {
+            item.failed_alike = Some(format!("exit code {}", self.sides.head.exit_code.unwrap_or_default()));
+        }
         whole
             .notes
             .extend(report.findings.notes.iter().filter(|note| note.kind != NoteKind::FailedAlike).cloned());
@@ -206,18 +218,19 @@ impl ProbeResult {
 
 fn describe(stream: &str, cause: &Cause, place: &Place) -> String {
     let is_structured = place.pointer.is_some();
-    let show = |value: &Json| match is_structured {
-        true => shortened(value.as_str(), 200).into_owned(),
-        false => {
-            Json::of(&format!("{}{}{}", place.leading, shortened(&value.to_text(), 200), place.trailing))
+    let show = |side: Side| {
+        let (value, (leading, trailing)) = (place.values()[side]?, place.context(side));
+        Some(match is_structured {
+            true => shortened(value.as_str(), 200).into_owned(),
+            false => Json::of(&format!("{leading}{}{trailing}", shortened(&value.to_text(), 200)))
                 .as_str()
-                .to_owned()
-        }
+                .to_owned(),
+        })
     };
     let (path, stream) =
         (&place.path, if is_structured { format!("structured {stream}") } else { stream.to_owned() });
     let field = if is_structured { "field " } else { "" };
-    match (place.before.as_ref().map(show), place.after.as_ref().map(show)) {
+    match (show(Side::Base), show(Side::Head)) {
         (Some(before), Some(after)) if path.is_empty() => format!("{stream} changed: {before} -> {after}"),
         (Some(before), Some(after)) => format!("{stream} changed at {path}: {before} -> {after}"),
         (None, Some(after)) => format!("{stream} {field}{path} added: {after}"),

@@ -4,7 +4,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::merge;
 use crate::report::{Findings, Item, Verdict};
 use crate::words::counted;
 
@@ -56,7 +55,7 @@ impl Require {
             let Some(coverage) = &findings.coverage else {
                 return Some("no service was run with a contract".to_owned());
             };
-            let (all, reached) = (coverage.operations, coverage.operations - coverage.missed.len());
+            let (all, reached) = (coverage.operations, coverage.reached());
             let shortfall =
                 format!("{reached} of {} got a success, and {}% must", counted(all, "operation"), share.0);
             share.is_missed(reached, all).then_some(shortfall)
@@ -73,7 +72,7 @@ impl Require {
 
         let all = [("operations", operations), ("changedLines", lines), ("failedAlike", failures)];
         let item = |(key, reason): (&str, Option<String>)| {
-            Some(merge::unanswered(format!("Require: {key}"), Verdict::NotChecked, &reason?))
+            Some(Item::unanswered(format!("Require: {key}"), Verdict::NotChecked, &reason?))
         };
         all.into_iter().filter_map(item).collect()
     }

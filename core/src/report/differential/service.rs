@@ -3,13 +3,15 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Status;
 use super::explored::{Effort, Explored};
-use super::{Status, merge};
+use super::merge::{self, Owner};
 use crate::Report;
 use crate::document::Json;
 use crate::report::behavior_diff::RouteLists;
 use crate::report::{
-    Cause, Coverage, Details, Findings, Item, MissedOperation, Noise, Note, NoteKind, Verdict,
+    Cause, Coverage, Details, Findings, Item, ItemKind, MissedOperation, Noise, Note, NoteKind, Reading,
+    ServiceCoverage, Verdict,
 };
 use crate::sides::Sides;
 
@@ -18,8 +20,8 @@ pub struct ServiceResult {
     pub rerun_command: String,
     /// The folder with its snapshots and logs.
     pub artifacts: String,
-    /// Why it could not be checked, with the end of its log.
-    pub error: Option<String>,
+    /// Each reason why it could not be checked, with the end of its log.
+    pub errors: Vec<String>,
     pub starts: Sides<usize>,
     /// The comparison of its snapshots, if both were taken.
     pub report: Option<Report>,
@@ -55,8 +57,8 @@ impl ServiceResult {
     pub(super) fn status(&self) -> Status {
         let verdicts = Vec::from_iter(self.parts().map(|findings| findings.verdict));
         match verdicts.iter().max() {
-            Some(_) if self.error.is_none() && verdicts.contains(&Verdict::Changed) => Status::Changed,
-            Some(worst) if self.error.is_none() => Status::from(*worst),
+            Some(_) if self.errors.is_empty() && verdicts.contains(&Verdict::Changed) => Status::Changed,
+            Some(worst) if self.errors.is_empty() => Status::from(*worst),
             _ => Status::Failed,
         }
     }
@@ -73,32 +75,35 @@ impl ServiceResult {
         self.parts().next_back()?.coverage.as_ref()
     }
 
-    pub(super) fn operation_statuses(&self) -> impl Iterator<Item = Status> {
-        self.explored.iter().flat_map(|explored| &explored.findings.items).map(|item| item.verdict.into())
+    pub(super) fn operations(&self) -> impl Iterator<Item = Reading> {
+        self.explored.iter().flat_map(|explored| explored.findings.readings()).map(|(_, reading)| reading)
     }
 
-    pub(super) fn route_statuses(&self) -> impl Iterator<Item = Status> {
-        self.report.iter().flat_map(|report| &report.findings.items).map(|item: &Item| item.verdict.into())
+    pub(super) fn routes(&self) -> impl Iterator<Item = Reading> {
+        self.report.iter().flat_map(|report| report.findings.readings()).map(|(_, reading)| reading)
     }
 
-    pub(super) fn add_to(&self, whole: &mut Findings) {
+    /// `has_peers` says that the config has other services.
+    pub(super) fn add_to(&self, whole: &mut Findings, has_peers: bool) {
         let own = |text: &str| format!("{}: {text}", self.name);
-        if let Some(error) = &self.error {
-            whole.items.push(merge::unanswered(
-                format!("Service: {}", self.name),
-                Verdict::NotChecked,
-                error,
-            ));
+        for (error, number) in self.errors.iter().zip(1..) {
+            let number = if number == 1 { String::new() } else { format!(" #{number}") };
+            let item =
+                Item::unanswered(format!("Service: {}{number}", self.name), Verdict::NotChecked, error);
+            whole.items.push(Item { owner: Some(self.name.clone()), ..item });
         }
-        for findings in self.parts() {
-            merge::absorb(whole, findings, own);
+        let kinds = self.report.iter().map(|_| ItemKind::Route).chain([ItemKind::Explored]);
+        for (findings, kind) in self.parts().zip(kinds) {
+            merge::absorb(whole, findings, &Owner { kind, name: Some(&self.name), has_peers }, own);
             whole.notes.extend(findings.notes.iter().map(|note| match note.kind {
                 NoteKind::UnusedRule => note.clone(),
                 kind => Note { kind, text: own(&note.text) },
             }));
         }
         if let Some(coverage) = self.coverage() {
-            let sum = whole.coverage.get_or_insert(Coverage { operations: 0, missed: Vec::new() });
+            let sum = whole.coverage.get_or_insert_default();
+            let (name, operations, reached) = (self.name.clone(), coverage.operations, coverage.reached());
+            sum.services.extend(has_peers.then_some(ServiceCoverage { name, operations, reached }));
             sum.operations += coverage.operations;
             sum.missed.extend(
                 coverage
@@ -118,7 +123,7 @@ impl ServiceResult {
         ServiceJson {
             name: self.name.clone(),
             status: self.status(),
-            error: self.error.clone(),
+            error: (!self.errors.is_empty()).then(|| self.errors.join("\n")),
             result: self.report.as_ref().and_then(result),
             starts: Some(self.starts),
             causes: self.parts().flat_map(|findings| findings.causes.clone()).collect(),

@@ -1,8 +1,10 @@
 //! A cause's places as plain lines in the manner of a unified diff, for the formats that have no layout.
 
+use super::labels::{AS_ROUTES, REPRODUCE, REQUEST};
 use crate::document::Json;
 use crate::report::{Cause, Place};
-use crate::words::{counted, printable, shortened};
+use crate::sides::{Side, Sides};
+use crate::words::{counted, escaped_for_json, printable, revealed, shortened};
 
 /// A step that is cut cannot be run, so only a huge value is.
 const LONGEST_STEP: usize = 4000;
@@ -36,20 +38,49 @@ pub(super) fn printable_lines(text: &str) -> String {
     text.split('\n').map(line).collect::<Vec<_>>().join("\n")
 }
 
+/// A text whose lines all end in CRLF would show a stray mark on each.
+pub(super) fn without_shared_returns(texts: Sides<&str>) -> Sides<String> {
+    let has_returns = texts.all(|text| text.contains("\r\n") || text.ends_with('\r'));
+    texts.map(|text| {
+        if has_returns {
+            text.replace("\r\n", "\n").trim_end_matches('\r').to_owned()
+        } else {
+            text.to_owned()
+        }
+    })
+}
+
 impl Place {
     /// Words of a text are shown bare. A JSON value keeps its quotes, which tell `"1"` from `1`.
-    pub(super) fn spell(&self, value: &Json) -> String {
+    fn spell(&self, value: &Json) -> String {
         let text = value.to_text();
         let in_context = !self.leading.is_empty() || !self.trailing.is_empty();
         let bare = in_context || (self.pointer.is_none() && !text.trim().is_empty());
         if bare { text.into_owned() } else { value.as_str().to_owned() }
     }
 
+    /// Both values, with the invisible characters named in which they differ.
+    pub(super) fn spelled(&self) -> Sides<Option<String>> {
+        let texts = self.values().map(|value| value.map(|value| self.spell(value)));
+        let other = |side: Side| texts[side.other()].as_deref().unwrap_or_default();
+        Sides::BOTH.map(|side| Some(revealed(texts[side].as_ref()?, other(side)).into_owned()))
+    }
+
+    /// Without the CR of a CRLF that both sides have.
+    pub(super) fn shown_context(&self, side: Side) -> (&str, &str) {
+        let (leading, trailing) = self.context(side);
+        let is_shared = Sides::BOTH.all(|side| self.context(*side).1.ends_with('\r'));
+        (leading, if is_shared { trailing.trim_end_matches('\r') } else { trailing })
+    }
+
     pub(super) fn excerpt(&self, caps: Caps) -> Vec<String> {
         let mut lines = vec![caps.line(format!("@@ {}  {}", self.item, self.path).trim_end(), 300)];
-        for (sign, value) in [('-', &self.before), ('+', &self.after)] {
-            let Some(value) = value else { continue };
-            let text = format!("{}{}{}", self.leading, self.spell(value), self.trailing);
+        let values = self.spelled();
+        for (sign, side) in [('-', Side::Base), ('+', Side::Head)] {
+            let (Some(value), (leading, trailing)) = (&values[side], self.shown_context(side)) else {
+                continue;
+            };
+            let text = format!("{leading}{value}{trailing}");
             let rows: Vec<_> = text.split('\n').collect();
             let (shown, hidden) = caps.first(&rows, 8);
             lines.extend(shown.iter().map(|row| format!("{sign} {}", caps.line(row, 300))));
@@ -74,14 +105,19 @@ impl Cause {
 
     /// The commands that show it.
     pub(super) fn curl_lines(&self, caps: Caps) -> Vec<String> {
-        let lines = self.reproducer.iter().flat_map(|steps| &steps.curl);
+        let lines = self.reproducer.iter().flat_map(|steps| &steps.curl).chain(&self.curl);
         lines.map(|line| caps.line(line, LONGEST_STEP)).collect()
     }
 
-    /// The same as entries of a YAML list.
-    pub(super) fn route_lines(&self, caps: Caps) -> Vec<String> {
+    /// Each way to see it again: a title, a language and the lines.
+    pub(super) fn steps(&self, caps: Caps) -> Vec<(&'static str, &'static str, Vec<String>)> {
         let routes = self.reproducer.iter().flat_map(|steps| &steps.routes);
-        routes.map(|route| caps.line(&format!("- {}", route.as_str()), LONGEST_STEP)).collect()
+        let routes =
+            routes.map(|route| caps.line(&format!("- {}", escaped_for_json(route.as_str())), LONGEST_STEP));
+        let title = if self.reproducer.is_some() { REPRODUCE } else { REQUEST };
+        let mut forms = vec![(title, "sh", self.curl_lines(caps)), (AS_ROUTES, "yaml", routes.collect())];
+        forms.retain(|(.., lines)| !lines.is_empty());
+        forms
     }
 
     /// Where the contract says it, and the value that proves it.

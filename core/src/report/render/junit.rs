@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 
 use super::excerpt::{Caps, printable_lines};
 use crate::Report;
-use crate::report::rule_notes::accept_rule;
 use crate::report::{Cause, Findings, Item, Place, Verdict};
 use crate::words::{counted, printable};
 
@@ -75,7 +74,7 @@ fn case<'r>(item: &'r Item, shown: &Shown<'_>, caps: Caps) -> Case<'r> {
         lines.extend((hidden > 0).then(|| format!("… and {}", counted(hidden, "more place"))));
         lines.extend(cause.contract_lines(caps).into_iter().chain(cause.curl_lines(caps)));
         if cause.accepted_because.is_none() {
-            lines.push(format!("to accept: {}\n", printable(&accept_rule(&cause.fingerprint))));
+            lines.push(format!("to accept: {}\n", printable(&cause.suggested_accept_rule())));
         }
     }
     lines.extend((hidden > 0).then(|| format!("… and {}; --all lists them", counted(hidden, "more cause"))));
@@ -87,6 +86,7 @@ fn case<'r>(item: &'r Item, shown: &Shown<'_>, caps: Caps) -> Case<'r> {
 
 fn heading(cause: &Cause, caps: Caps) -> String {
     let accepted = cause.accepted_because.as_ref().map(|reason| format!("accepted: {reason}"));
+    let accepted = accepted.or(cause.remark_on_level());
     let remark = accepted.as_deref().or(cause.declaration()).map(|remark| format!(" ({remark})"));
     let frequency = cause.frequency().map(|frequency| format!(", {frequency}"));
     let remarks: String = [frequency, remark].into_iter().flatten().collect();

@@ -1,13 +1,18 @@
 //! The words that every format uses for verdicts, harms, parts and evidence.
 
 use crate::report::{
-    Cause, Command, Coverage, Evidence, Findings, Harm, Item, Location, NoteKind, Part, Role, Starts, Verdict,
+    Cause, Command, Coverage, Evidence, Findings, Harm, Item, ItemKind, Location, Note, NoteKind, Part, Role,
+    Starts, Verdict,
 };
 use crate::words::counted;
+
+/// How many items a cause names in its line.
+const MOST_NAMED: usize = 5;
 
 pub(super) const UNSETTLED: &str = "the samples do not decide these, and they do not fail the run";
 
 pub(super) const REPRODUCE: &str = "To reproduce it from a fresh start";
+pub(super) const REQUEST: &str = "The request";
 pub(super) const AS_ROUTES: &str = "Or as routes";
 
 impl Findings {
@@ -20,6 +25,10 @@ impl Findings {
             (Verdict::NotChecked, _) => "Changed, and not everything was checked",
             (Verdict::Same, _) if !self.accepted.is_empty() => "Only accepted changes",
             (Verdict::Same, _) if !self.unsettled.is_empty() => "No change was reproduced",
+            (Verdict::Compatible, _) if self.causes.iter().any(|cause| cause.part != Part::Contract) => {
+                "Changed, within the policy"
+            }
+            (Verdict::Same, Command::Openapi) if !self.noise.is_empty() => "Only ignored changes",
             (Verdict::Same, Command::Json) => "The documents are the same",
             (Verdict::Same, Command::Openapi) => "The contract is the same",
             (Verdict::Same, _) => "No change in what was checked",
@@ -36,10 +45,36 @@ impl Findings {
         self.items.iter().filter(|item| item.verdict == verdict).collect()
     }
 
-    /// A changed item, too, may have a part that could not be compared.
-    pub(super) fn unchecked(&self) -> Vec<&Item> {
-        let is_partial = |item: &Item| item.verdict == Verdict::Changed && item.reason.is_some();
-        self.items.iter().filter(|item| item.verdict == Verdict::NotChecked || is_partial(item)).collect()
+    /// `42 requests, 16 of 18 operations, 41 of 47 changed lines`, as far as each was counted.
+    pub(super) fn reached(&self) -> Option<String> {
+        let share = |part: usize, whole: usize, noun: &str| format!("{part} of {}", counted(whole, noun));
+        let parts = [
+            self.requests.map(|requests| counted(requests, "request")),
+            self.coverage.as_ref().map(|it| share(it.reached(), it.operations, "operation")),
+            self.changed_lines.as_ref().map(|it| share(it.ran, it.total, "changed line")),
+        ];
+        Some(Vec::from_iter(parts.into_iter().flatten()).join(", ")).filter(|parts| !parts.is_empty())
+    }
+
+    /// What limits a run or changes its rules is read before its figures, and all else after them.
+    pub(super) fn notes_around_glance(&self) -> (&[Note], &[Note]) {
+        self.notes.split_at(self.notes.iter().take_while(|note| note.kind <= NoteKind::ConfigChanged).count())
+    }
+
+    /// Where there are several to choose from.
+    pub(super) fn worst(&self) -> Option<&Cause> {
+        self.causes.first().filter(|cause| self.causes.len() > 1 && cause.fails())
+    }
+
+    /// What kind of thing an item is.
+    pub(super) fn noun_of(&self, item: &Item) -> &'static str {
+        match item.kind {
+            Some(ItemKind::Route) => "route",
+            Some(ItemKind::Explored) => "explored operation",
+            Some(ItemKind::Probe) => "probe",
+            Some(ItemKind::Contract) => "contract operation",
+            None => self.command.noun(),
+        }
     }
 
     /// How many differences were set aside.
@@ -97,7 +132,7 @@ impl Cause {
     }
 
     /// The names of the items that show it, each once.
-    pub(super) fn item_names(&self) -> Vec<&str> {
+    pub(crate) fn item_names(&self) -> Vec<&str> {
         let mut seen = rustc_hash::FxHashSet::default();
         self.places.iter().map(|place| place.item.as_str()).filter(|name| seen.insert(*name)).collect()
     }
@@ -137,6 +172,37 @@ impl Cause {
         }
     }
 
+    /// Like [`Self::reach`], with the first names.
+    pub(super) fn named_reach(&self, command: Command) -> String {
+        let names = self.item_names();
+        match names.len() {
+            _ if command == Command::Json => self.reach(command),
+            0 | 1 => {
+                names.into_iter().find(|name| !self.summary.contains(name)).unwrap_or_default().to_owned()
+            }
+            2..=MOST_NAMED => format!("{}: {}", self.reach(command), names.join(", ")),
+            _ => format!("{}: {}, …", self.reach(command), names[..MOST_NAMED].join(", ")),
+        }
+    }
+
+    /// `status: 200 → 500 (GET /orders)`.
+    pub(crate) fn outline(&self, command: Command) -> String {
+        match self.reach(command) {
+            reach if reach.is_empty() || command == Command::Json => self.summary.clone(),
+            reach => format!("{} ({reach})", self.summary),
+        }
+    }
+
+    /// What the policy makes of it, where its label does not say.
+    pub(super) fn remark_on_level(&self) -> Option<String> {
+        let is_usual = self.fails() == (self.part != Part::Contract || self.harm <= Harm::Breaking);
+        let word = if self.fails() { "fails" } else { "noted" };
+        match &self.level_because {
+            Some(reason) => Some(format!("{word}: {reason}")),
+            None => (!is_usual && self.level.is_some()).then(|| format!("{word} by failOn")),
+        }
+    }
+
     pub(super) fn declaration(&self) -> Option<&'static str> {
         self.declared.map(|declared| if declared { "declared in the contract" } else { "undeclared" })
     }
@@ -145,8 +211,15 @@ impl Cause {
 impl Coverage {
     /// `the requests reached 16 of 18 operations`.
     pub(super) fn summary(&self) -> String {
-        let reached = self.operations.saturating_sub(self.missed.len());
-        format!("the requests reached {reached} of {}", counted(self.operations, "operation"))
+        let shares =
+            self.services.iter().map(|it| format!("{}: {} of {}", it.name, it.reached, it.operations));
+        let shares = Vec::from_iter(shares).join("; ");
+        let shares = if shares.is_empty() { shares } else { format!(" ({shares})") };
+        format!(
+            "the requests reached {} of {}{shares}",
+            self.reached(),
+            counted(self.operations, "operation")
+        )
     }
 }
 

@@ -12,7 +12,10 @@ mod text;
 
 use std::str::FromStr;
 
+pub(super) use text::cause_as_text;
+
 use crate::Report;
+use crate::words::escaped_for_json;
 
 /// The ways to write a report.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,9 +50,11 @@ impl FromStr for Format {
 
 impl Report {
     /// The report in `format`. The same report always gives the same bytes.
+    // Inlined, so that the viewer's module leaves out the formats that it never asks for.
+    #[inline(always)]
     pub fn render(&self, format: Format) -> String {
         match format {
-            Format::Json => escape_controls(self.to_json()),
+            Format::Json => escaped_for_json(&self.to_json()).into_owned(),
             Format::Ansi => text::render(self, true),
             Format::Text => text::render(self, false),
             Format::Markdown => markdown::render(self),
@@ -58,17 +63,4 @@ impl Report {
             Format::Sarif => sarif::render(self),
         }
     }
-}
-
-/// JSON lets a string hold the upper control characters and the direction marks, on which terminals act.
-fn escape_controls(json: String) -> String {
-    let acts = |c: char| c > '~' && crate::words::acts(c);
-    if !json.contains(acts) {
-        return json;
-    }
-    let mut escaped = String::with_capacity(json.len());
-    for c in json.chars() {
-        if acts(c) { escaped += &format!("\\u{:04x}", c as u32) } else { escaped.push(c) }
-    }
-    escaped
 }

@@ -84,6 +84,7 @@ impl Log<'_> {
             "level": match cause.harm {
                 // GitHub does not read `suppressions`, and would fail its check on an error.
                 _ if cause.accepted_because.is_some() => "note",
+                _ if cause.remark_on_level().is_some() => if cause.fails() { "error" } else { "note" },
                 Harm::Failure | Harm::Breaking => "error",
                 Harm::Value => "warning",
                 Harm::Addition => "note",
@@ -150,7 +151,7 @@ fn rule(kind: &str) -> Value {
         NEVER_RAN => "The verdict says nothing about these lines. Add a route that reaches them.",
         NOT_CHECKED => "This could not be compared, so nothing is known about it. The message says why.",
         _ => {
-            "A caller can see this change. If it is intended, add an `accept` rule with the result's fingerprint."
+            "A caller can see this change. If it is intended, run `samediff accept` with the result's fingerprint."
         }
     };
     json!({

@@ -5,13 +5,12 @@ use std::fmt::Write;
 use rustc_hash::FxHashSet;
 
 use super::excerpt::Caps;
-use super::labels::{AS_ROUTES, REPRODUCE, UNSETTLED};
+use super::labels::UNSETTLED;
 use crate::Report;
 use crate::document::Json;
-use crate::report::rule_notes::accept_rule;
-use crate::report::{Cause, Command, Findings, Harm, Item, NoteKind, Place, Verdict};
-use crate::sides::Sides;
-use crate::words::{counted, printable, shortened};
+use crate::report::{Cause, Command, Findings, Harm, Item, Note, NoteKind, Place, Verdict};
+use crate::sides::{Side, Sides};
+use crate::words::{counted, printable, revealed, shortened};
 
 const MOST_CAUSES: usize = 100;
 const MOST_ITEMS: usize = 200;
@@ -25,15 +24,24 @@ const RED: &str = "31";
 const GREEN: &str = "32";
 const YELLOW: &str = "33";
 
+pub fn cause_as_text(report: &Report, cause: &Cause, colour: bool) -> String {
+    let mut page = Page::new(report, colour);
+    page.cause("", cause);
+    page.out
+}
+
 pub(super) fn render(report: &Report, colour: bool) -> String {
-    let findings = &report.findings;
-    let mut page =
-        Page { out: String::new(), colour, all: report.all, findings, named: FxHashSet::default() };
+    let (findings, mut page) = (&report.findings, Page::new(report, colour));
     page.line(BOLD, 0, &findings.headline);
-    for note in &findings.notes {
-        let style = if note.kind == NoteKind::Info { DIM } else { YELLOW };
-        note.text.lines().for_each(|line| page.line(style, 0, line));
+    let (first, later) = findings.notes_around_glance();
+    first.iter().for_each(|note| page.note(note));
+    if let Some(reached) = findings.reached() {
+        page.line("", 0, &format!("Reached: {reached}"));
     }
+    if let Some(worst) = findings.worst() {
+        page.line("", 0, &format!("Worst: {}", worst.outline(findings.command)));
+    }
+    later.iter().for_each(|note| page.note(note));
     page.unchecked();
     page.causes();
     page.other_changed_items();
@@ -58,6 +66,16 @@ struct Page<'r> {
 }
 
 impl<'r> Page<'r> {
+    fn new(report: &'r Report, colour: bool) -> Self {
+        Self {
+            out: String::new(),
+            colour,
+            all: report.all,
+            findings: &report.findings,
+            named: FxHashSet::default(),
+        }
+    }
+
     /// All text passes through here, so none of it can act on the terminal.
     fn line(&mut self, style: &str, indent: usize, text: &str) {
         let text = printable(text);
@@ -65,6 +83,11 @@ impl<'r> Page<'r> {
             true => writeln!(self.out, "{:indent$}\x1b[{style}m{text}\x1b[0m", ""),
             false => writeln!(self.out, "{:indent$}{text}", ""),
         };
+    }
+
+    fn note(&mut self, note: &Note) {
+        let style = if note.kind == NoteKind::Info { DIM } else { YELLOW };
+        note.text.lines().for_each(|line| self.line(style, 0, line));
     }
 
     fn heading(&mut self, style: &str, text: &str) {
@@ -111,26 +134,28 @@ impl<'r> Page<'r> {
     fn causes(&mut self) {
         let causes = &self.findings.causes;
         self.list(causes.iter().enumerate().collect(), causes.len(), MOST_CAUSES, |page, (index, cause)| {
-            let style = match cause.harm {
-                Harm::Failure | Harm::Breaking => RED,
-                Harm::Value => YELLOW,
-                Harm::Addition => GREEN,
-            };
-            page.heading(
-                &format!("{BOLD};{style}"),
-                &format!("{}. {}  [{}]", index + 1, cause.summary, page.tags(cause).join(", ")),
-            );
-            page.evidence(cause);
+            page.cause(&format!("{}. ", index + 1), cause)
         });
         if let Some(first) = causes.first() {
+            let rule = first.suggested_accept_rule();
             self.heading(
                 DIM,
                 &format!(
-                    "To accept a change, add a rule with its fingerprint: {}",
-                    accept_rule(&first.fingerprint)
+                    "To accept a change, run `samediff accept`, or add a rule with its fingerprint: {rule}"
                 ),
             );
         }
+    }
+
+    fn cause(&mut self, number: &str, cause: &'r Cause) {
+        let style = match cause.harm {
+            Harm::Failure | Harm::Breaking => RED,
+            Harm::Value => YELLOW,
+            Harm::Addition => GREEN,
+        };
+        let tags = self.tags(cause).join(", ");
+        self.heading(&format!("{BOLD};{style}"), &format!("{number}{}  [{tags}]", cause.summary));
+        self.evidence(cause);
     }
 
     fn tags(&self, cause: &Cause) -> Vec<String> {
@@ -152,7 +177,7 @@ impl<'r> Page<'r> {
         let declared =
             cause.declared.map(|declared| if declared { "declared" } else { "UNDECLARED" }.to_owned());
         let part = (self.findings.command != Command::Json).then_some(part);
-        [part, reach, declared, cause.frequency(), Some(cause.fingerprint.clone())]
+        [part, reach, declared, cause.frequency(), cause.remark_on_level(), Some(cause.fingerprint.clone())]
             .into_iter()
             .flatten()
             .collect()
@@ -185,12 +210,13 @@ impl<'r> Page<'r> {
         self.list(entries, total, if everywhere { 2 } else { MOST_LINES }, |page, (place, more)| {
             page.place(cause, place, more)
         });
-        let caps = Caps { all: self.all };
-        for (title, lines) in [(REPRODUCE, cause.curl_lines(caps)), (AS_ROUTES, cause.route_lines(caps))] {
-            if !lines.is_empty() {
+        for (title, _, lines) in cause.steps(Caps { all: self.all }) {
+            if cause.reproducer.is_some() {
                 self.line(DIM, 2, &format!("{title}:"));
-                lines.iter().for_each(|line| self.line("", 4, line));
             }
+            lines
+                .iter()
+                .for_each(|line| self.line(if cause.reproducer.is_some() { "" } else { DIM }, 4, line));
         }
         if let Some(rule) = cause.rule.as_ref().filter(|_| self.all) {
             self.line(DIM, 2, &format!("if it is noise: {rule}"));
@@ -202,23 +228,12 @@ impl<'r> Page<'r> {
         let is_document = self.findings.command == Command::Json;
         let (mark, values) = match (cause.kind.as_str(), &place.before, &place.after) {
             ("route-removed", ..) => ('-', "route removed (present in before, absent in after)".to_owned()),
-            ("route-added", ..) => ('+', "route added (absent in before, present in after)".to_owned()),
-            (_, Some(before), Some(after)) if place.leading.is_empty() && place.trailing.is_empty() => {
-                let values = Sides::new(before.as_str(), after.as_str());
-                let shown = if self.all { values.map(str::to_owned) } else { from_first_difference(values) };
-                ('~', format!("{} → {}", self.cut(&shown.base), self.cut(&shown.head)))
+            ("route-added", _, reply) => {
+                let reply =
+                    reply.as_ref().map(|it| format!(": {}", self.cut(&it.to_text()))).unwrap_or_default();
+                ('+', format!("route added (absent in before, present in after){reply}"))
             }
-            (_, Some(before), Some(after)) => {
-                let (before, after) = (self.cut(&before.to_text()), self.cut(&after.to_text()));
-                (
-                    '~',
-                    format!(
-                        "{}[{before} → {after}]{}",
-                        place.leading.trim_start(),
-                        place.trailing.trim_end()
-                    ),
-                )
-            }
+            (_, Some(before), Some(after)) => ('~', self.edit(place, Sides::new(before, after))),
             (_, Some(before), None) if is_document => ('-', self.cut(before.as_str())),
             (_, None, Some(after)) if is_document => ('+', self.cut(after.as_str())),
             // A flag such as HttpOnly has no value to show.
@@ -236,6 +251,25 @@ impl<'r> Page<'r> {
         self.list(place.folded.iter().collect(), place.folded.len(), MOST_LINES, |page, line| {
             page.line(DIM, 6, line)
         });
+    }
+
+    fn edit(&self, place: &Place, values: Sides<&Json>) -> String {
+        let contexts = Sides::BOTH.map(|side| place.shown_context(side));
+        let is_bare = contexts.all(|context| *context == ("", ""));
+        let texts = values.map(|value| if is_bare { value.as_str().into() } else { value.to_text() });
+        let texts = Sides::BOTH.map(|side| revealed(&texts[side], &texts[side.other()]));
+        let texts = texts.as_ref().map(|text| &**text);
+        let shown = if self.all { texts.map(str::to_owned) } else { from_first_difference(texts) };
+        let shown = shown.map(|text| self.cut(&text));
+        let within = |side: Side, middle: &str| {
+            format!("{}[{middle}]{}", contexts[side].0.trim_start(), contexts[side].1.trim_end())
+        };
+        let both = format!("{} → {}", shown.base, shown.head);
+        match contexts.agree() {
+            true if is_bare => both,
+            true => within(Side::Base, &both),
+            false => format!("{} → {}", within(Side::Base, &shown.base), within(Side::Head, &shown.head)),
+        }
     }
 
     fn cut(&self, text: &str) -> String {

@@ -1,20 +1,23 @@
 //! The report on two snapshots, route by route.
 
 mod notes;
+mod requests;
 mod result;
 pub(super) mod transcript;
 
 use rustc_hash::FxHashMap;
 
 use super::behavior_diff::CompareResult;
-use super::causes::explain;
+use super::causes::{Terms, explain};
+use super::gate::{Gate, is_for_routes};
 use super::{Command, Details, Findings, InputDigest, Item, Role, Verdict};
 use crate::contract::Spec;
 use crate::contract::conformance::{Conformance, with_conformance};
-use crate::evidence::{Captures, Judged, Route, fault_of_second_capture};
+use crate::evidence::{Captures, Judged, Route, Standing, fault_of_second_capture};
 use crate::limits::{ALL_SIDES_BYTES, SIDE_BYTES};
 use crate::observation::secrets::{Hidden, mask_old_snapshots};
 use crate::observation::snapshot::{CheckedBodies, Snapshot};
+use crate::rules::{FailOn, aliases};
 use crate::sides::Sides;
 use crate::{Error, Input, Options, Report};
 
@@ -99,7 +102,7 @@ pub fn compare_starts<'s>(
 
 /// The status of each route that failed in the same way on both sides.
 pub fn failed_alike<'s>(snapshots: Sides<&'s Snapshot<'s>>) -> Vec<u16> {
-    notes::shared_failures(&Captures::new(snapshots, &[]).routes())
+    Captures::new(snapshots, &[]).routes().iter().filter_map(notes::shared_failure).collect()
 }
 
 fn report(
@@ -118,20 +121,22 @@ fn report(
 
     let mut report = Findings::new(Command::Compare);
     report.coverage = conformance.map(|conformance| conformance.coverage(firsts.head.snapshot));
-    explain(&mut report, &mut judgement, &rules, options);
+    let fail_on = options.fail_on_with(firsts.head.snapshot.fail_on).unwrap_or(FailOn::Any);
+    let service = captures.service();
+    let names = |at: usize| aliases(routes[at].key, routes[at].label(), service.as_slice());
+    let is_in_scope = &|at, rule: &_| is_for_routes(rule, || names(at));
+    let gate = Gate { rules: &rules, fail_on };
+    explain(&mut report, &mut judgement, &Terms { gate, is_in_scope, service, all: options.all });
+    requests::add(&mut report, &routes);
     report.notes.extend(notes::notes(firsts, &routes).into_iter().chain(notes::leaks(&judgement.items)));
     let keys = routes.iter().map(|route| route.key);
     report.notes.extend(notes::masked_values(keys.filter(|key| hides(key, Hidden::Value))));
     report.notes.sort_by_key(|note| note.kind);
 
     report.items = items(&routes, &judgement.items);
-    let has = |verdict: &Verdict| report.items.iter().any(|item| item.verdict == *verdict);
-    report.verdict = [Verdict::Changed, Verdict::NotChecked, Verdict::Same]
-        .into_iter()
-        .find(has)
-        .unwrap_or(Verdict::Skipped);
+    report.verdict = report.verdict_of_items().unwrap_or(Verdict::Skipped);
     let result = CompareResult::new(&routes, &judgement.items, &report.items, options.all);
-    report.headline = result.headline() + &report.caveats();
+    report.headline = result.headline(&report) + &report.caveats();
     show_labels(&mut report, &routes);
     let exit_code = if report.verdict >= Verdict::Changed { 2 } else { 0 };
     Report::new(report, Details::Compare(result), exit_code, options.all)
@@ -150,17 +155,25 @@ fn show_labels(report: &mut Findings, routes: &[Route<'_>]) {
 }
 
 fn items(routes: &[Route<'_>], judged: &[Judged]) -> Vec<Item> {
-    let mut room = ALL_SIDES_BYTES;
     let item = |(route, judged): (&Route<'_>, &Judged)| match Item::of(judged) {
         item if route.is_skipped() && item.verdict == Verdict::Same => {
-            Item { verdict: Verdict::Skipped, reason: Some("the config says `skip`".to_owned()), ..item }
+            Item::unanswered(item.name, Verdict::Skipped, "the config says `skip`")
         }
-        item if item.verdict == Verdict::Changed && room >= 2 * SIDE_BYTES => {
-            let sides = route.records().and_then(transcript::of_both);
-            room -= sides.iter().flat_map(Sides::iter).map(String::len).sum::<usize>();
-            Item { sides, ..item }
-        }
-        item => item,
+        item => Item { failed_alike: notes::shared_failure(route).map(notes::spell_failure), ..item },
     };
-    routes.iter().zip(judged).map(item).collect()
+    let mut items = Vec::from_iter(routes.iter().zip(judged).map(item));
+
+    let is_shown =
+        |at: &usize| judged[*at].outcome.findings.iter().any(|it| it.standing != Standing::Ignored);
+    let mut differing = Vec::from_iter((0..items.len()).filter(is_shown));
+    differing.sort_by_key(|at| items[*at].verdict != Verdict::Changed);
+    let mut room = ALL_SIDES_BYTES;
+    for at in differing {
+        if room < 2 * SIDE_BYTES {
+            break;
+        }
+        items[at].sides = transcript::of_route(&routes[at]);
+        room -= items[at].sides.iter().flat_map(Sides::iter).map(String::len).sum::<usize>();
+    }
+    items
 }

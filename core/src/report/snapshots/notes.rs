@@ -26,6 +26,12 @@ pub(super) fn notes(firsts: Sides<&Capture<'_>>, routes: &[Route<'_>]) -> Vec<No
         .into_iter()
         .for_each(|rule| note(NoteKind::ConfigChanged, format!("After's config drops a rule: {rule}")));
 
+    let policies = firsts.map(|capture| capture.snapshot.fail_on);
+    if !policies.agree() {
+        let Sides { base, head } = policies.map(|it| it.map_or("unset".to_owned(), |it| it.to_string()));
+        note(NoteKind::ConfigChanged, format!("After's config changes `failOn` from {base} to {head}"));
+    }
+
     let kinds: [(_, _, Applies); 4] = [
         (
             NoteKind::ConfigChanged,
@@ -60,15 +66,7 @@ pub(super) fn notes(firsts: Sides<&Capture<'_>>, routes: &[Route<'_>]) -> Vec<No
             .map(|route| route.key)
             .collect();
         if !keys.is_empty() {
-            let more = if keys.len() > MOST_NAMED { ", …" } else { "" };
-            note(
-                kind,
-                format!(
-                    "{} {what}: {}{more}",
-                    counted(keys.len(), "route"),
-                    keys[..keys.len().min(MOST_NAMED)].join(", ")
-                ),
-            );
+            note(kind, format!("{} {what}: {}", counted(keys.len(), "route"), some_of(&keys)));
         }
     }
     if let Some(text) = failed_alike(routes) {
@@ -85,29 +83,34 @@ pub(super) fn notes(firsts: Sides<&Capture<'_>>, routes: &[Route<'_>]) -> Vec<No
     notes
 }
 
-pub(super) fn shared_failures(routes: &[Route<'_>]) -> Vec<u16> {
-    let failure = |route: &Route<'_>| {
-        let Sides { base: old, head: new } = route.entries()?;
-        let is_refused = |status: &u16| *status >= 400 && !new.expect.contains(status);
-        let has_errors = || route.records().is_some_and(|it| it.all(|reply| reply.has_graphql_errors()));
-        new.status.filter(|status| {
-            old.status == new.status && (is_refused(status) || (*status < 400 && has_errors()))
-        })
-    };
-    routes.iter().filter_map(failure).collect()
+/// The status with which both sides failed.
+pub(super) fn shared_failure(route: &Route<'_>) -> Option<u16> {
+    let Sides { base: old, head: new } = route.entries()?;
+    let is_refused = |status: &u16| *status >= 400 && !new.expect.contains(status);
+    let has_errors = || route.records().is_some_and(|it| it.all(|reply| reply.has_graphql_errors()));
+    new.status
+        .filter(|status| old.status == new.status && (is_refused(status) || (*status < 400 && has_errors())))
+}
+
+pub(super) fn spell_failure(status: u16) -> String {
+    format!("{status}{}", if status < 400 { " with GraphQL `errors`" } else { "" })
+}
+
+fn some_of(keys: &[&str]) -> String {
+    let more = if keys.len() > MOST_NAMED { ", …" } else { "" };
+    keys[..keys.len().min(MOST_NAMED)].join(", ") + more
 }
 
 /// An expired token makes every route the same 401, which proves nothing about what lies behind it.
 fn failed_alike(routes: &[Route<'_>]) -> Option<String> {
-    let mut statuses = shared_failures(routes);
+    let (keys, mut statuses): (Vec<_>, Vec<_>) =
+        routes.iter().filter_map(|route| Some((route.key, shared_failure(route)?))).unzip();
     statuses.sort_unstable();
-    let count = |same: &[u16]| {
-        format!("{} × {}{}", same.len(), same[0], if same[0] < 400 { " with GraphQL `errors`" } else { "" })
-    };
-    let counts: Vec<_> = statuses.chunk_by(u16::eq).map(count).collect();
-    (!statuses.is_empty()).then(|| {
-        format!("{} failed alike on both sides ({})", counted(statuses.len(), "route"), counts.join(", "))
-    })
+    let count = |same: &[u16]| format!("{} × {}", same.len(), spell_failure(same[0]));
+    let counts = Vec::from_iter(statuses.chunk_by(u16::eq).map(count)).join(", ");
+    let text =
+        format!("{} failed alike on both sides ({counts}): {}", counted(keys.len(), "route"), some_of(&keys));
+    (!keys.is_empty()).then_some(text)
 }
 
 /// For the routes in which an old snapshot has a value where the fresh one has a mask.

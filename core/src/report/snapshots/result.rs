@@ -1,12 +1,14 @@
 //! Builds the keys of `compare --json` that behavior-diff's readers know.
 
+use rustc_hash::FxHashSet;
+
 use crate::document::{Document, Json};
 use crate::evidence::{Change, Finding, Judged, Outcome, Route};
 use crate::observation::snapshot::{Body, Reply};
 use crate::report::behavior_diff::{
     BodyDiff, ChangedRoute, CompareResult, Diff, JsonChanges, Named, RouteLists, UnreachableRoute, Values,
 };
-use crate::report::{Item, Part, Verdict};
+use crate::report::{Findings, Item, Part, Reading, Verdict};
 use crate::sides::{Side, Sides};
 
 impl CompareResult {
@@ -23,11 +25,13 @@ impl CompareResult {
                         .unreachable
                         .push(UnreachableRoute { route: key, error: error.unwrap_or_default().to_owned() })
                 }
-                (Verdict::Changed, Some(records)) => {
+                (Verdict::Changed | Verdict::Compatible, Some(records)) => {
                     lists.changed.push(ChangedRoute { route: key, diffs: diffs(outcome, records, all) })
                 }
-                (Verdict::Changed, None) if route.sides.base.is_some() => lists.only_in_before.push(key),
-                (Verdict::Changed, None) => lists.only_in_after.push(key),
+                (Verdict::Changed | Verdict::Compatible, None) if route.sides.base.is_some() => {
+                    lists.only_in_before.push(key)
+                }
+                (Verdict::Changed | Verdict::Compatible, None) => lists.only_in_after.push(key),
                 (_, Some(_)) => lists.identical.push(key),
                 (_, None) => {}
             }
@@ -45,11 +49,20 @@ impl CompareResult {
         }
     }
 
-    pub(super) fn headline(&self) -> String {
-        let Self { identical, changed, errored, unreachable, .. } = self;
+    /// behavior-diff's line, in which an accepted route is neither identical nor changed.
+    pub(super) fn headline(&self, report: &Findings) -> String {
+        let Self { changed, errored, unreachable, .. } = self;
+        let listed = FxHashSet::from_iter(&self.result.identical);
+        let is_identical =
+            |(item, reading): &(&Item, Reading)| *reading != Reading::Accepted && listed.contains(&item.name);
+        let identical = report.readings().filter(is_identical).count();
+        let passing = [(Reading::Accepted, "accepted"), (Reading::Noted, "changed within the policy")];
+        let passing = passing.map(|(reading, words)| (report.count(reading), words));
+        let passing =
+            passing.iter().filter(|(count, _)| *count > 0).map(|(count, words)| format!("; {count} {words}"));
         format!(
             "{identical} routes identical, {changed} changed, {errored} errored, {unreachable} unreachable (both)"
-        )
+        ) + &String::from_iter(passing)
     }
 }
 
@@ -91,7 +104,7 @@ fn diffs(outcome: &Outcome, records: Sides<Reply<'_>>, all: bool) -> Vec<Diff> {
             && outcome.unsettled.iter().all(|unsettled| unsettled.part != Part::Body)
             && outcome.findings.iter().all(|it| {
                 it.part != Part::Body
-                    || (!it.accepted && !matches!(it.change, Change::Unstable | Change::Constant))
+                    || (it.is_open() && !matches!(it.change, Change::Unstable | Change::Constant))
             });
         known.push(Diff::Body(body_diff(&in_body, records, is_whole, all)));
     }

@@ -1,10 +1,21 @@
 //! Two replies as text, to show side by side.
 
 use crate::document::{Document, Json};
-use crate::evidence::header_name;
+use crate::evidence::{Route, header_name};
 use crate::limits::SIDE_BYTES;
 use crate::observation::snapshot::{Body, Effects, Reply};
 use crate::sides::Sides;
+
+/// A side that lacks the route is empty.
+pub fn of_route(route: &Route<'_>) -> Option<Sides<String>> {
+    let replies = route.sides.map(|side| side?.1.replies().next());
+    match replies.both() {
+        Some(both) => of_both(both),
+        None => replies
+            .map(|it| it.map_or(Some(String::new()), |it| Some(of_both(Sides::twice(it))?.head)))
+            .both(),
+    }
+}
 
 /// `None` unless both are small enough.
 pub fn of_both(replies: Sides<Reply<'_>>) -> Option<Sides<String>> {

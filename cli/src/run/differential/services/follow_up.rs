@@ -12,18 +12,25 @@ use crate::config::routes::CaptureConfig;
 use crate::run::capture;
 use crate::run::differential::lab::{ServiceLab, Subject};
 use crate::run::differential::rounds::Stages;
+use crate::run::differential::selection::means_route;
 use crate::run::differential::standalone::{planned, without_secrets};
 
 impl ServiceCheck<'_> {
     pub(super) fn explore_and_measure(&mut self, stages: &mut Stages<'_, '_>) -> Result<()> {
-        let is_due = self.errors.is_empty() && (self.service.explore.is_some() || self.meter.is_some());
+        // A route that is typed needs no exploring.
+        let how = self
+            .service
+            .explore
+            .as_ref()
+            .filter(|_| self.only.is_empty() || !self.only.iter().all(|it| self.has_route(it)));
+        let is_due = self.errors.is_empty() && (how.is_some() || self.meter.is_some());
         let Some(routes) = is_due.then(|| self.routes_to_prepare()).flatten() else { return Ok(()) };
         let (settings, mut meter) = (self.settings(1), self.meter.take());
         let needs_a_start = meter.as_mut().is_some_and(|meter| meter.wants_an_interrupt());
         let subject = Subject { surroundings: &self.surroundings, routes: &routes, settings: &settings };
         let mut lab = ServiceLab::new(subject, stages, meter.as_mut());
 
-        let explored = match &self.service.explore {
+        let explored = match how {
             Some(how) => self.explore(how, &routes, self.run.patch()?, &mut lab).map(Some),
             None if needs_a_start => {
                 let started =
@@ -43,6 +50,11 @@ impl ServiceCheck<'_> {
                 self.exploration = exploration;
             }
         }
+        if let Some(exploration) = self.exploration.as_mut().filter(|_| !self.only.is_empty()) {
+            exploration.narrow(|operation| {
+                self.only.iter().any(|it| means_route(it, &self.service.name, operation))
+            });
+        }
         self.meter = meter;
         self.save_evidence()
     }
@@ -52,7 +64,7 @@ impl ServiceCheck<'_> {
         let mut routes = self.routes.clone().filter(|_| self.snapshots.all(Option::is_some))?;
         // The steps that exploring reports are not to need a suite.
         if self.service.explore.is_some() {
-            routes.routes.truncate(routes.routes.len() - self.recorded);
+            routes.routes.truncate(routes.routes.len().saturating_sub(self.recorded));
         }
         routes.routes.iter_mut().for_each(|route| route.render = None);
         let mut timed_out = (0..).map(|index| self.timed_out_on_both_sides(index));

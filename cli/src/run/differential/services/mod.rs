@@ -1,6 +1,8 @@
 //! A service: its starts on each side, and its result.
 
 mod follow_up;
+mod result;
+mod steps;
 mod suite;
 
 use std::num::NonZeroU32;
@@ -13,9 +15,10 @@ use samediff_core::evidence::without_own_port;
 use samediff_core::experiment::explore::Exploration;
 use samediff_core::experiment::{MANY_SAMPLES, Question, Round, SAMPLES};
 use samediff_core::observation::lines::Lines;
+use samediff_core::observation::secrets::Secrets;
 use samediff_core::observation::snapshot::Snapshot;
-use samediff_core::report::differential::{ContractResult, Explored, ServiceResult, warning};
-use samediff_core::report::{Note, compare_starts, failed_alike};
+use samediff_core::report::Note;
+use samediff_core::report::differential::{ContractResult, warning};
 use samediff_core::sides::{Side, Sides};
 
 use super::coverage::Meter;
@@ -38,6 +41,8 @@ pub struct ServiceCheck<'r> {
     routes: Option<CaptureConfig>,
     /// How many of the last of those are its suite's.
     recorded: usize,
+    /// The routes that `--only` names, unless it is wanted as a whole.
+    only: Vec<String>,
     contract: Sides<Option<contracts::Read>>,
     /// Each side's first start, which holds the later ones.
     snapshots: Sides<Option<Snapshot<'static>>>,
@@ -46,6 +51,8 @@ pub struct ServiceCheck<'r> {
     /// Why a first start failed.
     errors: Vec<String>,
     warnings: Vec<String>,
+    /// The run's, and those that its first starts showed.
+    secrets: Secrets,
     meter: Option<Meter<'r>>,
     exploration: Option<Exploration>,
 }
@@ -59,11 +66,13 @@ impl<'r> ServiceCheck<'r> {
             surroundings: Surroundings::new(run, service, id),
             routes: configured_routes(run, service),
             recorded: 0,
+            only: Vec::new(),
             contract: Sides::default(),
             snapshots: Sides::default(),
             starts: Sides::default(),
             errors: Vec::new(),
             warnings: Vec::new(),
+            secrets: run.secrets.clone(),
             meter: service.coverage.as_ref().map(|coverage| Meter::new(run, coverage)),
             exploration: None,
         };
@@ -83,7 +92,7 @@ impl<'r> ServiceCheck<'r> {
     }
 
     pub fn served_contract(&self) -> Option<ContractResult> {
-        let route = self.contract_route()?;
+        let route = self.contract_route().filter(|_| self.only.is_empty())?;
         let sides = self.contract.as_ref().map(Option::as_ref).both()?;
         Some(contracts::compare(self.run, format!("{}:{route}", self.service.name), sides))
     }
@@ -91,60 +100,6 @@ impl<'r> ServiceCheck<'r> {
     /// The lines of head that ran.
     pub fn lines(&self) -> Option<&Lines> {
         self.meter.as_ref()?.lines.as_ref().ok()
-    }
-
-    pub fn into_result(mut self) -> Result<ServiceResult> {
-        let specs = self.specs();
-        let report = (self.snapshots.as_ref().map(Option::as_ref).both())
-            .map(|snapshots| compare_starts(snapshots, specs.as_ref().map(Sides::as_ref), self.run.options));
-        let snapshots = self.snapshots.as_ref().map(Option::as_ref).both();
-        let failures = snapshots.map(failed_alike).unwrap_or_default();
-        let explored = self.exploration.as_ref().zip(snapshots).map(|(exploration, snapshots)| {
-            Explored::new(exploration, &snapshots.head.rules, report.as_ref(), self.run.options)
-        });
-        self.errors.extend(self.fault_of_generated_routes(&failures));
-
-        for side in Sides::BOTH {
-            let Some(mut snapshot) =
-                self.snapshots[side].take().filter(|it| !it.routes.is_empty() || it.start_up.is_some())
-            else {
-                continue;
-            };
-            // With the run's rules, `compare` and the viewer reach the run's verdict from these files alone.
-            snapshot.rules = self.run.options.rules_with(&snapshot.rules);
-            self.artifact(&format!("{}.snapshot.json", side.name()), capture::to_file(&mut snapshot))?;
-        }
-        let error = match &report {
-            _ if !self.errors.is_empty() => Some(self.errors.join("\n")),
-            None => Some("safety.allowCommands is not true".to_owned()),
-            Some(_) => None,
-        };
-        Ok(ServiceResult {
-            name: self.service.name.clone(),
-            artifacts: self.folder(),
-            rerun_command: self.run.refs.rerun_command(&[self.surroundings.id]),
-            error,
-            starts: self.starts,
-            report,
-            failed_alike: failures.len(),
-            explored,
-        })
-    }
-
-    /// A refusal at the door is the same whatever lies behind it.
-    fn fault_of_generated_routes(&self, failures: &[u16]) -> Option<String> {
-        let routes = self
-            .routes
-            .as_ref()
-            .filter(|_| self.service.routes.is_none() && self.service.record.is_none())?;
-        let asked = routes.routes.iter().filter(|route| !route.is_skipped()).count();
-        let refused = failures.iter().filter(|status| **status == 401).count();
-        let fix = match routes.users.first() {
-            Some(user) => format!("check the `headers` or the `login` of `{}`", user.name),
-            None => "give the service `users` with the headers or the login that it wants".to_owned(),
-        };
-        (2 * refused > asked)
-            .then(|| format!("{refused} of the {asked} routes made from its contract got 401; {fix}"))
     }
 
     fn specs(&self) -> Option<Sides<Spec<'_>>> {
@@ -183,7 +138,9 @@ impl<'r> ServiceCheck<'r> {
             self.contract[stage.side].get_or_insert(served);
         }
         let routes = self.routes_for(round);
-        self.routes = self.routes.take().or_else(|| routes.as_ref().ok().cloned());
+        if let (None, Ok(routes)) = (round, &routes) {
+            self.routes = Some(routes.clone());
+        }
         let (secrets, settings) = (self.run.secrets.clone(), self.settings(SAMPLES));
         let captured = routes.and_then(|routes| capture::capture(&routes, &start.site, secrets, &settings));
         let (capture, alive) = match captured {
@@ -214,6 +171,7 @@ impl<'r> ServiceCheck<'r> {
                 generated
             }
         };
+        self.keep_wanted(&mut routes);
         round.into_iter().for_each(|round| self.narrow(&mut routes, round));
         Ok(routes)
     }
@@ -270,7 +228,7 @@ impl<'r> ServiceCheck<'r> {
     }
 
     fn keep(&mut self, stage: &Stage<'_>, snapshot: Snapshot<'static>) {
-        let snapshot = stage.place(snapshot);
+        let snapshot = stage.place(&self.service.name, snapshot);
         let (commit, most_starts) =
             (Some(self.run.refs.commits()[stage.side].to_owned()), Some(self.most_starts()));
         match &mut self.snapshots[stage.side] {
@@ -305,6 +263,7 @@ impl Check for ServiceCheck<'_> {
             self.artifact(&name, log.into_bytes())?;
         }
         self.starts[side] += 1;
+        capture.iter().filter(|_| round.is_none()).for_each(|capture| self.secrets.extend(&capture.secrets));
 
         if let (None, Err(fault)) = (round, &outcome) {
             self.errors.push(format!("on {}: {fault}", side.name()));

@@ -120,7 +120,7 @@ impl Around<'_> {
         }
         for upstream in self.surroundings.upstreams()? {
             let stand_in = upstream.stand_in();
-            let url = match (&stand_in, upstream.live_url()) {
+            let url = match (&stand_in, upstream.live_url(stage.side)) {
                 (Some(stand_in), _) => {
                     Some(self.start_companion("upstream", stand_in, Port::free()?, stage, logs)?.url()?)
                 }

@@ -8,6 +8,7 @@ use std::time::Duration;
 use samediff_core::document::Json;
 use samediff_core::input::sha256_hex;
 use samediff_core::observation::snapshot::{Call, Headers};
+use samediff_core::sides::Side;
 use samediff_core::words::{names_request, shortened};
 
 use super::surroundings::Shared;
@@ -78,9 +79,13 @@ impl Upstream {
         Some(Companion { name: self.name().to_owned(), command, ready: None, timeout_ms: None })
     }
 
-    /// Its `url`, only the first time, so that nothing is charged or mailed twice.
-    pub fn live_url(&self) -> Option<&str> {
-        self.answers.config.url.as_deref().filter(|_| !self.has_been_live.swap(true, Ordering::Relaxed))
+    /// Its `url`, only for base and only once, so that nothing is charged or mailed twice or by unreviewed code.
+    pub fn live_url(&self, side: Side) -> Option<&str> {
+        self.answers
+            .config
+            .url
+            .as_deref()
+            .filter(|_| side == Side::Base && !self.has_been_live.swap(true, Ordering::Relaxed))
     }
 
     /// For a new start, whose calls go on to `url`.

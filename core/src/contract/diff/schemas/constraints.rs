@@ -3,9 +3,9 @@
 use std::cmp::Ordering;
 
 use super::{Blame, Finding};
-use crate::contract::kinds::Fact;
 use crate::contract::schema::{Bound, NumberRange, Patterns, Size, TextRule, format_sample, is_multiple};
 use crate::document::{Decimal, Kind};
+use crate::kinds::contract::Fact;
 use crate::sides::{Side, Sides};
 
 pub(super) struct Difference {

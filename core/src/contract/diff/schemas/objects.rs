@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use super::super::finding::Presence;
 use super::constraints;
 use super::{Blame, Finding, Graph, Origin, Pair, Remark, Step};
-use crate::contract::kinds::Fact;
 use crate::contract::model::Direction;
 use crate::contract::schema::{ANY, Field, NOTHING, ObjectShape};
 use crate::document::Kind;
+use crate::kinds::contract::Fact;
 use crate::sides::{Side, Sides};
 
 impl<'d> Graph<'_, 'd> {

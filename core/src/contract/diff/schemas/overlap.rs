@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use super::settle::Outlook;
 use super::{Blame, Context, Finding, Graph};
-use crate::contract::kinds::Fact;
 use crate::contract::model::Direction;
 use crate::contract::schema::{
     Demand, Fit, Keyword, NOTHING, ObjectShape, Sampler, SchemaId, Shape, Shapes, Union, Validator,
 };
 use crate::document::Document;
+use crate::kinds::contract::Fact;
 use crate::sides::{Side, Sides};
 
 impl<'d> Graph<'_, 'd> {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::super::{Change, Site};
 use super::{Graph, PairId, Step};
-use crate::contract::kinds::Severity;
+use crate::kinds::contract::Severity;
 use crate::limits::SCHEMA_STEPS;
 
 /// How many of a change's sites are traced down to its field. The rest name only their operation and part.

@@ -2,9 +2,9 @@
 
 use super::constraints::{self, Difference};
 use super::{Blame, Context, Finding};
-use crate::contract::kinds::Fact;
 use crate::contract::schema::{Literal, NumberRange, Patterns, Shape, TextRule, Types, listing};
 use crate::document::{Document, Kind};
+use crate::kinds::contract::Fact;
 use crate::sides::{Side, Sides};
 
 /// The longest range of numbers that is spelled out to compare it with an `enum`.

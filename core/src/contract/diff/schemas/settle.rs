@@ -1,8 +1,8 @@
 //! Decides what depends on deeper pairs: which alternative answers to which, and which conditions hold.
 
 use super::{Choice, Graph, Operands, Pair, PairId, Step};
-use crate::contract::kinds::{Fact, Severity};
 use crate::contract::model::Direction;
+use crate::kinds::contract::{Fact, Severity};
 
 /// What a pair, or any pair below it, has to say.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

@@ -3,10 +3,10 @@
 use super::super::operations::deprecated;
 use super::super::pairing::Pairing;
 use super::{Blame, Finding, Graph, Pair};
-use crate::contract::kinds::Fact;
 use crate::contract::model::Direction;
 use crate::contract::schema::{ANY, Keyword, Literal, Null, Opaque, Rules, SchemaId, Shape, Types};
 use crate::document::Kind;
+use crate::kinds::contract::Fact;
 use crate::sides::{Side, Sides};
 
 impl<'d> Graph<'_, 'd> {

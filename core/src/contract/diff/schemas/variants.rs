@@ -7,10 +7,10 @@ use std::rc::Rc;
 use super::super::pairing::Pairing;
 use super::tags::split_by_tag;
 use super::{Blame, Choice, Finding, Graph, Operands, Origin, Pair, Step};
-use crate::contract::kinds::Fact;
 use crate::contract::model::Direction;
 use crate::contract::schema::{ArrayShape, Literal, ObjectShape, Shape, Shapes, listing};
 use crate::contract::source::Spot;
+use crate::kinds::contract::Fact;
 use crate::sides::{Side, Sides};
 
 /// How many alternatives besides its partner are tried for one that changed.

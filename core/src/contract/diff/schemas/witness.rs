@@ -2,9 +2,9 @@
 
 use super::reach::Way;
 use super::{Graph, Operands, PairId, Remark, Step};
-use crate::contract::kinds::Fact;
 use crate::contract::schema::{ArrayShape, Fit, ObjectShape, SPARE_NAMES, Sampler, SchemaId, Shape};
 use crate::document::{Document, Json, Kind};
+use crate::kinds::contract::Fact;
 use crate::sides::{Side, Sides};
 
 /// How many values are tried for one remark.

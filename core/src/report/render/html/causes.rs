@@ -1,23 +1,21 @@
 //! The causes: one card each, which opens to its places.
 
 use maud::{Markup, html};
+use rustc_hash::FxHashMap;
 
-use super::marks::{column_heads, mark, marked_words, pair};
+use super::tools::words_of;
 use super::{Page, more, slug, text};
-use crate::report::render::excerpt::printable_lines;
-use crate::report::render::labels::{AS_ROUTES, REPRODUCE};
-use crate::report::rule_notes::accept_rule;
-use crate::report::{Cause, Command, Harm, Images, Place};
-use crate::sides::Sides;
-use crate::words::counted;
+use crate::document::{Document, Json};
+use crate::report::{Cause, Harm};
 
 const CAUSES: usize = 2000;
 /// The causes after these show fewer places, so that the page stays small.
 const CAUSES_IN_FULL: usize = 200;
 /// So few causes all start open. Of more, only the first does, and the list fits on a screen.
 const FEW: usize = 3;
+const WITNESS_LINES: usize = 500;
 
-fn tone(harm: Harm) -> &'static str {
+pub(super) fn tone(harm: Harm) -> &'static str {
     match harm {
         Harm::Failure => "failure",
         Harm::Breaking => "breaking",
@@ -27,46 +25,47 @@ fn tone(harm: Harm) -> &'static str {
 }
 
 impl Page<'_> {
-    /// One switch for each label that a cause has, with its count.
-    pub(super) fn filters(&self) -> Markup {
-        let mut counts: Vec<(&Cause, usize)> = Vec::new();
-        for cause in &self.findings.causes {
-            match counts.iter_mut().find(|(first, _)| first.label() == cause.label()) {
-                Some((_, count)) => *count += 1,
-                None => counts.push((cause, 1)),
-            }
-        }
-        html! {
-            @for (cause, count) in counts {
-                button.chip.(tone(cause.harm)) type="button" aria-pressed="false" data-filter=(slug(cause.label())) {
-                    (cause.label()) " " b { (count) }
-                }
-            }
-        }
+    pub(super) fn causes(&self) -> Markup {
+        self.cards("causes", "Causes, worst first", &self.findings.causes, "cause")
     }
 
-    pub(super) fn causes(&self, id: &str, heading: &str, causes: &[Cause]) -> Markup {
+    pub(super) fn accepted(&self) -> Markup {
+        self.cards("accepted", "Accepted by a rule", &self.findings.accepted, "accepted")
+    }
+
+    fn cards(&self, id: &str, heading: &str, causes: &[Cause], prefix: &str) -> Markup {
         let (shown, hidden) = self.caps.first(causes, CAUSES);
+        // Two services may show one change, each with its own contract.
+        let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
+        let ids = shown.iter().map(|cause| {
+            let id = format!("{prefix}-{}", slug(&cause.fingerprint));
+            match *counts.entry(&cause.fingerprint).and_modify(|count| *count += 1).or_insert(1) {
+                1 => id,
+                number => format!("{id}-{number}"),
+            }
+        });
         html! {
             @if !causes.is_empty() {
                 section id=(id) {
-                    h2 {
-                        (heading) " " span.count { (causes.len()) }
-                        @if causes[0].accepted_because.is_none() { small.hint { "Tick to copy accept rules" } }
-                    }
-                    div.list { @for (index, cause) in shown.iter().enumerate() { (self.card(cause, index)) } }
+                    h2 { (heading) " " span.count { (causes.len()) } }
+                    div.list { @for (index, id) in ids.enumerate() { (self.card(&shown[index], index, &id)) } }
                     (more(hidden, "cause"))
                 }
             }
         }
     }
 
-    fn card(&self, cause: &Cause, index: usize) -> Markup {
-        let (fingerprint, accepted) = (slug(&cause.fingerprint), cause.accepted_because.as_ref());
+    fn card(&self, cause: &Cause, index: usize, id: &str) -> Markup {
+        let accepted = cause.accepted_because.as_ref();
         html! {
-            div.entry.cause.(tone(cause.harm)) id={ "cause-" (fingerprint) } data-label=(slug(cause.label())) {
+            div.entry.cause.(tone(cause.harm)) id=(id) data-label=(slug(cause.label()))
+                data-items=(self.indexes_of(cause.item_names())) data-words=(words_of(cause))
+            {
                 @if accepted.is_none() {
-                    input.tick type="checkbox" value=(fingerprint) aria-label={ "Accept cause " (index + 1) };
+                    label.tick {
+                        input type="checkbox" value=(slug(&cause.fingerprint)) aria-label={ "Accept cause " (index + 1) };
+                        "Accept"
+                    }
                 }
                 details open[accepted.is_none() && (index == 0 || self.findings.causes.len() <= FEW)] {
                     summary {
@@ -77,111 +76,28 @@ impl Page<'_> {
                             @if let Some(declaration) = cause.declaration() {
                                 " " span.tag.alarm[cause.declared == Some(false)] { (declaration) }
                             }
+                            @if cause.remark_on_level().is_some() {
+                                " " span.tag.alarm[cause.fails()] { @if cause.fails() { "fails" } @else { "noted" } }
+                            }
                         }
                         span.reach { (self.caps.line(&cause.reach(self.findings.command), 100)) }
                     }
                     div.body {
                         @if let Some(reason) = accepted { p { b { "Accepted: " } (text(reason)) } }
+                        @if let Some(remark) = cause.remark_on_level() { p { b { "Policy: " } (text(&remark)) } }
                         (self.places(cause, index < CAUSES_IN_FULL))
                         (self.steps(cause))
-                        (self.facts(cause))
+                        (self.contract(cause))
+                        (actions(cause, id))
                     }
-                }
-            }
-        }
-    }
-
-    /// Places that show the same two values share one row.
-    fn places(&self, cause: &Cause, in_full: bool) -> Markup {
-        let runs: Vec<_> = cause.places.chunk_by(look_alike).collect();
-        let (runs, rest) = runs.split_at(runs.len().min(self.caps.most(if in_full { 8 } else { 2 })));
-        let rest = &cause.places[cause.places.len() - rest.iter().map(|run| run.len()).sum::<usize>()..];
-        let (listed, unlisted) = self.caps.first(rest, if in_full { 200 } else { 10 });
-        let has_values = runs.iter().any(|run| run[0].before.is_some() || run[0].after.is_some());
-        html! {
-            @if !runs.is_empty() {
-                div.diff.valued[has_values] {
-                    @if has_values { div.place { div.where.heads { "Where" } (column_heads()) } }
-                    @for run in runs {
-                        div.place { div.where { (self.spots(run, in_full)) } (self.values(&run[0])) }
-                        (self.extras(&run[0]))
-                    }
-                    @if !listed.is_empty() {
-                        details {
-                            summary.fold { (counted(listed.len(), "more place")) }
-                            ul.spots { @for place in listed { (self.spot(place)) } }
-                        }
-                    }
-                }
-            }
-            (more(unlisted + cause.place_count().saturating_sub(cause.places.len()), "place"))
-        }
-    }
-
-    fn spots(&self, places: &[Place], in_full: bool) -> Markup {
-        let (first, rest) = places.split_at(if places.len() > 4 { 3 } else { places.len() });
-        let (listed, unlisted) = self.caps.first(rest, if in_full { 500 } else { 10 });
-        html! {
-            ul.spots { @for place in first { (self.spot(place)) } }
-            @if !rest.is_empty() {
-                details.alike {
-                    summary { "and " (rest.len()) " more" }
-                    ul.spots { @for place in listed { (self.spot(place)) } }
-                    (more(unlisted, "place"))
-                }
-            }
-        }
-    }
-
-    fn spot(&self, place: &Place) -> Markup {
-        let name = self.caps.line(&place.item, 300);
-        let named = self.findings.command != Command::Json || place.path.is_empty();
-        html! {
-            li {
-                @match self.side_by_sides.get(place.item.as_str()) {
-                    _ if !named => {},
-                    Some((number, _)) => a href={ "#item-" (number) } { (name) },
-                    None => b { (name) },
-                }
-                @if !place.path.is_empty() { " " span { (self.caps.line(&place.path, 300)) } }
-            }
-        }
-    }
-
-    fn values(&self, place: &Place) -> Markup {
-        let texts = Sides::new(&place.before, &place.after)
-            .map(|value| value.as_ref().map(|value| place.spell(value)));
-        let texts = texts.as_ref().map(Option::as_deref);
-        let cells = match texts.both() {
-            Some(both) => marked_words(both, self.caps).map(Some),
-            None => Sides::BOTH.map(|side| texts[side].map(|text| mark(side, text, self.caps))),
-        };
-        let in_context = |cell: Option<Markup>| {
-            let [leading, trailing] = [&place.leading, &place.trailing].map(|text| printable_lines(text));
-            (cell.is_some() || !leading.is_empty() || !trailing.is_empty())
-                .then(|| html! { (leading) (cell.unwrap_or_default()) (trailing) })
-        };
-        html! { @if cells.iter().any(Option::is_some) { (pair(cells.map(in_context))) } }
-    }
-
-    fn extras(&self, place: &Place) -> Markup {
-        let (folded, unlisted) = self.caps.first(&place.folded, 50);
-        html! {
-            @if let Some(images) = &place.images { (pictures(images)) }
-            @if !folded.is_empty() {
-                details {
-                    summary.fold { (counted(place.folded.len(), "difference")) " that came with it" }
-                    ul.spots { @for line in folded { li { (self.caps.line(line, 300)) } } }
-                    (more(unlisted, "difference"))
                 }
             }
         }
     }
 
     fn steps(&self, cause: &Cause) -> Markup {
-        let forms = [(REPRODUCE, cause.curl_lines(self.caps)), (AS_ROUTES, cause.route_lines(self.caps))];
         html! {
-            @for (title, lines) in forms.iter().filter(|(_, lines)| !lines.is_empty()) {
+            @for (title, _, lines) in cause.steps(self.caps) {
                 div.steps {
                     p { (title) " " button type="button" data-copy=(lines.join("\n")) { "Copy" } }
                     pre { (lines.join("\n")) }
@@ -190,59 +106,69 @@ impl Page<'_> {
         }
     }
 
-    fn facts(&self, cause: &Cause) -> Markup {
-        let witness = cause.contract.as_ref().and_then(|contract| contract.witness.as_ref());
+    fn contract(&self, cause: &Cause) -> Markup {
+        let Some(contract) = &cause.contract else { return Markup::default() };
+        let field = cause.places.first().and_then(|place| place.path.split_once(": ")).map_or("", |it| it.1);
         html! {
-            @if let Some(contract) = &cause.contract {
-                dl.facts {
-                    dt { "Source" } dd { code { (text(&contract.location.label())) } }
-                    @if let Some(witness) = witness {
-                        dt { "Witness" }
-                        dd {
-                            code { (self.caps.line(witness.as_str(), 2000)) }
-                            small { "One side accepts this value, and the other does not." }
-                        }
-                    }
+            dl.facts {
+                dt { "Source" } dd { code { (text(&contract.location.label())) } }
+                @if let Some(witness) = &contract.witness { dt { "Witness" } dd { (self.witness(witness, field)) } }
+            }
+        }
+    }
+
+    /// Marks the lines of `field`, which is a path such as `items[].price`.
+    fn witness(&self, witness: &Json, field: &str) -> Markup {
+        let indented = Document::from_json(witness.as_str()).map(|it| it.root().to_indented_json());
+        let indented = indented.unwrap_or_else(|_| witness.as_str().to_owned());
+        let lines = Vec::from_iter(indented.lines());
+        let (telling, lacks) = lines_of(field, &lines);
+        let (shown, hidden) = self.caps.first(&lines, WITNESS_LINES);
+        html! {
+            pre.witness {
+                @for (at, line) in shown.iter().enumerate() {
+                    @let line = self.caps.line(line, 2000);
+                    @if telling.contains(&at) { mark { (line) } } @else { (line) }
+                    "\n"
                 }
             }
-            div.actions {
-                span {
-                    (cause.part.label()) " · " (text(&cause.kind)) " · "
-                    a href={ "#cause-" (slug(&cause.fingerprint)) } title="Link to this finding" {
-                        "#" (text(&cause.fingerprint))
-                    }
-                }
-                @if let Some(rule) = &cause.rule {
-                    button type="button" data-copy={ "- " (text(rule)) } title=(text(rule)) { "Copy noise rule" }
-                }
-                @if cause.accepted_because.is_none() {
-                    button.accept type="button" data-copy={ "- " (text(&accept_rule(&cause.fingerprint))) } { "Copy accept rule" }
-                }
+            (more(hidden, "line"))
+            small {
+                "One side accepts this value, and the other does not."
+                @if let Some(name) = lacks { " It has no " code { (text(name)) } "." }
             }
         }
     }
 }
 
-fn look_alike(a: &Place, b: &Place) -> bool {
-    (&a.before, &a.after, &a.leading, &a.trailing, &a.folded)
-        == (&b.before, &b.after, &b.leading, &b.trailing, &b.folded)
-        && a.images.is_none()
-        && b.images.is_none()
+/// The lines of indented JSON that hold the value at a path, or else the first key on the way that it lacks.
+fn lines_of<'p>(path: &'p str, lines: &[&str]) -> (std::ops::Range<usize>, Option<&'p str>) {
+    let indent = |at: usize| lines[at].len() - lines[at].trim_start().len();
+    let mut range = 0..lines.len();
+    let keys = path.split(['.', '[', ']']).filter(|key| !key.is_empty() && *key != "*");
+    for key in keys {
+        let opening = format!("{}: ", Json::of(key).as_str());
+        let found = range.clone().filter(|at| lines[*at].trim_start().starts_with(&opening));
+        let Some(first) = found.min_by_key(|at| indent(*at)) else { return (0..0, Some(key)) };
+        let is_open = lines[first].ends_with(['{', '[']);
+        let last = (first + 1..range.end).find(|at| indent(*at) <= indent(first)).filter(|_| is_open);
+        range = first..last.unwrap_or(first) + 1;
+    }
+    (range, None)
 }
 
-/// Each picture is in the file once: the script copies before and after into the slider.
-fn pictures(images: &Images) -> Markup {
-    let pictures =
-        [("Before", &images.before), ("After", &images.after), ("The difference, marked", &images.marked)];
+fn actions(cause: &Cause, id: &str) -> Markup {
     html! {
-        div.pictures {
-            @for (caption, png) in pictures {
-                figure { figcaption { (caption) } img src={ "data:image/png;base64," (text(png)) } alt={ "Screenshot: " (caption) }; }
+        div.actions {
+            span {
+                (cause.part.label()) " · " (text(&cause.kind)) " · "
+                a href={ "#" (id) } title="Link to this finding" { "#" (text(&cause.fingerprint)) }
             }
-            figure.slider {
-                figcaption { "Before on the left of the line, after on the right" }
-                div {}
-                input type="range" min="0" max="100" value="50" aria-label="Move the line between before and after";
+            @if let Some(rule) = &cause.rule {
+                button type="button" data-rule=(text(rule)) title=(text(rule)) { "Copy noise rule" }
+            }
+            @if cause.accepted_because.is_none() {
+                button.accept type="button" data-rule=(text(&cause.suggested_accept_rule())) { "Copy accept rule" }
             }
         }
     }

@@ -1,23 +1,20 @@
-//! Two texts side by side, with changed words marked and unchanged lines folded.
+//! Two texts with their changed words marked.
 
 use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, InternedInput};
 use maud::{Markup, html};
 
+use crate::limits::SIDE_BYTES;
 use crate::report::render::excerpt::{Caps, printable_lines};
 use crate::sides::{Side, Sides};
-use crate::words::{counted, shortened};
+use crate::words::{counted, revealed, shortened};
 
-/// Unchanged lines that stay visible on each side of a change.
-const CONTEXT: usize = 3;
-/// The same for the characters of one long line.
+/// Unchanged characters that stay visible on each side of a change in a long line.
 const CONTEXT_CHARACTERS: usize = 120;
-const ROWS: usize = 400;
-const FOLDED_LINES: usize = 200;
 
 /// The changed ranges of before and of after.
-fn hunks(sides: Sides<&[&str]>) -> Vec<Sides<Range<usize>>> {
+pub(super) fn hunks(sides: Sides<&[&str]>) -> Vec<Sides<Range<usize>>> {
     let mut input = InternedInput::default();
     input.update_before(sides.base.iter().copied());
     input.update_after(sides.head.iter().copied());
@@ -47,9 +44,15 @@ fn split_words(text: &str) -> Vec<&str> {
     words
 }
 
-/// Both texts, with the words that only one has in `del` or `ins`.
-pub(super) fn marked_words(texts: Sides<&str>, caps: Caps) -> Sides<Markup> {
-    let words = texts.map(split_words);
+pub(super) struct Marked {
+    pub cells: Sides<Markup>,
+    pub has_news: bool,
+}
+
+/// Both texts, with the words that only one has in `del` or `ins`. A change that is no news is marked faintly.
+pub(super) fn marked_words(texts: Sides<&str>, is_news: &dyn Fn(Sides<&str>) -> bool, caps: Caps) -> Marked {
+    let texts = texts.map(|text| shortened(text, caps.most(SIDE_BYTES)));
+    let words = texts.as_ref().map(|text| split_words(text));
     let mut changes: Vec<Sides<Range<usize>>> = Vec::new();
     for Sides { base: before, head: after } in hunks(words.as_ref().map(Vec::as_slice)) {
         // One shared space or comma between two changes is easier to read as part of one.
@@ -60,19 +63,22 @@ pub(super) fn marked_words(texts: Sides<&str>, caps: Caps) -> Sides<Markup> {
             _ => changes.push(Sides::new(before, after)),
         }
     }
-    let (changes, _) = caps.first(&changes, 50);
-    Sides::BOTH.map(|side| {
-        let text = |range: Range<usize>| words[side][range].concat();
+    let text = |side: Side, range: Range<usize>| words[side][range].concat();
+    let pieces = changes.iter().map(|change| Sides::BOTH.map(|side| text(side, change[side].clone())));
+    let pieces = Vec::from_iter(pieces.map(|it| (is_news(it.as_ref().map(String::as_str)), it)));
+    let cells = Sides::BOTH.map(|side| {
         let starts = std::iter::once(0).chain(changes.iter().map(|change| change[side].end));
         let rest = changes.last().map_or(0, |change| change[side].end)..words[side].len();
         html! {
-            @for (start, change) in starts.zip(changes) {
-                (unchanged(&text(start..change[side].start), caps))
-                (mark(side, &text(change[side].clone()), caps))
+            @for ((start, change), (is_news, piece)) in starts.zip(&changes).zip(&pieces) {
+                (unchanged(&text(side, start..change[side].start), caps))
+                @if *is_news { (mark(side, &revealed(&piece[side], &piece[side.other()]), caps)) }
+                @else { span.noisy { (printable_lines(&piece[side])) } }
             }
-            (unchanged(&text(rest), caps))
+            (unchanged(&text(side, rest), caps))
         }
-    })
+    });
+    Marked { cells, has_news: pieces.iter().any(|(is_news, _)| *is_news) }
 }
 
 pub(super) fn mark(side: Side, text: &str, caps: Caps) -> Markup {
@@ -80,15 +86,22 @@ pub(super) fn mark(side: Side, text: &str, caps: Caps) -> Markup {
     html! { @if text.is_empty() {} @else if side == Side::Base { del { (text) } } @else { ins { (text) } } }
 }
 
-fn unchanged(text: &str, caps: Caps) -> Markup {
+/// The middle of a long stretch is folded.
+pub(super) fn unchanged(text: &str, caps: Caps) -> Markup {
     let length = text.chars().count();
     if length <= caps.most(3 * CONTEXT_CHARACTERS) {
         return html! { (printable_lines(text)) };
     }
-    let head: String = text.chars().take(CONTEXT_CHARACTERS).collect();
-    let tail: String = text.chars().skip(length - CONTEXT_CHARACTERS).collect();
-    let hidden = counted(length - 2 * CONTEXT_CHARACTERS, "character");
-    html! { (printable_lines(&head)) span.gap { "… " (hidden) " …" } (printable_lines(&tail)) }
+    let offset = |characters: usize| text.char_indices().nth(characters).map_or(text.len(), |(at, _)| at);
+    let (start, end) = (offset(CONTEXT_CHARACTERS), offset(length - CONTEXT_CHARACTERS));
+    html! {
+        (printable_lines(&text[..start]))
+        details.gap {
+            summary { "… " (counted(length - 2 * CONTEXT_CHARACTERS, "character")) " …" }
+            (printable_lines(&shortened(&text[start..end], SIDE_BYTES)))
+        }
+        (printable_lines(&text[end..]))
+    }
 }
 
 /// One row of two cells. A side without a value is empty.
@@ -107,60 +120,4 @@ pub(super) fn pair(cells: Sides<Option<Markup>>) -> Markup {
 
 pub(super) fn column_heads() -> Markup {
     html! { div.pair.heads { div { "Before" } div { "After" } } }
-}
-
-pub(super) fn side_by_side(sides: &Sides<String>, caps: Caps) -> Markup {
-    let lines = sides.as_ref().map(|side| side.split_terminator('\n').collect::<Vec<_>>());
-    let mut rows = Vec::new();
-    let mut next = 0;
-    for Sides { base: before, head: after } in hunks(lines.as_ref().map(Vec::as_slice)) {
-        if rows.len() > caps.most(ROWS) {
-            break;
-        }
-        rows.push(shared(&lines.base[next..before.start], (next > 0, true), caps));
-        next = before.end;
-        let (before, after) = (&lines.base[before], &lines.head[after]);
-        let count = before.len().max(after.len()).min(caps.most(ROWS));
-        rows.extend(
-            (0..count)
-                .map(|row| changed(Sides::new(before.get(row).copied(), after.get(row).copied()), caps)),
-        );
-    }
-    let (shown, cut) = caps.first(&rows, ROWS);
-    html! {
-        div.diff {
-            (column_heads())
-            @for row in shown { (row) }
-            @if cut > 0 { p.cut { "The rest is not shown; " code { "--all" } " shows it." } }
-            @else { (shared(&lines.base[next..], (next > 0, false), caps)) }
-        }
-    }
-}
-
-fn changed(lines: Sides<Option<&str>>, caps: Caps) -> Markup {
-    match lines.both() {
-        Some(both) => pair(marked_words(both, caps).map(Some)),
-        None => pair(lines.map(|line| line.map(|line| unchanged(line, caps)))),
-    }
-}
-
-/// Lines that both sides have. `beside_change` tells whether a change lies above them, and below.
-fn shared(lines: &[&str], beside_change: (bool, bool), caps: Caps) -> Markup {
-    let rows = |lines: &[&str]| {
-        let text = html! { @for line in lines { (unchanged(line, caps)) "\n" } };
-        html! { @if !lines.is_empty() { div.pair.shared { div { (text) } div aria-hidden="true" { (text) } } } }
-    };
-    let context = |beside: bool| if beside { CONTEXT } else { 0 };
-    let (above, below) = (context(beside_change.0), context(beside_change.1));
-    if lines.len() <= above + below + 2 {
-        return rows(lines);
-    }
-    let middle = &lines[above..lines.len() - below];
-    let label = counted(middle.len(), "unchanged line");
-    html! {
-        (rows(&lines[..above]))
-        @if middle.len() > caps.most(FOLDED_LINES) { p.fold { (label) } }
-        @else { details { summary.fold { (label) } (rows(middle)) } }
-        (rows(&lines[lines.len() - below..]))
-    }
 }

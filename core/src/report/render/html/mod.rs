@@ -4,7 +4,13 @@
 
 mod causes;
 mod marks;
+mod places;
+mod roll;
 mod sections;
+mod side_by_side;
+mod tools;
+
+use std::collections::BTreeMap;
 
 use base64::Engine;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -13,24 +19,25 @@ use sha2::{Digest, Sha256};
 
 use super::excerpt::{Caps, printable_lines};
 use crate::Report;
-use crate::report::{Cause, Findings, NoteKind, Role, Verdict};
+use crate::report::{Cause, Findings, NoteKind, Reading, Role, Verdict};
 use crate::words::{counted, printable as text};
 
 const STYLE: &str = concat!(include_str!("theme.css"), include_str!("report.css"), include_str!("diff.css"));
 const SCRIPT: &str = include_str!("report.js");
-/// The room for side-by-side views of whole items.
-const SIDE_BY_SIDE_BYTES: usize = 1_500_000;
 
 struct Page<'r> {
     findings: &'r Findings,
     caps: Caps,
-    /// By item name: the item's number and its view. Causes link to them.
-    side_by_sides: FxHashMap<&'r str, (usize, Markup)>,
+    /// Each item's index by its name. The script filters by these.
+    indexes: FxHashMap<&'r str, usize>,
+    /// By the index of their items. Causes link to them.
+    side_by_sides: BTreeMap<usize, Markup>,
 }
 
 pub(super) fn render(report: &Report) -> String {
     let (findings, caps) = (&report.findings, Caps { all: report.all });
-    let page = Page { findings, caps, side_by_sides: side_by_sides(findings, caps) };
+    let indexes = findings.items.iter().map(|item| item.name.as_str()).zip(0..).collect();
+    let page = Page { findings, caps, indexes, side_by_sides: side_by_side::views(findings, caps) };
     let [style, script] = [STYLE, SCRIPT]
         .map(|source| base64::engine::general_purpose::STANDARD.encode(Sha256::digest(source)));
     let policy = format!(
@@ -54,35 +61,21 @@ pub(super) fn render(report: &Report) -> String {
     document.into_string() + "\n"
 }
 
-fn side_by_sides(findings: &Findings, caps: Caps) -> FxHashMap<&str, (usize, Markup)> {
-    let mut used = 0;
-    let views = findings.items.iter().zip(1..).filter_map(|(item, number)| {
-        Some((item.name.as_str(), (number, marks::side_by_side(item.sides.as_ref()?, caps))))
-    });
-    views
-        .take_while(|(_, (_, view))| {
-            used += view.0.len();
-            used <= caps.most(SIDE_BY_SIDE_BYTES)
-        })
-        .collect()
-}
-
 impl Page<'_> {
     fn report(&self) -> Markup {
         html! {
-            div.report {
+            div.report data-inputs=(self.identity()) {
                 (self.verdict()) (self.notes()) (self.tools()) (self.unchecked())
-                (self.causes("causes", "Causes, worst first", &self.findings.causes))
-                (self.unsettled())
-                (self.causes("accepted", "Accepted by a rule", &self.findings.accepted))
+                (self.causes()) (self.unsettled()) (self.accepted())
                 (self.whole_items()) (self.noise()) (self.coverage()) (self.changed_lines()) (self.roll()) (self.inputs())
-                p.keys {
-                    kbd { "/" } " search " kbd { "j" } kbd { "k" } " next and previous "
-                    kbd { "Enter" } " open " kbd { "x" } " tick"
-                }
-                div.ticked hidden { button.primary type="button" data-action="copy-ticked" {} }
             }
         }
+    }
+
+    /// The same for every report on the same inputs, so that ticks outlast a reload.
+    fn identity(&self) -> String {
+        crate::input::sha256_hex(crate::document::Json::of(&self.findings.inputs).as_str().as_bytes())[..12]
+            .to_owned()
     }
 
     fn verdict(&self) -> Markup {
@@ -109,6 +102,13 @@ impl Page<'_> {
                         }
                     }
                 }
+                dl.glance {
+                    @if let Some(reached) = findings.reached() { dt { "Reached" } dd { (reached) } }
+                    @if let Some(worst) = findings.worst() {
+                        dt { "Worst" }
+                        dd { a href={ "#cause-" (slug(&worst.fingerprint)) } { (self.caps.line(&worst.outline(findings.command), 300)) } }
+                    }
+                }
                 (self.counts())
             }
         }
@@ -120,18 +120,19 @@ impl Page<'_> {
             let words = words.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ');
             html! { @if count > 0 { a href={ "#" (target) } { b { (count) } " " (words) } } }
         };
-        let verdicts =
-            [Verdict::NotChecked, Verdict::Changed, Verdict::Compatible, Verdict::Same, Verdict::Skipped];
+        let mut counts: BTreeMap<_, usize> = BTreeMap::new();
+        for (item, reading) in findings.readings().filter(|_| findings.items.len() > 1) {
+            *counts.entry((reading, findings.noun_of(item))).or_default() += 1;
+        }
         html! {
             div.counts {
                 (tile(findings.causes.len(), &counted(findings.causes.len(), "cause"), "causes"))
-                @for verdict in verdicts.into_iter().filter(|_| findings.items.len() > 1) {
-                    @let count = findings.items_with(verdict).len();
-                    @let words = format!("{} {}", counted(count, findings.command.noun()), verdict.label());
-                    (tile(count, &words, &slug(verdict.label())))
+                @for ((reading, noun), count) in counts {
+                    @let target = if reading == Reading::NotChecked { slug(reading.label()) } else { roll::id(noun, reading) };
+                    (tile(count, &format!("{} {}", counted(count, noun), reading.label()), &target))
                 }
                 (tile(findings.unsettled.iter().map(Cause::place_count).sum(), "unsettled", "unsettled"))
-                (tile(findings.accepted.len(), "accepted", "accepted"))
+                (tile(findings.accepted.len(), &counted(findings.accepted.len(), "accepted change"), "accepted"))
                 (tile(findings.noise_count(), "set aside as noise", "noise"))
             }
         }
@@ -144,17 +145,6 @@ impl Page<'_> {
                 div.note.quiet[note.kind >= NoteKind::UnusedRule] { b { (note.kind.label()) } div { (sentence(&note.text)) } }
             }
             (more(hidden, "note"))
-        }
-    }
-
-    fn tools(&self) -> Markup {
-        html! {
-            div.tools role="search" {
-                input type="search" aria-label="Search the report" placeholder="Search routes, fields and values";
-                (self.filters())
-                @if !self.findings.causes.is_empty() { button type="button" data-action="expand" { "Open all" } }
-                span.matches role="status" {}
-            }
         }
     }
 }

@@ -1,143 +1,251 @@
 // Search, filters, keys, links and copying. Listeners sit on the document, so the viewer can replace the report.
 
+/**
+ * All that the reader has chosen. `draw` makes the page show it.
+ * @typedef {{ query: string, labels: string[], ticked: string[], form: string }} Choices
+ * @typedef {{ name: string, owner: string }} Item
+ */
+
+/** @type {Choices} */
+const NOTHING_CHOSEN = { query: "", labels: [], ticked: [], form: "2" };
+/** More matches than this stay folded, since laying them out takes seconds. */
+const MOST_UNFOLDED = 200;
+
+let choices = NOTHING_CHOSEN;
+/** The report's items in their order, in lower case. @type {Item[]} */
+let items = [];
+
 /** @type {(selector: string, within?: ParentNode) => HTMLElement[]} */
 const all = (selector, within = document) =>
   [...within.querySelectorAll(selector)].filter((e) => e instanceof HTMLElement);
 /** @type {() => HTMLInputElement | null} */
 const searchBox = () => document.querySelector(".report input[type=search]");
-/** @type {WeakMap<Element, string>} */
-const searchText = new WeakMap();
+/** @type {(list: string[], entry: string) => string[]} */
+const toggled = (list, entry) => (list.includes(entry) ? list.filter((it) => it !== entry) : [...list, entry]);
+const storageKey = () => `samediff ${all(".report")[0]?.dataset.inputs}`;
 
-/** @param {HTMLElement} entry @param {string[]} words */
-function holds(entry, words) {
-  let text = searchText.get(entry);
-  if (text === undefined) {
-    // A button's label is on every card, and would match every search for "rule" or "copy".
-    text = (entry.textContent ?? "").replace(/Copy (noise|accept) rule/g, "").toLowerCase();
-    searchText.set(entry, text);
+/** @param {Partial<Choices>} change */
+function choose(change) {
+  choices = { ...choices, ...change };
+  try {
+    sessionStorage.setItem(storageKey(), JSON.stringify({ ticked: choices.ticked, form: choices.form }));
+  } catch {
+    // A sandboxed page has no storage, and its ticks last until it is left.
   }
-  return words.every((word) => text.includes(word));
+  draw();
 }
 
-function filter() {
-  const words = (searchBox()?.value ?? "").toLowerCase().split(/\s+/).filter(Boolean);
-  const labels = all(".chip[aria-pressed=true]").map((chip) => chip.dataset.filter);
-  const active = words.length > 0 || labels.length > 0;
-  const entries = all(".report .entry");
-  for (const entry of entries) {
-    const wanted = labels.length === 0 || labels.includes(entry.dataset.label);
-    entry.hidden = !wanted || (words.length > 0 && !holds(entry, words));
+/** @returns {Partial<Choices>} */
+function remembered() {
+  try {
+    return JSON.parse(sessionStorage.getItem(storageKey()) ?? "{}");
+  } catch {
+    return {};
   }
+}
+
+/** @param {HTMLElement} entry @returns {Item[]} */
+function itemsOf({ dataset }) {
+  const name = dataset.name?.toLowerCase();
+  if (name) return [{ name, owner: name.includes(": ") ? (name.split(": ")[0] ?? "") : "" }];
+  return (dataset.items?.split(" ") ?? []).flatMap((index) => (index && items[Number(index)]) || []);
+}
+
+/** The whole name of a route, a service, a probe or a contract means that alone. Other text is looked for word by word. */
+function search() {
+  const query = choices.query.trim().toLowerCase().replace(/\s+/g, " ");
+  /** @param {Item} item */
+  const isNamed = ({ name, owner }) => [name, owner].includes(query) || name === `${owner || "probe"}: ${query}`;
+  const isName = query !== "" && items.some(isNamed);
+  const words = query.split(" ");
+  /** @param {HTMLElement} entry */
+  const fits = (entry) => {
+    if (isName) return itemsOf(entry).some(isNamed);
+    const missing = words.filter((word) => !(entry.dataset.words ?? "").includes(word));
+    return missing.length === 0 || itemsOf(entry).some(({ name }) => missing.every((word) => name.includes(word)));
+  };
+  return { query, isName, fits };
+}
+
+function drawMatches() {
+  const { query, isName, fits } = search();
+  const isFiltered = query !== "" || choices.labels.length > 0;
+  for (const entry of all(".report .entry")) {
+    const hasLabel = choices.labels.length === 0 || choices.labels.includes(entry.dataset.label ?? "");
+    entry.hidden = isFiltered && !(hasLabel && fits(entry));
+  }
+  /** @param {ParentNode} within */
+  const found = (within) => within.querySelectorAll(".entry:not([hidden])").length;
   for (const group of all(".report section:not(#inputs), .report .group")) {
-    const found = group.querySelectorAll(".entry:not([hidden])").length;
-    group.hidden = active && found === 0;
-    if (group instanceof HTMLDetailsElement && words.length > 0) group.open = found <= 200;
+    group.hidden = isFiltered && found(group) === 0;
+    if (group instanceof HTMLDetailsElement && query) group.open = found(group) <= MOST_UNFOLDED;
+    for (const count of all(":scope > h2 > .count, :scope > summary", group)) {
+      if (isFiltered) count.dataset.shown = String(found(group));
+      else delete count.dataset.shown;
+    }
   }
-  const count = entries.filter((entry) => !entry.hidden).length;
-  for (const status of all(".matches"))
-    status.textContent = active ? `${count} ${count === 1 ? "match" : "matches"}` : "";
+  const counts = [
+    [all("#causes .entry:not([hidden])").length, "cause", "causes"],
+    [all("#accepted .entry:not([hidden])").length, "accepted", "accepted"],
+    [all("#noise .entry:not([hidden])").length, "noisy place", "noisy places"],
+  ].map(([count, one, many]) => `${count} ${count === 1 ? one : many}`);
+  const status = `${isName ? `Only ${choices.query.trim()}` : "Found"}: ${counts.join(", ")}`;
+  for (const line of all(".matches")) line.textContent = isFiltered ? status : "";
 }
 
-function clearFilters() {
+const tickedCauses = () => all("#causes .cause").filter((cause) => choices.ticked.includes(cause.id));
+
+function draw() {
   const box = searchBox();
-  if (box) box.value = "";
-  for (const chip of all(".chip")) chip.ariaPressed = "false";
-  filter();
+  if (box && box.value !== choices.query) box.value = choices.query;
+  for (const chip of all(".chip")) chip.ariaPressed = String(choices.labels.includes(chip.dataset.filter ?? ""));
+  for (const form of document.querySelectorAll("select")) if (form.closest(".report")) form.value = choices.form;
+  drawMatches();
+
+  for (const tick of all(".tick input"))
+    if (tick instanceof HTMLInputElement) tick.checked = choices.ticked.includes(tick.closest(".cause")?.id ?? "");
+  const count = tickedCauses().length;
+  for (const part of all(".ticked, .shortcut")) part.hidden = count === 0;
+  for (const button of all(".ticked .primary"))
+    button.textContent = count === 0 ? "" : `Copy ${count} accept ${count === 1 ? "rule" : "rules"}`;
 }
+
+/** As entries of the list of rules in the reader's config. @param {HTMLElement[]} buttons */
+function rulesOf(buttons) {
+  const rules = buttons.map((button) => button.dataset.rule);
+  if (choices.form === "json") return `${rules.join(",\n")}\n`;
+  return rules.map((rule) => `${" ".repeat(Number(choices.form))}- ${rule}\n`).join("");
+}
+
+/** A page that is served over plain HTTP has no `navigator.clipboard`. @param {string} text */
+function copyBySelection(text) {
+  /** @param {ClipboardEvent} event */
+  const fill = (event) => {
+    event.clipboardData?.setData("text/plain", text);
+    event.preventDefault();
+  };
+  document.addEventListener("copy", fill, { once: true });
+  const isCopied = document.execCommand("copy");
+  document.removeEventListener("copy", fill);
+  if (!isCopied) prompt("Copy this:", text);
+}
+
+/** @param {HTMLElement} button @param {string} text */
+export async function copy(button, text) {
+  if (navigator.clipboard) await navigator.clipboard.writeText(text).catch(() => copyBySelection(text));
+  else copyBySelection(text);
+  if (button.textContent === "Copied") return;
+  const label = button.textContent;
+  button.textContent = "Copied";
+  setTimeout(() => button.textContent === "Copied" && (button.textContent = label), 1500);
+}
+
+/** @type {Record<string, (button: HTMLElement) => void>} */
+const ACTIONS = {
+  "copy-rules": (button) => void copy(button, rulesOf(tickedCauses().flatMap((cause) => all(".accept", cause)))),
+  "copy-command"(button) {
+    const fingerprints = new Set(tickedCauses().map((cause) => cause.querySelector("input")?.value));
+    void copy(button, `samediff accept ${[...fingerprints].join(" ")} --reason "why this is intended"`);
+  },
+  expand(button) {
+    const open = button.textContent === "Open all";
+    for (const details of all(".cause:not([hidden]) > details")) details.toggleAttribute("open", open);
+    button.textContent = open ? "Close all" : "Open all";
+  },
+  enlarge(button) {
+    button.ariaPressed = String(button.ariaPressed !== "true");
+  },
+};
 
 /** Opens what the address points to, and all that folds it away. */
 function reveal() {
   const target = document.getElementById(location.hash.slice(1));
-  if (!target) return;
-  if (target.closest("[hidden]")) clearFilters();
+  if (!target?.closest(".report")) return;
+  if (target.closest("[hidden]")) choose({ query: "", labels: [] });
   const details = target instanceof HTMLDetailsElement ? target : target.querySelector("details");
   for (const fold of [details, target.closest("details")]) fold?.setAttribute("open", "");
   details?.querySelector("summary")?.focus({ preventScroll: true });
   target.scrollIntoView();
 }
 
-/** @param {HTMLElement} button @param {string} text */
-export async function copy(button, text) {
-  const label = (button.dataset.label ??= button.textContent ?? "");
-  try {
-    await navigator.clipboard.writeText(text);
-    button.textContent = "Copied";
-  } catch {
-    // A page served over plain HTTP has no clipboard.
-    prompt("Copy this:", text);
-  }
-  setTimeout(() => {
-    if (button.textContent === "Copied") button.textContent = label;
-    delete button.dataset.label;
-  }, 1500);
-}
-
-const tickedRules = () => all(".cause:has(> .tick:checked) .accept").map((button) => button.dataset.copy);
-
-function countTicks() {
-  const count = tickedRules().length;
-  for (const bar of all(".ticked")) bar.hidden = count === 0;
-  for (const button of all(".ticked button"))
-    button.textContent = `Copy ${count} accept ${count === 1 ? "rule" : "rules"}`;
-}
-
-/** @param {HTMLElement} button */
-function toggleAll(button) {
-  const open = button.textContent === "Open all";
-  for (const details of all(".cause:not([hidden]) > details")) details.toggleAttribute("open", open);
-  button.textContent = open ? "Close all" : "Open all";
-}
-
-/** @param {number} step */
+/** To the next or the previous heading that opens, from wherever the focus is. @param {1 | -1} step */
 function move(step) {
-  const summaries = all(":is(.list, .group[open]) > .entry:not([hidden]) > details > summary");
-  const entry = document.activeElement?.closest(".entry");
-  const current = summaries.findIndex((summary) => summary.closest(".entry") === entry);
-  summaries[Math.max(0, Math.min(summaries.length - 1, current + step))]?.focus();
+  const stops = all(".report :is(.group, :is(.list, .group[open]) > .entry > details) > summary").filter(
+    (summary) => !summary.closest("[hidden]"),
+  );
+  const focused = document.activeElement?.closest(".report *");
+  const here = focused?.closest(".entry")?.querySelector("summary") ?? focused;
+  const side = step > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
+  // With nothing focused, the reader is wherever they have scrolled to.
+  const ahead = stops.filter((stop) =>
+    here ? here.compareDocumentPosition(stop) & side : stop.getBoundingClientRect().top * step > 0,
+  );
+  const next = ahead.at(step > 0 ? 0 : -1);
+  next?.focus();
+  return next;
 }
 
 /** Call it when a report has been put on the page. */
 export function enhance() {
+  items = all("#item-names [data-owner]").map((option) => ({
+    name: (option.getAttribute("value") ?? "").toLowerCase(),
+    owner: (option.dataset.owner ?? "").toLowerCase(),
+  }));
   for (const pictures of all(".pictures")) {
-    const copies = all("img", pictures)
-      .slice(0, 2)
-      .map((image) => image.cloneNode());
-    pictures.querySelector(".slider div")?.replaceChildren(...copies);
+    const copies = all("img", pictures).map((image) => image.cloneNode());
+    pictures.querySelector(".slider div")?.prepend(...copies.slice(0, 2));
   }
+  choices = { ...NOTHING_CHOSEN, ...remembered() };
+  draw();
   reveal();
 }
 
 document.addEventListener("click", ({ target }) => {
   const control = target instanceof Element ? target.closest(".report :is(button, a)") : null;
   if (!(control instanceof HTMLElement)) return;
+  const { copy: text, rule, action, filter } = control.dataset;
   if (control.getAttribute("href") === location.hash) reveal();
-  else if (control.dataset.copy) void copy(control, control.dataset.copy);
-  else if (control.dataset.action === "copy-ticked") void copy(control, `${tickedRules().join("\n")}\n`);
-  else if (control.dataset.action === "expand") toggleAll(control);
-  else if (control.dataset.filter) {
-    control.ariaPressed = String(control.ariaPressed !== "true");
-    filter();
-  }
+  else if (text) void copy(control, text);
+  else if (rule) void copy(control, rulesOf([control]));
+  else if (action) ACTIONS[action]?.(control);
+  else if (filter) choose({ labels: toggled(choices.labels, filter) });
 });
 
 document.addEventListener("input", ({ target }) => {
-  if (!(target instanceof HTMLInputElement) || !target.closest(".report")) return;
-  if (target.type === "search") filter();
-  else if (target.type === "checkbox") countTicks();
-  else target.parentElement?.style.setProperty("--split", `${target.value}%`);
+  if (!(target instanceof HTMLElement) || !target.closest(".report")) return;
+  if (target instanceof HTMLSelectElement) return choose({ form: target.value });
+  if (!(target instanceof HTMLInputElement)) return;
+  if (target.type === "search") choose({ query: target.value });
+  else if (target.type === "range") target.parentElement?.style.setProperty("--split", `${target.value}%`);
+  else {
+    // So that copying is one Tab away.
+    target.closest(".tick")?.after(...all(".shortcut"));
+    choose({ ticked: toggled(choices.ticked, target.closest(".cause")?.id ?? "") });
+  }
 });
 
+/** @type {Record<string, () => unknown>} */
+const KEYS = {
+  "/": () => searchBox()?.focus(),
+  j: () => move(1),
+  k: () => move(-1),
+  x: () => all(".cause:focus-within > .tick input")[0]?.click(),
+  c: () => all(".ticked:not([hidden]) .primary")[0]?.click(),
+};
+
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.key === "Escape") return clearFilters();
-  if (event.target === searchBox()) return event.key === "Enter" ? move(1) : undefined;
-  if (event.key === "/") searchBox()?.focus();
-  else if (event.key === "j") move(1);
-  else if (event.key === "k") move(-1);
-  else if (event.key === "x") all(".cause:focus-within > .tick")[0]?.click();
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target instanceof HTMLSelectElement) return;
+  const isTyping = event.target === searchBox();
+  if (event.key === "Escape") {
+    searchBox()?.blur();
+    choose({ query: "", labels: [] });
+  } else if (isTyping && event.key === "Enter") move(1)?.parentElement?.setAttribute("open", "");
+  else if (!isTyping && event.key in KEYS) KEYS[event.key]?.();
   else return;
   event.preventDefault();
 });
 
 addEventListener("hashchange", reveal);
+// A browser that goes back puts its own idea of the controls in place first.
+addEventListener("pageshow", draw);
 enhance();

@@ -1,14 +1,14 @@
-//! What stands around the causes: unchecked items, whole replies, noise, coverage and inputs.
+//! What stands around the causes: unchecked items, noise, coverage and inputs.
 
 use maud::{Markup, html};
 
+use super::roll::NAMES;
+use super::tools::{words, words_of};
 use super::{Page, more, sentence, text};
 use crate::report::render::labels::UNSETTLED;
-use crate::report::{Cause, Item, Noise, Verdict};
+use crate::report::{Cause, Item, Noise};
 use crate::words::counted;
 
-/// Names cost little, and a search should find any route of a large service.
-const NAMES: usize = 20_000;
 const ROWS: usize = 500;
 
 impl Page<'_> {
@@ -33,40 +33,9 @@ impl Page<'_> {
 
     fn reasoned(&self, item: &Item) -> Markup {
         html! {
-            div.entry.row { code { (self.caps.line(&item.name, 300)) } div { (sentence(item.reason.as_deref().unwrap_or_default())) } }
-        }
-    }
-
-    pub(super) fn whole_items(&self) -> Markup {
-        let mut views: Vec<_> = self.side_by_sides.iter().collect();
-        views.sort_by_key(|(_, (number, _))| number);
-        let hidden = self
-            .findings
-            .items
-            .iter()
-            .filter(|item| item.sides.is_some())
-            .count()
-            .saturating_sub(views.len());
-        html! {
-            @if !views.is_empty() {
-                section #side-by-side {
-                    h2 { "Side by side " span.count { (views.len()) } }
-                    p.lede { "All that was recorded, so noise is marked here too." }
-                    div.list {
-                        details.group {
-                            summary { (counted(views.len(), self.findings.command.noun())) " in full" }
-                            @for (name, (number, view)) in views {
-                                div.entry id={ "item-" (number) } {
-                                    details {
-                                        summary { code { (self.caps.line(name, 300)) } }
-                                        div.body { (view) }
-                                    }
-                                }
-                            }
-                        }
-                    }
-                    (more(hidden, self.findings.command.noun()))
-                }
+            div.entry.row data-items=(self.indexes_of([&*item.name])) data-words=(words(item.reason.iter().flat_map(|it| it.lines()))) {
+                code { (self.caps.line(&item.name, 300)) }
+                div { (sentence(item.reason.as_deref().unwrap_or_default())) }
             }
         }
     }
@@ -80,7 +49,7 @@ impl Page<'_> {
                     p.lede { (sentence(UNSETTLED)) "." }
                     div.list {
                         @for cause in shown {
-                            div.entry.row {
+                            div.entry.row data-items=(self.indexes_of(cause.item_names())) data-words=(words_of(cause)) {
                                 div { span.tag { (cause.part.label()) } " " (self.caps.line(&cause.reach(self.findings.command), 100)) }
                                 div { (self.caps.line(&cause.summary, 500)) small { (cause.frequency().unwrap_or_default()) } }
                             }
@@ -113,7 +82,9 @@ impl Page<'_> {
     fn noise_row(&self, noise: &Noise) -> Markup {
         let (items, others) = self.caps.first(&noise.items, 5);
         html! {
-            div.entry.row {
+            div.entry.row data-items=(self.indexes_of(noise.items.iter().map(String::as_str)))
+                data-words=(words([&noise.path, &noise.why, &noise.before, &noise.after]))
+            {
                 div { span.tag { (noise.evidence.label()) } " " (noise.part.label()) " " code { (self.caps.line(&noise.path, 200)) } }
                 div {
                     (text(&noise.why))
@@ -136,14 +107,14 @@ impl Page<'_> {
         html! {
             section #coverage {
                 h2 { "Coverage" }
-                p.lede { "In all, " (coverage.summary()) "." }
+                p.lede { "In all, " (text(&coverage.summary())) "." }
                 @if !shown.is_empty() {
                     div.list {
                         details.group open[changed > 0 && shown.len() <= 20] {
                             summary { (coverage.missed.len()) " not exercised, " (changed) " of them changed" }
                             ul.names {
                                 @for missed in shown {
-                                    li.entry { (text(&missed.operation)) @if missed.changed { " " span.tag.alarm { "changed" } } @if let Some(why) = &missed.why { small { (sentence(why)) } } }
+                                    li.entry data-name=(text(&missed.operation)) { (text(&missed.operation)) @if missed.changed { " " span.tag.alarm { "changed" } } @if let Some(why) = &missed.why { small { (sentence(why)) } } }
                                 }
                             }
                             (more(hidden, "operation"))
@@ -162,39 +133,8 @@ impl Page<'_> {
             section #changed-lines {
                 h2 { "Changed lines" }
                 p.lede { "On head: " (lines.summary()) "." }
-                @if !shown.is_empty() { div.list { @for gap in shown { div.entry.row { code { (text(gap)) } } } } }
+                @if !shown.is_empty() { div.list { @for gap in shown { div.entry.row data-words=(words([gap])) { code { (text(gap)) } } } } }
                 (more(hidden, "place"))
-            }
-        }
-    }
-
-    /// Every item under its verdict. Those not checked have a section of their own.
-    pub(super) fn roll(&self) -> Markup {
-        let verdicts = [Verdict::Changed, Verdict::Compatible, Verdict::Same, Verdict::Skipped];
-        let groups = verdicts.map(|verdict| (verdict, self.findings.items_with(verdict)));
-        let noun = self.findings.command.noun();
-        html! {
-            @if self.findings.items.len() > 1 && groups.iter().any(|(_, items)| !items.is_empty()) {
-                section #items {
-                    h2 { "Every " (noun) }
-                    div.list {
-                        @for (verdict, items) in groups.iter().filter(|(_, items)| !items.is_empty()) {
-                            @let (shown, hidden) = self.caps.first(items, NAMES);
-                            details.group id=(verdict.label()) {
-                                summary { (items.len()) " " (verdict.label()) }
-                                ul.names {
-                                    @for item in shown {
-                                        li.entry {
-                                            (self.caps.line(&item.name, 300))
-                                            @if let Some(reason) = &item.reason { small { (self.caps.line(reason, 300)) } }
-                                        }
-                                    }
-                                }
-                                (more(hidden, noun))
-                            }
-                        }
-                    }
-                }
             }
         }
     }

@@ -6,14 +6,16 @@ mod escape;
 use escape::{block, code, folded, sentence, words};
 
 use super::excerpt::Caps;
-use super::labels::{AS_ROUTES, REPRODUCE, UNSETTLED};
+use super::labels::UNSETTLED;
 use crate::Report;
-use crate::report::rule_notes::accept_rule;
-use crate::report::{Cause, Details, Findings, Item, Noise, Note, Verdict};
+use crate::report::{Cause, Details, Findings, Harm, Item, Noise, Note, Verdict};
 use crate::words::counted;
 
 /// GitHub takes 65,536 characters. The rest is for a line that a workflow adds.
 const COMMENT_BYTES: usize = 64_000;
+/// The bytes of a shortened cause that are not its text, and the least of its text that still says something.
+const BRIEF_MARKUP: usize = 40;
+const SHORTEST_LINE: usize = 40;
 const WHERE_THE_REST_IS: &str = "`--all` or `--format html` shows more";
 
 struct Comment<'r> {
@@ -30,10 +32,13 @@ pub(super) fn render(report: &Report) -> String {
         }
         _ => (format!("## samediff: {}\n\n", findings.title()), String::new()),
     };
+    let (first_notes, later_notes) = findings.notes_around_glance();
     let opening = [
         title,
         format!("**Result:** {}\n\n", words(&caps.line(&findings.headline, 500))),
-        comment.list(&findings.notes, 6000, |note| comment.note(note)),
+        comment.list(first_notes, 5000, |note| comment.note(note)),
+        comment.at_a_glance(),
+        comment.list(later_notes, 2000, |note| comment.note(note)),
         comment.unchecked(),
     ];
     let closing = [
@@ -69,6 +74,17 @@ impl Comment<'_> {
         }
     }
 
+    fn at_a_glance(&self) -> String {
+        let findings = self.findings;
+        let worst = findings.worst().map(|cause| cause.outline(findings.command));
+        let lines = [("Reached", findings.reached()), ("Worst", worst)].into_iter();
+        lines
+            .filter_map(|(label, text)| {
+                Some(format!("**{label}:** {}\n\n", words(&self.caps.line(&text?, 400))))
+            })
+            .collect()
+    }
+
     /// The first line of `text` in the list's entry, and the last of any others in a block under it.
     fn with_log(&self, lead: &str, text: &str) -> String {
         let mut lines = text.lines();
@@ -94,16 +110,24 @@ impl Comment<'_> {
         }
     }
 
-    /// Lines come before detail: a reviewer should see every cause before the places of any.
+    /// Lines come before detail: a reviewer should see every cause before the places of any. Those that break
+    /// something may take all the room, and are shortened before any is left out.
     fn causes(&self, room: usize) -> String {
         let causes = &self.findings.causes;
         if causes.is_empty() {
             return String::new();
         }
         let room = room.saturating_sub(300);
-        let numbered = causes.iter().zip(1..);
-        let line = |(cause, number): (&Cause, usize)| format!("**{number}. {}\n\n", self.cause_line(cause));
-        let lines = fitting(numbered.map(line), room - room / 4);
+        let grave = causes.iter().rposition(|cause| cause.harm <= Harm::Breaking).map_or(0, |last| last + 1);
+        let numbered = |at: usize, line: String| format!("**{}. {line}\n\n", at + 1);
+        let full = |at: usize| numbered(at, self.cause_line(&causes[at]));
+        let lines = match (0..grave).map(|at| full(at).len()).sum::<usize>() {
+            needed if needed <= room => fitting((0..causes.len()).map(full), needed.max(room - room / 4)),
+            _ => {
+                let length = (room / grave).saturating_sub(BRIEF_MARKUP).max(SHORTEST_LINE);
+                fitting((0..causes.len()).map(|at| numbered(at, self.brief_line(&causes[at], length))), room)
+            }
+        };
         let room = room - lines.iter().map(String::len).sum::<usize>();
         let details = fitting(causes.iter().take(lines.len()).map(|cause| self.cause_detail(cause)), room);
         let mut text = format!("### {}\n\n", counted(causes.len(), "cause"));
@@ -122,22 +146,38 @@ impl Comment<'_> {
 
     /// Closes the bold text that the caller opened.
     fn cause_line(&self, cause: &Cause) -> String {
-        let reach = self.caps.line(&cause.reach(self.findings.command), 150);
+        let reach = self.caps.line(&cause.named_reach(self.findings.command), 300);
         let mut parts = vec![words(&self.caps.line(&cause.summary, 400))];
         parts.extend((!reach.is_empty()).then(|| words(&reach)));
         parts.extend(cause.declaration().map(|declaration| format!("_{declaration}_")));
         parts.extend(cause.frequency());
+        parts.extend(cause.remark_on_level().map(|remark| words(&self.caps.line(&remark, 200))));
         format!("{}** · {}", cause.label(), parts.join(" · "))
+    }
+
+    fn brief_line(&self, cause: &Cause, length: usize) -> String {
+        format!(
+            "{}** {}",
+            cause.label(),
+            code(&self.caps.line(&cause.outline(self.findings.command), length))
+        )
     }
 
     fn cause_detail(&self, cause: &Cause) -> String {
         let lines = [cause.excerpt(self.caps, 6), cause.contract_lines(self.caps)].concat();
-        let mut content = block("diff", &lines);
-        if cause.reproducer.is_some() {
-            content += &format!("\n{REPRODUCE}:\n\n{}", block("sh", &cause.curl_lines(self.caps)));
-            content += &format!("\n{AS_ROUTES}:\n\n{}", block("yaml", &cause.route_lines(self.caps)));
+        let (mut content, names) = (block("diff", &lines), cause.item_names());
+        if names.len() > 5 {
+            content += &format!("\nIt shows in {}\n", code(&self.caps.line(&names.join(", "), 2000)));
         }
-        content += &format!("\nTo accept it: {}\n", code(&accept_rule(&cause.fingerprint)));
+        for (title, language, lines) in cause.steps(self.caps) {
+            content += &format!("\n{title}:\n\n{}", block(language, &lines));
+        }
+        let command = format!("samediff accept {} --reason …", cause.fingerprint);
+        content += &format!(
+            "\nTo accept it: {}, or the rule {}\n",
+            code(&command),
+            code(&cause.suggested_accept_rule())
+        );
         if let Some(rule) = &cause.rule {
             content += &format!("\nTo treat it as noise: {}\n", code(rule));
         }
@@ -197,7 +237,7 @@ impl Comment<'_> {
                 format!("- {}{remark}{why}\n", code(&self.caps.line(&missed.operation, 200)))
             },
         );
-        format!("{skipped}**Coverage:** {}.\n\n{missed}", coverage.summary())
+        format!("{skipped}**Coverage:** {}.\n\n{missed}", words(&coverage.summary()))
     }
 
     fn changed_lines(&self) -> String {

@@ -1,7 +1,38 @@
 //! The one table of contract changes: what was found, and what that means in each direction.
 //! `docs/contract-kinds.md` is generated from it.
 
-use super::model::Direction;
+use crate::sides::Side;
+
+/// Who sends a message. It decides whether accepting fewer values, or more, breaks a client.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Direction {
+    /// A client sends it: a request, or the answer to a webhook or callback.
+    Request,
+    /// The API sends it: a response, or the payload of a webhook or callback.
+    Response,
+}
+
+impl Direction {
+    /// The side that a client was written for sends a request, and must accept a response.
+    pub fn sender(self) -> Side {
+        match self {
+            Self::Request => Side::Base,
+            Self::Response => Side::Head,
+        }
+    }
+
+    /// The side that must accept what the other sends.
+    pub fn receiver(self) -> Side {
+        self.sender().other()
+    }
+
+    pub fn opposite(self) -> Self {
+        match self {
+            Self::Request => Self::Response,
+            Self::Response => Self::Request,
+        }
+    }
+}
 
 /// Earlier is worse.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,6 +62,8 @@ macro_rules! facts {
                 )*)*}
             }
         }
+
+        pub(super) const NAMES: &[&str] = &[$($($kind, $($response_kind,)?)*)*];
 
         #[cfg(test)]
         const SECTIONS: &[(&str, &[(Fact, &str)])] = &[$(($section, &[$((Fact::$fact, $meaning),)*]),)*];
@@ -163,7 +196,7 @@ callback counts as a response, and the answer to it as a request.
 | review | under `nonBreakingChanges`, with `needsReview` | `review` or `any` |
 | safe | under `nonBreakingChanges` | `any` |
 
-<!-- Generated from core/src/openapi/kinds.rs by `UPDATE_DOCS=1 cargo test -p samediff-core kinds`. -->
+<!-- Generated from core/src/kinds/contract.rs by `UPDATE_DOCS=1 cargo test -p samediff-core kinds`. -->
 ";
 
     fn page() -> String {

@@ -1,0 +1,166 @@
+//! `samediff accept`.
+
+use std::io::{IsTerminal, stdin};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use samediff_core::report::OpenCause;
+use samediff_core::rules::{Rule, rewrite_rules};
+use samediff_core::words::{counted, printable};
+use samediff_core::{Input, Report};
+
+use crate::config::project::{RUNS, config_in};
+use crate::{files, reporting};
+
+/// Write rules that accept changes of the last run into the config. With no argument, go through them one by one
+#[derive(clap::Args)]
+pub struct Accept {
+    /// The causes to accept, as the report names them
+    #[arg(value_name = "FINGERPRINT")]
+    fingerprints: Vec<String>,
+    /// Accept every cause that fails the run
+    #[arg(long, conflicts_with = "fingerprints")]
+    all: bool,
+    /// Why the changes are intended
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
+    /// Remove the accept rules that the run did not use
+    #[arg(long)]
+    prune: bool,
+    /// A report in JSON, in place of that of the last `differential`
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// The config or the rules file to edit, in place of the nearest samediff.yml
+    #[arg(long, value_name = "FILE")]
+    to: Option<PathBuf>,
+}
+
+impl Accept {
+    pub fn run(self) -> Result<u8> {
+        let here = std::env::current_dir().context("cannot open the current folder")?;
+        let nearest = here.ancestors().find_map(config_in);
+        let target =
+            self.to.clone().or(nearest).context("there is no samediff.yml here; name a file with --to")?;
+        let report = self.report.clone().map_or_else(|| last_report(&here), Ok)?;
+        let report = Report::open(files::read(&report)?.input())?;
+
+        let removed = if self.prune { unused(&report)? } else { Vec::new() };
+        let added = self.choose(&report)?;
+        if !added.is_empty() || !removed.is_empty() {
+            let (name, old) = (target.display().to_string(), read_if_there(&target)?);
+            let new = rewrite_rules(Input::new(&name, &old), &added, &removed)?;
+            files::write(&target, &new.bytes)?;
+            let changes = [("added", new.added), ("removed", new.removed)];
+            let changes = changes.map(|(verb, count)| format!("{verb} {}", counted(count, "rule")));
+            reporting::print(&format!("{} → {}\n", changes.join(", "), printable(&name)))?;
+        } else {
+            reporting::print("nothing to write\n")?;
+        }
+        if let [first, ..] = report.unchecked_items()[..] {
+            reporting::tell(&format!("warning: {first} was not checked, and no rule makes that pass"));
+        }
+        Ok(0)
+    }
+
+    /// Each rule with a line about its cause.
+    fn choose(&self, report: &Report) -> Result<Vec<(Rule, String)>> {
+        let mut causes = report.open_causes();
+        let wanted = Vec::from_iter(
+            self.fingerprints.iter().map(|it| it.trim().trim_start_matches('#').to_lowercase()),
+        );
+        for fingerprint in &wanted {
+            let is_known =
+                causes.iter().any(|it| it.fingerprint() == fingerprint) || report.has_accepted(fingerprint);
+            ensure!(
+                is_known,
+                "the report has no cause {fingerprint}; take the fingerprint from its latest run, or name that run's report with --report"
+            );
+        }
+        causes.retain(|cause| {
+            if wanted.is_empty() { cause.fails() } else { wanted.iter().any(|it| it == cause.fingerprint()) }
+        });
+
+        let reason = self.reason.as_deref().map(str::trim).filter(|reason| !reason.is_empty());
+        if self.all || !wanted.is_empty() {
+            let reason = reason.context("say why the change is intended, with --reason")?;
+            Ok(causes.iter().map(|cause| (cause.accept_rule(reason), cause.outline())).collect())
+        } else if self.prune {
+            Ok(Vec::new())
+        } else if stdin().is_terminal() {
+            review(&causes, reason)
+        } else {
+            bail!(
+                "name the fingerprints to accept, or give --all; at a terminal, samediff asks about each cause"
+            )
+        }
+    }
+}
+
+fn read_if_there(path: &Path) -> Result<Vec<u8>> {
+    Ok(if path.exists() { files::read(path)?.bytes } else { Vec::new() })
+}
+
+/// Runs lie in folders that are named for their time.
+fn last_report(here: &Path) -> Result<PathBuf> {
+    let reports = |folder: &Path| {
+        let runs = std::fs::read_dir(folder.join(RUNS)).ok()?.flatten();
+        runs.map(|run| run.path().join("report.json")).filter(|report| report.is_file()).max()
+    };
+    here.ancestors().find_map(reports).context(
+        "there is no report of `samediff differential` here; run it first, or name a report in JSON with --report",
+    )
+}
+
+fn unused(report: &Report) -> Result<Vec<Rule>> {
+    if let [first, ..] = report.unchecked_items()[..] {
+        bail!(
+            "{first} was not checked, so a rule may only seem unused; prune after a run that checks everything"
+        );
+    }
+    ensure!(!report.is_partial(), "the last run was narrowed with --only; prune after a whole run");
+    Ok(report.unused_accept_rules())
+}
+
+fn review(causes: &[OpenCause<'_>], given: Option<&str>) -> Result<Vec<(Rule, String)>> {
+    let (mut rules, mut last_reason) = (Vec::new(), given.map(str::to_owned));
+    for (cause, number) in causes.iter().zip(1..) {
+        reporting::print(&cause.to_text(reporting::takes_colour()))?;
+        let question = format!("\n{number} of {}: [a]ccept, [s]kip, or [q]uit and save? ", causes.len());
+        let choice = loop {
+            match ask(&question)?.map(|answer| answer.to_lowercase().chars().next()) {
+                None => break 'q',
+                Some(Some(choice @ ('a' | 's' | 'q'))) => break choice,
+                Some(_) => {}
+            }
+        };
+        let reason = match choice {
+            's' => continue,
+            'a' if given.is_some() => last_reason,
+            'a' => ask_why(last_reason)?,
+            _ => None,
+        };
+        let Some(reason) = reason else { break };
+        rules.push((cause.accept_rule(&reason), cause.outline()));
+        last_reason = Some(reason);
+    }
+    Ok(rules)
+}
+
+/// An empty answer takes the `last` reason.
+fn ask_why(last: Option<String>) -> Result<Option<String>> {
+    let hint = last.as_ref().map(|last| format!(" [{}]", printable(last))).unwrap_or_default();
+    loop {
+        match ask(&format!("Why is it intended?{hint} "))? {
+            Some(answer) if answer.is_empty() && last.is_some() => return Ok(last),
+            Some(answer) if answer.is_empty() => {}
+            answer => return Ok(answer),
+        }
+    }
+}
+
+/// Nothing at the end of the input.
+fn ask(question: &str) -> Result<Option<String>> {
+    reporting::print(question)?;
+    let answer = stdin().lines().next().transpose().context("cannot read the answer")?;
+    Ok(answer.map(|answer| answer.trim().to_owned()))
+}

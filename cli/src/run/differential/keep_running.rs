@@ -1,0 +1,41 @@
+//! Both sides of each service, left up for someone to try by hand.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use samediff_core::experiment::Preparation;
+use samediff_core::sides::Sides;
+
+use super::services::ServiceCheck;
+use super::stage::Stage;
+use crate::reporting;
+
+const POLL: Duration = Duration::from_millis(500);
+
+/// An interrupt ends the program and all that it started, so this returns only if a service fails.
+pub fn until_interrupted(stages: &mut Sides<Stage<'_>>, services: &[ServiceCheck<'_>]) -> Result<()> {
+    let mut running = Vec::new();
+    for side in Sides::BOTH {
+        stages[side].refresh(Preparation::Restore)?;
+    }
+    for (service, side) in
+        services.iter().flat_map(|service| Sides::BOTH.into_iter().map(move |side| (service, side)))
+    {
+        let name = format!("{}, {}", service.names()[0], side.name());
+        match service.start_to_stay(&stages[side]) {
+            Ok(start) => running.push((name, start)),
+            Err(fault) => reporting::tell(&format!("warning: {name}: {fault}")),
+        }
+    }
+    running.iter().for_each(|(name, start)| reporting::tell(&format!("{name}: {}", start.site.url)));
+    reporting::tell("Press Ctrl-C to end them.");
+    while !running.is_empty() {
+        std::thread::sleep(POLL);
+        running.retain(|(name, start)| {
+            let code = start.server.exit_code();
+            code.inspect(|code| reporting::tell(&format!("warning: {name} exited with code {code}")))
+                .is_none()
+        });
+    }
+    bail!("--keep-running: no service is running any more")
+}

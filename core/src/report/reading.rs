@@ -1,0 +1,107 @@
+//! Verdicts as people read them, and the order in which they read the causes.
+
+use rustc_hash::FxHashSet;
+
+use super::{Cause, Findings, Harm, Item, Part, Verdict};
+use crate::rules::Level;
+
+/// An item's verdict, with `Same` told apart by why it passes. Earlier needs more attention.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Reading {
+    Changed,
+    NotChecked,
+    /// It changed, in no way that fails the run.
+    Noted,
+    Accepted,
+    FailedAlike,
+    Same,
+    Skipped,
+}
+
+impl Reading {
+    pub(crate) fn label(self) -> &'static str {
+        match self {
+            Self::Changed => "changed",
+            Self::NotChecked => "not checked",
+            Self::Noted => "noted",
+            Self::Accepted => "accepted",
+            Self::FailedAlike => "failed alike",
+            Self::Same => "same",
+            Self::Skipped => "skipped",
+        }
+    }
+}
+
+impl Findings {
+    pub(crate) fn readings(&self) -> impl Iterator<Item = (&Item, Reading)> {
+        let accepted = self.accepted.iter().flat_map(|cause| &cause.places);
+        let accepted = FxHashSet::from_iter(accepted.map(|place| place.item.as_str()));
+        self.items.iter().map(move |item| {
+            let reading = match item.verdict {
+                Verdict::Changed => Reading::Changed,
+                Verdict::NotChecked => Reading::NotChecked,
+                Verdict::Compatible => Reading::Noted,
+                Verdict::Skipped => Reading::Skipped,
+                Verdict::Same if accepted.contains(item.name.as_str()) => Reading::Accepted,
+                Verdict::Same if item.failed_alike.is_some() => Reading::FailedAlike,
+                Verdict::Same => Reading::Same,
+            };
+            (item, reading)
+        })
+    }
+
+    pub(crate) fn count(&self, wanted: Reading) -> usize {
+        self.readings().filter(|(_, reading)| *reading == wanted).count()
+    }
+
+    /// A changed item, too, may have a part that could not be compared.
+    pub(crate) fn unchecked(&self) -> Vec<&Item> {
+        let is_partial = |item: &Item| item.verdict == Verdict::Changed && item.reason.is_some();
+        self.items.iter().filter(|item| item.verdict == Verdict::NotChecked || is_partial(item)).collect()
+    }
+
+    /// A change that fails the run is the news, and then what was not checked.
+    pub(crate) fn verdict_of_items(&self) -> Option<Verdict> {
+        let has = |verdict: &Verdict| self.items.iter().any(|item| item.verdict == *verdict);
+        [Verdict::Changed, Verdict::NotChecked, Verdict::Compatible, Verdict::Same].into_iter().find(has)
+    }
+
+    /// Worst first. Equals keep their order.
+    pub(crate) fn sort_causes(&mut self) {
+        self.causes.sort_by_cached_key(|cause| (!cause.fails(), cause.harm, cause.turn()));
+        self.accepted.sort_by_cached_key(|cause| (cause.harm, cause.turn()));
+    }
+}
+
+/// Which way a status or an exit code went. Earlier is worse.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Turn {
+    Outage,
+    Refusal,
+    Neither,
+    Recovery,
+}
+
+impl Cause {
+    /// Reports of version 1 give no level.
+    pub(crate) fn fails(&self) -> bool {
+        let as_first_released = self.part != Part::Contract || self.harm <= Harm::Breaking;
+        self.accepted_because.is_none() && self.level.map_or(as_first_released, |level| level == Level::Fail)
+    }
+
+    fn turn(&self) -> Turn {
+        let Some(place) = self.places.first().filter(|_| self.part == Part::Status) else {
+            return if self.kind == "route-removed" { Turn::Refusal } else { Turn::Neither };
+        };
+        let [before, after] =
+            [&place.before, &place.after].map(|it| it.as_ref()?.to_text().parse::<i32>().ok());
+        let has_worked = |ending: Option<i32>| matches!(ending, Some(0 | 200..400));
+        match after {
+            _ if has_worked(after) && has_worked(before) => Turn::Neither,
+            _ if has_worked(after) => Turn::Recovery,
+            Some(400..500) if has_worked(before) => Turn::Refusal,
+            Some(400..500) => Turn::Neither,
+            _ => Turn::Outage,
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! The causes of a report as someone decides on them, one by one.
+
+use super::{Cause, Details, Report, Verdict};
+use crate::rules::Rule;
+
+/// A cause that no rule accepts.
+pub struct OpenCause<'r> {
+    report: &'r Report,
+    cause: &'r Cause,
+}
+
+impl OpenCause<'_> {
+    pub fn fingerprint(&self) -> &str {
+        &self.cause.fingerprint
+    }
+
+    pub fn fails(&self) -> bool {
+        self.cause.fails()
+    }
+
+    /// In one line, with where it shows.
+    pub fn outline(&self) -> String {
+        self.cause.outline(self.report.findings.command)
+    }
+
+    /// As the text report has it.
+    pub fn to_text(&self, colour: bool) -> String {
+        super::render::cause_as_text(self.report, self.cause, colour)
+    }
+
+    pub fn accept_rule(&self, reason: &str) -> Rule {
+        self.cause.accept_rule(reason)
+    }
+}
+
+impl Report {
+    #[doc(hidden)]
+    pub fn open_causes(&self) -> Vec<OpenCause<'_>> {
+        self.findings.causes.iter().map(|cause| OpenCause { report: self, cause }).collect()
+    }
+
+    #[doc(hidden)]
+    pub fn has_accepted(&self, fingerprint: &str) -> bool {
+        self.findings.accepted.iter().any(|cause| cause.fingerprint == fingerprint)
+    }
+
+    /// The names of what was not checked. No rule can make those pass, and a rule for them only seems unused.
+    #[doc(hidden)]
+    pub fn unchecked_items(&self) -> Vec<&str> {
+        let unchecked = self.findings.unchecked().into_iter().map(|item| item.name.as_str());
+        let nothing_ran = (self.findings.verdict == Verdict::Skipped).then_some("the whole run");
+        unchecked.chain(nothing_ran).collect()
+    }
+
+    /// Whether a part of the config was left out on request.
+    #[doc(hidden)]
+    pub fn is_partial(&self) -> bool {
+        matches!(&self.details, Details::Differential(details) if details.partial)
+    }
+
+    #[doc(hidden)]
+    pub fn unused_accept_rules(&self) -> Vec<Rule> {
+        self.findings.unused_rules.iter().filter(|rule| rule.accept.is_some()).cloned().collect()
+    }
+}
