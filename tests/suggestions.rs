@@ -27,6 +27,10 @@ fn suggested(format: &str, report: &str) -> BTreeSet<String> {
     ends.map(|end| report[report[..end].rfind(r#"{""#).unwrap()..end].to_owned()).collect()
 }
 
+fn seen(cause: &Value) -> [&Value; 2] {
+    [&cause["summary"], &cause["places"][0]["item"]]
+}
+
 fn check(sandbox: &Sandbox, command: &[&str]) {
     let run = |flags: &[&str]| sandbox.run(&[command, &["--all"], flags].concat());
     let formats = ["text", "markdown", "html", "junit", "json"];
@@ -47,7 +51,7 @@ fn check(sandbox: &Sandbox, command: &[&str]) {
             sandbox.write(name, config);
             let report = run(&["--rules", name, "--json"]).json();
             let is_left =
-                report["causes"].as_array().unwrap().iter().any(|left| left["summary"] == cause["summary"]);
+                report["causes"].as_array().unwrap().iter().any(|left| seen(left) == seen(cause));
             assert!(
                 !is_left && report["unusedRules"].is_null(),
                 "{name}: {rule} leaves {}",

@@ -105,7 +105,7 @@ fn snapshots_with_restarts_or_effects_and_their_reports_open_whole() {
                     .as_array()
                     .unwrap()
                     .iter()
-                    .map(|it| json!([it["summary"], it["starts"], it["places"]])),
+                    .map(|it| json!([it["summary"], it["starts"], it["places"][0]["item"]])),
             )
         };
         assert_eq!(seen(&compared["causes"]), seen(&saved["services"][0]["causes"]));

@@ -57,9 +57,12 @@ function buildViewer() {
 
 async function buildPackage() {
   rmSync("node/dist", { recursive: true, force: true });
-  const [report, rules] = ["report", "rules"].map((name) =>
-    JSON.parse(read(`../schemas/${name}.schema.json`)),
-  );
+  const rules = JSON.parse(read("../schemas/rules.schema.json"));
+  // A type that both schemas have is declared once, with the rules.
+  const report = JSON.parse(read("../schemas/report.schema.json"), (_, value) => {
+    const name = typeof value?.$ref === "string" && value.$ref.split("/").at(-1);
+    return name && name in rules.$defs ? { tsType: name } : value;
+  });
   const options = { bannerComment: "", additionalProperties: false };
   writeFileSync(
     "node/report.ts",

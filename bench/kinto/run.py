@@ -14,7 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,7 @@ RELEASES = {
     "base": ["kinto[postgresql]==20.6.1", "pyramid_multiauth<1.1"],
     "head": ["kinto[postgresql]==26.5.0", "pyramid_multiauth"],
 }
+PLAIN = {**os.environ, "GIT_CONFIG_GLOBAL": os.devnull}
 
 Run = tuple[dict[str, Any], float]
 
@@ -66,18 +67,21 @@ def postgres(folder: Path) -> Iterator[dict[str, str]]:
         run("pg_ctl", "-m", "immediate", "stop")
 
 
+def git_in(folder: Path) -> list[str]:
+    return ["git", "-C", str(folder), "-c", "user.name=bench", "-c", "user.email=bench@example.com"]
+
+
 def make_repository(folder: Path) -> None:
     """The tags `base` and `same` pick the older release, and `head` the newer. `once.yml` forbids a second start."""
     shutil.copytree(HERE, folder, ignore=shutil.ignore_patterns("run.py"))
     shutil.copy(HERE.parents[1] / "examples/postgres", folder)
     (folder / "once.yml").write_text((HERE / "samediff.yml").read_text() + "    rerun: false\n")
-    git = ["git", "-C", str(folder), "-c", "user.name=bench", "-c", "user.email=bench@example.com"]
-    plain = {**os.environ, "GIT_CONFIG_GLOBAL": os.devnull}
-    subprocess.run([*git, "init", "--quiet"], env=plain, check=True)
+    git = git_in(folder)
+    subprocess.run([*git, "init", "--quiet"], env=PLAIN, check=True)
     for tag, side in {"base": "base", "same": "base", "head": "head"}.items():
         (folder / "side").write_text(side)
         for arguments in (["add", "--all"], ["commit", "--quiet", "--allow-empty", "-m", tag], ["tag", tag]):
-            subprocess.run([*git, *arguments], env=plain, check=True)
+            subprocess.run([*git, *arguments], env=PLAIN, check=True)
 
 
 def row(name: str, runs: list[Run], plain_seconds: float) -> str:
@@ -88,10 +92,25 @@ def row(name: str, runs: list[Run], plain_seconds: float) -> str:
     return f"| {name} | {green} of {len(runs)} | {spread} | {seconds:.1f} s | {seconds / plain_seconds:.1f}x |"
 
 
+def accept(samediff: str, repository: Path, differential: Callable[[str, str], Run], count: int) -> None:
+    """After one `accept --all`, runs are green until one more change is planted."""
+    differential("head", "samediff.yml")
+    subprocess.run([samediff, "accept", "--all", "--reason", "the upgrade"], cwd=repository, check=True)
+    green = sum(differential("head", "samediff.yml")[0]["exitCode"] == 0 for _ in range(count))
+    settings = repository / "kinto.ini"
+    settings.write_text(settings.read_text().replace("[app:main]", "[app:main]\nkinto.batch_max_requests = 7"))
+    subprocess.run([*git_in(repository), "commit", "--quiet", "-am", "plant"], env=PLAIN, check=True)
+    planted = differential("HEAD", "samediff.yml")[0]
+    failing = [cause["summary"] for cause in planted["causes"] if cause["level"] == "fail"]
+    print(f"Green after accepting: {green} of {count}. With a planted change: exit {planted['exitCode']}, {failing}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=10, help="runs against itself (default: 10)")
-    count = parser.parse_args().runs
+    parser.add_argument("--runs", type=int, default=10, help="how many runs (default: 10)")
+    parser.add_argument("--accept", action="store_true", help="accept the releases' causes instead, and run between them")
+    arguments = parser.parse_args()
+    count = arguments.runs
     samediff = os.path.abspath(os.environ.get("SAMEDIFF") or HERE.parents[1] / "target/release/samediff")
     install()
 
@@ -108,6 +127,8 @@ def main() -> None:
             print(f"{head}, {config}: {report['headline']}", file=sys.stderr)
             return report, time.perf_counter() - start
 
+        if arguments.accept:
+            return accept(samediff, repository, differential, count)
         plain, same = [], []
         for number in range(count):
             same.append(differential("same", "samediff.yml"))

@@ -34,6 +34,15 @@ for (const [call, command] of CALLS) {
   });
 }
 
+test("an error names its file and line, and `failOn` holds for every comparison", () => {
+  assert.throws(() => compareJson({ text: "{\n,", name: "cut.json" }, { value: 1 }), {
+    file: "cut.json",
+    line: 2,
+  });
+  const verdict = (failOn) => compareJson({ value: { a: 1 } }, { value: { a: 2 } }, { failOn }).verdict;
+  assert.deepEqual(["breaking", "value", undefined].map(verdict), ["compatible", "changed", "changed"]);
+});
+
 test("values, text and bytes are compared, under rules", () => {
   const before = { value: { id: 1, at: "noon" } };
   assert.equal(compareJson(before, { text: "at: noon\nid: 1.0" }).verdict, "same");

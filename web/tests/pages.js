@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after } from "node:test";
 import axe from "axe-core";
-import { VIEWER, launch, settled } from "./support.js";
+import { VIEWER, dropFiles, launch, settled } from "./support.js";
 
 const browser = await launch();
 after(() => browser.close());
@@ -42,12 +42,7 @@ export async function choose(page, slot, folder, ...names) {
 }
 
 export async function drop(page, folder, ...names) {
-  const files = names.map((name) => [name, [...readFileSync(join(folder, name))]]);
-  await page.evaluate((files) => {
-    const dataTransfer = new DataTransfer();
-    for (const [name, bytes] of files) dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
-    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
-  }, files);
+  await dropFiles(page, folder, names);
   await settled(page);
 }
 

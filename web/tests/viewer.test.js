@@ -6,20 +6,12 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { gzipSync } from "node:zlib";
-import { Uint8ArrayReader, Uint8ArrayWriter, ZipWriter } from "@zip.js/zip.js";
 import { LOOKS, assertAccessible, choose, copied, drop, press, savedHtml, visit } from "./pages.js";
-import { VIEWER, folderWith, native, pairs, project, settled } from "./support.js";
+import { VIEWER, folderWith, native, pairs, project, settled, zip } from "./support.js";
 
 const folder = pairs();
 const read = (name) => readFileSync(join(folder, name));
 const html = (...args) => native(folder, ...args, "--format", "html");
-
-async function zip(files) {
-  const writer = new ZipWriter(new Uint8ArrayWriter(), { useWebWorkers: false, zip64: false });
-  for (const [name, bytes] of Object.entries(files))
-    await writer.add(name, new Uint8ArrayReader(new Uint8Array(bytes)));
-  return Buffer.from(await writer.close());
-}
 
 writeFileSync(join(folder, "report.json"), native(folder, "compare", "before.json", "after.json", "--json"));
 const snapshots = {
@@ -136,7 +128,10 @@ test("a wrong or hostile file gets a plain message, and the viewer goes on", asy
     (_, level) => `a${level + 1}: &a${level + 1} [*a${level}, *a${level}]`,
   );
   const wrong = {
-    "picture.png": [Buffer.from([0x89, 0x50, 0x4e, 0x47, 0, 0xff]), /picture\.png.*not UTF-8/],
+    "picture.png": [
+      Buffer.from([0x89, 0x50, 0x4e, 0x47, 13, 10, 26, 10, 0, 0xff]),
+      /picture\.png: this is a picture/,
+    ],
     "empty.json": ["", /empty\.json: the file is empty/],
     "notes.txt": ["some words", /notes\.txt: this is plain text/],
     "cut.json": ['{\n"routes": [', /cut\.json:2:/],

@@ -7,7 +7,12 @@ const ENTRIES = 20_000;
 
 export async function isZip(file: File): Promise<boolean> {
   // Whoever opens a file that cannot be read will say so.
-  const [p, k, version = 0xff] = new Uint8Array(await file.slice(0, 3).arrayBuffer().catch(() => new ArrayBuffer()));
+  const [p, k, version = 0xff] = new Uint8Array(
+    await file
+      .slice(0, 3)
+      .arrayBuffer()
+      .catch(() => new ArrayBuffer()),
+  );
   return p === 0x50 && k === 0x4b && version < 8;
 }
 
@@ -30,7 +35,9 @@ export async function unpack(zip: File): Promise<File[]> {
     }
     const files = [];
     for (const entry of wanted.sort((a, b) => (a.filename < b.filename ? -1 : 1))) {
-      files.push(new File([await entry.getData<Uint8Array<ArrayBuffer>>(new Uint8ArrayWriter())], entry.filename));
+      files.push(
+        new File([await entry.getData<Uint8Array<ArrayBuffer>>(new Uint8ArrayWriter())], entry.filename),
+      );
     }
     return files;
   } catch (fault) {

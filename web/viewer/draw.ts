@@ -13,8 +13,15 @@ export function find<T extends HTMLElement = HTMLElement>(selector: string): T {
 function describe({ file, kind, zip, commit, capturedAt }: Opened): string {
   const size = file.size < 1e6 ? `${Math.ceil(file.size / 1e3)} kB` : `${(file.size / 1e6).toFixed(1)} MB`;
   const time = new Date(capturedAt ?? NaN);
-  const when = !isNaN(time.getTime()) && time.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
-  const parts = [zip && `from ${zip.name}`, KIND_NAMES[kind].replace(/^an? /, ""), commit?.slice(0, 8), size, when];
+  const when =
+    !isNaN(time.getTime()) && time.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
+  const parts = [
+    zip && `from ${zip.name}`,
+    KIND_NAMES[kind].replace(/^an? /, ""),
+    commit?.slice(0, 8),
+    size,
+    when,
+  ];
   return parts.filter(Boolean).join(" · ");
 }
 
@@ -29,7 +36,8 @@ function drawSlots(state: State): void {
     Object.assign(find(`#${slot} .hash`), { textContent: hash, title: hash });
   }
   const unused = state.again.filter(({ of }) => of === "after").map(({ file }) => file.file.name);
-  if (unused.length > 0) find("#again .about").textContent = `Not used, as it is of after: ${unused.join(", ")}`;
+  if (unused.length > 0)
+    find("#again .about").textContent = `Not used, as it is of after: ${unused.join(", ")}`;
   find("#guess").hidden = !state.guess;
   find("#guess span").textContent = state.guess ?? "";
 }
@@ -39,8 +47,12 @@ function drawOffers({ offers, chosen }: State): void {
   const labels = offers.map(({ label }) => label);
   // Buttons that stay keep the focus.
   if (list.textContent !== labels.join(""))
-    list.replaceChildren(...labels.map((textContent) => Object.assign(document.createElement("button"), { textContent })));
-  offers.forEach((offer, index) => list.children[index]?.setAttribute("aria-pressed", String(offer === chosen)));
+    list.replaceChildren(
+      ...labels.map((textContent) => Object.assign(document.createElement("button"), { textContent })),
+    );
+  offers.forEach((offer, index) =>
+    list.children[index]?.setAttribute("aria-pressed", String(offer === chosen)),
+  );
 }
 
 function drawControls(state: State): void {
@@ -57,7 +69,10 @@ function drawPhase(phase: Phase): void {
   find("#error").textContent = phase.name === "failed" ? phase.message : "";
   // The page's policy would refuse the report's own style element, which this page already has.
   const html = phase.name === "shown" ? phase.html : "";
-  find("#report").innerHTML = html.slice(html.indexOf("<main>") + "<main>".length, html.lastIndexOf("</main>"));
+  find("#report").innerHTML = html.slice(
+    html.indexOf("<main>") + "<main>".length,
+    html.lastIndexOf("</main>"),
+  );
   document.title = html ? `${find("#report h1").textContent} · samediff` : "samediff viewer";
   if (html) enhance();
 }

@@ -3,7 +3,17 @@
 import { copy } from "../../core/src/report/render/html/report.js";
 import { draw, find } from "./draw.ts";
 import { run } from "./engine.ts";
-import { EMPTY, SLOTS, type Slot, type State, subjectOf, swapped, withChoice, withOffers, without } from "./state.ts";
+import {
+  EMPTY,
+  SLOTS,
+  type Slot,
+  type State,
+  subjectOf,
+  swapped,
+  withChoice,
+  withOffers,
+  without,
+} from "./state.ts";
 
 /** The build fills this in: file names and their text. */
 declare const EXAMPLE: Record<string, string>;
@@ -36,7 +46,10 @@ async function compare(next: State): Promise<void> {
   const subject = subjectOf(state);
   if (typeof subject === "string") return become({ ...state, phase: { name: "empty", message: subject } });
   const { strict, all } = state;
-  become({ ...state, phase: { name: "shown", ...(await run("compare", { subject, strict, all }, comparison.signal)) } });
+  become({
+    ...state,
+    phase: { name: "shown", ...(await run("compare", { subject, strict, all }, comparison.signal)) },
+  });
 }
 
 const update = (next: State) => void compare(next).catch(fail);
@@ -52,7 +65,8 @@ function take(files: File[], aim?: Slot, isExample = false): void {
       if (state.phase.name === "shown") forgetLink();
       become({ ...kept, phase: { name: "busy", message: "Reading…" } });
       const offers = await run("open", { files }, signal);
-      update({ ...withOffers(state, offers, aim), isExample });
+      const next = withOffers(state, offers, aim);
+      update(isExample ? { ...next, isExample, guess: undefined } : next);
     })
     .catch(fail);
 }

@@ -36,7 +36,9 @@ async function inZip(zip: File): Promise<Offer[]> {
     }
   });
 
-  const kind = ["report", "snapshot", "spec", "document"].find((kind) => files.some((it) => it.kind === kind));
+  const kind = ["report", "snapshot", "spec", "document"].find((kind) =>
+    files.some((it) => it.kind === kind),
+  );
   const origin = { name: zip.name, files: kind === "spec" ? entries : [] };
   const found = files.filter((it) => it.kind === kind).map((it) => ({ ...it, zip: origin }));
   if (kind === "report") return found.map((it) => ({ label: `${zip.name}: ${it.file.name}`, files: [it] }));

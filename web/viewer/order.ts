@@ -25,7 +25,10 @@ const AGES = [
 const naturally = (a = "", b = "") => a.localeCompare(b, "en", { numeric: true });
 
 function ageByName({ file, zip }: Opened): number {
-  const words = `${zip?.name ?? ""} ${file.name}`.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase().match(/[a-z]+/g);
+  const words = `${zip?.name ?? ""} ${file.name}`
+    .replace(/([a-z])([A-Z])/g, "$1 $2")
+    .toLowerCase()
+    .match(/[a-z]+/g);
   return (words ?? []).reduce((sum, word) => {
     const age = AGES.findIndex((words) => words.includes(word));
     return age < 0 ? sum : sum + age - 2;
@@ -35,7 +38,8 @@ function ageByName({ file, zip }: Opened): number {
 type Compare = (a: Opened, b: Opened) => number;
 const byTime: Compare = (a, b) => Date.parse(a.capturedAt ?? "") - Date.parse(b.capturedAt ?? "") || 0;
 const byWords: Compare = (a, b) => ageByName(a) - ageByName(b);
-const stem = ({ file, zip }: Opened) => [zip?.name ?? "", file.name].map((it) => it.replace(/\.\w+$/, "")).join("/");
+const stem = ({ file, zip }: Opened) =>
+  [zip?.name ?? "", file.name].map((it) => it.replace(/\.\w+$/, "")).join("/");
 
 /** The first that tells two files apart decides. */
 const CLUES: [string, Compare][] = [
@@ -71,7 +75,10 @@ export function arrange(files: Opened[]): Arrangement {
   const around = (before: Opened, after: Opened, guess?: string): Arrangement => {
     const pair = { before, after, again: [], guess };
     const others = sorted.filter((file) => file !== before && file !== after);
-    return { ...pair, again: others.map((file) => ({ file, of: (!guess && sideInRun(file)) || sideOf(file, pair) })) };
+    return {
+      ...pair,
+      again: others.map((file) => ({ file, of: (!guess && sideInRun(file)) || sideOf(file, pair) })),
+    };
   };
 
   const [before, after] = ["before", "after"].map((side) => sorted.find((file) => sideInRun(file) === side));

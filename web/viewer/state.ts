@@ -52,7 +52,10 @@ export const without = (state: State, slot: Slot): State => ({
 });
 
 export function swapped(state: State): State {
-  const again = state.again.map(({ file, of }) => ({ file, of: (of === "before" ? "after" : "before") as Side }));
+  const again = state.again.map(({ file, of }) => ({
+    file,
+    of: (of === "before" ? "after" : "before") as Side,
+  }));
   return { ...state, before: state.after, after: state.before, again, guess: undefined, isLoose: false };
 }
 
@@ -96,12 +99,15 @@ export function subjectOf(state: State): Subject | string {
   const special = plain ? undefined : files.find(({ kind }) => kind === "snapshot" || kind === "spec");
   const odd = special && files.find(({ kind }) => kind !== special.kind);
   if (odd) {
-    const advice = odd.kind === "config" ? "Run samediff capture with it to get a snapshot" : "Give files of one kind";
+    const advice =
+      odd.kind === "config" ? "Run samediff capture with it to get a snapshot" : "Give files of one kind";
     const [one, other] = [special, odd].map(({ file, kind }) => `${file.name} is ${KIND_NAMES[kind]}`);
     throw new Error(`${one}, but ${other}. ${advice}, or tick “As plain JSON”.`);
   }
   if (again.length > 0 && special?.kind !== "snapshot")
-    throw new Error(`That is ${files.length} files, and only snapshots take more than two. Give a contract of several files as a zip.`);
+    throw new Error(
+      `That is ${files.length} files, and only snapshots take more than two. Give a contract of several files as a zip.`,
+    );
   const noise = again.filter(({ of }) => of === "before").map(({ file }) => file);
   return { verb: special ? (special.kind === "spec" ? "openapi" : "compare") : "json", before, after, noise };
 }

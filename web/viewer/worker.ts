@@ -56,7 +56,9 @@ async function answer(request: Request): Promise<void> {
 function filesOf(request: Request): File[] {
   if (request.job !== "compare") return request.job === "open" ? request.files : [];
   const { subject } = request;
-  return (subject.verb === "open" ? [subject.saved] : [subject.before, subject.after]).map(({ file }) => file);
+  return (subject.verb === "open" ? [subject.saved] : [subject.before, subject.after]).map(
+    ({ file }) => file,
+  );
 }
 
 function explain(fault: unknown, request: Request): Error {

@@ -21,7 +21,8 @@ const all = (selector, within = document) =>
 /** @type {() => HTMLInputElement | null} */
 const searchBox = () => document.querySelector(".report input[type=search]");
 /** @type {(list: string[], entry: string) => string[]} */
-const toggled = (list, entry) => (list.includes(entry) ? list.filter((it) => it !== entry) : [...list, entry]);
+const toggled = (list, entry) =>
+  list.includes(entry) ? list.filter((it) => it !== entry) : [...list, entry];
 const storageKey = () => `samediff ${all(".report")[0]?.dataset.inputs}`;
 
 /** @param {Partial<Choices>} change */
@@ -55,14 +56,17 @@ function itemsOf({ dataset }) {
 function search() {
   const query = choices.query.trim().toLowerCase().replace(/\s+/g, " ");
   /** @param {Item} item */
-  const isNamed = ({ name, owner }) => [name, owner].includes(query) || name === `${owner || "probe"}: ${query}`;
+  const isNamed = ({ name, owner }) =>
+    [name, owner].includes(query) || name === `${owner || "probe"}: ${query}`;
   const isName = query !== "" && items.some(isNamed);
   const words = query.split(" ");
   /** @param {HTMLElement} entry */
   const fits = (entry) => {
     if (isName) return itemsOf(entry).some(isNamed);
     const missing = words.filter((word) => !(entry.dataset.words ?? "").includes(word));
-    return missing.length === 0 || itemsOf(entry).some(({ name }) => missing.every((word) => name.includes(word)));
+    return (
+      missing.length === 0 || itemsOf(entry).some(({ name }) => missing.every((word) => name.includes(word)))
+    );
   };
   return { query, isName, fits };
 }
@@ -98,12 +102,15 @@ const tickedCauses = () => all("#causes .cause").filter((cause) => choices.ticke
 function draw() {
   const box = searchBox();
   if (box && box.value !== choices.query) box.value = choices.query;
-  for (const chip of all(".chip")) chip.ariaPressed = String(choices.labels.includes(chip.dataset.filter ?? ""));
-  for (const form of document.querySelectorAll("select")) if (form.closest(".report")) form.value = choices.form;
+  for (const chip of all(".chip"))
+    chip.ariaPressed = String(choices.labels.includes(chip.dataset.filter ?? ""));
+  for (const form of document.querySelectorAll("select"))
+    if (form.closest(".report")) form.value = choices.form;
   drawMatches();
 
   for (const tick of all(".tick input"))
-    if (tick instanceof HTMLInputElement) tick.checked = choices.ticked.includes(tick.closest(".cause")?.id ?? "");
+    if (tick instanceof HTMLInputElement)
+      tick.checked = choices.ticked.includes(tick.closest(".cause")?.id ?? "");
   const count = tickedCauses().length;
   for (const part of all(".ticked, .shortcut")) part.hidden = count === 0;
   for (const button of all(".ticked .primary"))
@@ -142,7 +149,8 @@ export async function copy(button, text) {
 
 /** @type {Record<string, (button: HTMLElement) => void>} */
 const ACTIONS = {
-  "copy-rules": (button) => void copy(button, rulesOf(tickedCauses().flatMap((cause) => all(".accept", cause)))),
+  "copy-rules": (button) =>
+    void copy(button, rulesOf(tickedCauses().flatMap((cause) => all(".accept", cause)))),
   "copy-command"(button) {
     const fingerprints = new Set(tickedCauses().map((cause) => cause.querySelector("input")?.value));
     void copy(button, `samediff accept ${[...fingerprints].join(" ")} --reason "why this is intended"`);
