@@ -50,8 +50,7 @@ fn check(sandbox: &Sandbox, command: &[&str]) {
         for (name, config) in configs {
             sandbox.write(name, config);
             let report = run(&["--rules", name, "--json"]).json();
-            let is_left =
-                report["causes"].as_array().unwrap().iter().any(|left| seen(left) == seen(cause));
+            let is_left = report["causes"].as_array().unwrap().iter().any(|left| seen(left) == seen(cause));
             assert!(
                 !is_left && report["unusedRules"].is_null(),
                 "{name}: {rule} leaves {}",

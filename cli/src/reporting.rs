@@ -2,6 +2,7 @@
 
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result};
@@ -40,6 +41,7 @@ pub struct ReportFlags {
 impl ReportFlags {
     pub fn options(&self) -> Result<Options> {
         let options = Options::default().strict(self.strict).all(self.all).parallel(run_both);
+        let options = options.now(UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as i64));
         let options = self.fail_on.into_iter().fold(options, Options::fail_on);
         self.rules.iter().try_fold(options, |options, path| Ok(options.rules(files::read(path)?.input())?))
     }

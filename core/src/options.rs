@@ -19,6 +19,8 @@ pub struct Options {
     stated_fail_on: Option<FailOn>,
     /// What a rule may write before the name of an operation: its services, and its contract's file.
     pub(crate) owners: Vec<String>,
+    /// In milliseconds since 1970.
+    pub(crate) now: Option<i64>,
     unhashed: bool,
     run_both: Option<fn(Task<'_>, Task<'_>)>,
 }
@@ -48,6 +50,12 @@ impl Options {
     #[must_use]
     pub fn fail_on(self, fail_on: FailOn) -> Self {
         Self { fail_on: Some(fail_on), ..self }
+    }
+
+    /// Gives core, which has no clock, the time in milliseconds since 1970. Without it, no `x-sunset` has come.
+    #[must_use]
+    pub fn now(self, now: i64) -> Self {
+        Self { now: Some(now), ..self }
     }
 
     /// What is in force, where a config or a snapshot has `stored`.

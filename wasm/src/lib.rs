@@ -9,6 +9,12 @@ use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 use web_sys::{File, FileReaderSync};
 
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_namespace = Date)]
+    fn now() -> f64;
+}
+
 #[wasm_bindgen(typescript_custom_section)]
 const TYPES: &str = r#"
 export interface Settings { strict: boolean; all: boolean; failOn?: string }
@@ -149,7 +155,7 @@ impl Comparer {
         #[wasm_bindgen(unchecked_param_type = "Settings")] settings: JsValue,
     ) -> Result<Self, JsValue> {
         let Settings { strict, all, fail_on } = serde_wasm_bindgen::from_value(settings)?;
-        let mut options = Options::default().strict(strict).all(all);
+        let mut options = Options::default().strict(strict).all(all).now(now() as i64);
         if let Some(name) = fail_on {
             options = options.fail_on(name.parse().map_err(|fault| Error::new(&format!("failOn: {fault}")))?);
         }

@@ -93,6 +93,21 @@ pub fn resolve_path(from: &str, relative: &str) -> String {
     plain_path(&format!("{folder}/{}", relative.replace('\\', "/")))
 }
 
+/// `reference` as seen from `base`. Either may be a URI, or a path from the main file's folder.
+pub(super) fn resolve_uri(base: &str, reference: &str) -> String {
+    let host_end = base.find("://").map(|scheme| scheme + "://".len());
+    let (origin, path) =
+        base.split_at(host_end.map_or(0, |at| base[at..].find('/').map_or(base.len(), |end| at + end)));
+    let path = match reference.strip_prefix('/') {
+        Some(absolute) => plain_path(absolute),
+        None if is_local(reference) => resolve_path(path, reference),
+        None => return reference.to_owned(),
+    };
+    let (start, end) =
+        (if origin.is_empty() { "" } else { "/" }, if reference.ends_with('/') { "/" } else { "" });
+    format!("{origin}{start}{path}{end}")
+}
+
 #[cfg(test)]
 mod tests {
     use super::{may_refer_to_files, referenced_files};

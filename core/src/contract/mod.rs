@@ -11,6 +11,7 @@ pub(crate) mod model;
 pub(crate) mod schema;
 pub(crate) mod source;
 mod spec;
+pub(crate) mod unmodelled;
 
 pub(crate) use crate::kinds::contract::Severity;
 pub use addresses::{referenced_files, resolve_path};

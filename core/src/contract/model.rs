@@ -1,5 +1,6 @@
 //! One model for every version of OpenAPI: operations, and what they send and receive.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -39,6 +40,7 @@ pub enum Trigger<'d> {
 
 pub struct Operation<'d> {
     pub at: Spot<'d>,
+    pub path_item: Spot<'d>,
     /// As reports list it, such as `GET /pets`.
     pub name: String,
     /// In upper case.
@@ -101,6 +103,8 @@ pub struct Servers<'d> {
     pub base_paths: Vec<String>,
     /// Such as `https://api.example.com`, or only a host where no scheme is given.
     pub origins: BTreeSet<String>,
+    /// Swagger's `schemes`, where it names no host.
+    pub schemes: BTreeSet<&'d str>,
 }
 
 #[derive(Clone)]
@@ -115,6 +119,8 @@ pub struct Credential<'d> {
     /// The scheme's label, which is never sent.
     pub name: &'d str,
     pub defined_at: Option<Spot<'d>>,
+    /// For OAuth, its flow.
+    pub flow_at: Option<Spot<'d>>,
     pub scheme: Scheme,
     pub scopes: BTreeSet<&'d str>,
 }
@@ -138,6 +144,8 @@ pub enum Scheme {
 pub struct Parameter<'d> {
     pub at: Spot<'d>,
     pub name: &'d str,
+    /// The `deepObject` parameter of which it is a property.
+    pub within: Option<&'d str>,
     /// `path`, `query`, `header`, `cookie` or `querystring`.
     pub location: &'d str,
     pub required: bool,
@@ -146,6 +154,10 @@ pub struct Parameter<'d> {
 }
 
 impl Parameter<'_> {
+    pub fn sent_name(&self) -> Cow<'_, str> {
+        self.within.map_or(self.name.into(), |object| format!("{object}[{}]", self.name).into())
+    }
+
     /// What tells parameters apart: their location, and their name as a server matches it.
     pub fn key_of(location: &str, name: &str) -> String {
         match location.to_ascii_lowercase().as_str() {
@@ -185,9 +197,16 @@ pub struct Media<'d> {
     pub name: &'d str,
     pub schema: TermId,
     pub encodings: Vec<Encoding<'d>>,
+    /// For a multipart list: how its first parts are sent, and how the others.
+    pub prefix_encodings: Vec<Encoding<'d>>,
+    pub item_encoding: Option<Box<Encoding<'d>>>,
 }
 
-impl Media<'_> {
+impl<'d> Media<'d> {
+    pub fn new(at: Spot<'d>, name: &'d str, schema: TermId) -> Self {
+        Self { at, name, schema, encodings: Vec::new(), prefix_encodings: Vec::new(), item_encoding: None }
+    }
+
     /// The type without parameters, in lower case.
     pub fn essence(&self) -> String {
         essence(self.name)
@@ -236,6 +255,11 @@ pub struct Response<'d> {
 }
 
 impl Response<'_> {
+    /// Whether this is `default`, and `status` is an error. It is so rarely meant for a success.
+    pub fn is_default_for(&self, status: &str) -> bool {
+        self.status == "default" && status.starts_with(['4', '5'])
+    }
+
     /// Whether this is the range, such as `2XX`, that holds `status`.
     pub fn is_range_of(&self, status: &str) -> bool {
         self.status.strip_suffix("XX").is_some_and(|class| status.starts_with(class))

@@ -99,3 +99,38 @@ impl fmt::Display for Selector {
         f.write_str(&self.text)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::{Selector, to_value};
+    use crate::document::Document;
+
+    fn selected(path: &str, json: &str) -> Option<Value> {
+        let (selector, document) =
+            (Selector::try_from(path.to_owned()).ok()?, Document::from_json(json).unwrap());
+        Some(selector.select(document.root()).into_iter().map(to_value).collect())
+    }
+
+    #[test]
+    #[ignore = "needs SAMEDIFF_SUITES"]
+    fn suites_every_case_of_rfc_9535_holds() {
+        let suite = std::fs::read(std::env::var("SAMEDIFF_SUITES").unwrap() + "/jsonpath/cts.json").unwrap();
+        let suite: Value = serde_json::from_slice(&suite).unwrap();
+        let is_wrong =
+            |case: &&Value| match selected(case["selector"].as_str().unwrap(), &case["document"].to_string())
+            {
+                Some(found) => {
+                    case["result"] != found
+                        && !case["results"].as_array().is_some_and(|all| all.contains(&found))
+                }
+                None => case["invalid_selector"] != true,
+            };
+        let wrong = suite["tests"].as_array().unwrap().iter().filter(is_wrong);
+        assert_eq!(
+            Vec::from_iter(wrong.map(|case| format!("{} {}", case["name"], case["selector"]))),
+            [""; 0]
+        );
+    }
+}

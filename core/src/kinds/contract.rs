@@ -43,6 +43,10 @@ pub enum Severity {
     Safe,
 }
 
+/// These two stand in for the kind of a removal that base announced, and keep its severity.
+pub const REMOVED_DEPRECATED: &str = "removed-deprecated";
+pub const REMOVED_BEFORE_SUNSET: &str = "removed-before-sunset";
+
 macro_rules! facts {
     (@response $request:expr) => { $request };
     (@response $request:expr, $response:expr) => { $response };
@@ -63,7 +67,7 @@ macro_rules! facts {
             }
         }
 
-        pub(super) const NAMES: &[&str] = &[$($($kind, $($response_kind,)?)*)*];
+        pub(super) const NAMES: &[&str] = &[$($($kind, $($response_kind,)?)*)* REMOVED_DEPRECATED, REMOVED_BEFORE_SUNSET];
 
         #[cfg(test)]
         const SECTIONS: &[(&str, &[(Fact, &str)])] = &[$(($section, &[$((Fact::$fact, $meaning),)*]),)*];
@@ -79,6 +83,7 @@ facts! {
         MethodAdded "A path gained a method." "added-method" Safe;
         WebhookRemoved "A webhook is gone." "removed-webhook" Breaking;
         WebhookAdded "A webhook is new." "added-webhook" Safe;
+        WebhookRenamed "A webhook is gone, and a new one has the same payload." "webhook-renamed" Review;
         CallbackRemoved "A callback is gone, or goes to another URL." "removed-callback" Breaking;
         CallbackAdded "A callback is new." "added-callback" Safe;
         BasePathChanged "No base path leads to the operation's old URL." "base-path-changed" Breaking;
@@ -128,9 +133,9 @@ facts! {
             "request-media-type-widened" Safe, "response-media-type-widened" Review;
         CharsetStated "`charset=utf-8` came or went." "media-type-charset-stated" Safe;
         MediaParameterChanged "Another parameter of a media type came or went." "media-type-parameter-changed" Review;
-        StatusRemoved "A status code is gone, and no range such as `4XX` stands for it." "removed-status-code" Breaking;
+        StatusRemoved "A status code is gone, and neither a range such as `4XX` nor `default` stands for it." "removed-status-code" Breaking;
         StatusAdded "A status code is new." "added-status-code" Safe;
-        StatusRangeChanged "A status code became its range, or a range became codes." "status-range-changed" Safe;
+        StatusRangeChanged "A status code became its range or `default`, or a range became codes." "status-range-changed" Safe;
     }
     "Properties" {
         RequiredFieldAdded "A required property is new."
@@ -168,14 +173,16 @@ facts! {
         VariantAdded "A `oneOf` or `anyOf` gained a branch." "request-variant-added" Safe, "response-variant-added" Breaking;
         VariantsCollide "A value that was valid fits two branches of a `oneOf`, which refuses it." "variants-overlap" Breaking;
         VariantsMayCollide "Branches of a `oneOf` changed, and a value may fit two of them." "variants-may-overlap" Review;
-        MayBeNarrowed "A `format`, `pattern`, `type` or `nullable` allows less, if it is enforced."
+        MayBeNarrowed "A `format`, `pattern`, `type`, `nullable` or `x-extensible-enum` allows less, if it is enforced."
             "request-possibly-narrowed" Review, "response-possibly-narrowed" Safe;
         MayBeWidened "One of those allows more, if it was enforced."
             "request-possibly-widened" Safe, "response-possibly-widened" Review;
+        SuggestionAdded "An `x-extensible-enum` gained values." "extensible-enum-value-added" Safe;
         PatternChanged "A `pattern` changed." "pattern-changed" Review;
         DefaultChanged "A `default` came, went or changed." "default-changed" Review;
         Undecidable "A keyword such as `not`, `if` or `contains` changed, to an effect that cannot be decided."
             "undecidable-change" Review;
+        Unmodelled "A key whose meaning samediff does not model changed, in a schema or anywhere else." "unmodelled-change" Review;
     }
 }
 
@@ -195,6 +202,10 @@ callback counts as a response, and the answer to it as a request.
 | breaking | under `breakingChanges` | `breaking`, `review` or `any` |
 | review | under `nonBreakingChanges`, with `needsReview` | `review` or `any` |
 | safe | under `nonBreakingChanges` | `any` |
+
+Removing an operation, a parameter, a header or a property keeps the verdict that is listed below, but has a kind of its
+own if base announced it: `removed-deprecated` if it was marked `deprecated`, and `removed-before-sunset` if its
+`x-sunset` date has not come, or is no date.
 
 <!-- Generated from core/src/kinds/contract.rs by `UPDATE_DOCS=1 cargo test -p samediff-core kinds`. -->
 ";

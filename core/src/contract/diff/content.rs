@@ -1,18 +1,16 @@
-//! Bodies: their media types, and how the fields of a form are sent.
+//! Bodies and their media types.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::finding::Presence;
-use super::parameters::Declared;
 use super::schemas::Context;
-use super::{Differ, Finding, Origin, Site};
-use crate::contract::model::{
-    Body, Direction, Encoding, Media, Style, URL_ENCODED, covers, essence, is_json,
-};
-use crate::contract::schema::{SchemaId, Shape, Size, Types};
+use super::{Differ, Finding, Origin, Site, unmodelled};
+use crate::contract::model::{Body, Direction, Media, URL_ENCODED, Version, covers, is_json};
+use crate::contract::schema::{Shape, Size, Types};
+use crate::contract::unmodelled::Part;
 use crate::document::Kind;
 use crate::kinds::contract::Fact;
-use crate::sides::{Side, Sides};
+use crate::sides::Sides;
 
 const PRESENCE: [Fact; 5] = [
     Fact::RequiredBodyAdded,
@@ -36,6 +34,11 @@ impl<'d> Differ<'_, 'd> {
             self.report(finding, direction, &site);
         }
         if let Some(bodies) = sides.both() {
+            // Swagger's body is a parameter.
+            let written = bodies.map(|body| Some(body.at).filter(|at| at.get("in").is_none()));
+            for finding in unmodelled::differences(Part::RequestBody, written) {
+                self.report(finding, direction, &site);
+            }
             self.content(bodies.map(|body| &body.content[..]), direction, &site);
         }
     }
@@ -82,6 +85,12 @@ impl<'d> Differ<'_, 'd> {
     fn media(&mut self, sides: Sides<&'d Media<'d>>, direction: Direction, site: &Site) {
         let essence = sides.head.essence();
         let schemas = sides.map(|side| side.schema);
+        // Swagger has no such object.
+        let written = Sides::BOTH
+            .map(|side| (self.contracts[side].version > Version::Swagger).then_some(sides[side].at));
+        for finding in unmodelled::differences(Part::Media, written) {
+            self.report(finding, direction, site);
+        }
         let is_form = essence == URL_ENCODED || essence.starts_with("multipart/");
         if is_form {
             self.encodings(sides, direction, site);
@@ -92,79 +101,6 @@ impl<'d> Differ<'_, 'd> {
         }
         let context = Context { direction, textual: essence == URL_ENCODED };
         self.compare_schemas(schemas, context, || site.inside(format_args!("schema")));
-    }
-
-    fn encodings(&mut self, sides: Sides<&'d Media<'d>>, direction: Direction, site: &Site) {
-        let mut fields: BTreeMap<&str, Sides<Option<&Encoding<'d>>>> = BTreeMap::new();
-        for (side, media) in Sides::BOTH.zip(sides) {
-            media.encodings.iter().for_each(|one| fields.entry(one.field).or_default()[side] = Some(one));
-        }
-        for (field, encodings) in fields {
-            let schema_of = |side: Side| {
-                let shape = self.graph.shapes[side].shape(sides[side].schema);
-                shape.objects.iter().find_map(|object| Some(object.field(field, direction)?.schema))
-            };
-            let origin = Origin::of(encodings.map(|side| side.map(|encoding| encoding.at)));
-            let (Some(old), Some(new), Some(origin)) = (schema_of(Side::Base), schema_of(Side::Head), origin)
-            else {
-                continue;
-            };
-            let site = Site { field: field.to_owned(), ..site.inside(format_args!("encoding.{field}")) };
-            let styles = encodings.map(|side| side.map_or(Style::FORM, |encoding| encoding.style));
-            let findings = [
-                self.serialization(Sides::new(old, new), styles, origin.clone()),
-                self.part_types(Sides::new(old, new), encodings, origin),
-            ];
-            findings.into_iter().flatten().for_each(|finding| self.report(finding, direction, &site));
-            let headers = encodings.map(|side| side.map_or(&[][..], |encoding| &encoding.headers));
-            self.parameters(
-                headers.map(|all| Declared { all, path: "", is_complete: true }),
-                direction,
-                &site,
-            );
-        }
-    }
-
-    /// Compares the `contentType` of one part of a multipart body.
-    fn part_types(
-        &self,
-        schemas: Sides<SchemaId>,
-        encodings: Sides<Option<&Encoding<'d>>>,
-        origin: Origin<'d>,
-    ) -> Option<Finding<'d>> {
-        let stated = encodings.map(|side| side.and_then(|encoding| encoding.content_types));
-        if stated.agree() {
-            return None;
-        }
-        let lists = Sides::BOTH.map(|side| {
-            stated[side]
-                .unwrap_or_else(|| default_part_type(self.graph.shapes[side].shape(schemas[side]).as_ref()))
-        });
-        let includes = |ranges: &str, types: &str| {
-            // Any bytes may be sent as a stream of bytes.
-            let ranges = ranges
-                .split(',')
-                .map(essence)
-                .map(|range| if range == "application/octet-stream" { "*/*".to_owned() } else { range });
-            types.split(',').all(|one| ranges.clone().any(|range| covers(&range, &essence(one))))
-        };
-        let fact = match (includes(lists.head, lists.base), includes(lists.base, lists.head)) {
-            (true, true) => return None,
-            (true, false) => Fact::Widened,
-            (false, true) => Fact::Narrowed,
-            (false, false) => Fact::SerializationChanged,
-        };
-        Some(Finding::changed(fact, origin.keyword("contentType"), "contentType", lists))
-    }
-}
-
-fn default_part_type(shape: &Shape<'_>) -> &'static str {
-    if !shape.objects.is_empty() && !shape.is_any {
-        "application/json"
-    } else if shape.arrays.is_empty() && shape.strings.iter().all(|rule| !rule.formats.contains(&"binary")) {
-        "text/plain"
-    } else {
-        "application/octet-stream"
     }
 }
 

@@ -1,5 +1,6 @@
 //! A difference, where it is written, and where it shows.
 
+use super::retirement::Notice;
 use crate::contract::Location;
 use crate::contract::model::Direction;
 use crate::contract::source::Spot;
@@ -14,7 +15,7 @@ pub struct Origin<'d> {
     side: Side,
     at: Spot<'d>,
     /// The member of `at` whose line is meant.
-    keyword: &'static str,
+    keyword: &'d str,
     naming: Naming<'d>,
 }
 
@@ -45,7 +46,7 @@ impl<'d> Origin<'d> {
         head.map(Self::head).or(base.map(Self::base))
     }
 
-    pub fn keyword(self, keyword: &'static str) -> Self {
+    pub fn keyword(self, keyword: &'d str) -> Self {
         Self { keyword, ..self }
     }
 
@@ -94,6 +95,8 @@ pub struct Finding<'d> {
     pub values: Sides<String>,
     /// For a bound, step, length, pattern or the like: its keyword.
     pub constraint: Option<&'static str>,
+    /// For a removal, what base had announced.
+    pub notice: Notice,
 }
 
 impl<'d> Finding<'d> {
@@ -109,7 +112,13 @@ impl<'d> Finding<'d> {
             detail: detail.into(),
             values: values.map(|value| value.to_string()),
             constraint: None,
+            notice: Notice::default(),
         }
+    }
+
+    /// Notes what `removed`, which is in base, says of its own end.
+    pub fn announced_by(self, removed: impl IntoIterator<Item = Spot<'d>>) -> Self {
+        Self { notice: Notice::given_by(removed), ..self }
     }
 
     /// One that reads `topic before → after`.

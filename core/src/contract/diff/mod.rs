@@ -1,15 +1,21 @@
 //! Pairs the operations of two contracts, and finds the facts that tell them apart.
 
 mod content;
+mod encodings;
 mod finding;
 mod operations;
 mod pairing;
 mod parameters;
+mod responses;
+mod retirement;
 mod schemas;
 mod security;
+mod servers;
+mod unmodelled;
 
 pub use finding::{Change, Finding, Origin, Site};
 pub use pairing::Paired;
+pub use retirement::Retirement;
 
 use super::model::{Contract, Direction};
 use super::schema::{SchemaId, Shapes};

@@ -1,14 +1,14 @@
-//! Operations that came or went, and for the others their URLs and responses.
-
-use std::collections::BTreeSet;
+//! Operations that came or went, and the parts of the others.
 
 use rustc_hash::FxHashSet;
 
 use super::parameters::Declared;
+use super::servers::{self, sent_template, urls};
 use super::{Differ, Finding, Origin, Paired, Site};
-use crate::contract::model::{Direction, Operation, Response, Trigger, template};
-use crate::contract::schema::listing;
+use super::{security, unmodelled};
+use crate::contract::model::{Direction, Operation, Trigger, template};
 use crate::contract::source::Spot;
+use crate::contract::unmodelled::Part;
 use crate::kinds::contract::Fact;
 use crate::sides::{Side, Sides};
 
@@ -19,12 +19,17 @@ impl<'d> Differ<'_, 'd> {
         let paths = Sides::BOTH.map(|side| {
             let own = self.contracts[side].operations.iter().filter(|one| one.trigger == Trigger::Client);
             own.flat_map(urls)
-                .chain(both().map(|pair| template(pair[side.other()].path)))
+                .chain(both().map(|pair| sent_template(pair[side.other()].path)))
                 .collect::<FxHashSet<_>>()
         });
+        let of_document =
+            unmodelled::differences(Part::Document, self.contracts.map(|it| Some(it.terms.root)));
         for (operation, paired) in operations.iter().enumerate() {
             let site = Site { operation, ..Site::default() };
             if let Some(sides) = paired.sides.both() {
+                of_document
+                    .iter()
+                    .for_each(|finding| self.report(finding.clone(), Direction::Request, &site));
                 self.operation(sides, &site);
                 continue;
             }
@@ -41,8 +46,9 @@ impl<'d> Differ<'_, 'd> {
                 _ => other.unread_paths.iter().any(|(path, _)| template(path) == template(single.path)),
             };
             if !is_moot {
-                let path_remains =
-                    urls(single).chain([template(single.path)]).any(|url| paths[side.other()].contains(&url));
+                let path_remains = urls(single)
+                    .chain([sent_template(single.path)])
+                    .any(|url| paths[side.other()].contains(&url));
                 self.report(came_or_went(single, side, path_remains), Direction::Request, &site);
             }
         }
@@ -54,9 +60,18 @@ impl<'d> Differ<'_, 'd> {
         }
         let (request, response) = sides.head.directions();
         let spots = sides.map(|side| side.at);
-        let findings =
-            [servers(sides), operation_id(spots), deprecation(spots), super::security::compare(sides)];
-        findings.into_iter().flatten().for_each(|finding| self.report(finding, request, site));
+        let findings = [
+            servers::compare(sides),
+            servers::schemes(sides),
+            webhook_name(sides),
+            operation_id(spots),
+            deprecation(spots),
+            security::compare(sides),
+        ];
+        let findings = findings.into_iter().flatten().chain(security::surroundings(sides));
+        findings.for_each(|finding| self.report(finding, request, site));
+        self.unmodelled(Part::PathItem, sides.map(|side| side.path_item), request, || site.clone());
+        self.unmodelled(Part::Operation, spots, request, || site.clone());
         let is_complete = sides.all(|side| !side.gaps.parameters);
         self.parameters(
             sides.map(|side| Declared { all: &side.parameters, path: side.path, is_complete }),
@@ -68,109 +83,6 @@ impl<'d> Differ<'_, 'd> {
         }
         self.responses(sides.map(|side| &side.responses[..]), response, site);
     }
-
-    fn responses(
-        &mut self,
-        Sides { base, head }: Sides<&'d [Response<'d>]>,
-        direction: Direction,
-        site: &Site,
-    ) {
-        let site_of = |status: &str| Site {
-            status: Some(status.to_owned()),
-            part: format!("{status} response"),
-            ..site.inside(format_args!("responses.{status}"))
-        };
-        let exact =
-            |all: &'d [Response<'d>], one: &Response<'_>| all.iter().find(|other| other.status == one.status);
-        let range = |all: &'d [Response<'d>], one: &Response<'_>| {
-            all.iter().find(|other| other.is_range_of(&one.status))
-        };
-        for old in base {
-            let site = site_of(&old.status);
-            if let Some(new) = exact(head, old) {
-                self.response(Sides::new(old, new), direction, &site);
-                continue;
-            }
-            let codes = head.iter().filter(|new| old.is_range_of(&new.status) && exact(base, new).is_none());
-            let heirs: Vec<_> = range(head, old).into_iter().chain(codes).collect();
-            let statuses: Vec<_> = heirs.iter().map(|new| &new.status).collect();
-            let finding = match heirs.first() {
-                None => Finding::new(
-                    Fact::StatusRemoved,
-                    Origin::base(old.listed_at),
-                    "removed",
-                    Sides::new("present", "missing"),
-                ),
-                Some(new) => Finding::changed(
-                    Fact::StatusRangeChanged,
-                    Origin::head(new.listed_at),
-                    "status",
-                    Sides::new(&old.status, &listing(&statuses)),
-                ),
-            };
-            self.report(finding, direction, &site);
-            heirs.into_iter().for_each(|new| self.response(Sides::new(old, new), direction, &site));
-        }
-        for new in head.iter().filter(|new| exact(base, new).is_none()) {
-            let (site, within) = (site_of(&new.status), range(base, new));
-            let is_heir = within.is_some_and(|old| exact(head, old).is_none())
-                || base.iter().any(|old| new.is_range_of(&old.status) && exact(head, old).is_none());
-            if !is_heir {
-                let finding = Finding::new(
-                    Fact::StatusAdded,
-                    Origin::head(new.at).if_shared(site.part.clone()),
-                    "added",
-                    Sides::new("missing", "present"),
-                );
-                self.report(finding, direction, &site);
-                within.into_iter().for_each(|old| self.response(Sides::new(old, new), direction, &site));
-            }
-        }
-    }
-
-    fn response(&mut self, sides: Sides<&'d Response<'d>>, direction: Direction, site: &Site) {
-        let is_complete = sides.all(|side| !side.incomplete);
-        self.parameters(
-            sides.map(|side| Declared { all: &side.headers, path: "", is_complete }),
-            direction,
-            site,
-        );
-        match sides.map(|side| side.content.is_empty()) {
-            Sides { base: false, head: false } => {
-                self.content(sides.map(|side| &side.content[..]), direction, site)
-            }
-            Sides { base: true, head: true } => {}
-            _ if !is_complete => {}
-            Sides { base: true, head: false } => {
-                let finding = Finding::new(
-                    Fact::OptionalBodyAdded,
-                    Origin::head(sides.head.at),
-                    "body added",
-                    Sides::new("missing", "present"),
-                );
-                self.report(finding, direction, site);
-            }
-            Sides { base: false, head: true } => {
-                let types: Vec<_> = sides.base.content.iter().map(|media| media.name).collect();
-                let detail = format!("body removed ({})", listing(&types));
-                self.report(
-                    Finding::new(
-                        Fact::BodyRemoved,
-                        Origin::base(sides.base.at),
-                        detail,
-                        Sides::new("present", "missing"),
-                    ),
-                    direction,
-                    site,
-                );
-            }
-        }
-    }
-}
-
-/// The templates of the paths at which an operation answers.
-fn urls<'o>(operation: &'o Operation<'_>) -> impl Iterator<Item = String> + 'o {
-    operation.servers.base_paths.iter().map(|base| template(&format!("{base}{}", operation.path)))
 }
 
 fn came_or_went<'d>(operation: &Operation<'d>, side: Side, path_remains: bool) -> Finding<'d> {
@@ -187,49 +99,18 @@ fn came_or_went<'d>(operation: &Operation<'d>, side: Side, path_remains: bool) -
     let detail = Sides::new("removed", "added")[side];
     let origin = Origin::on(side, operation.at).named(name);
     Finding::new(facts[side], origin, detail, Sides::placed(side, "present", "missing"))
+        .announced_by((side == Side::Base).then_some(operation.at))
 }
 
-fn servers<'d>(sides: Sides<&Operation<'d>>) -> Option<Finding<'d>> {
-    let Sides { base, head } = sides.map(|side| &side.servers);
-    let is_alike = (sides.base.path, &base.base_paths, &base.origins)
-        == (sides.head.path, &head.base_paths, &head.origins);
-    if is_alike || sides.any(|side| side.gaps.servers) {
-        return None;
-    }
-    let origin = Origin::of(Sides::new(base.at, head.at))?.named("servers");
-    let Sides { base: old, head: new } = sides.map(|side| urls(side).collect::<BTreeSet<_>>());
-    if !old.is_subset(&new) {
-        // Where one side names no server at all, the other may only have written down what was always so.
-        let is_guess = [(base, head), (head, base)]
-            .iter()
-            .any(|(one, other)| one.at.is_none() && !other.origins.is_empty());
-        let fact =
-            if old.is_disjoint(&new) && !is_guess { Fact::BasePathChanged } else { Fact::ServerChanged };
-        let shown = |paths: &[String]| {
-            paths.iter().map(|path| if path.is_empty() { "/" } else { path }).collect::<Vec<_>>().join(", ")
-        };
-        return Some(Finding::changed(
-            fact,
-            origin,
-            "base path",
-            Sides::new(shown(&base.base_paths), shown(&head.base_paths)),
-        ));
-    }
-    let host = |origin: &'_ str| origin.rsplit("://").next().map(str::to_owned);
-    let is_kept = |old: &String| {
-        head.origins.contains(old)
-            || head
-                .origins
-                .iter()
-                .any(|new| host(old) == host(new) && !(old.contains("://") && new.contains("://")))
-    };
-    let shown = |origins: &BTreeSet<String>| Vec::from_iter(origins.iter().cloned()).join(", ");
-    (!head.origins.is_empty() && !base.origins.iter().all(is_kept)).then(|| {
+/// A receiver cannot tell a webhook that was renamed from another event with the same payload.
+fn webhook_name<'d>(sides: Sides<&Operation<'d>>) -> Option<Finding<'d>> {
+    let names = sides.map(|side| side.path);
+    (sides.head.trigger == Trigger::Webhook && !names.agree()).then(|| {
         Finding::changed(
-            Fact::ServerChanged,
-            origin,
-            "server",
-            Sides::new(shown(&base.origins), shown(&head.origins)),
+            Fact::WebhookRenamed,
+            Origin::head(sides.head.at).named(&sides.head.name),
+            "name",
+            names,
         )
     })
 }

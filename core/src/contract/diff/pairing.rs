@@ -1,11 +1,12 @@
 //! Which operation of head answers to which of base.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use crate::contract::model::{Contract, Operation, Trigger, template};
+use super::servers::sent_template;
+use crate::contract::model::{Contract, Operation, Parameter, Trigger};
 use crate::sides::{Side, Sides};
 
 /// An operation in base, in head, or in both.
@@ -64,6 +65,18 @@ impl Pairing {
 pub(super) fn pair_operations<'d>(contracts: Sides<&'d Contract<'d>>) -> Vec<Paired<'d>> {
     let lists = contracts.map(|contract| &contract.operations[..]);
     let mut pairing = Pairing::new(lists.map(<[_]>::len));
+    // A fragment only keeps the overloads of one URL apart, so they are known by their parameters.
+    pairing.round(|side, index| {
+        let operation =
+            Some(&lists[side][index]).filter(|it| it.trigger == Trigger::Client && it.path.contains('#'))?;
+        let parameters = operation.parameters.iter().map(|it| Parameter::key_of(it.location, it.name));
+        let bodies = operation.body.iter().flat_map(|body| &body.content).map(|media| media.name.to_owned());
+        Some((
+            &operation.method,
+            sent_template(operation.path),
+            BTreeSet::from_iter(parameters.chain(bodies)),
+        ))
+    });
     // By the whole URL first, so that moving `/v1` between the servers and the paths changes nothing.
     for (with_base, exact) in [(true, true), (true, false), (false, true), (false, false)] {
         pairing.round(|side, index| {
@@ -71,13 +84,13 @@ pub(super) fn pair_operations<'d>(contracts: Sides<&'d Contract<'d>>) -> Vec<Pai
                 Some(&lists[side][index]).filter(|operation| operation.trigger == Trigger::Client)?;
             let base = if with_base { &operation.servers.base_paths[0] } else { "" };
             let path = format!("{base}{}", operation.path);
-            Some((&operation.method, if exact { path } else { template(&path) }))
+            Some((&operation.method, if exact { path } else { sent_template(&path) }))
         });
     }
     let webhook =
         |side: Side, index: usize| Some(&lists[side][index]).filter(|hook| hook.trigger == Trigger::Webhook);
     pairing.round(|side, index| webhook(side, index).map(|hook| (&hook.method, hook.path)));
-    // A webhook's name is never sent, so one with the same payload is the same webhook.
+    // A webhook's name is never sent, so one with the same payload may be the same webhook.
     pairing.round(|side, index| {
         let hook = webhook(side, index)?;
         let payloads = hook

@@ -8,9 +8,11 @@ use super::finding::Presence;
 use super::operations::deprecation;
 use super::pairing::Pairing;
 use super::schemas::Context;
-use super::{Differ, Finding, Origin, Site};
+use super::{Differ, Finding, Origin, Site, unmodelled};
 use crate::contract::model::{Direction, Parameter, Style, Version, essence, template_names};
 use crate::contract::schema::{Field, SchemaId, TEXT, Types};
+use crate::contract::source::Spot;
+use crate::contract::unmodelled::Part;
 use crate::document::Kind;
 use crate::kinds::contract::Fact;
 use crate::sides::{Side, Sides};
@@ -39,7 +41,7 @@ impl<'d> Differ<'_, 'd> {
         let lists = spread.as_ref().map(|list| &list[..]);
         let mut pairing = Pairing::new(lists.map(<[_]>::len));
         pairing.round(|side, index| {
-            let Parameter { location, name, .. } = lists[side][index];
+            let (location, name) = (lists[side][index].location, lists[side][index].sent_name());
             // Counted from the end, since a base path may have moved into the template.
             let names: Vec<_> = template_names(sides[side].path).filter(|_| location == "path").collect();
             Some(
@@ -47,7 +49,7 @@ impl<'d> Differ<'_, 'd> {
                     .iter()
                     .rev()
                     .position(|own| *own == name)
-                    .ok_or_else(|| Parameter::key_of(location, name)),
+                    .ok_or_else(|| Parameter::key_of(location, &name)),
             )
         });
         for pair in pairing.pairs(lists) {
@@ -66,7 +68,11 @@ impl<'d> Differ<'_, 'd> {
             if let Some(finding) = origin
                 .and_then(|origin| Presence::finding(presence, PRESENCE, origin.if_shared(label(shown))))
             {
-                self.report(finding, direction, &site());
+                self.report(
+                    finding.announced_by(pair.base.filter(|_| pair.head.is_none()).map(|it| it.at)),
+                    direction,
+                    &site(),
+                );
             }
             match pair {
                 Sides { base: Some(base), head: Some(head) } => {
@@ -81,7 +87,8 @@ impl<'d> Differ<'_, 'd> {
     }
 
     /// An exploded object in a query is sent as one parameter for each property, and its own name is not sent.
-    /// Where the other side has no parameter of that name, it is compared as those.
+    /// A `deepObject` is sent as `name[property]`. Where the other side has no parameter of that name, either is
+    /// compared as its properties.
     fn spread_objects(
         &self,
         side: Side,
@@ -91,12 +98,20 @@ impl<'d> Differ<'_, 'd> {
         let in_query = lists[side.other()].iter().filter(|other| other.location == "query");
         let others: FxHashSet<_> = in_query.map(|other| other.name).collect();
         let properties = |own: &Parameter<'d>| {
-            let shape = (own.location == "query" && own.style == Style::FORM && !others.contains(own.name))
-                .then(|| self.graph.shapes[side].shape(own.schema))?;
+            let is_deep = matches!(own.style, Style::Named { name: "deepObject", .. })
+                && others
+                    .iter()
+                    .any(|other| other.strip_prefix(own.name).is_some_and(|rest| rest.starts_with('[')));
+            let shape = (own.location == "query"
+                && (own.style == Style::FORM || is_deep)
+                && !others.contains(own.name))
+            .then(|| self.graph.shapes[side].shape(own.schema))?;
             let [object] = &shape.objects[..] else { return None };
             let property = |(name, field): (&'d str, &Field<'d>)| Parameter {
                 at: field.declared_at.unwrap_or(own.at),
                 name,
+                within: is_deep.then_some(own.name),
+                style: Style::FORM,
                 required: own.required && field.is_required(),
                 schema: field.schema,
                 ..*own
@@ -163,17 +178,13 @@ impl<'d> Differ<'_, 'd> {
             ));
             schemas.head = item;
         }
-        let allowances = [("allowEmptyValue", Fact::Narrowed), ("allowReserved", Fact::SerializationUnclear)];
-        for (keyword, withdrawn) in allowances {
-            let allowed = sides.map(|side| side.at.flag(keyword) == Some(true));
-            if !allowed.agree() {
-                findings.push(Finding::changed(
-                    if allowed.head { Fact::Widened } else { withdrawn },
-                    origin.clone().keyword(keyword),
-                    keyword,
-                    allowed,
-                ));
-            }
+        findings.extend(spelling(sides.map(|side| Some(side.at)), &origin));
+        // Swagger's parameter has its keywords compared as a schema's.
+        if !is_own_schema {
+            findings.extend(unmodelled::differences(
+                Part::Parameter,
+                sides.map(|side| side.within.is_none().then_some(side.at)),
+            ));
         }
         findings.into_iter().for_each(|finding| self.report(finding, direction, &site()));
         self.compare_schemas(schemas, Context { direction, textual }, || {
@@ -220,6 +231,33 @@ impl<'d> Differ<'_, 'd> {
     }
 }
 
+/// What a parameter or a form's field says of its text, besides its style.
+pub(super) fn spelling<'d>(sides: Sides<Option<Spot<'d>>>, origin: &Origin<'d>) -> Vec<Finding<'d>> {
+    let allowances = [("allowEmptyValue", Fact::Narrowed), ("allowReserved", Fact::SerializationUnclear)];
+    let allowances = allowances.into_iter().filter_map(|(keyword, withdrawn)| {
+        let allowed = sides.map(|side| side.and_then(|at| at.flag(keyword)) == Some(true));
+        let fact = if allowed.head { Fact::Widened } else { withdrawn };
+        (!allowed.agree()).then(|| Finding::changed(fact, origin.clone().keyword(keyword), keyword, allowed))
+    });
+    // Swagger joins each level of a list of lists in its own way.
+    let inner_formats = |at: Option<Spot<'d>>| {
+        let lists = std::iter::successors(at, |at| at.get("items")).skip(1);
+        lists
+            .filter(|at| at.text("type") == Some("array"))
+            .map(|at| at.text("collectionFormat").unwrap_or("csv"))
+    };
+    let inner = inner_formats(sides.base).zip(inner_formats(sides.head)).filter(|(old, new)| old != new);
+    let inner = inner.map(|(old, new)| {
+        Finding::changed(
+            Fact::SerializationChanged,
+            origin.clone().keyword("items"),
+            "inner lists sent as",
+            Sides::new(old, new),
+        )
+    });
+    allowances.chain(inner).collect()
+}
+
 /// Equal for styles that write a value of this kind alike.
 fn on_the_wire(style: Style<'_>, kind: Kind) -> (String, bool) {
     let (name, explode) = match style {
@@ -239,11 +277,11 @@ fn on_the_wire(style: Style<'_>, kind: Kind) -> (String, bool) {
 }
 
 fn label(parameter: &Parameter<'_>) -> String {
-    format!("{} {}", parameter.location, parameter.name)
+    format!("{} {}", parameter.location, parameter.sent_name())
 }
 
 fn site_of(parameter: &Parameter<'_>, outer: &Site) -> Site {
-    let Parameter { location, name, .. } = parameter;
+    let (location, name) = (parameter.location, parameter.sent_name());
     match &outer.status {
         Some(status) => Site {
             part: format!("{status} response header {name}"),

@@ -1,7 +1,9 @@
 //! Whether the credentials that were enough still are.
 
+use super::unmodelled::differences;
 use super::{Finding, Origin};
 use crate::contract::model::{Credential, Operation, Scheme, Security};
+use crate::contract::unmodelled::Part;
 use crate::kinds::contract::Fact;
 use crate::sides::Sides;
 
@@ -18,6 +20,37 @@ pub(super) fn compare<'d>(sides: Sides<&Operation<'d>>) -> Option<Finding<'d>> {
         None => Origin::of(Sides::new(base.at, head.at))?,
     };
     Some(Finding::changed(fact, origin, "needs", Sides::new(describe(base), describe(head))))
+}
+
+/// What else changed about the credentials that both sides ask for, such as where a token is renewed.
+pub(super) fn surroundings<'d>(sides: Sides<&Operation<'d>>) -> Vec<Finding<'d>> {
+    let Sides { base, head } = sides.map(|side| side.security.alternatives.iter().flatten());
+    let mut findings = Vec::new();
+    for old in base {
+        let Some(new) =
+            head.clone().filter(|new| new.scheme == old.scheme).min_by_key(|new| new.name != old.name)
+        else {
+            continue;
+        };
+        let pair = Sides::new(old, new);
+        findings.extend(differences(Part::SecurityScheme, pair.map(|it| it.defined_at)));
+        // Swagger's scheme is its own flow.
+        let flows = pair.map(|it| it.flow_at.filter(|at| at.get("flow").is_none()));
+        findings.extend(differences(Part::OauthFlow, flows));
+        let offered = |scope: &str| pair.map(|it| it.flow_at.and_then(|flow| flow.get("scopes")?.get(scope)));
+        for scope in &new.scopes {
+            if let Sides { base: Some(at), head: None } = offered(scope) {
+                let detail = "no longer offered, but still needed";
+                findings.push(Finding::new(
+                    Fact::Unmodelled,
+                    Origin::base(at),
+                    detail,
+                    Sides::new(*scope, "missing"),
+                ));
+            }
+        }
+    }
+    findings
 }
 
 /// Whether a caller who satisfies any alternative of `held` satisfies `demanded`.

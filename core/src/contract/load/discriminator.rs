@@ -3,14 +3,17 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Loader;
+use super::references::unresolved;
 use super::schemas::name_in;
 use crate::contract::addresses::names_a_file;
-use crate::contract::schema::{ANY, Branch, Keyword, Literal, Members, Property, TermId, Union};
+use crate::contract::schema::{ANY, Branch, Keyword, Literal, Members, Opaque, Property, TermId, Union};
 use crate::contract::source::{Spot, SpotId};
 use crate::document::Kind;
 
 /// How many terms are searched for a branch's own `const` or `enum`.
 const SEARCHED: usize = 500;
+/// Where a subtype gives its own tag.
+const TAG_EXTENSIONS: [&str; 2] = ["x-ms-discriminator-value", "x-discriminator-value"];
 
 impl<'d> Loader<'d> {
     /// Without `oneOf` or `anyOf`, the branches are the schemas that extend this one or that its mapping names.
@@ -22,7 +25,7 @@ impl<'d> Loader<'d> {
     ) {
         let (Some(at), Some(property)) = (self.terms[term].at, property_of(discriminator)) else { return };
         keywords.push(Keyword::Discriminator(property));
-        self.discriminated.push(term);
+        self.discriminated.push((term, self.scopes.current));
         if at.get("oneOf").or(at.get("anyOf")).is_some() {
             return;
         }
@@ -54,51 +57,58 @@ impl<'d> Loader<'d> {
         let written =
             at.entries().find(|(key, list)| matches!(*key, "oneOf" | "anyOf") && list.node.count() > 0);
         let mut written = written.into_iter().flat_map(|(_, list)| list.items());
+        let mut tags = Vec::new();
         for branch in &mut branches {
             let reference = written.next().and_then(reference_in);
             let target = reference.map_or(branch.term, |reference| self.referenced_schema(reference));
             let name =
                 reference.map(|reference| name_in(reference.node.text())).or(self.terms[branch.term].name);
-            let values = mapped.get(&target).cloned().or_else(|| {
+            let stated =
+                self.terms[target].at.and_then(|at| TAG_EXTENSIONS.iter().find_map(|key| at.text(key)));
+            let values = mapped.get(&target).cloned().or(stated.map(|tag| vec![tag])).or_else(|| {
                 let own = self.own_tags(branch.term, property);
                 // Where a parent lists the tags of all its subtypes, the name picks one.
                 let name = name
                     .filter(|name| own.is_empty() || (own.len() > 1 && own.iter().any(|tag| tag == name)));
                 name.map(|name| vec![name])
             });
+            tags.extend(values.iter().flatten());
             branch.tag = values.map_or(ANY, |values| self.tag_term(at.at("discriminator"), property, values));
+        }
+        if let Some(target) = at.at("discriminator").get("defaultMapping") {
+            // It takes a value that has none of the tags.
+            let parts = vec![self.tag_term(target, property, tags)];
+            let untagged = Opaque { keyword: "not", detail: String::new(), parts, branch: None };
+            let tag = self.implied_term(target, vec![Keyword::Opaque(untagged)]);
+            branches.push(Branch { term: self.mapped_schema(target), tag });
         }
         self.terms[term].keywords[index] = Keyword::Union(Union { branches, exclusive: false });
     }
 
     fn tag_term(&mut self, at: Spot<'d>, name: &'d str, mut values: Vec<&'d str>) -> TermId {
         values.sort_unstable();
+        values.dedup();
         let values = values.into_iter().map(|value| Literal::new(Kind::String, value)).collect();
         let term = self.implied_term(at, vec![Keyword::Values(values)]);
-        let members =
-            Members { properties: vec![Property { name, at, term }], patterns: Vec::new(), rest: ANY };
+        let members = Members::of(Property { name, at, term });
         self.implied_term(at, vec![Keyword::Members(members), Keyword::Required(vec![name])])
     }
 
     /// Each value of the mapping with the term that it selects.
     fn mapping(&mut self, discriminator: Spot<'d>) -> Vec<(&'d str, TermId)> {
-        let targets = discriminator.map("mapping").map(|(value, target)| {
-            let text = target.node.text();
-            if text.contains(['#', '/']) || names_a_file(text) {
-                return (value, self.referenced_schema(target));
-            }
-            match self.components().and_then(|all| self.resolver.member(all, text)) {
-                Some(component) => (value, self.named_schema(component, Some(text))),
-                None => (
-                    value,
-                    self.unresolved_term(
-                        target,
-                        super::references::unresolved(target, "no schema has that name"),
-                    ),
-                ),
-            }
-        });
-        targets.collect()
+        discriminator.map("mapping").map(|(value, target)| (value, self.mapped_schema(target))).collect()
+    }
+
+    /// The term that a reference or a component's name selects.
+    fn mapped_schema(&mut self, target: Spot<'d>) -> TermId {
+        let text = target.node.text();
+        if text.contains(['#', '/']) || names_a_file(text) {
+            return self.referenced_schema(target);
+        }
+        match self.components().and_then(|all| self.resolver.member(all, text)) {
+            Some(component) => self.named_schema(component, Some(text)),
+            None => self.unresolved_term(target, unresolved(target, "no schema has that name")),
+        }
     }
 
     /// The values that a branch's own `const` or `enum` lists for `property`.

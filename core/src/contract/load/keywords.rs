@@ -7,6 +7,7 @@ use crate::contract::schema::{
     ANY, Bound, Branch, Keyword, Literal, Members, NOTHING, Opaque, Property, TermId, Types, Union,
 };
 use crate::contract::source::Spot;
+use crate::contract::unmodelled::{Part, without_wording};
 use crate::document::{Decimal, Document, Kind, Node};
 
 impl<'d> Loader<'d> {
@@ -15,6 +16,9 @@ impl<'d> Loader<'d> {
         let mut keywords = Vec::new();
         if !matches!(at.node.kind(), Kind::Object | Kind::Null) {
             keywords.push(literally("schema", at.node));
+        }
+        if self.version >= Version::OpenApi31 {
+            self.scopes.enter(at);
         }
         let (mut has_members, mut has_items) = (false, false);
         for (key, value) in at.entries() {
@@ -34,7 +38,9 @@ impl<'d> Loader<'d> {
                     keywords.extend(at.get("contentEncoding").is_none().then_some(Keyword::Format("binary")));
                 }
                 _ => keywords.extend(
-                    assertion(at, key, value, self.version).or_else(|| self.applicator(at, key, value)),
+                    assertion(at, key, value, self.version)
+                        .or_else(|| self.applicator(at, key, value))
+                        .or_else(|| unmodelled(key, value, self.version)),
                 ),
             }
         }
@@ -67,7 +73,8 @@ impl<'d> Loader<'d> {
                 let [least, most] = ["minContains", "maxContains"].map(|key| at.text(key));
                 opaque("contains", &[key], format!("{} to {}", least.unwrap_or("1"), most.unwrap_or("any")))
             }
-            "$ref" | "$dynamicRef" => Keyword::AllOf(vec![self.referenced_schema(value)]),
+            "$ref" => Keyword::AllOf(vec![self.referenced_schema(value)]),
+            "$dynamicRef" => Keyword::AllOf(vec![self.dynamic_schema(value)]),
             "$recursiveRef" => {
                 let anchored = enclosing(at, "$recursiveAnchor").unwrap_or(Spot::root(at.file));
                 Keyword::AllOf(vec![self.shared_schema(anchored)])
@@ -103,6 +110,7 @@ impl<'d> Loader<'d> {
             properties,
             patterns,
             rest: self.schema_under(at, "additionalProperties"),
+            states_rest: at.get("additionalProperties").is_some(),
         }));
     }
 
@@ -112,6 +120,7 @@ impl<'d> Loader<'d> {
         Keyword::Items {
             prefix: at.list(prefix).map(|item| self.schema(item)).collect(),
             rest: self.schema_under(at, rest),
+            states_rest: at.get(rest).is_some(),
         }
     }
 
@@ -171,6 +180,11 @@ fn assertion<'d>(at: Spot<'d>, key: &str, value: Spot<'d>, version: Version) -> 
         "xml" => literally("xml", node),
         _ => return None,
     })
+}
+
+fn unmodelled<'d>(key: &'d str, value: Spot<'d>, version: Version) -> Option<Keyword<'d>> {
+    let is_read = key == "x-nullable" && version == Version::Swagger;
+    (!is_read && Part::Schema.leaves_out(key)).then(|| Keyword::Unmodelled(key, without_wording(value)))
 }
 
 /// A keyword that is compared by its text alone.

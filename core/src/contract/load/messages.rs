@@ -31,6 +31,7 @@ impl<'d> Loader<'d> {
         Parameter {
             at,
             name,
+            within: None,
             location,
             required: location == "path" || at.flag("required") == Some(true),
             schema,
@@ -55,24 +56,31 @@ impl<'d> Loader<'d> {
     fn content(&mut self, owner: Spot<'d>) -> Vec<Media<'d>> {
         let read = |(name, at)| {
             let at = self.follow(at)?;
-            let encodings = at.map("encoding").map(|(field, at)| Encoding {
-                at,
-                field,
-                style: style(at, "query"),
-                content_types: at.text("contentType"),
-                headers: self.headers(at),
-            });
-            let encodings = encodings.collect();
-            Some(Media { at, name, schema: self.media_schema(at), encodings })
+            Some(Media {
+                encodings: at.map("encoding").map(|(field, at)| self.encoding(field, at)).collect(),
+                prefix_encodings: at.list("prefixEncoding").map(|at| self.encoding("[]", at)).collect(),
+                item_encoding: at.get("itemEncoding").map(|at| self.encoding("[]", at).into()),
+                ..Media::new(at, name, self.media_schema(at))
+            })
         };
         last_of_each(owner.map("content").filter_map(read).collect(), |media| media.name)
+    }
+
+    fn encoding(&mut self, field: &'d str, at: Spot<'d>) -> Encoding<'d> {
+        Encoding {
+            at,
+            field,
+            style: style(at, "query"),
+            content_types: at.text("contentType"),
+            headers: self.headers(at),
+        }
     }
 
     /// In 3.2 a stream of items stands for an array of them.
     fn media_schema(&mut self, media: Spot<'d>) -> TermId {
         let whole = media.get("schema").map_or(ANY, |schema| self.shared_schema(schema));
         let Some(item) = media.get("itemSchema") else { return whole };
-        let items = Keyword::Items { prefix: Vec::new(), rest: self.shared_schema(item) };
+        let items = Keyword::Items { prefix: Vec::new(), rest: self.shared_schema(item), states_rest: true };
         let array = Keyword::Types(crate::contract::schema::Types::of(Kind::Array));
         self.implied_term(item, vec![array, items, Keyword::AllOf(vec![whole])])
     }

@@ -2,6 +2,7 @@
 //! reach it, and the rest is still compared.
 
 mod discriminator;
+mod dynamic;
 mod keywords;
 mod messages;
 mod operations;
@@ -20,6 +21,7 @@ use super::schema::{Term, TermId, Terms};
 use super::source::{Files, Spot, SpotId};
 use crate::Error;
 use crate::document::Kind;
+use dynamic::{ScopeId, Scopes};
 use references::Resolver;
 
 struct Loader<'d> {
@@ -28,11 +30,12 @@ struct Loader<'d> {
     resolver: Resolver<'d>,
     terms: Vec<Term<'d>>,
     /// The terms of schemas that may be reached more than once.
-    shared: FxHashMap<SpotId<'d>, TermId>,
+    shared: FxHashMap<(SpotId<'d>, ScopeId), TermId>,
+    scopes: Scopes<'d>,
     /// Terms whose keywords are still to be read.
-    unread: Vec<TermId>,
+    unread: Vec<(TermId, ScopeId)>,
     /// Terms with a discriminator, which is applied once all its branches are read.
-    discriminated: Vec<TermId>,
+    discriminated: Vec<(TermId, ScopeId)>,
     /// For each component, the components that extend it with `allOf`. Built when first needed.
     heirs: Option<FxHashMap<SpotId<'d>, Vec<(&'d str, Spot<'d>)>>>,
     /// Each `servers` list, which most operations share.
@@ -49,6 +52,7 @@ pub fn load<'d>(files: &'d Files<'d>) -> Result<Contract<'d>, Error> {
         resolver: Resolver::new(files),
         terms: schemas::built_in_terms(),
         shared: FxHashMap::default(),
+        scopes: Scopes::new(),
         unread: Vec::new(),
         discriminated: Vec::new(),
         heirs: None,

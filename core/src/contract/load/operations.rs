@@ -11,7 +11,10 @@ use crate::document::Kind;
 /// Path items that could not be read, each with the reason.
 type Unread<'d> = Vec<(&'d str, String)>;
 
-/// A path item's own members, then those of the item that its `$ref` names.
+/// How many path items one chain of `$ref`s may pass.
+const LONGEST_CHAIN: usize = 100;
+
+/// A path item's own members, then those of each item that its `$ref`s lead through.
 struct PathItem<'d> {
     path: &'d str,
     layers: Vec<Spot<'d>>,
@@ -35,7 +38,12 @@ impl<'d> PathItem<'d> {
 
 impl<'d> Loader<'d> {
     pub(super) fn operations(&mut self) -> Result<(Vec<Operation<'d>>, Unread<'d>), Error> {
-        let sections = [("paths", Trigger::Client), ("webhooks", Trigger::Webhook)];
+        let sections = [
+            ("paths", Trigger::Client),
+            ("x-ms-paths", Trigger::Client),
+            ("webhooks", Trigger::Webhook),
+            ("x-webhooks", Trigger::Webhook),
+        ];
         if ["paths", "webhooks", "components", "definitions"].iter().all(|key| self.root.get(key).is_none()) {
             return Err(Error::new(
                 self.root.file.name,
@@ -69,8 +77,17 @@ impl<'d> Loader<'d> {
     }
 
     fn path_item(&mut self, path: &'d str, at: Spot<'d>) -> Result<PathItem<'d>, String> {
-        let target = must_be_a_map(self.resolver.follow(at)?)?;
-        Ok(PathItem { path, layers: if target.id() == at.id() { vec![at] } else { vec![at, target] } })
+        must_be_a_map(self.resolver.follow(at)?)?;
+        let mut layers = vec![at];
+        while let Some(reference) = layers[layers.len() - 1].get("$ref") {
+            if layers.len() > LONGEST_CHAIN {
+                return Err(at
+                    .error(format!("this path is past the limit of {LONGEST_CHAIN} `$ref`s in a row"))
+                    .to_string());
+            }
+            layers.push(self.resolver.resolve(reference)?);
+        }
+        Ok(PathItem { path, layers })
     }
 
     fn add_operations(&mut self, item: &PathItem<'d>, trigger: &Trigger<'d>, all: &mut Vec<Operation<'d>>) {
@@ -136,6 +153,7 @@ impl<'d> Loader<'d> {
         gaps.servers = is_called && servers.is_none();
         Operation {
             at,
+            path_item: item.layers[item.layers.len() - 1],
             name,
             method,
             path: item.path,

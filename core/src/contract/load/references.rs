@@ -3,7 +3,7 @@
 use percent_encoding::percent_decode_str;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::contract::addresses::{is_local, resolve_path};
+use crate::contract::addresses::{is_local, resolve_path, resolve_uri};
 use crate::contract::source::{File, Files, Spot, SpotId};
 use crate::document::{Kind, Node, pointer_steps};
 
@@ -12,13 +12,13 @@ const SCANNED: usize = 16;
 
 pub(super) struct Resolver<'d> {
     files: &'d Files<'d>,
-    /// By the path of the file that holds the reference, and its text.
+    /// Where references lead that mean the same wherever they stand in a file, by the file's path and their text.
     resolved: FxHashMap<(&'d str, &'d str), Spot<'d>>,
     /// The same for the ends of chains, so that no chain is walked twice.
     ends: FxHashMap<(&'d str, &'d str), Spot<'d>>,
     members: FxHashMap<SpotId<'d>, FxHashMap<&'d str, Node<'d>>>,
-    /// For each file, the schemas that have an `$id`, or `#` and an anchor, by that name.
-    named: FxHashMap<&'d str, FxHashMap<String, Node<'d>>>,
+    /// What has an `$id`, a `$self` or an anchor, by its whole URI. Built when first needed.
+    named: Option<FxHashMap<String, Spot<'d>>>,
 }
 
 impl<'d> Resolver<'d> {
@@ -33,9 +33,13 @@ impl<'d> Resolver<'d> {
         if let Some(target) = self.resolved.get(&key) {
             return Ok(*target);
         }
-        let target = self.look_up(reference).map_err(|why| unresolved(reference, &why))?;
-        self.resolved.insert(key, target);
-        Ok(target)
+        // Inside a schema with an `$id`, people still mean the document's components by this.
+        let component = key.1.strip_prefix('#').filter(|pointer| pointer.starts_with("/components/"));
+        if let Some(target) = component.and_then(|pointer| self.point(Spot::root(reference.file), pointer)) {
+            self.resolved.insert(key, target);
+            return Ok(target);
+        }
+        self.look_up(reference).map_err(|why| unresolved(reference, &why))
     }
 
     /// Follows a chain of `$ref`s to something that is no schema, such as a parameter.
@@ -59,22 +63,45 @@ impl<'d> Resolver<'d> {
             .node
             .as_str()
             .ok_or("it is not text; in YAML, put a value that starts with `#` in quotes")?;
-        let (address, fragment) = text.trim().split_once('#').unwrap_or((text.trim(), ""));
-        let start = match self.file(reference.file, address) {
-            Ok(file) => Spot::root(file),
-            Err(why) => self.named(reference.file, address).ok_or(why)?,
+        self.look_up_text(reference, text.trim())
+    }
+
+    /// What the reference `text` means where `from` stands.
+    pub fn look_up_text(&mut self, from: Spot<'d>, text: &str) -> Result<Spot<'d>, String> {
+        let (address, fragment) = text.split_once('#').unwrap_or((text, ""));
+        let (resource, base) = self.resource_of(from);
+        let start = match address {
+            "" => resource,
+            _ => match (self.file(from.file, address), resource.id() == Spot::root(from.file).id()) {
+                (Ok(file), true) => Spot::root(file),
+                (file, _) => self.named(&resolve_uri(&base, address)).map_or(file.map(Spot::root), Ok)?,
+            },
         };
         let decoded = percent_decode_str(fragment).decode_utf8_lossy();
-        let target = if fragment.is_empty() || decoded.starts_with('/') {
-            // A name may hold a bare `%`, and inside a schema with an `$id` a pointer starts from there.
-            self.walk(start, &decoded).or_else(|| self.walk(start, fragment)).or_else(|| {
-                let schema = enclosing(reference, "$id").filter(|_| address.is_empty())?;
-                self.walk(schema, &decoded)
-            })
-        } else {
-            self.named(start.file, &format!("#{decoded}"))
+        // Generators leave an `$id` on schemas whose references still start from the top of the file.
+        let starts = [start].into_iter().chain(address.is_empty().then(|| Spot::root(from.file)));
+        let find = |start| match fragment.is_empty() || decoded.starts_with('/') {
+            true => self.point(start, fragment),
+            false => {
+                let uri = self.resource_of(start).1;
+                self.named(&format!("{uri}#{decoded}"))
+            }
         };
-        target.ok_or_else(|| format!("{} has nothing at that place", start.file.name))
+        { starts }.find_map(find).ok_or_else(|| format!("{} has nothing at that place", start.file.name))
+    }
+
+    /// The nearest schema with an `$id` at or around `inner`, or else its file, and the URI of that.
+    fn resource_of(&mut self, inner: Spot<'d>) -> (Spot<'d>, String) {
+        let root = Spot::root(inner.file);
+        let around = inner.node.lineage().into_iter().map(|(_, node)| Spot { node, ..inner });
+        let mut resource = (root, inner.file.path.to_owned());
+        for at in [root].into_iter().chain(around) {
+            let id = ["$id", "$self"].into_iter().find_map(|key| self.member(at, key)?.node.as_str());
+            if let Some(id) = id.filter(|id| !id.starts_with('#')) {
+                resource = (at, resolve_uri(&resource.1, id.trim_end_matches('#')));
+            }
+        }
+        resource
     }
 
     fn file(&self, from: &'d File<'d>, address: &str) -> Result<&'d File<'d>, String> {
@@ -94,8 +121,11 @@ impl<'d> Resolver<'d> {
         }
     }
 
-    fn walk(&mut self, start: Spot<'d>, pointer: &str) -> Option<Spot<'d>> {
-        pointer_steps(pointer).try_fold(start, |at, step| self.member(at, &step))
+    fn point(&mut self, start: Spot<'d>, fragment: &str) -> Option<Spot<'d>> {
+        let mut walk =
+            |pointer: &str| pointer_steps(pointer).try_fold(start, |at, step| self.member(at, &step));
+        // A name may hold a bare `%`.
+        walk(&percent_decode_str(fragment).decode_utf8_lossy()).or_else(|| walk(fragment))
     }
 
     pub fn member(&mut self, at: Spot<'d>, key: &str) -> Option<Spot<'d>> {
@@ -107,19 +137,38 @@ impl<'d> Resolver<'d> {
         Some(Spot { node, ..at })
     }
 
-    fn named(&mut self, file: &'d File<'d>, name: &str) -> Option<Spot<'d>> {
-        let index = self.named.entry(file.path).or_insert_with(|| {
-            let names = |node: Node<'d>| {
-                node.entries().filter_map(move |(key, value)| match key {
-                    "$id" => Some((value.as_str()?.trim_end_matches('#').to_owned(), node)),
-                    "$anchor" | "$dynamicAnchor" => Some((format!("#{}", value.as_str()?), node)),
-                    _ => None,
-                })
-            };
-            file.document.root().descendants().flat_map(names).collect()
-        });
-        index.get(name).map(|node| Spot { file, node: *node })
+    fn named(&mut self, uri: &str) -> Option<Spot<'d>> {
+        let index = self.named.take().unwrap_or_else(|| self.index_names());
+        self.named.insert(index).get(uri).copied()
     }
+
+    fn index_names(&mut self) -> FxHashMap<String, Spot<'d>> {
+        let mut index = FxHashMap::default();
+        for file in [&self.files.main].into_iter().chain(self.files.referenced.values().flatten()) {
+            for at in file.document.root().descendants().map(|node| Spot { file, node }) {
+                for (key, value) in at.node.entries() {
+                    let anchor = match (key, value.as_str()) {
+                        ("$anchor" | "$dynamicAnchor", Some(name)) => format!("#{name}"),
+                        ("$id", Some(name)) if name.starts_with('#') => name.to_owned(),
+                        ("$id" | "$self", Some(_)) => String::new(),
+                        _ => continue,
+                    };
+                    if !is_in_a_value(at) {
+                        index.entry(self.resource_of(at).1 + &anchor).or_insert(at);
+                    }
+                }
+            }
+        }
+        index
+    }
+}
+
+/// Whether `at` is part of an example or the like, where `$id` is data.
+fn is_in_a_value(at: Spot<'_>) -> bool {
+    at.node.lineage().windows(2).any(|steps| {
+        matches!(steps[1].0, Some("const" | "enum" | "example" | "examples"))
+            && !matches!(steps[0].0, Some("properties" | "$defs" | "definitions" | "schemas"))
+    })
 }
 
 pub(super) const CIRCULAR: &str = "it leads only to references, in a circle";

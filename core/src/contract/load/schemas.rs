@@ -7,6 +7,7 @@ use super::references::{CIRCULAR, unresolved};
 use crate::contract::model::Version;
 use crate::contract::schema::{ANY, Keyword, NOTHING, Term, TermId, Types};
 use crate::contract::source::Spot;
+use crate::contract::unmodelled;
 use crate::document::Kind;
 
 /// `ANY`, `NOTHING` and `TEXT`.
@@ -29,7 +30,7 @@ impl<'d> Loader<'d> {
     pub(super) fn named_schema(&mut self, mut at: Spot<'d>, mut name: Option<&'d str>) -> TermId {
         let mut chain = FxHashSet::default();
         let term = loop {
-            if let Some(term) = self.shared.get(&at.id()) {
+            if let Some(term) = self.shared.get(&(at.id(), self.scopes.current)) {
                 break *term;
             }
             let is_new = chain.insert(at.id());
@@ -40,7 +41,7 @@ impl<'d> Loader<'d> {
                 Err(problem) => break self.unresolved_term(reference, problem),
             }
         };
-        self.shared.extend(chain.into_iter().map(|link| (link, term)));
+        self.shared.extend(chain.into_iter().map(|link| ((link, self.scopes.current), term)));
         term
     }
 
@@ -55,7 +56,8 @@ impl<'d> Loader<'d> {
     /// The `$ref` of a schema that says nothing else. Before 3.1, whatever stands beside one is ignored.
     fn bare_reference(&self, at: Spot<'d>) -> Option<Spot<'d>> {
         let is_wording = |key: &str| {
-            key.starts_with("x-") || matches!(key, "$ref" | "description" | "summary" | "title" | "$comment")
+            (key.starts_with("x-") && !unmodelled::may_alter_wire(key))
+                || matches!(key, "$ref" | "description" | "summary" | "title" | "$comment")
         };
         let is_bare = || self.version < Version::OpenApi31 || at.entries().all(|(key, _)| is_wording(key));
         at.get("$ref").filter(|_| is_bare())
@@ -66,7 +68,7 @@ impl<'d> Loader<'d> {
             Some(true) => ANY,
             Some(false) => NOTHING,
             None => {
-                self.unread.push(self.terms.len());
+                self.unread.push((self.terms.len(), self.scopes.current));
                 self.terms.push(Term { at: Some(at), name, keywords: Vec::new() });
                 self.terms.len() - 1
             }
@@ -86,9 +88,11 @@ impl<'d> Loader<'d> {
     /// Reads every term that has been asked for, and all that those reach.
     pub(super) fn read_terms(&mut self) {
         loop {
-            if let Some(term) = self.unread.pop() {
+            if let Some((term, scope)) = self.unread.pop() {
+                self.scopes.current = scope;
                 self.read_keywords(term);
-            } else if let Some(term) = self.discriminated.pop() {
+            } else if let Some((term, scope)) = self.discriminated.pop() {
+                self.scopes.current = scope;
                 self.apply_discriminator(term);
             } else {
                 return;

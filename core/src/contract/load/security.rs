@@ -41,15 +41,21 @@ impl<'d> Loader<'d> {
             .root
             .get("securityDefinitions")
             .or_else(|| self.root.get("components")?.get("securitySchemes"));
-        let defined_at = all.and_then(|all| self.resolver.member(all, name)).and_then(|at| self.follow(at));
+        // Since 3.2, what is no scheme's name is a reference to one.
+        let named = all.and_then(|all| self.resolver.member(all, name));
+        let defined_at =
+            named.or_else(|| self.resolver.look_up_text(scopes, name).ok()).and_then(|at| self.follow(at));
         let mut schemes = defined_at.map(schemes).unwrap_or_default();
-        schemes.extend(schemes.is_empty().then(|| Scheme::Other(name.to_owned())));
+        schemes.extend(schemes.is_empty().then(|| (Scheme::Other(name.to_owned()), None)));
         let scopes = || scopes.items().map(|scope| scope.node.text()).collect();
-        schemes.into_iter().map(|scheme| Credential { name, defined_at, scheme, scopes: scopes() }).collect()
+        let credential =
+            |(scheme, flow_at)| Credential { name, defined_at, flow_at, scheme, scopes: scopes() };
+        schemes.into_iter().map(credential).collect()
     }
 }
 
-fn schemes(at: Spot<'_>) -> Vec<Scheme> {
+/// For OAuth, one for each flow, with that flow.
+fn schemes(at: Spot<'_>) -> Vec<(Scheme, Option<Spot<'_>>)> {
     let text = |key| at.text(key).unwrap_or_default();
     let scheme = match text("type").to_ascii_lowercase().as_str() {
         "apikey" => {
@@ -64,14 +70,14 @@ fn schemes(at: Spot<'_>) -> Vec<Scheme> {
         "basic" => Scheme::Http("basic".to_owned()),
         "http" => Scheme::Http(text("scheme").to_ascii_lowercase()),
         "openidconnect" => Scheme::Token(format!("OpenID Connect at {}", text("openIdConnectUrl"))),
-        "oauth2" if at.get("flow").is_some() => flow(text("flow"), at),
+        "oauth2" if at.get("flow").is_some() => return vec![(flow(text("flow"), at), Some(at))],
         "oauth2" => {
             let flows = at.map("flows").filter(|(name, _)| !name.starts_with("x-"));
-            return flows.map(|(name, at)| flow(name, at)).collect();
+            return flows.map(|(name, at)| (flow(name, at), Some(at))).collect();
         }
         other => Scheme::Other(other.to_owned()),
     };
-    vec![scheme]
+    vec![(scheme, None)]
 }
 
 fn flow(name: &str, at: Spot<'_>) -> Scheme {

@@ -11,7 +11,7 @@ const MOST_URLS: usize = 1_000;
 const LONGEST_URL: usize = 8_000;
 
 pub(super) fn undeclared<'d>() -> Servers<'d> {
-    Servers { at: None, base_paths: vec![String::new()], origins: BTreeSet::new() }
+    Servers { at: None, base_paths: vec![String::new()], origins: BTreeSet::new(), schemes: BTreeSet::new() }
 }
 
 /// Reads a `servers` list.
@@ -21,18 +21,22 @@ pub(super) fn listed(at: Spot<'_>) -> Result<Servers<'_>, Error> {
 
 /// Swagger's `host` and `basePath`, with the `schemes` of the operation or else of the document.
 pub(super) fn from_host<'d>(root: Spot<'d>, operation: Spot<'d>) -> Servers<'d> {
-    let Some(at) = root.get("basePath").or(root.get("host")) else { return undeclared() };
-    let path = format!("/{}", root.text("basePath").unwrap_or_default().trim_start_matches('/'));
-    let Some(host) = root.text("host") else { return from_urls(at, [path].into_iter()) };
     let owner = if operation.get("schemes").is_some() { operation } else { root };
-    let mut schemes: Vec<_> =
-        owner.list("schemes").map(|scheme| format!("{}:", scheme.node.text())).collect();
+    let schemes: BTreeSet<_> = owner.list("schemes").map(|scheme| scheme.node.text()).collect();
+    let Some(at) = root.get("basePath").or(root.get("host")) else {
+        return Servers { schemes, ..undeclared() };
+    };
+    let path = format!("/{}", root.text("basePath").unwrap_or_default().trim_start_matches('/'));
+    let Some(host) = root.text("host") else {
+        return Servers { schemes, ..from_urls(at, [path].into_iter()) };
+    };
+    let mut schemes: Vec<_> = schemes.iter().map(|scheme| format!("{scheme}:")).collect();
     schemes.extend(schemes.is_empty().then(String::new));
     from_urls(at, schemes.into_iter().map(|scheme| format!("{scheme}//{host}{path}")))
 }
 
 fn from_urls(at: Spot<'_>, urls: impl Iterator<Item = String>) -> Servers<'_> {
-    let mut servers = Servers { at: Some(at), base_paths: Vec::new(), origins: BTreeSet::new() };
+    let mut servers = Servers { at: Some(at), base_paths: Vec::new(), ..undeclared() };
     let mut seen = BTreeSet::new();
     for url in urls {
         let host_start =

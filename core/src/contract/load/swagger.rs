@@ -27,7 +27,7 @@ impl<'d> Loader<'d> {
         let schema = owner.get("schema").map_or(ANY, |schema| self.shared_schema(schema));
         let mut types = self.media_types(operation, key);
         types.extend(types.is_empty().then_some(("application/json", owner)));
-        types.into_iter().map(|(name, at)| Media { at, name, schema, encodings: Vec::new() }).collect()
+        types.into_iter().map(|(name, at)| Media::new(at, name, schema)).collect()
     }
 
     fn media_types(&self, operation: Spot<'d>, key: &str) -> Vec<(&'d str, Spot<'d>)> {
@@ -40,9 +40,8 @@ impl<'d> Loader<'d> {
         let mut encodings = Vec::new();
         for &at in fields {
             let name = at.text("name").unwrap_or_default();
-            let properties = vec![Property { name, at, term: self.shared_schema(at) }];
-            let mut keywords =
-                vec![Keyword::Members(Members { properties, patterns: Vec::new(), rest: ANY })];
+            let property = Property { name, at, term: self.shared_schema(at) };
+            let mut keywords = vec![Keyword::Members(Members::of(property))];
             keywords.extend((at.flag("required") == Some(true)).then(|| Keyword::Required(vec![name])));
             parts.push(self.implied_term(at, keywords));
             let style = collection_style(at, "query");
@@ -55,8 +54,9 @@ impl<'d> Loader<'d> {
         types.retain(|(name, _)| [MULTIPART, URL_ENCODED].contains(&essence(name).as_str()));
         let has_file = fields.iter().any(|field| field.text("type") == Some("file"));
         types.extend(types.is_empty().then_some((if has_file { MULTIPART } else { URL_ENCODED }, at)));
-        let content =
-            types.into_iter().map(|(name, at)| Media { at, name, schema, encodings: encodings.clone() });
+        let content = types
+            .into_iter()
+            .map(|(name, at)| Media { encodings: encodings.clone(), ..Media::new(at, name, schema) });
         let required = fields.iter().any(|field| field.flag("required") == Some(true));
         Body { at, required, content: content.collect() }
     }

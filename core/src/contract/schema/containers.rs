@@ -76,7 +76,7 @@ impl<'d> ArrayShape<'d> {
     pub(super) fn new(shapes: &Shapes<'d>, rules: Rules<'d>) -> Option<Self> {
         let keywords = shapes.keywords(&rules.terms);
         let lists = keywords.clone().filter_map(|keyword| match keyword {
-            Keyword::Items { prefix, rest } => Some((prefix, *rest)),
+            Keyword::Items { prefix, rest, .. } => Some((prefix, *rest)),
             _ => None,
         });
         let at = |index| {
@@ -164,20 +164,26 @@ impl<'d> ObjectShape<'d> {
                         declared.entry(name).or_default().0.required_by.get_or_insert(term);
                     }),
                     Keyword::Requires(present, needed) => drop(dependencies.insert((*present, *needed))),
-                    Keyword::UnevaluatedProperties(term) => unevaluated.push(*term),
+                    Keyword::UnevaluatedProperties(rest) => {
+                        unevaluated.extend(Unevaluated::new(shapes, term, *rest))
+                    }
                     Keyword::PropertyNames(term) => names.push(*term),
                     _ => {}
                 }
             }
         }
         shapes.spend(declared.len() * (1 + limiting.len()));
-        let rests: Vec<_> = limiting.iter().map(|members| members.rest).filter(|rest| *rest != ANY).collect();
+        for one in &unevaluated {
+            let unseen = declared.iter_mut().filter(|(name, _)| !one.sees(shapes, name));
+            unseen.for_each(|(_, (_, terms))| terms.push(one.rest));
+        }
+        let rests = limiting.iter().map(|members| members.rest).chain(unevaluated.iter().map(|one| one.rest));
         let finished = |(name, (field, terms))| (name, finish_field(shapes, name, field, terms, &limiting));
         Self {
             size: Size::of(Kind::Object, shapes.keywords(&rules.terms)),
             fields: declared.into_iter().map(finished).collect(),
             patterns: patterns.into_iter().map(|(pattern, terms)| (pattern, shapes.all_of(terms))).collect(),
-            rest: shapes.all_of(if rests.is_empty() { unevaluated } else { rests }),
+            rest: shapes.all_of(rests),
             names: shapes.all_of(names),
             dependencies,
             rules,
@@ -209,6 +215,46 @@ impl<'d> ObjectShape<'d> {
         let is_union =
             |term| shapes.terms.keywords(term).iter().any(|keyword| matches!(keyword, Keyword::Union(_)));
         self.rules.terms.iter().filter(|term| !is_union(**term)).find_map(|term| shapes.terms.all[*term].name)
+    }
+}
+
+/// An `unevaluatedProperties`, which knows only the properties that its own schema and the parts of that declare.
+struct Unevaluated<'d> {
+    rest: TermId,
+    seen: Vec<&'d Members<'d>>,
+}
+
+impl<'d> Unevaluated<'d> {
+    /// Nothing if another keyword has already taken every property.
+    fn new(shapes: &Shapes<'d>, owner: TermId, rest: TermId) -> Option<Self> {
+        // With each term, whether it applies to every value.
+        let (mut pending, mut visited, mut seen) = (vec![(owner, true)], BTreeSet::new(), Vec::new());
+        while let Some((term, is_certain)) = pending.pop().filter(|_| shapes.spend(1)) {
+            for keyword in shapes.terms.keywords(term).iter().filter(|_| !visited.contains(&term)) {
+                match keyword {
+                    Keyword::Members(members) if members.states_rest && is_certain => return None,
+                    Keyword::UnevaluatedProperties(_) if term != owner && is_certain => return None,
+                    Keyword::Members(members) => seen.push(members),
+                    Keyword::AllOf(parts) => pending.extend(parts.iter().map(|part| (*part, is_certain))),
+                    Keyword::Union(_)
+                    | Keyword::Opaque(Opaque { keyword: "if" | "dependentSchemas", .. }) => {
+                        keyword.for_each_term(|part| pending.push((part, false)));
+                    }
+                    _ => {}
+                }
+            }
+            visited.insert(term);
+        }
+        Some(Self { rest, seen })
+    }
+
+    fn sees(&self, shapes: &Shapes<'d>, name: &str) -> bool {
+        shapes.spend(self.seen.len());
+        self.seen.iter().any(|members| {
+            members.states_rest
+                || members.property(name).is_some()
+                || members.patterns.iter().any(|(it, _)| shapes.patterns.matches(it, name) != Some(false))
+        })
     }
 }
 

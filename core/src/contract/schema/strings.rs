@@ -53,6 +53,11 @@ pub struct Patterns(RefCell<FxHashMap<String, Option<Regex>>>);
 impl Patterns {
     /// No answer for syntax that the engine lacks, such as look-ahead.
     pub fn matches(&self, pattern: &str, text: &str) -> Option<bool> {
+        // The engine knows only the white space of ASCII, and ECMAScript that of Unicode.
+        let is_wide_space = |c: char| !c.is_ascii() && (c.is_whitespace() || c == '\u{feff}');
+        if (pattern.contains("\\s") || pattern.contains("\\S")) && text.contains(is_wide_space) {
+            return None;
+        }
         let mut compiled = self.0.borrow_mut();
         if !compiled.contains_key(pattern) {
             let regex = regex_lite::RegexBuilder::new(pattern).size_limit(1 << 20).build();

@@ -157,11 +157,12 @@ impl<'d> Terms<'d> {
             | Keyword::Pattern(text)
             | Keyword::Discriminator(text)
             | Keyword::Unresolved { reference: text, .. } => mix(text),
-            Keyword::Items { prefix, rest } => mix((ordered(prefix)?, hash(rest)?)),
+            Keyword::Items { prefix, rest, states_rest } => mix((ordered(prefix)?, hash(rest)?, states_rest)),
             Keyword::Members(members) => mix((
                 unordered(members.properties.iter().map(|one| Some((one.name, hash(&one.term)?))))?,
                 unordered(members.patterns.iter().map(|(pattern, term)| Some((pattern, hash(term)?))))?,
                 hash(&members.rest)?,
+                members.states_rest,
             )),
             Keyword::UnevaluatedProperties(term) | Keyword::PropertyNames(term) => hash(term)?,
             Keyword::Required(names) => unordered(names.iter().map(Some))?,
@@ -173,6 +174,7 @@ impl<'d> Terms<'d> {
             )),
             Keyword::Opaque(opaque) => mix((opaque.keyword, &opaque.detail, ordered(&opaque.parts)?)),
             Keyword::Default(value) => mix(value),
+            Keyword::Unmodelled(key, value) => mix((key, value)),
             Keyword::UniqueItems | Keyword::ReadOnly | Keyword::WriteOnly | Keyword::Deprecated => 0,
         })
     }

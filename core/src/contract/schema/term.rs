@@ -58,6 +58,8 @@ pub enum Keyword<'d> {
     Items {
         prefix: Vec<TermId>,
         rest: TermId,
+        /// A schema for the rest is written, so nothing is left for `unevaluatedItems`.
+        states_rest: bool,
     },
     Members(Members<'d>),
     UnevaluatedProperties(TermId),
@@ -73,6 +75,8 @@ pub enum Keyword<'d> {
     ReadOnly,
     WriteOnly,
     Deprecated,
+    /// A keyword whose meaning is not modelled, with its value as text.
+    Unmodelled(&'d str, String),
     /// A `$ref` that leads nowhere, and the message that says why.
     Unresolved {
         reference: &'d str,
@@ -86,9 +90,15 @@ pub struct Members<'d> {
     pub patterns: Vec<(&'d str, TermId)>,
     /// For names that neither list covers.
     pub rest: TermId,
+    /// `additionalProperties` is written, so nothing is left for `unevaluatedProperties`.
+    pub states_rest: bool,
 }
 
-impl Members<'_> {
+impl<'d> Members<'d> {
+    pub fn of(property: Property<'d>) -> Self {
+        Self { properties: vec![property], patterns: Vec::new(), rest: ANY, states_rest: false }
+    }
+
     pub fn property(&self, name: &str) -> Option<TermId> {
         let index = self.properties.binary_search_by(|property| property.name.cmp(name)).ok()?;
         Some(self.properties[index].term)
@@ -140,8 +150,8 @@ impl Keyword<'_> {
         match self {
             Self::AllOf(parts) | Self::Opaque(Opaque { parts, .. }) => parts.iter().copied().for_each(visit),
             Self::Union(union) => union.branches.iter().flat_map(|one| [one.term, one.tag]).for_each(visit),
-            Self::Items { prefix, rest } => prefix.iter().chain([rest]).copied().for_each(visit),
-            Self::Members(Members { properties, patterns, rest }) => {
+            Self::Items { prefix, rest, .. } => prefix.iter().chain([rest]).copied().for_each(visit),
+            Self::Members(Members { properties, patterns, rest, .. }) => {
                 let named = properties.iter().map(|property| property.term);
                 named.chain(patterns.iter().map(|(_, term)| *term)).chain([*rest]).for_each(visit);
             }
@@ -168,8 +178,10 @@ impl Keyword<'_> {
 
     /// Whether it only annotates, or leads to other terms.
     pub fn demands_nothing_itself(&self) -> bool {
-        let annotates =
-            matches!(self, Self::Default(_) | Self::ReadOnly | Self::WriteOnly | Self::Deprecated);
+        let annotates = matches!(
+            self,
+            Self::Default(_) | Self::ReadOnly | Self::WriteOnly | Self::Deprecated | Self::Unmodelled(..)
+        );
         annotates || matches!(self, Self::AllOf(_) | Self::Union(_) | Self::Nullable { .. })
     }
 }

@@ -91,8 +91,11 @@ impl<'a> Builder<'a> {
         let start = self.tape.slots.len();
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
-                let tag = tag.as_ref().and_then(|tag| tag.core_suffix());
-                let typed = tag.map_or(matches!(style, ScalarStyle::Plain { .. }), |tag| tag != "str");
+                // A lone `!` makes a scalar a string.
+                let is_plain = matches!(style, ScalarStyle::Plain { .. })
+                    && tag.as_ref().is_none_or(|tag| tag.to_string() != "!");
+                let typed =
+                    tag.as_ref().and_then(|tag| tag.core_suffix()).map_or(is_plain, |tag| tag != "str");
                 self.scalar(&value, typed, line);
                 self.finish(start, anchor_id, 0)
             }

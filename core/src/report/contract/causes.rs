@@ -2,15 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashMap;
-
 use super::details::{ContractChange, OpenapiDetails};
-use crate::contract::diff::{Change, Comparison, Finding, Site};
+use super::edits::{self, Edit};
+use crate::contract::diff::{Comparison, Site};
 use crate::contract::model::Contract;
-use crate::document::Json;
+use crate::contract::schema::listing;
+use crate::contract::unmodelled::differing_extensions;
 use crate::evidence::Standing;
-use crate::input::sha256_hex;
-use crate::kinds::contract::{Fact, Severity};
 use crate::report::gate::{Gate, Places, is_for_routes};
 use crate::report::{
     Cause, Command, ContractEvidence, Details, Findings, Harm, Item, Note, NoteKind, Part, Place, Status,
@@ -20,60 +18,6 @@ use crate::rules::{FailOn, Rule, aliases};
 use crate::sides::Sides;
 use crate::words::counted;
 use crate::{Options, Report, limits};
-
-/// The changes that go back to one edit. It speaks with the voice of the worst of them.
-pub(super) struct Edit<'d> {
-    pub worst: Change<'d>,
-    pub subject: String,
-    /// One site for each operation, by its index.
-    pub sites: BTreeMap<usize, Site>,
-}
-
-impl Edit<'_> {
-    pub fn severity(&self) -> Severity {
-        self.worst.verdict().1
-    }
-
-    fn harm(&self) -> Harm {
-        match self.severity() {
-            Severity::Breaking => Harm::Breaking,
-            Severity::Review => Harm::Value,
-            Severity::Safe => Harm::Addition,
-        }
-    }
-
-    pub fn witness_at(&self, site: &Site) -> Option<Json> {
-        self.worst.witness.clone().filter(|_| site.operation == self.worst.sites[0].operation)
-    }
-
-    /// Its sites in `operations`. The witness is for the first of all, which leads if it is among them.
-    fn sites_in(&self, operations: &[usize]) -> Vec<&Site> {
-        let first = &self.worst.sites[0];
-        let others = operations.iter().filter(|it| **it != first.operation).map(|it| &self.sites[it]);
-        operations.contains(&first.operation).then_some(first).into_iter().chain(others).collect()
-    }
-}
-
-fn group(mut changes: Vec<Change<'_>>) -> Vec<Edit<'_>> {
-    changes.sort_by_key(|change| (change.verdict().1, change.witness.is_none()));
-    let mut edits: Vec<Edit<'_>> = Vec::new();
-    let mut known = FxHashMap::default();
-    for mut change in changes {
-        let subject = change.finding.origin.subject();
-        let sites = change.sites.clone();
-        change.sites.truncate(1);
-        let key = (subject.clone(), change.finding.detail.clone(), change.finding.values.clone());
-        let index = *known.entry(key).or_insert_with(|| {
-            edits.push(Edit { worst: change, subject, sites: BTreeMap::new() });
-            edits.len() - 1
-        });
-        for site in sites {
-            edits[index].sites.entry(site.operation).or_insert(site);
-        }
-    }
-    edits.sort_by_key(|edit| (edit.severity(), edit.worst.sites[0].operation));
-    edits
-}
 
 /// An edit as the gate sees it, with an operation's index for each place.
 struct Reach<'r> {
@@ -88,32 +32,12 @@ impl Places<usize> for Reach<'_> {
     }
 
     fn kinds(&self, _: &usize) -> Vec<(&'static str, Harm)> {
-        vec![(self.edit.worst.verdict().0, self.edit.harm())]
+        vec![(self.edit.kind(), self.edit.harm())]
     }
 
     fn fingerprint(&self, operations: &[usize]) -> String {
-        fingerprint(self.edit, operations, self.items)
+        self.edit.fingerprint(operations, self.items)
     }
-}
-
-fn fingerprint(edit: &Edit<'_>, operations: &[usize], items: &[Item]) -> String {
-    use Fact::*;
-    let Finding { fact, detail, values, .. } = &edit.worst.finding;
-    // A shared parameter comes to each operation by an edit of its own, and accepting one must not accept the next.
-    let is_per_operation = matches!(
-        fact,
-        RequiredParameterAdded
-            | OptionalParameterAdded
-            | ParameterRemoved
-            | RequiredBodyAdded
-            | BodyRemoved
-            | StatusAdded
-    );
-    let operations: BTreeSet<_> =
-        operations.iter().filter(|_| is_per_operation).map(|index| &items[*index].name).collect();
-    let covered =
-        Json::of(&(edit.worst.verdict().0, &edit.subject, detail, (&values.base, &values.head), operations));
-    sha256_hex(covered.as_str().as_bytes())[..12].to_owned()
 }
 
 pub(super) fn build(
@@ -126,7 +50,8 @@ pub(super) fn build(
     findings.items = items(contracts, &comparison);
     let mut details = OpenapiDetails::new(contracts, &findings.items);
     let gate = Gate { rules: options.active_rules(), fail_on };
-    for edit in group(std::mem::take(&mut comparison.changes)) {
+    let edits = edits::group(std::mem::take(&mut comparison.changes), options.now);
+    for edit in edits::join_copies(edits, &comparison.operations, &findings.items, gate.rules) {
         let reach = Reach { edit: &edit, items: &findings.items, owners: &options.owners };
         for ruled in gate.rule(edit.sites.keys().copied().collect(), &reach) {
             let sites = edit.sites_in(&ruled.places);
@@ -151,6 +76,11 @@ pub(super) fn build(
     findings.verdict = findings.items.iter().map(|item| item.verdict).max().unwrap_or(Verdict::Same);
     findings.headline = headline(&findings);
     findings.note_unused(options.active_rules(), []);
+    if findings.verdict == Verdict::Same && findings.accepted.is_empty() {
+        let names = differing_extensions(contracts.map(|contract| contract.terms.root));
+        let text = format!("These extensions differ, and are not judged: {}.", listing(&names));
+        findings.notes.extend((!names.is_empty()).then_some(Note { kind: NoteKind::Warning, text }));
+    }
     if findings.items.is_empty() {
         findings.notes.push(Note {
             kind: NoteKind::Warning,
@@ -212,7 +142,7 @@ fn cause(edit: &Edit<'_>, sites: &[&Site], items: &[Item]) -> Cause {
             location: finding.origin.location(),
             witness: edit.witness_at(sites[0]),
         }),
-        ..Cause::new(edit.worst.verdict().0, edit.harm(), Part::Contract, summary, places.collect())
+        ..Cause::new(edit.kind(), edit.harm(), Part::Contract, summary, places.collect())
     }
 }
 

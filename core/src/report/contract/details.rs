@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::causes::Edit;
+use super::edits::Edit;
 use crate::contract::diff::{Paired, Site};
 use crate::contract::model::{Contract, Direction, Operation, Trigger};
 use crate::document::Json;
@@ -115,7 +115,7 @@ impl ContractChange {
         operations: &[Paired<'_>],
     ) -> Self {
         let (finding, site) = (&edit.worst.finding, sites[0]);
-        let (kind, severity) = edit.worst.verdict();
+        let (kind, severity) = (edit.kind(), edit.severity());
         let operation = operations[site.operation].shown;
         let section = match operation.trigger {
             Trigger::Client => "paths",

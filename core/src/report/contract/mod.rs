@@ -2,6 +2,7 @@
 
 mod causes;
 mod details;
+mod edits;
 
 pub(crate) use details::{ContractChange, ContractSide, OpenapiDetails};
 

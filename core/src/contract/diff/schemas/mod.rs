@@ -178,7 +178,7 @@ impl<'d> Blame<'_, 'd> {
     }
 
     /// The first of `keywords` that one side writes in a way that the other does not.
-    fn origin(self, keywords: &[&'static str]) -> Origin<'d> {
+    fn origin(self, keywords: &[&'d str]) -> Origin<'d> {
         for side in [Side::Head, Side::Base] {
             for &keyword in keywords {
                 let others = self.spots(side.other()).filter_map(|at| at.get(keyword));

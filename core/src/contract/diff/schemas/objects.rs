@@ -61,6 +61,11 @@ impl<'d> Graph<'_, 'd> {
             if let Some(finding) = &mut finding {
                 finding.detail.push_str(why(sides, name, direction));
             }
+            if let (Some(old), Presence::Missing) = (sent.base, presence.head) {
+                let terms = self.shapes.base.parts(old.schema);
+                let schemas = terms.into_iter().filter_map(|term| self.shapes.base.terms.all[term].at);
+                finding = finding.map(|it| it.announced_by(schemas.chain(old.declared_at)));
+            }
             pair.remarks.extend(finding.map(|finding| Remark { finding, field: Some(name) }));
         }
         let schemas = match (allowed, undeclared) {

@@ -50,7 +50,11 @@ impl<'d> Graph<'_, 'd> {
         let origin = Blame { shapes: self.shapes, terms: Sides::new(&shapes.base.terms, &shapes.head.terms) }
             .origin(&["oneOf", "anyOf"]);
         // A response that drops a branch only becomes less ambiguous, whatever a validator makes of the old one.
-        let is_strict = context.direction == Direction::Request || branches(sender, false) > 0;
+        // A discriminator on a `oneOf` lets no more values through, as `anyOf` does.
+        let sender_terms =
+            shapes[sender].terms.iter().filter_map(|term| self.shapes[sender].terms.all[*term].at);
+        let is_strict = context.direction == Direction::Request
+            || (branches(sender, false) > 0 && { sender_terms }.any(|at| at.get("anyOf").is_some()));
         let (fact, detail) = match self.ambiguous_value(schemas, context).filter(|_| is_strict) {
             Some(_) => (Fact::VariantsCollide, "oneOf refuses values that fit two of its branches"),
             None => (

@@ -1,7 +1,10 @@
 //! Two whole schemas: their types, null, annotations and undecidable keywords.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::super::operations::deprecated;
 use super::super::pairing::Pairing;
+use super::super::unmodelled;
 use super::{Blame, Finding, Graph, Pair};
 use crate::contract::model::Direction;
 use crate::contract::schema::{ANY, Keyword, Literal, Null, Opaque, Rules, SchemaId, Shape, Types};
@@ -61,6 +64,7 @@ impl<'d> Graph<'_, 'd> {
         if !is_deprecated.agree() {
             findings.extend(deprecated(is_deprecated, blame.origin(&["deprecated"])));
         }
+        findings.extend(self.unmodelled(blame));
         let defaults = Sides::BOTH.map(|side| self.defaults(side, blame));
         if !defaults.agree() {
             let shown = defaults.map(|all| if all.is_empty() { "none".to_owned() } else { all.join(", ") });
@@ -89,6 +93,34 @@ impl<'d> Graph<'_, 'd> {
             ));
         }
         findings
+    }
+
+    fn unmodelled(&self, blame: Blame<'_, 'd>) -> Vec<Finding<'d>> {
+        let mut written: BTreeMap<&str, Sides<BTreeSet<&str>>> = BTreeMap::new();
+        for side in Sides::BOTH {
+            for keyword in self.shapes[side].keywords(blame.terms[side]) {
+                if let Keyword::Unmodelled(key, value) = keyword {
+                    written.entry(key).or_default()[side].insert(value);
+                }
+            }
+        }
+        let changed = written.into_iter().filter(|(_, values)| !values.agree()).map(|(key, values)| {
+            let values = values.map(|all| (!all.is_empty()).then(|| Vec::from_iter(all).join(", ")));
+            let finding = unmodelled::finding(key, values, blame.origin(&[key]));
+            let listed = Sides::BOTH.map(|side| {
+                BTreeSet::from_iter(
+                    blame.spots(side).flat_map(|at| at.list(key)).map(|it| Literal::of(it.node)),
+                )
+            });
+            match key {
+                "x-extensible-enum" if listed.base.is_subset(&listed.head) => {
+                    Finding { fact: Fact::SuggestionAdded, ..finding }
+                }
+                "x-extensible-enum" => Finding { fact: Fact::MayBeNarrowed, ..finding },
+                _ => finding,
+            }
+        });
+        changed.collect()
     }
 
     /// The outermost schema's default, which overrides those of its parts; else all of theirs, sorted.

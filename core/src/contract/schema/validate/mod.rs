@@ -1,14 +1,20 @@
 //! Checks a value against a schema as written. It proves witnesses and judges recorded replies.
 
+#[cfg(test)]
+mod suite;
+mod unevaluated;
+
 use std::cmp::Ordering;
 
 use rustc_hash::FxHashSet;
 
-use super::numbers::is_multiple;
-use super::shape::{SchemaId, Shapes};
-use super::summary::Null;
-use super::term::{ANY, Keyword, Literal, Members, NOTHING, Opaque, TermId, Union};
 use crate::contract::model::Direction;
+use crate::contract::schema::numbers::is_multiple;
+use crate::contract::schema::shape::{SchemaId, Shapes};
+use crate::contract::schema::summary::Null;
+use crate::contract::schema::term::{
+    ANY, Keyword, Literal, Members, NOTHING, Opaque, TermId, Types, Union, listing,
+};
 use crate::document::{Kind, Node};
 
 /// Each level costs a few stack frames, and WebAssembly has little stack.
@@ -111,7 +117,8 @@ impl<'s, 'd, 'v> Validator<'s, 'd, 'v> {
 
     fn term(&mut self, term: TermId, value: Node<'v>) -> Fit {
         let terms = self.shapes.terms;
-        if term == ANY || self.open.contains(&(term, value.id())) {
+        let of_this_value = self.open.iter().rev().take_while(|(_, id)| *id == value.id());
+        if term == ANY || { of_this_value }.any(|(open, _)| *open == term) {
             return Fit::Yes;
         }
         if self.open.len() == DEEPEST || self.steps_left == 0 {
@@ -142,7 +149,7 @@ impl<'s, 'd, 'v> Validator<'s, 'd, 'v> {
             Keyword::AllOf(parts) => self.all(parts.iter().map(|part| (*part, value))),
             Keyword::Union(union) => self.union(union, value),
             Keyword::Members(members) => self.members(members, value),
-            Keyword::Items { prefix, rest } => {
+            Keyword::Items { prefix, rest, .. } => {
                 self.all(prefix.iter().chain(std::iter::repeat(rest)).copied().zip(value.items()))
             }
             Keyword::Required(names) => self.worst(names.iter(), |validator, name| {
@@ -252,20 +259,22 @@ impl<'s, 'd, 'v> Validator<'s, 'd, 'v> {
         fit
     }
 
-    fn unevaluated(&mut self, rest: TermId, value: Node<'v>) -> Fit {
-        let shape = self.shapes.shape(self.open.last().map_or(ANY, |(term, _)| *term));
-        match &shape.objects[..] {
-            [object]
-                if object.patterns.is_empty() && object.rules.opaque.is_empty() && object.rest == rest =>
-            {
-                let is_declared =
-                    |name| object.fields.get(name).is_some_and(|field| field.declared_at.is_some());
-                self.all(
-                    value.entries().filter(|(name, _)| !is_declared(*name)).map(|(_, member)| (rest, member)),
-                )
-            }
+    fn contains(&mut self, wanted: TermId, value: Node<'v>) -> Fit {
+        let owner = self.open.last().and_then(|(term, _)| self.shapes.terms.all[*term].at);
+        let count = |key| owner?.text(key)?.parse::<f64>().ok().map(|count| count as usize);
+        let (least, most) = (count("minContains").unwrap_or(1), count("maxContains").unwrap_or(usize::MAX));
+        let fits: Vec<_> = value.items().map(|item| self.probe(wanted, item)).collect();
+        let [sure, possible] =
+            [Fit::Yes, Fit::Unknown].map(|at| fits.iter().filter(|fit| **fit >= at).count());
+        let fit = match (possible < least || sure > most, sure >= least && possible <= most) {
+            (true, _) => Fit::No,
+            (_, true) => Fit::Yes,
             _ => Fit::Unknown,
-        }
+        };
+        let bound = if sure > most { format!("at most {most}") } else { format!("at least {least}") };
+        self.demand(fit, value, || {
+            (Demand::Other, format!("must have {bound} of the items under `contains`"))
+        })
     }
 
     fn opaque(&mut self, opaque: &Opaque, value: Node<'v>) -> Fit {
@@ -286,6 +295,9 @@ impl<'s, 'd, 'v> Validator<'s, 'd, 'v> {
             ("dependentSchemas", &[schema]) => {
                 self.term(if value.get(&opaque.detail).is_some() { schema } else { ANY }, value)
             }
+            ("contains" | "unevaluatedItems", _) if value.kind() != Kind::Array => Fit::Yes,
+            ("contains", &[wanted]) => self.contains(wanted, value),
+            ("unevaluatedItems", &[rest]) => self.unevaluated(rest, value),
             ("xml" | "contentMediaType" | "contentEncoding" | "contentSchema", _) => Fit::Yes,
             _ => Fit::Unknown,
         }
@@ -301,7 +313,7 @@ impl<'s, 'd, 'v> Validator<'s, 'd, 'v> {
 fn demand_of(keyword: &Keyword<'_>) -> Demand {
     match keyword {
         Keyword::Values(_) => Demand::Listed,
-        Keyword::Types(super::Types::NONE) => Demand::Other,
+        Keyword::Types(Types::NONE) => Demand::Other,
         Keyword::Types(_) | Keyword::Minimum(_) | Keyword::Maximum(_) | Keyword::MultipleOf(_) => {
             Demand::TypeOrRange
         }
@@ -317,9 +329,9 @@ fn describe(keyword: &Keyword<'_>) -> String {
         _ => "properties",
     };
     match keyword {
-        Keyword::Types(super::Types::NONE) => "must not be there".to_owned(),
+        Keyword::Types(Types::NONE) => "must not be there".to_owned(),
         Keyword::Types(types) => format!("must be {types}"),
-        Keyword::Values(values) => format!("must be one of {}", super::listing(values)),
+        Keyword::Values(values) => format!("must be one of {}", listing(values)),
         Keyword::Minimum(bound) => {
             format!("must be {} {}", if bound.exclusive { "above" } else { "at least" }, bound.value)
         }
