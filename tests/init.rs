@@ -162,3 +162,43 @@ fn a_request_is_replayed_as_it_was_sent() {
     );
     assert!(config["routes"][1]["skip"].as_str().unwrap().contains("from the environment"));
 }
+
+#[test]
+fn a_recording_gives_its_pages_site_its_statuses_and_its_forms_as_sent() {
+    let mut entries = Vec::from_iter(
+        (0..4).map(|slot| entry("GET", &format!("https://ads.example/{slot}"), "application/json")),
+    );
+    entries.push(entry("GET", "https://shop.example/", "text/html"));
+    (entries[4]["_resourceType"], entries[4]["response"]["status"]) = (json!("document"), json!(200));
+    let form = json!({"mimeType": "application/x-www-form-urlencoded", "params": [{"name": "to", "value": "a%40b"}]});
+    for (path, stored, size) in
+        [("encoded", &form, 8), ("decoded", &form, 10), ("beside", &json!({"_file": "1.json"}), 2)]
+    {
+        let mut post = entry("POST", &format!("https://shop.example/{path}"), "application/json");
+        (post["request"]["postData"], post["request"]["bodySize"]) = (stored.clone(), json!(size));
+        entries.push(post);
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("a.har", json!({"log": {"entries": entries}}).to_string());
+    sandbox.run(&["init", "--har", "a.har", "--writes", "--out", "c.json"]).exits(0);
+    let config: Value = serde_json::from_str(&sandbox.read("c.json")).unwrap();
+    let routes = &config["routes"];
+    assert_eq!((&config["baseUrl"], &routes[0]["expect"]), (&json!("https://shop.example"), &json!(200)));
+    assert_eq!([&routes[1]["body"], &routes[2]["body"]], ["to=a%40b", "to=a%2540b"]);
+    assert!(routes[3]["skip"].is_string());
+}
+
+#[test]
+fn values_are_written_in_their_styles() {
+    let list = json!({"type": "array", "items": {"type": "integer"}, "example": [3, 4]});
+    let media = json!({"schema": {"type": "object"}, "example": {"l": [3, 4], "o": {"x": 1}},
+        "encoding": {"l": {"explode": false}, "o": {"style": "deepObject"}}});
+    let operation = json!({"parameters": [{"name": "v", "in": "path", "style": "matrix", "explode": true, "schema": list}],
+        "requestBody": {"required": true, "content": {"application/x-www-form-urlencoded": media}}});
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("api.json", json!({"openapi": "3.0.3", "paths": {"/{v}": {"post": operation}}}).to_string());
+    sandbox.run(&["init", "--openapi", "api.json", "--writes", "--out", "c.json"]).exits(0);
+    let route = &serde_json::from_str::<Value>(&sandbox.read("c.json")).unwrap()["routes"][0];
+    assert_eq!((&route["path"], &route["form"]), (&json!("/;v=3;v=4"), &json!({"l": "3,4", "o[x]": 1})));
+}

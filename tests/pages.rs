@@ -195,3 +195,61 @@ fn a_wrong_render_setting_names_the_key() {
         sandbox.run(&["capture", "--config", "routes.json", "--out", "page.json"]).exits(1).says(words);
     }
 }
+
+#[test]
+fn workers_sockets_lazy_images_and_unread_replies_are_waited_for_and_heard() {
+    const PAGE: &str = r#"<div style="height: 9000px"></div><img loading=lazy src=/lazy.png><p></p><script>
+        new Worker("/worker.js").onmessage = (event) => document.querySelector("p").append(event.data);
+        new WebSocket(`ws://${location.host}/open`), new WebSocket(`ws://${location.host}/refused`);
+        fetch("/unread").then((reply) => (window.kept = reply));
+        throw new Error("half 🍋".slice(0, -1));
+    </script>"#;
+    const WORKER: &str = "fetch('/lost'); fetch('/slow').then((reply) => reply.text()).then(postMessage)";
+    let server = Server::start(|request| match request.path.as_str() {
+        "/" => Response::of("text/html; charset=utf-8", PAGE),
+        "/worker.js" => Response::of("text/javascript", WORKER),
+        "/unread" => Response::json(json!({})).header("Cache-Control", "no-store"),
+        "/slow" => {
+            std::thread::sleep(std::time::Duration::from_secs(1));
+            Response::text("from the worker")
+        }
+        "/open" => {
+            let key = format!("{}258EAFA5-E914-47DA-95CA-C5AB0DC85B11", request.header("sec-websocket-key"));
+            let accept = base64::Engine::encode(
+                &base64::prelude::BASE64_STANDARD,
+                sha1_smol::Sha1::from(key).digest().bytes(),
+            );
+            Response::raw(move |stream| {
+                let head = format!(
+                    "HTTP/1.1 101 Open\r\nUpgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Accept: {accept}\r\n\r\n"
+                );
+                std::io::Write::write_all(stream, head.as_bytes()).unwrap();
+                drop(std::io::copy(stream, &mut std::io::sink()));
+            })
+        }
+        _ => Response::empty(404),
+    });
+    let page =
+        capture(&Sandbox::new(), &server, json!({"path": "/", "repeat": 1, "render": true}), "page.json");
+    assert!(page["dom"].as_str().is_some_and(|dom| dom.contains("<p>from the worker</p>")), "{page}");
+    assert_eq!(page["errors"], json!(["Error: half \u{fffd}"]));
+    let failed = page["failedRequests"].to_string();
+    assert!(
+        ["/lazy.png", "/lost", "/refused"].iter().all(|path| failed.contains(path))
+            && !failed.contains("/open"),
+        "{failed}"
+    );
+}
+
+#[test]
+fn a_page_whose_policy_forbids_scripts_is_seen_without_them() {
+    let page = "<p>still</p><script>document.write('<b>ran</b>')</script>";
+    let server =
+        Server::start(move |_| Response::of("text/html", page).header("Content-Security-Policy", "sandbox"));
+    let page = capture(&Sandbox::new(), &server, pictured(1), "page.json");
+    assert!(
+        page["dom"].as_str().is_some_and(|dom| dom.contains("still") && !dom.contains("ran")),
+        "{}",
+        page["error"]
+    );
+}

@@ -10,6 +10,7 @@ mod process;
 mod reporting;
 mod run;
 mod transport;
+mod vault;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -23,10 +24,13 @@ use commands::Cli;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    // Past a limit on the size of files, a write then fails with an error and does not end the program.
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
     let error_code = exit::error_code(std::env::args_os().nth(1).as_deref());
     let code = match Cli::try_parse() {
         Ok(cli) => cli.run().unwrap_or_else(|error| {
-            reporting::tell(&format!("error: {error:#}"));
+            reporting::tell_lines(&format!("error: {error:#}"));
             error_code
         }),
         Err(usage) => {

@@ -10,7 +10,7 @@ use samediff_core::options::Task;
 use samediff_core::words::printable;
 use samediff_core::{FailOn, Format, Options, Report};
 
-use crate::files;
+use crate::{files, vault};
 
 #[derive(clap::Args)]
 pub struct ReportFlags {
@@ -87,9 +87,15 @@ pub fn print(text: &str) -> Result<()> {
     }
 }
 
-/// Writes a warning, an error or progress to standard error, with control characters made visible.
+/// Writes one line of a warning or of progress to standard error, with control characters made visible.
 pub fn tell(message: &str) {
-    let lines: Vec<_> = message.lines().map(printable).collect();
     // There is nowhere left to report a failure to print.
-    let _ = writeln!(std::io::stderr(), "{}", lines.join("\n"));
+    let _ = writeln!(std::io::stderr(), "{}", printable(&vault::masker().leaving(message)));
+}
+
+/// The same for a message of several lines. The later ones are marked, so that none reads as a command to CI.
+pub fn tell_lines(message: &str) {
+    for (index, line) in vault::masker().leaving(message).lines().enumerate() {
+        tell(&format!("{}{line}", if index == 0 { "" } else { "  | " }));
+    }
 }

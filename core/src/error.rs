@@ -48,6 +48,8 @@ pub(crate) fn in_plain_words(error: &serde_json::Error) -> String {
     let message = error.to_string();
     let message = message.trim_end_matches(&position);
     let Some((found, expected)) = message.rsplit_once(", expected ") else { return message.to_owned() };
+    // The text that stands in the wrong place may be a credential.
+    let found = if found.starts_with("invalid type: string") { "invalid type: text" } else { found };
     let expected = match expected {
         "f64" => "a number",
         "u16" => "a whole number from 0 to 65535",

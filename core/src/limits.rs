@@ -51,3 +51,6 @@ pub const DIFFERENCES: usize = 500_000;
 pub const SIDE_BYTES: usize = 64 * 1024;
 /// The most such text in one report.
 pub const ALL_SIDES_BYTES: usize = 2 * MIB;
+
+/// Members of one archive. One with more, or that unpacks to more than a body may hold, is compared by its hash.
+pub const ARCHIVE_MEMBERS: usize = 10_000;

@@ -1,6 +1,7 @@
 //! `samediff capture` against real servers on loopback.
 
 mod bad_input;
+mod bodies;
 mod flows;
 mod masks;
 mod old_snapshots;

@@ -111,3 +111,24 @@ fn credentials_do_not_follow_a_redirect_to_another_origin() {
     assert_eq!(names.map(|name| far.header(name)), ["", "", "", "text/csv"]);
     assert_eq!((asked(&other), &routes[1]["status"]), (vec!["GET /".to_owned()], &json!(307)));
 }
+
+#[test]
+fn the_config_itself_gives_no_secret_away() {
+    const KEY: &str = "Zq8xK2mW9vRt4LpB7nYc";
+    let (server, sandbox) = (Server::start(|_| Response::json(json!({}))), crate::support::Sandbox::new());
+    let path = format!("/feed?api_key={KEY}");
+    let rules = json!([{"routes": format!("GET {path}"), "ignore": "$.score", "reason": "live"}]);
+    let in_base =
+        json!({"baseUrl": format!("{}/v3/{{{{env.PROJECT}}}}", server.url), "routes": [{"path": "/"}]});
+    for config in
+        [json!({"baseUrl": server.url, "routes": [{"path": path, "name": path}], "rules": rules}), in_base]
+    {
+        crate::support::Run::of(
+            sandbox.write("config.json", config.to_string()).command(&super::CAPTURE).env("PROJECT", KEY),
+        )
+        .exits(0);
+        assert!(!sandbox.read("out.json").contains(KEY), "{config}");
+    }
+    sandbox.write("config.json", json!({"headers": format!("Authorization: Bearer {KEY}")}).to_string());
+    assert!(!sandbox.run(&super::CAPTURE).exits(1).says("expected a map").stderr.contains(KEY));
+}

@@ -145,3 +145,19 @@ fn a_script_sees_the_end_of_a_daemon_that_it_stops() {
         while kill -0 $(cat pid) 2> /dev/null; do sleep 0.02; done";
     Repo::probing(script, script).report(&[], 0);
 }
+
+#[test]
+fn a_hang_up_that_is_ignored_ends_nothing_and_a_file_size_limit_is_an_error() {
+    let script = "kill -HUP $(cat \"$OUTSIDE/own\"); seq 40000";
+    let repo = Repo::probing(script, script);
+    let run = "echo $$ > \"$OUTSIDE/own\"; exec nohup samediff differential --base HEAD~1 --head HEAD";
+    repo.paste(run).exits(0);
+    repo.paste(&format!("ulimit -f 100; {run}")).exits(2).says("cannot write the file");
+    repo.assert_tidy();
+}
+
+#[test]
+fn a_line_break_in_a_name_starts_no_line_of_the_log() {
+    let repo = Repo::with(json!({"probes": [{"name": "a\n::error::b", "command": "true"}]}), &[]);
+    repo.run(&super::LAST_COMMIT).exits(0).says("probe a\\n::error::b");
+}

@@ -10,6 +10,7 @@ mod databases;
 mod exploring;
 mod faults;
 mod flows;
+mod leaks;
 mod probes;
 mod refs;
 mod services;

@@ -146,3 +146,28 @@ fn artifacts_are_not_written_through_a_committed_link() {
     repo.report(&[], 0);
     assert_eq!(repo.outside("mine"), "mine");
 }
+
+#[test]
+fn a_contract_in_a_submodule_is_read_at_the_pinned_commits() {
+    let contract = |path: &str| json!({"openapi": "3.1.0", "paths": {path: {"get": {}}}}).to_string();
+    let library = Repo::with(json!({}), &[("api.json", &contract("/old"), &contract("/new"))]);
+    let repo = Repo::with(json!({"apiContracts": {"openapi": "specs/api.json"}}), &[]);
+    repo.git(&["submodule", "add", "-q", library.root().to_str().unwrap(), "specs"]);
+    for commit in ["main~1", "main"] {
+        repo.git(&["-C", "specs", "checkout", "-q", commit]);
+        repo.commit();
+    }
+    assert_eq!(repo.report(&[], 1)["causes"][0]["summary"], "/old: removed");
+    repo.git(&["submodule", "deinit", "-q", "specs"]);
+    repo.run(&super::LAST_COMMIT).says("git submodule update --init");
+}
+
+#[test]
+fn a_submodule_that_git_does_not_update_is_left_alone() {
+    let repo = Repo::probing("echo a", "echo a");
+    repo.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{},private", "1234abcd".repeat(5))]);
+    std::fs::create_dir(repo.root().join("private")).unwrap();
+    repo.write(".gitmodules", "[submodule \"private\"]\npath = private\nurl = ./nowhere\nupdate = none\n");
+    repo.commit();
+    repo.report(&[], 0);
+}

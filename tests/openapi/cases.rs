@@ -15,7 +15,7 @@ fn table(name: &str) -> serde_json::Map<String, Value> {
 fn every_folder_gives_its_expected_verdict() {
     let folders: Vec<_> =
         fs::read_dir(fixture("openapi/cases")).unwrap().map(|entry| entry.unwrap().path()).collect();
-    assert!(folders.len() >= 59);
+    assert!(folders.len() >= 85);
     for folder in folders {
         let expected: Value = serde_json::from_slice(&fs::read(folder.join("expect.json")).unwrap()).unwrap();
         let file = |side| {
@@ -28,12 +28,7 @@ fn every_folder_gives_its_expected_verdict() {
         let run = Sandbox::new().run(&["openapi", &base, &head, "--json"]);
         let report = run.exits(if expected["breaking"] == true { 2 } else { 0 }).json();
         assert_eq!(kinds(&report).is_empty(), expected["silent"] == true, "{base}");
-        let messages: String = report["breakingChanges"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|one| one["message"].to_string())
-            .collect();
+        let messages = report["breakingChanges"].to_string();
         for mention in expected["mentions"].as_array().unwrap() {
             assert!(messages.contains(mention.as_str().unwrap()), "{base}: no {mention} in {messages}");
         }

@@ -3,6 +3,7 @@
 mod behaviour;
 mod cases;
 mod corpus;
+mod edits;
 mod inputs;
 mod limits;
 mod reports;

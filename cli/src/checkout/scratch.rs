@@ -32,9 +32,21 @@ struct Claim {
     folder: PathBuf,
 }
 
+/// As under `nohup`.
+#[allow(unsafe_code, reason = "no safe library tells how a signal is handled")]
+fn ignores_hang_up() -> bool {
+    // SAFETY: all zeros are a valid `sigaction`, and without a new action the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(SIGHUP, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
 impl Scratch {
     pub fn new(git_folder: &Path) -> Result<Self> {
-        let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT])?;
+        let mut signals = Signals::new(
+            [SIGINT, SIGTERM, SIGQUIT].into_iter().chain((!ignores_hang_up()).then_some(SIGHUP)),
+        )?;
         process::adopt_orphans();
         let _turn = take_turn(git_folder)?;
         let temporary = tempfile::Builder::new().prefix(PREFIX).rand_bytes(8).tempdir();

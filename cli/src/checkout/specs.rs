@@ -74,7 +74,10 @@ impl SpecFiles {
         let path = resolve_path(&here, path);
         let mut blobs = Blobs::start(git)?;
         let mut read = |path: &str| -> Result<Option<Loaded>> {
-            Ok(blobs.read(commit, path)?.map(|bytes| Loaded { name: format!("{revision}:{path}"), bytes }))
+            let bytes = blobs
+                .read(commit, path)?
+                .map_or_else(|| in_submodule(git, commit, path), |it| Ok(Some(it)))?;
+            Ok(bytes.map(|bytes| Loaded { name: format!("{revision}:{path}"), bytes }))
         };
         let Some(main) = read(&path).with_context(|| format!("{revision}:{path}: cannot read the file"))?
         else {
@@ -114,6 +117,26 @@ impl SpecFiles {
             Err(reason) => spec.unreadable_file(path, reason),
         })
     }
+}
+
+/// Reads `path` from the user's clone of the submodule that holds it, at the commit that `commit` pins.
+fn in_submodule(git: &Git, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
+    for (folder, inside) in path.match_indices('/').map(|(at, _)| (&path[..at], &path[at + 1..])) {
+        let listed = git.text(&["--literal-pathspecs", "ls-tree", "--full-tree", commit, "--", folder])?;
+        let Some(pinned) = listed.strip_prefix("160000 commit ").and_then(|rest| rest.split('\t').next())
+        else {
+            continue;
+        };
+        let clone = Git::at(&Path::new(&git.text(&["rev-parse", "--show-toplevel"])?).join(folder));
+        if clone.commit(pinned).is_err() {
+            bail!(
+                "the submodule {folder} lacks commit {pinned}; run `git submodule update --init`, and `git fetch` in it"
+            );
+        }
+        let bytes = Blobs::start(&clone)?.read(pinned, inside)?;
+        return bytes.map_or_else(|| in_submodule(&clone, pinned, inside), |bytes| Ok(Some(bytes)));
+    }
+    Ok(None)
 }
 
 fn repository_around(folder: &Path) -> Option<PathBuf> {

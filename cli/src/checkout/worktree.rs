@@ -167,11 +167,20 @@ impl<'s> Worktree<'s> {
                 .is_ok()
             };
             let clone = clones.iter().find(has_commit);
+            let update = format!("submodule.{name}.update");
+            let update = Git::at(users_folder)
+                .text(&["config", &update])
+                .or_else(|_| git.text(&["config", "--file", ".gitmodules", &update]));
+            if clone.is_none() && update.is_ok_and(|update| update == "none") {
+                continue;
+            }
             let mut settings = vec![format!("submodule.{name}.active=true")];
             if let Some(clone) = clone {
                 settings.extend([
                     format!("submodule.{name}.url={}", clone.display()),
                     "protocol.file.allow=always".to_owned(),
+                    // Large files come from that clone's store too.
+                    format!("lfs.storage={}", clone.join("lfs").display()),
                 ]);
             }
             let mut args: Vec<_> = settings.iter().flat_map(|setting| ["-c", setting]).collect();

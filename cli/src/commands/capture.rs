@@ -14,7 +14,7 @@ use serde_json::json;
 use crate::config::mask_key::{self, CaptureKey};
 use crate::config::routes::CaptureConfig;
 use crate::run::capture::{self, Settings, Site};
-use crate::{files, reporting};
+use crate::{files, reporting, vault};
 use samediff_core::experiment::SAMPLES;
 
 const ERRORS_SHOWN: usize = 20;
@@ -50,6 +50,7 @@ impl Capture {
             bail!("{}: {fault}; only a service in samediff.yml has `users`", file.name);
         }
         config.anchor(self.config.parent().unwrap_or(&self.config));
+        vault::learn(&capture::given_secrets(&config));
         unknown.iter().for_each(|key| reporting::tell(&format!("warning: {}", key.error)));
         if config.cookies && self.jobs > 1 {
             reporting::tell(
@@ -77,14 +78,14 @@ impl Capture {
         let source = if self.base_url.is_some() { "--base-url" } else { &file.name };
         let mut snapshot = captured.with_context(|| source.to_owned())?.snapshot;
 
-        let bytes = capture::to_file(&mut snapshot);
+        let text = capture::to_file(&mut snapshot);
         let most = FILE_BYTES / MIB;
         ensure!(
-            bytes.len() <= FILE_BYTES,
+            text.len() <= FILE_BYTES,
             "the snapshot is larger than the limit of {most} MiB; split the routes"
         );
-        files::write(&self.out, &bytes)?;
-        let is_keyed = || String::from_utf8_lossy(&bytes).contains(&settings.key.mark());
+        files::write(&self.out, text.as_bytes())?;
+        let is_keyed = || text.contains(&settings.key.mark());
         if let Some(warning) = warning.filter(|_| is_keyed()) {
             reporting::tell(&format!("warning: {warning}"));
         }

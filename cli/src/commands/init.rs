@@ -55,7 +55,7 @@ impl Init {
         let out = self.out.unwrap_or_else(|| draft.default_name.into());
         files::create(&out, draft.text.as_bytes())?;
         reporting::print(&format!("wrote {} → {}\n", draft.summary, out.display()))?;
-        draft.notes.iter().for_each(|note| reporting::tell(note));
+        draft.notes.iter().for_each(|note| reporting::tell_lines(note));
         Ok(0)
     }
 }

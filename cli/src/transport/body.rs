@@ -60,6 +60,11 @@ pub fn decode<'b>(bytes: &'b [u8], content_type: &str) -> Decoded<'b> {
         start.and_then(|start| charset(&start, "charset=").or_else(|| charset(&start, " encoding=")));
     // Markup that can be read as ASCII is not UTF-16, whatever it says.
     let declared = charset(&content_type, "charset=").or(in_markup.map(Encoding::output_encoding));
+    let is_wide =
+        Encoding::for_bom(bytes).map(|(it, _)| it).or(declared).is_some_and(|it| it.output_encoding() != it);
+    if !is_wide && bytes.contains(&0) {
+        return Decoded::Binary;
+    }
     let (text, encoding, malformed) = declared.unwrap_or(UTF_8).decode(bytes);
     if content_type.contains("application/json") || content_type.contains("+json") {
         // JSON is UTF-8 even where a server's default charset says otherwise.

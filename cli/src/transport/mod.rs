@@ -1,5 +1,6 @@
 //! Reaching a service: over HTTP, through a browser, and by its database; and standing between it and others.
 
+pub mod archive;
 pub mod body;
 pub mod browser;
 pub mod client;

@@ -21,7 +21,7 @@ pub struct UnknownKey {
 pub fn read_config<T: DeserializeOwned + JsonSchema>(
     input: Input<'_>,
 ) -> Result<(T, Vec<UnknownKey>), Error> {
-    let document = Document::read(input)?;
+    let document = Document::read_with(input, super::yaml::parse_as_typed)?;
     // JSON that keeps each value on its line lets serde's errors point into a YAML file too.
     let json = document.root().to_json_on_source_lines();
     let mut paths = Vec::new();

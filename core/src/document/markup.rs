@@ -110,10 +110,8 @@ fn is_ended_by(open: &str, next: &str) -> bool {
 
 pub(super) fn html(source: &str, spacing: Spacing) -> Option<Value> {
     let string = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    let mut emitter = DefaultEmitter::default();
-    emitter.naively_switch_states(true);
     let mut builder = Builder { spacing, ..Builder::default() };
-    for token in Tokenizer::new_with_emitter(source, emitter).flatten() {
+    for token in html_tokens(source, true) {
         match token {
             Token::StartTag(tag) => {
                 let name = string(&tag.name);
@@ -137,6 +135,13 @@ pub(super) fn html(source: &str, spacing: Spacing) -> Option<Value> {
         }
     }
     Some(builder.finish())
+}
+
+/// With `raw_scripts`, the content of `<script>` and its like is text, as in a browser.
+pub(crate) fn html_tokens(source: &str, raw_scripts: bool) -> impl Iterator<Item = Token<usize>> {
+    let mut emitter = DefaultEmitter::new_with_span();
+    emitter.naively_switch_states(raw_scripts);
+    Tokenizer::new_with_emitter(source, emitter).flatten()
 }
 
 /// Entities stay as they are written, so none is ever expanded. `None` if the XML is malformed.

@@ -10,7 +10,7 @@ mod equality;
 pub mod graphql;
 mod json;
 mod list_edit;
-mod markup;
+pub(crate) mod markup;
 mod number;
 mod pointer;
 mod scan;
@@ -92,6 +92,10 @@ impl<'a> Document<'a> {
 
     /// Reads JSON or YAML. The name's extension decides; without one, the first character.
     pub fn read(input: Input<'a>) -> Result<Self, Error> {
+        Self::read_with(input, yaml::parse)
+    }
+
+    fn read_with(input: Input<'a>, parse_yaml: fn(&str) -> Result<Tape, Error>) -> Result<Self, Error> {
         let mut source = input.text()?;
         if source.trim_start().is_empty() {
             return Err(input.error("the file is empty"));
@@ -103,7 +107,7 @@ impl<'a> Document<'a> {
         if !is_json && memchr::memchr(b'\r', source.as_bytes()).is_some() {
             source = source.replace("\r\n", "\n").into();
         }
-        let tape = if is_json { json::parse(&source) } else { yaml::parse(&source) };
+        let tape = if is_json { json::parse(&source) } else { parse_yaml(&source) };
         let tape = tape.map_err(|error| error.in_file(input.name))?;
         Ok(Self::new(source, tape))
     }

@@ -9,7 +9,7 @@ use super::facts::{Fact, Lead, values};
 use super::guess::minted::History;
 use super::rulebook::{Entry, Rulebook, Scope};
 use super::ruling::{self, Footing, Look, Profile, Ruling, Weighed};
-use super::{Change, Excuse, Finding, Judged, Judgement, Outcome, StartCount, Starts, guess};
+use super::{Change, Excuse, Finding, Judged, Judgement, Outcome, Part, StartCount, Starts, guess};
 use crate::observation::sample::Samples;
 use crate::rules::Subject;
 use crate::sides::{Side, Sides};
@@ -120,6 +120,21 @@ impl<'s> Scale<'s> {
             self.enter(&weighed, describe(weighed.witness(keys)), &mut outcome);
         }
         outcome
+    }
+
+    /// A word that is either the same or not.
+    pub(super) fn word(
+        &self,
+        words: &Samples<'_, &str>,
+        part: Part,
+        change: Change,
+        subject: &str,
+    ) -> Outcome {
+        self.label(words, |witness| {
+            let edit =
+                words.at(witness).map(|it| if it.value.is_empty() { "none" } else { it.value }.to_owned());
+            Finding::new(part, change, subject, edit)
+        })
     }
 
     pub(super) fn enter(&self, weighed: &Weighed, finding: Finding, outcome: &mut Outcome) {

@@ -1,7 +1,7 @@
 //! A text, weighed in the most telling way that all its samples allow.
 
 use super::scale::Scale;
-use super::{Outcome, Part, SetAside};
+use super::{Change, Outcome, Part, SetAside};
 use crate::document::Dialect;
 use crate::observation::sample::Samples;
 use crate::sides::Sides;
@@ -13,6 +13,16 @@ impl Scale<'_> {
         let mut as_json = dialects.iter().filter(|dialect| dialect.is_json() && has_structure);
         if let Some(outcome) = as_json.find_map(|dialect| self.trees(part, *dialect, texts)) {
             return outcome;
+        }
+
+        // Otherwise each line would be a change of its own.
+        if let Some(ends) = texts.each(|text| line_ends(text)).filter(|ends| !ends.agree()) {
+            let mut outcome = self.word(&ends, part, Change::Format, "line ends");
+            let alike = texts.map(|text| text.replace("\r\n", "\n"));
+            if alike.values().all(|text| !text.contains("\r\n")) {
+                outcome.extend(self.text(part, dialects, &alike.map(String::as_str)));
+                return outcome;
+            }
         }
 
         let cleaned = texts.map(|text| self.rules.without_ignored(text));
@@ -61,4 +71,11 @@ impl Scale<'_> {
         tree.extend(Outcome { findings: closer.findings, wants: closer.wants, ..Outcome::default() });
         tree
     }
+}
+
+/// Nothing for a text of one line, or one that has both kinds.
+fn line_ends(text: &str) -> Option<&'static str> {
+    let mut ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| text[..at].ends_with('\r'));
+    let first = ends.next()?;
+    ends.all(|other| other == first).then_some(if first { "CRLF" } else { "LF" })
 }

@@ -3,7 +3,7 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::config::Route;
-use crate::contract::model::{MULTIPART, Media, Operation, Parameter, Style, URL_ENCODED, is_json};
+use crate::contract::model::{Encoding, MULTIPART, Media, Operation, Parameter, Style, URL_ENCODED, is_json};
 use crate::contract::schema::Shapes;
 use crate::document::{Json, Kind, Node};
 
@@ -63,7 +63,7 @@ impl Draft {
         let essence = media.essence();
         let (body, content_type) = match (essence.as_str(), value.kind()) {
             (URL_ENCODED, Kind::Object) => {
-                self.route.form = Some(value.to_json());
+                self.route.form = Some(form(media, value));
                 return Ok(());
             }
             ("application/json" | "*/*", Kind::Object | Kind::Array) => {
@@ -115,6 +115,8 @@ pub(super) fn pieces(parameter: &Parameter<'_>, value: Node<'_>) -> Vec<String> 
     };
     match style {
         "label" => vec![format!(".{}", parts.join(if explode { "." } else { "," }))],
+        "matrix" if explode && value.kind() == Kind::Object => vec![format!(";{}", parts.join(";"))],
+        "matrix" if explode => vec![parts.iter().map(|part| format!(";{name}={part}")).collect()],
         "matrix" => vec![format!(";{name}={}", parts.join(","))],
         _ if !is_named => vec![parts.join(",")],
         _ if explode => parts.iter().map(|part| format!("{name}={part}")).collect(),
@@ -122,6 +124,43 @@ pub(super) fn pieces(parameter: &Parameter<'_>, value: Node<'_>) -> Vec<String> 
         "pipeDelimited" => vec![format!("{name}={}", parts.join("%7C"))],
         _ => vec![format!("{name}={}", parts.join(","))],
     }
+}
+
+/// The fields of a form, of which a list is sent once for each item. A stated `style` spells them otherwise.
+fn form(media: &Media<'_>, fields: Node<'_>) -> Json {
+    let mut spelled = Vec::new();
+    for (name, value) in fields.entries() {
+        let is_stated = |it: &&Encoding<'_>| {
+            it.field == name
+                && ["style", "explode", "collectionFormat", "in"].iter().any(|key| it.at.get(key).is_some())
+        };
+        let style = media.encodings.iter().find(is_stated).map(|encoding| encoding.style);
+        let members = value.entries().map(|(key, member)| (key.to_owned(), member.to_json()));
+        match (style, value.kind()) {
+            (Some(Style::Named { name: "deepObject", .. }), Kind::Object) => {
+                spelled.extend(members.map(|(key, member)| (format!("{name}[{key}]"), member)));
+            }
+            (Some(Style::Named { explode: true, .. }), Kind::Object) => spelled.extend(members),
+            (Some(Style::Named { name: style, explode: false }), Kind::Object | Kind::Array) => {
+                let pairs = value.entries().flat_map(|(key, member)| [key.to_owned(), text(member)]);
+                let separator = match style {
+                    "spaceDelimited" => " ",
+                    "pipeDelimited" => "|",
+                    "tsv" => "\t",
+                    _ => ",",
+                };
+                spelled.push((
+                    name.to_owned(),
+                    Json::of(&Vec::from_iter(value.items().map(text).chain(pairs)).join(separator)),
+                ));
+            }
+            _ => spelled.push((name.to_owned(), value.to_json())),
+        }
+    }
+    let members =
+        spelled.iter().map(|(name, value)| format!("{}:{}", Json::of(name).as_str(), value.as_str()));
+    serde_json::from_str(&format!("{{{}}}", Vec::from_iter(members).join(",")))
+        .unwrap_or_else(|_| fields.to_json())
 }
 
 fn multipart<'d>(media: &Media<'d>, fields: Node<'_>, shapes: &Shapes<'d>) -> String {

@@ -1,10 +1,13 @@
 //! A report as a JSON file: the command's own keys, then the keys that all reports share.
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Command, Details, Findings, REPORT_VERSION, Report};
 use crate::document::{Document, Json};
+use crate::observation::secrets::Masker;
 use crate::{Error, Input};
 
 #[derive(Serialize)]
@@ -24,6 +27,17 @@ impl Report {
         // A value at the nesting limit lies deeper still in a report, which then stays on one line.
         let indented = Document::from_json(compact.as_str()).map(|whole| whole.root().to_indented_json());
         indented.unwrap_or_else(|_| compact.as_str().to_owned()) + "\n"
+    }
+
+    /// Without the secrets that `masker` knows, in whichever format it is then rendered.
+    #[doc(hidden)]
+    pub fn masked(self, masker: &Masker) -> Result<Self, Error> {
+        match masker.leaving(&self.to_json()) {
+            Cow::Borrowed(_) => Ok(self),
+            Cow::Owned(json) => {
+                Ok(Self { all: self.all, ..Self::open(Input::new("report.json", json.as_bytes()))? })
+            }
+        }
     }
 
     /// Opens a report that was saved in JSON format.

@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use samediff_core::observation::snapshot::Effects;
 
 use super::extract::extracted;
+use super::spool::{Shelf, Spool};
 use super::{Settings, Site, learn, until};
 use crate::config::routes::{CaptureConfig, Route};
 use crate::config::users::User;
@@ -60,6 +61,8 @@ pub struct Sample {
     pub reply: Result<Reply, String>,
     pub page: Option<Seen>,
     pub effects: Effects,
+    /// Where its body is, while `reply` has an empty one.
+    pub shelf: Option<Shelf>,
 }
 
 /// What a user has gathered.
@@ -76,6 +79,7 @@ pub struct Asker<'c> {
     settings: &'c Settings,
     client: Client,
     browser: Browser,
+    pub spool: Spool,
     /// Of the routes that name no user.
     shared: Wallet,
     /// For each user whose login was tried: what it has, or why that failed.
@@ -92,8 +96,8 @@ impl<'c> Asker<'c> {
         settings: &'c Settings,
     ) -> anyhow::Result<Self> {
         let client = Client::new(config.client_certificate.as_ref().map(|files| files.read()).transpose()?)?;
-        let (browser, shared, wallets, logins) = Default::default();
-        Ok(Self { config, base, site, settings, client, browser, shared, wallets, logins })
+        let (browser, spool, shared, wallets, logins) = Default::default();
+        Ok(Self { config, base, site, settings, client, browser, spool, shared, wallets, logins })
     }
 
     pub fn ask_all(&mut self) -> Vec<Observed<'c>> {
@@ -111,9 +115,14 @@ impl<'c> Asker<'c> {
                 // A failure is told by each route that it keeps from being sent.
                 _ = self.log_in(user);
             }
-            let ask = |route| self.observe(Cow::Borrowed(route), &Variables::new());
-            for route in parallel::map(batch, self.settings.jobs, ask) {
-                self.shared.variables.extend(extracted(&route));
+            let ask = |route| {
+                let mut route = self.observe(Cow::Borrowed(route), &Variables::new());
+                let variables = extracted(&route);
+                self.spool.take(&mut route);
+                (route, variables)
+            };
+            for (route, variables) in parallel::map(batch, self.settings.jobs, ask) {
+                self.shared.variables.extend(variables);
                 observed.push(route);
             }
         }
@@ -251,7 +260,7 @@ impl<'c> Asker<'c> {
                 later.body = Arc::clone(&first.body);
             }
             let is_last = is_throttled || reply.is_err();
-            samples.push(Sample { sent_at, received_at, reply, page: None, effects });
+            samples.push(Sample { sent_at, received_at, reply, page: None, effects, shelf: None });
             if is_last {
                 break;
             }

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use samediff_core::document::{Document, Json};
-use samediff_core::observation::secrets::{Origin, Secrets, sensitivity};
+use samediff_core::observation::secrets::{
+    Origin, Secrets, Sensitivity, looks_random, sensitivity, variable_sensitivity,
+};
 use samediff_core::observation::snapshot::Headers;
 
 use super::ask::{Asked, Observed, Outcome};
@@ -15,7 +17,12 @@ use crate::transport::variables::{Placeholder, environment, placeholders};
 
 /// A host or a port from the environment is no secret: noise rules need to find it in links.
 pub fn from_base_url(secrets: &mut Secrets, template: &str, base: &BaseUrl) {
-    from_environment(secrets, template, |name| sensitivity(name).is_some());
+    let is_key = |value: &str| looks_random(value) && !value.contains(['.', ':']);
+    let is_secret = |name: &str| {
+        variable_sensitivity(name).is_some_and(|it| it < Sensitivity::IfRandom)
+            || environment(name).is_ok_and(|it| is_key(&it))
+    };
+    from_environment(secrets, template, is_secret);
     if let Some(credentials) = basic_credentials(&base.url) {
         secrets.learn("authorization", &credentials, Origin::Given);
     }

@@ -1,6 +1,6 @@
 //! Asking a service's routes and recording the replies as a snapshot.
 //!
-//! Replies are held unmasked in memory until the last route is done, because a later request can
+//! Replies are held unmasked until the last route is done, because a later request can
 //! show an earlier reply's value to be a secret.
 
 mod ask;
@@ -8,6 +8,7 @@ mod extract;
 mod learn;
 mod record;
 mod session;
+mod spool;
 #[cfg(unix)]
 mod steps;
 mod until;
@@ -84,7 +85,7 @@ pub fn given_secrets(config: &CaptureConfig) -> Secrets {
 }
 
 /// The snapshot as a file: one route or restart on each line, which keeps it small and easy to search.
-pub fn to_file(snapshot: &mut Snapshot<'_>) -> Vec<u8> {
+pub fn to_file(snapshot: &mut Snapshot<'_>) -> String {
     let restarts = std::mem::take(&mut snapshot.restarts);
     let routes = std::mem::take(&mut snapshot.routes);
     let opening = Json::of(&*snapshot);
@@ -96,5 +97,5 @@ pub fn to_file(snapshot: &mut Snapshot<'_>) -> Vec<u8> {
         file.extend([if index == 0 { "\n],\"restarts\":[\n" } else { ",\n" }, Json::of(restart).as_str()]);
     }
     (snapshot.routes, snapshot.restarts) = (routes, restarts);
-    (file + "\n]}\n").into_bytes()
+    file + "\n]}\n"
 }

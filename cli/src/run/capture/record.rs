@@ -1,6 +1,7 @@
 //! What was observed, masked, as the entries of a snapshot.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use samediff_core::document::Json;
@@ -8,7 +9,7 @@ use samediff_core::input::sha256_hex;
 use samediff_core::limits::TEXT_BYTES;
 use samediff_core::observation::secrets::Masker;
 use samediff_core::observation::snapshot::{
-    BodyKind, Content, Effects, Entry, Headers, Redirect, Request, is_read,
+    BodyKind, Content, Effects, Entry, Headers, Member, Redirect, Request, is_read,
 };
 use serde_json::json;
 use url::Position;
@@ -16,6 +17,7 @@ use url::Position;
 use super::ask::{Asked, Observed, Outcome, Sample};
 use super::learn;
 use crate::config::routes::CaptureConfig;
+use crate::transport::archive;
 use crate::transport::body::{Decoded, decode, format_of};
 use crate::transport::client::{Reply, basic_credentials};
 use crate::transport::request::{BaseUrl, Filled};
@@ -59,7 +61,7 @@ pub fn entry(
     };
     entry.method = route.method.0.to_string();
     entry.path = Some(configured.target);
-    entry.name.clone_from(&route.name);
+    entry.name = route.name.as_ref().map(|name| given.text(name).into_owned());
     entry.read = route.is_read() && !is_read(&entry.method);
     entry.expect.clone_from(&route.expect.0);
     entry
@@ -154,6 +156,8 @@ fn with_body(
         sha256: sha256_hex(bytes),
         size: bytes.len(),
         format: (kind == BodyKind::Binary).then(|| format_of(raw).to_owned()),
+        bom: (kind != BodyKind::Binary).then(|| encoding_rs::Encoding::for_bom(raw).is_some()),
+        members: (kind == BodyKind::Binary).then(|| members(raw, masker)).flatten(),
         masked: masked.is_some(),
         unmasked_tag: can_tag.then(|| sha256_hex(lossy(raw).as_bytes())[..8].to_owned()),
     });
@@ -166,7 +170,17 @@ fn with_body(
 
 /// The text as behavior-diff reads it, whatever its charset.
 fn lossy(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode_with_bom_removal(bytes).0
+    String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
+}
+
+fn members(archive: &[u8], masker: &Masker) -> Option<BTreeMap<String, Member>> {
+    let mut members = BTreeMap::new();
+    archive::read(archive, |name, bytes| {
+        let bytes = masker.bytes(bytes);
+        let member = Member { sha256: sha256_hex(&bytes), size: bytes.len() };
+        members.insert(masker.text(name).into_owned(), member).is_none().then_some(())
+    })?;
+    Some(members)
 }
 
 /// Leaves out of a later reply each part that equals the first reply's.

@@ -1,5 +1,7 @@
 //! All that one running service is asked, up to the snapshot of it.
 
+use std::sync::Mutex;
+
 use anyhow::{Context, Result, anyhow};
 use jiff::Timestamp;
 use samediff_core::observation::secrets::Secrets;
@@ -11,6 +13,9 @@ use crate::config::routes::CaptureConfig;
 use crate::parallel;
 use crate::transport::request::BaseUrl;
 use crate::transport::variables::Filler;
+
+/// Each holds a body while it records it.
+const MOST_THREADS: usize = 4;
 
 pub struct Session<'c> {
     pub(super) asker: Asker<'c>,
@@ -49,7 +54,9 @@ impl<'c> Session<'c> {
 
     pub fn ask_routes(&mut self) {
         self.observed = self.asker.ask_all();
-        self.observed.iter().for_each(|route| learn::from_exchange(&mut self.secrets, route));
+        for route in &mut self.observed {
+            self.asker.spool.lend(route, |route| learn::from_exchange(&mut self.secrets, route));
+        }
     }
 
     pub fn finish(self) -> Capture {
@@ -58,20 +65,25 @@ impl<'c> Session<'c> {
         let start_up = asker.site.witness.as_ref().map(|witness| witness.start_up());
         start_up.iter().flat_map(|entry| &entry.effects).for_each(|effects| secrets.learn_effects(effects));
         let (given, masker) = (self.given.masker(), secrets.tagging_masker(&self.settings.key));
-        let (config, threads) = (asker.config, std::thread::available_parallelism().map_or(1, usize::from));
+        let (config, threads) =
+            (asker.config, std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS));
+        let observed = Vec::from_iter(observed.into_iter().map(Mutex::new));
+        let entry = |route: &Observed<'_>| record::entry(route, config, &given, &masker);
         let snapshot = Snapshot {
             format_version: Some(SNAPSHOT_VERSION),
             base_url: record::without_credentials(&self.filled_base, &asker.base, &masker),
             started_at: Some(self.started_at),
             captured_at: Some(now()),
-            rules: asker.config.rules.clone(),
+            rules: asker.config.rules.iter().map(|rule| rule.masked(&given)).collect(),
             fail_on: asker.config.fail_on,
             tokens: masker.tokens().clone(),
             start_up: start_up.map(|mut entry| {
                 entry.effects = entry.effects.and_then(|effects| record::effects(&effects, &masker));
                 Box::new(entry)
             }),
-            routes: parallel::map(&observed, threads, |route| record::entry(route, config, &given, &masker)),
+            routes: parallel::map(&observed, threads, |route| {
+                asker.spool.lend(&mut parallel::lock(route), entry)
+            }),
             ..Snapshot::default()
         };
         Capture { snapshot, secrets }

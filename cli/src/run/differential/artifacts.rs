@@ -1,15 +1,18 @@
 //! The files that a run leaves for people to look at, where codedecay puts them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 use samediff_core::sides::Side;
 
 use crate::config::project::RUNS;
+use crate::parallel::lock;
+use crate::vault;
 
 const LONGEST_ID: usize = 80;
 
@@ -17,6 +20,8 @@ pub struct Artifacts {
     project: PathBuf,
     /// This run's folder, from the project's.
     pub folder: String,
+    /// They wait for the end of the run, when all its secrets are known.
+    pending: Mutex<BTreeMap<String, String>>,
 }
 
 impl Artifacts {
@@ -24,15 +29,32 @@ impl Artifacts {
         let runs = project.join(RUNS);
         let name = hide_from_git(runs.parent().unwrap_or(project), &runs).and_then(|()| new_run(&runs));
         let name = name.with_context(|| format!("{}: cannot write to the folder", runs.display()))?;
-        Ok(Self { project: project.to_owned(), folder: format!("{RUNS}/{name}") })
+        Ok(Self { project: project.to_owned(), folder: format!("{RUNS}/{name}"), pending: Mutex::default() })
     }
 
-    /// `path` starts at the project's folder. It is new, so there is no older file to protect.
-    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> Result<()> {
-        let file = self.project.join(path);
-        let written =
-            fs::create_dir_all(file.parent().unwrap_or(&file)).and_then(|()| fs::write(&file, content));
-        written.with_context(|| format!("{}: cannot write the file", file.display()))
+    /// `path` starts at the project's folder.
+    pub fn add(&self, path: String, content: String) {
+        lock(&self.pending).insert(path, content);
+    }
+
+    /// Writes what was added. Each file is new, so there is no older one to protect.
+    pub fn save(&self) -> Result<()> {
+        let masker = vault::masker();
+        for (path, content) in std::mem::take(&mut *lock(&self.pending)) {
+            let file = self.project.join(path);
+            fs::create_dir_all(file.parent().unwrap_or(&file))
+                .and_then(|()| fs::write(&file, &*masker.leaving(&content)))
+                .with_context(|| format!("{}: cannot write the file", file.display()))?;
+        }
+        Ok(())
+    }
+}
+
+/// The logs of a run that ends in an error may explain it.
+impl Drop for Artifacts {
+    fn drop(&mut self) {
+        // That error is the one to tell.
+        let _ = self.save();
     }
 }
 

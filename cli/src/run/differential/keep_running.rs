@@ -24,7 +24,7 @@ pub fn until_interrupted(stages: &mut Sides<Stage<'_>>, services: &[ServiceCheck
         let name = format!("{}, {}", service.names()[0], side.name());
         match service.start_to_stay(&stages[side]) {
             Ok(start) => running.push((name, start)),
-            Err(fault) => reporting::tell(&format!("warning: {name}: {fault}")),
+            Err(fault) => reporting::tell_lines(&format!("warning: {name}: {fault}")),
         }
     }
     running.iter().for_each(|(name, start)| reporting::tell(&format!("{name}: {}", start.site.url)));

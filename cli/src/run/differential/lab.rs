@@ -120,6 +120,8 @@ impl Lab for ServiceLab<'_, '_, '_, '_> {
         let Surroundings { run, id, service, .. } = self.subject.surroundings;
         let (has_strays, stage, capture) =
             (start.has_strays(is_long), self.stages.stage(side), session.finish());
+        // A reproducer must keep the passwords that were made up for it.
+        crate::vault::learn(&capture.secrets.unguessable());
         let stopped =
             start.stop(self.meter.as_deref_mut().filter(|_| is_long && side == Side::Head), stage, &mut logs);
         let snapshot = stage.place(
@@ -131,9 +133,7 @@ impl Lab for ServiceLab<'_, '_, '_, '_> {
 
         if has_crashed {
             let file = format!("{}/{id}/{}.crash.log", run.artifacts.folder, side.name());
-            run.artifacts
-                .write(&file, masked_log(&logs.own, &capture.secrets))
-                .map_err(|error| format!("{error:#}"))?;
+            run.artifacts.add(file, masked_log(&logs.own, &capture.secrets));
         }
         Ok(snapshot)
     }

@@ -33,7 +33,7 @@ use crate::checkout::repository::Repository;
 use crate::checkout::scratch::{self, Scratch};
 use crate::config::project::Project;
 use crate::config::{changes, mask_key};
-use crate::{parallel, reporting};
+use crate::{parallel, reporting, vault};
 use artifacts::Artifacts;
 use probes::ProbeCheck;
 use rounds::Check;
@@ -74,7 +74,10 @@ pub fn run(
     let repository = Repository::around(&cwd)?;
     let refs = Refs::resolve(&repository, &selection.refs(), &selection.with_paths(flags))?;
     let project = Project::find(&repository, &cwd, selection.config.as_deref())?;
-    let options = options.with_config(&project.config.rules, project.config.fail_on);
+    let secrets = secrets::given(&project.config);
+    let masker = secrets.masker();
+    let rules = Vec::from_iter(project.config.rules.iter().map(|rule| rule.masked(&masker)));
+    let options = options.with_config(&rules, project.config.fail_on);
     scratch::clear_abandoned(&repository.git_folder);
     let run = Run {
         selection,
@@ -83,7 +86,7 @@ pub fn run(
         refs: &refs,
         options: &options,
         strict,
-        secrets: secrets::given(&project.config),
+        secrets,
         key: mask_key::random()?,
         artifacts: Artifacts::new(&project.folder)?,
         prepared_at: Timestamp::now().as_millisecond(),
@@ -98,10 +101,11 @@ pub fn run(
 
     let mut whole = run.observe(probes, &mut services, stages.as_mut())?;
     whole.duration_ms = started.elapsed().as_millis() as u64;
-    let report = whole.report(&options);
+    let report = whole.report(&options).masked(&vault::masker())?;
     for (ending, format) in [("json", Format::Json), ("md", Format::Markdown), ("html", Format::Html)] {
-        run.artifacts.write(&format!("{}/report.{ending}", run.artifacts.folder), report.render(format))?;
+        run.artifacts.add(format!("{}/report.{ending}", run.artifacts.folder), report.render(format));
     }
+    run.artifacts.save()?;
     reporting::tell(&format!("artifacts: {}", project.folder.join(&run.artifacts.folder).display()));
     let code = deliver(&report)?;
     if let Some(stages) = stages.as_mut().filter(|_| selection.keep_running) {
@@ -182,8 +186,8 @@ impl Run<'_> {
             rerun_command: self.refs.rerun_command(&self.selection.only),
             partial: !self.selection.only.is_empty(),
             has_many_services: self.project.config.services.len() > 1,
-            probes: probes.into_iter().map(|probe| probe.into_result(&mut notes)).collect::<Result<_>>()?,
-            services: services.iter_mut().map(ServiceCheck::take_result).collect::<Result<_>>()?,
+            probes: probes.into_iter().map(|probe| probe.into_result(&mut notes)).collect(),
+            services: services.iter_mut().map(ServiceCheck::take_result).collect(),
             contracts,
             notes,
         })

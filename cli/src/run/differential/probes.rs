@@ -8,7 +8,7 @@ use samediff_core::document::escape_invalid_utf8;
 use samediff_core::evidence::ProbeRun;
 use samediff_core::experiment::{Question, Round};
 use samediff_core::limits::{MIB, OUTPUT_BYTES};
-use samediff_core::observation::secrets::{Masker, Origin};
+use samediff_core::observation::secrets::{Masker, Origin, Secrets};
 use samediff_core::report::differential::{ProbeArtifacts, ProbeResult, ProbeSide, SideStatus, warning};
 use samediff_core::report::{Note, compare_probe};
 use samediff_core::sides::{Side, Sides};
@@ -19,6 +19,7 @@ use super::stage::Stage;
 use super::{Run, artifacts};
 use crate::config::differential::Probe;
 use crate::process::{Completeness, Ending, Keep, Streams};
+use crate::vault;
 
 const NOT_ALLOWED: &str = "Command execution is disabled by config safety.allowCommands.";
 const LATE_OUTPUT: &str = "a background job still held its output after it had ended, so later output was not \
@@ -40,6 +41,8 @@ pub struct ProbeCheck<'r> {
     name: String,
     /// A first run is kept even if it failed.
     observations: Sides<Vec<Observation>>,
+    /// Those that its runs showed.
+    secrets: Secrets,
 }
 
 impl<'r> ProbeCheck<'r> {
@@ -50,7 +53,7 @@ impl<'r> ProbeCheck<'r> {
             let name = &probe.name;
             let count = *uses.entry(name).and_modify(|count| *count += 1).or_insert(1);
             let name = if count == 1 { name.clone() } else { format!("{name} #{count}") };
-            Self { run, probe, id, name, observations: Sides::default() }
+            Self { run, probe, id, name, observations: Sides::default(), secrets: Secrets::default() }
         };
         probes
             .iter()
@@ -90,11 +93,9 @@ impl<'r> ProbeCheck<'r> {
     }
 
     fn masker(&self) -> Masker {
-        let mut secrets = self.run.secrets.clone();
-        for seen in self.observations.iter().flatten() {
-            secrets.learn_document(&seen.side.stdout, Origin::Brought);
-            secrets.learn_document(&seen.side.stderr, Origin::Brought);
-        }
+        let mut secrets = vault::secrets();
+        secrets.extend(&self.run.secrets);
+        secrets.extend(&self.secrets);
         secrets.tagging_masker(&self.run.key)
     }
 
@@ -115,7 +116,7 @@ impl<'r> ProbeCheck<'r> {
         has_ended.then(|| self.observations.as_ref().map(|runs| runs.iter().map(masked).collect()))
     }
 
-    pub fn into_result(self, notes: &mut Vec<Note>) -> Result<ProbeResult> {
+    pub fn into_result(self, notes: &mut Vec<Note>) -> ProbeResult {
         if self.observations.iter().flatten().any(|seen| seen.completeness == Completeness::StillOpen) {
             notes.push(warning(format!("{}: {LATE_OUTPUT}", self.label())));
         }
@@ -126,7 +127,7 @@ impl<'r> ProbeCheck<'r> {
         });
 
         let directory = format!("{}/{}", self.run.artifacts.folder, self.id);
-        let sides = Sides::BOTH.map(|side| self.save(side, &directory, &masker)).both_ok()?;
+        let sides = Sides::BOTH.map(|side| self.save(side, &directory, &masker));
         let file = |name: &str| format!("{directory}/{name}");
         let artifacts = ProbeArtifacts {
             base_result: file("base.result.json"),
@@ -137,7 +138,7 @@ impl<'r> ProbeCheck<'r> {
             head_stderr: file("head.stderr.txt"),
             directory,
         };
-        Ok(ProbeResult {
+        ProbeResult {
             command: masker.document(&self.probe.command).into_owned(),
             rerun_command: self.run.refs.rerun_command(std::slice::from_ref(&self.id)),
             starts: self.observations.as_ref().map(Vec::len),
@@ -146,25 +147,25 @@ impl<'r> ProbeCheck<'r> {
             artifacts,
             sides,
             report,
-        })
+        }
     }
 
     /// Writes each run of a side, masked, and returns the first.
-    fn save(&self, side: Side, directory: &str, masker: &Masker) -> Result<ProbeSide> {
+    fn save(&self, side: Side, directory: &str, masker: &Masker) -> ProbeSide {
         let mask = |text: &str| masker.document(text).into_owned();
-        let write = |earlier: usize, run: &ProbeSide| -> Result<ProbeSide> {
+        let write = |earlier: usize, run: &ProbeSide| {
             let error = run.error.as_deref().map(mask);
             let run = ProbeSide { stdout: mask(&run.stdout), stderr: mask(&run.stderr), error, ..*run };
             let stem = format!("{directory}/{}", artifacts::stem(side, earlier));
             for (name, content) in
                 [("result.json", &run.to_file()), ("stdout.txt", &run.stdout), ("stderr.txt", &run.stderr)]
             {
-                self.run.artifacts.write(&format!("{stem}.{name}"), content)?;
+                self.run.artifacts.add(format!("{stem}.{name}"), content.clone());
             }
-            Ok(run)
+            run
         };
         for (earlier, seen) in self.observations[side].iter().enumerate().skip(1) {
-            write(earlier, &seen.side)?;
+            write(earlier, &seen.side);
         }
         let skipped = ProbeSide { stderr: NOT_ALLOWED.to_owned(), ..not_run(SideStatus::Skipped) };
         write(0, self.observations[side].first().map_or(&skipped, |seen| &seen.side))
@@ -182,6 +183,10 @@ impl Check for ProbeCheck<'_> {
 
     fn observe(&mut self, stage: &Stage<'_>, round: Option<&Round>) -> Result<Result<(), Fault>> {
         let observation = self.execute(stage);
+        for output in [&observation.side.stdout, &observation.side.stderr] {
+            self.secrets.learn_document(output, Origin::Brought);
+        }
+        vault::learn(&self.secrets);
         let fault = observation.side.error.clone();
         if fault.is_none() || round.is_none() {
             self.observations[stage.side].push(observation);

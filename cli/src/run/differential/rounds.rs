@@ -38,9 +38,7 @@ pub trait Check: Send {
         false
     }
     /// Starts base once before all rounds, to learn what to ask.
-    fn record(&mut self, _: &Stage<'_>) -> Result<()> {
-        Ok(())
-    }
+    fn record(&mut self, _: &Stage<'_>) {}
     /// Makes whatever starts it needs after all rounds.
     fn follow_up(&mut self, _: &mut Stages<'_, '_>) -> Result<()> {
         Ok(())
@@ -132,7 +130,7 @@ fn record(stage: &mut Stage<'_>, trials: &mut [Trial<'_>]) -> Result<()> {
     for Trial { check, .. } in &mut trials[..=last] {
         if check.has_a_suite() {
             reporting::tell(&format!("base: {}, recording its tests", check.label()));
-            check.record(stage)?;
+            check.record(stage);
         } else if check.may_prepare_others() {
             check.rehearse(stage);
         }

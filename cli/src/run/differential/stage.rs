@@ -48,7 +48,7 @@ impl<'s> Stage<'s> {
         reporting::tell(&format!("{}: setup", self.side.name()));
         let outcome = self.prepare(commands, "setup", &Environment::new(), config.timeout(None), &mut log);
         let (log, artifacts) = (masked_log(&log, &self.run.secrets), &self.run.artifacts);
-        artifacts.write(&format!("{}/{}.setup.log", artifacts.folder, self.side.name()), &log)?;
+        artifacts.add(format!("{}/{}.setup.log", artifacts.folder, self.side.name()), log.clone());
         self.setup = outcome.map_err(|fault| with_end_of_log(&format!("`setup` {fault}"), &log));
 
         // A daemon cannot be put back with the files, so a `setup` that leaves one is a part of each start.

@@ -7,6 +7,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
+use samediff_core::document::Document;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -32,7 +33,8 @@ const QUIET: [&str; 12] = [
 ];
 
 /// Make two machines draw alike, and keep clear of the user's desktop.
-const STEADY: [&str; 9] = [
+const STEADY: [&str; 10] = [
+    "--blink-settings=lazyLoadEnabled=false",
     "--disable-gpu",
     "--disable-dev-shm-usage",
     "--disable-lcd-text",
@@ -77,8 +79,7 @@ impl Chromium {
         let output = BufReader::new(process.stdout.take().context("the browser has no output")?);
         let (sender, messages) = channel();
         std::thread::spawn(move || {
-            let parsed =
-                output.split(0).map_while(Result::ok).flat_map(|bytes| serde_json::from_slice(&bytes));
+            let parsed = output.split(0).map_while(Result::ok).flat_map(|bytes| parse(&bytes));
             parsed.map(|message| sender.send(message)).find(Result::is_err)
         });
         let mut chromium = Self { process, _awaited, messages, last_id: 0, _profile: profile };
@@ -116,6 +117,16 @@ impl Chromium {
             Err(RecvTimeoutError::Disconnected) => bail!("the browser stopped"),
         }
     }
+}
+
+/// A page's text may hold half of a surrogate pair, which becomes U+FFFD.
+fn parse(message: &[u8]) -> Option<Value> {
+    let mended = || {
+        let document = Document::from_json(String::from_utf8_lossy(message)).ok()?;
+        let json = document.root().to_json_replacing(|_, node| node.as_str().map(str::to_owned));
+        serde_json::from_str(json.as_str()).ok()
+    };
+    serde_json::from_slice(message).ok().or_else(mended)
 }
 
 impl Drop for Chromium {

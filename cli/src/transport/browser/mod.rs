@@ -23,11 +23,12 @@ use crate::config::render::Render;
 use crate::parallel::lock;
 
 const SETTING: &str = "SAMEDIFF_BROWSER";
+/// Chrome comes first, because Ubuntu lets only that one start its sandbox.
 const PROGRAMS: [&str; 6] = [
-    "chromium",
-    "chromium-browser",
     "google-chrome",
     "google-chrome-stable",
+    "chromium",
+    "chromium-browser",
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 ];

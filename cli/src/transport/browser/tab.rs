@@ -25,6 +25,7 @@ const BROWSER_WORK: Duration = Duration::from_secs(60);
 const SCRIPT: &str = concat!(
     "(() => {",
     include_str!("page/timers.js"),
+    include_str!("page/fetches.js"),
     include_str!("page/motion.js"),
     include_str!("page/record.js"),
     "})();"
@@ -36,6 +37,8 @@ pub(super) struct Tab<'b> {
     context: Value,
     target: String,
     session: Option<String>,
+    /// The sessions of its workers.
+    workers: BTreeSet<String>,
     deadline: Instant,
     /// What to say if the deadline passes now.
     waiting_for: String,
@@ -59,6 +62,7 @@ impl<'b> Tab<'b> {
             context: Value::Null,
             target: String::new(),
             session: None,
+            workers: BTreeSet::new(),
             deadline: Instant::now() + BROWSER_WORK,
             waiting_for: "the browser did not open a tab".to_owned(),
             traffic: Traffic::new(),
@@ -90,6 +94,10 @@ impl<'b> Tab<'b> {
             ("Runtime.enable", json!({})),
             ("Network.enable", json!({})),
             ("Network.setBypassServiceWorker", json!({"bypass": true})),
+            (
+                "Target.setAutoAttach",
+                json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true}),
+            ),
             ("Fetch.enable", json!({"patterns": own_origin})),
             (
                 "Emulation.setDeviceMetricsOverride",
@@ -189,7 +197,10 @@ impl<'b> Tab<'b> {
 
     /// Calls a function of the scripts in `page/`. The result is null while no document is there.
     fn evaluate(&mut self, function: &str, argument: Value) -> Result<Value> {
-        let expression = format!("globalThis.__samediff?.{function}({argument})");
+        // Under a sandbox that forbids scripts, ours did not run at the start either.
+        let expression = format!(
+            "if (!globalThis.__samediff && matchMedia('(scripting: none)').matches) {SCRIPT} globalThis.__samediff?.{function}({argument})"
+        );
         let params = json!({"expression": expression, "awaitPromise": true, "returnByValue": true});
         let mut reply = self.ask("Runtime.evaluate", params)?;
         if let Some(details) = reply["result"].get("exceptionDetails") {
@@ -225,21 +236,36 @@ impl<'b> Tab<'b> {
 
     fn handle(&mut self, message: &Value) -> Result<()> {
         let (Some(event), params) = (message["method"].as_str(), &message["params"]) else { return Ok(()) };
-        if message["sessionId"].as_str() != self.session.as_deref() {
+        let session = message["sessionId"].as_str();
+        let is_worker = session.is_some_and(|session| self.workers.contains(session));
+        if session != self.session.as_deref() && !is_worker {
             return Ok(());
         }
-        let mut answer =
-            |method, params| self.chromium.send(self.session.as_deref(), method, params).map(drop);
+        let mut answer = |method, params| self.chromium.send(session, method, params).map(drop);
         match event {
+            "Target.attachedToTarget" => self.attach(params)?,
             "Fetch.requestPaused" => answer("Fetch.continueRequest", with_headers(params, self.visit))?,
             "Page.javascriptDialogOpening" => {
                 answer("Page.handleJavaScriptDialog", json!({"accept": false}))?
             }
             "Runtime.exceptionThrown" => drop(self.errors.insert(error_line(&params["exceptionDetails"]))),
             "Inspector.targetCrashed" => bail!("the page crashed the browser's tab"),
-            _ => self.traffic.note(event, params, &self.target),
+            _ => self.traffic.note(event, params, (!is_worker).then_some(self.target.as_str())),
         }
         Ok(())
+    }
+
+    /// A worker waits to start until its requests and errors are heard. A frame of another site only goes on.
+    fn attach(&mut self, attached: &Value) -> Result<()> {
+        let session = attached["sessionId"].as_str();
+        if attached["targetInfo"]["type"] == "worker" {
+            self.workers.extend(session.map(str::to_owned));
+            self.traffic.last_activity = Instant::now();
+            for method in ["Network.enable", "Runtime.enable"] {
+                self.chromium.send(session, method, json!({}))?;
+            }
+        }
+        self.chromium.send(session, "Runtime.runIfWaitingForDebugger", json!({})).map(drop)
     }
 }
 

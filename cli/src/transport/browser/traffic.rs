@@ -32,22 +32,31 @@ impl Traffic {
         self.pending.values().filter(|request| request.is_awaited).map(|request| request.label.as_str()).min()
     }
 
-    /// Takes note of an event of the `Network` domain. `page` is the id of the top frame.
-    pub fn note(&mut self, event: &str, params: &Value, page: &str) {
+    /// Takes note of an event of the `Network` domain. `page` is the id of the top frame, unless a worker tells it.
+    pub fn note(&mut self, event: &str, params: &Value, page: Option<&str>) {
         let id = params["requestId"].as_str().unwrap_or_default();
         match event {
             "Network.requestWillBeSent" => self.start(id, params, page),
             "Network.responseReceived" => {
                 let status = params["response"]["status"].as_u64().unwrap_or_default();
                 // The status of the route itself is compared already.
-                let is_route = params["type"] == "Document" && params["frameId"] == page;
+                let is_route = params["type"] == "Document" && params["frameId"].as_str() == page;
                 if status >= 400 && !is_route {
                     self.end(id, Some(&format!("status {status}")));
                 } else if status == 204 || params["response"]["mimeType"] == "text/event-stream" {
                     self.end(id, None);
                 }
             }
-            "Network.loadingFinished" => self.end(id, None),
+            "Network.webSocketCreated" => {
+                let label = format!("WebSocket {}", params["url"].as_str().unwrap_or_default());
+                self.add(id, without_long_numbers(&label), label, true);
+            }
+            // An open socket never ends, and only its opening is waited for.
+            "Network.webSocketHandshakeResponseReceived" if params["response"]["status"] == 101 => {
+                self.end(id, None)
+            }
+            "Network.webSocketFrameError" => self.end(id, params["errorMessage"].as_str()),
+            "Network.loadingFinished" | "Network.webSocketClosed" => self.end(id, None),
             "Network.loadingFailed" => {
                 self.end(id, params["errorText"].as_str().filter(|_| params["canceled"] != true));
             }
@@ -55,7 +64,7 @@ impl Traffic {
         }
     }
 
-    fn start(&mut self, id: &str, params: &Value, page: &str) {
+    fn start(&mut self, id: &str, params: &Value, page: Option<&str>) {
         let text = |key: &str| params["request"][key].as_str().unwrap_or_default();
         // The browser asks for an icon by itself, at a time of its choosing.
         if !text("url").starts_with("http")
@@ -64,15 +73,19 @@ impl Traffic {
             return;
         }
         let is_document = params["type"] == "Document";
-        if is_document && params["frameId"] == page {
+        if is_document && params["frameId"].as_str() == page {
             self.pending.clear();
         }
         let label = format!("{} {}", text("method"), text("url"));
         let key = without_long_numbers(&label) + text("postData");
         // A stream never ends. The end of a worker's script or a frame's page is told to another session.
         let ends_here = !matches!(params["type"].as_str(), Some("EventSource" | "Media" | "Ping"))
-            && params["loaderId"] != ""
+            && (params["loaderId"] != "" || page.is_none())
             && !is_document;
+        self.add(id, key, label, ends_here);
+    }
+
+    fn add(&mut self, id: &str, key: String, label: String, ends_here: bool) {
         let is_awaited = ends_here && !self.answered.contains(&key);
         if is_awaited {
             self.last_activity = Instant::now();

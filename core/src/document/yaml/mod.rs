@@ -14,7 +14,12 @@ use super::{Kind, Slot, Tape, too_deep};
 use crate::{Error, limits};
 
 pub(super) fn parse(source: &str) -> Result<Tape, Error> {
-    block::read(source).map_or_else(|| read_events(source), Ok)?.into_tape()
+    block::read(source).map_or_else(|| read_events(Builder::new(source)), Ok)?.into_tape()
+}
+
+/// For what is sent on: `01234` and `+4930` are text, since as numbers they would lose a character.
+pub(super) fn parse_as_typed(source: &str) -> Result<Tape, Error> {
+    read_events(Builder { keeps_codes: true, ..Builder::new(source) })?.into_tape()
 }
 
 pub(super) fn events(source: &str) -> impl Iterator<Item = Result<(Event<'_>, Span), ScanError>> {
@@ -27,8 +32,8 @@ pub(super) fn events(source: &str) -> impl Iterator<Item = Result<(Event<'_>, Sp
     Parser::new_from_str_with_options(source, options)
 }
 
-fn read_events(source: &str) -> Result<Builder<'_>, Error> {
-    let mut builder = Builder::new(source);
+fn read_events(mut builder: Builder<'_>) -> Result<Builder<'_>, Error> {
+    let source = builder.source;
     for event in events(source) {
         let fail = |message: String, at: &granit_parser::Marker| {
             Error::new("YAML", message).at(at.line(), at.col() + 1)
@@ -62,6 +67,7 @@ struct Container {
 #[derive(Default)]
 struct Builder<'a> {
     source: &'a str,
+    keeps_codes: bool,
     tape: Tape,
     open: Vec<Container>,
     /// Each anchored value with its height.
@@ -139,7 +145,8 @@ impl<'a> Builder<'a> {
             parent.merges |= is_key && typed && value == "<<";
         }
         let offset = (value.as_ptr() as usize).wrapping_sub(self.source.as_ptr() as usize);
-        match (typed && !is_key).then(|| resolve(value)).flatten() {
+        let is_code = self.keeps_codes && matches!(value.as_bytes(), [b'0' | b'+', b'0'..=b'9', ..]);
+        match (typed && !is_key && !is_code).then(|| resolve(value)).flatten() {
             Some((kind, spelling)) => self.tape.push_decoded(kind, line, &spelling),
             None if offset < self.source.len() => {
                 self.tape.push_source(Kind::String, line, offset, value.len())

@@ -15,7 +15,8 @@ fn outline(source: &str, builder: Builder<'_>) -> Vec<(Kind, String)> {
 /// Whether the quick reader takes `source`. If it does, it must agree with the general parser.
 fn is_read_alike(source: &str) -> bool {
     let Some(quick) = super::block::read(source) else { return false };
-    let general = read_events(source).unwrap_or_else(|error| panic!("{error} in {source:?}"));
+    let general =
+        read_events(super::Builder::new(source)).unwrap_or_else(|error| panic!("{error} in {source:?}"));
     assert!(outline(source, quick) == outline(source, general), "{:?}", crate::words::shortened(source, 400));
     true
 }

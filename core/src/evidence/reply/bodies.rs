@@ -1,5 +1,7 @@
 //! A reply's content type and body.
 
+use std::collections::BTreeSet;
+
 use super::Replies;
 use crate::document::{Dialect, Document};
 use crate::evidence::contrast::Contrast;
@@ -37,6 +39,9 @@ impl Scale<'_> {
         let bodies = replies.map(|reply| reply.body());
         let kinds = bodies.map(|body| if let Body::Json(_) = body { "JSON" } else { "not JSON" });
         outcome.extend(self.word(&kinds, Part::Body, Change::Type, "body"));
+        if let Some(marks) = replies.each(|reply| Some(if reply.bom()? { "present" } else { "none" })) {
+            outcome.extend(self.word(&marks, Part::Body, Change::Format, "byte order mark"));
+        }
 
         if let Some(json) = bodies.part(|body| if let Body::Json(text) = body { Some(*text) } else { None }) {
             outcome.extend(self.trees(Part::Body, Dialect::Json, &json).unwrap_or_else(|| unreadable(&json)));
@@ -55,17 +60,29 @@ impl Scale<'_> {
                 let dialects = Dialect::candidates(&media_type(replies.records().head.value.content_type()));
                 self.text(Part::Body, dialects, &texts)
             }
-            _ => self.hashes(replies),
+            _ => self.members(replies).unwrap_or_else(|| self.hashes(replies)),
         }
     }
 
-    /// A word that is either the same or not.
-    fn word(&self, words: &Samples<'_, &str>, part: Part, change: Change, subject: &str) -> Outcome {
-        self.label(words, |witness| {
-            let edit =
-                words.at(witness).map(|it| if it.value.is_empty() { "none" } else { it.value }.to_owned());
-            Finding::new(part, change, subject, edit)
-        })
+    /// Nothing unless every sample is an archive.
+    fn members(&mut self, replies: &Replies<'_>) -> Option<Outcome> {
+        let (archives, formats) =
+            (replies.each(|reply| reply.members())?, replies.each(|reply| reply.format())?);
+        let mut outcome = self.word(&formats, Part::Body, Change::Format, BINARY);
+        for name in BTreeSet::from_iter(archives.values().flat_map(|members| members.keys())) {
+            let subject = format!("archive member {name}");
+            let presence =
+                archives.map(|members| if members.contains_key(name) { "present" } else { "missing" });
+            let change =
+                if presence.records().head.value == "missing" { Change::Removed } else { Change::Added };
+            outcome.extend(self.word(&presence, Part::Body, change, &subject));
+            if let Some(hashes) =
+                archives.part(|members| members.get(name).map(|it| (it.sha256.as_str(), it.size)))
+            {
+                outcome.extend(self.digests(&hashes, &subject, true));
+            }
+        }
+        Some(outcome)
     }
 
     fn hashes(&mut self, replies: &Replies<'_>) -> Outcome {
@@ -76,16 +93,28 @@ impl Scale<'_> {
             let stored = self.trees(Part::Body, Dialect::Json, &replies.map(|reply| reply.stored_body()));
             return stored.unwrap_or_else(|| Outcome::unchecked("the body cannot be read"));
         };
+        let is_binary = replies.records().any(|reply| reply.value.kind() == Some(BodyKind::Binary));
+        let subject = if is_binary { BINARY } else { "body (by hash, as its text is not stored)" };
+        let mut outcome = self.digests(&hashes, subject, is_binary);
+        if let Some(formats) = replies
+            .each(|reply| reply.format())
+            .filter(|_| outcome.findings.iter().all(|it| it.subject != subject))
+        {
+            outcome.extend(self.word(&formats, Part::Body, Change::Format, BINARY));
+        }
+        outcome
+    }
+
+    /// Weighs content of which only the hash and the size are known.
+    fn digests(&mut self, hashes: &Samples<'_, (&str, usize)>, subject: &str, is_binary: bool) -> Outcome {
         if hashes.agree() {
             return Outcome::default();
         }
-        let is_binary = replies.records().any(|reply| reply.value.kind() == Some(BodyKind::Binary));
-        let profile = Profile { may_come_from_setup: true, ..Profile::of(&hashes, Look::Id, Footing::Firm) };
-        let weighed = self.rule(values::leads(&hashes, &profile), profile, None);
+        let profile = Profile { may_come_from_setup: true, ..Profile::of(hashes, Look::Id, Footing::Firm) };
+        let weighed = self.rule(values::leads(hashes, &profile), profile, None);
 
-        let subject = if is_binary { BINARY } else { "body (by hash, as its text is not stored)" };
         let words = hashes
-            .at(weighed.witness(&hashes))
+            .at(weighed.witness(hashes))
             .map(|it| format!("{} bytes, SHA-256 {:.12}", it.value.1, it.value.0));
         let mut finding =
             Finding { in_series: !is_binary, ..Finding::new(Part::Body, Change::Value, subject, words) };
@@ -106,16 +135,13 @@ impl Scale<'_> {
             return Outcome { wants: outcome.wants, ..Outcome::unchecked(reason) };
         }
         if weighed.ruling != Ruling::Change {
-            if let Some(formats) = replies.each(|reply| reply.format()) {
-                outcome.extend(self.word(&formats, Part::Body, Change::Format, BINARY));
-            }
-            outcome.extend(self.sizes(&hashes.map(|(_, size)| *size)));
+            outcome.extend(self.sizes(&hashes.map(|(_, size)| *size), subject));
         }
         outcome
     }
 
     /// For a download whose bytes vary.
-    fn sizes(&self, sizes: &Samples<'_, usize>) -> Outcome {
+    fn sizes(&self, sizes: &Samples<'_, usize>, subject: &str) -> Outcome {
         let mut outcome = Outcome::default();
         if sizes.agree() {
             return outcome;
@@ -144,7 +170,8 @@ impl Scale<'_> {
             true => format!("a size of {} digits", sizes[witness[side]].value.to_string().len()),
             false => exact[side].clone(),
         };
-        let finding = Finding::new(Part::Body, Change::Value, "size of the binary body", exact.clone());
+        let finding =
+            Finding::new(Part::Body, Change::Value, &format!("size of the {subject}"), exact.clone());
         self.enter(
             &weighed,
             Finding { edit: Sides::BOTH.map(rough), told: Some(exact), ..finding },

@@ -4,6 +4,8 @@ use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD};
 use percent_encoding::percent_encode_byte;
 
+use super::values::LONG;
+
 /// As it is, and escaped for URLs, JSON and HTML in the dialects of the common libraries.
 pub(super) fn escaped(secret: &str) -> Vec<String> {
     let mut spellings = vec![secret.to_owned()];
@@ -18,11 +20,26 @@ pub(super) fn escaped(secret: &str) -> Vec<String> {
     }
     let quoted = serde_json::Value::from(secret).to_string();
     let json = &quoted[1..quoted.len() - 1];
-    let unit = |unit: u16| match u8::try_from(unit) {
-        Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
-        _ => format!("\\u{unit:04x}"),
-    };
-    spellings.extend([json.to_owned(), json.replace('/', "\\/"), json.encode_utf16().map(unit).collect()]);
+    spellings.extend([
+        json.to_owned(),
+        json.replace('/', "\\/"),
+        json.replace('\\', "\\\\").replace('"', "\\\""),
+    ]);
+    // As Python, Go, Gson and .NET write it.
+    for (marks, wide) in [("", true), ("&<>", false), ("&<>='", false), ("&<>'+`", true)] {
+        let unit = |c: char, upper: bool| match marks.contains(c) || (wide && !c.is_ascii()) {
+            true => {
+                let spelled =
+                    |unit: &u16| if upper { format!("\\u{unit:04X}") } else { format!("\\u{unit:04x}") };
+                c.encode_utf16(&mut [0; 2]).iter().map(spelled).collect()
+            }
+            false => c.to_string(),
+        };
+        spellings.extend([false, true].map(|upper| json.chars().map(|c| unit(c, upper)).collect::<String>()));
+    }
+    // A log may put a prefix before each line of a key.
+    let is_telling = |line: &&str| line.len() >= LONG && !line.starts_with("-----") && !line.contains(' ');
+    spellings.extend(secret.lines().map(str::trim).filter(is_telling).map(str::to_owned));
     let html = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     for (double, single) in [("\"", "'"), ("&quot;", "&#x27;"), ("&quot;", "&#39;"), ("&#34;", "&#39;")] {
         spellings.push(html.replace('"', double).replace('\'', single));
@@ -55,8 +72,10 @@ pub(super) fn base64(secret: &str, embedded: bool) -> Vec<String> {
         // The first and last digits also hold bits of the neighbours.
         spellings.push(shifted[(offset * 8).div_ceil(6)..(offset + secret.len()) * 8 / 6].to_owned());
     }
+    let has_marks = |digits: &&String| digits.contains(['+', '/', '=']);
     let other =
         |digits: &String| [digits.replace('+', "-").replace('/', "_"), percent_encoded(digits, "", false)];
-    let others: Vec<_> = spellings.iter().flat_map(other).collect();
-    [spellings, others].concat()
+    spellings.extend(Vec::from_iter(spellings.iter().filter(has_marks).flat_map(other)));
+    spellings.dedup();
+    spellings
 }

@@ -2,7 +2,6 @@
 //!
 //! A reply may bring 100,000 tokens. An automaton for those takes seconds to build, and a sorted list does not.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
@@ -18,9 +17,20 @@ pub(super) struct Finder<T> {
 }
 
 impl<T> Finder<T> {
-    pub(super) fn new(strings: BTreeMap<String, T>) -> Self {
-        let openings = strings.keys().filter_map(|string| string.as_bytes().first_chunk().copied()).collect();
-        Self { sorted: strings.into_iter().collect(), openings }
+    /// Of equal strings, the first counts.
+    pub(super) fn new(mut strings: Vec<(String, T)>) -> Self {
+        // Comparing the openings first spares most visits to the heap.
+        let opening = |string: &str| {
+            string.bytes().chain([0; 8]).take(8).fold(0_u64, |all, byte| all << 8 | u64::from(byte))
+        };
+        strings.sort_by_cached_key(|(string, _)| opening(string));
+        for run in strings.chunk_by_mut(|a, b| opening(&a.0) == opening(&b.0)) {
+            run.sort_by(|a, b| a.0.cmp(&b.0));
+        }
+        strings.dedup_by(|a, b| a.0 == b.0);
+        let openings =
+            strings.iter().filter_map(|(string, _)| string.as_bytes().first_chunk().copied()).collect();
+        Self { sorted: strings, openings }
     }
 
     /// At each place in `text`, the longest string that `counts`. Finds are in order, and may overlap.

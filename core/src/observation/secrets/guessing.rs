@@ -44,7 +44,7 @@ fn has_random_hex(value: &str) -> bool {
 }
 
 /// Words, years, and runs such as `abcd`.
-fn reads_like_words(value: &str) -> bool {
+pub(super) fn reads_like_words(value: &str) -> bool {
     let has_small_letters = value.bytes().any(|byte| byte.is_ascii_lowercase());
     let is_familiar = |first: u8, second: u8| {
         // A capital starts a word, unless all is in capitals.

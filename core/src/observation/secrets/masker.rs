@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde_json::value::RawValue;
@@ -21,7 +22,7 @@ pub struct Masker {
 }
 
 struct Echo {
-    mask: String,
+    mask: Arc<str>,
     unguessable: bool,
     /// A word or a number, which is no echo inside a longer one.
     whole_word: bool,
@@ -30,24 +31,26 @@ struct Echo {
 impl Masker {
     pub(super) fn new(secrets: &Secrets, key: Option<&MaskKey>) -> Self {
         let mut masks = FxHashMap::default();
-        let mut patterns = BTreeMap::new();
+        let (mut patterns, mut encoded) = (Vec::new(), Vec::new());
         let mut by_source = key.map(|_| variables::tags(&secrets.sources)).unwrap_or_default();
         for (value, secret) in &secrets.known {
             let mut mask = Mask::of(value, *secret, key);
             mask.tag = by_source.remove(value.as_str()).or(mask.tag);
             if is_distinctive(value) {
                 let unguessable = mask.unguessable;
+                let [plain, in_base64] = [mask.spelled(), mask.spelled_as("base64")].map(Arc::<str>::from);
                 let whole_word = is_word_or_number(value, secret.origin);
                 for spelling in echoes::escaped(value) {
-                    patterns.insert(spelling, Echo { mask: mask.spelled(), unguessable, whole_word });
+                    patterns.push((spelling, Echo { mask: plain.clone(), unguessable, whole_word }));
                 }
                 for spelling in echoes::base64(value, secret.origin == Origin::Given) {
-                    let echo = Echo { mask: mask.spelled_as("base64"), unguessable, whole_word: false };
-                    patterns.entry(spelling).or_insert(echo);
+                    encoded
+                        .push((spelling, Echo { mask: in_base64.clone(), unguessable, whole_word: false }));
                 }
             }
             masks.insert(value.clone(), mask);
         }
+        patterns.append(&mut encoded);
         Self { masks, echoes: Finder::new(patterns), tokens: BTreeMap::new() }
     }
 
@@ -99,11 +102,33 @@ impl Masker {
         }
     }
 
+    /// The last look at text that is about to leave. JSON keeps its numbers and its layout.
+    pub fn leaving<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let echoed = |text: &str| match self.bytes(text.as_bytes()) {
+            Cow::Owned(masked) => Some(String::from_utf8_lossy(&masked).into_owned()),
+            Cow::Borrowed(_) => None,
+        };
+        let Some(as_text) = echoed(text) else { return text.into() };
+        if Document::from_json(text).is_err() {
+            return as_text.into();
+        }
+        let (mut spans, mut done) = (Vec::new(), 0);
+        while let Some(start) = text[done..].find('"').map(|at| done + at) {
+            let mut strings = serde_json::Deserializer::from_str(&text[start..]).into_iter::<String>();
+            let Some(Ok(string)) = strings.next() else { return as_text.into() };
+            done = start + strings.byte_offset();
+            spans.extend(echoed(&string).map(|masked| (start..done, Json::of(&masked).as_str().to_owned())));
+        }
+        replaced(text, spans).into()
+    }
+
     /// Masks echoes in bytes that are not text.
     pub fn bytes<'b>(&self, bytes: &'b [u8]) -> Cow<'b, [u8]> {
         match self.echoes.find(bytes, |_, _| true) {
             found if found.is_empty() => bytes.into(),
-            found => replaced_bytes(bytes, found.into_iter().map(|(range, echo)| (range, &echo.mask))).into(),
+            found => {
+                replaced_bytes(bytes, found.into_iter().map(|(range, echo)| (range, &*echo.mask))).into()
+            }
         }
     }
 
@@ -165,7 +190,7 @@ impl Masker {
         });
         let stands = |range, echo: &Echo| !echo.whole_word || stands_alone(text.as_bytes(), range);
         let echoed = self.echoes.find(text.as_bytes(), stands).into_iter();
-        let echoed = echoed.map(|(range, echo)| (range, echo.mask.as_str().into(), echo.unguessable));
+        let echoed = echoed.map(|(range, echo)| (range, (*echo.mask).into(), echo.unguessable));
         let mut spans: Vec<_> = at_source.chain(echoed).collect();
         spans.sort_by_key(|(range, ..)| (range.start, std::cmp::Reverse(range.end)));
         spans

@@ -12,6 +12,7 @@ mod finder;
 mod guessing;
 mod jwt;
 mod key;
+mod markup;
 mod mask;
 mod masker;
 mod names;
@@ -29,8 +30,9 @@ pub use key::MaskKey;
 pub use mask::variable_mask;
 pub(crate) use mask::{MaskToken, masks_as_variables};
 pub use masker::Masker;
-pub use names::{Sensitivity, sensitivity};
+pub use names::{Sensitivity, sensitivity, variable_sensitivity};
 pub(crate) use old_snapshots::{Hidden, mask_old_snapshots};
+pub use values::looks_random;
 
 use crate::document::{Document, Kind, Node};
 
@@ -84,6 +86,52 @@ impl Secrets {
         }
     }
 
+    /// Learns from a shell command that the user gave.
+    pub fn learn_command(&mut self, command: &str) {
+        // `TOKEN=$NAME` only refers to a secret, as a placeholder does.
+        let command = command.replace('$', "{{env.");
+        self.learn("", &command, Origin::Given);
+        for (range, sensitivity) in sources::after_flags(&command) {
+            if values::is_secret(&command[range.clone()], sensitivity, Origin::Given) {
+                self.add(&command[range], Secret { origin: Origin::Given, sensitivity });
+            }
+        }
+    }
+
+    /// Learns from a variable of the environment.
+    pub fn learn_variable(&mut self, name: &str, value: &str) {
+        let mut found = Self::default();
+        match variable_sensitivity(name) {
+            Some(Sensitivity::IfRandom) if looks_random(value) && !value.contains("://") => found.give(value),
+            // It may be a URL, a connection string or the JSON of an account.
+            Some(Sensitivity::IfRandom) | None => found.learn_document(value, Origin::Given),
+            Some(_) => found.give(value.trim()),
+        }
+        self.extend_from_variable(name, value, &found);
+    }
+
+    /// Those that may be masked wherever they stand, since none can be a word or a name.
+    #[must_use]
+    pub fn unmistakable(&self) -> Self {
+        self.only(|value, _| values::is_unmistakable(value))
+    }
+
+    /// Those that a service made at random, as against what a request may have made up.
+    #[must_use]
+    pub fn unguessable(&self) -> Self {
+        self.only(|value, secret| {
+            secret.sensitivity != Sensitivity::Password && guessing::is_unguessable(value)
+        })
+    }
+
+    fn only(&self, keeps: impl Fn(&str, Secret) -> bool) -> Self {
+        let known = self.known.iter().filter(|(value, secret)| keeps(value, **secret));
+        Self {
+            known: known.map(|(value, secret)| (value.clone(), *secret)).collect(),
+            sources: self.sources.clone(),
+        }
+    }
+
     /// Learns from every field of a JSON value.
     pub fn learn_json(&mut self, root: Node<'_>, origin: Origin) {
         self.learn_value("", root, origin);
@@ -119,7 +167,7 @@ impl Secrets {
         }
     }
 
-    pub fn values(&self) -> impl Iterator<Item = &str> {
+    pub fn values(&self) -> impl ExactSizeIterator<Item = &str> {
         self.known.keys().map(String::as_str)
     }
 

@@ -50,12 +50,30 @@ pub fn sensitivity(name: &str) -> Option<Sensitivity> {
         Some(Sensitivity::Credential)
     } else if ends(letters, &TOKENS) {
         (!CURSORS.iter().any(|cursor| letters.contains(cursor))).then_some(Sensitivity::Token)
-    } else if is_word(&["auth", "session", "sid", "otp", "pwd", "pass"]) {
+    } else if is_word(&["auth", "session", "sid", "otp", "pwd", "pass", "csrf", "xsrf"]) {
         Some(Sensitivity::Token)
     } else {
         let singular = letters.strip_suffix('s')?;
         (ends(singular, &CREDENTIALS) || singular.ends_with("token")).then_some(Sensitivity::IfRandom)
     }
+}
+
+/// A variable's name may go on after the telling word, as `SECRET_KEY_BASE` and `TOKEN_FOR_CI` do.
+pub fn variable_sensitivity(name: &str) -> Option<Sensitivity> {
+    const QUALIFIERS: &str = "base b64 base64 value prod production staging dev test ci old new";
+    const TELLING: &str = "key salt pepper pat signature";
+    let lists = |words: &str, word: &str| words.split(' ').any(|listed| listed.eq_ignore_ascii_case(word));
+    let mut stem = name;
+    while let Some((start, _)) = stem.rsplit_once('_').filter(|(_, last)| lists(QUALIFIERS, last)) {
+        stem = start;
+    }
+    let is_telling =
+        |word| lists(TELLING, word) || sensitivity(word).is_some_and(|it| it <= Sensitivity::Token);
+    // `SESSION` and `AUTH` start the names of many settings.
+    let mut words = name.split('_').filter(|word| !lists("session auth", word));
+    sensitivity(name)
+        .or(sensitivity(stem).filter(|it| *it <= Sensitivity::Credential))
+        .or(words.any(is_telling).then_some(Sensitivity::IfRandom))
 }
 
 /// Such a value looks random, and is as easy to guess as the password in it.

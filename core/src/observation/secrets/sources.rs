@@ -22,8 +22,39 @@ pub(super) fn candidates(name: &str, text: &str) -> Vec<Candidate> {
     if name.eq_ignore_ascii_case("set-cookie") {
         return text.lines().filter_map(|line| cookie(text, line.split(';').next()?)).collect();
     }
-    let whole = sensitivity(name).map(|sensitivity| (range_in(text, without_scheme(text)), sensitivity));
-    whole.into_iter().chain(in_free_text(text)).collect()
+    let whole = sensitivity(name).map(|sensitivity| {
+        let is_authorization = name.to_ascii_lowercase().ends_with("authorization");
+        // Any word may name the scheme of this header.
+        let credentials =
+            text.trim().split_once(' ').filter(|_| is_authorization).map(|(_, rest)| rest.trim_start());
+        (range_in(text, credentials.unwrap_or(without_scheme(text))), sensitivity)
+    });
+    // In help and in prose, what follows `--password` is seldom one.
+    let after_flags = after_flags(text).map(|(range, _)| (range, Sensitivity::IfRandom));
+    whole
+        .into_iter()
+        .chain(in_free_text(text))
+        .chain(after_flags)
+        .chain(super::markup::fields(text))
+        .collect()
+}
+
+/// The values of flags such as `--password VALUE`, and the password of `--user NAME:PASSWORD`.
+pub(super) fn after_flags(text: &str) -> impl Iterator<Item = Candidate> {
+    let dashes = memchr::memchr_iter(b'-', text.as_bytes()).filter(|at| text[..*at].ends_with(' '));
+    dashes.filter_map(|at| {
+        let (flag, rest) =
+            text[at..].split_at(text[at..].bytes().take(LONGEST_NAME).position(|byte| byte == b' ')?);
+        let is_a_user = matches!(flag, "-u" | "--user");
+        let name = flag.strip_prefix("--").filter(|name| !name.contains('=') && !name.starts_with("no-"));
+        let sensitivity = if is_a_user { Sensitivity::Password } else { sensitivity(name?)? };
+        let rest = rest.trim_start_matches(' ');
+        let value =
+            quoted(rest).unwrap_or_else(|| up_to(rest, |c| c.is_whitespace() || ";&|<>)\"'".contains(c)));
+        let value = if is_a_user { value.split_once(':')?.1 } else { value };
+        (!value.starts_with('-') && !(is_a_user && value.parse::<u32>().is_ok()))
+            .then(|| (range_in(text, value), sensitivity))
+    })
 }
 
 /// The password inside `Basic <value>`.
@@ -36,7 +67,7 @@ pub(super) fn basic_password(text: &str, value: &str) -> Option<String> {
 }
 
 /// Where `part`, a slice of `text`, lies in it.
-fn range_in(text: &str, part: &str) -> Range<usize> {
+pub(super) fn range_in(text: &str, part: &str) -> Range<usize> {
     let start = part.as_ptr() as usize - text.as_ptr() as usize;
     start..start + part.len()
 }
@@ -52,7 +83,7 @@ fn cookie(text: &str, pair: &str) -> Option<Candidate> {
     Some((range_in(text, value.trim().trim_matches('"')), cookie_sensitivity(name.trim())))
 }
 
-/// Parameters, `"name": "value"`, `NAME=value`, `<name>value</name>`, form inputs and `//user:password@`.
+/// Parameters, `"name": "value"`, `NAME=value`, `<name>value</name>`, parts of forms and `//user:password@`.
 fn in_free_text(text: &str) -> Vec<Candidate> {
     let mut found: Vec<Candidate> = Vec::new();
     for at in memchr::memchr3_iter(b'=', b':', b'>', text.as_bytes()) {
@@ -62,7 +93,12 @@ fn in_free_text(text: &str) -> Vec<Candidate> {
         let (before, after) = (&text[..at], &text[at + 1..]);
         let value = match text.as_bytes()[at] {
             b'>' => element(before, after),
-            b':' if after.starts_with("//") => url_password(&after[2..]),
+            b':' if after.starts_with("//") => {
+                let (user, password) = url_credentials(&after[2..]).unzip();
+                // A token may stand in the place of the user.
+                found.extend(user.map(|user| (range_in(text, user), Sensitivity::IfRandom)));
+                password.flatten().map(|password| (password, Sensitivity::Password))
+            }
             separator => assignment(before, separator, after),
         };
         found.extend(value.map(|(value, sensitivity)| (range_in(text, value), sensitivity)));
@@ -87,9 +123,21 @@ fn element<'t>(before: &str, after: &'t str) -> Option<(&'t str, Sensitivity)> {
     Some((up_to(after, |c| c == '<').trim(), sensitivity))
 }
 
-fn url_password(rest: &str) -> Option<(&str, Sensitivity)> {
-    let authority = up_to(rest, |c| c.is_whitespace() || "/?#\"'<>".contains(c));
-    Some((authority.rsplit_once('@')?.0.split_once(':')?.1, Sensitivity::Password))
+fn url_credentials(rest: &str) -> Option<(&str, Option<&str>)> {
+    let credentials = up_to(rest, |c| c.is_whitespace() || "/?#\"'<>".contains(c)).rsplit_once('@')?.0;
+    Some(credentials.split_once(':').map_or((credentials, None), |(user, password)| (user, Some(password))))
+}
+
+/// Whether the pairs around a place are those of a connection string, as ADO.NET, JDBC and libpq write it.
+fn is_connection_string(before: &str, after: &str) -> bool {
+    const NEAR: usize = 200;
+    let before = before[before.ceil_char_boundary(before.len().saturating_sub(NEAR))..].rsplit('\n').next();
+    let line = [before.unwrap_or_default(), up_to(&after[..after.floor_char_boundary(NEAR)], |c| c == '\n')]
+        .concat();
+    let line = line.to_ascii_lowercase();
+    ["server=", "host=", "data source=", "user id=", "database=", "dbname=", "endpoint=", "jdbc:"]
+        .iter()
+        .any(|key| line.contains(key))
 }
 
 fn assignment<'t>(before: &str, separator: u8, after: &'t str) -> Option<(&'t str, Sensitivity)> {
@@ -102,7 +150,7 @@ fn assignment<'t>(before: &str, separator: u8, after: &'t str) -> Option<(&'t st
     }
     let is_tight = separator == b'=' && spaced.len() == before.len();
     if is_tight && name == "name" {
-        return form_input(after);
+        return form_part(after);
     }
     if is_tight && (lead.is_empty() || lead.ends_with(['?', '&', '#']) || lead.ends_with("&amp;")) {
         let sensitivity = parameter_sensitivity(&percent_decode_str(name).decode_utf8_lossy())?;
@@ -110,6 +158,10 @@ fn assignment<'t>(before: &str, separator: u8, after: &'t str) -> Option<(&'t st
         return Some((quoted(after).unwrap_or_else(bare), sensitivity));
     }
     let sensitivity = sensitivity(name)?;
+    if is_tight && lead.ends_with([';', ' ']) && !lead.ends_with(", ") && is_connection_string(lead, after) {
+        let ends = |c: char| ";\r\n\"".contains(c) || (c == ' ' && !lead.trim_end().ends_with(';'));
+        return Some((quoted(after).unwrap_or_else(|| up_to(after, ends)), sensitivity));
+    }
     let after = after.trim_start_matches(' ');
     let in_quotes = quoted(after).map(without_scheme);
     let is_variable = is_tight && !name.bytes().any(|byte| byte.is_ascii_lowercase());
@@ -127,16 +179,10 @@ fn quoted(text: &str) -> Option<&str> {
     ends.find(|value| !value.ends_with('\\')).map(|value| up_to(value, |c| c == '\n'))
 }
 
-/// After `name=`: the value of an `<input>`, a `<meta>` or a part of a multipart form.
-fn form_input(after: &str) -> Option<(&str, Sensitivity)> {
-    let nearby = &after[..after.floor_char_boundary(4 * LONGEST_NAME)];
-    let name = quoted(nearby)?;
+/// After `name=`: the value of a part of a multipart form.
+fn form_part(after: &str) -> Option<(&str, Sensitivity)> {
+    let name = quoted(&after[..after.floor_char_boundary(4 * LONGEST_NAME)])?;
     let sensitivity = sensitivity(name)?;
-    let rest = range_in(after, name).end + 1;
-    if let Some(part) = after.get(rest..)?.strip_prefix("\r\n\r\n") {
-        return Some((up_to(part, |c| c == '\r'), sensitivity));
-    }
-    let tag = up_to(nearby.get(rest..)?, |c| c == '>');
-    let value = [" value=", " content="].iter().find_map(|key| Some(tag.find(key)? + key.len()))?;
-    Some((quoted(&after[rest + value..])?, sensitivity))
+    let part = after.get(range_in(after, name).end + 1..)?.strip_prefix("\r\n\r\n")?;
+    Some((up_to(part, |c| c == '\r'), sensitivity))
 }

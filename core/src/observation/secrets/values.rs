@@ -1,5 +1,6 @@
 //! What a value says for itself: whether it can be a secret, and what shape it has.
 
+use super::guessing::reads_like_words;
 use super::{Origin, Sensitivity};
 
 /// From this length on, a token is taken to be too long to guess.
@@ -53,11 +54,20 @@ fn is_plain_word(value: &str) -> bool {
 }
 
 /// Generated tokens switch between digits, small letters and capitals far more often than words do.
-pub(super) fn looks_random(value: &str) -> bool {
+pub fn looks_random(value: &str) -> bool {
     if value.len() < LONG || value.contains(char::is_whitespace) {
         return false;
     }
     if is_jwt(value) || is_uuid(value) || value.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return true;
+    }
+    // Base32 has few digits and one case, and so hardly switches.
+    let is_one_case =
+        |letter: fn(&u8) -> bool| value.bytes().all(|byte| letter(&byte) || byte.is_ascii_digit());
+    if value.len() >= 24
+        && (is_one_case(u8::is_ascii_uppercase) || is_one_case(u8::is_ascii_lowercase))
+        && !reads_like_words(value)
+    {
         return true;
     }
     let class = |byte: u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
@@ -72,6 +82,13 @@ pub(super) fn is_distinctive(value: &str) -> bool {
     let has = |test: fn(&u8) -> bool| value.as_bytes().iter().any(test);
     let is_mixed = has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic);
     value.trim().chars().count() >= if is_mixed { SHORTEST_TOKEN } else { 8 } && !is_ordinary_word(value)
+}
+
+/// Whether `value` cannot be a name or a word that a report has for its own reasons.
+pub(super) fn is_unmistakable(value: &str) -> bool {
+    let is_name = value.bytes().all(|byte| byte.is_ascii_alphabetic() || b"-_. ".contains(&byte));
+    let is_number = value.bytes().all(|byte| byte.is_ascii_digit());
+    looks_random(value) || (is_distinctive(value) && !is_name && !is_number)
 }
 
 pub(super) fn is_jwt(value: &str) -> bool {

@@ -208,6 +208,12 @@ pub struct Content {
     /// For a binary body: the media type that its first bytes show, or `unknown`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub format: Option<String>,
+    /// For JSON and text: whether it starts with a byte order mark. Version 1 does not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bom: Option<bool>,
+    /// For a zip, tar or gzip file: what it holds, by name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub members: Option<BTreeMap<String, Member>>,
     /// A secret was masked in it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub masked: bool,
@@ -215,6 +221,13 @@ pub struct Content {
     /// `textHash` that behavior-diff would have stored.
     #[serde(default, rename = "unmaskedTag", skip_serializing_if = "Option::is_none")]
     pub unmasked_tag: Option<String>,
+}
+
+/// One file in an archive, after masking.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Member {
+    pub sha256: String,
+    pub size: usize,
 }
 
 /// What a body turned out to be, whatever its content type claims.

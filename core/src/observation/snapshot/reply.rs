@@ -1,8 +1,10 @@
 //! One sample of a route, with the parts that it shares with the first filled in.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 
-use super::{BodyKind, Effects, Entry, FailureKind, Page, Redirect, Request};
+use super::{BodyKind, Effects, Entry, FailureKind, Member, Page, Redirect, Request};
 use crate::document::{Document, graphql};
 
 #[derive(Clone, Copy)]
@@ -152,8 +154,9 @@ impl<'r> Reply<'r> {
     }
 
     pub(crate) fn has_body_of(self, other: Self) -> bool {
-        let described =
-            |reply: Self| (reply.content_type(), reply.kind(), reply.raw_hash(), &reply.with_body().text);
+        let described = |reply: Self| {
+            (reply.content_type(), reply.kind(), reply.bom(), reply.raw_hash(), &reply.with_body().text)
+        };
         // A body that was known from the other side when it was read is the very same slice.
         let (ours, theirs) = (self.stored_body(), other.stored_body());
         described(self) == described(other) && (std::ptr::eq(ours, theirs) || ours == theirs)
@@ -171,6 +174,14 @@ impl<'r> Reply<'r> {
     /// The media type that the first bytes of a binary body show, or `unknown`. Version 1 has none.
     pub(crate) fn format(self) -> Option<&'r str> {
         self.with_body().content.as_ref()?.format.as_deref()
+    }
+
+    pub(crate) fn bom(self) -> Option<bool> {
+        self.with_body().content.as_ref()?.bom
+    }
+
+    pub(crate) fn members(self) -> Option<&'r BTreeMap<String, Member>> {
+        self.with_body().content.as_ref()?.members.as_ref()
     }
 
     pub(crate) fn body(self) -> Body<'r> {

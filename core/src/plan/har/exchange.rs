@@ -147,6 +147,10 @@ impl<'h> Exchange<'h> {
         if self.body().is_none() && !text(self.entry, &["request", "postData", "text"]).is_empty() {
             return Some("its body is not text");
         }
+        let is_beside = !text(self.entry, &["request", "postData", "_file"]).is_empty();
+        if self.body().is_none() && (is_beside || self.body_size() > Some(0)) {
+            return Some("the recording does not hold its body; record again with the content embedded");
+        }
         // A recorded page must not be able to put the environment into a request.
         let body = self.body().unwrap_or_default();
         let is_template = |text: &str| text.contains("{{") && text.contains("env.");
@@ -177,13 +181,33 @@ impl<'h> Exchange<'h> {
         })
     }
 
+    fn body_size(&self) -> Option<usize> {
+        let stated = self.entry.get("request")?.get("bodySize").and_then(|size| size.text().parse().ok());
+        stated.or_else(|| self.header("request", "content-length")?.parse().ok())
+    }
+
+    /// Whether a browser asked for it as a page of its own.
+    pub fn is_page(&self) -> bool {
+        let is_document = text(self.entry, &["_resourceType"]) == "document"
+            || self.header("request", "sec-fetch-dest") == Some("document");
+        is_document && self.status().is_some_and(|status| (200..300).contains(&status))
+    }
+
     /// A recorder may give a form as its fields alone.
     pub fn body(&self) -> Option<Cow<'h, str>> {
         let whole = self.stored_text("request", "postData");
         let encoded = |text| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string().replace("%5F", "_");
-        let field = |(name, value)| format!("{}={}", encoded(name), encoded(value));
-        let fields =
-            || pairs(self.entry, &["request", "postData", "params"]).map(field).collect::<Vec<_>>().join("&");
+        let fields = || {
+            let joined = |spell: &dyn Fn(&'h str) -> String| {
+                let params = pairs(self.entry, &["request", "postData", "params"]);
+                Vec::from_iter(params.map(|(name, value)| format!("{}={}", spell(name), spell(value))))
+                    .join("&")
+            };
+            // Some recorders leave the fields encoded, which only the size of the body tells.
+            Some(joined(&str::to_owned))
+                .filter(|as_given| self.body_size() == Some(as_given.len()) && !as_given.contains(' '))
+                .unwrap_or_else(|| joined(&encoded))
+        };
         let body = if whole.is_empty() { fields().into() } else { whole };
         (!body.is_empty() && !self.is_multipart()).then_some(body)
     }

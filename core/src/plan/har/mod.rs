@@ -13,7 +13,7 @@ use crate::{Error, Input};
 use exchange::{Exchange, Source};
 use links::Links;
 
-/// Takes the requests to `origin`, or else to the origin that has the most.
+/// Takes the requests to `origin`, or else to the origin of the recorded site that has the most.
 pub fn replay_har(file: Input<'_>, origin: Option<&str>, writes: bool) -> Result<Replay, Error> {
     let document = Document::read(file)?;
     let entries = document
@@ -35,7 +35,7 @@ pub fn replay_har(file: Input<'_>, origin: Option<&str>, writes: bool) -> Result
         all.iter().filter(|exchange| exchange.is_call() && seen.insert(exchange.identity())).collect();
     let origin = origin
         .map(|origin| origin.trim_end_matches('/').to_ascii_lowercase())
-        .or_else(|| busiest_origin(&calls));
+        .or_else(|| busiest_origin(&of_the_site(&calls)));
     let origin = origin.unwrap_or_default();
     let (ours, others): (Vec<_>, Vec<_>) = calls.into_iter().partition(|call| call.origin == origin);
     let (kept, unwanted): (Vec<_>, Vec<_>) = ours.into_iter().partition(|call| writes || call.is_read());
@@ -46,12 +46,11 @@ pub fn replay_har(file: Input<'_>, origin: Option<&str>, writes: bool) -> Result
     }
 
     let masker = secrets.masker();
-    let routes = Vec::from_iter(
-        linked(&kept)
-            .into_iter()
-            .zip(&kept)
-            .map(|(route, call)| with_json_body(without_secrets(route, &masker), call)),
-    );
+    let routes = Vec::from_iter(linked(&kept).into_iter().zip(&kept).map(|(route, call)| Route {
+        // An export may have lost the credentials, and a refusal on both sides must not pass.
+        expect: call.status().filter(|status| (200..300).contains(status) && *status != 206),
+        ..with_json_body(without_secrets(route, &masker), call)
+    }));
     let cookies = kept.iter().any(|call| call.has_cookies("response"));
     let config = Config { base_url: &origin, cookies, routes: &routes };
     notes.extend(
@@ -79,6 +78,18 @@ pub fn replay_suite(entries: &str) -> Result<Vec<Route>, Error> {
         ..with_json_body(route, call)
     };
     Ok(linked(&calls).into_iter().zip(&calls).map(route).collect())
+}
+
+/// The calls to the site of the first page, or all if there is none. Its API may have a host of its own there.
+fn of_the_site<'c, 'h>(calls: &[&'c Exchange<'h>]) -> Vec<&'c Exchange<'h>> {
+    let host = |call: &'c Exchange<'h>| call.origin.split("://").last().and_then(|it| it.split(':').next());
+    let Some(page) = calls.iter().find(|call| call.is_page()).and_then(|page| host(page)) else {
+        return calls.to_vec();
+    };
+    let site = page.split_once('.').map(|(_, rest)| rest).filter(|rest| rest.contains('.')).unwrap_or(page);
+    let is_within =
+        |host: &str| host.strip_suffix(site).is_some_and(|start| start.is_empty() || start.ends_with('.'));
+    calls.iter().copied().filter(|call| host(call).is_some_and(is_within)).collect()
 }
 
 /// Reads count before writes, because trackers send many beacons. Of equals, the first wins.

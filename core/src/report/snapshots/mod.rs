@@ -21,9 +21,6 @@ use crate::rules::{FailOn, aliases};
 use crate::sides::Sides;
 use crate::{Error, Input, Options, Report};
 
-const HIDDEN_BODY: &str = "its text holds a masked secret, so it cannot be held against behavior-diff's hash; \
-    capture that side again with samediff";
-
 /// Two snapshots to compare, in samediff's format or behavior-diff's.
 #[derive(Debug, Clone)]
 pub struct Snapshots<'a> {
@@ -114,9 +111,18 @@ fn report(
     let (firsts, routes) = (captures.firsts(), captures.routes());
     let rules = options.rules_with(&firsts.head.snapshot.rules);
     let mut judgement = captures.weigh(&rules, options.strict, conformance);
-    let hides = |key: &str, part| firsts.any(|first| first.is_old()) && hidden.get(key) == Some(&part);
-    for route in judgement.items.iter_mut().filter(|route| hides(&route.name, Hidden::Body)) {
-        route.outcome.unchecked.get_or_insert_with(|| HIDDEN_BODY.to_owned());
+    for route in judgement.items.iter_mut().filter(|_| firsts.any(|first| first.is_old())) {
+        let reason = match hidden.get(&route.name) {
+            Some(Hidden::Body) => {
+                "its text holds a masked secret, so it cannot be held against behavior-diff's hash"
+            }
+            Some(Hidden::Value) => "a masked value in it cannot be held against behavior-diff's snapshot",
+            None => continue,
+        };
+        route
+            .outcome
+            .unchecked
+            .get_or_insert_with(|| format!("{reason}; capture that side again with samediff"));
     }
 
     let mut report = Findings::new(Command::Compare);
@@ -129,8 +135,6 @@ fn report(
     explain(&mut report, &mut judgement, &Terms { gate, is_in_scope, service, all: options.all });
     requests::add(&mut report, &routes);
     report.notes.extend(notes::notes(firsts, &routes).into_iter().chain(notes::leaks(&judgement.items)));
-    let keys = routes.iter().map(|route| route.key);
-    report.notes.extend(notes::masked_values(keys.filter(|key| hides(key, Hidden::Value))));
     report.notes.sort_by_key(|note| note.kind);
 
     report.items = items(&routes, &judgement.items);

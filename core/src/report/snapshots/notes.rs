@@ -5,7 +5,7 @@ use crate::observation::snapshot::Entry;
 use crate::report::{Note, NoteKind};
 use crate::rules::Rule;
 use crate::sides::Sides;
-use crate::words::{counted, shortened};
+use crate::words::counted;
 
 const MOST_NAMED: usize = 10;
 
@@ -111,17 +111,6 @@ fn failed_alike(routes: &[Route<'_>]) -> Option<String> {
     let text =
         format!("{} failed alike on both sides ({counts}): {}", counted(keys.len(), "route"), some_of(&keys));
     (!keys.is_empty()).then_some(text)
-}
-
-/// For the routes in which an old snapshot has a value where the fresh one has a mask.
-pub(super) fn masked_values<'k>(keys: impl Iterator<Item = &'k str>) -> Option<Note> {
-    let keys = Vec::from_iter(keys);
-    let text = format!(
-        "behavior-diff did not record which secrets were sent, so masked values are left out on {}: {}",
-        counted(keys.len(), "route"),
-        shortened(&keys.join(", "), 400)
-    );
-    (!keys.is_empty()).then_some(Note { kind: NoteKind::Warning, text })
 }
 
 pub(super) fn leaks(routes: &[Judged]) -> Option<Note> {

@@ -56,7 +56,8 @@ impl ServiceCheck<'_> {
             });
         }
         self.meter = meter;
-        self.save_evidence()
+        self.save_evidence();
+        Ok(())
     }
 
     /// The routes, for the state that they leave.
@@ -105,15 +106,14 @@ impl ServiceCheck<'_> {
         explore(&brief, lab).map_err(|fault| format!("exploring: {fault}"))
     }
 
-    fn save_evidence(&mut self) -> Result<()> {
+    fn save_evidence(&mut self) {
         let evidence =
             self.exploration.as_mut().map(|it| std::mem::take(&mut it.evidence)).unwrap_or_default();
         for (mut snapshots, number) in evidence.into_iter().zip(1..) {
             for side in Sides::BOTH {
                 let name = format!("explored-{number}/{}.snapshot.json", side.name());
-                self.artifact(&name, capture::to_file(&mut snapshots[side]))?;
+                self.artifact(&name, capture::to_file(&mut snapshots[side]));
             }
         }
-        Ok(())
     }
 }

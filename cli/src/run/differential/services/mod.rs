@@ -110,10 +110,11 @@ impl<'r> ServiceCheck<'r> {
         format!("{}/{}", self.run.artifacts.folder, self.surroundings.id)
     }
 
-    fn artifact(&self, name: &str, bytes: Vec<u8>) -> Result<Loaded> {
-        let name = format!("{}/{name}", self.folder());
-        self.run.artifacts.write(&name, &bytes)?;
-        Ok(Loaded { name, bytes })
+    /// Returns its path.
+    fn artifact(&self, name: &str, content: String) -> String {
+        let path = format!("{}/{name}", self.folder());
+        self.run.artifacts.add(path.clone(), content);
+        path
     }
 
     fn contract_route(&self) -> Option<&'r str> {
@@ -224,7 +225,8 @@ impl<'r> ServiceCheck<'r> {
                 Ok(json) => ("json", json),
                 Err(_) => ("yaml", text),
             };
-        self.artifact(&format!("{}.openapi.{ending}", side.name()), text.into_bytes()).map(SpecFiles::single)
+        let name = self.artifact(&format!("{}.openapi.{ending}", side.name()), text.clone());
+        Ok(SpecFiles::single(Loaded { name, bytes: text.into_bytes() }))
     }
 
     fn keep(&mut self, stage: &Stage<'_>, snapshot: Snapshot<'static>) {
@@ -257,10 +259,11 @@ impl Check for ServiceCheck<'_> {
         let mut logs = Logs::default();
         let (capture, outcome) = self.visit(stage, round, &mut logs);
         let secrets = capture.as_ref().map_or(&self.run.secrets, |capture| &capture.secrets);
+        crate::vault::learn(secrets);
         let outcome =
             outcome.map_err(|it| if stage.worktree().is_ok() { logs.explain(&it, secrets) } else { it });
         for (name, log) in logs.files(&artifacts::stem(side, self.starts[side]), secrets) {
-            self.artifact(&name, log.into_bytes())?;
+            self.artifact(&name, log);
         }
         self.starts[side] += 1;
         capture.iter().filter(|_| round.is_none()).for_each(|capture| self.secrets.extend(&capture.secrets));
@@ -296,8 +299,8 @@ impl Check for ServiceCheck<'_> {
         self.service.record.is_some()
     }
 
-    fn record(&mut self, stage: &Stage<'_>) -> Result<()> {
-        self.record_suite(stage)
+    fn record(&mut self, stage: &Stage<'_>) {
+        self.record_suite(stage);
     }
 
     fn follow_up(&mut self, stages: &mut Stages<'_, '_>) -> Result<()> {

@@ -1,6 +1,5 @@
 //! What a service's starts come to.
 
-use anyhow::Result;
 use samediff_core::report::differential::{Explored, ServiceResult};
 use samediff_core::report::{compare_starts, failed_alike};
 use samediff_core::sides::Sides;
@@ -10,7 +9,7 @@ use crate::run::capture;
 
 impl ServiceCheck<'_> {
     /// Writes the snapshots too.
-    pub fn take_result(&mut self) -> Result<ServiceResult> {
+    pub fn take_result(&mut self) -> ServiceResult {
         let specs = self.specs();
         let mut report = (self.snapshots.as_ref().map(Option::as_ref).both())
             .map(|snapshots| compare_starts(snapshots, specs.as_ref().map(Sides::as_ref), self.run.options));
@@ -32,12 +31,12 @@ impl ServiceCheck<'_> {
             // With the run's rules, `compare` and the viewer reach the run's verdict from these files alone.
             snapshot.rules = self.run.options.rules_with(&snapshot.rules);
             snapshot.fail_on = self.run.options.fail_on_with(snapshot.fail_on);
-            self.artifact(&format!("{}.snapshot.json", side.name()), capture::to_file(&mut snapshot))?;
+            self.artifact(&format!("{}.snapshot.json", side.name()), capture::to_file(&mut snapshot));
         }
         if report.is_none() && self.errors.is_empty() {
             self.errors.push("safety.allowCommands is not true".to_owned());
         }
-        Ok(ServiceResult {
+        ServiceResult {
             name: self.service.name.clone(),
             artifacts: self.folder(),
             rerun_command: self.run.refs.rerun_command(if self.only.is_empty() {
@@ -50,7 +49,7 @@ impl ServiceCheck<'_> {
             report,
             failed_alike: failures.len(),
             explored,
-        })
+        }
     }
 
     /// A refusal at the door is the same whatever lies behind it.

@@ -45,15 +45,16 @@ struct Traffic {
 }
 
 impl ServiceCheck<'_> {
-    pub(super) fn record_suite(&mut self, stage: &Stage<'_>) -> Result<()> {
+    pub(super) fn record_suite(&mut self, stage: &Stage<'_>) {
         let (mut logs, mut secrets) = (Logs::default(), self.run.secrets.clone());
         let recorded = Start::new(&self.surroundings, stage, &mut logs).and_then(|start| {
             let recorded = self.run_suite(&start, stage, &mut logs, &mut secrets);
             start.stop(None, stage, &mut logs).and(recorded)
         });
         self.starts.base += 1;
+        crate::vault::learn(&secrets);
         for (name, log) in logs.files("record", &secrets) {
-            self.artifact(&name, log.into_bytes())?;
+            self.artifact(&name, log);
         }
         match recorded {
             Err(fault) => self.errors.push(logs.explain(&format!("`record`, on base: {fault}"), &secrets)),
@@ -63,7 +64,6 @@ impl ServiceCheck<'_> {
                 self.routes.get_or_insert_default().routes.extend(routes);
             }
         }
-        Ok(())
     }
 
     /// Its routes, and whether it sent them side by side.

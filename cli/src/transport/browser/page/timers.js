@@ -39,7 +39,9 @@ const timers = (() => {
     requestAnimationFrame: (draw) => requestAnimationFrame((time) => stopped || draw(time)),
   });
 
-  const frame = () => new Promise((resolve) => requestAnimationFrame(resolve));
+  // Where a sandbox forbids scripts, no callback is ever called.
+  const isStill = matchMedia("(scripting: none)").matches;
+  const frame = () => new Promise((resolve) => (isStill ? resolve(0) : requestAnimationFrame(resolve)));
   return {
     frame,
     /** Whether a timer that will soon fire has never done so. */
