@@ -18,6 +18,9 @@ inputs:
   fail-on-change:
     description: With `false`, a change or an unchecked part is reported and the step still passes.
     default: "true"
+  comment:
+    description: With `true`, keep the report in one comment on the pull request. It needs `pull-requests` to be writable.
+    default: "false"
   artifact-name:
     description: The name of the uploaded artifact. It must be unique in the workflow run.
     default: samediff
@@ -30,7 +33,7 @@ outputs:
     description: 0 passed, 1 changed or not checked, 2 error.
     value: ${{ steps.compare.outputs.exit-code }}
   artifacts:
-    description: The folder with report.json, report.md, report.html, the snapshots and the logs.
+    description: The folder with report.json, report.md, report.html, report.sarif, the snapshots and the logs.
     value: ${{ steps.compare.outputs.artifacts }}
 
 runs:
@@ -54,9 +57,20 @@ runs:
         SAMEDIFF_FAIL_ON_CHANGE: ${{ inputs.fail-on-change }}
       run: '"$GITHUB_ACTION_PATH/action/compare"'
 
+    - name: Comment
+      if: ${{ !cancelled() && inputs.comment == 'true' && github.event.pull_request.number && steps.compare.outputs.artifacts }}
+      shell: bash
+      # Only this step has the token, and it runs none of the pull request's code.
+      env:
+        SAMEDIFF_TOKEN: ${{ github.token }}
+        SAMEDIFF_NAME: ${{ inputs.artifact-name }}
+        SAMEDIFF_PULL_REQUEST: ${{ github.event.pull_request.number }}
+        SAMEDIFF_REPORT: ${{ steps.compare.outputs.artifacts }}/report.md
+      run: '"$GITHUB_ACTION_PATH/action/comment"'
+
     - name: Attach the artifacts
       if: ${{ !cancelled() && steps.compare.outputs.artifacts }}
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact-name }}
         path: ${{ steps.compare.outputs.artifacts }}

@@ -1,7 +1,7 @@
 # A job for .gitlab-ci.yml. Set the CI/CD variable SAMEDIFF_RELEASE_URL to the folder that holds a
 # release's archives and SHA256SUMS.
 samediff:
-  # Any image with glibc 2.35 or later, git, curl, and what your service needs.
+  # Any image with glibc 2.36 or later, git, curl, and what your service needs.
   image: python:3.12-bookworm
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"

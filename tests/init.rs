@@ -36,7 +36,7 @@ fn plain_init_lists_the_contracts_and_never_overwrites() {
         .write("node_modules/x/openapi.json", r#"{"openapi": "3.0.0", "paths": {}}"#);
     sandbox.run(&["init"]).exits(0).says("wrote a config with 2 contracts → samediff.yml");
     let config = sandbox.read("samediff.yml");
-    assert!(config.contains("  openapi:\n    - \"docs/the api: v1.yaml\"\n    - \"old.json\"\n"), "{config}");
+    assert!(config.contains("  openapi:\n    - old.json\n    - \"docs/the api: v1.yaml\"\n"), "{config}");
     assert!(config.contains("allowCommands: false"));
     sandbox.write("samediff.yml", "mine").run(&["init"]).exits(1).says("samediff.yml exists already");
     assert_eq!(sandbox.read("samediff.yml"), "mine");

@@ -232,7 +232,7 @@ fn workers_sockets_lazy_images_and_unread_replies_are_waited_for_and_heard() {
     let page =
         capture(&Sandbox::new(), &server, json!({"path": "/", "repeat": 1, "render": true}), "page.json");
     assert!(page["dom"].as_str().is_some_and(|dom| dom.contains("<p>from the worker</p>")), "{page}");
-    assert_eq!(page["errors"], json!(["Error: half \u{fffd}"]));
+    assert_eq!(page["errors"], json!([r"Error: half \xed\xa0\xbc"]));
     let failed = page["failedRequests"].to_string();
     assert!(
         ["/lazy.png", "/lost", "/refused"].iter().all(|path| failed.contains(path))

@@ -73,5 +73,8 @@ fn a_value_of_the_wrong_type_does_not_pass() {
     assert!(faults("capture", &route(json!(true))).is_empty());
     assert!(!faults("capture", &route(json!({"screenshot": "yes"}))).is_empty());
     assert!(!faults("rules", &json!({"rules": [{"ignore": "$.a"}]})).is_empty());
+    let service = |route| json!({"services": [{"name": "a", "command": "b", "routes": [route]}]});
+    assert!(faults("config", &service(json!({"path": "/", "follow": false}))).is_empty());
+    assert!(!faults("config", &service(json!({"path": "/", "follow": "no"}))).is_empty());
     assert!(!faults("config", &json!({"probes": [{"name": "no command"}]})).is_empty());
 }

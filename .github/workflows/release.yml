@@ -12,21 +12,22 @@ jobs:
     strategy:
       matrix:
         include:
-          # The oldest runners, because a program needs the glibc that it was built with or a later one.
-          - {runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu}
-          - {runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu}
+          # An older system than the runner's, because a program needs the glibc that it was built with or a later one.
+          - {runner: ubuntu-24.04, container: "rust:bookworm", target: x86_64-unknown-linux-gnu}
+          - {runner: ubuntu-24.04-arm, container: "rust:bookworm", target: aarch64-unknown-linux-gnu}
           - {runner: macos-latest, target: x86_64-apple-darwin}
           - {runner: macos-latest, target: aarch64-apple-darwin}
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
     env:
       TARGET: ${{ matrix.target }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - name: Check that the tag is the version, which is how the action finds its release
         run: grep -Fx "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
-      - run: rustup update stable && rustup target add "$TARGET"
+      - run: rustup default stable && rustup update stable && rustup target add "$TARGET"
       - run: scripts/package-release "$TARGET"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: target/release-archives
@@ -37,7 +38,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - run: cat ./*.sha256 >SHA256SUMS && sha256sum --check SHA256SUMS

@@ -7,6 +7,7 @@ mod exit;
 mod files;
 mod parallel;
 mod process;
+mod propose;
 mod reporting;
 mod run;
 mod transport;

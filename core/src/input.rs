@@ -29,7 +29,8 @@ impl<'a> Input<'a> {
         Self { sha256: Some(sha256), ..self }
     }
 
-    pub(crate) fn text(&self) -> Result<Cow<'a, str>, Error> {
+    #[doc(hidden)]
+    pub fn text(&self) -> Result<Cow<'a, str>, Error> {
         if self.bytes.len() > limits::FILE_BYTES {
             let limit = limits::FILE_BYTES / limits::MIB;
             return Err(self.error(format!("the file is larger than the limit of {limit} MiB")));

@@ -30,11 +30,11 @@ fn causes(kind: &'static str, bodies: [Vec<u8>; 2]) -> Vec<String> {
 fn a_byte_order_mark_and_line_ends_are_one_cause_each() {
     assert_eq!(
         causes("application/json", ["{}", "\u{feff}{}"].map(Vec::from)),
-        ["byte order mark: none → present"]
+        ["byte order mark: format none → present"]
     );
     assert_eq!(
         causes("text/plain", ["a\r\nb\r\nc\r\n", "a\nb\nc\n"].map(Vec::from)),
-        ["line ends: CRLF → LF"]
+        ["line ends: format CRLF → LF"]
     );
     assert_eq!(causes("text/csv", ["a,b\r\n1,2\r\n", "a,b\n1,3\n"].map(Vec::from)).len(), 2);
 }

@@ -75,13 +75,12 @@ fn compare(before: &str, after: &str) -> Run {
 }
 
 #[test]
-fn a_stored_snapshot_and_a_fresh_capture_of_one_server_are_the_same() {
+fn a_stored_snapshot_and_a_fresh_capture_of_one_server_are_the_same_but_for_what_is_masked() {
     let (old, new) = (stored(&site()), fresh(site()));
-    assert_eq!(
-        compare(&old, &new).exits(0).says("masked values are left out on 1 route").json()["identical"],
-        6
-    );
-    compare(&new, &old).exits(0);
+    for run in [compare(&old, &new), compare(&new, &old)] {
+        let report = run.exits(2).says("a masked value in it cannot be held").json();
+        assert_eq!([&report["identical"], &report["changed"]], [5, 0]);
+    }
 }
 
 #[test]
@@ -115,11 +114,13 @@ fn two_stored_snapshots_differ_in_their_secrets_without_showing_them() {
 }
 
 #[test]
-fn a_keyed_mask_is_left_out_against_a_stored_value_unless_its_shape_differs() {
+fn a_keyed_mask_is_not_checked_against_a_stored_value_unless_its_shape_differs() {
     let site = |token: &str| vec![("/me", "application/json", json!({"token": token}).to_string())];
     let (jwt, phrase) = ("eyJhbGciOiJub25lIn0.eyJhIjoxfQ.c2ln", "correct-horse-battery-staple");
     for token in [jwt, phrase, "abc123"] {
-        compare(&stored(&site(token)), &fresh(site(token))).exits(0).says("masked values are left out");
+        compare(&stored(&site(token)), &fresh(site(token)))
+            .exits(2)
+            .says("a masked value in it cannot be held");
     }
     assert!(!compare(&stored(&site(phrase)), &fresh(site(jwt))).exits(2).stdout.contains("horse"));
 }

@@ -5,9 +5,11 @@ use std::process::Command;
 
 use samediff_core::Input;
 use samediff_core::document::Document;
+use serde_json::json;
 
 use super::Repo;
 use crate::support::Run;
+use crate::support::server::{Response, Server};
 
 const PROJECT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 const PROGRAM: &str = env!("CARGO_BIN_EXE_samediff");
@@ -60,12 +62,54 @@ fn the_action_installs_a_checked_release_and_reports_a_pull_request() {
     let folder = outputs.trim().strip_prefix("exit-code=1\nartifacts=").unwrap();
     assert!(Path::new(folder).join("report.html").is_file());
 
+    let sarif = crate::schemas::read(&format!("{folder}/report.sarif"));
+    assert_eq!(
+        sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"],
+        "p.sh"
+    );
+
     Run::of(step(&repo, "compare").env("SAMEDIFF_FAIL_ON_CHANGE", "false")).exits(0);
     Run::of(step(&repo, "compare").env("SAMEDIFF_BASE", "origin/main")).exits(0);
     Run::of(step(&repo, "compare").env("SAMEDIFF_BASE", "gone").env("SAMEDIFF_FAIL_ON_CHANGE", "false"))
         .exits(2);
     repo.sandbox.write("outside/samediff-x86_64-unknown-linux-gnu.tar.gz", "swapped");
     Run::of(&mut step(&repo, "install")).exits(1).says("FAILED");
+}
+
+#[test]
+fn the_comment_is_made_once_and_then_updated_and_a_fork_gets_a_warning() {
+    let comment = |id, kind| json!({"id": id, "user": {"type": kind}, "body": "<!-- samediff: api -->\nold"});
+    let github = Server::start(move |request| match (request.header("authorization"), request.earlier) {
+        ("Bearer fork", _) if request.method != "GET" => Response::empty(403),
+        (_, 0) => Response::json(json!([comment(1, "User")])),
+        _ => Response::json(json!([comment(1, "User"), comment(2, "Bot")])),
+    });
+    let repo = Repo::empty();
+    repo.write("report.md", "## \"new\"\n");
+    let run = |token| {
+        let variables = [
+            ("GITHUB_API_URL", &*github.url),
+            ("GITHUB_REPOSITORY", "a/b"),
+            ("SAMEDIFF_NAME", "api"),
+            ("SAMEDIFF_PULL_REQUEST", "7"),
+            ("SAMEDIFF_REPORT", "report.md"),
+            ("SAMEDIFF_TOKEN", token),
+        ];
+        Run::of(step(&repo, "comment").envs(variables)).exits(0).stdout
+    };
+    assert_eq!([run("own"), run("own")], ["", ""]);
+    let writes = Vec::from_iter(github.requests().into_iter().filter(|it| it.method != "GET"));
+    let targets = Vec::from_iter(writes.iter().map(|it| format!("{} {}", it.method, it.path)));
+    assert_eq!(targets, ["POST /repos/a/b/issues/7/comments", "PATCH /repos/a/b/issues/comments/2"]);
+    assert!(writes[1].body.contains(r#""<!-- samediff: api -->\n## \"new\"\n""#), "{}", writes[1].body);
+    assert!(run("fork").starts_with("::warning::"));
+}
+
+#[test]
+fn the_tutorial_does_what_it_says() {
+    let tutorial = Repo::empty();
+    Run::of(tutorial.isolate(Command::new(Path::new(PROJECT).join("scripts/tutorial.py"))).arg(PROGRAM))
+        .exits(0);
 }
 
 #[cfg(target_os = "linux")]

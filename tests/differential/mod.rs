@@ -12,6 +12,7 @@ mod faults;
 mod flows;
 mod leaks;
 mod probes;
+mod proposals;
 mod refs;
 mod services;
 mod upstreams;

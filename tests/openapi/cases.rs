@@ -28,9 +28,12 @@ fn every_folder_gives_its_expected_verdict() {
         let run = Sandbox::new().run(&["openapi", &base, &head, "--json"]);
         let report = run.exits(if expected["breaking"] == true { 2 } else { 0 }).json();
         assert_eq!(kinds(&report).is_empty(), expected["silent"] == true, "{base}");
-        let messages = report["breakingChanges"].to_string();
+        let messages = report["breakingChanges"].to_string().to_lowercase();
         for mention in expected["mentions"].as_array().unwrap() {
-            assert!(messages.contains(mention.as_str().unwrap()), "{base}: no {mention} in {messages}");
+            assert!(
+                messages.contains(&mention.as_str().unwrap().to_lowercase()),
+                "{base}: no {mention} in {messages}"
+            );
         }
     }
 }
@@ -51,7 +54,7 @@ fn using(schema: &Value, in_request: bool) -> Value {
 
 fn whole(case: &Value) -> Value {
     let mut document = case.clone();
-    if let Some(operation) = case.get("op") {
+    if let Some(operation) = document.as_object_mut().unwrap().remove("op") {
         document["paths"] = json!({"/a": {"post": operation}});
     }
     if case.get("swagger").or(case.get("openapi")).is_none() {

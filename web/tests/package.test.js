@@ -3,7 +3,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync, symlinkSync } from "node:fs";
 import { test } from "node:test";
 import { compareJson, compareOpenapi, compareSnapshots, render } from "samediff";
-import { folderWith, native, pairs, project } from "./support.js";
+import { folderWith, native, nativeProgram, pairs, project } from "./support.js";
 
 const folder = pairs();
 process.chdir(folder);
@@ -117,7 +117,9 @@ test("packed and installed in an empty folder, it runs from JavaScript and type-
     "typed.cts": typed,
   });
   const run = (program, ...args) => execFileSync(program, args, { cwd, encoding: "utf8" }).trim();
-  run("npm", "install", "--offline", "--no-audit", run("npm", "pack", "--silent", project("web/node")));
+  const packed = run("npm", "pack", "--silent", project("web/node"));
+  run("npm", "install", "--offline", "--no-audit", packed);
+  run(project("scripts/tutorial.py"), nativeProgram(), packed);
   for (const script of ["use.mjs", "use.cjs"]) assert.equal(run("node", script), "changed");
   const flags = ["--noEmit", "--strict", "--module", "nodenext"];
   const checked = spawnSync(project("web/node_modules/.bin/tsc"), [...flags, "typed.mts", "typed.cts"], {

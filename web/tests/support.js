@@ -17,8 +17,8 @@ export const VIEWER = new URL("../dist/index.html", import.meta.url);
 /** @type {string | undefined} */
 let program;
 
-/** What the native program prints. @param {string} folder @param {string[]} args */
-export function native(folder, ...args) {
+/** The path of the native program, which is built if need be. */
+export function nativeProgram() {
   program ??= execFileSync("cargo", ["build", "--quiet", "--bin", "samediff", "--message-format", "json"], {
     cwd: project(""),
     encoding: "utf8",
@@ -26,7 +26,12 @@ export function native(folder, ...args) {
   })
     .split("\n")
     .flatMap((line) => (line && JSON.parse(line).executable) || [])[0];
-  const { stdout, stderr } = spawnSync(String(program), args, {
+  return String(program);
+}
+
+/** What the native program prints. @param {string} folder @param {string[]} args */
+export function native(folder, ...args) {
+  const { stdout, stderr } = spawnSync(nativeProgram(), args, {
     cwd: folder,
     encoding: "utf8",
     maxBuffer: Infinity,

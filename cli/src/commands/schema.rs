@@ -17,7 +17,7 @@ pub struct Schema {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum FileKind {
+pub(super) enum FileKind {
     /// samediff.yml
     Config,
     /// The routes that `capture` asks
@@ -32,14 +32,19 @@ enum FileKind {
 
 impl Schema {
     pub fn run(self) -> Result<u8> {
-        let schema = match self.file {
+        reporting::print(&self.file.schema()?).map(|()| 0)
+    }
+}
+
+impl FileKind {
+    pub fn schema(self) -> Result<String> {
+        let schema = match self {
             FileKind::Config => schema_for!(Config),
             FileKind::Capture => schema_for!(CaptureConfig),
             FileKind::Rules => schema_for!(RulesFile),
             FileKind::Snapshot => schema_for!(Snapshot<'_>),
             FileKind::Report => report_schema(),
         };
-        reporting::print(&format!("{}\n", serde_json::to_string_pretty(&schema)?))?;
-        Ok(0)
+        Ok(serde_json::to_string_pretty(&schema)? + "\n")
     }
 }

@@ -16,7 +16,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::around::{Companion, Database, Upstream};
 use super::explore::{Coverage, Explore};
 use super::rerun::Rerun;
-use super::routes::CaptureConfig;
+use super::routes::{CaptureConfig, Route};
 use super::users::User;
 use super::values::{or_default, or_flag, or_flag_schema, words};
 use crate::files::Loaded;
@@ -130,7 +130,11 @@ pub enum Routes {
     /// The file of a capture config.
     File(String),
     /// A capture config, or just its list of routes.
-    Inline(#[schemars(with = "serde_json::Value")] CaptureConfig),
+    Inline(#[schemars(schema_with = "inline_routes_schema")] CaptureConfig),
+}
+
+fn inline_routes_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    schemars::json_schema!({"anyOf": [generator.subschema_for::<Vec<Route>>(), generator.subschema_for::<CaptureConfig>()]})
 }
 
 /// By hand, because serde's untagged enums round numbers and lose the place of an error.

@@ -1,5 +1,6 @@
 //! JSONPath (RFC 9535) over a document.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use rustc_hash::FxHashMap;
@@ -8,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json_path::JsonPath;
 use serde_json_path::functions::{LogicalType, ValueType};
+use unicode_general_category::get_general_category;
 
 use super::{Kind, Node};
 
@@ -47,8 +49,41 @@ fn matches_part(text: ValueType, pattern: ValueType) -> LogicalType {
 }
 
 fn finds(text: &ValueType<'_>, pattern: &ValueType<'_>, anchor: fn(&str) -> String) -> Option<bool> {
-    let regex = regex_lite::Regex::new(&anchor(pattern.as_value()?.as_str()?)).ok()?;
-    Some(regex.is_match(text.as_value()?.as_str()?))
+    let text = text.as_value()?.as_str()?;
+    let regex =
+        regex_lite::Regex::new(&anchor(&for_the_engine(pattern.as_value()?.as_str()?, text)?)).ok()?;
+    Some(regex.is_match(text))
+}
+
+/// The engine has no Unicode categories, so each becomes those characters of `text` that are in it. Its dot also
+/// takes a carriage return, which that of RFC 9485 does not.
+fn for_the_engine(pattern: &str, text: &str) -> Option<String> {
+    let (mut spelled, mut rest, mut is_in_class) = (String::new(), pattern.chars(), false);
+    while let Some(next) = rest.next() {
+        match next {
+            '\\' => match rest.next()? {
+                sign @ ('p' | 'P') => {
+                    let (name, after) = rest.as_str().strip_prefix('{')?.split_once('}')?;
+                    let is_in =
+                        |c: &char| get_general_category(*c).abbreviation().starts_with(name) == (sign == 'p');
+                    // A class may not be empty.
+                    let absent = ('\u{f0000}'..).find(|c| !text.contains(*c));
+                    let members = BTreeSet::from_iter(text.chars().filter(is_in).chain(absent));
+                    let listed =
+                        String::from_iter(members.iter().map(|c| format!("\\x{{{:x}}}", u32::from(*c))));
+                    spelled += &if is_in_class { listed } else { format!("[{listed}]") };
+                    rest = after.chars();
+                }
+                escaped => spelled.extend(['\\', escaped]),
+            },
+            '.' if !is_in_class => spelled += r"[^\n\r]",
+            _ => {
+                is_in_class = next == '[' || (is_in_class && next != ']');
+                spelled.push(next);
+            }
+        }
+    }
+    Some(spelled)
 }
 
 fn to_value(node: Node<'_>) -> Value {
@@ -111,6 +146,13 @@ mod tests {
         let (selector, document) =
             (Selector::try_from(path.to_owned()).ok()?, Document::from_json(json).unwrap());
         Some(selector.select(document.root()).into_iter().map(to_value).collect())
+    }
+
+    #[test]
+    fn patterns_know_the_categories_of_unicode() {
+        let texts = r#"["Éa", "éa", "1", "\r"]"#;
+        assert_eq!(selected(r"$[?match(@, '\\p{Lu}[\\p{L}x]')]", texts).unwrap().to_string(), r#"["Éa"]"#);
+        assert_eq!(selected("$[?match(@, '.')]", texts).unwrap().to_string(), r#"["1"]"#);
     }
 
     #[test]

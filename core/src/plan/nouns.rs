@@ -25,7 +25,7 @@ fn stem(word: &str) -> String {
 }
 
 /// The stems of the words in a name of any spelling.
-pub(super) fn words(name: &str) -> Vec<String> {
+pub(crate) fn words(name: &str) -> Vec<String> {
     let mut words = Vec::new();
     for run in name.split(|c: char| !c.is_alphanumeric()).filter(|run| !run.is_empty()) {
         let pairs = run.chars().zip(run.char_indices().skip(1));

@@ -9,6 +9,7 @@ mod documents;
 mod gate;
 mod json_changes;
 mod model;
+mod near;
 mod probe;
 mod reading;
 mod render;

@@ -166,6 +166,9 @@ pub struct Cause {
     pub declared: Option<bool>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub contract: Option<ContractEvidence>,
+    /// In `differential`: the changed line that shares the most words with it. That is a guess.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub near: Option<Location>,
     /// For what exploring found.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reproducer: Option<Reproducer>,
@@ -193,6 +196,7 @@ impl Cause {
             scope: None,
             declared: None,
             contract: None,
+            near: None,
             reproducer: None,
             curl: Vec::new(),
         }

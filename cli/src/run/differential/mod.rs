@@ -101,8 +101,14 @@ pub fn run(
 
     let mut whole = run.observe(probes, &mut services, stages.as_mut())?;
     whole.duration_ms = started.elapsed().as_millis() as u64;
-    let report = whole.report(&options).masked(&vault::masker())?;
-    for (ending, format) in [("json", Format::Json), ("md", Format::Markdown), ("html", Format::Html)] {
+    let mut report = whole.report(&options);
+    if report.has_causes() {
+        report.point_into(run.patch()?);
+    }
+    let report = report.masked(&vault::masker())?;
+    for (ending, format) in
+        [("json", Format::Json), ("md", Format::Markdown), ("html", Format::Html), ("sarif", Format::Sarif)]
+    {
         run.artifacts.add(format!("{}/report.{ending}", run.artifacts.folder), report.render(format));
     }
     run.artifacts.save()?;

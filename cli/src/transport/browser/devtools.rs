@@ -119,7 +119,7 @@ impl Chromium {
     }
 }
 
-/// A page's text may hold half of a surrogate pair, which becomes U+FFFD.
+/// A page's text may hold half of a surrogate pair, which serde refuses and core spells as escapes.
 fn parse(message: &[u8]) -> Option<Value> {
     let mended = || {
         let document = Document::from_json(String::from_utf8_lossy(message)).ok()?;

@@ -31,7 +31,9 @@ impl<'d> Scopes<'d> {
 
     /// Binds the anchors of a schema and of its `$defs`. The outermost of one name stays.
     pub fn enter(&mut self, schema: Spot<'d>) {
-        for at in [schema].into_iter().chain(schema.map("$defs").map(|(_, at)| at)) {
+        // One with an `$id` is a scope of its own.
+        let defined = schema.map("$defs").map(|(_, at)| at).filter(|at| at.get("$id").is_none());
+        for at in [schema].into_iter().chain(defined) {
             let Some(name) = at.text("$dynamicAnchor") else { continue };
             if self.all[self.current].contains_key(name) || self.all.len() > MOST_SCOPES {
                 continue;

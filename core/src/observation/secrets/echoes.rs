@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD};
 use percent_encoding::percent_encode_byte;
 
-use super::values::LONG;
+use super::values::{LONG, looks_random};
 
 /// As it is, and escaped for URLs, JSON and HTML in the dialects of the common libraries.
 pub(super) fn escaped(secret: &str) -> Vec<String> {
@@ -37,9 +37,6 @@ pub(super) fn escaped(secret: &str) -> Vec<String> {
         };
         spellings.extend([false, true].map(|upper| json.chars().map(|c| unit(c, upper)).collect::<String>()));
     }
-    // A log may put a prefix before each line of a key.
-    let is_telling = |line: &&str| line.len() >= LONG && !line.starts_with("-----") && !line.contains(' ');
-    spellings.extend(secret.lines().map(str::trim).filter(is_telling).map(str::to_owned));
     let html = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     for (double, single) in [("\"", "'"), ("&quot;", "&#x27;"), ("&quot;", "&#39;"), ("&#34;", "&#39;")] {
         spellings.push(html.replace('"', double).replace('\'', single));
@@ -47,6 +44,17 @@ pub(super) fn escaped(secret: &str) -> Vec<String> {
     spellings.sort_unstable();
     spellings.dedup();
     spellings
+}
+
+/// What gives a secret away though the rest is spelled in a way that nobody foresaw: each line of a key, since a log
+/// may put a prefix before it, and each random run of letters and digits.
+pub(super) fn parts(secret: &str) -> impl Iterator<Item = &str> {
+    let is_telling = |line: &&str| line.len() >= LONG && !line.starts_with("-----") && !line.contains(' ');
+    // The header of a JWT is that of every other.
+    let runs = secret
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|run| looks_random(run) && !run.starts_with("eyJ"));
+    secret.lines().map(str::trim).filter(is_telling).chain(runs).filter(move |part| *part != secret)
 }
 
 fn percent_encoded(secret: &str, kept: &str, lower_case: bool) -> String {

@@ -31,7 +31,7 @@ struct Echo {
 impl Masker {
     pub(super) fn new(secrets: &Secrets, key: Option<&MaskKey>) -> Self {
         let mut masks = FxHashMap::default();
-        let (mut patterns, mut encoded) = (Vec::new(), Vec::new());
+        let (mut patterns, mut derived) = (Vec::new(), Vec::new());
         let mut by_source = key.map(|_| variables::tags(&secrets.sources)).unwrap_or_default();
         for (value, secret) in &secrets.known {
             let mut mask = Mask::of(value, *secret, key);
@@ -43,14 +43,22 @@ impl Masker {
                 for spelling in echoes::escaped(value) {
                     patterns.push((spelling, Echo { mask: plain.clone(), unguessable, whole_word }));
                 }
+                for part in
+                    echoes::parts(value).filter(|_| secret.origin == Origin::Given || value.contains('\n'))
+                {
+                    for spelling in echoes::base64(part, true).into_iter().chain([part.to_owned()]) {
+                        derived
+                            .push((spelling, Echo { mask: plain.clone(), unguessable, whole_word: false }));
+                    }
+                }
                 for spelling in echoes::base64(value, secret.origin == Origin::Given) {
-                    encoded
+                    derived
                         .push((spelling, Echo { mask: in_base64.clone(), unguessable, whole_word: false }));
                 }
             }
             masks.insert(value.clone(), mask);
         }
-        patterns.append(&mut encoded);
+        patterns.append(&mut derived);
         Self { masks, echoes: Finder::new(patterns), tokens: BTreeMap::new() }
     }
 

@@ -25,8 +25,11 @@ pub(super) fn candidates(name: &str, text: &str) -> Vec<Candidate> {
     let whole = sensitivity(name).map(|sensitivity| {
         let is_authorization = name.to_ascii_lowercase().ends_with("authorization");
         // Any word may name the scheme of this header.
-        let credentials =
-            text.trim().split_once(' ').filter(|_| is_authorization).map(|(_, rest)| rest.trim_start());
+        let credentials = text
+            .trim()
+            .split_once(' ')
+            .filter(|(scheme, _)| is_authorization && !scheme.contains('='))
+            .map(|(_, rest)| rest.trim_start());
         (range_in(text, credentials.unwrap_or(without_scheme(text))), sensitivity)
     });
     // In help and in prose, what follows `--password` is seldom one.

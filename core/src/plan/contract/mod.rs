@@ -6,12 +6,19 @@ mod request;
 pub(super) use chain::step;
 pub(super) use request::examples;
 
+use std::collections::BTreeMap;
+
+use serde_json::json;
+
 use super::config::{Config, Replay, Route};
 use crate::Error;
-use crate::contract::model::{Contract, Media, Operation, Trigger, is_json, template_names};
+use crate::contract::model::{
+    Contract, Credential, Media, Operation, Scheme, Trigger, is_json, template_names,
+};
 use crate::contract::schema::Shapes;
 use crate::contract::source::Files;
 use crate::contract::{Spec, load};
+use crate::document::Json;
 use crate::observation::snapshot;
 use crate::words::counted;
 
@@ -43,6 +50,46 @@ pub fn routes_from_openapi(spec: &Spec<'_>, writes: bool) -> Result<Replay, Erro
     let base_url = local_origin(&contract).unwrap_or(DEFAULT_ORIGIN);
     let config = Config { base_url, cookies: false, routes: &routes };
     Ok(config.with_notes(notes(&contract, &config, called().count() - routes.len())))
+}
+
+/// The headers with which a user gets into the most operations of `spec`, and the login that they may need.
+pub fn user_from_openapi(spec: &Spec<'_>) -> Option<(Route, Option<Route>)> {
+    let files = Files::parse(spec).ok()?;
+    let contract = load::load(&files).ok()?;
+    let mut uses: BTreeMap<Vec<&str>, (usize, &[Credential<'_>])> = BTreeMap::new();
+    let called = contract.operations.iter().filter(|operation| operation.trigger == Trigger::Client);
+    for needed in called.filter_map(|it| it.security.alternatives.iter().find(|all| !all.is_empty())) {
+        uses.entry(needed.iter().map(|one| one.name).collect()).or_insert((0, needed)).0 += 1;
+    }
+    let (_, credentials) = uses.into_values().max_by_key(|(count, _)| *count)?;
+    if let [only] = credentials
+        && let Some(login) = password_login(only)
+    {
+        let headers = [("Authorization".to_owned(), "Bearer {{vars.token}}".to_owned())].into();
+        return Some((Route { headers, ..Route::default() }, Some(login)));
+    }
+    let user = request::with_credentials(credentials, &Shapes::new(&contract.terms));
+    (!user.headers.is_empty()).then_some((user, None))
+}
+
+/// For OAuth's password flow, where the service itself gives the token.
+fn password_login(credential: &Credential<'_>) -> Option<Route> {
+    let is_password_flow =
+        matches!(&credential.scheme, Scheme::Token(flow) if flow.starts_with("OAuth password"));
+    let path = credential
+        .flow_at?
+        .text("tokenUrl")
+        .filter(|url| is_password_flow && !url.contains("//") && !url.contains("{{"))?;
+    let form =
+        json!({"grant_type": "password", "username": "{{env.API_USER}}", "password": "{{env.API_PASSWORD}}"});
+    Some(Route {
+        method: "POST".to_owned(),
+        path: format!("/{}", path.trim_start_matches(['.', '/'])),
+        form: Some(Json::of(&form)),
+        extract: [("token".to_owned(), "$.access_token".to_owned())].into(),
+        secrets: ["API_USER", "API_PASSWORD"].map(str::to_owned).into(),
+        ..Route::default()
+    })
 }
 
 pub(super) fn is_read(operation: &Operation<'_>) -> bool {

@@ -35,6 +35,13 @@ pub(super) fn route<'d>(
     Route { name: (route.path != operation.path).then(|| operation.name.clone()), ..route }
 }
 
+/// A request that has nothing else.
+pub(super) fn with_credentials<'d>(credentials: &[Credential<'d>], shapes: &Shapes<'d>) -> Route {
+    let mut request = Request { shapes, draft: Draft::default() };
+    credentials.iter().for_each(|credential| request.credential(credential));
+    request.draft.finish("GET", "/".to_owned())
+}
+
 /// The examples that a parameter or a media type gives, as JSON.
 pub(in crate::plan) fn examples(owner: Spot<'_>) -> impl Iterator<Item = String> {
     let named =

@@ -8,7 +8,10 @@ use serde_json::{Value, json};
 use super::excerpt::{Caps, printable_lines};
 use crate::Report;
 use crate::input::sha256_hex;
-use crate::report::{Cause, Details, Findings, Harm, InputDigest, Item, LineRange, NoteKind, Role, Verdict};
+use crate::report::{
+    Cause, Details, Findings, Harm, InputDigest, Item, LineRange, Location, NoteKind, Role, Verdict,
+};
+use crate::sides::Side;
 use crate::words::{counted, printable};
 
 const NOT_CHECKED: &str = "not-checked";
@@ -78,7 +81,14 @@ impl Log<'_> {
         let mut lines = vec![self.caps.line(&pieces.join(" · "), 1000)];
         lines.extend(cause.contract_lines(self.caps));
         lines.extend(cause.excerpt(self.caps, 3).into_iter().chain(cause.curl_lines(self.caps)));
-        let spot = cause.contract.as_ref().map(|contract| (&*contract.location.file, contract.location.line));
+        // A line that only base has, or one of a contract that a service serves, is none of head's files.
+        let in_contract = cause.contract.as_ref().map(|contract| &contract.location);
+        let is_in_head = |it: &&Location| it.side == Side::Head.into() && !it.file.starts_with(".codedecay/");
+        let spot = in_contract
+            .filter(is_in_head)
+            .or(cause.near.as_ref())
+            .or(in_contract)
+            .map(|it| (&*it.file, it.line));
         let mut result = json!({
             "ruleId": printable(&cause.kind),
             "level": match cause.harm {

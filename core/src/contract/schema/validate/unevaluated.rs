@@ -53,6 +53,7 @@ impl<'v> Validator<'_, '_, 'v> {
             let mut below = Vec::new();
             for keyword in all.keywords(term) {
                 match keyword {
+                    Keyword::Unresolved { .. } => return None,
                     Keyword::AllOf(parts) => below.extend(parts),
                     Keyword::Union(union) => {
                         for branch in &union.branches {

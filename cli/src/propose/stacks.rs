@@ -1,0 +1,160 @@
+//! What `init` knows of stacks. The first row that fits is taken. `{…}` stands for what was found in the project.
+
+/// How a project's dependencies are installed.
+pub struct Installer {
+    /// The manifest of the stacks that it serves.
+    pub manifest: &'static str,
+    /// It is used if this file is there.
+    pub sign: &'static str,
+    pub command: &'static str,
+}
+
+pub const PYTHON: &str = "a Python manifest";
+pub const PYTHON_MANIFESTS: [&str; 4] = ["pyproject.toml", "requirements.txt", "setup.py", "manage.py"];
+
+/// Each installs inside the worktree, so that the two sides keep their own code.
+#[rustfmt::skip]
+pub const INSTALLERS: [Installer; 11] = [
+    Installer { manifest: "package.json", sign: "pnpm-lock.yaml", command: "pnpm install --frozen-lockfile" },
+    Installer { manifest: "package.json", sign: "yarn.lock", command: "yarn install --frozen-lockfile" },
+    Installer { manifest: "package.json", sign: "bun.lock", command: "bun install --frozen-lockfile" },
+    Installer { manifest: "package.json", sign: "package-lock.json", command: "npm ci" },
+    Installer { manifest: "package.json", sign: "package.json", command: "npm install" },
+    Installer { manifest: PYTHON, sign: "uv.lock", command: "uv sync --frozen && uv pip install {tools}" },
+    Installer { manifest: PYTHON, sign: "poetry.lock", command: "python3 -m venv .venv && . .venv/bin/activate && poetry install && pip install -q {tools}" },
+    Installer { manifest: PYTHON, sign: "requirements.txt", command: "python3 -m venv .venv && .venv/bin/pip install -q -r requirements.txt {tools}" },
+    Installer { manifest: PYTHON, sign: "pyproject.toml", command: "python3 -m venv .venv && .venv/bin/pip install -q -e . {tools}" },
+    Installer { manifest: PYTHON, sign: "setup.py", command: "python3 -m venv .venv && .venv/bin/pip install -q -e . {tools}" },
+    Installer { manifest: PYTHON, sign: "manage.py", command: "python3 -m venv .venv && .venv/bin/pip install -q django {tools}" },
+];
+
+/// What shows that a stack is in use, and gives `{entry}`.
+pub enum Entry {
+    /// The first of these scripts that `package.json` has.
+    Script(&'static [&'static str]),
+    /// The `main` of `package.json`, or a file with a usual name.
+    NodeFile,
+    File(&'static str),
+    /// `module:name` of a Python object that this class makes.
+    PythonApp(&'static str),
+    /// The folder of a Go program.
+    GoMain,
+    /// The name of a Rust program.
+    RustBinary,
+}
+
+pub struct Coverage {
+    /// What must be so of the service for this to work. Without it, coverage is turned on.
+    pub condition: Option<&'static str>,
+    pub command: &'static str,
+    pub file: &'static str,
+}
+
+pub struct Stack {
+    pub name: &'static str,
+    pub manifest: &'static str,
+    pub entry: Entry,
+    /// What the installer adds to the project's own dependencies.
+    pub tools: &'static str,
+    /// After the installer.
+    pub build: &'static [&'static str],
+    pub command: &'static str,
+    pub coverage: Coverage,
+}
+
+const OF_PYTHON: Coverage =
+    Coverage { condition: None, command: ".venv/bin/coverage xml", file: "coverage.xml" };
+const OF_NODE: Coverage = Coverage {
+    condition: Some("put NODE_V8_COVERAGE=coverage/tmp before `command`, and let the server exit on SIGTERM"),
+    command: "npx c8 report -r lcovonly",
+    file: "coverage/lcov.info",
+};
+
+const NODE: Stack = Stack {
+    name: "Node",
+    manifest: "package.json",
+    entry: Entry::Script(&["start:prod", "start", "serve"]),
+    tools: "",
+    build: &["npm run build --if-present"],
+    command: "npm run {entry}",
+    coverage: OF_NODE,
+};
+
+const FASTAPI: Stack = Stack {
+    name: "FastAPI",
+    manifest: PYTHON,
+    entry: Entry::PythonApp("FastAPI"),
+    tools: "coverage uvicorn",
+    build: &[],
+    command: ".venv/bin/coverage run --source=. --omit='.venv/*' -m uvicorn {entry} --port $PORT",
+    coverage: OF_PYTHON,
+};
+
+pub const STACKS: [Stack; 9] = [
+    Stack {
+        name: "Django",
+        entry: Entry::File("manage.py"),
+        tools: "coverage",
+        build: &[".venv/bin/python manage.py migrate"],
+        command: ".venv/bin/coverage run --source=. --omit='.venv/*' manage.py runserver --noreload 127.0.0.1:$PORT",
+        ..FASTAPI
+    },
+    FASTAPI,
+    Stack { name: "Litestar", entry: Entry::PythonApp("Litestar"), ..FASTAPI },
+    Stack { name: "Starlette", entry: Entry::PythonApp("Starlette"), ..FASTAPI },
+    Stack {
+        name: "Flask",
+        entry: Entry::PythonApp("Flask"),
+        tools: "coverage",
+        command: ".venv/bin/coverage run --source=. --omit='.venv/*' -m flask --app {entry} run --port $PORT",
+        ..FASTAPI
+    },
+    Stack {
+        name: "Go",
+        manifest: "go.mod",
+        entry: Entry::GoMain,
+        tools: "",
+        build: &["go build -o .service {entry}"],
+        command: "./.service",
+        coverage: Coverage {
+            condition: Some(
+                "build with -cover, put GOCOVERDIR=. before `command`, and let main return on SIGTERM",
+            ),
+            command: "go tool covdata textfmt -i . -o cover.out",
+            file: "cover.out",
+        },
+    },
+    Stack {
+        name: "Rust",
+        manifest: "Cargo.toml",
+        entry: Entry::RustBinary,
+        tools: "",
+        build: &["cargo build --target-dir target --bin {entry}"],
+        command: "target/debug/{entry}",
+        coverage: Coverage {
+            condition: Some("build with cargo-llvm-cov's environment, and let main return on SIGTERM"),
+            command: "cargo llvm-cov report --lcov --output-path lcov.info",
+            file: "lcov.info",
+        },
+    },
+    NODE,
+    Stack { entry: Entry::NodeFile, command: "node {entry}", ..NODE },
+];
+
+/// A dependency, and the route at which it serves a contract unless told otherwise.
+pub const SERVED_CONTRACTS: [(&str, &str); 7] = [
+    ("fastapi", "/openapi.json"),
+    ("litestar", "/schema/openapi.json"),
+    ("drf-spectacular", "/api/schema/"),
+    ("django-ninja", "/api/openapi.json"),
+    ("apiflask", "/openapi.json"),
+    ("@nestjs/swagger", "/api-json"),
+    ("@fastify/swagger-ui", "/documentation/json"),
+];
+
+pub const COMPOSE_FILES: [&str; 4] =
+    ["compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml"];
+
+/// Each start is a project of its own, whose volumes go when it ends.
+pub const COMPOSE_COMMAND: &str = "export COMPOSE_PROJECT_NAME=samediff-$PORT; trap 'docker compose down -v -t 0' EXIT; \
+    trap : TERM; docker compose run --build --rm --publish 127.0.0.1:$PORT:{port} {entry}";
