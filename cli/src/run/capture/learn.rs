@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use samediff_core::document::{Document, Json};
 use samediff_core::observation::secrets::{
-    Origin, Secrets, Sensitivity, looks_random, sensitivity, variable_sensitivity,
+    Origin, Secrets, Sensitivity, looks_like_a_token, sensitivity, variable_sensitivity,
 };
 use samediff_core::observation::snapshot::Headers;
 
@@ -17,7 +17,7 @@ use crate::transport::variables::{Placeholder, environment, placeholders};
 
 /// A host or a port from the environment is no secret: noise rules need to find it in links.
 pub fn from_base_url(secrets: &mut Secrets, template: &str, base: &BaseUrl) {
-    let is_key = |value: &str| looks_random(value) && !value.contains(['.', ':']);
+    let is_key = |value: &str| looks_like_a_token(value) && !value.contains(['.', ':']);
     let is_secret = |name: &str| {
         variable_sensitivity(name).is_some_and(|it| it < Sensitivity::IfRandom)
             || environment(name).is_ok_and(|it| is_key(&it))

@@ -62,7 +62,7 @@ pub fn entry(
     entry.method = route.method.0.to_string();
     entry.path = Some(configured.target);
     entry.name = route.name.as_ref().map(|name| given.text(name).into_owned());
-    entry.read = route.is_read() && !is_read(&entry.method);
+    entry.read = Some(route.is_read()).filter(|read| *read != is_read(&entry.method));
     entry.expect.clone_from(&route.expect.0);
     entry
 }

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD};
 use percent_encoding::percent_encode_byte;
 
-use super::values::{LONG, looks_random};
+use super::values::{LONG, looks_like_a_token};
 
 /// As it is, and escaped for URLs, JSON and HTML in the dialects of the common libraries.
 pub(super) fn escaped(secret: &str) -> Vec<String> {
@@ -53,7 +53,7 @@ pub(super) fn parts(secret: &str) -> impl Iterator<Item = &str> {
     // The header of a JWT is that of every other.
     let runs = secret
         .split(|c: char| !c.is_ascii_alphanumeric())
-        .filter(|run| looks_random(run) && !run.starts_with("eyJ"));
+        .filter(|run| looks_like_a_token(run) && !run.starts_with("eyJ"));
     secret.lines().map(str::trim).filter(is_telling).chain(runs).filter(move |part| *part != secret)
 }
 

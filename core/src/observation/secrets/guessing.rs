@@ -6,7 +6,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 
-use super::values::{LONG, is_jwt, is_uuid, looks_random};
+use super::values::{LONG, is_jwt, is_uuid, looks_like_a_token};
 
 /// A fifth of all pairs of letters, and most of those in words.
 const COMMON_PAIRS: &str = "ab ac ad ag ai al am an ap ar as at av ay ba be bl bo ca ce ch ck co cr ct da de di do \
@@ -23,7 +23,7 @@ pub(super) fn is_unguessable(value: &str) -> bool {
         // The other versions are made from a name, or from a clock and an address.
         return false;
     }
-    has_random_hex(value) || (looks_random(value) && !reads_like_words(value))
+    has_random_hex(value) || (looks_like_a_token(value) && !reads_like_words(value))
 }
 
 /// Such as `user:password`, or the payload of a signed cookie.

@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 
 use super::finder::Finder;
 use super::mask::Mask;
-use super::values::{LONG, is_distinctive, looks_random};
+use super::values::{LONG, is_distinctive, looks_like_a_token};
 use super::{MaskKey, Origin, Secrets, echoes, is_numeric_password, sources, variables};
 use crate::document::{Document, Json, Kind, Node};
 
@@ -208,7 +208,7 @@ impl Masker {
 fn is_word_or_number(value: &str, origin: Origin) -> bool {
     let all = |test: fn(&u8) -> bool| value.as_bytes().iter().all(test);
     let is_token = match origin {
-        Origin::Given => looks_random(value),
+        Origin::Given => looks_like_a_token(value),
         Origin::Brought => value.len() >= LONG,
     };
     all(u8::is_ascii_digit) || (all(u8::is_ascii_alphabetic) && !is_token)

@@ -32,7 +32,7 @@ pub(crate) use mask::{MaskToken, masks_as_variables};
 pub use masker::Masker;
 pub use names::{Sensitivity, sensitivity, variable_sensitivity};
 pub(crate) use old_snapshots::{Hidden, mask_old_snapshots};
-pub use values::looks_random;
+pub use values::looks_like_a_token;
 
 use crate::document::{Document, Kind, Node};
 
@@ -102,7 +102,9 @@ impl Secrets {
     pub fn learn_variable(&mut self, name: &str, value: &str) {
         let mut found = Self::default();
         match variable_sensitivity(name) {
-            Some(Sensitivity::IfRandom) if looks_random(value) && !value.contains("://") => found.give(value),
+            Some(Sensitivity::IfRandom) if looks_like_a_token(value) && !value.contains("://") => {
+                found.give(value)
+            }
             // It may be a URL, a connection string or the JSON of an account.
             Some(Sensitivity::IfRandom) | None => found.learn_document(value, Origin::Given),
             Some(_) => found.give(value.trim()),

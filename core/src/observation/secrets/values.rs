@@ -36,13 +36,13 @@ pub(super) fn is_secret(value: &str, sensitivity: Sensitivity, origin: Origin) -
         Sensitivity::Password => value.bytes().any(|byte| byte.is_ascii_alphanumeric()),
         Sensitivity::Credential => value.len() >= SHORTEST_TOKEN,
         Sensitivity::Token => value.len() >= SHORTEST_TOKEN && !is_plain_word(value),
-        Sensitivity::IfRandom => looks_random(value),
+        Sensitivity::IfRandom => looks_like_a_token(value),
     }
 }
 
 /// Base64 can start with a slash too.
 fn is_path(value: &str) -> bool {
-    value.starts_with('/') && !value.contains('+') && !value.ends_with('=') && !looks_random(value)
+    value.starts_with('/') && !value.contains('+') && !value.ends_with('=') && !looks_like_a_token(value)
 }
 
 /// `apple`, `Apple` or `APPLE`.
@@ -54,7 +54,7 @@ fn is_plain_word(value: &str) -> bool {
 }
 
 /// Generated tokens switch between digits, small letters and capitals far more often than words do.
-pub fn looks_random(value: &str) -> bool {
+pub fn looks_like_a_token(value: &str) -> bool {
     if value.len() < LONG || value.contains(char::is_whitespace) {
         return false;
     }
@@ -88,7 +88,7 @@ pub(super) fn is_distinctive(value: &str) -> bool {
 pub(super) fn is_unmistakable(value: &str) -> bool {
     let is_name = value.bytes().all(|byte| byte.is_ascii_alphabetic() || b"-_. ".contains(&byte));
     let is_number = value.bytes().all(|byte| byte.is_ascii_digit());
-    looks_random(value) || (is_distinctive(value) && !is_name && !is_number)
+    looks_like_a_token(value) || (is_distinctive(value) && !is_name && !is_number)
 }
 
 pub(super) fn is_jwt(value: &str) -> bool {

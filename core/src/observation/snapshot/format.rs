@@ -89,9 +89,9 @@ pub struct Entry<'a> {
     /// The config said not to ask.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub skipped: bool,
-    /// It changes nothing, although its method may.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub read: bool,
+    /// Whether it changes nothing, where its method says otherwise.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub read: Option<bool>,
     /// The statuses that count as an answer; any, if empty.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub expect: Vec<u16>,

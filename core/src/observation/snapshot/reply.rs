@@ -52,7 +52,7 @@ impl<'r> Entry<'r> {
     }
 
     pub(crate) fn is_read(&self) -> bool {
-        self.read || is_read(&self.method)
+        self.read.unwrap_or_else(|| is_read(&self.method))
     }
 
     pub(crate) fn graphql(&self) -> Option<graphql::Operation> {

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::Answer;
 use super::compose::Request;
+use super::harvest::Source;
 use super::probes::Origin;
 use super::step::Given;
 use super::walker::{Outcome, Walker};
-use super::world::Source;
 use crate::document::Document;
 
 impl Walker<'_, '_> {

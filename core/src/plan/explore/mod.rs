@@ -9,6 +9,7 @@ mod compose;
 mod focus;
 mod fresh;
 mod guess;
+mod harvest;
 mod hints;
 mod learn;
 mod lives;
@@ -30,12 +31,12 @@ use percent_encoding::percent_decode_str;
 
 pub(crate) use catalog::{Catalog, Target};
 pub(crate) use guess::guesses;
+pub use harvest::last_segment;
 pub(crate) use hints::Hints;
 pub(crate) use lore::Lore;
 pub(crate) use shrink::Shrinker;
 pub(crate) use step::{Script, Session, Step};
 pub(crate) use world::is_steady;
-pub use world::last_segment;
 
 use super::Route;
 use super::contract::is_read;

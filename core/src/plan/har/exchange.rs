@@ -77,7 +77,7 @@ impl<'h> Exchange<'h> {
             .then_some(Self { entry, source, started, method, origin, target })
     }
 
-    pub fn header(&self, side: &str, name: &str) -> Option<&'h str> {
+    fn header(&self, side: &str, name: &str) -> Option<&'h str> {
         pairs(self.entry, &[side, "headers"])
             .find(|(found, _)| found.eq_ignore_ascii_case(name))
             .map(|(_, value)| value)

@@ -7,6 +7,7 @@ use percent_encoding::percent_decode_str;
 use super::exchange::{Exchange, Source};
 use crate::document::{Dialect, Document, Json, Kind, NAME, Node, looks_random};
 use crate::observation::secrets::sensitivity;
+use crate::plan::contract::step;
 use crate::plan::explore::last_segment;
 use crate::plan::nouns::{key_rank, noun, referent, words};
 
@@ -284,12 +285,6 @@ fn fields<'d>(node: Node<'d>, path: &str, key: &'d str, depth: usize) -> Vec<(St
     if matches!(node.kind(), Kind::String | Kind::Number) {
         return vec![(path.to_owned(), key, node)];
     }
-    let is_plain = |key: &str| {
-        key.starts_with(|c: char| !c.is_ascii_digit())
-            && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-    };
-    let step =
-        |key: &str| if is_plain(key) { format!(".{key}") } else { format!("[{}]", Json::of(key).as_str()) };
     let members = node.entries().map(|(key, value)| (step(key), key, value));
     let items = node.items().take(MOST_ITEMS).enumerate().map(|(at, item)| (format!("[{at}]"), key, item));
     let inner = members.chain(items).filter(|_| depth > 0);
