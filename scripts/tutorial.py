@@ -21,7 +21,7 @@ IDENTITY = {
 
 def main(program: str, package: str = "") -> None:
     page = PAGE.read_text()
-    blocks = re.findall(r"^```(sh|text)\n(.*?)^```", page if package else page.split("## In Node")[0], re.M | re.S)
+    blocks = re.findall(r"(?ms)^```(sh|text)\n(.*?)^```", page if package else page.split("## In Node")[0])
     variables = {
         **os.environ,
         **IDENTITY,

@@ -88,3 +88,12 @@ fn a_closed_pipe_keeps_the_verdict_and_a_full_disk_is_an_error() {
         sandbox.run(&["json", "a", "b", "--output", "/dev/full"]).exits(1).says("/dev/full: cannot write");
     }
 }
+
+#[test]
+fn a_change_on_each_of_500_levels_is_found_beside_a_long_list() {
+    let list = serde_json::to_string(&Vec::from_iter(0..50_000)).unwrap();
+    let nested = |first: u32| format!("{}{list}{}", format!("[{first},").repeat(500), "]".repeat(500));
+    let sandbox = Sandbox::new();
+    sandbox.write("a.json", nested(1)).write("b.json", nested(2));
+    sandbox.run(&["json", "a.json", "b.json"]).exits(2).says("500 differences");
+}

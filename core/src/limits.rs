@@ -47,6 +47,8 @@ pub const CELL_BYTES: usize = 64 * 1024;
 pub const OUTPUT_BYTES: usize = 64 * MIB;
 /// The most differences that are collected in one body, output or document.
 pub const DIFFERENCES: usize = 500_000;
+/// Each holds its whole path, and so counts once for every so many levels of that.
+pub const LEVELS_OF_A_DIFFERENCE: usize = 8;
 /// The largest body or output that a report carries whole, to show side by side.
 pub const SIDE_BYTES: usize = 64 * 1024;
 /// The most such text in one report.

@@ -104,3 +104,15 @@ fn server_variables_are_compared_to_the_last_choice_or_not_checked() {
     assert_eq!(kinds(&run(with(30), with(29)).exits(0).json()), "server-changed");
     assert_eq!(kinds(&run(with(30), with(40)).exits(1).says("past the limit of 1000 URLs").json()), "");
 }
+
+#[test]
+fn each_of_5_000_changes_on_one_cycle_is_reported() {
+    let cycle = |most: u32| {
+        let link =
+            |next| json!({"properties": {"next": next, "name": {"type": "string", "maxLength": most}}});
+        chain(5_000, link, reference("S0"))
+    };
+    let report = run(cycle(9), cycle(3)).exits(2).json();
+    assert_eq!((report["breakingChanges"].as_array().unwrap().len(), &report["errors"]), (5_000, &json!([])));
+    assert_eq!(report["causes"][2]["places"][0]["path"], "request body: next.next.name");
+}

@@ -18,7 +18,8 @@ pub fn read(archive: &[u8], mut visit: impl FnMut(&str, &[u8]) -> Option<()>) ->
         let mut zip = zip::ZipArchive::new(Cursor::new(archive)).ok()?;
         return (0..zip.len()).try_for_each(|index| {
             let mut file = zip.by_index(index).ok()?;
-            member(&String::from_utf8_lossy(file.name_raw()).into_owned(), &mut file)
+            let name = String::from_utf8_lossy(file.name_raw()).into_owned();
+            member(&name, &mut file)
         });
     }
     let unpacked = if infer::archive::is_gz(archive) {

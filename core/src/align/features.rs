@@ -3,6 +3,9 @@
 use super::items::Hints;
 use crate::document::{Class, Kind, Node, Token, mix, tokenize};
 
+/// An item is known by its first values. With all of them, each level of a deep document would read the rest again.
+const MOST_VALUES: usize = 5_000;
+
 pub(super) struct Features {
     /// A hash for each word or scalar with the keys above it. Sorted, without repeats.
     pub values: Vec<u64>,
@@ -25,8 +28,15 @@ impl Features {
         }
         let mut outline = 0;
         match node.kind() {
-            Kind::Array => node.items().for_each(|item| self.add(item, path, hints)),
-            Kind::Object => node.entries().for_each(|(key, value)| self.add(value, mix((path, key)), hints)),
+            Kind::Array | Kind::Object => {
+                let members = node.entries().map(|(key, value)| (value, mix((path, key))));
+                for (inner, path) in node.items().map(|item| (item, path)).chain(members) {
+                    if self.values.len() >= MOST_VALUES {
+                        break;
+                    }
+                    self.add(inner, path, hints);
+                }
+            }
             Kind::String => {
                 let tokens = tokenize(node.text(), &[]);
                 outline = tokens.iter().map(Token::blurred).fold(0, |all, token| mix((all, token)));

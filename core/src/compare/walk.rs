@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::spans::{Cut, spans};
 use super::{Difference, Scalar, Step, Trail, What};
 use crate::document::{Class, Dialect, Kind, Node};
-use crate::limits::DIFFERENCES;
+use crate::limits::{DIFFERENCES, LEVELS_OF_A_DIFFERENCE};
 use crate::observation::sample::{Samples, Seen};
 
 /// What the caller knows that bears on pairing. The walk does not ask why.
@@ -35,6 +35,8 @@ pub(crate) struct Differences<'d> {
     pub found: Vec<Difference<'d>>,
     /// The limit was reached, and the rest was not looked at.
     pub is_cut_short: bool,
+    /// What counts against the limit.
+    weight: usize,
 }
 
 pub(crate) fn differences<'d>(
@@ -42,7 +44,7 @@ pub(crate) fn differences<'d>(
     dialect: Dialect,
     lens: &dyn Lens,
 ) -> Differences<'d> {
-    let out = Differences { found: Vec::new(), is_cut_short: false };
+    let out = Differences { found: Vec::new(), is_cut_short: false, weight: 0 };
     let mut walk = Walk { lens, trail: Trail::new(dialect), is_pooled: false, out };
     walk.value(roots);
     walk.out
@@ -119,8 +121,9 @@ impl<'d> Walk<'_, 'd> {
     }
 
     pub(super) fn found(&mut self, what: What<'d>) {
-        self.out.is_cut_short |= self.out.found.len() >= DIFFERENCES;
+        self.out.is_cut_short |= self.out.weight >= DIFFERENCES;
         if !self.out.is_cut_short {
+            self.out.weight += (self.trail.steps.len() / LEVELS_OF_A_DIFFERENCE).max(1);
             self.out.found.push(Difference { trail: self.trail.clone(), is_pooled: self.is_pooled, what });
         }
     }

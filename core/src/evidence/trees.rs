@@ -94,7 +94,7 @@ impl Scale<'_> {
         // The rest is not checked, so accepting all that was found cannot pass the run.
         if differences.is_cut_short {
             outcome.unchecked = Some(format!(
-                "there are more than the limit of {DIFFERENCES} differences, and the rest were not looked at"
+                "there are more than the limit of {DIFFERENCES} differences, of which a deep one counts several times, and the rest were not looked at"
             ));
         }
         outcome

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 /// No string that is looked for is shorter.
 const OPENING: usize = 6;
@@ -13,7 +13,8 @@ const OVERLAP: usize = 256;
 
 pub(super) struct Finder<T> {
     sorted: Vec<(String, T)>,
-    openings: FxHashSet<[u8; OPENING]>,
+    /// Where in the list those stand that open so.
+    openings: FxHashMap<[u8; OPENING], Range<usize>>,
 }
 
 impl<T> Finder<T> {
@@ -28,8 +29,12 @@ impl<T> Finder<T> {
             run.sort_by(|a, b| a.0.cmp(&b.0));
         }
         strings.dedup_by(|a, b| a.0 == b.0);
-        let openings =
-            strings.iter().filter_map(|(string, _)| string.as_bytes().first_chunk().copied()).collect();
+        let mut openings = FxHashMap::<_, Range<usize>>::default();
+        for (at, (string, _)) in strings.iter().enumerate() {
+            if let Some(opening) = string.as_bytes().first_chunk() {
+                openings.entry(*opening).or_insert(at..at).end = at + 1;
+            }
+        }
         Self { sorted: strings, openings }
     }
 
@@ -42,9 +47,10 @@ impl<T> Finder<T> {
         let (mut found, mut start) = (Vec::new(), 0);
         while let Some(opening) = text[start..].first_chunk().filter(|_| !self.sorted.is_empty()) {
             let mut next = start + 1;
-            if self.openings.contains(opening) {
-                let mut finds =
-                    self.prefixes(&text[start..]).map(|(length, value)| (start..start + length, value));
+            if let Some(among) = self.openings.get(opening) {
+                let mut finds = self
+                    .prefixes(among.clone(), &text[start..])
+                    .map(|(length, value)| (start..start + length, value));
                 if let Some((range, value)) = finds.find(|(range, value)| counts(range.clone(), value)) {
                     next = next.max(range.end.saturating_sub(OVERLAP));
                     found.push((range, value));
@@ -56,8 +62,8 @@ impl<T> Finder<T> {
     }
 
     /// The strings with which `text` starts, longest first, each as its length and value.
-    fn prefixes<'f>(&'f self, mut text: &[u8]) -> impl Iterator<Item = (usize, &'f T)> {
-        let mut left = self.sorted.as_slice();
+    fn prefixes<'f>(&'f self, among: Range<usize>, mut text: &[u8]) -> impl Iterator<Item = (usize, &'f T)> {
+        let mut left = &self.sorted[among];
         std::iter::from_fn(move || {
             while text.len() >= OPENING {
                 let ((nearest, value), before) =

@@ -76,7 +76,9 @@ impl Secrets {
             let secret = Secret { origin, sensitivity };
             let [written, in_url, in_form] = spellings(value);
             self.add(&written, secret);
-            self.add(&in_url, secret);
+            if in_url != written {
+                self.add(&in_url, secret);
+            }
             if origin == Origin::Given {
                 self.add(&in_form, secret);
             }

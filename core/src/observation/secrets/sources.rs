@@ -55,8 +55,9 @@ pub(super) fn after_flags(text: &str) -> impl Iterator<Item = Candidate> {
         let value =
             quoted(rest).unwrap_or_else(|| up_to(rest, |c| c.is_whitespace() || ";&|<>)\"'".contains(c)));
         let value = if is_a_user { value.split_once(':')?.1 } else { value };
-        (!value.starts_with('-') && !(is_a_user && value.parse::<u32>().is_ok()))
-            .then(|| (range_in(text, value), sensitivity))
+        // `--user 1000:1000` names a group.
+        let is_other = value.starts_with('-') || (is_a_user && value.parse::<u32>().is_ok());
+        (!is_other).then(|| (range_in(text, value), sensitivity))
     })
 }
 

@@ -72,7 +72,9 @@ impl<'d> Domain<'_, 'd> {
             Form::Text => Some(Json::of(&self.text(rng, occasion))),
             Form::Integer | Form::Number => Some(number(self.number(rng))),
             Form::Bag => {
-                Some(Json::of(&serde_json::json!({"label": rng.choice(WORDS), "size": rng.u8(1..10)})))
+                // With other keys each time, merging and replacing give different results.
+                let key = ["size", "rank", "level"][occasion.serial % 3];
+                Some(Json::of(&serde_json::json!({"label": rng.choice(WORDS), key: rng.u8(1..10)})))
             }
             _ => None,
         };

@@ -134,6 +134,9 @@ impl Domain<'_, '_> {
         }
         probes.add(Rank::Edge, [Probe::Unknown, Probe::Deleted]);
         probes.texts(Rank::Wrong, ["x"]);
+        if self.slot.form == Form::Text && has_word(self.slot.name, &["path", "file", "filename"]) {
+            probes.texts(Rank::Edge, [".hidden", "a b.txt"]);
+        }
         probes.numbers(Rank::Odd, [0.0, -1.0]);
     }
 

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::compose::Wish;
-use super::probes::{Probe, Rank};
+use super::probes::{Origin, Probe, Rank};
 use super::reads::Errand;
+use super::slots::Form;
 use super::walker::{Outcome, Walker};
 
 const ROUNDS_TO_GET_THROUGH: usize = 10;
@@ -96,6 +97,28 @@ impl Walker<'_, '_> {
                 }
             }
             self.read_back(&first);
+            self.overwrite_open_objects(&first);
+        }
+    }
+
+    /// Two writes of an object whose members the contract leaves open show what becomes of the first one's.
+    fn overwrite_open_objects(&mut self, first: &Outcome) {
+        let step = &first.request.step;
+        let target = &self.catalog.targets[step.target];
+        let bags = (0..target.slots.len()).filter(|at| target.slots[*at].form == Form::Bag);
+        let probes = Vec::from_iter(bags.map(|at| (at, Probe::From(Origin::Fresh))));
+        if probes.is_empty() || target.operation.method == "POST" {
+            return;
+        }
+        let wish = Wish { caller: Some(step.caller), probes, ..Wish::default() };
+        for _ in 0..2 {
+            let Some(mut request) = self.compose(step.target, &wish) else { return };
+            let in_path = step.inputs.iter().filter(|(at, _)| target.slots[**at].is_in_path());
+            request.step.inputs.extend(in_path.map(|(at, given)| (*at, given.clone())));
+            request
+                .named
+                .extend(first.request.named.iter().filter(|(at, _)| target.slots[**at].is_in_path()));
+            self.send(request).into_iter().for_each(|outcome| self.read_back(&outcome));
         }
     }
 

@@ -13,6 +13,7 @@ mod scalars;
 mod settle;
 mod shapes;
 mod tags;
+mod tracing;
 mod variants;
 mod witness;
 

@@ -1,28 +1,28 @@
 //! From remarks to changes: which operations reach each one, and by what way.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::fmt::Write;
 
 use rustc_hash::FxHashSet;
 
 use super::super::{Change, Site};
+use super::tracing::{Climb, Descent, Way};
 use super::{Graph, PairId, Step};
 use crate::kinds::contract::Severity;
 use crate::limits::SCHEMA_STEPS;
 
 /// How many of a change's sites are traced down to its field. The rest name only their operation and part.
 const TRACED: usize = 50;
-/// The longest way down that is spelled out.
-const LONGEST_WAY: usize = 200;
 /// How many pairs all climbs together may pass. It is high, because each change in a tangled contract passes most.
 const CLIMBED: usize = 10 * SCHEMA_STEPS;
+/// Up to so many roots, each may get a descent of its own.
+const FEW_ROOTS: usize = 32;
+/// From so many remarks on, that pays.
+const MANY_REMARKS: usize = 200;
 /// How many witnesses are tried for in one comparison.
 const WITNESSES: usize = 2_000;
 /// The work on samples after which no more are tried for.
 const WITNESS_WORK: usize = 10_000_000;
-
-/// The pairs from a root down to a remark, each with the step that leaves it.
-pub(super) type Way<'d> = Vec<(PairId, Step<'d>)>;
 
 impl<'d> Graph<'_, 'd> {
     /// Compares all pairs. Returns their changes, and the operations that reach a pair past a limit.
@@ -36,17 +36,30 @@ impl<'d> Graph<'_, 'd> {
         let mut changes = Vec::new();
         let (mut witnesses, mut climb) = (0, Climb::over(&parents));
         let mut remarked = reachable.iter().copied().filter(|id| !self.pairs[*id].remarks.is_empty());
+        let tops = BTreeSet::from_iter(roots.iter().map(|(pair, _)| *pair));
+        let descends = tops.len() <= FEW_ROOTS && remarked.clone().count() >= MANY_REMARKS;
+        let descents = Vec::from_iter(
+            tops.into_iter().filter(|_| descends).map(|root| Descent::from(root, &self.pairs)),
+        );
         while climb.passed < CLIMBED
             && let Some(id) = remarked.next()
         {
-            let mut reached: Vec<_> = climb
-                .up_from([id])
-                .iter()
-                .flat_map(|pair| sites[*pair].iter().map(move |site| (*pair, *site)))
-                .collect();
+            let mut above =
+                Vec::from_iter(descents.iter().filter_map(|it| Some((it.depth_of(id)?, it.root))));
+            above.sort_unstable();
+            let above = Vec::from_iter(above.into_iter().map(|(_, root)| root));
+            let above = if descends { &above } else { climb.up_from([id]) };
+            let mut reached: Vec<_> =
+                above.iter().flat_map(|pair| sites[*pair].iter().map(move |site| (*pair, *site))).collect();
             let mut operations = FxHashSet::default();
             reached.retain(|(_, site)| operations.insert(site.operation));
-            let ways: Vec<_> = reached.iter().take(TRACED).map(|(root, _)| climb.way_down(*root)).collect();
+            let way_from = |root| {
+                descents
+                    .iter()
+                    .find(|it| it.root == root)
+                    .map_or_else(|| climb.way_down(root), |it| it.way_to(id))
+            };
+            let ways: Vec<_> = reached.iter().take(TRACED).map(|(root, _)| way_from(*root)).collect();
             let direction = self.pairs[id].context.direction;
             for remark in &self.pairs[id].remarks {
                 let traced = |(index, (_, site)): (usize, &(PairId, &Site))| match ways.get(index) {
@@ -86,52 +99,6 @@ impl<'d> Graph<'_, 'd> {
             }
         }
         (reachable, parents)
-    }
-}
-
-/// A breadth-first walk up from some pairs, which finds the shortest way down from each pair above them.
-struct Climb<'p, 'd> {
-    parents: &'p [Way<'d>],
-    order: Vec<PairId>,
-    /// The length of all walks so far.
-    passed: usize,
-    /// For each pair that was reached, the step to the pair below it. A start leads to itself.
-    below: Vec<Option<(Step<'d>, PairId)>>,
-}
-
-impl<'p, 'd> Climb<'p, 'd> {
-    fn over(parents: &'p [Way<'d>]) -> Self {
-        Self { parents, order: Vec::new(), passed: 0, below: vec![None; parents.len()] }
-    }
-
-    /// Forgets the last walk. Returns `starts` and all pairs above them, the nearest first.
-    fn up_from(&mut self, starts: impl IntoIterator<Item = PairId>) -> &[PairId] {
-        self.order.drain(..).for_each(|pair| self.below[pair] = None);
-        self.order.extend(starts);
-        self.order.iter().for_each(|&start| self.below[start] = Some((Step::Variant, start)));
-        let mut visited = 0;
-        while let Some(&child) = self.order.get(visited) {
-            for &(parent, step) in &self.parents[child] {
-                if self.below[parent].is_none() {
-                    self.below[parent] = Some((step, child));
-                    self.order.push(parent);
-                }
-            }
-            visited += 1;
-        }
-        self.passed += visited;
-        &self.order
-    }
-
-    fn way_down(&self, mut from: PairId) -> Way<'d> {
-        let mut way = Vec::new();
-        while let Some((step, child)) =
-            self.below[from].filter(|(_, child)| *child != from && way.len() < LONGEST_WAY)
-        {
-            way.push((from, step));
-            from = child;
-        }
-        way
     }
 }
 

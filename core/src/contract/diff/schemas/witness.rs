@@ -1,6 +1,6 @@
 //! A whole body or parameter that shows a break: the sender's schema accepts it and the receiver's refuses it.
 
-use super::reach::Way;
+use super::tracing::Way;
 use super::{Graph, Operands, PairId, Remark, Step};
 use crate::contract::schema::{ArrayShape, Fit, ObjectShape, SPARE_NAMES, Sampler, SchemaId, Shape};
 use crate::document::{Document, Json, Kind};
