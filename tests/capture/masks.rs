@@ -92,3 +92,14 @@ fn captures_that_race_make_one_private_key() {
     let (other, warning) = in_folder("f", "config.json");
     assert!(other != masks[0].0 && warning.contains("set SAMEDIFF_MASK_KEY for both"), "{warning}");
 }
+
+#[test]
+fn the_quotes_around_a_session_cookie_are_no_change() {
+    let sandbox = Sandbox::new();
+    for (name, cookie) in [("a.json", "sid=Zq8xK2mW9vRt4LpB7nYc"), ("b.json", "sid=\"Zq8xK2mW9vRt4LpB7nYc\"")]
+    {
+        let server = Server::start(move |_| Response::empty(204).header("Set-Cookie", cookie));
+        sandbox.write(name, super::capture(&server, json!([{"path": "/"}])).file);
+    }
+    sandbox.run(&["compare", "a.json", "b.json"]).exits(0);
+}

@@ -164,7 +164,10 @@ fn jq(path: &str) -> String {
 }
 
 fn variable(name: &str) -> String {
-    name.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+    // Setting one of these would break zsh.
+    let is_taken =
+        ["path", "status", "options", "history", "commands", "prompt", "signals", "watch"].contains(&name);
+    name.replace(|c: char| !c.is_ascii_alphanumeric(), "_") + if is_taken { "_" } else { "" }
 }
 
 /// One word for a shell, in which only the placeholders expand.
@@ -217,6 +220,7 @@ mod tests {
         };
         let expected = r#"next=$(curl -s -X POST "${BASE_URL}/a/${id}?q=1" -H "Authorization: Bearer ${TOKEN}" -H 'Content-Type: application/json' --data-raw '{"n":'"$id"',"t":"it'\''s $(x) `y`"}' | jq -r '.["a b"][] | select(.name=="x]") | .id')"#;
         assert_eq!(commands(&route, &["id"].into()), [expected]);
+        assert_eq!(word("/{{vars.path}}"), r#""/${path_}""#);
         assert_eq!(word("a\r\n'"), r"$'a\015\012\047'");
     }
 }

@@ -140,7 +140,7 @@ pub fn with_end_of_log(fault: &str, log: &str) -> String {
         log.trim_end().lines().rev().take(LOG_LINES_SHOWN).map(|line| shortened(line, 300)).collect();
     lines.reverse();
     if lines.is_empty() {
-        format!("{fault}, and printed nothing")
+        format!("{fault}. Its log is empty.")
     } else {
         format!("{fault}. The end of its log:\n{}", lines.join("\n"))
     }

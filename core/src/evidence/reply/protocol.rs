@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::evidence::{Evidence, Excuse};
 use crate::observation::sample::Samples;
+use crate::observation::secrets::MaskToken;
 
 const TRANSPORT: [&str; 8] = [
     "connection",
@@ -138,6 +139,9 @@ fn cookies(lines: &str) -> BTreeMap<String, Value<'_>> {
             .map(|pair| pair.split_once('=').unwrap_or((pair, "")))
             .map(|(key, value)| (key.trim(), value.trim()));
         let (name, value) = pairs.next().unwrap_or_default();
+        // Servers quote a value only where its characters call for it, which for a random token is chance.
+        let value =
+            Some(value.trim_matches('"')).filter(|it| MaskToken::parse(it).is_some()).unwrap_or(value);
         let attributes = pairs.filter(|(key, _)| !key.is_empty()).map(|(key, value)| {
             let ignores_case = key.eq_ignore_ascii_case("samesite") || key.eq_ignore_ascii_case("domain");
             (header_name(key), if ignores_case { value.to_ascii_lowercase().into() } else { value.into() })
