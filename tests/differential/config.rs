@@ -130,7 +130,7 @@ fn the_config_that_init_writes_compares_the_contract() {
 }
 
 #[test]
-fn sarif_names_the_config_from_the_top_of_the_repository() {
+fn sarif_names_a_changed_file_from_the_top_of_the_repository() {
     let config =
         json!({"safety": {"allowCommands": true}, "probes": [{"name": "p", "command": "cat n"}]}).to_string();
     let repo = Repo::with(json!({}), &[("api/.codedecay/config.yml", &config, &config), ("api/n", "1", "2")]);
@@ -139,5 +139,5 @@ fn sarif_names_the_config_from_the_top_of_the_repository() {
         .exits(1)
         .json();
     let location = &log["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
-    assert_eq!(location["artifactLocation"]["uri"], "api/.codedecay/config.yml");
+    assert_eq!(location["artifactLocation"]["uri"], "api/n");
 }

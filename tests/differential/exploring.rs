@@ -211,3 +211,24 @@ fn a_config_that_cannot_work_names_its_fix() {
     configure(&repo, json!({"services": [service()], "require": {"operations": 0.8}}));
     run(&repo).exits(2).says("from 0% to 100%");
 }
+
+#[test]
+fn a_patch_that_replaces_an_open_object_is_told_from_one_that_merges() {
+    const SERVER: &str = r#"const all = new Map();
+    require("http").createServer(async (request, reply) => {
+        const sent = await require("stream/consumers").json(request).catch(() => ({}));
+        all.set(request.url, {...all.get(request.url), ...sent});
+        reply.writeHead(200, {"content-type": "application/json"}).end(JSON.stringify(all.get(request.url)));
+    }).listen(process.env.PORT)"#;
+    let body = json!({"content": {"application/json": {"schema": {"type": "object"}}}});
+    let contract =
+        json!({"openapi": "3.1.0", "paths": {"/settings/{section}": {"patch": {"requestBody": body}}}})
+            .to_string();
+    let service = json!({"name": "a", "command": "node a.js", "openapi": "api.json", "explore": {"requests": 80}, "rerun": 3});
+    let head = SERVER.replace("...all.get(request.url), ", "");
+    let repo = Repo::with(
+        json!({"services": [service]}),
+        &[("api.json", &contract, &contract), ("a.js", SERVER, &head)],
+    );
+    assert_eq!(repo.report(&[], 1)["causes"][0]["kind"], "removed");
+}

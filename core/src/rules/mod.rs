@@ -13,7 +13,6 @@ pub use rewrite::rewrite_rules;
 
 use crate::document::read_config;
 use crate::document::{Document, Json, Kind, Node, Selector};
-use crate::observation::secrets::Masker;
 use crate::words::{escaped_for_json, matches_wildcards};
 use crate::{Error, Input};
 
@@ -97,13 +96,6 @@ pub(crate) fn aliases(name: &str, label: Option<String>, owners: &[impl AsRef<st
 }
 
 impl Rule {
-    /// It names a route as snapshots and reports do, without the secrets in its path.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn masked(&self, masker: &Masker) -> Self {
-        serde_json::from_str(&masker.document(Json::of(self).as_str())).unwrap_or_else(|_| self.clone())
-    }
-
     pub(crate) fn holds_for(&self, subject: Subject<'_>) -> bool {
         match (subject, &self.routes, &self.probes) {
             (_, None, None) => true,

@@ -74,7 +74,7 @@ impl<'c> Session<'c> {
             base_url: record::without_credentials(&self.filled_base, &asker.base, &masker),
             started_at: Some(self.started_at),
             captured_at: Some(now()),
-            rules: asker.config.rules.iter().map(|rule| rule.masked(&given)).collect(),
+            rules: asker.config.rules.iter().map(|rule| given.rule(rule)).collect(),
             fail_on: asker.config.fail_on,
             tokens: masker.tokens().clone(),
             start_up: start_up.map(|mut entry| {

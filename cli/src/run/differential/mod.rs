@@ -76,7 +76,7 @@ pub fn run(
     let project = Project::find(&repository, &cwd, selection.config.as_deref())?;
     let secrets = secrets::given(&project.config);
     let masker = secrets.masker();
-    let rules = Vec::from_iter(project.config.rules.iter().map(|rule| rule.masked(&masker)));
+    let rules = Vec::from_iter(project.config.rules.iter().map(|rule| masker.rule(rule)));
     let options = options.with_config(&rules, project.config.fail_on);
     scratch::clear_abandoned(&repository.git_folder);
     let run = Run {

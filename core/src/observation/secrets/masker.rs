@@ -13,6 +13,7 @@ use super::mask::Mask;
 use super::values::{LONG, is_distinctive, looks_like_a_token};
 use super::{MaskKey, Origin, Secrets, echoes, is_numeric_password, sources, variables};
 use crate::document::{Document, Json, Kind, Node};
+use crate::rules::Rule;
 
 /// Replaces the secrets that a [`Secrets`] has learned.
 pub struct Masker {
@@ -108,6 +109,11 @@ impl Masker {
             }
             Err(_) => self.text(text),
         }
+    }
+
+    /// The rule then names a route as snapshots and reports do, without the secrets in its path.
+    pub fn rule(&self, rule: &Rule) -> Rule {
+        serde_json::from_str(&self.document(Json::of(rule).as_str())).unwrap_or_else(|_| rule.clone())
     }
 
     /// The last look at text that is about to leave. JSON keeps its numbers and its layout.
