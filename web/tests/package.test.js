@@ -89,7 +89,7 @@ test("bad input throws an error that names the cause", () => {
   assert.throws(() => compareJson({ value: 1, unit: "kg" }, "old.json"), /before: give a path/);
   assert.throws(
     () => compareOpenapi("base.json", "head.json", { failOn: "all" }),
-    /breaking, review and any/,
+    /the levels are failure, breaking/,
   );
   assert.throws(() => render(compareJson("old.json", "old.json"), "pdf"), /the formats are/);
 });
