@@ -28,6 +28,14 @@ pub(super) fn differences<'d>(part: Part, sides: Sides<Option<Spot<'d>>>) -> Vec
     let keys: BTreeSet<_> = members.iter().flat_map(|side| side.keys()).collect();
     let changed = keys.into_iter().filter_map(|key| {
         let spots = members.as_ref().map(|side| side.get(key).copied());
+        // Most are equal, and hold no `$ref` whose target could differ.
+        let is_flat = |at: &Spot<'_>| at.node.descendants().all(|node| node.get("$ref").is_none());
+        if spots
+            .both()
+            .is_some_and(|it| is_flat(&it.base) && it.base.node.to_json() == it.head.node.to_json())
+        {
+            return None;
+        }
         let values = spots.map(|side| side.map(without_wording));
         (!values.agree()).then(|| Some(finding(key, values, Origin::of(spots)?)))?
     });

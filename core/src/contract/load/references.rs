@@ -34,8 +34,11 @@ impl<'d> Resolver<'d> {
             return Ok(*target);
         }
         // Inside a schema with an `$id`, people still mean the document's components by this.
-        let component = key.1.strip_prefix('#').filter(|pointer| pointer.starts_with("/components/"));
-        if let Some(target) = component.and_then(|pointer| self.point(Spot::root(reference.file), pointer)) {
+        let root = Spot::root(reference.file);
+        let is_from_top =
+            |pointer: &&str| pointer.starts_with("/components/") || root.get("swagger").is_some();
+        let pointer = key.1.strip_prefix('#').filter(|pointer| pointer.starts_with('/')).filter(is_from_top);
+        if let Some(target) = pointer.and_then(|pointer| self.point(root, pointer)) {
             self.resolved.insert(key, target);
             return Ok(target);
         }
