@@ -11,13 +11,7 @@ fn compare(before: &str, after: &str, flags: &[&str]) -> Run {
 }
 
 fn summaries(before: &str, after: &str) -> Vec<String> {
-    let report = compare(before, after, &["--json"]).exits(2).json();
-    report["causes"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|cause| cause["summary"].as_str().unwrap().to_owned())
-        .collect()
+    compare(before, after, &["--json"]).exits(2).summaries()
 }
 
 #[test]

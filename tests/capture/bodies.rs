@@ -17,13 +17,7 @@ fn causes(kind: &'static str, bodies: [Vec<u8>; 2]) -> Vec<String> {
             capture(&Server::start(move |_| Response::of(kind, body.clone())), json!([{"path": "/"}])).file,
         );
     }
-    let report = sandbox.run(&["compare", "a.json", "b.json", "--json"]).json();
-    report["causes"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|cause| cause["summary"].as_str().unwrap().to_owned())
-        .collect()
+    sandbox.run(&["compare", "a.json", "b.json", "--json"]).summaries()
 }
 
 #[test]

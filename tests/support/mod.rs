@@ -93,4 +93,12 @@ impl Run {
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in {self:?}"))
     }
+
+    /// Of the causes in a JSON report.
+    #[track_caller]
+    pub fn summaries(&self) -> Vec<String> {
+        let report = self.json();
+        let causes = report["causes"].as_array().unwrap();
+        causes.iter().map(|cause| cause["summary"].as_str().unwrap().to_owned()).collect()
+    }
 }
