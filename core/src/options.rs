@@ -22,6 +22,7 @@ pub struct Options {
     /// In milliseconds since 1970.
     pub(crate) now: Option<i64>,
     unhashed: bool,
+    is_last_work: bool,
     run_both: Option<fn(Task<'_>, Task<'_>)>,
 }
 
@@ -82,6 +83,19 @@ impl Options {
     #[must_use]
     pub fn unhashed(self, unhashed: bool) -> Self {
         Self { unhashed, ..self }
+    }
+
+    /// Says that the program ends with this report, so memory need not be given back piece by piece.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn last_work(self) -> Self {
+        Self { is_last_work: true, ..self }
+    }
+
+    pub(crate) fn release<T>(&self, large: T) {
+        if self.is_last_work {
+            std::mem::forget(large);
+        }
     }
 
     pub(crate) fn digest(&self, input: Input<'_>, role: Role) -> InputDigest {

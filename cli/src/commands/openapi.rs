@@ -22,7 +22,7 @@ pub struct Openapi {
 
 impl Openapi {
     pub fn run(self) -> Result<u8> {
-        let options = self.report.options_for_text()?;
+        let options = self.report.options_for_text()?.last_work();
         let Sides { base, head } = SpecFiles::open_both(Sides::new(&self.base, &self.head))?;
         let fail_on = options.fail_on_with(None).unwrap_or_default();
         let report = compare_openapi(&base.spec(), &head.spec(), fail_on, &options)?;

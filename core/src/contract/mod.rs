@@ -18,6 +18,8 @@ pub use addresses::{referenced_files, resolve_path};
 pub use location::Location;
 pub use spec::{Spec, is_openapi};
 
+use std::sync::OnceLock;
+
 use crate::input::InputDigest;
 use crate::sides::Sides;
 use crate::{Error, Options};
@@ -30,12 +32,15 @@ pub(crate) fn with_contracts<T>(
     options: &Options,
     work: impl for<'d> FnOnce(Sides<&'d Contract<'d>>, Sides<InputDigest>) -> T,
 ) -> Result<T, Error> {
+    let parsed = Sides::BOTH.map(|_| OnceLock::new());
     let Sides { base: (base, base_digest), head: (head, head_digest) } = options.both(Sides::BOTH, |&side| {
-        (Files::parse(specs[side]), options.digest(specs[side].main, side.into()))
+        let files = parsed[side].get_or_init(|| Files::parse(specs[side])).as_ref();
+        (files.map(load::load), options.digest(specs[side].main, side.into()))
     });
-    let files = Sides { base, head }.both_ok()?;
-    let contracts = options.both(files.as_ref(), |files| load::load(files)).both_ok()?;
-    Ok(work(contracts.as_ref(), Sides::new(base_digest, head_digest)))
+    let contracts = Sides { base, head }.both_ok().map_err(Error::clone)?.both_ok()?;
+    let result = work(contracts.as_ref(), Sides::new(base_digest, head_digest));
+    options.release(contracts);
+    Ok(result)
 }
 
 /// For each change, each operation that it reaches.

@@ -88,8 +88,10 @@ impl Operation<'_> {
 /// A path with its parameters' names left out.
 pub fn template(path: &str) -> String {
     let mut pieces = path.split('{');
-    let start = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(start, |all, piece| all + "{}" + piece.split_once('}').map_or(piece, |(_, rest)| rest))
+    let mut all = String::with_capacity(path.len());
+    all.extend(pieces.next());
+    all.extend(pieces.flat_map(|piece| ["{}", piece.split_once('}').map_or(piece, |(_, rest)| rest)]));
+    all
 }
 
 /// The names in a path template, in order.
@@ -134,8 +136,13 @@ pub enum Scheme {
     },
     /// The word that opens an `Authorization` header, in lower case.
     Http(String),
-    /// An OAuth flow with its URLs, or an OpenID Connect URL.
-    Token(String),
+    Oauth {
+        flow: String,
+        urls: Vec<String>,
+    },
+    OpenIdConnect {
+        url: String,
+    },
     Other(String),
 }
 
@@ -158,14 +165,36 @@ impl Parameter<'_> {
         self.within.map_or(self.name.into(), |object| format!("{object}[{}]", self.name).into())
     }
 
-    /// What tells parameters apart: their location, and their name as a server matches it.
-    pub fn key_of(location: &str, name: &str) -> String {
-        match location.to_ascii_lowercase().as_str() {
-            "header" => format!("header:{}", name.to_ascii_lowercase()),
+    pub fn key(&self) -> ParameterKey<'_> {
+        ParameterKey::new(self.location, self.sent_name())
+    }
+}
+
+/// What tells parameters apart: their location, and their name as a server matches it.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ParameterKey<'d> {
+    location: Cow<'d, str>,
+    name: Cow<'d, str>,
+}
+
+impl<'d> ParameterKey<'d> {
+    pub fn new(location: &'d str, name: Cow<'d, str>) -> Self {
+        let location = lower_case(location);
+        let name = match &*location {
+            "header" => name.to_ascii_lowercase().into(),
             // The name of these is never sent.
-            whole @ ("body" | "querystring") => whole.to_owned(),
-            location => format!("{location}:{name}"),
-        }
+            "body" | "querystring" => "".into(),
+            _ => name,
+        };
+        Self { location, name }
+    }
+}
+
+fn lower_case(text: &str) -> Cow<'_, str> {
+    if text.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        text.to_ascii_lowercase().into()
+    } else {
+        text.into()
     }
 }
 
@@ -208,13 +237,13 @@ impl<'d> Media<'d> {
     }
 
     /// The type without parameters, in lower case.
-    pub fn essence(&self) -> String {
+    pub fn essence(&self) -> Cow<'d, str> {
         essence(self.name)
     }
 }
 
-pub fn essence(media_type: &str) -> String {
-    media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
+pub fn essence(media_type: &str) -> Cow<'_, str> {
+    lower_case(media_type.split(';').next().unwrap_or_default().trim())
 }
 
 /// Whether the essence `range`, such as `image/*` or `application/*+json`, includes `media_type`.

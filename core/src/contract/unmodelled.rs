@@ -69,8 +69,8 @@ impl Part {
     }
 
     /// The members of `at` that are left out.
-    pub fn left_out(self, at: Spot<'_>) -> BTreeMap<&str, Spot<'_>> {
-        at.entries().filter(|(key, _)| self.leaves_out(key)).collect()
+    pub fn left_out(self, at: Spot<'_>) -> impl Iterator<Item = (&str, Spot<'_>)> {
+        at.entries().filter(move |(key, _)| self.leaves_out(key))
     }
 }
 

@@ -9,6 +9,7 @@ mod dialect;
 mod equality;
 pub mod graphql;
 mod json;
+mod lineage;
 mod list_edit;
 pub(crate) mod markup;
 mod number;
@@ -81,13 +82,12 @@ pub struct Document<'a> {
     source: Cow<'a, str>,
     tape: Tape,
     hashes: OnceLock<Vec<u64>>,
-    /// For each value, the slot of its container.
-    parents: OnceLock<Vec<u32>>,
+    outline: OnceLock<lineage::Outline>,
 }
 
 impl<'a> Document<'a> {
     fn new(source: Cow<'a, str>, tape: Tape) -> Self {
-        Self { source, tape, hashes: OnceLock::new(), parents: OnceLock::new() }
+        Self { source, tape, hashes: OnceLock::new(), outline: OnceLock::new() }
     }
 
     /// Reads JSON or YAML. The name's extension decides; without one, the first character.
@@ -211,16 +211,28 @@ impl<'d> Node<'d> {
         if self.kind() != Kind::Object {
             return None;
         }
-        // The hottest loop after parsing, so it compares lengths before it looks at any text.
-        let slots = &self.document.tape.slots;
+        // The hottest loop after parsing, so it compares lengths and first bytes before whole keys.
+        let Document { source, tape, .. } = self.document;
+        let slots = &tape.slots;
+        let is_key = |text: &[u8]| text.first() == key.as_bytes().first() && text == key.as_bytes();
         let (mut index, end, mut found) = (self.index + 1, self.index + self.slot().span(), None);
         while index < end {
-            if slots[index].len as usize == key.len() && (Node { index, ..self }).text() == key {
+            if slots[index].len as usize == key.len() && is_key(tape.bytes(source, &slots[index])) {
                 found = Some(Node { index: index + 1, ..self });
             }
             index += 1 + slots[index + 1].span();
         }
         found
+    }
+
+    /// Draws the start of this value into the processor's cache. Memory answers one sweep much faster than the
+    /// hops from key to key that follow.
+    pub(crate) fn warm(self) {
+        const MOST_SLOTS: usize = 10_000;
+        let Document { source, tape, .. } = self.document;
+        let slots = &tape.slots[self.index..][..self.slot().span().min(MOST_SLOTS)];
+        let firsts = slots.iter().filter_map(|slot| source.as_bytes().get(slot.start_or_span as usize));
+        std::hint::black_box(firsts.fold(0, |all, byte| all ^ byte));
     }
 
     /// A member by key, or an item by its index in decimal.
@@ -229,20 +241,6 @@ impl<'d> Node<'d> {
             Kind::Array => self.items().nth(step.parse().ok()?),
             _ => self.get(step),
         }
-    }
-
-    /// The values on the way down from the root to this one, each with its key; an item has none.
-    pub fn lineage(self) -> Vec<(Option<&'d str>, Node<'d>)> {
-        let parents = self.document.parents.get_or_init(|| self.document.tape.parents());
-        let (mut lineage, mut node) = (Vec::new(), self);
-        while node.index != self.document.tape.root {
-            let parent = Node { index: parents[node.index] as usize, ..self };
-            let key = (parent.kind() == Kind::Object).then(|| Node { index: node.index - 1, ..self }.text());
-            lineage.push((key, node));
-            node = parent;
-        }
-        lineage.reverse();
-        lineage
     }
 
     /// This value and all values inside it, keys aside, in document order.

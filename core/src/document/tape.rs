@@ -65,16 +65,17 @@ impl Tape {
         &text[start..start + slot.len as usize]
     }
 
-    /// For each slot, that of the container around it.
-    pub fn parents(&self) -> Vec<u32> {
-        let mut parents = vec![0; self.slots.len()];
-        for (parent, slot) in self.slots.iter().enumerate() {
-            let mut child = parent + 1;
-            while child < parent + slot.span() {
-                parents[child] = parent as u32;
-                child += self.slots[child].span();
-            }
-        }
-        parents
+    /// The same, without the checks that a `str` needs.
+    #[inline(always)]
+    pub fn bytes<'t>(&'t self, source: &'t str, slot: &Slot) -> &'t [u8] {
+        let text = if slot.decoded { &self.decoded } else { source };
+        &text.as_bytes()[slot.start_or_span as usize..][..slot.len as usize]
+    }
+
+    /// The slots directly inside `container`, keys too.
+    pub fn children(&self, container: usize) -> impl Iterator<Item = usize> {
+        let end = container + self.slots[container].span();
+        let inside = move |slot: usize| (slot < end).then_some(slot);
+        std::iter::successors(inside(container + 1), move |child| inside(child + self.slots[*child].span()))
     }
 }

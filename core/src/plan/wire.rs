@@ -60,7 +60,7 @@ impl Draft {
         value: Node<'_>,
         shapes: &Shapes<'d>,
     ) -> Result<(), String> {
-        let essence = media.essence();
+        let essence = media.essence().into_owned();
         let (body, content_type) = match (essence.as_str(), value.kind()) {
             (URL_ENCODED, Kind::Object) => {
                 self.route.form = Some(form(media, value));

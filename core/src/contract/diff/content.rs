@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::finding::Presence;
 use super::schemas::Context;
-use super::{Differ, Finding, Origin, Site, unmodelled};
+use super::{Differ, Finding, Origin, Site, Where};
 use crate::contract::model::{Body, Direction, Media, URL_ENCODED, Version, covers, is_json};
 use crate::contract::schema::{Shape, Size, Types};
 use crate::contract::unmodelled::Part;
@@ -21,9 +21,14 @@ const PRESENCE: [Fact; 5] = [
 ];
 
 impl<'d> Differ<'_, 'd> {
-    pub(super) fn bodies(&mut self, sides: Sides<Option<&'d Body<'d>>>, direction: Direction, site: &Site) {
+    pub(super) fn bodies(
+        &mut self,
+        sides: Sides<Option<&'d Body<'d>>>,
+        direction: Direction,
+        site: Where<'_>,
+    ) {
         let Some(origin) = Origin::of(sides.map(|side| side.map(|body| body.at))) else { return };
-        let site = Site { part: "request body".to_owned(), ..site.inside(format_args!("requestBody")) };
+        let site = || Site { part: "request body".to_owned(), ..site().inside(format_args!("requestBody")) };
         let mut presence = sides.map(|side| Presence::of(side.map(|body| body.required)));
         // Swagger cannot say whether a form is required, except through its fields, which are compared.
         let is_required_form = |body: &&Body<'_>| body.required && body.at.node.kind() == Kind::Array;
@@ -31,14 +36,12 @@ impl<'d> Differ<'_, 'd> {
             presence.head = presence.base;
         }
         if let Some(finding) = Presence::finding(presence, PRESENCE, origin.keyword("required")) {
-            self.report(finding, direction, &site);
+            self.report(finding, direction, site());
         }
         if let Some(bodies) = sides.both() {
             // Swagger's body is a parameter.
             let written = bodies.map(|body| Some(body.at).filter(|at| at.get("in").is_none()));
-            for finding in unmodelled::differences(Part::RequestBody, written) {
-                self.report(finding, direction, &site);
-            }
+            self.unmodelled(Part::RequestBody, written, direction, &site);
             self.content(bodies.map(|body| &body.content[..]), direction, &site);
         }
     }
@@ -47,20 +50,25 @@ impl<'d> Differ<'_, 'd> {
         &mut self,
         Sides { base, head }: Sides<&'d [Media<'d>]>,
         direction: Direction,
-        site: &Site,
+        site: Where<'_>,
     ) {
-        let site_of = |media: &Media<'_>| site.inside(format_args!("content.{}", media.name));
+        let site_of = |media: &Media<'_>| site().inside(format_args!("content.{}", media.name));
+        if base.iter().map(|media| media.name).eq(head.iter().map(|media| media.name)) {
+            let pairs = base.iter().zip(head);
+            return pairs
+                .for_each(|(old, new)| self.media(Sides::new(old, new), direction, &|| site_of(old)));
+        }
         let mut accounted = BTreeSet::new();
         for old in base {
             let is_new = |new: &&Media<'_>| base.iter().all(|other| other.essence() != new.essence());
             let narrower = head.iter().filter(is_new).filter(|new| covers(&old.essence(), &new.essence()));
             let heirs: Vec<_> = closest(head, old).map_or_else(|| narrower.collect(), |new| vec![new]);
             if let Some(finding) = media_type(old, &heirs) {
-                self.report(finding, direction, &site_of(old));
+                self.report(finding, direction, site_of(old));
             }
             for new in heirs {
                 accounted.insert(new.name);
-                self.media(Sides::new(old, new), direction, &site_of(old));
+                self.media(Sides::new(old, new), direction, &|| site_of(old));
             }
         }
         for new in head.iter().filter(|new| !accounted.contains(new.name)) {
@@ -73,34 +81,32 @@ impl<'d> Differ<'_, 'd> {
                     Sides::new("missing", new.name),
                 ),
                 direction,
-                &site_of(new),
+                site_of(new),
             );
             // It takes over from a range that used to stand for it.
             if let Some(old) = closest(base, new).filter(|old| old.essence() != new.essence()) {
-                self.media(Sides::new(old, new), direction, &site_of(new));
+                self.media(Sides::new(old, new), direction, &|| site_of(new));
             }
         }
     }
 
-    fn media(&mut self, sides: Sides<&'d Media<'d>>, direction: Direction, site: &Site) {
+    fn media(&mut self, sides: Sides<&'d Media<'d>>, direction: Direction, site: Where<'_>) {
         let essence = sides.head.essence();
         let schemas = sides.map(|side| side.schema);
         // Swagger has no such object.
         let written = Sides::BOTH
             .map(|side| (self.contracts[side].version > Version::Swagger).then_some(sides[side].at));
-        for finding in unmodelled::differences(Part::Media, written) {
-            self.report(finding, direction, site);
-        }
+        self.unmodelled(Part::Media, written, direction, site);
         let is_form = essence == URL_ENCODED || essence.starts_with("multipart/");
         if is_form {
-            self.encodings(sides, direction, site);
+            self.encodings(sides, direction, &site());
         } else if !is_json(&essence)
             && Sides::BOTH.all(|&side| is_any_bytes(&self.graph.shapes[side].shape(schemas[side])))
         {
             return;
         }
         let context = Context { direction, textual: essence == URL_ENCODED };
-        self.compare_schemas(schemas, context, || site.inside(format_args!("schema")));
+        self.compare_schemas(schemas, context, || site().inside(format_args!("schema")));
     }
 }
 

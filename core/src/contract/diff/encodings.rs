@@ -45,19 +45,22 @@ impl<'d> Differ<'_, 'd> {
         else {
             return;
         };
-        let site = Site { field: (*field).to_owned(), ..site.inside(format_args!("encoding.{field}")) };
+        let site =
+            Site { field: (*field).to_owned(), ..site.clone().inside(format_args!("encoding.{field}")) };
         let styles = encodings.map(|side| side.map_or(Style::FORM, |encoding| encoding.style));
-        let mut findings = spelling(spots, &origin);
-        findings.extend(self.serialization(schemas, styles, origin.clone()));
+        let mut findings = spelling(spots, || origin.clone());
+        findings.extend(self.serialization(schemas, styles, || origin.clone()));
         findings.extend(self.part_types(schemas, encodings, origin));
         // Swagger's field is a parameter.
         findings.extend(unmodelled::differences(
             Part::Encoding,
             spots.map(|at| at.filter(|at| at.get("in").is_none())),
         ));
-        findings.into_iter().for_each(|finding| self.report(finding, direction, &site));
+        findings.into_iter().for_each(|finding| self.report(finding, direction, site.clone()));
         let headers = encodings.map(|side| side.map_or(&[][..], |encoding| &encoding.headers));
-        self.parameters(headers.map(|all| Declared { all, path: "", is_complete: true }), direction, &site);
+        self.parameters(headers.map(|all| Declared { all, path: "", is_complete: true }), direction, &|| {
+            site.clone()
+        });
     }
 
     /// Compares the `contentType` of one part of a multipart body.
@@ -79,7 +82,7 @@ impl<'d> Differ<'_, 'd> {
             let ranges = ranges
                 .split(',')
                 .map(essence)
-                .map(|range| if range == "application/octet-stream" { "*/*".to_owned() } else { range });
+                .map(|range| if range == "application/octet-stream" { "*/*".into() } else { range });
             types.split(',').all(|one| ranges.clone().any(|range| covers(&range, &essence(one))))
         };
         let fact = match (includes(lists.head, lists.base), includes(lists.base, lists.head)) {

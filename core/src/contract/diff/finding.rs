@@ -1,5 +1,7 @@
 //! A difference, where it is written, and where it shows.
 
+use std::fmt::Write;
+
 use super::retirement::Notice;
 use crate::contract::Location;
 use crate::contract::model::Direction;
@@ -175,9 +177,14 @@ pub struct Site {
     pub field: String,
 }
 
+/// Spells out a site, which is worth its time only once something is found there.
+pub type Where<'w> = &'w dyn Fn() -> Site;
+
 impl Site {
-    pub fn inside(&self, schema_path: std::fmt::Arguments<'_>) -> Self {
-        Self { schema_path: format!("{}.{schema_path}", self.schema_path), ..self.clone() }
+    pub fn inside(mut self, schema_path: std::fmt::Arguments<'_>) -> Self {
+        // Writing to a string cannot fail.
+        let _ = write!(self.schema_path, ".{schema_path}");
+        self
     }
 }
 

@@ -13,6 +13,7 @@ mod security;
 mod servers;
 mod unmodelled;
 
+use finding::Where;
 pub use finding::{Change, Finding, Origin, Site};
 pub use pairing::Paired;
 pub use retirement::Retirement;
@@ -49,8 +50,8 @@ pub fn compare<'d>(contracts: Sides<&'d Contract<'d>>) -> Comparison<'d> {
 }
 
 impl<'d> Differ<'_, 'd> {
-    fn report(&mut self, finding: Finding<'d>, direction: Direction, site: &Site) {
-        self.changes.push(Change { finding, direction, sites: vec![site.clone()], witness: None });
+    fn report(&mut self, finding: Finding<'d>, direction: Direction, site: Site) {
+        self.changes.push(Change { finding, direction, sites: vec![site], witness: None });
     }
 
     fn compare_schemas(&mut self, schemas: Sides<SchemaId>, context: Context, site: impl FnOnce() -> Site) {

@@ -1,10 +1,12 @@
 //! Operations that came or went, and the parts of the others.
 
+use std::cell::LazyCell;
+
 use rustc_hash::FxHashSet;
 
 use super::parameters::Declared;
 use super::servers::{self, sent_template, urls};
-use super::{Differ, Finding, Origin, Paired, Site};
+use super::{Differ, Finding, Origin, Paired, Site, Where};
 use super::{security, unmodelled};
 use crate::contract::model::{Direction, Operation, Trigger, template};
 use crate::contract::source::Spot;
@@ -15,21 +17,24 @@ use crate::sides::{Side, Sides};
 impl<'d> Differ<'_, 'd> {
     pub(super) fn operations(&mut self, operations: &[Paired<'d>]) {
         let both = || operations.iter().filter_map(|paired| paired.sides.both());
-        let kept = Sides::BOTH.map(|side| both().map(|pair| &pair[side].name[..]).collect::<FxHashSet<_>>());
+        let kept = Sides::BOTH
+            .map(|side| LazyCell::new(move || FxHashSet::from_iter(both().map(|pair| &pair[side].name[..]))));
+        let contracts = self.contracts;
         let paths = Sides::BOTH.map(|side| {
-            let own = self.contracts[side].operations.iter().filter(|one| one.trigger == Trigger::Client);
-            own.flat_map(urls)
-                .chain(both().map(|pair| sent_template(pair[side.other()].path)))
-                .collect::<FxHashSet<_>>()
+            LazyCell::new(move || {
+                let own = contracts[side].operations.iter().filter(|one| one.trigger == Trigger::Client);
+                let paired = both().map(|pair| sent_template(pair[side.other()].path));
+                FxHashSet::from_iter(own.flat_map(urls).chain(paired))
+            })
         });
         let of_document =
             unmodelled::differences(Part::Document, self.contracts.map(|it| Some(it.terms.root)));
         for (operation, paired) in operations.iter().enumerate() {
-            let site = Site { operation, ..Site::default() };
+            let site = || Site { operation, ..Site::default() };
             if let Some(sides) = paired.sides.both() {
                 of_document
                     .iter()
-                    .for_each(|finding| self.report(finding.clone(), Direction::Request, &site));
+                    .for_each(|finding| self.report(finding.clone(), Direction::Request, site()));
                 self.operation(sides, &site);
                 continue;
             }
@@ -49,17 +54,18 @@ impl<'d> Differ<'_, 'd> {
                 let path_remains = urls(single)
                     .chain([sent_template(single.path)])
                     .any(|url| paths[side.other()].contains(&url));
-                self.report(came_or_went(single, side, path_remains), Direction::Request, &site);
+                self.report(came_or_went(single, side, path_remains), Direction::Request, site());
             }
         }
     }
 
-    fn operation(&mut self, sides: Sides<&'d Operation<'d>>, site: &Site) {
+    fn operation(&mut self, sides: Sides<&'d Operation<'d>>, site: Where<'_>) {
         if sides.any(|side| side.gaps.all) {
             return;
         }
         let (request, response) = sides.head.directions();
         let spots = sides.map(|side| side.at);
+        spots.iter().for_each(|at| at.node.warm());
         let findings = [
             servers::compare(sides),
             servers::schemes(sides),
@@ -69,9 +75,9 @@ impl<'d> Differ<'_, 'd> {
             security::compare(sides),
         ];
         let findings = findings.into_iter().flatten().chain(security::surroundings(sides));
-        findings.for_each(|finding| self.report(finding, request, site));
-        self.unmodelled(Part::PathItem, sides.map(|side| side.path_item), request, || site.clone());
-        self.unmodelled(Part::Operation, spots, request, || site.clone());
+        findings.for_each(|finding| self.report(finding, request, site()));
+        self.unmodelled(Part::PathItem, sides.map(|side| Some(side.path_item)), request, site);
+        self.unmodelled(Part::Operation, spots.map(Some), request, site);
         let is_complete = sides.all(|side| !side.gaps.parameters);
         self.parameters(
             sides.map(|side| Declared { all: &side.parameters, path: side.path, is_complete }),

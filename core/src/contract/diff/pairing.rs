@@ -38,6 +38,15 @@ impl Pairing {
 
     /// Pairs the items that are still single and have equal keys. `key` takes a side and an index.
     pub fn round<K: Hash + Eq>(&mut self, key: impl Fn(Side, usize) -> Option<K>) {
+        // Lists mostly start alike, and that part needs no table.
+        for index in 0..self.partners.base.len().min(self.partners.head.len()) {
+            let keys =
+                Sides::BOTH.map(|side| self.partners[side][index].is_none().then(|| key(side, index))?);
+            if keys.base.is_none() || !keys.agree() {
+                break;
+            }
+            self.join(index, index);
+        }
         let mut waiting: FxHashMap<K, VecDeque<usize>> = FxHashMap::default();
         for (key, head) in
             self.single(Side::Head).into_iter().filter_map(|head| Some((key(Side::Head, head)?, head)))
@@ -69,12 +78,13 @@ pub(super) fn pair_operations<'d>(contracts: Sides<&'d Contract<'d>>) -> Vec<Pai
     pairing.round(|side, index| {
         let operation =
             Some(&lists[side][index]).filter(|it| it.trigger == Trigger::Client && it.path.contains('#'))?;
-        let parameters = operation.parameters.iter().map(|it| Parameter::key_of(it.location, it.name));
-        let bodies = operation.body.iter().flat_map(|body| &body.content).map(|media| media.name.to_owned());
+        let parameters = operation.parameters.iter().map(Parameter::key);
+        let bodies = operation.body.iter().flat_map(|body| &body.content).map(|media| media.name);
         Some((
             &operation.method,
             sent_template(operation.path),
-            BTreeSet::from_iter(parameters.chain(bodies)),
+            BTreeSet::from_iter(parameters),
+            BTreeSet::from_iter(bodies),
         ))
     });
     // By the whole URL first, so that moving `/v1` between the servers and the paths changes nothing.
@@ -83,7 +93,7 @@ pub(super) fn pair_operations<'d>(contracts: Sides<&'d Contract<'d>>) -> Vec<Pai
             let operation =
                 Some(&lists[side][index]).filter(|operation| operation.trigger == Trigger::Client)?;
             let base = if with_base { &operation.servers.base_paths[0] } else { "" };
-            let path = format!("{base}{}", operation.path);
+            let path = [base, operation.path].concat();
             Some((&operation.method, if exact { path } else { sent_template(&path) }))
         });
     }

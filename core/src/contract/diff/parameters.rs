@@ -1,6 +1,7 @@
 //! Parameters and response headers: which there are, and how their values are written.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 
 use rustc_hash::FxHashSet;
 
@@ -8,7 +9,7 @@ use super::finding::Presence;
 use super::operations::deprecation;
 use super::pairing::Pairing;
 use super::schemas::Context;
-use super::{Differ, Finding, Origin, Site, unmodelled};
+use super::{Differ, Finding, Origin, Site, Where, unmodelled};
 use crate::contract::model::{Direction, Parameter, Style, Version, essence, template_names};
 use crate::contract::schema::{Field, SchemaId, TEXT, Types};
 use crate::contract::source::Spot;
@@ -36,42 +37,41 @@ pub(super) struct Declared<'d> {
 }
 
 impl<'d> Differ<'_, 'd> {
-    pub(super) fn parameters(&mut self, sides: Sides<Declared<'d>>, direction: Direction, site: &Site) {
+    pub(super) fn parameters(&mut self, sides: Sides<Declared<'d>>, direction: Direction, site: Where<'_>) {
+        if sides.all(|side| side.all.is_empty()) {
+            return;
+        }
+        let outer = LazyCell::new(site);
         let spread = Sides::BOTH.map(|side| self.spread_objects(side, sides.map(|side| side.all), direction));
         let lists = spread.as_ref().map(|list| &list[..]);
         let mut pairing = Pairing::new(lists.map(<[_]>::len));
+        let in_path = LazyCell::new(|| sides.map(|side| Vec::from_iter(template_names(side.path))));
         pairing.round(|side, index| {
-            let (location, name) = (lists[side][index].location, lists[side][index].sent_name());
+            let own = &lists[side][index];
             // Counted from the end, since a base path may have moved into the template.
-            let names: Vec<_> = template_names(sides[side].path).filter(|_| location == "path").collect();
-            Some(
-                names
-                    .iter()
-                    .rev()
-                    .position(|own| *own == name)
-                    .ok_or_else(|| Parameter::key_of(location, &name)),
-            )
+            let in_template = || in_path[side].iter().rev().position(|name| *name == own.name);
+            Some((own.location == "path").then(in_template).flatten().ok_or_else(|| own.key()))
         });
         for pair in pairing.pairs(lists) {
             let Some(shown) =
-                pair.head.or(pair.base).filter(|shown| site.status.is_some() || !self.is_ignored(shown))
+                pair.head.or(pair.base).filter(|shown| !self.is_ignored(shown) || outer.status.is_some())
             else {
                 continue;
             };
-            let site = || site_of(shown, site);
+            let site = || site_of(shown, &outer);
             let presence = pair.map(|side| Presence::of(side.map(|parameter| parameter.required)));
             // The template says which path parameters there are, whether or not they are declared.
             let is_telling =
                 pair.all(Option::is_some) || (sides.base.is_complete && shown.location != "path");
-            let origin =
-                Origin::of(pair.map(|side| side.map(|parameter| parameter.at))).filter(|_| is_telling);
+            let origin = Origin::of(pair.map(|side| side.map(|parameter| parameter.at)))
+                .filter(|_| is_telling && !presence.agree());
             if let Some(finding) = origin
                 .and_then(|origin| Presence::finding(presence, PRESENCE, origin.if_shared(label(shown))))
             {
                 self.report(
                     finding.announced_by(pair.base.filter(|_| pair.head.is_none()).map(|it| it.at)),
                     direction,
-                    &site(),
+                    site(),
                 );
             }
             match pair {
@@ -96,7 +96,15 @@ impl<'d> Differ<'_, 'd> {
         direction: Direction,
     ) -> Cow<'d, [Parameter<'d>]> {
         let in_query = lists[side.other()].iter().filter(|other| other.location == "query");
-        let others: FxHashSet<_> = in_query.map(|other| other.name).collect();
+        let others = FxHashSet::from_iter(in_query.map(|other| other.name));
+        let same_place = |index: usize| lists[side.other()].get(index).map(|it| (it.location, it.name));
+        if lists[side]
+            .iter()
+            .enumerate()
+            .all(|(index, own)| same_place(index) == Some((own.location, own.name)))
+        {
+            return lists[side].into();
+        }
         let properties = |own: &Parameter<'d>| {
             let is_deep = matches!(own.style, Style::Named { name: "deepObject", .. })
                 && others
@@ -152,7 +160,7 @@ impl<'d> Differ<'_, 'd> {
     }
 
     fn parameter(&mut self, sides: Sides<&Parameter<'d>>, direction: Direction, site: impl Fn() -> Site) {
-        let origin = Origin::head(sides.head.at).if_shared(label(sides.head));
+        let origin = || Origin::head(sides.head.at).if_shared(label(sides.head));
         let mut schemas = sides.map(|side| side.schema);
         let styles = sides.map(|side| side.style);
         let textual = styles.all(|style| matches!(style, Style::Named { .. }));
@@ -166,19 +174,19 @@ impl<'d> Differ<'_, 'd> {
             .and_then(|term| term.at)
             .is_some_and(|at| at.id() == sides.head.at.id());
         let mut findings = Vec::from_iter(deprecation(sides.map(|side| side.at)).filter(|_| !is_own_schema));
-        findings.extend(self.serialization(schemas, styles, origin.clone()));
+        findings.extend(self.serialization(schemas, styles, origin));
         if let Some(item) =
             self.item_of_new_list(schemas).filter(|_| textual && direction == Direction::Request)
         {
             findings.push(Finding::changed(
                 Fact::SerializationUnclear,
-                origin.clone(),
+                origin(),
                 "takes",
                 Sides::new("one value", "a list"),
             ));
             schemas.head = item;
         }
-        findings.extend(spelling(sides.map(|side| Some(side.at)), &origin));
+        findings.extend(spelling(sides.map(|side| Some(side.at)), origin));
         // Swagger's parameter has its keywords compared as a schema's.
         if !is_own_schema {
             findings.extend(unmodelled::differences(
@@ -186,7 +194,7 @@ impl<'d> Differ<'_, 'd> {
                 sides.map(|side| side.within.is_none().then_some(side.at)),
             ));
         }
-        findings.into_iter().for_each(|finding| self.report(finding, direction, &site()));
+        findings.into_iter().for_each(|finding| self.report(finding, direction, site()));
         self.compare_schemas(schemas, Context { direction, textual }, || {
             site().inside(format_args!("schema"))
         });
@@ -213,7 +221,7 @@ impl<'d> Differ<'_, 'd> {
         &self,
         schemas: Sides<SchemaId>,
         styles: Sides<Style<'_>>,
-        origin: Origin<'d>,
+        origin: impl Fn() -> Origin<'d>,
     ) -> Option<Finding<'d>> {
         if styles.agree() {
             return None;
@@ -227,17 +235,21 @@ impl<'d> Differ<'_, 'd> {
             Style::Content(media_type) => media_type.to_owned(),
         };
         let differs = shared.any(|kind| on_the_wire(styles.base, kind) != on_the_wire(styles.head, kind));
-        differs.then(|| Finding::changed(Fact::SerializationChanged, origin, "sent as", styles.map(describe)))
+        differs
+            .then(|| Finding::changed(Fact::SerializationChanged, origin(), "sent as", styles.map(describe)))
     }
 }
 
 /// What a parameter or a form's field says of its text, besides its style.
-pub(super) fn spelling<'d>(sides: Sides<Option<Spot<'d>>>, origin: &Origin<'d>) -> Vec<Finding<'d>> {
+pub(super) fn spelling<'d>(
+    sides: Sides<Option<Spot<'d>>>,
+    origin: impl Fn() -> Origin<'d>,
+) -> Vec<Finding<'d>> {
     let allowances = [("allowEmptyValue", Fact::Narrowed), ("allowReserved", Fact::SerializationUnclear)];
     let allowances = allowances.into_iter().filter_map(|(keyword, withdrawn)| {
         let allowed = sides.map(|side| side.and_then(|at| at.flag(keyword)) == Some(true));
         let fact = if allowed.head { Fact::Widened } else { withdrawn };
-        (!allowed.agree()).then(|| Finding::changed(fact, origin.clone().keyword(keyword), keyword, allowed))
+        (!allowed.agree()).then(|| Finding::changed(fact, origin().keyword(keyword), keyword, allowed))
     });
     // Swagger joins each level of a list of lists in its own way.
     let inner_formats = |at: Option<Spot<'d>>| {
@@ -250,7 +262,7 @@ pub(super) fn spelling<'d>(sides: Sides<Option<Spot<'d>>>, origin: &Origin<'d>) 
     let inner = inner.map(|(old, new)| {
         Finding::changed(
             Fact::SerializationChanged,
-            origin.clone().keyword("items"),
+            origin().keyword("items"),
             "inner lists sent as",
             Sides::new(old, new),
         )
@@ -264,7 +276,7 @@ fn on_the_wire(style: Style<'_>, kind: Kind) -> (String, bool) {
         Style::Content(media_type) if essence(media_type) == "text/plain" && !kind.is_container() => {
             ("", false)
         }
-        Style::Content(media_type) => return (essence(media_type), false),
+        Style::Content(media_type) => return (essence(media_type).into_owned(), false),
         Style::Named { name, explode } => match (name, kind) {
             ("label" | "matrix", _) => (name, explode && kind.is_container()),
             (_, Kind::String | Kind::Number | Kind::Boolean) => ("", false),
@@ -285,11 +297,11 @@ fn site_of(parameter: &Parameter<'_>, outer: &Site) -> Site {
     match &outer.status {
         Some(status) => Site {
             part: format!("{status} response header {name}"),
-            ..outer.inside(format_args!("headers.{name}"))
+            ..outer.clone().inside(format_args!("headers.{name}"))
         },
         None => Site {
             part: format!("{location} parameter {name}"),
-            ..outer.inside(format_args!("parameters.{location}:{name}"))
+            ..outer.clone().inside(format_args!("parameters.{location}:{name}"))
         },
     }
 }

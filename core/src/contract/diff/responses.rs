@@ -1,7 +1,7 @@
 //! The responses of an operation: which statuses there are, and what each one holds.
 
 use super::parameters::Declared;
-use super::{Differ, Finding, Origin, Site};
+use super::{Differ, Finding, Origin, Site, Where};
 use crate::contract::model::{Direction, Response};
 use crate::contract::schema::listing;
 use crate::contract::unmodelled::Part;
@@ -13,12 +13,12 @@ impl<'d> Differ<'_, 'd> {
         &mut self,
         Sides { base, head }: Sides<&'d [Response<'d>]>,
         direction: Direction,
-        site: &Site,
+        site: Where<'_>,
     ) {
         let site_of = |status: &str| Site {
             status: Some(status.to_owned()),
             part: format!("{status} response"),
-            ..site.inside(format_args!("responses.{status}"))
+            ..site().inside(format_args!("responses.{status}"))
         };
         let exact =
             |all: &'d [Response<'d>], one: &Response<'_>| all.iter().find(|other| other.status == one.status);
@@ -27,7 +27,7 @@ impl<'d> Differ<'_, 'd> {
             all.iter().find(|other| other.is_range_of(&one.status)).or_else(default)
         };
         for old in base {
-            let site = site_of(&old.status);
+            let site = || site_of(&old.status);
             if let Some(new) = exact(head, old) {
                 self.response(Sides::new(old, new), direction, &site);
                 continue;
@@ -51,11 +51,11 @@ impl<'d> Differ<'_, 'd> {
                     Sides::new(&old.status, &listing(&statuses)),
                 ),
             };
-            self.report(finding, direction, &site);
+            self.report(finding, direction, site());
             heirs.into_iter().for_each(|new| self.response(Sides::new(old, new), direction, &site));
         }
         for new in head.iter().filter(|new| exact(base, new).is_none()) {
-            let (site, within) = (site_of(&new.status), range(base, new));
+            let (site, within) = (|| site_of(&new.status), range(base, new));
             let is_gone = |old: &Response<'_>| exact(head, old).is_none();
             let is_heir = within.is_some_and(|old| is_gone(old) && old.status != "default")
                 || base
@@ -64,20 +64,20 @@ impl<'d> Differ<'_, 'd> {
             if !is_heir {
                 let finding = Finding::new(
                     Fact::StatusAdded,
-                    Origin::head(new.at).if_shared(site.part.clone()),
+                    Origin::head(new.at).if_shared(site().part),
                     "added",
                     Sides::new("missing", "present"),
                 );
-                self.report(finding, direction, &site);
+                self.report(finding, direction, site());
                 within.into_iter().for_each(|old| self.response(Sides::new(old, new), direction, &site));
             }
         }
     }
 
-    fn response(&mut self, sides: Sides<&'d Response<'d>>, direction: Direction, site: &Site) {
+    fn response(&mut self, sides: Sides<&'d Response<'d>>, direction: Direction, site: Where<'_>) {
         let is_complete = sides.all(|side| !side.incomplete);
         if is_complete {
-            self.unmodelled(Part::Response, sides.map(|side| side.at), direction, || site.clone());
+            self.unmodelled(Part::Response, sides.map(|side| Some(side.at)), direction, site);
         }
         self.parameters(
             sides.map(|side| Declared { all: &side.headers, path: "", is_complete }),
@@ -97,7 +97,7 @@ impl<'d> Differ<'_, 'd> {
                     "body added",
                     Sides::new("missing", "present"),
                 );
-                self.report(finding, direction, site);
+                self.report(finding, direction, site());
             }
             Sides { base: false, head: true } => {
                 let types: Vec<_> = sides.base.content.iter().map(|media| media.name).collect();
@@ -110,7 +110,7 @@ impl<'d> Differ<'_, 'd> {
                         Sides::new("present", "missing"),
                     ),
                     direction,
-                    site,
+                    site(),
                 );
             }
         }

@@ -88,7 +88,9 @@ fn describe(security: &Security<'_>) -> String {
         let what = match &credential.scheme {
             Scheme::ApiKey { location, name } => format!("{location} {name}"),
             Scheme::Http(word) => format!("HTTP {word}"),
-            Scheme::Token(what) | Scheme::Other(what) => what.clone(),
+            Scheme::Oauth { flow, urls } => format!("OAuth {flow} flow at {}", urls.join(" and ")),
+            Scheme::OpenIdConnect { url } => format!("OpenID Connect at {url}"),
+            Scheme::Other(what) => what.clone(),
         };
         let scopes = Vec::from_iter(credential.scopes.iter().copied()).join(" ");
         format!(

@@ -17,16 +17,16 @@ pub(super) fn sent_template(path: &str) -> String {
 
 /// The templates of the paths at which an operation answers.
 pub(super) fn urls<'o>(operation: &'o Operation<'_>) -> impl Iterator<Item = String> + 'o {
-    operation.servers.base_paths.iter().map(|base| sent_template(&format!("{base}{}", operation.path)))
+    operation.servers.base_paths.iter().map(|base| sent_template(&[base, operation.path].concat()))
 }
 
 /// Swagger's `schemes` for the host that serves the document.
 pub(super) fn schemes<'d>(sides: Sides<&Operation<'d>>) -> Option<Finding<'d>> {
     let Sides { base, head } = sides.map(|side| &side.servers.schemes);
-    let owner = Some(sides.head.at).filter(|at| at.get("schemes").is_some());
-    let origin =
-        Origin::head(owner.unwrap_or(Spot::root(sides.head.at.file))).keyword("schemes").named("servers");
     (!head.is_empty() && !base.is_subset(head)).then(|| {
+        let owner = Some(sides.head.at).filter(|at| at.get("schemes").is_some());
+        let origin =
+            Origin::head(owner.unwrap_or(Spot::root(sides.head.at.file))).keyword("schemes").named("servers");
         let shown = Sides::new(base, head).map(|all| Vec::from_iter(all.iter().copied()).join(", "));
         Finding::changed(Fact::ServerChanged, origin, "schemes", shown)
     })

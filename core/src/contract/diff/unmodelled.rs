@@ -1,11 +1,12 @@
 //! Differences in what is not modelled, which are reported for review.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Differ, Finding, Origin, Site};
+use super::{Differ, Finding, Origin, Where};
 use crate::contract::model::Direction;
 use crate::contract::source::Spot;
 use crate::contract::unmodelled::{Part, without_wording};
+use crate::document::Node;
 use crate::kinds::contract::Fact;
 use crate::sides::Sides;
 
@@ -13,33 +14,42 @@ impl<'d> Differ<'_, 'd> {
     pub(super) fn unmodelled(
         &mut self,
         part: Part,
-        sides: Sides<Spot<'d>>,
+        sides: Sides<Option<Spot<'d>>>,
         direction: Direction,
-        site: impl Fn() -> Site,
+        site: Where<'_>,
     ) {
-        for finding in differences(part, sides.map(Some)) {
-            self.report(finding, direction, &site());
+        for finding in differences(part, sides) {
+            self.report(finding, direction, site());
         }
     }
 }
 
 pub(super) fn differences<'d>(part: Part, sides: Sides<Option<Spot<'d>>>) -> Vec<Finding<'d>> {
-    let members = sides.map(|side| side.map(|at| part.left_out(at)).unwrap_or_default());
+    // Most are written alike, and hold no `$ref` whose target could differ.
+    let is_alike =
+        |base: Spot<'_>, head: Spot<'_>| base.node.written_order(head.node).is_eq() && !refers(base.node);
+    let mut written = sides.map(|side| side.into_iter().flat_map(|at| part.left_out(at)));
+    let is_same = loop {
+        match (written.base.next(), written.head.next()) {
+            (Some(base), Some(head)) if base.0 == head.0 && is_alike(base.1, head.1) => {}
+            (base, head) => break base.is_none() && head.is_none(),
+        }
+    };
+    if is_same {
+        return Vec::new();
+    }
+    let members = sides.map(|side| BTreeMap::from_iter(side.into_iter().flat_map(|at| part.left_out(at))));
     let keys: BTreeSet<_> = members.iter().flat_map(|side| side.keys()).collect();
     let changed = keys.into_iter().filter_map(|key| {
         let spots = members.as_ref().map(|side| side.get(key).copied());
-        // Most are equal, and hold no `$ref` whose target could differ.
-        let is_flat = |at: &Spot<'_>| at.node.descendants().all(|node| node.get("$ref").is_none());
-        if spots
-            .both()
-            .is_some_and(|it| is_flat(&it.base) && it.base.node.to_json() == it.head.node.to_json())
-        {
-            return None;
-        }
         let values = spots.map(|side| side.map(without_wording));
         (!values.agree()).then(|| Some(finding(key, values, Origin::of(spots)?)))?
     });
     changed.collect()
+}
+
+fn refers(value: Node<'_>) -> bool {
+    value.items().any(refers) || value.entries().any(|(key, inner)| key == "$ref" || refers(inner))
 }
 
 pub(super) fn finding<'d>(key: &str, values: Sides<Option<String>>, origin: Origin<'d>) -> Finding<'d> {

@@ -6,7 +6,7 @@ use super::Loader;
 use super::references::unresolved;
 use super::schemas::name_in;
 use crate::contract::addresses::names_a_file;
-use crate::contract::schema::{ANY, Branch, Keyword, Literal, Members, Opaque, Property, TermId, Union};
+use crate::contract::schema::{ANY, Branch, Keyword, Literal, Members, Property, TermId, Union};
 use crate::contract::source::{Spot, SpotId};
 use crate::document::Kind;
 
@@ -78,8 +78,7 @@ impl<'d> Loader<'d> {
         if let Some(target) = at.at("discriminator").get("defaultMapping") {
             // It takes a value that has none of the tags.
             let parts = vec![self.tag_term(target, property, tags)];
-            let untagged = Opaque { keyword: "not", detail: String::new(), parts, branch: None };
-            let tag = self.implied_term(target, vec![Keyword::Opaque(untagged)]);
+            let tag = self.implied_term(target, vec![Keyword::opaque("not", String::new(), parts)]);
             branches.push(Branch { term: self.mapped_schema(target), tag });
         }
         self.terms[term].keywords[index] = Keyword::Union(Union { branches, exclusive: false });

@@ -4,16 +4,18 @@ use super::Loader;
 use super::references::enclosing;
 use crate::contract::model::Version;
 use crate::contract::schema::{
-    ANY, Bound, Branch, Keyword, Literal, Members, NOTHING, Opaque, Property, TermId, Types, Union,
+    ANY, Bound, Branch, Keyword, Literal, Members, NOTHING, Property, TermId, Types, Union,
 };
 use crate::contract::source::Spot;
 use crate::contract::unmodelled::{Part, without_wording};
 use crate::document::{Decimal, Document, Kind, Node};
 
 impl<'d> Loader<'d> {
-    pub(super) fn read_keywords(&mut self, term: TermId) {
+    pub(super) fn read_keywords(&mut self, term: TermId, keywords: &mut Vec<Keyword<'d>>) {
         let Some(at) = self.terms[term].at else { return };
-        let mut keywords = Vec::new();
+        if self.terms[term].name.is_some() {
+            at.node.warm();
+        }
         if !matches!(at.node.kind(), Kind::Object | Kind::Null) {
             keywords.push(literally("schema", at.node));
         }
@@ -23,15 +25,18 @@ impl<'d> Loader<'d> {
         let (mut has_members, mut has_items) = (false, false);
         for (key, value) in at.entries() {
             match key {
-                "description" | "example" | "title" => {}
+                "description" | "example" | "examples" | "title" => {}
                 "properties" | "patternProperties" | "additionalProperties" => has_members = true,
                 "type" if value.node.text() == "file" => {
                     keywords.extend([Keyword::Types(Types::of(Kind::String)), Keyword::Format("binary")]);
                 }
+                "type" => keywords.push(
+                    named_types(value.node).map_or_else(|| literally("type", value.node), Keyword::Types),
+                ),
                 "items" | "prefixItems" => has_items = true,
-                "discriminator" => self.read_discriminator(term, value, &mut keywords),
+                "discriminator" => self.read_discriminator(term, value, keywords),
                 "dependentRequired" | "dependentSchemas" | "dependencies" => {
-                    self.dependencies(value, &mut keywords)
+                    self.dependencies(value, keywords)
                 }
                 "contentMediaType" if value.node.text() == "application/octet-stream" => {
                     keywords.push(Keyword::Types(types_of(at).unwrap_or(Types::of(Kind::String))));
@@ -45,10 +50,9 @@ impl<'d> Loader<'d> {
             }
         }
         if has_members {
-            self.members(at, &mut keywords);
+            self.members(at, keywords);
         }
         keywords.extend(has_items.then(|| self.items(at)));
-        self.terms[term].keywords = keywords;
     }
 
     fn schema_under(&mut self, at: Spot<'d>, key: &str) -> TermId {
@@ -59,7 +63,7 @@ impl<'d> Loader<'d> {
     fn applicator(&mut self, at: Spot<'d>, key: &str, value: Spot<'d>) -> Option<Keyword<'d>> {
         let mut opaque = |keyword, keys: &[&str], detail: String| {
             let parts = keys.iter().map(|key| self.schema_under(at, key)).collect();
-            Keyword::Opaque(Opaque { keyword, detail, parts, branch: None })
+            Keyword::opaque(keyword, detail, parts)
         };
         Some(match key {
             "not" if value.node.kind() == Kind::Object && value.node.count() == 0 => {
@@ -95,8 +99,9 @@ impl<'d> Loader<'d> {
     }
 
     fn members(&mut self, at: Spot<'d>, keywords: &mut Vec<Keyword<'d>>) {
-        let mut properties: Vec<_> =
-            at.map("properties").map(|(name, at)| Property { name, at, term: self.schema(at) }).collect();
+        let mut read = |(name, at)| Property { name, at, term: self.schema(at) };
+        let mut properties =
+            at.get("properties").map_or_else(Vec::new, |all| all.entries().map(&mut read).collect());
         // Of repeated names the last counts.
         properties.reverse();
         properties.sort_by_key(|property| property.name);
@@ -106,11 +111,12 @@ impl<'d> Loader<'d> {
         let marked: Vec<_> = marked.map(|property| property.name).collect();
         keywords.extend((!marked.is_empty()).then_some(Keyword::Required(marked)));
         let patterns = at.map("patternProperties").map(|(pattern, at)| (pattern, self.schema(at))).collect();
+        let rest = at.get("additionalProperties");
         keywords.push(Keyword::Members(Members {
-            properties,
+            properties: properties.into(),
             patterns,
-            rest: self.schema_under(at, "additionalProperties"),
-            states_rest: at.get("additionalProperties").is_some(),
+            rest: rest.map_or(ANY, |schema| self.schema(schema)),
+            states_rest: rest.is_some(),
         }));
     }
 
@@ -129,13 +135,8 @@ impl<'d> Loader<'d> {
             if demand.node.kind() == Kind::Array {
                 keywords.extend(demand.items().map(|needed| Keyword::Requires(present, needed.node.text())));
             } else {
-                let (detail, parts) = (present.to_owned(), vec![self.schema(demand)]);
-                keywords.push(Keyword::Opaque(Opaque {
-                    keyword: "dependentSchemas",
-                    detail,
-                    parts,
-                    branch: None,
-                }));
+                let parts = vec![self.schema(demand)];
+                keywords.push(Keyword::opaque("dependentSchemas", present.to_owned(), parts));
             }
         }
     }
@@ -145,9 +146,8 @@ impl<'d> Loader<'d> {
 fn assertion<'d>(at: Spot<'d>, key: &str, value: Spot<'d>, version: Version) -> Option<Keyword<'d>> {
     let node = value.node;
     let is_set = node.text() == "true";
-    let bound = |exclusive| Some(Bound { value: number(node)?, exclusive });
+    let bound = |exclusive| Some(Box::new(Bound { value: number(node)?, exclusive }));
     Some(match key {
-        "type" => types_of(at).map_or_else(|| literally("type", node), Keyword::Types),
         // Generators write an empty list for values that they keep to themselves.
         "enum" if node.items().len() > 0 => listed(node.items(), types_of(at)),
         "const" => listed([node].into_iter(), None),
@@ -157,7 +157,7 @@ fn assertion<'d>(at: Spot<'d>, key: &str, value: Spot<'d>, version: Version) -> 
         "maximum" => Keyword::Maximum(bound(at.flag("exclusiveMaximum") == Some(true))?),
         "exclusiveMinimum" => Keyword::Minimum(bound(true)?),
         "exclusiveMaximum" => Keyword::Maximum(bound(true)?),
-        "multipleOf" => Keyword::MultipleOf(number(node).filter(|step| *step > Decimal::parse("0"))?),
+        "multipleOf" => Keyword::MultipleOf(number(node).filter(|step| *step > Decimal::parse("0"))?.into()),
         "minLength" => Keyword::MinSize(Kind::String, size(node)?),
         "maxLength" => Keyword::MaxSize(Kind::String, size(node)?),
         "minItems" => Keyword::MinSize(Kind::Array, size(node)?),
@@ -189,17 +189,15 @@ fn unmodelled<'d>(key: &'d str, value: Spot<'d>, version: Version) -> Option<Key
 
 /// A keyword that is compared by its text alone.
 fn literally<'d>(keyword: &'static str, value: Node<'_>) -> Keyword<'d> {
-    Keyword::Opaque(Opaque {
-        keyword,
-        detail: Literal::of(value).to_string(),
-        parts: Vec::new(),
-        branch: None,
-    })
+    Keyword::opaque(keyword, Literal::of(value).to_string(), Vec::new())
 }
 
 /// Nothing if `type` is missing or names an unknown type.
 fn types_of(schema: Spot<'_>) -> Option<Types> {
-    let stated = schema.node.get("type")?;
+    named_types(schema.node.get("type")?)
+}
+
+fn named_types(stated: Node<'_>) -> Option<Types> {
     let names = stated.items().chain((stated.kind() != Kind::Array).then_some(stated));
     names.map(Node::text).try_fold(Types::NONE, |all, name| {
         let kinds = [Kind::String, Kind::Object, Kind::Array, Kind::Boolean, Kind::Number, Kind::Null];

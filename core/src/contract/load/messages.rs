@@ -129,6 +129,9 @@ fn style<'d>(at: Spot<'d>, location: &str) -> Style<'d> {
 
 /// Of repeated keys the last counts, as in most parsers.
 fn last_of_each<T, K: Ord>(mut all: Vec<T>, key: impl Fn(&T) -> K) -> Vec<T> {
+    if all.is_sorted_by(|one, next| key(one) < key(next)) {
+        return all;
+    }
     let mut seen = std::collections::BTreeSet::new();
     all.reverse();
     all.retain(|one| seen.insert(key(one)));

@@ -38,7 +38,7 @@ struct Loader<'d> {
     discriminated: Vec<(TermId, ScopeId)>,
     /// For each component, the components that extend it with `allOf`. Built when first needed.
     heirs: Option<FxHashMap<SpotId<'d>, Vec<(&'d str, Spot<'d>)>>>,
-    /// Each `servers` list, which most operations share.
+    /// By the `servers` or `schemes` list that they come from, which most operations share.
     servers: FxHashMap<SpotId<'d>, Result<Arc<Servers<'d>>, Error>>,
     /// What could not be read of the operation in hand.
     problems: Vec<String>,

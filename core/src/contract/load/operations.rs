@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Loader, servers};
 use crate::Error;
-use crate::contract::model::{Gaps, METHODS, Operation, Parameter, Servers, Trigger, Version};
+use crate::contract::model::{Gaps, METHODS, Operation, ParameterKey, Servers, Trigger, Version};
 use crate::contract::source::Spot;
 use crate::document::Kind;
 
@@ -77,6 +77,7 @@ impl<'d> Loader<'d> {
     }
 
     fn path_item(&mut self, path: &'d str, at: Spot<'d>) -> Result<PathItem<'d>, String> {
+        at.node.warm();
         must_be_a_map(self.resolver.follow(at)?)?;
         let mut layers = vec![at];
         while let Some(reference) = layers[layers.len() - 1].get("$ref") {
@@ -171,11 +172,12 @@ impl<'d> Loader<'d> {
     /// Nothing for a list past a limit, which becomes a problem of the operation in hand.
     fn servers(&mut self, item: &PathItem<'d>, operation: Spot<'d>) -> Option<Arc<Servers<'d>>> {
         let owners = [operation].into_iter().chain(item.layers.iter().copied()).chain([self.root]);
-        let Some(at) = owners.filter_map(|owner| owner.get("servers")).find(|list| list.node.count() > 0)
-        else {
-            return Some(servers::from_host(self.root, operation).into());
-        };
-        let read = self.servers.entry(at.id()).or_insert_with(|| servers::listed(at).map(Arc::new));
+        let listed = owners.filter_map(|owner| owner.get("servers")).find(|list| list.node.count() > 0);
+        let schemes = operation.get("schemes").or_else(|| self.root.get("schemes"));
+        let source = listed.or(schemes).unwrap_or(self.root);
+        let read = self.servers.entry(source.id()).or_insert_with(|| {
+            listed.map_or_else(|| Ok(servers::from_host(self.root, schemes)), servers::listed).map(Arc::new)
+        });
         read.clone().map_err(|problem| self.problems.push(problem.to_string())).ok()
     }
 
@@ -191,7 +193,7 @@ impl<'d> Loader<'d> {
             let Some(at) = self.follow(at) else { continue };
             match at.text("in").zip(at.text("name").or(at.text("in").filter(|place| *place == "body"))) {
                 Some((location, name)) => {
-                    declared.extend(seen.insert(Parameter::key_of(location, name)).then_some(at))
+                    declared.extend(seen.insert(ParameterKey::new(location, name.into())).then_some(at))
                 }
                 None => self.problems.push(at.error("this parameter needs both `name` and `in`").to_string()),
             }

@@ -50,12 +50,16 @@ impl<'d> Resolver<'d> {
         let mut seen = FxHashSet::default();
         let mut chain = Vec::new();
         while let Some(reference) = at.get("$ref") {
+            let link = (reference.file.path, reference.node.text());
+            if let Some(end) = self.ends.get(&link) {
+                at = *end;
+                break;
+            }
             if !seen.insert(reference.id()) {
                 return Err(unresolved(reference, CIRCULAR));
             }
-            let link = (reference.file.path, reference.node.text());
             chain.push(link);
-            at = self.ends.get(&link).copied().map_or_else(|| self.resolve(reference), Ok)?;
+            at = self.resolve(reference)?;
         }
         self.ends.extend(chain.into_iter().map(|link| (link, at)));
         Ok(at)

@@ -12,14 +12,17 @@ use crate::document::Kind;
 
 /// `ANY`, `NOTHING` and `TEXT`.
 pub(super) fn built_in_terms<'d>() -> Vec<Term<'d>> {
-    let typed = |types| Term { keywords: vec![Keyword::Types(types)], ..Term::default() };
+    let typed = |types| Term { keywords: [Keyword::Types(types)].into(), ..Term::default() };
     vec![Term::default(), typed(Types::NONE), typed(Types::of(Kind::String))]
 }
 
 impl<'d> Loader<'d> {
     /// The term of a schema that only its parent holds.
     pub(super) fn schema(&mut self, at: Spot<'d>) -> TermId {
-        if self.bare_reference(at).is_some() { self.shared_schema(at) } else { self.new_term(at, None) }
+        match self.bare_reference(at) {
+            Some(reference) => self.referenced_schema(reference),
+            None => self.new_term(at, None),
+        }
     }
 
     /// The term of a schema that may be reached again. A bare `$ref` gets its target's.
@@ -69,7 +72,7 @@ impl<'d> Loader<'d> {
             Some(false) => NOTHING,
             None => {
                 self.unread.push((self.terms.len(), self.scopes.current));
-                self.terms.push(Term { at: Some(at), name, keywords: Vec::new() });
+                self.terms.push(Term { at: Some(at), name, keywords: Box::default() });
                 self.terms.len() - 1
             }
         }
@@ -81,16 +84,19 @@ impl<'d> Loader<'d> {
 
     /// A term for something that is not written as a schema.
     pub(super) fn implied_term(&mut self, at: Spot<'d>, keywords: Vec<Keyword<'d>>) -> TermId {
-        self.terms.push(Term { at: Some(at), name: None, keywords });
+        self.terms.push(Term { at: Some(at), name: None, keywords: keywords.into() });
         self.terms.len() - 1
     }
 
     /// Reads every term that has been asked for, and all that those reach.
     pub(super) fn read_terms(&mut self) {
+        // Most terms have one keyword or two, and a list of their own would keep room for four.
+        let mut keywords = Vec::new();
         loop {
             if let Some((term, scope)) = self.unread.pop() {
                 self.scopes.current = scope;
-                self.read_keywords(term);
+                self.read_keywords(term, &mut keywords);
+                self.terms[term].keywords = keywords.drain(..).collect();
             } else if let Some((term, scope)) = self.discriminated.pop() {
                 self.scopes.current = scope;
                 self.apply_discriminator(term);

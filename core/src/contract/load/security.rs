@@ -69,7 +69,7 @@ fn schemes(at: Spot<'_>) -> Vec<(Scheme, Option<Spot<'_>>)> {
         }
         "basic" => Scheme::Http("basic".to_owned()),
         "http" => Scheme::Http(text("scheme").to_ascii_lowercase()),
-        "openidconnect" => Scheme::Token(format!("OpenID Connect at {}", text("openIdConnectUrl"))),
+        "openidconnect" => Scheme::OpenIdConnect { url: text("openIdConnectUrl").to_owned() },
         "oauth2" if at.get("flow").is_some() => return vec![(flow(text("flow"), at), Some(at))],
         "oauth2" => {
             let flows = at.map("flows").filter(|(name, _)| !name.starts_with("x-"));
@@ -87,6 +87,6 @@ fn flow(name: &str, at: Spot<'_>) -> Scheme {
         "application" => ("clientCredentials", &["tokenUrl"]),
         _ => (name, &["deviceAuthorizationUrl", "tokenUrl"]),
     };
-    let urls: Vec<_> = keys.iter().filter_map(|key| at.text(key)).collect();
-    Scheme::Token(format!("OAuth {name} flow at {}", urls.join(" and ")))
+    let urls = keys.iter().filter_map(|key| at.text(key)).map(str::to_owned).collect();
+    Scheme::Oauth { flow: name.to_owned(), urls }
 }

@@ -20,9 +20,8 @@ pub(super) fn listed(at: Spot<'_>) -> Result<Servers<'_>, Error> {
 }
 
 /// Swagger's `host` and `basePath`, with the `schemes` of the operation or else of the document.
-pub(super) fn from_host<'d>(root: Spot<'d>, operation: Spot<'d>) -> Servers<'d> {
-    let owner = if operation.get("schemes").is_some() { operation } else { root };
-    let schemes: BTreeSet<_> = owner.list("schemes").map(|scheme| scheme.node.text()).collect();
+pub(super) fn from_host<'d>(root: Spot<'d>, schemes: Option<Spot<'d>>) -> Servers<'d> {
+    let schemes: BTreeSet<_> = schemes.into_iter().flat_map(Spot::items).map(|it| it.node.text()).collect();
     let Some(at) = root.get("basePath").or(root.get("host")) else {
         return Servers { schemes, ..undeclared() };
     };

@@ -51,7 +51,7 @@ impl<'d> Loader<'d> {
         let schema =
             self.implied_term(at, vec![Keyword::Types(Types::of(Kind::Object)), Keyword::AllOf(parts)]);
         let mut types = self.media_types(operation, "consumes");
-        types.retain(|(name, _)| [MULTIPART, URL_ENCODED].contains(&essence(name).as_str()));
+        types.retain(|(name, _)| [MULTIPART, URL_ENCODED].contains(&&*essence(name)));
         let has_file = fields.iter().any(|field| field.text("type") == Some("file"));
         types.extend(types.is_empty().then_some((if has_file { MULTIPART } else { URL_ENCODED }, at)));
         let content = types

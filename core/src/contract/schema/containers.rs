@@ -34,7 +34,7 @@ impl<'d> Rules<'d> {
                     values.retain(|one| listed.binary_search(one).is_ok())
                 }
                 (Keyword::Values(listed), None) => values = Some(listed.clone()),
-                (Keyword::Opaque(one), _) => opaque.push(one.clone()),
+                (Keyword::Opaque(one), _) => opaque.push(Opaque::clone(one)),
                 _ => concerned = concerned.or(keyword.concerns().map_or(Types::NONE, Types::of)),
             }
         }
@@ -236,8 +236,8 @@ impl<'d> Unevaluated<'d> {
                     Keyword::UnevaluatedProperties(_) if term != owner && is_certain => return None,
                     Keyword::Members(members) => seen.push(members),
                     Keyword::AllOf(parts) => pending.extend(parts.iter().map(|part| (*part, is_certain))),
-                    Keyword::Union(_)
-                    | Keyword::Opaque(Opaque { keyword: "if" | "dependentSchemas", .. }) => {
+                    Keyword::Opaque(it) if !matches!(it.keyword, "if" | "dependentSchemas") => {}
+                    Keyword::Union(_) | Keyword::Opaque(_) => {
                         keyword.for_each_term(|part| pending.push((part, false)));
                     }
                     _ => {}

@@ -103,7 +103,7 @@ impl<'d> NumberRange<'d> {
                 Keyword::MultipleOf(step) => {
                     match range.steps.first().and_then(|own| common_multiple(own, step)) {
                         Some(common) => range.steps[0] = common,
-                        None => range.steps.push(step.clone()),
+                        None => range.steps.push(Decimal::clone(step)),
                     }
                 }
                 Keyword::Format(format) => {

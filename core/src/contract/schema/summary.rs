@@ -38,21 +38,37 @@ pub struct Summary {
     reaches_unresolved: bool,
 }
 
+enum Visit {
+    Enter(TermId),
+    Leave(TermId),
+}
+
 impl<'d> Terms<'d> {
     pub fn new(root: Spot<'d>, all: Vec<Term<'d>>) -> Self {
         let mut terms = Self { root, summaries: vec![Summary::default(); all.len()], all };
-        for id in terms.post_order(|keyword, visit| keyword.for_each_peer(visit)) {
-            terms.summaries[id] = Summary {
-                null: terms.null_of(id),
-                read_only: terms.is_marked(id, &Keyword::ReadOnly, |summary| summary.read_only),
-                write_only: terms.is_marked(id, &Keyword::WriteOnly, |summary| summary.write_only),
-                ..Summary::default()
-            };
-        }
-        for id in terms.post_order(|keyword, visit| keyword.for_each_term(visit)) {
-            terms.summaries[id].hash = terms.hash_of(id);
-        }
-        terms.spread_unresolved();
+        let (mut unresolved, mut with_peers) = (Vec::new(), Vec::new());
+        terms.summarise(
+            0..terms.all.len(),
+            |keyword, stack| keyword.for_each_term(|to| stack.push(Visit::Enter(to))),
+            |terms, id| {
+                let has_peers = |keyword: &_| matches!(keyword, Keyword::AllOf(_) | Keyword::Union(_));
+                unresolved.extend(terms.problem(id).map(|_| id));
+                let hash = terms.hash_of(id);
+                if !terms.keywords(id).iter().any(has_peers) {
+                    return terms.summary_of(id, hash);
+                }
+                with_peers.push(id);
+                Summary { hash, ..Summary::default() }
+            },
+        );
+        // A cycle through a property would put these few before their peers.
+        with_peers.sort_unstable();
+        terms.summarise(
+            with_peers,
+            |keyword, stack| keyword.for_each_peer(|to| stack.push(Visit::Enter(to))),
+            |terms, id| terms.summary_of(id, terms.summaries[id].hash),
+        );
+        terms.spread_unresolved(unresolved);
         terms
     }
 
@@ -60,22 +76,37 @@ impl<'d> Terms<'d> {
         &self.all[id].keywords
     }
 
-    /// Every term after those that it leads to, cycles aside.
-    fn post_order(&self, edges: impl Fn(&Keyword<'_>, &mut dyn FnMut(TermId))) -> Vec<TermId> {
-        let mut order = Vec::with_capacity(self.all.len());
-        let mut entered = vec![false; self.all.len()];
-        let mut stack: Vec<_> = (0..self.all.len()).rev().map(|id| (id, false)).collect();
-        while let Some((id, leaving)) = stack.pop() {
-            if leaving {
-                order.push(id);
-            } else if !std::mem::replace(&mut entered[id], true) {
-                stack.push((id, true));
-                self.keywords(id)
-                    .iter()
-                    .for_each(|keyword| edges(keyword, &mut |to| stack.push((to, false))));
+    /// Gives a summary to `firsts` and the terms that they lead to, each after those below it, cycles aside.
+    fn summarise(
+        &mut self,
+        firsts: impl IntoIterator<Item = TermId>,
+        lead_on: impl Fn(&Keyword<'_>, &mut Vec<Visit>),
+        mut summary: impl FnMut(&Self, TermId) -> Summary,
+    ) {
+        let (mut entered, mut stack) = (vec![false; self.all.len()], Vec::new());
+        for first in firsts {
+            stack.push(Visit::Enter(first));
+            while let Some(visit) = stack.pop() {
+                match visit {
+                    Visit::Leave(id) => self.summaries[id] = summary(self, id),
+                    Visit::Enter(id) if std::mem::replace(&mut entered[id], true) => {}
+                    Visit::Enter(id) => {
+                        stack.push(Visit::Leave(id));
+                        self.keywords(id).iter().for_each(|keyword| lead_on(keyword, &mut stack));
+                    }
+                }
             }
         }
-        order
+    }
+
+    fn summary_of(&self, id: TermId, hash: Option<u64>) -> Summary {
+        Summary {
+            null: self.null_of(id),
+            read_only: self.is_marked(id, &Keyword::ReadOnly, |summary| summary.read_only),
+            write_only: self.is_marked(id, &Keyword::WriteOnly, |summary| summary.write_only),
+            hash,
+            reaches_unresolved: false,
+        }
     }
 
     fn null_of(&self, id: TermId) -> Null {
@@ -201,8 +232,7 @@ impl<'d> Terms<'d> {
         problems
     }
 
-    fn spread_unresolved(&mut self) {
-        let mut pending: Vec<_> = (0..self.all.len()).filter(|id| self.problem(*id).is_some()).collect();
+    fn spread_unresolved(&mut self, mut pending: Vec<TermId>) {
         if pending.is_empty() {
             return;
         }

@@ -35,9 +35,10 @@ pub struct Term<'d> {
     /// The last step of the `$ref` that leads here.
     pub name: Option<&'d str>,
     /// A value must satisfy them all.
-    pub keywords: Vec<Keyword<'d>>,
+    pub keywords: Box<[Keyword<'d>]>,
 }
 
+/// A large contract has a hundred thousand, so what is large and rare is boxed.
 pub enum Keyword<'d> {
     Types(Types),
     /// `enum` or `const`, sorted.
@@ -46,9 +47,9 @@ pub enum Keyword<'d> {
     Nullable {
         official: bool,
     },
-    Minimum(Bound<'d>),
-    Maximum(Bound<'d>),
-    MultipleOf(Decimal<'d>),
+    Minimum(Box<Bound<'d>>),
+    Maximum(Box<Bound<'d>>),
+    MultipleOf(Box<Decimal<'d>>),
     /// The least length of a string, or number of items or properties.
     MinSize(Kind, u64),
     MaxSize(Kind, u64),
@@ -70,7 +71,7 @@ pub enum Keyword<'d> {
     AllOf(Vec<TermId>),
     Union(Union),
     Discriminator(&'d str),
-    Opaque(Opaque),
+    Opaque(Box<Opaque>),
     Default(Literal<'d>),
     ReadOnly,
     WriteOnly,
@@ -86,8 +87,8 @@ pub enum Keyword<'d> {
 
 pub struct Members<'d> {
     /// Sorted by name.
-    pub properties: Vec<Property<'d>>,
-    pub patterns: Vec<(&'d str, TermId)>,
+    pub properties: Box<[Property<'d>]>,
+    pub patterns: Box<[(&'d str, TermId)]>,
     /// For names that neither list covers.
     pub rest: TermId,
     /// `additionalProperties` is written, so nothing is left for `unevaluatedProperties`.
@@ -96,7 +97,7 @@ pub struct Members<'d> {
 
 impl<'d> Members<'d> {
     pub fn of(property: Property<'d>) -> Self {
-        Self { properties: vec![property], patterns: Vec::new(), rest: ANY, states_rest: false }
+        Self { properties: [property].into(), patterns: Box::default(), rest: ANY, states_rest: false }
     }
 
     pub fn property(&self, name: &str) -> Option<TermId> {
@@ -137,6 +138,10 @@ pub struct Opaque {
 }
 
 impl Keyword<'_> {
+    pub fn opaque(keyword: &'static str, detail: String, parts: Vec<TermId>) -> Self {
+        Self::Opaque(Box::new(Opaque { keyword, detail, parts, branch: None }))
+    }
+
     /// The terms that apply to the same value as this keyword's own term.
     pub fn for_each_peer(&self, mut visit: impl FnMut(TermId)) {
         match self {
@@ -148,7 +153,8 @@ impl Keyword<'_> {
 
     pub fn for_each_term(&self, mut visit: impl FnMut(TermId)) {
         match self {
-            Self::AllOf(parts) | Self::Opaque(Opaque { parts, .. }) => parts.iter().copied().for_each(visit),
+            Self::AllOf(parts) => parts.iter().copied().for_each(visit),
+            Self::Opaque(opaque) => opaque.parts.iter().copied().for_each(visit),
             Self::Union(union) => union.branches.iter().flat_map(|one| [one.term, one.tag]).for_each(visit),
             Self::Items { prefix, rest, .. } => prefix.iter().chain([rest]).copied().for_each(visit),
             Self::Members(Members { properties, patterns, rest, .. }) => {

@@ -74,8 +74,7 @@ pub fn user_from_openapi(spec: &Spec<'_>) -> Option<(Route, Option<Route>)> {
 
 /// For OAuth's password flow, where the service itself gives the token.
 fn password_login(credential: &Credential<'_>) -> Option<Route> {
-    let is_password_flow =
-        matches!(&credential.scheme, Scheme::Token(flow) if flow.starts_with("OAuth password"));
+    let is_password_flow = matches!(&credential.scheme, Scheme::Oauth { flow, .. } if flow == "password");
     let path = credential
         .flow_at?
         .text("tokenUrl")

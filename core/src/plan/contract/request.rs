@@ -109,7 +109,9 @@ impl<'d> Request<'_, 'd> {
             }
             Scheme::Http(word) if word == "basic" => format!("Basic {}", self.secret("API_BASIC")),
             Scheme::Http(word) if word != "bearer" => self.secret("API_AUTHORIZATION"),
-            Scheme::Http(_) | Scheme::Token(_) => format!("Bearer {}", self.secret("API_TOKEN")),
+            Scheme::Http(_) | Scheme::Oauth { .. } | Scheme::OpenIdConnect { .. } => {
+                format!("Bearer {}", self.secret("API_TOKEN"))
+            }
             Scheme::Other(_) => return,
         };
         self.draft.route.headers.insert("Authorization".to_owned(), authorization);

@@ -224,7 +224,7 @@ impl Session {
                 .is_ok_and(|it| draft.set_body(media, it.root(), &catalog.shapes).is_ok());
         if !is_written {
             draft.route.body = Some(Json::of(&json));
-            draft.route.headers.insert("Content-Type".to_owned(), media.essence());
+            draft.route.headers.insert("Content-Type".to_owned(), media.essence().into_owned());
         }
     }
 

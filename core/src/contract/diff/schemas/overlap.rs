@@ -55,12 +55,10 @@ impl<'d> Graph<'_, 'd> {
             shapes[sender].terms.iter().filter_map(|term| self.shapes[sender].terms.all[*term].at);
         let is_strict = context.direction == Direction::Request
             || (branches(sender, false) > 0 && { sender_terms }.any(|at| at.get("anyOf").is_some()));
-        let (fact, detail) = match self.ambiguous_value(schemas, context).filter(|_| is_strict) {
-            Some(_) => (Fact::VariantsCollide, "oneOf refuses values that fit two of its branches"),
-            None => (
-                Fact::VariantsMayCollide,
-                "oneOf changed, and refuses any value that fits two of its branches",
-            ),
+        let (fact, detail) = if is_strict && self.ambiguous_value(schemas, context).is_some() {
+            (Fact::VariantsCollide, "oneOf refuses values that fit two of its branches")
+        } else {
+            (Fact::VariantsMayCollide, "oneOf changed, and refuses any value that fits two of its branches")
         };
         Some(Finding::new(
             fact,

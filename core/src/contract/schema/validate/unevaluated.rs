@@ -1,7 +1,7 @@
 //! `unevaluatedProperties` and `unevaluatedItems`, which take what no keyword beside or below them has.
 
 use super::{DEEPEST, Fit, Validator};
-use crate::contract::schema::{ANY, Keyword, Opaque, TermId};
+use crate::contract::schema::{ANY, Keyword, TermId};
 use crate::document::{Kind, Node};
 
 impl<'v> Validator<'_, '_, 'v> {
@@ -26,11 +26,11 @@ impl<'v> Validator<'_, '_, 'v> {
                         (Keyword::Items { prefix, states_rest, .. }, Kind::Array) => {
                             Fit::of(Some(*states_rest || index < prefix.len()))
                         }
-                        (Keyword::Opaque(Opaque { keyword: "contains", parts, .. }), Kind::Array) => {
-                            validator.probe(parts[0], child)
+                        (Keyword::Opaque(it), Kind::Array) if it.keyword == "contains" => {
+                            validator.probe(it.parts[0], child)
                         }
-                        (Keyword::UnevaluatedProperties(_), Kind::Object)
-                        | (Keyword::Opaque(Opaque { keyword: "unevaluatedItems", .. }), Kind::Array) => {
+                        (Keyword::UnevaluatedProperties(_), Kind::Object) => Fit::of(Some(term != owner)),
+                        (Keyword::Opaque(it), Kind::Array) if it.keyword == "unevaluatedItems" => {
                             Fit::of(Some(term != owner))
                         }
                         _ => Fit::No,
@@ -60,11 +60,11 @@ impl<'v> Validator<'_, '_, 'v> {
                             below.extend((fits(branch.tag)? && fits(branch.term)?).then_some(branch.term));
                         }
                     }
-                    Keyword::Opaque(Opaque { keyword: "if", parts, .. }) => {
-                        below.extend(if fits(parts[0])? { &parts[..2] } else { &parts[2..] });
+                    Keyword::Opaque(it) if it.keyword == "if" => {
+                        below.extend(if fits(it.parts[0])? { &it.parts[..2] } else { &it.parts[2..] });
                     }
-                    Keyword::Opaque(Opaque { keyword: "dependentSchemas", detail, parts, .. }) => {
-                        below.extend(parts.iter().filter(|_| value.get(detail).is_some()));
+                    Keyword::Opaque(it) if it.keyword == "dependentSchemas" => {
+                        below.extend(it.parts.iter().filter(|_| value.get(&it.detail).is_some()));
                     }
                     _ => {}
                 }
