@@ -24,13 +24,18 @@ pub fn map<'i, I: Sync, T: Send>(items: &'i [I], jobs: usize, work: impl Fn(&'i 
     results.into_iter().map(|(_, result)| result).collect()
 }
 
+/// Does `here` on this thread, and `beside` on another.
+pub fn join<A, B: Send>(here: impl FnOnce() -> A, beside: impl FnOnce() -> B + Send) -> (A, B) {
+    std::thread::scope(|scope| {
+        let beside = scope.spawn(beside);
+        (here(), beside.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}
+
 /// Works on both sides at once.
 pub fn both<I: Send, T: Send>(Sides { base, head }: Sides<I>, work: impl Fn(I) -> T + Sync) -> Sides<T> {
-    std::thread::scope(|scope| {
-        let head = scope.spawn(|| work(head));
-        let base = work(base);
-        Sides { base, head: head.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) }
-    })
+    let (base, head) = join(|| work(base), || work(head));
+    Sides { base, head }
 }
 
 /// A panic elsewhere must not stop the clean-up that follows it.

@@ -10,7 +10,7 @@ use samediff_core::options::Task;
 use samediff_core::words::printable;
 use samediff_core::{FailOn, Format, Options, Report};
 
-use crate::{files, vault};
+use crate::{files, parallel, vault};
 
 #[derive(clap::Args)]
 pub struct ReportFlags {
@@ -72,10 +72,7 @@ pub fn takes_colour() -> bool {
 }
 
 fn run_both(first: Task<'_>, second: Task<'_>) {
-    std::thread::scope(|scope| {
-        scope.spawn(second);
-        first();
-    });
+    parallel::join(first, second);
 }
 
 /// Writes to standard output. A reader that stops early, as `head` does, is no error.
@@ -89,13 +86,17 @@ pub fn print(text: &str) -> Result<()> {
 
 /// Writes one line of a warning or of progress to standard error, with control characters made visible.
 pub fn tell(message: &str) {
-    // There is nowhere left to report a failure to print.
-    let _ = writeln!(std::io::stderr(), "{}", printable(&vault::masker().leaving(message)));
+    tell_masked(&vault::masker().leaving(message));
 }
 
 /// The same for a message of several lines. The later ones are marked, so that none reads as a command to CI.
 pub fn tell_lines(message: &str) {
     for (index, line) in vault::masker().leaving(message).lines().enumerate() {
-        tell(&format!("{}{line}", if index == 0 { "" } else { "  | " }));
+        tell_masked(&format!("{}{line}", if index == 0 { "" } else { "  | " }));
     }
+}
+
+fn tell_masked(line: &str) {
+    // There is nowhere left to report a failure to print.
+    let _ = writeln!(std::io::stderr(), "{}", printable(line));
 }

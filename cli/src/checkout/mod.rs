@@ -11,4 +11,8 @@ mod restore;
 pub mod scratch;
 pub mod specs;
 #[cfg(unix)]
+mod state;
+#[cfg(unix)]
+mod store;
+#[cfg(unix)]
 pub mod worktree;

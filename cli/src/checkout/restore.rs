@@ -1,6 +1,6 @@
 //! Saving a folder, and putting it back in place.
 //!
-//! What was there is kept as a tree in memory, and the content of its files in a flat store. An entry
+//! What was there is kept as a tree in memory, and the content of its files in a store. An entry
 //! whose stat is as it was is left alone, so a restore costs one `lstat` for each entry, and a copy
 //! only for what changed. No symlink is followed, and no file is written in place, since it may be a
 //! hard link into a package manager's store.
@@ -8,53 +8,19 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::{self, Metadata, Permissions};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_OMIT, utimensat};
-use tempfile::TempDir;
 
-use crate::process;
+use super::state::{Clock, Stat};
+use super::store::{Store, Stored};
 
 const PERMISSIONS: u32 = 0o7777;
 const OWNER_READS: u32 = 0o400;
 const OWNER_DOES_ALL: u32 = 0o700;
-/// No file system's clock is coarser.
-const LONGEST_TICK: Duration = Duration::from_secs(2);
-
-/// Seconds and nanoseconds.
-type Time = (i64, i64);
-
-#[derive(Clone, Copy, PartialEq, Hash)]
-struct Stat {
-    /// The type too.
-    mode: u32,
-    size: u64,
-    inode: u64,
-    modified: Time,
-    /// No program can set this one back.
-    changed: Time,
-}
-
-impl Stat {
-    fn of(found: &Metadata) -> Self {
-        Self {
-            mode: found.mode(),
-            size: found.size(),
-            inode: found.ino(),
-            modified: (found.mtime(), found.mtime_nsec()),
-            changed: (found.ctime(), found.ctime_nsec()),
-        }
-    }
-
-    fn at(path: &Path) -> io::Result<Self> {
-        path.symlink_metadata().map(|found| Self::of(&found))
-    }
-}
 
 struct Entry {
     /// As it was when it was last saved or restored.
@@ -63,8 +29,7 @@ struct Entry {
 }
 
 enum Content {
-    /// Its number in the store.
-    File(usize),
+    File(Stored),
     Symlink(PathBuf),
     Folder(BTreeMap<OsString, Entry>),
     /// A socket or a pipe. It is nothing without the process that made it, so it is not made again.
@@ -80,15 +45,14 @@ pub struct SavedTree {
 
 impl SavedTree {
     /// `root` has no symlink in it. The copy goes into `scratch`.
-    pub fn save(root: &Path, scratch: &Path) -> Result<Self> {
-        let folder = tempfile::Builder::new().prefix("saved-").tempdir_in(scratch);
-        let mut store = Store { folder: folder.with_context(|| fault(scratch, "write to"))?, files: 0 };
-        let top = store.save(root)?;
-        wait_for_next_tick(scratch);
+    pub fn save(root: &Path, scratch: &Path, clock: &Clock) -> Result<Self> {
+        let mut store = Store::new(scratch).with_context(|| fault(scratch, "write to"))?;
+        let top = Entry::save(root, &mut store)?;
+        clock.wait_for_next_tick();
         Ok(Self { root: root.to_owned(), top, store })
     }
 
-    pub fn restore(&mut self) -> Result<()> {
+    pub fn restore(&mut self, clock: &Clock) -> Result<()> {
         let parent = self.root.parent().unwrap_or(&self.root);
         fs::create_dir_all(parent).with_context(|| fault(parent, "restore"))?;
         ensure!(
@@ -96,73 +60,58 @@ impl SavedTree {
             "{}: a command put a symlink in place of this folder",
             parent.display()
         );
-        self.store.restore(&self.root, &mut self.top)?;
-        wait_for_next_tick(self.store.folder.path());
+        self.top.restore(&self.root, &self.store)?;
+        clock.wait_for_next_tick();
         Ok(())
     }
 }
 
-struct Store {
-    folder: TempDir,
-    files: usize,
-}
-
-impl Store {
-    fn file(&self, number: usize) -> PathBuf {
-        self.folder.path().join(number.to_string())
-    }
-
-    fn save(&mut self, path: &Path) -> Result<Entry> {
+impl Entry {
+    fn save(path: &Path, store: &mut Store) -> Result<Self> {
         let failed = || fault(path, "save");
         let found = path.symlink_metadata().with_context(failed)?;
         let content = if found.is_dir() {
             let opened = Opened::new(path, &found, OWNER_DOES_ALL).with_context(failed)?;
             let mut entries = BTreeMap::new();
             for name in names(path).with_context(failed)? {
-                let entry = self.save(&path.join(&name))?;
+                let entry = Self::save(&path.join(&name), store)?;
                 entries.insert(name, entry);
             }
             drop(opened);
             Content::Folder(entries)
         } else if found.is_file() {
             let _opened = Opened::new(path, &found, OWNER_READS).with_context(failed)?;
-            self.files += 1;
-            // The clean-up after an interrupt cannot remove a folder that keeps filling.
-            process::uninterrupted(|| reflink_copy::reflink_or_copy(path, self.file(self.files)))
-                .with_context(failed)?;
-            Content::File(self.files)
+            Content::File(store.add(path, found.len()).with_context(failed)?)
         } else if found.is_symlink() {
             Content::Symlink(fs::read_link(path).with_context(failed)?)
         } else {
             Content::Special
         };
-        Ok(Entry { stat: Stat::at(path).with_context(failed)?, content })
+        Ok(Self { stat: Stat::at(path).with_context(failed)?, content })
     }
 
-    fn restore(&self, path: &Path, entry: &mut Entry) -> Result<()> {
+    fn restore(&mut self, path: &Path, store: &Store) -> Result<()> {
         let failed = || fault(path, "restore");
         let found = match path.symlink_metadata() {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             found => Some(found.with_context(failed)?),
         };
-        match &mut entry.content {
+        match &mut self.content {
             Content::Folder(entries) => {
                 let opened = ready_folder(path, found, entries).with_context(failed)?;
-                entries.iter_mut().try_for_each(|(name, entry)| self.restore(&path.join(name), entry))?;
+                entries.iter_mut().try_for_each(|(name, entry)| entry.restore(&path.join(name), store))?;
                 drop(opened);
             }
-            _ if found.as_ref().map(Stat::of) == Some(entry.stat) => return Ok(()),
-            Content::File(number) => {
-                let copied =
-                    remove(path).and_then(|()| reflink_copy::reflink_or_copy(self.file(*number), path));
-                copied.with_context(failed)?;
+            _ if found.as_ref().map(Stat::of) == Some(self.stat) => return Ok(()),
+            Content::File(stored) => {
+                remove(path).and_then(|()| store.put_back(stored, path)).with_context(failed)?
             }
             Content::Symlink(target) => {
                 remove(path).and_then(|()| symlink(target, path)).with_context(failed)?
             }
             Content::Special => return remove(path).with_context(failed),
         }
-        entry.stat = set_mode_and_time(path, entry.stat).with_context(failed)?;
+        self.stat = set_mode_and_time(path, self.stat).with_context(failed)?;
         Ok(())
     }
 }
@@ -245,47 +194,6 @@ impl Drop for Opened<'_> {
         if let Some(mode) = self.mode_before {
             let _ = set_mode(self.path, mode);
         }
-    }
-}
-
-/// A file's times move in ticks, so a write in the tick of the one before it would not show in its stat.
-fn wait_for_next_tick(scratch: &Path) {
-    let now = || {
-        tempfile::tempfile_in(scratch).and_then(|file| file.metadata()).ok().map(|it| Stat::of(&it).changed)
-    };
-    let (started, first) = (Instant::now(), now());
-    while first.is_some() && now() == first && started.elapsed() < LONGEST_TICK {
-        std::thread::sleep(Duration::from_millis(1));
-    }
-}
-
-/// A hash over the names and stats below `roots`. A file that came and went leaves no trace in it.
-pub fn state(roots: &[&Path], scratch: &Path) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    for root in roots {
-        hash_tree(root, &mut hasher);
-    }
-    wait_for_next_tick(scratch);
-    hasher.finish()
-}
-
-fn hash_tree(path: &Path, hasher: &mut DefaultHasher) {
-    let listed = path.symlink_metadata().and_then(|found| {
-        if !found.is_dir() {
-            Stat::of(&found).hash(hasher);
-            return Ok(Vec::new());
-        }
-        found.mode().hash(hasher);
-        names(path)
-    });
-    match listed {
-        Ok(mut names) => {
-            names.sort_unstable();
-            names.hash(hasher);
-            names.iter().for_each(|name| hash_tree(&path.join(name), hasher));
-        }
-        // What cannot be read may have changed, so no two such states are equal.
-        Err(_) => Instant::now().hash(hasher),
     }
 }
 

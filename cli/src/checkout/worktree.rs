@@ -11,8 +11,9 @@ use anyhow::{Context, Result, ensure};
 
 use super::git::{CHECKOUT_VARIABLES, Git, output_of};
 use super::repository::Repository;
-use super::restore::{self, SavedTree};
+use super::restore::SavedTree;
 use super::scratch::{Scratch, take_turn};
+use super::state::{Clock, state};
 use crate::parallel::lock;
 use crate::process::{self, Ending, Keep, Process};
 use crate::transport::variables::Environment;
@@ -32,6 +33,7 @@ pub struct Worktree<'s> {
     git_folder: PathBuf,
     /// From before any file was checked out.
     empty: RestorePoint,
+    clock: Clock,
 }
 
 /// A worktree as it was, for [`Worktree::restore`]. Dropping it frees the copy.
@@ -43,8 +45,8 @@ struct Saved {
 }
 
 impl RestorePoint {
-    fn new(root: &Path, git_folder: &Path, scratch: &Scratch) -> Result<Self> {
-        let save = |folder| SavedTree::save(folder, scratch.folder());
+    fn new(root: &Path, git_folder: &Path, scratch: &Scratch, clock: &Clock) -> Result<Self> {
+        let save = |folder| SavedTree::save(folder, scratch.folder(), clock);
         Ok(Self(Mutex::new(Saved { files: save(root)?, git_folder: save(git_folder)? })))
     }
 }
@@ -52,16 +54,16 @@ impl RestorePoint {
 /// Starting afresh in place. Nothing may run in the worktree meanwhile.
 impl Worktree<'_> {
     pub fn save(&self) -> Result<RestorePoint> {
-        RestorePoint::new(&self.root, &self.git_folder, self.scratch)
+        RestorePoint::new(&self.root, &self.git_folder, self.scratch, &self.clock)
     }
 
     /// Puts back the files, the index and `HEAD`, and touches only what differs.
     pub fn restore(&self, point: &RestorePoint) -> Result<()> {
         let mut saved = lock(&point.0);
         process::uninterrupted(|| {
-            saved.files.restore()?;
+            saved.files.restore(&self.clock)?;
             let _turn = take_turn(&self.repository.git_folder)?;
-            saved.git_folder.restore()
+            saved.git_folder.restore(&self.clock)
         })
     }
 
@@ -73,7 +75,7 @@ impl Worktree<'_> {
 
     /// Equal for as long as nothing changes the worktree. A restore is a change too.
     pub fn state(&self) -> u64 {
-        restore::state(&[&self.root, &self.git_folder], self.scratch.folder())
+        state(&[&self.root, &self.git_folder], &self.clock)
     }
 }
 
@@ -90,8 +92,10 @@ impl<'s> Worktree<'s> {
         let root = scratch.folder().join(side).join(repository.root.file_name().unwrap_or("root".as_ref()));
         let folder = root.components().chain(project.components()).collect();
         let git_folder = register(repository, &root, commit).with_context(failed)?;
-        let empty = RestorePoint::new(&root, &git_folder, scratch).with_context(failed)?;
-        let worktree = Self { repository, scratch, side: side.to_owned(), root, folder, git_folder, empty };
+        let clock = Clock::of(scratch.folder()).with_context(failed)?;
+        let empty = RestorePoint::new(&root, &git_folder, scratch, &clock).with_context(failed)?;
+        let worktree =
+            Self { repository, scratch, side: side.to_owned(), root, folder, git_folder, empty, clock };
         worktree.check_out().with_context(failed)?;
         Ok(worktree)
     }
@@ -167,11 +171,13 @@ impl<'s> Worktree<'s> {
                 .is_ok()
             };
             let clone = clones.iter().find(has_commit);
-            let update = format!("submodule.{name}.update");
-            let update = Git::at(users_folder)
-                .text(&["config", &update])
-                .or_else(|_| git.text(&["config", "--file", ".gitmodules", &update]));
-            if clone.is_none() && update.is_ok_and(|update| update == "none") {
+            let is_never_updated = || {
+                let key = format!("submodule.{name}.update");
+                let own = Git::at(users_folder).text(&["config", &key]);
+                own.or_else(|_| git.text(&["config", "--file", ".gitmodules", &key]))
+                    .is_ok_and(|it| it == "none")
+            };
+            if clone.is_none() && is_never_updated() {
                 continue;
             }
             let mut settings = vec![format!("submodule.{name}.active=true")];

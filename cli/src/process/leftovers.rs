@@ -15,17 +15,24 @@ use rustix::process::{
 };
 
 use super::children::{AWAITED, HELPER_VARIABLE};
-use super::table::{self, Row};
+use super::table::{self, Census, Row};
 use crate::parallel::lock;
 
 pub(super) const MARK_VARIABLE: &str = "SAMEDIFF_RUN";
 /// How long a process has between SIGTERM and SIGKILL.
 pub(super) const GRACE: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(5);
+const PEEK: WaitIdOptions = WaitIdOptions::EXITED.union(WaitIdOptions::NOWAIT);
 
-/// The children that were there before any command, such as a job of the shell that `exec`ed samediff.
-/// It is set once orphans are adopted.
-static EARLIER_CHILDREN: OnceLock<BTreeSet<i32>> = OnceLock::new();
+/// What was there before any command. It is set once orphans are adopted.
+static EARLIER: OnceLock<Earlier> = OnceLock::new();
+
+struct Earlier {
+    /// Reading about each of them would make every search slow on a busy machine.
+    all: Census,
+    /// Such as a job of the shell that `exec`ed samediff.
+    children: BTreeSet<i32>,
+}
 
 /// Makes samediff the parent of every orphan that its commands leave.
 pub fn adopt_orphans() {
@@ -34,9 +41,12 @@ pub fn adopt_orphans() {
         return;
     }
     if cfg!(target_os = "linux") {
-        EARLIER_CHILDREN.get_or_init(|| {
+        EARLIER.get_or_init(|| {
             thread::spawn(keep_reaping);
-            table::rows().iter().filter(|row| is_child(row)).map(|row| row.pid.as_raw_pid()).collect()
+            let has_children = waitid(WaitId::All, PEEK | WaitIdOptions::NOHANG).is_ok();
+            let children = if has_children { table::rows() } else { Vec::new() };
+            let children = children.into_iter().filter(is_child).map(|row| row.pid.as_raw_pid());
+            Earlier { all: Census::now(), children: children.collect() }
         });
     }
 }
@@ -45,12 +55,11 @@ pub fn adopt_orphans() {
 ///
 /// A handler for SIGCHLD would do without the pauses, but would interrupt reads from sockets.
 fn keep_reaping() {
-    let peek = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
     loop {
-        let _ = waitid(WaitId::All, peek);
+        let _ = waitid(WaitId::All, PEEK);
         // Most children are collected by their owners at once.
         thread::sleep(POLL);
-        match waitid(WaitId::All, peek | WaitIdOptions::NOHANG) {
+        match waitid(WaitId::All, PEEK | WaitIdOptions::NOHANG) {
             Ok(None) => {}
             Ok(Some(_)) if reap_orphans() > 0 => {}
             _ => thread::sleep(10 * POLL),
@@ -126,7 +135,7 @@ impl<'l> Leftovers<'l> {
 
     /// Those outside the groups, since a second SIGTERM makes many servers give up their orderly stop.
     fn strays(&self) -> Vec<Pid> {
-        let rows = table::rows();
+        let rows = EARLIER.get().map_or_else(table::rows, |earlier| earlier.all.newcomers());
         let descendants = match self.reach {
             Reach::Marked => BTreeSet::new(),
             Reach::MarkedAndDescendants => descendants_of_commands(&rows),
@@ -143,11 +152,11 @@ impl<'l> Leftovers<'l> {
 }
 
 fn descendants_of_commands(rows: &[Row]) -> BTreeSet<i32> {
-    let Some(earlier) = EARLIER_CHILDREN.get() else { return BTreeSet::new() };
+    let Some(earlier) = EARLIER.get() else { return BTreeSet::new() };
     let own_id = std::process::id().to_string();
     let is_spared = |row: &Row| {
         is_in_own_group(row)
-            || earlier.contains(&row.pid.as_raw_pid())
+            || earlier.children.contains(&row.pid.as_raw_pid())
             || row.variable(HELPER_VARIABLE).is_some_and(|id| id == own_id.as_bytes())
     };
 

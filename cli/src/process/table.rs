@@ -1,6 +1,8 @@
 //! The system's processes, as Linux lists them in `/proc`. Elsewhere the list is empty.
 
+use std::collections::HashSet;
 use std::fs;
+use std::os::unix::fs::DirEntryExt;
 
 use rustix::process::Pid;
 
@@ -12,15 +14,39 @@ pub(super) struct Row {
     pub has_ended: bool,
 }
 
+/// A process's id, and the inode of its folder, which differs for a later process with that id.
+type Identity = (Pid, u64);
+
+/// The processes of one moment.
+pub(super) struct Census(HashSet<Identity>);
+
+impl Census {
+    pub fn now() -> Self {
+        Self(identities().collect())
+    }
+
+    /// All that came later. The system may give a folder a new inode, so an earlier one can be among them.
+    pub fn newcomers(&self) -> Vec<Row> {
+        identities().filter(|it| !self.0.contains(it)).filter_map(Row::read).collect()
+    }
+}
+
 pub(super) fn rows() -> Vec<Row> {
-    let row = |entry: fs::DirEntry| {
-        let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
-        Row::parse(pid, &String::from_utf8_lossy(&fs::read(entry.path().join("stat")).ok()?))
-    };
-    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(row).collect()
+    identities().filter_map(Row::read).collect()
+}
+
+fn identities() -> impl Iterator<Item = Identity> {
+    let identity =
+        |entry: fs::DirEntry| Some((Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?, entry.ino()));
+    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(identity)
 }
 
 impl Row {
+    fn read((pid, _): Identity) -> Option<Self> {
+        let stat = fs::read(format!("/proc/{}/stat", pid.as_raw_pid())).ok()?;
+        Self::parse(pid, &String::from_utf8_lossy(&stat))
+    }
+
     fn parse(pid: Pid, stat: &str) -> Option<Self> {
         // The program's name comes first, in brackets, and may hold any character.
         let mut fields = stat.rsplit_once(')')?.1.split_whitespace();

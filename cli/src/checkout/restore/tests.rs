@@ -1,11 +1,13 @@
 use std::os::unix::net::UnixListener;
 use std::process::Command;
+use std::time::Duration;
 
 use super::*;
 use crate::checkout::repository::Repository;
 use crate::checkout::scratch::Scratch;
+use crate::checkout::state::state;
 use crate::checkout::worktree::Worktree;
-use crate::process::{Ending, Keep};
+use crate::process::{self, Ending, Keep};
 
 fn sh(folder: &Path, script: &str) -> String {
     let mut command = Command::new("sh");
@@ -23,21 +25,22 @@ fn sh(folder: &Path, script: &str) -> String {
 struct Yard {
     folder: PathBuf,
     tree: PathBuf,
+    clock: Clock,
 }
 
 impl Yard {
     fn with(script: &str) -> Self {
         let folder = tempfile::tempdir().unwrap().keep().canonicalize().unwrap();
         sh(&folder, &format!("mkdir tree outside; echo theirs > outside/file; cd tree; {script}"));
-        Self { tree: folder.join("tree"), folder }
+        Self { tree: folder.join("tree"), clock: Clock::of(&folder).unwrap(), folder }
     }
 
     fn save(&self) -> SavedTree {
-        SavedTree::save(&self.tree, &self.folder).unwrap()
+        SavedTree::save(&self.tree, &self.folder, &self.clock).unwrap()
     }
 
     fn state(&self) -> u64 {
-        state(&[&self.tree], &self.folder)
+        state(&[&self.tree], &self.clock)
     }
 }
 
@@ -66,12 +69,14 @@ fn listing(path: &Path) -> Vec<String> {
 fn every_kind_of_change_is_undone_each_time() {
     let yard = Yard::with(
         "mkdir -p empty locked deep/er; echo 1 > a; echo 2 > locked/b; echo 3 > deep/er/c; echo 4 > hidden
+         seq 30000 > large; touch nothing
          ln -s a link; ln -s nowhere broken; touch -t 200102030405 a deep; chmod 750 a; chmod 0 hidden; chmod 555 locked",
     );
     let (before, mut saved) = (listing(&yard.tree), yard.save());
     for change in [
         "echo 9 > a",
         "echo 9 > a; touch -t 200102030405 a",
+        "echo 9 >> large; echo 9 > nothing",
         "chmod 600 a hidden; chmod 700 empty",
         "rm -r deep link broken empty",
         "mkdir -p new/in; touch new/in/file; chmod 500 new/in; chmod 0 new",
@@ -81,7 +86,7 @@ fn every_kind_of_change_is_undone_each_time() {
         "chmod -R u+rwX .; cd ..; rm -r tree",
     ] {
         sh(&yard.tree, change);
-        saved.restore().unwrap();
+        saved.restore(&yard.clock).unwrap();
         assert_eq!(listing(&yard.tree), before, "{change}");
     }
 }
@@ -96,13 +101,13 @@ fn what_did_not_change_is_not_touched() {
     let untouched = stats(&["b", "pipe", "socket"]);
 
     sh(&yard.tree, "echo 9 > a");
-    saved.restore().unwrap();
+    saved.restore(&yard.clock).unwrap();
     let restored = stats(&["a", "."]);
-    saved.restore().unwrap();
+    saved.restore(&yard.clock).unwrap();
     assert!(stats(&["b", "pipe", "socket"]) == untouched && stats(&["a", "."]) == restored);
 
     sh(&yard.tree, "rm pipe socket; touch pipe");
-    saved.restore().unwrap();
+    saved.restore(&yard.clock).unwrap();
     assert_eq!(sh(&yard.tree, "ls"), "a\nb\n");
 }
 
@@ -116,7 +121,7 @@ fn nothing_outside_is_written_through_a_link() {
         "cd ..; rm -r tree; ln -s outside tree",
     ] {
         sh(&yard.tree, change);
-        saved.restore().unwrap();
+        saved.restore(&yard.clock).unwrap();
         assert_eq!((&listing(&yard.tree), &listing(&yard.folder.join("outside"))), (&before, &outside));
     }
 }

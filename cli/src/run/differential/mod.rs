@@ -71,8 +71,7 @@ pub fn run(
     let started = Instant::now();
     let cwd = selection.cwd.as_deref().unwrap_or(Path::new("."));
     let cwd = cwd.canonicalize().with_context(|| format!("{}: cannot open the folder", cwd.display()))?;
-    let repository = Repository::around(&cwd)?;
-    let refs = Refs::resolve(&repository, &selection.refs(), &selection.with_paths(flags))?;
+    let (repository, refs) = Refs::resolve(&cwd, &selection.refs(), &selection.with_paths(flags))?;
     let project = Project::find(&repository, &cwd, selection.config.as_deref())?;
     let secrets = secrets::given(&project.config);
     let masker = secrets.masker();
@@ -101,26 +100,39 @@ pub fn run(
 
     let mut whole = run.observe(probes, &mut services, stages.as_mut())?;
     whole.duration_ms = started.elapsed().as_millis() as u64;
-    let mut report = whole.report(&options);
-    if report.has_causes() {
-        report.point_into(run.patch()?);
-    }
-    let report = report.masked(&vault::masker())?;
-    for (ending, format) in
-        [("json", Format::Json), ("md", Format::Markdown), ("html", Format::Html), ("sarif", Format::Sarif)]
-    {
-        run.artifacts.add(format!("{}/report.{ending}", run.artifacts.folder), report.render(format));
-    }
-    run.artifacts.save()?;
-    reporting::tell(&format!("artifacts: {}", project.folder.join(&run.artifacts.folder).display()));
-    let code = deliver(&report)?;
     if let Some(stages) = stages.as_mut().filter(|_| selection.keep_running) {
-        keep_running::until_interrupted(stages, &services)?;
+        let code = deliver(&run.report(whole)?)?;
+        return keep_running::until_interrupted(stages, &services).map(|()| code);
     }
-    Ok(code)
+    drop(stages);
+    // The report needs no worktree, and removing them is slow.
+    let (code, ()) = parallel::join(|| deliver(&run.report(whole)?), move || drop(scratch));
+    code
 }
 
 impl Run<'_> {
+    /// Saves it among the artifacts too.
+    fn report(&self, whole: Differential) -> Result<Report> {
+        let mut report = whole.report(self.options);
+        if report.has_causes() {
+            report.point_into(self.patch()?);
+        }
+        let report = report.masked(&vault::masker())?;
+
+        let Self { artifacts, project, .. } = self;
+        for (ending, format) in [
+            ("json", Format::Json),
+            ("md", Format::Markdown),
+            ("html", Format::Html),
+            ("sarif", Format::Sarif),
+        ] {
+            artifacts.add(format!("{}/report.{ending}", artifacts.folder), report.render(format));
+        }
+        artifacts.save()?;
+        reporting::tell(&format!("artifacts: {}", project.folder.join(&artifacts.folder).display()));
+        Ok(report)
+    }
+
     /// The probes and services that `--only` leaves.
     fn select(&self) -> Result<(Vec<ProbeCheck<'_>>, Vec<ServiceCheck<'_>>)> {
         let (mut probes, mut services) = (ProbeCheck::all(self), ServiceCheck::all(self));
@@ -158,14 +170,11 @@ impl Run<'_> {
         checks.extend(services.iter_mut().map(|service| service as &mut dyn Check));
         let has_commands = !checks.is_empty();
         // What only reads from git is done while the commands run.
-        let (ran, (mut notes, mut contracts)) = std::thread::scope(|scope| {
-            let compare =
-                |path: &&str| self.selection.takes(&[path]).then(|| contracts::from_file(self, path));
-            let read = move || (self.notes(has_commands), Vec::from_iter(files.iter().filter_map(compare)));
-            let reading = scope.spawn(read);
-            let ran = stages.map_or(Ok(Vec::new()), |stages| rounds::run(self, stages, checks));
-            (ran, reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        });
+        let compare = |path: &&str| self.selection.takes(&[path]).then(|| contracts::from_file(self, path));
+        let (ran, (mut notes, mut contracts)) = parallel::join(
+            || stages.map_or(Ok(Vec::new()), |stages| rounds::run(self, stages, checks)),
+            || (self.notes(has_commands), Vec::from_iter(files.iter().filter_map(compare))),
+        );
         for wanted in services.iter().flat_map(ServiceCheck::wanted_routes) {
             let is_found = services.iter().any(|service| service.has_found(wanted));
             ensure!(is_found, "--only {wanted}: no service has such a route or operation");

@@ -1,0 +1,114 @@
+//! Telling by their stats alone whether files have changed.
+
+use std::fs::{self, File, Metadata};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::time::{Duration, Instant, SystemTime};
+
+/// No file system's clock is coarser.
+const LONGEST_TICK: Duration = Duration::from_secs(2);
+
+/// Seconds and nanoseconds.
+pub type Time = (i64, i64);
+
+#[derive(Clone, Copy, PartialEq, Hash)]
+pub struct Stat {
+    /// The type too.
+    pub mode: u32,
+    size: u64,
+    inode: u64,
+    pub modified: Time,
+    /// No program can set this one back.
+    changed: Time,
+}
+
+impl Stat {
+    pub fn of(found: &Metadata) -> Self {
+        Self {
+            mode: found.mode(),
+            size: found.size(),
+            inode: found.ino(),
+            modified: (found.mtime(), found.mtime_nsec()),
+            changed: (found.ctime(), found.ctime_nsec()),
+        }
+    }
+
+    pub fn at(path: &Path) -> io::Result<Self> {
+        path.symlink_metadata().map(|found| Self::of(&found))
+    }
+}
+
+/// The clock of a file system. It moves in ticks, so a write in the tick of the one before it would not show.
+pub struct Clock(File);
+
+impl Clock {
+    pub fn of(folder: &Path) -> io::Result<Self> {
+        tempfile::tempfile_in(folder).map(Self)
+    }
+
+    fn now(&self) -> Option<Time> {
+        let touched = self.0.set_modified(SystemTime::now()).and_then(|()| self.0.metadata());
+        touched.ok().map(|found| Stat::of(&found).changed)
+    }
+
+    pub fn wait_for_next_tick(&self) {
+        let (started, first) = (Instant::now(), self.now());
+        while first.is_some() && self.now() == first && started.elapsed() < LONGEST_TICK {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+}
+
+/// A hash over the names and stats below `roots`. A file that came and went leaves no trace in it.
+pub fn state(roots: &[&Path], clock: &Clock) -> u64 {
+    let mut survey = Survey::default();
+    for root in roots {
+        survey.add(root, root.symlink_metadata());
+    }
+    if clock.now() <= Some(survey.last_change) {
+        clock.wait_for_next_tick();
+    }
+    survey.hasher.finish()
+}
+
+#[derive(Default)]
+struct Survey {
+    hasher: DefaultHasher,
+    last_change: Time,
+}
+
+impl Survey {
+    fn add(&mut self, path: &Path, found: io::Result<Metadata>) {
+        let added = found.and_then(|found| {
+            if found.is_dir() {
+                found.mode().hash(&mut self.hasher);
+                return self.add_entries(path);
+            }
+            let stat = Stat::of(&found);
+            stat.hash(&mut self.hasher);
+            self.last_change = self.last_change.max(stat.changed);
+            Ok(())
+        });
+        // What cannot be read may have changed, so no two such states are equal.
+        if added.is_err() {
+            Instant::now().hash(&mut self.hasher);
+        }
+    }
+
+    fn add_entries(&mut self, folder: &Path) -> io::Result<()> {
+        // Asked of the open folder, a stat does not walk the whole path again.
+        let named = |entry: fs::DirEntry| (entry.file_name(), entry.metadata());
+        let mut entries =
+            fs::read_dir(folder)?.map(|entry| entry.map(named)).collect::<io::Result<Vec<_>>>()?;
+        entries.sort_unstable_by(|one, other| one.0.cmp(&other.0));
+
+        entries.len().hash(&mut self.hasher);
+        for (name, found) in entries {
+            name.hash(&mut self.hasher);
+            self.add(&folder.join(name), found);
+        }
+        Ok(())
+    }
+}
