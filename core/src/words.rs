@@ -15,6 +15,11 @@ pub fn shortened(text: &str, most: usize) -> Cow<'_, str> {
     }
 }
 
+/// Up to `most` names, and an ellipsis for any others.
+pub(crate) fn first_few(names: &[&str], most: usize) -> String {
+    names[..names.len().min(most)].join(", ") + if names.len() > most { ", …" } else { "" }
+}
+
 /// Whether a terminal or a browser would act on `c` instead of showing it.
 pub(crate) fn acts(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')

@@ -40,7 +40,7 @@ impl Compare {
         }
         let snapshots = noise.iter().fold(snapshots, |snapshots, file| snapshots.noise(file.input()));
         self.report.deliver(
-            &snapshots.compare(&self.report.options_for_text()?)?,
+            &snapshots.compare(&self.report.options_for_text()?.last_work())?,
             Format::Text,
             Path::new(""),
         )

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Span, Trail};
+use super::{Cut, Trail};
 use crate::document::Node;
 use crate::observation::sample::Samples;
 
@@ -23,7 +23,7 @@ pub(crate) enum What<'d> {
     Presence(Presence<'d>),
     /// The items that come and go, where their number differs.
     Turnover(Samples<'d, Vec<Node<'d>>>),
-    Order(Order<'d>),
+    Order(Box<Order<'d>>),
     /// Two strings, numbers or booleans, or the keys of a map.
     Scalar(Scalar<'d>),
 }
@@ -64,5 +64,6 @@ pub(crate) struct Scalar<'d> {
     pub nodes: Option<Samples<'d, Node<'d>>>,
     /// As the lens shows them.
     pub texts: Samples<'d, Cow<'d, str>>,
-    pub spans: Vec<Span>,
+    /// For [`super::spans`]. They take more room than all the rest, so they are found for one text at a time.
+    pub cut: Cut,
 }

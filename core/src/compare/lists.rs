@@ -200,14 +200,16 @@ impl<'d> Walk<'_, 'd> {
         }
         let lasting: Vec<_> = lists.standing(Standing::Everywhere).collect();
         let sequences = arrays.map_index(|sample| {
-            let mut sequence = Vec::from_iter(0..lasting.len());
-            sequence.sort_by_key(|item| lists.slots.indexes[sample][lasting[*item]]);
-            sequence
+            let mut items = vec![None; lists.entries[sample].value.len()];
+            for (item, slot) in lasting.iter().enumerate() {
+                lists.slots.indexes[sample][*slot].into_iter().for_each(|at| items[at] = Some(item));
+            }
+            Vec::from_iter(items.into_iter().flatten())
         });
         if !sequences.agree() {
             let items = lasting.iter().filter_map(|slot| Some(lists.entry(0, *slot)?.1.node)).collect();
             let Slots { moves, key, .. } = lists.slots;
-            self.found(What::Order(Order { lists: arrays.clone(), items, sequences, moves, key }));
+            self.found(What::Order(Box::new(Order { lists: arrays.clone(), items, sequences, moves, key })));
         }
     }
 }

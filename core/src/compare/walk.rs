@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::spans::{Cut, spans};
+use super::spans::Cut;
 use super::{Difference, Scalar, Step, Trail, What};
 use crate::document::{Class, Dialect, Kind, Node};
 use crate::limits::{DIFFERENCES, LEVELS_OF_A_DIFFERENCE};
@@ -116,8 +116,7 @@ impl<'d> Walk<'_, 'd> {
     }
 
     fn scalar(&mut self, nodes: Option<Samples<'d, Node<'d>>>, texts: Samples<'d, Cow<'d, str>>, cut: Cut) {
-        let spans = spans(&texts.map(|text| &**text), cut);
-        self.found(What::Scalar(Scalar { nodes, texts, spans }));
+        self.found(What::Scalar(Scalar { nodes, texts, cut }));
     }
 
     pub(super) fn found(&mut self, what: What<'d>) {

@@ -13,7 +13,7 @@ impl Node<'_> {
     }
 
     pub fn equals(self, other: Node<'_>) -> bool {
-        self.written_order(other).is_eq() || self.has_value_of(other)
+        (self.kind().is_container() && self.written_order(other).is_eq()) || self.has_value_of(other)
     }
 
     /// An order that is the same on every platform. It is one flat pass, which settles nearly all equal values.
@@ -23,7 +23,7 @@ impl Node<'_> {
         for (a, b) in slots.iter().zip(&theirs.tape.slots[other.index..]) {
             let order = match (a.kind, a.len).cmp(&(b.kind, b.len)) {
                 Ordering::Equal if !a.kind.is_container() => {
-                    ours.tape.text(&ours.source, a).cmp(theirs.tape.text(&theirs.source, b))
+                    ours.tape.bytes(&ours.source, a).cmp(theirs.tape.bytes(&theirs.source, b))
                 }
                 order => order,
             };
@@ -49,7 +49,7 @@ impl Node<'_> {
                 ours.len() == theirs.len()
                     && ours.iter().all(|(key, a)| theirs.get(key).is_some_and(|b| a.has_value_of(*b)))
             }
-            Kind::Number => self.text() == other.text() || self.as_decimal() == other.as_decimal(),
+            Kind::Number => Decimal::are_equal(self.text(), other.text()),
             _ => self.text() == other.text(),
         }
     }

@@ -39,6 +39,15 @@ impl<'a> Decimal<'a> {
         Self { negative: text.starts_with('-'), digits, magnitude: point + shift, huge_exponent }
     }
 
+    /// Whether two spellings have one value. Most are the only plain spelling of theirs, and need no parsing.
+    pub(crate) fn are_equal(one: &str, other: &str) -> bool {
+        let is_plain = |text: &str| {
+            let has = |marks: &[u8]| text.bytes().any(|byte| marks.contains(&byte));
+            !has(b"eE") && !(text.ends_with('0') && has(b".")) && text != "-0"
+        };
+        one == other || (!(is_plain(one) && is_plain(other)) && Decimal::parse(one) == Decimal::parse(other))
+    }
+
     pub fn is_integer(&self) -> bool {
         self.magnitude >= self.digits.len() as i64
     }
@@ -106,6 +115,15 @@ mod tests {
     fn spellings_of_one_value_are_equal() {
         for (a, b) in [("1.0", "1.00"), ("100", "1e2"), ("0.05", "5E-2"), ("-0", "0.0"), ("1e+21", "10e20")] {
             assert_eq!(Decimal::parse(a), Decimal::parse(b), "{a} and {b}");
+        }
+    }
+
+    #[test]
+    fn the_quick_comparison_agrees_with_parsing() {
+        let all =
+            ["0", "-0", "0.0", "-0.0", "1", "-1", "10", "1.0", "1.5", "1.50", "15e-1", "1E1", "0.1", "0.01"];
+        for (a, b) in all.into_iter().flat_map(|a| all.map(|b| (a, b))) {
+            assert_eq!(Decimal::are_equal(a, b), Decimal::parse(a) == Decimal::parse(b), "{a} and {b}");
         }
     }
 

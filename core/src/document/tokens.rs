@@ -7,6 +7,8 @@ use super::time::Moment;
 use crate::document::mix;
 use crate::limits::TEXT_BYTES;
 
+const SHORTEST_BASE64: usize = 10;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Class {
     /// One of the spellings of a run's own origin or folder; equal numbers mean the same spelling.
@@ -55,11 +57,12 @@ pub(crate) fn tokenize<'t>(text: &'t str, places: &[(String, u8)]) -> Vec<Token<
     if text.len() > TEXT_BYTES {
         return vec![Token { text, class: Class::Mark, start: 0 }];
     }
-    let mut tokens = Vec::new();
+    // Room for a usual line, which would otherwise be moved twice as it grows.
+    let mut tokens = Vec::with_capacity(text.len().min(16));
     let (mut start, mut no_base64_before) = (0, 0);
     while let Some(first) = text[start..].chars().next() {
         let rest = &text[start..];
-        let (class, len) = recognize(rest, places).unwrap_or_else(|| {
+        let (class, len) = recognize(rest, places).or_else(|| short_word(rest)).unwrap_or_else(|| {
             if start >= no_base64_before {
                 match base64_len(rest) {
                     Ok(len) => return (Class::Word, len),
@@ -123,10 +126,22 @@ fn recognize(text: &str, places: &[(String, u8)]) -> Option<(Class, usize)> {
     Moment::read(text).map(|(_, len)| (Class::Time, len))
 }
 
+/// What most of any prose consists of, found without the tests for base64 and for joined words.
+fn short_word(text: &str) -> Option<(Class, usize)> {
+    let len = text.bytes().take(SHORTEST_BASE64).take_while(u8::is_ascii_alphanumeric).count();
+    match (len, &text.as_bytes()[len..]) {
+        (0, [b' ', next, ..]) if next.is_ascii_graphic() => Some((Class::Space, 1)),
+        (1..SHORTEST_BASE64, [] | [b' ', ..]) => {
+            Some((if is_number(&text[..len]) { Class::Number } else { Class::Word }, len))
+        }
+        _ => None,
+    }
+}
+
 /// The length of the base64 that `text` starts with, or how far there is none.
 fn base64_len(text: &str) -> Result<usize, usize> {
     let len = text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"+/".contains(byte)).count();
-    if len < 10 {
+    if len < SHORTEST_BASE64 {
         return Err(len);
     }
     let padding = text[len..].bytes().take(2).take_while(|&byte| byte == b'=').count();
@@ -175,12 +190,15 @@ fn is_number(word: &str) -> bool {
 
 /// Whether a word is unlike anything that a person would name.
 pub(crate) fn looks_random(word: &str) -> bool {
-    let count = |class: fn(&u8) -> bool| word.bytes().filter(class).count();
-    let (capitals, small) = (count(u8::is_ascii_uppercase), count(u8::is_ascii_lowercase));
+    let small = word.bytes().filter(u8::is_ascii_lowercase).count();
+    // Too short to be taken for hex, and of one hump.
+    if small == word.len() && small < 8 {
+        return !is_pronounceable(word.as_bytes());
+    }
+    let capitals = word.bytes().filter(u8::is_ascii_uppercase).count();
     let jumbled_case = small >= 3 && capitals >= 4 && 2 * capitals >= small;
-    word.is_ascii()
-        && (jumbled_case
-            || word.split(['-', '_', '.', '+', '/', '=']).any(|piece| !is_name(piece.as_bytes())))
+    let mut pieces = word.as_bytes().split(|byte| matches!(byte, b'-' | b'_' | b'.' | b'+' | b'/' | b'='));
+    word.is_ascii() && (jumbled_case || pieces.any(|piece| !is_name(piece)))
 }
 
 /// Pronounceable letters in camel case, with a number before them or after them.
@@ -199,9 +217,12 @@ fn is_name(piece: &[u8]) -> bool {
         return false;
     }
     let humps = || letters.chunk_by(|a, b| !(a.is_ascii_lowercase() && b.is_ascii_uppercase()));
-    let is_vowel = |byte: &u8| b"aeiouy".contains(&byte.to_ascii_lowercase());
-    let pronounceable = humps().all(|hump| hump.split(is_vowel).all(|consonants| consonants.len() <= 4));
-    pronounceable && (letters.len() <= 3 || letters.len() >= 3 * humps().count())
+    humps().all(is_pronounceable) && (letters.len() <= 3 || letters.len() >= 3 * humps().count())
+}
+
+fn is_pronounceable(letters: &[u8]) -> bool {
+    let is_vowel = |byte: &u8| matches!(byte.to_ascii_lowercase(), b'a' | b'e' | b'i' | b'o' | b'u' | b'y');
+    letters.len() <= 4 || letters.split(is_vowel).all(|consonants| consonants.len() <= 4)
 }
 
 #[cfg(test)]

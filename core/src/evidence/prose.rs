@@ -45,16 +45,19 @@ fn around(text: &str, edit: Range<usize>) -> (&str, &str) {
 
 /// Matches both pieces after the word that leads to them, as the source spells them.
 fn pattern(leading: Sides<&str>, pieces: Sides<&str>, dialect: Dialect) -> String {
-    let spelled = |c: char| {
+    let in_markup = |c: char| {
         let plain = regex_lite::escape(c.encode_utf8(&mut [0; 4]));
         match c {
-            _ if !dialect.is_markup() || c.is_ascii_alphanumeric() => plain,
+            _ if c.is_ascii_alphanumeric() => plain,
             ' ' => r"\s+".to_owned(),
             '.' | ',' | '-' | '_' => plain,
             _ => format!(r"(?:&#?\w+;|{plain})"),
         }
     };
-    let spelled = |text: &str| String::from_iter(text.chars().map(spelled));
+    let spelled = |text: &str| match dialect.is_markup() {
+        true => String::from_iter(text.chars().map(in_markup)),
+        false => regex_lite::escape(text),
+    };
     let words = leading.map(|text| spelled(&text[text.trim_end().rfind(' ').map_or(0, |space| space + 1)..]));
     // The first alternative that fits is taken, and the shorter may be the start of the longer.
     let order = if pieces.base.len() < pieces.head.len() { Sides::BOTH.swapped() } else { Sides::BOTH };

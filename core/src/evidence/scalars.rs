@@ -31,7 +31,7 @@ impl Scale<'_> {
             return outcome.noise.push(SetAside::new(excuse, site.part, site.trail.subject(), example));
         }
         let texts = scalar.texts.map(|text| &**text);
-        let (mut edits, mut own) = self.edits(site, &texts, &scalar.spans);
+        let (mut edits, mut own) = self.edits(site, &texts, &spans(&texts, scalar.cut));
 
         // Base64 that was seen once falls into other words each time, wherever it drew its marks.
         let is_text = scalar.nodes.as_ref().is_none_or(|nodes| nodes[0].value.kind() == Kind::String);
@@ -92,12 +92,12 @@ impl Scale<'_> {
             edit.is_slip &=
                 !was_sampled || weighed.profile.look != Look::Word || !site.trail.dialect.is_prose();
             if self.mode == Mode::Guessing && edit.is_slip {
-                edit.slips.push(Slip {
+                edit.slips = vec![Slip {
                     field: field(),
                     values: Some(column.pieces.at(edit.witness).map(|piece| piece.value.to_owned())),
                     was_sampled,
                     siblings: site.trail.siblings(),
-                });
+                }];
             }
             edits.push(edit);
         }

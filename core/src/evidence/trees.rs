@@ -15,6 +15,9 @@ use crate::document::{Dialect, Document, Json, Node, mix, source_of, tokenize};
 use crate::limits::{BODY_VALUES, DIFFERENCES};
 use crate::observation::sample::{Samples, Seen};
 
+/// After so many differences, room is made for the findings of all. A long list that grows is held twice.
+const FORETASTE: usize = 1_000;
+
 /// Where a difference lies.
 pub(super) struct Site<'a> {
     pub part: Part,
@@ -79,7 +82,11 @@ impl Scale<'_> {
 
         let mut outcome = Outcome::default();
         // By value, so that each makes room for its findings.
-        for difference in differences.found {
+        let all = differences.found.len();
+        for (done, difference) in differences.found.into_iter().enumerate() {
+            if done == FORETASTE {
+                outcome.findings.reserve(outcome.findings.len() * (all + all / 4) / done);
+            }
             let footing = if difference.is_pooled { Footing::Passing } else { Footing::Firm };
             let site = Site { part, trail: &difference.trail, marks: &marks, footing };
             match &difference.what {

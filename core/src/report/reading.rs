@@ -85,8 +85,12 @@ enum Turn {
 impl Cause {
     /// Reports of version 1 give no level.
     pub(crate) fn fails(&self) -> bool {
-        let as_first_released = self.part != Part::Contract || self.harm <= Harm::Breaking;
-        self.accepted_because.is_none() && self.level.map_or(as_first_released, |level| level == Level::Fail)
+        self.accepted_because.is_none()
+            && self.level.map_or(self.fails_by_default(), |level| level == Level::Fail)
+    }
+
+    pub(super) fn fails_by_default(&self) -> bool {
+        self.part != Part::Contract || self.harm <= Harm::Breaking
     }
 
     fn turn(&self) -> Turn {

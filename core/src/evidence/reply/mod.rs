@@ -131,9 +131,8 @@ impl Scale<'_> {
             return Outcome::default();
         };
         // An ETag that stays while the body's noise moves is a version, and no hash of that noise.
-        let tagged =
-            replies.map(|reply| (reply.headers().find(|(name, _)| *name == "etag"), reply.raw_hash()));
         let outlasts_a_body = |side: &Side| {
+            let tagged = replies.map(|it| (it.headers().find(|(name, _)| *name == "etag"), it.raw_hash()));
             let mut pairs = tagged.of(*side).windows(2).map(|pair| (&pair[0].value, &pair[1].value));
             pairs.any(|(one, next)| one.0.is_some() && one.0 == next.0 && one.1 != next.1)
         };

@@ -17,6 +17,9 @@ fn spelled(chain: &Seen<'_, &[Redirect]>) -> String {
 
 impl Scale<'_> {
     pub(super) fn redirects(&mut self, replies: &Replies<'_>) -> Outcome {
+        if replies.values().all(|reply| reply.redirects().is_empty()) {
+            return Outcome::default();
+        }
         let chains = replies.map(|reply| reply.redirects());
         let statuses = chains.map(|chain| Vec::from_iter(chain.iter().map(|hop| hop.status)));
         let mut outcome = self.label(&statuses, |witness| {

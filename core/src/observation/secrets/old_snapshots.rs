@@ -11,7 +11,7 @@ use super::mask::{Mask, Scheme};
 use super::values::is_distinctive;
 use super::{MaskKey, MaskToken, Masker, Origin, Secret, Secrets, Sensitivity, jwt};
 use crate::document::{Document, Json, Kind, Node};
-use crate::observation::snapshot::{BodyKind, Entry, Snapshot};
+use crate::observation::snapshot::{BodyKind, Entry, Snapshot, is_same};
 
 /// What a mask keeps from being held against an old snapshot.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -93,9 +93,10 @@ fn differing<'k>(snapshots: &[&mut Snapshot<'_>], keys: &'k [Vec<String>]) -> Fx
     for (key, route) in
         keys.iter().zip(snapshots).flat_map(|(keys, snapshot)| keys.iter().zip(&snapshot.routes))
     {
-        let reply = (route.status, &route.content_type, route.body.as_deref());
-        let (first, alike) = seen.entry(key.as_str()).or_insert((reply, 0));
-        *alike += usize::from(*first == reply);
+        let (first, alike) = seen.entry(key.as_str()).or_insert((route, 0));
+        let [old, new] = [*first, route].map(|route| route.body.as_deref().unwrap_or_default());
+        let is_alike = (first.status, &first.content_type) == (route.status, &route.content_type);
+        *alike += usize::from(is_alike && is_same(old, new));
     }
     seen.into_iter().map(|(key, (_, alike))| (key, alike < snapshots.len())).collect()
 }

@@ -12,4 +12,4 @@ pub use failure::{FailureKind, timeout_error};
 pub use format::*;
 pub use reply::is_read;
 pub(crate) use reply::{Body, Reply, media_type};
-pub(crate) use skim::CheckedBodies;
+pub(crate) use skim::{CheckedBodies, is_same, share_bodies};

@@ -94,9 +94,9 @@ impl<'r> Reply<'r> {
 
     /// GraphQL tells of a failure in the body, whatever the status.
     pub(crate) fn has_graphql_errors(self) -> bool {
-        let Body::Json(text) = self.body() else { return false };
+        let Some(Body::Json(text)) = self.first.graphql().map(|_| self.body()) else { return false };
         let has_errors = |body: Document<'_>| body.root().get("errors").is_some_and(|list| list.count() > 0);
-        self.first.graphql().is_some() && Document::from_json(text).is_ok_and(has_errors)
+        Document::from_json(text).is_ok_and(has_errors)
     }
 
     pub(crate) fn window(self) -> Option<(i64, i64)> {
@@ -119,10 +119,11 @@ impl<'r> Reply<'r> {
 
     pub(crate) fn headers(self) -> impl Iterator<Item = (&'r str, &'r str)> + Clone {
         let own = self.own.headers.as_ref();
+        let earlier = self.first.headers.as_ref().filter(|_| !std::ptr::eq(self.first, self.own));
         let inherited = move |(name, _): &(&String, &String)| {
             !own.is_some_and(|own| own.contains_key(*name)) && !self.own.missing_headers.contains(name)
         };
-        let all = self.first.headers.iter().flatten().filter(inherited).chain(own.into_iter().flatten());
+        let all = earlier.into_iter().flatten().filter(inherited).chain(own.into_iter().flatten());
         all.map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
@@ -157,9 +158,7 @@ impl<'r> Reply<'r> {
         let described = |reply: Self| {
             (reply.content_type(), reply.kind(), reply.bom(), reply.raw_hash(), &reply.with_body().text)
         };
-        // A body that was known from the other side when it was read is the very same slice.
-        let (ours, theirs) = (self.stored_body(), other.stored_body());
-        described(self) == described(other) && (std::ptr::eq(ours, theirs) || ours == theirs)
+        described(self) == described(other) && super::is_same(self.stored_body(), other.stored_body())
     }
 
     /// The value of the `body` key, as JSON.

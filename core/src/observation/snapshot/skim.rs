@@ -1,13 +1,16 @@
 //! The quick way to read a snapshot. Bodies are most of the file, so they are only checked and
 //! borrowed, and serde reads what is left of each route.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 
 use super::{Entry, Snapshot, StoredBody};
+use crate::Options;
 use crate::document::Skimmer;
+use crate::sides::Sides;
 
 /// The bodies of the snapshot that was read first, by path. Most of them recur in the next.
 pub(crate) type CheckedBodies<'a> = OnceLock<FxHashMap<&'a str, &'a str>>;
@@ -26,6 +29,33 @@ pub(super) fn snapshot<'a>(text: &'a str, checked: &CheckedBodies<'a>) -> Option
     skimmer.end()?;
     checked.get_or_init(|| reader.bodies);
     Some(Snapshot { routes, ..rest.read()? }).filter(|snapshot| !snapshot.routes.is_empty())
+}
+
+/// Lets head's routes point at base's bodies where they are equal, which spares every later comparison of the two.
+/// Reading on two threads at once leaves that undone.
+pub(crate) fn share_bodies<'a>(sides: Sides<&mut Snapshot<'a>>, options: &Options) {
+    let borrowed = |route: &Entry<'a>| match route.body {
+        Some(StoredBody(Cow::Borrowed(text))) => Some(text),
+        _ => None,
+    };
+    let bodies =
+        Vec::from_iter(sides.base.routes.iter().map(borrowed).zip(sides.head.routes.iter().map(borrowed)));
+    let (first, second) = bodies.split_at(bodies.len() / 2);
+    let shared = options.both(Sides::new(first, second), |half| {
+        Vec::from_iter(
+            half.iter().map(|(base, head)| base.filter(|base| head.is_some_and(|head| is_same(base, head)))),
+        )
+    });
+    for (route, body) in sides.head.routes.iter_mut().zip(shared.into_iter().flatten()) {
+        if let Some(body) = body {
+            route.body = Some(StoredBody(body.into()));
+        }
+    }
+}
+
+/// At once, for a body that is shared.
+pub(crate) fn is_same(one: &str, other: &str) -> bool {
+    std::ptr::eq(one, other) || one == other
 }
 
 struct Reader<'c, 'a> {
@@ -56,6 +86,7 @@ impl<'a> Reader<'_, 'a> {
             Some(())
         })?;
         let mut entry: Entry<'a> = rest.read()?;
+        entry.samples.reserve_exact(samples.len());
         entry.samples.append(&mut samples);
         if let Some(body) = body {
             self.bodies.insert(path, body);
@@ -65,13 +96,17 @@ impl<'a> Reader<'_, 'a> {
     }
 }
 
+const USUAL_REST_BYTES: usize = 1_000;
+
 /// The members of an object that are left to serde.
 #[derive(Default)]
 struct Rest(String);
 
 impl Rest {
     fn push(&mut self, key: &str, value: &str) {
-        self.0.reserve(key.len() + value.len() + 256);
+        if self.0.is_empty() {
+            self.0.reserve(USUAL_REST_BYTES);
+        }
         self.0.extend([if self.0.is_empty() { "{" } else { "," }, key, ":", value]);
     }
 

@@ -4,10 +4,10 @@ use crate::report::{
     Cause, Command, Coverage, Evidence, Findings, Harm, Item, ItemKind, Location, Note, NoteKind, Part, Role,
     Starts, Verdict,
 };
-use crate::words::counted;
+use crate::words::{counted, first_few};
 
 /// How many items a cause names in its line.
-const MOST_NAMED: usize = 5;
+pub(super) const MOST_NAMED: usize = 5;
 
 pub(super) const UNSETTLED: &str = "the samples do not decide these, and they do not fail the run";
 
@@ -180,8 +180,7 @@ impl Cause {
             0 | 1 => {
                 names.into_iter().find(|name| !self.summary.contains(name)).unwrap_or_default().to_owned()
             }
-            2..=MOST_NAMED => format!("{}: {}", self.reach(command), names.join(", ")),
-            _ => format!("{}: {}, …", self.reach(command), names[..MOST_NAMED].join(", ")),
+            _ => format!("{}: {}", self.reach(command), first_few(&names, MOST_NAMED)),
         }
     }
 
@@ -195,7 +194,7 @@ impl Cause {
 
     /// What the policy makes of it, where its label does not say.
     pub(super) fn remark_on_level(&self) -> Option<String> {
-        let is_usual = self.fails() == (self.part != Part::Contract || self.harm <= Harm::Breaking);
+        let is_usual = self.fails() == self.fails_by_default();
         let word = if self.fails() { "fails" } else { "noted" };
         match &self.level_because {
             Some(reason) => Some(format!("{word}: {reason}")),

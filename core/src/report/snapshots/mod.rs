@@ -16,7 +16,7 @@ use crate::contract::conformance::{Conformance, with_conformance};
 use crate::evidence::{Captures, Judged, Route, Standing, fault_of_second_capture};
 use crate::limits::{ALL_SIDES_BYTES, SIDE_BYTES};
 use crate::observation::secrets::{Hidden, mask_old_snapshots};
-use crate::observation::snapshot::{CheckedBodies, Snapshot};
+use crate::observation::snapshot::{CheckedBodies, Snapshot, share_bodies};
 use crate::rules::{FailOn, aliases};
 use crate::sides::Sides;
 use crate::{Error, Input, Options, Report};
@@ -58,6 +58,7 @@ impl<'a> Snapshots<'a> {
         let texts = self.files.zip(read.as_ref().map(|(text, _)| &**text));
         let mut sides =
             options.both(texts, |(file, text)| Snapshot::read(*file, text, &checked)).both_ok()?;
+        share_bodies(sides.as_mut(), options);
         let more =
             self.noise.iter().zip(&more_texts).map(|(file, text)| Snapshot::read(*file, text, &checked));
         let mut more = more.collect::<Result<Vec<_>, _>>()?;
@@ -79,6 +80,8 @@ impl<'a> Snapshots<'a> {
         let specs = self.contracts.as_ref().map(Sides::as_ref);
         let mut report = with_conformance(specs, options, |it| report(&captures, &hidden, it, options))?;
         report.findings.inputs = inputs.collect();
+        drop(captures);
+        options.release(sides);
         Ok(report)
     }
 }

@@ -5,7 +5,7 @@ use crate::observation::snapshot::Entry;
 use crate::report::{Note, NoteKind};
 use crate::rules::Rule;
 use crate::sides::Sides;
-use crate::words::counted;
+use crate::words::{counted, first_few};
 
 const MOST_NAMED: usize = 10;
 
@@ -97,8 +97,7 @@ pub(super) fn spell_failure(status: u16) -> String {
 }
 
 fn some_of(keys: &[&str]) -> String {
-    let more = if keys.len() > MOST_NAMED { ", …" } else { "" };
-    keys[..keys.len().min(MOST_NAMED)].join(", ") + more
+    first_few(keys, MOST_NAMED)
 }
 
 /// An expired token makes every route the same 401, which proves nothing about what lies behind it.

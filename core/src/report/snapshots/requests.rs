@@ -28,8 +28,10 @@ impl Report {
     #[doc(hidden)]
     pub fn retrace(&mut self, steps: impl Fn(usize) -> Option<Standalone>) {
         let Findings { causes, accepted, items, .. } = &mut self.findings;
+        // Of two items with one name, the first counts.
+        let indexes = FxHashMap::from_iter(items.iter().enumerate().rev().map(|(at, it)| (&it.name, at)));
         for cause in causes.iter_mut().chain(accepted) {
-            let at = cause.places.first().and_then(|place| items.iter().position(|it| it.name == place.item));
+            let at = cause.places.first().and_then(|place| indexes.get(&place.item).copied());
             cause.curl = at.and_then(&steps).map_or(std::mem::take(&mut cause.curl), |it| curl(it.requests));
         }
     }

@@ -166,7 +166,7 @@ impl Comment<'_> {
     fn cause_detail(&self, cause: &Cause) -> String {
         let lines = [cause.excerpt(self.caps, 6), cause.contract_lines(self.caps)].concat();
         let (mut content, names) = (block("diff", &lines), cause.item_names());
-        if names.len() > 5 {
+        if names.len() > super::labels::MOST_NAMED {
             content += &format!("\nIt shows in {}\n", code(&self.caps.line(&names.join(", "), 2000)));
         }
         for (title, language, lines) in cause.steps(self.caps) {
