@@ -232,3 +232,21 @@ fn a_patch_that_replaces_an_open_object_is_told_from_one_that_merges() {
     );
     assert_eq!(repo.report(&[], 1)["causes"][0]["kind"], "removed");
 }
+
+#[test]
+fn a_parameter_that_names_a_file_is_tried_with_a_hidden_one() {
+    const SERVER: &str = r#"require("http").createServer((request, reply) => {
+        reply.writeHead(request.url.split("/").pop()[0] === String.fromCharCode(46) ? 403 : 200).end();
+    }).listen(process.env.PORT)"#;
+    let name = json!({"name": "file", "in": "path", "required": true, "schema": {"type": "string"}});
+    let contract =
+        json!({"openapi": "3.1.0", "paths": {"/files/{file}": {"get": {"parameters": [name]}}}}).to_string();
+    let service = json!({"name": "a", "command": "node a.js", "openapi": "api.json", "explore": {"requests": 40}, "rerun": 3});
+    let repo = Repo::with(
+        json!({"services": [service]}),
+        &[("api.json", &contract, &contract), ("a.js", SERVER, &SERVER.replace("403", "200"))],
+    );
+    let cause = &repo.report(&[], 1)["causes"][0];
+    assert_eq!(cause["summary"], "status: 403 → 200");
+    assert_eq!(cause["reproducer"]["routes"][0]["path"], "/files/.hidden");
+}

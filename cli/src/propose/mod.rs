@@ -78,13 +78,16 @@ impl Proposal {
         self.setup.extend(stack.build.iter().map(|command| fill(command)));
         (self.command, self.coverage) = (Some(fill(stack.command)), Some(&stack.coverage));
         self.has_src_layout = manifest == PYTHON && file.starts_with("src/");
+        if sources.process("web").is_some() {
+            return;
+        }
         self.notes.push(format!("Guessed `command` from {file}: a {} service.", stack.name));
         let reads_port = || {
             [".js", ".mjs", ".ts", ".go", ".rs"]
                 .iter()
                 .any(|end| sources.code(end).any(|(_, text)| text.contains("PORT")))
         };
-        if !stack.command.contains("$PORT") && sources.process("web").is_none() && !reads_port() {
+        if !stack.command.contains("$PORT") && !reads_port() {
             self.notes.push("warning: no source file reads PORT. Make `command` listen on $PORT.".to_owned());
         }
     }
@@ -99,7 +102,6 @@ impl Proposal {
         self.command = Some(format!("{on_path}{command}"));
         self.reset = sources.process("release").map(|command| format!("{on_path}{command}"));
         self.coverage.take_if(|coverage| coverage.condition.is_none());
-        self.notes.retain(|note| !note.starts_with("Guessed `command`"));
         self.notes.push("Took `command` from the Procfile.".to_owned());
     }
 

@@ -45,8 +45,7 @@ impl Sources {
 
     /// Empty for a file that is missing or is no text.
     pub fn text(&self, path: &str) -> String {
-        let file = self.has(path).then(|| files::read(Path::new(path)).ok()).flatten();
-        file.and_then(|file| Some(file.input().text().ok()?.into_owned())).unwrap_or_default()
+        if self.has(path) { text_of(path) } else { String::new() }
     }
 
     fn tree<T>(&self, path: &str, read: impl FnOnce(Node<'_>) -> Option<T>) -> Option<T> {
@@ -62,7 +61,7 @@ impl Sources {
             .iter()
             .filter(move |path| path.ends_with(ending))
             .filter(is_own)
-            .map(|path| (path.as_str(), self.text(path)))
+            .map(|path| (path.as_str(), text_of(path)))
     }
 
     /// By content, since contracts have any name. Other people's contracts are left out.
@@ -148,6 +147,11 @@ impl Sources {
             }
         }
     }
+}
+
+fn text_of(path: &str) -> String {
+    let file = files::read(Path::new(path)).ok();
+    file.and_then(|file| Some(file.input().text().ok()?.into_owned())).unwrap_or_default()
 }
 
 /// `module:name` of the app that a file makes, at its top or in a function.
