@@ -39,10 +39,12 @@ def once(command: Command, exits: Sequence[int], folder: Path | None) -> Cost:
         return Cost(seconds, int(peak.read()) / 1024, done.returncode == TIMED_OUT)
 
 
-def side_by_side(*commands: Command, exits: Sequence[int] = (0, 2), folder: Path | None = None) -> list[Cost]:
+def side_by_side(
+    *commands: Command, exits: Sequence[int] = (0, 2), folder: Path | None = None, most_runs: int = MOST_RUNS
+) -> list[Cost]:
     """The median cost of each command. They take turns, so a busy moment slows them all."""
     costs: list[list[Cost]] = [[] for _ in commands]
-    for _ in range(MOST_RUNS):
+    for _ in range(most_runs):
         for command, runs in zip(commands, costs, strict=True):
             if len(runs) < FEWEST_RUNS or sum(run.seconds for run in runs) < BUDGET_SECONDS:
                 runs.append(once(command, exits, folder))
