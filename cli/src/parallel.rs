@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread::ScopedJoinHandle;
 
 use samediff_core::sides::Sides;
 
@@ -16,7 +17,7 @@ pub fn map<'i, I: Sync, T: Send>(items: &'i [I], jobs: usize, work: impl Fn(&'i 
         let helpers: Vec<_> = (1..jobs.min(items.len())).map(|_| scope.spawn(take_turns)).collect();
         let mut results = take_turns();
         for helper in helpers {
-            results.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            results.extend(result(helper));
         }
         results
     });
@@ -28,8 +29,13 @@ pub fn map<'i, I: Sync, T: Send>(items: &'i [I], jobs: usize, work: impl Fn(&'i 
 pub fn join<A, B: Send>(here: impl FnOnce() -> A, beside: impl FnOnce() -> B + Send) -> (A, B) {
     std::thread::scope(|scope| {
         let beside = scope.spawn(beside);
-        (here(), beside.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        (here(), result(beside))
     })
+}
+
+/// Waits for it. A panic goes on in this thread.
+pub fn result<T>(thread: ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// Works on both sides at once.

@@ -138,6 +138,23 @@ fn it_runs_in_a_locked_worktree_of_the_users_and_applies_their_filters() {
 }
 
 #[test]
+fn base_runs_while_head_is_checked_out_and_takes_that_for_no_leftover() {
+    let probes = json!([{"name": "p", "command": "touch $OUTSIDE/ran; cat $SAMEDIFF_SIDE.txt", "rerun": 2}]);
+    let repo = Repo::with(
+        json!({"setup": "echo $SAMEDIFF_SIDE >> $OUTSIDE/setups", "probes": probes}),
+        &[("base.txt", "one", ""), ("head.txt", "", "two"), (".gitattributes", "", "head.txt filter=late")],
+    );
+    // It outlasts base's first start, and fails if that never comes.
+    let late =
+        "for _ in $(seq 600); do test -e $OUTSIDE/ran && sleep 0.5 && exec cat; sleep 0.1; done; exit 1";
+    repo.git(&["config", "filter.late.smudge", late]);
+    repo.git(&["config", "filter.late.clean", "cat"]);
+    repo.git(&["config", "filter.late.required", "true"]);
+    assert_eq!(repo.report(&[], 1)["results"][0]["head"]["stdout"], "two");
+    assert_eq!(repo.outside("setups"), "base\nhead\n");
+}
+
+#[test]
 fn artifacts_are_not_written_through_a_committed_link() {
     let repo = Repo::probing("true", "true");
     repo.sandbox.write("outside/mine", "mine");

@@ -1,12 +1,9 @@
 //! The two commits, and the command that compares them again.
 
-use std::path::Path;
-
 use anyhow::{Context, Result, ensure};
 use samediff_core::report::{InputDigest, Role};
 use samediff_core::sides::{Side, Sides};
 
-use super::git::Git;
 use super::repository::Repository;
 use crate::parallel;
 
@@ -31,13 +28,11 @@ pub struct Refs {
 }
 
 impl Refs {
-    /// Finds the repository around `folder` meanwhile. `flags` are the other words of the rerun command.
-    pub fn resolve(folder: &Path, wanted: &Wanted<'_>, flags: &[String]) -> Result<(Repository, Self)> {
+    /// `flags` are the other words of the rerun command.
+    pub fn resolve(repository: &Repository, wanted: &Wanted<'_>, flags: &[String]) -> Result<Self> {
         let resolve =
-            |side: Side| Git::at(folder).commit(wanted.names[side]).context(format!("--{}", side.name()));
-        let (repository, commits) =
-            parallel::join(|| Repository::around(folder), || parallel::both(Sides::BOTH, resolve));
-        let (repository, mut commits) = (repository?, commits.both_ok()?);
+            |side: Side| repository.git.commit(wanted.names[side]).context(format!("--{}", side.name()));
+        let mut commits = parallel::both(Sides::BOTH, resolve).both_ok()?;
         if wanted.merge_base {
             commits.base = repository.merge_base(&commits.base, &commits.head)?;
         }
@@ -60,7 +55,7 @@ impl Refs {
             }
         }
         let names = wanted.names.map(str::to_owned);
-        Ok((repository, Self { names, commits, includes_edits: wanted.include_uncommitted, command }))
+        Ok(Self { names, commits, includes_edits: wanted.include_uncommitted, command })
     }
 
     pub fn commits(&self) -> Sides<&str> {

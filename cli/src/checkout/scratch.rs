@@ -77,12 +77,12 @@ impl Scratch {
     /// Between two sides, so that one is never served by the other's daemon. It ends all that any
     /// command started, and returns at once if there is nothing.
     pub fn stop_daemons(&self) {
-        Leftovers::of_own_run(&process::running_groups(), &self.claim.name).stop();
+        process::with_leftovers(&self.claim.name, |leftovers| leftovers.stop());
     }
 
     /// Whether anything that a command started still runs.
     pub fn has_leftovers(&self) -> bool {
-        Leftovers::of_own_run(&process::running_groups(), &self.claim.name).exist()
+        process::with_leftovers(&self.claim.name, |leftovers| leftovers.exist())
     }
 
     /// The mark for the commands of one part of this run.

@@ -15,7 +15,7 @@ use super::restore::SavedTree;
 use super::scratch::{Scratch, take_turn};
 use super::state::{Clock, state};
 use crate::parallel::lock;
-use crate::process::{self, Ending, Keep, Process};
+use crate::process::{self, Ending, Keep, Owner, Process};
 use crate::transport::variables::Environment;
 
 /// The user's settings for their own checkout would leave files out, or start a watcher.
@@ -134,7 +134,7 @@ impl<'s> Worktree<'s> {
             let project = self.folder.strip_prefix(&self.root).unwrap_or(&self.folder);
             return Err(format!("the folder {} is not in this commit", project.display()));
         }
-        Process::start(command, self.scratch.mark(&format!("{}/{part}", self.side)), keep)
+        Process::start(command, self.scratch.mark(&format!("{}/{part}", self.side)), Owner::Side, keep)
             .map_err(|error| format!("cannot start /bin/sh: {error}"))
     }
 
@@ -200,7 +200,12 @@ impl<'s> Worktree<'s> {
     /// As a watched process, so that an interrupt ends it before its folder is removed.
     fn git(&self, folder: &Path, args: &[&str]) -> Result<()> {
         let command = Git::at(folder).command(&[&PLAIN_CHECKOUT, args].concat());
-        let process = Process::start(command, self.scratch.mark(&format!("git-{}", self.side)), Keep::Log)?;
+        let process = Process::start(
+            command,
+            self.scratch.mark(&format!("git-{}", self.side)),
+            Owner::Samediff,
+            Keep::Log,
+        )?;
         let ending = process.finish(Duration::MAX);
         let log = process.take_log();
         ensure!(ending == Ending::Exited(0), "git: {}", String::from_utf8_lossy(&log).trim());

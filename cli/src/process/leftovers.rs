@@ -94,6 +94,7 @@ enum Reach {
 /// The processes of one command or of a whole run. Each question looks at the system anew.
 pub struct Leftovers<'l> {
     groups: &'l [i32],
+    spared_groups: &'l [i32],
     mark: &'l str,
     reach: Reach,
 }
@@ -101,12 +102,12 @@ pub struct Leftovers<'l> {
 impl<'l> Leftovers<'l> {
     /// Those in `groups`, and those whose mark is `mark` or starts with `mark/`.
     pub fn marked(groups: &'l [i32], mark: &'l str) -> Self {
-        Self { groups, mark, reach: Reach::Marked }
+        Self { groups, spared_groups: &[], mark, reach: Reach::Marked }
     }
 
     /// Also all that descend from any command. An orphan does not say which command that was.
-    pub fn of_own_run(groups: &'l [i32], mark: &'l str) -> Self {
-        Self { groups, mark, reach: Reach::MarkedAndDescendants }
+    pub fn of_own_run(groups: &'l [i32], spared_groups: &'l [i32], mark: &'l str) -> Self {
+        Self { groups, spared_groups, mark, reach: Reach::MarkedAndDescendants }
     }
 
     pub fn exist(&self) -> bool {
@@ -135,7 +136,8 @@ impl<'l> Leftovers<'l> {
 
     /// Those outside the groups, since a second SIGTERM makes many servers give up their orderly stop.
     fn strays(&self) -> Vec<Pid> {
-        let rows = EARLIER.get().map_or_else(table::rows, |earlier| earlier.all.newcomers());
+        let mut rows = EARLIER.get().map_or_else(table::rows, |earlier| earlier.all.newcomers());
+        rows.retain(|row| !self.spared_groups.contains(&row.group));
         let descendants = match self.reach {
             Reach::Marked => BTreeSet::new(),
             Reach::MarkedAndDescendants => descendants_of_commands(&rows),

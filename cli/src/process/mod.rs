@@ -11,4 +11,6 @@ mod watched;
 #[cfg(unix)]
 pub use leftovers::{Leftovers, adopt_orphans};
 #[cfg(unix)]
-pub use watched::{Completeness, Ending, Keep, Process, Streams, running_groups, stop_all, uninterrupted};
+pub use watched::{
+    Completeness, Ending, Keep, Owner, Process, Streams, stop_all, uninterrupted, with_leftovers,
+};

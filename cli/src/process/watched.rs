@@ -1,10 +1,10 @@
 //! One running command, with its output. It leads a process group of its own, which is ended as a whole.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::io::Read;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, Stdio};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, RwLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -23,7 +23,17 @@ const LAST_WORDS: Duration = Duration::from_secs(1);
 const DRAIN: Duration = Duration::from_millis(100);
 const LOG_BYTES: usize = MIB;
 
-static GROUPS: Mutex<BTreeSet<i32>> = Mutex::new(BTreeSet::new());
+/// The clean-up holds it alone.
+static CLEAN_UP: RwLock<()> = RwLock::new(());
+static GROUPS: Mutex<BTreeMap<i32, Owner>> = Mutex::new(BTreeMap::new());
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Owner {
+    /// It is a command of the config, which ends with its side.
+    Side,
+    /// It is a checkout, which may go on while the other side runs.
+    Samediff,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Keep {
@@ -121,7 +131,7 @@ pub struct Process {
 
 impl Process {
     /// `mark` is `RUN/PART`, and no other command that runs now has it.
-    pub fn start(mut command: Command, mark: String, keep: Keep) -> std::io::Result<Self> {
+    pub fn start(mut command: Command, mark: String, owner: Owner, keep: Keep) -> std::io::Result<Self> {
         command.env(MARK_VARIABLE, &mark).process_group(0);
         // Only in one pipe do the lines of a log keep their order.
         let (stdout, to_stdout) = std::io::pipe()?;
@@ -130,7 +140,7 @@ impl Process {
         let mut groups = lock(&GROUPS);
         let (mut child, awaited) = children::spawn(&mut command)?;
         let group = child.id().cast_signed();
-        groups.insert(group);
+        groups.insert(group, owner);
         drop((groups, command));
 
         let shared = Arc::<Shared>::default();
@@ -229,18 +239,20 @@ impl Drop for Process {
 
 /// Does a short piece of work that the clean-up after an interrupt must wait for.
 pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
-    let _groups = lock(&GROUPS);
+    let _shared = CLEAN_UP.read();
     work()
 }
 
 /// Ends every command of this run. While the result lives, no command can start or be seen to end.
 pub fn stop_all(run: &str) -> impl Sized + use<> {
-    let groups = lock(&GROUPS);
-    Leftovers::of_own_run(&Vec::from_iter(groups.iter().copied()), run).stop();
-    groups
+    let (alone, groups) = (CLEAN_UP.write(), lock(&GROUPS));
+    Leftovers::of_own_run(&Vec::from_iter(groups.keys().copied()), &[], run).stop();
+    (alone, groups)
 }
 
-/// The groups of the commands that have not been dropped.
-pub fn running_groups() -> Vec<i32> {
-    lock(&GROUPS).iter().copied().collect()
+/// Lends `work` what the sides' commands have left. Nothing starts meanwhile, which could be taken for an orphan.
+pub fn with_leftovers<T>(run: &str, work: impl FnOnce(Leftovers<'_>) -> T) -> T {
+    let groups = lock(&GROUPS);
+    let of = |wanted| Vec::from_iter(groups.iter().filter(|(_, it)| **it == wanted).map(|(group, _)| *group));
+    work(Leftovers::of_own_run(&of(Owner::Side), &of(Owner::Samediff), run))
 }

@@ -25,7 +25,7 @@ use samediff_core::observation::patch::Patch;
 use samediff_core::observation::secrets::{MaskKey, Secrets};
 use samediff_core::report::differential::{Differential, warning};
 use samediff_core::report::{ChangedLines, Note};
-use samediff_core::sides::Sides;
+use samediff_core::sides::{Side, Sides};
 use samediff_core::{Format, Options, Report};
 
 use crate::checkout::refs::Refs;
@@ -71,7 +71,8 @@ pub fn run(
     let started = Instant::now();
     let cwd = selection.cwd.as_deref().unwrap_or(Path::new("."));
     let cwd = cwd.canonicalize().with_context(|| format!("{}: cannot open the folder", cwd.display()))?;
-    let (repository, refs) = Refs::resolve(&cwd, &selection.refs(), &selection.with_paths(flags))?;
+    let repository = Repository::around(&cwd)?;
+    let refs = Refs::resolve(&repository, &selection.refs(), &selection.with_paths(flags))?;
     let project = Project::find(&repository, &cwd, selection.config.as_deref())?;
     let secrets = secrets::given(&project.config);
     let masker = secrets.masker();
@@ -94,11 +95,8 @@ pub fn run(
     let (probes, mut services) = run.select()?;
     let may_run = project.config.safety.allow_commands && !(probes.is_empty() && services.is_empty());
     let scratch = may_run.then(|| Scratch::new(&repository.git_folder)).transpose()?;
-    let check_out =
-        |scratch| parallel::both(Sides::BOTH, |side| Stage::check_out(&run, scratch, side)).both_ok();
-    let mut stages = scratch.as_ref().map(check_out).transpose()?;
 
-    let mut whole = run.observe(probes, &mut services, stages.as_mut())?;
+    let (mut whole, mut stages) = run.observe(probes, &mut services, scratch.as_ref())?;
     whole.duration_ms = started.elapsed().as_millis() as u64;
     if let Some(stages) = stages.as_mut().filter(|_| selection.keep_running) {
         let code = deliver(&run.report(whole)?)?;
@@ -157,32 +155,40 @@ impl Run<'_> {
         Ok((probes, services))
     }
 
-    /// Without `stages`, no command may run.
-    fn observe(
-        &self,
+    /// Without `scratch`, no command may run.
+    fn observe<'s>(
+        &'s self,
         mut probes: Vec<ProbeCheck<'_>>,
         services: &mut [ServiceCheck<'_>],
-        stages: Option<&mut Sides<Stage<'_>>>,
-    ) -> Result<Differential> {
+        scratch: Option<&'s Scratch>,
+    ) -> Result<(Differential, Option<Sides<Stage<'s>>>)> {
         let files = self.project.config.contracts();
         let mut checks: Vec<&mut dyn Check> =
             probes.iter_mut().map(|probe| probe as &mut dyn Check).collect();
         checks.extend(services.iter_mut().map(|service| service as &mut dyn Check));
         let has_commands = !checks.is_empty();
-        // What only reads from git is done while the commands run.
         let compare = |path: &&str| self.selection.takes(&[path]).then(|| contracts::from_file(self, path));
-        let (ran, (mut notes, mut contracts)) = parallel::join(
-            || stages.map_or(Ok(Vec::new()), |stages| rounds::run(self, stages, checks)),
-            || (self.notes(has_commands), Vec::from_iter(files.iter().filter_map(compare))),
-        );
+        let read = || (self.notes(has_commands), Vec::from_iter(files.iter().filter_map(compare)));
+        let (ran, (mut notes, mut contracts)) = match scratch {
+            None => (None, read()),
+            // Base waits neither for head's files nor for what only reads from git.
+            Some(scratch) => std::thread::scope(|scope| {
+                let head = scope.spawn(|| Stage::check_out(self, scratch, Side::Head));
+                let base = Stage::check_out(self, scratch, Side::Base)?;
+                let (ran, read) =
+                    parallel::join(|| rounds::run(self, base, || parallel::result(head), checks), read);
+                anyhow::Ok((Some(ran?), read))
+            })?,
+        };
+        let (stages, warnings) = ran.unzip();
         for wanted in services.iter().flat_map(ServiceCheck::wanted_routes) {
             let is_found = services.iter().any(|service| service.has_found(wanted));
             ensure!(is_found, "--only {wanted}: no service has such a route or operation");
         }
-        notes.extend(ran?.into_iter().chain(services.iter().flat_map(ServiceCheck::warnings)));
+        notes.extend(warnings.into_iter().flatten().chain(services.iter().flat_map(ServiceCheck::warnings)));
         contracts.extend(services.iter().filter_map(ServiceCheck::served_contract));
         let lines = services.iter().filter_map(ServiceCheck::lines).cloned().reduce(Lines::union);
-        Ok(Differential {
+        let whole = Differential {
             changed_lines: lines
                 .map(|lines| anyhow::Ok(ChangedLines::new(self.patch()?, &lines)))
                 .transpose()?,
@@ -205,7 +211,8 @@ impl Run<'_> {
             services: services.iter_mut().map(ServiceCheck::take_result).collect(),
             contracts,
             notes,
-        })
+        };
+        Ok((whole, stages))
     }
 
     fn notes(&self, has_commands: bool) -> Vec<Note> {

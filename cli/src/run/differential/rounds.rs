@@ -86,18 +86,25 @@ struct Trial<'c> {
     warnings: Vec<String>,
 }
 
-/// Returns what the reviewer should know of how it went.
-pub fn run(run: &Run<'_>, stages: &mut Sides<Stage<'_>>, checks: Vec<&mut dyn Check>) -> Result<Vec<Note>> {
+/// `head` waits for its checkout. Returns both sides, and what the reviewer should know of how it went.
+pub fn run<'s>(
+    run: &Run<'_>,
+    mut base: Stage<'s>,
+    head: impl FnOnce() -> Result<Stage<'s>>,
+    checks: Vec<&mut dyn Check>,
+) -> Result<(Sides<Stage<'s>>, Vec<Note>)> {
     let mut trials = Trial::all(run, checks);
 
-    for side in Experiment::order(0) {
-        stages[side].set_up()?;
-        if side == Side::Base {
-            record(&mut stages.base, &mut trials)?;
-        }
-        first_starts(run, &stages[side], &mut trials)?;
-        stages[side].clear();
-    }
+    base.set_up()?;
+    record(&mut base, &mut trials)?;
+    first_starts(run, &base, &mut trials)?;
+    base.clear();
+    let mut head = head()?;
+    head.set_up()?;
+    first_starts(run, &head, &mut trials)?;
+    head.clear();
+
+    let mut stages = Sides { base, head };
     for number in 1.. {
         trials.iter_mut().for_each(Trial::plan);
         if trials.iter().all(|trial| trial.round.is_none()) {
@@ -117,11 +124,11 @@ pub fn run(run: &Run<'_>, stages: &mut Sides<Stage<'_>>, checks: Vec<&mut dyn Ch
         let (earlier, rest) = trials.split_at_mut(index);
         let earlier = earlier.iter().filter(|trial| trial.check.may_prepare_others());
         let earlier = earlier.map(|trial| (&*trial.check, trial.left_something)).collect();
-        rest[0].check.follow_up(&mut Stages { stages, earlier, are_shared })?;
+        rest[0].check.follow_up(&mut Stages { stages: &mut stages, earlier, are_shared })?;
     }
 
     let notes = trials.iter().flat_map(|trial| trial.warnings.iter().map(|it| (trial.check.label(), it)));
-    Ok(notes.map(|(label, text)| warning(format!("{label}: {text}"))).collect())
+    Ok((stages, notes.map(|(label, text)| warning(format!("{label}: {text}"))).collect()))
 }
 
 /// Leaves base as `setup` did.
