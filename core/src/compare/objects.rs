@@ -127,7 +127,7 @@ impl<'d> Walk<'_, 'd> {
         for (sample, key, node) in taken.flat_map(|member| member.found) {
             entries[sample].push(Entry { key: Some(key), node });
         }
-        entries.iter_mut().for_each(|entries| entries.sort_by_key(|entry| entry.node.id()));
+        entries.iter_mut().for_each(|entries| entries.sort_unstable_by_key(|entry| entry.node.id()));
         let has_any = entries.iter().any(|entries| !entries.is_empty());
         has_any.then(|| objects.map_index(|sample| std::mem::take(&mut entries[sample])))
     }

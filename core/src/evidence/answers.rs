@@ -83,7 +83,7 @@ impl Scale<'_> {
 
         let mut shared: Vec<_> =
             given.into_iter().filter_map(|answer| select(Sides::twice(answer))).collect();
-        shared.sort_by_key(|alike| std::cmp::Reverse(alike.of(Side::Base).len()));
+        shared.sort_by_cached_key(|alike| std::cmp::Reverse(alike.of(Side::Base).len()));
         if self.mode != Mode::Sampling {
             shared.truncate(1);
         }

@@ -62,7 +62,7 @@ impl<'b> Scope<'b> {
     /// Adds those that hold for another name of the item.
     pub(crate) fn widen(&mut self, rulebook: &'b Rulebook, subject: Subject<'_>) {
         self.0.extend(rulebook.scope(subject).0);
-        self.0.sort_by_key(|entry| entry.number);
+        self.0.sort_by_cached_key(|entry| entry.number);
         self.0.dedup_by_key(|entry| entry.number);
     }
 

@@ -56,7 +56,7 @@ impl Start<'_> {
             places.extend([(whole, 1), (origin, 1), (encoded, 2), (host.into(), 3)]);
         }
         places.retain(|(place, _)| !place.is_empty());
-        places.sort_by_key(|(place, _)| Reverse(place.len()));
+        places.sort_by_cached_key(|(place, _)| Reverse(place.len()));
         Self { places, port: host.rsplit_once(':').map(|(_, port)| port.to_owned()), ..self }
     }
 }

@@ -61,7 +61,7 @@ impl Conformance<'_> {
                 why: None,
             })
             .collect();
-        missed.sort_by_key(|missed| !missed.changed);
+        missed.sort_by_cached_key(|missed| !missed.changed);
         Coverage { operations: called.count(), missed, services: Vec::new() }
     }
 }

@@ -206,7 +206,7 @@ impl Masker {
         let echoed = self.echoes.find(text.as_bytes(), stands).into_iter();
         let echoed = echoed.map(|(range, echo)| (range, (*echo.mask).into(), echo.unguessable));
         let mut spans: Vec<_> = at_source.chain(echoed).collect();
-        spans.sort_by_key(|(range, ..)| (range.start, std::cmp::Reverse(range.end)));
+        spans.sort_by_cached_key(|(range, ..)| (range.start, std::cmp::Reverse(range.end)));
         spans
     }
 }

@@ -23,7 +23,7 @@ pub fn noise(items: &[Judged]) -> Vec<Noise> {
             }
         }
     }
-    entries.sort_by_key(|entry| entry.evidence);
+    entries.sort_by_cached_key(|entry| entry.evidence);
     entries
 }
 

@@ -69,7 +69,7 @@ impl<'m> Members<'m> {
             parts.entry(is_refused.then(|| fingerprint::complaint(&found))).or_default().push(*member);
         }
         let mut parts = Vec::from_iter(parts.into_values());
-        parts.sort();
+        parts.sort_unstable();
         parts
     }
 }

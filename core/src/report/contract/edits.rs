@@ -113,7 +113,7 @@ impl Edit<'_> {
 
 /// `now` decides which removals come before their sunset.
 pub(super) fn group(mut changes: Vec<Change<'_>>, now: Option<i64>) -> Vec<Edit<'_>> {
-    changes.sort_by_key(|it| (it.verdict().1, it.finding.notice.at(now), it.witness.is_none()));
+    changes.sort_by_cached_key(|it| (it.verdict().1, it.finding.notice.at(now), it.witness.is_none()));
     let mut edits: Vec<Edit<'_>> = Vec::new();
     let mut known = FxHashMap::default();
     for mut change in changes {
@@ -136,7 +136,7 @@ pub(super) fn group(mut changes: Vec<Change<'_>>, now: Option<i64>) -> Vec<Edit<
             edits[index].sites.entry(site.operation).or_insert(site);
         }
     }
-    edits.sort_by_key(|edit| (edit.severity(), edit.worst.sites[0].operation));
+    edits.sort_by_cached_key(|edit| (edit.severity(), edit.worst.sites[0].operation));
     edits
 }
 

@@ -10,7 +10,7 @@ pub(super) fn of(run: &Differential, unmet: usize) -> String {
     let requests = services().filter_map(|it| Some(it.explored.as_ref()?.effort.requests)).sum();
     let broken = services().filter(|it| !it.errors.is_empty()).map(|_| Reading::NotChecked);
     let mut contracts = Vec::from_iter(&run.contracts);
-    contracts.sort_by_key(|contract| contract.reading());
+    contracts.sort_by_cached_key(|contract| contract.reading());
     let parts = [
         part("service", words(broken)),
         part("route", words(services().flat_map(ServiceResult::routes))),

@@ -76,7 +76,7 @@ pub(super) fn settle(whole: &mut Findings, rules: &[Rule], observed: Option<&Vec
         *causes = once_each(std::mem::take(causes));
     }
     whole.sort_causes();
-    whole.noise.sort_by_key(|noise| noise.evidence);
+    whole.noise.sort_by_cached_key(|noise| noise.evidence);
 
     // Each part calls a rule unused that only another part uses.
     let of_shared_rules: Vec<_> = rules.iter().map(unused_note).collect();
@@ -88,7 +88,7 @@ pub(super) fn settle(whole: &mut Findings, rules: &[Rule], observed: Option<&Vec
     }
     let mut seen = std::collections::BTreeSet::new();
     whole.notes.retain(|note| seen.insert(note.text.clone()));
-    whole.notes.sort_by_key(|note| note.kind);
+    whole.notes.sort_by_cached_key(|note| note.kind);
 }
 
 /// One change that two parts both found becomes one cause, unless they have different things to say of it.

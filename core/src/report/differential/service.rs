@@ -111,7 +111,7 @@ impl ServiceResult {
                     .iter()
                     .map(|missed| MissedOperation { operation: own(&missed.operation), ..missed.clone() }),
             );
-            sum.missed.sort_by_key(|missed| !missed.changed);
+            sum.missed.sort_by_cached_key(|missed| !missed.changed);
         }
     }
 

@@ -138,7 +138,7 @@ fn report(
     explain(&mut report, &mut judgement, &Terms { gate, is_in_scope, service, all: options.all });
     requests::add(&mut report, &routes);
     report.notes.extend(notes::notes(firsts, &routes).into_iter().chain(notes::leaks(&judgement.items)));
-    report.notes.sort_by_key(|note| note.kind);
+    report.notes.sort_by_cached_key(|note| note.kind);
 
     report.items = items(&routes, &judgement.items);
     report.verdict = report.verdict_of_items().unwrap_or(Verdict::Skipped);
@@ -173,7 +173,7 @@ fn items(routes: &[Route<'_>], judged: &[Judged]) -> Vec<Item> {
     let is_shown =
         |at: &usize| judged[*at].outcome.findings.iter().any(|it| it.standing != Standing::Ignored);
     let mut differing = Vec::from_iter((0..items.len()).filter(is_shown));
-    differing.sort_by_key(|at| items[*at].verdict != Verdict::Changed);
+    differing.sort_by_cached_key(|at| items[*at].verdict != Verdict::Changed);
     let mut room = ALL_SIDES_BYTES;
     for at in differing {
         if room < 2 * SIDE_BYTES {

@@ -17,7 +17,7 @@ impl Page<'_> {
     /// Places that show the same two values share one row.
     pub(super) fn places(&self, cause: &Cause, in_full: bool) -> Markup {
         let mut rows: Vec<_> = cause.places.chunk_by(look_alike).collect();
-        rows.sort_by_key(|row| loss(&row[0]));
+        rows.sort_by_cached_key(|row| loss(&row[0]));
         let (rows, _) = self.caps.first(&rows, if in_full { 200 } else { 10 });
         let (first, rest) = rows.split_at(rows.len().min(FIRST_ROWS));
         let has_values = rows.iter().any(|row| row[0].values().any(Option::is_some));

@@ -33,7 +33,7 @@ pub(super) fn views(findings: &Findings, caps: Caps) -> BTreeMap<usize, Markup> 
         cause.places.iter().for_each(|place| places.entry(&place.item).or_default().push((cause, place)));
     }
     let mut items = Vec::from_iter(findings.items.iter().enumerate());
-    items.sort_by_key(|(_, item)| std::cmp::Reverse(item.verdict));
+    items.sort_by_cached_key(|(_, item)| std::cmp::Reverse(item.verdict));
 
     let views = items.into_iter().filter_map(|(index, item)| {
         let (sides, places) = (item.sides.as_ref()?, places.get(item.name.as_str()));
