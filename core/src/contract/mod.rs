@@ -47,7 +47,7 @@ pub(crate) fn with_contracts<T>(
 pub(crate) fn changed_operations<'d>(
     contracts: Sides<&'d Contract<'d>>,
 ) -> Vec<(&'d Operation<'d>, Direction, Severity)> {
-    let diff::Comparison { operations, changes, .. } = diff::compare(contracts);
+    let diff::Comparison { operations, changes, .. } = diff::compare(contracts, &Options::default());
     let reached = changes.iter().flat_map(|change| change.sites.iter().map(move |site| (change, site)));
     reached
         .map(|(change, site)| (operations[site.operation].shown, change.direction, change.verdict().1))

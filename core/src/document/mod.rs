@@ -165,6 +165,11 @@ impl<'d> Node<'d> {
         if self.kind().is_container() { self.slot().len as usize } else { 0 }
     }
 
+    /// The number of keys and values at any depth, itself included.
+    pub(crate) fn size(self) -> usize {
+        self.slot().span()
+    }
+
     /// A string's content, or another scalar's JSON spelling. Empty for a container.
     #[inline(always)]
     pub fn text(self) -> &'d str {

@@ -18,8 +18,11 @@ pub use finding::{Change, Finding, Origin, Site};
 pub use pairing::Paired;
 pub use retirement::Retirement;
 
+use rustc_hash::FxHashSet;
+
 use super::model::{Contract, Direction};
 use super::schema::{SchemaId, Shapes};
+use crate::Options;
 use crate::sides::Sides;
 use schemas::{Context, Graph, PairId};
 
@@ -36,16 +39,21 @@ struct Differ<'s, 'd> {
     graph: Graph<'s, 'd>,
     roots: Vec<(PairId, Site)>,
     changes: Vec<Change<'d>>,
+    /// Parameters that did not change, by their place and schema. Many operations share each.
+    unchanged: FxHashSet<(Sides<(usize, SchemaId)>, Direction)>,
 }
 
-pub fn compare<'d>(contracts: Sides<&'d Contract<'d>>) -> Comparison<'d> {
+pub fn compare<'d>(contracts: Sides<&'d Contract<'d>>, options: &Options) -> Comparison<'d> {
     let shapes = contracts.map(|contract| Shapes::new(&contract.terms));
-    let mut differ = Differ { contracts, graph: Graph::new(&shapes), roots: Vec::new(), changes: Vec::new() };
+    let (roots, changes, unchanged) = Default::default();
+    let mut differ = Differ { contracts, graph: Graph::new(&shapes), roots, changes, unchanged };
     let operations = pairing::pair_operations(contracts);
     differ.operations(&operations);
-    let Differ { graph, roots, mut changes, .. } = differ;
+    let Differ { mut graph, roots, mut changes, .. } = differ;
     let (in_schemas, too_large) = graph.changes(&roots);
     changes.extend(in_schemas);
+    options.release(graph);
+    options.release(shapes);
     Comparison { operations, changes, too_large }
 }
 

@@ -76,7 +76,7 @@ impl<'d> Differ<'_, 'd> {
             }
             match pair {
                 Sides { base: Some(base), head: Some(head) } => {
-                    self.parameter(Sides { base, head }, direction, site)
+                    self.unless_known(Sides { base, head }, direction, site)
                 }
                 _ if shown.location == "path" && sides.base.is_complete => {
                     self.undeclared_in_path(pair, sides, direction, site)
@@ -156,6 +156,19 @@ impl<'d> Differ<'_, 'd> {
         if is_in_template(Side::Base) || is_in_template(Side::Head) {
             let schemas = pair.map(|side| side.map_or(TEXT, |parameter| parameter.schema));
             self.compare_schemas(schemas, Context { direction, textual: true }, site);
+        }
+    }
+
+    fn unless_known(&mut self, sides: Sides<&Parameter<'d>>, direction: Direction, site: impl Fn() -> Site) {
+        let key = (sides.map(|side| (side.at.node.address(), side.schema)), direction);
+        if self.unchanged.contains(&key) {
+            return;
+        }
+        let before = (self.changes.len(), self.roots.len());
+        self.parameter(sides, direction, site);
+        // Less is compared of the property of a `deepObject`.
+        if before == (self.changes.len(), self.roots.len()) && sides.all(|side| side.within.is_none()) {
+            self.unchanged.insert(key);
         }
     }
 

@@ -24,6 +24,9 @@ use crate::document::Kind;
 use dynamic::{ScopeId, Scopes};
 use references::Resolver;
 
+/// Real contracts have more keys and values than this for each schema.
+const VALUES_FOR_A_TERM: usize = 8;
+
 struct Loader<'d> {
     root: Spot<'d>,
     version: Version,
@@ -59,6 +62,8 @@ pub fn load<'d>(files: &'d Files<'d>) -> Result<Contract<'d>, Error> {
         servers: FxHashMap::default(),
         problems: Vec::new(),
     };
+    // Growing would copy them all, several times.
+    loader.terms.reserve(root.node.size() / VALUES_FOR_A_TERM);
     let (mut operations, unread_paths) = loader.operations()?;
     loader.read_terms();
     let terms = Terms::new(root, loader.terms);

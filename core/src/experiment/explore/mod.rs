@@ -66,7 +66,7 @@ fn explore_with<'d>(
             "`{pattern}` under `exclude` names no operation of the contract; write it like `POST /admin/*`"
         ));
     }
-    let comparison = diff::compare(contracts);
+    let comparison = diff::compare(contracts, &Options::default());
     let witnesses = Vec::from_iter(comparison.changes.iter().filter_map(|change| change.witness.clone()));
     let hints = Hints::new(brief.patch, &witnesses);
     let catalog = Catalog::new(contracts.base, &hints, settings, brief.routes);

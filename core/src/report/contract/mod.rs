@@ -22,7 +22,7 @@ pub fn compare_openapi(
     options: &Options,
 ) -> Result<Report, Error> {
     with_contracts(Sides { base, head }, options, |contracts, digests| {
-        let mut report = causes::build(contracts, diff::compare(contracts), fail_on, options);
+        let mut report = causes::build(contracts, diff::compare(contracts, options), fail_on, options);
         report.findings.inputs = Vec::from_iter(digests);
         report
     })

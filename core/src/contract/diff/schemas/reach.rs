@@ -26,7 +26,7 @@ const WITNESS_WORK: usize = 10_000_000;
 
 impl<'d> Graph<'_, 'd> {
     /// Compares all pairs. Returns their changes, and the operations that reach a pair past a limit.
-    pub fn changes(mut self, roots: &[(PairId, Site)]) -> (Vec<Change<'d>>, Vec<usize>) {
+    pub fn changes(&mut self, roots: &[(PairId, Site)]) -> (Vec<Change<'d>>, Vec<usize>) {
         self.build();
         self.settle();
         let mut sites = vec![Vec::new(); self.pairs.len()];
