@@ -8,21 +8,26 @@ use samediff_core::sides::Sides;
 
 /// The results in the items' order. With one job, all runs on the calling thread.
 pub fn map<'i, I: Sync, T: Send>(items: &'i [I], jobs: usize, work: impl Fn(&'i I) -> T + Sync) -> Vec<T> {
-    let next = AtomicUsize::new(0);
+    let (next, results) = (AtomicUsize::new(0), Mutex::new(Vec::from_iter(items.iter().map(|_| None))));
     let take_turns = || {
         let turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        turns.map_while(|index| Some((index, work(items.get(index)?)))).collect::<Vec<_>>()
-    };
-    let mut results = std::thread::scope(|scope| {
-        let helpers: Vec<_> = (1..jobs.min(items.len())).map(|_| scope.spawn(take_turns)).collect();
-        let mut results = take_turns();
-        for helper in helpers {
-            results.extend(result(helper));
+        for (index, item) in turns.map_while(|index| Some((index, items.get(index)?))) {
+            let result = work(item);
+            lock(&results)[index] = Some(result);
         }
-        results
+    };
+    std::thread::scope(|scope| {
+        let helpers: Vec<_> = (1..jobs.min(items.len())).map(|_| scope.spawn(take_turns)).collect();
+        take_turns();
+        helpers.into_iter().for_each(result);
     });
-    results.sort_by_key(|(index, _)| *index);
-    results.into_iter().map(|(_, result)| result).collect()
+    // Unlike `flatten`, this reuses the list's memory.
+    results
+        .into_inner()
+        .unwrap_or_else(PoisonError::into_inner)
+        .into_iter()
+        .map_while(|result| result)
+        .collect()
 }
 
 /// Does `here` on this thread, and `beside` on another.

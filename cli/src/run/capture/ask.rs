@@ -109,7 +109,7 @@ impl<'c> Asker<'c> {
                 && !config.cookies
                 && route.user.is_none()
         };
-        let mut observed = Vec::new();
+        let mut observed = Vec::with_capacity(config.routes.len());
         for batch in config.routes.chunk_by(|first, second| is_independent(first) && is_independent(second)) {
             if let Some(user) = config.user(batch[0].user.as_deref()) {
                 // A failure is told by each route that it keeps from being sent.
@@ -222,6 +222,7 @@ impl<'c> Asker<'c> {
             timeout: route.timeout(),
         };
         let mut samples = self.samples(route, &sent, &request, jar);
+        samples.shrink_to_fit();
         self.render(route, &request, jar, &mut samples);
         Ok(Asked { sent, shown, samples })
     }

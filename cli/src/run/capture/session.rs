@@ -67,7 +67,7 @@ impl<'c> Session<'c> {
         let (given, masker) = (self.given.masker(), secrets.tagging_masker(&self.settings.key));
         let (config, threads) =
             (asker.config, std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS));
-        let observed = Vec::from_iter(observed.into_iter().map(Mutex::new));
+        let observed = Vec::from_iter(observed.into_iter().map(|route| Mutex::new(Some(route))));
         let entry = |route: &Observed<'_>| record::entry(route, config, &given, &masker);
         let snapshot = Snapshot {
             format_version: Some(SNAPSHOT_VERSION),
@@ -81,8 +81,10 @@ impl<'c> Session<'c> {
                 entry.effects = entry.effects.and_then(|effects| record::effects(&effects, &masker));
                 Box::new(entry)
             }),
+            // Each makes room for its entry.
             routes: parallel::map(&observed, threads, |route| {
-                asker.spool.lend(&mut parallel::lock(route), entry)
+                let route = parallel::lock(route).take();
+                route.map(|mut route| asker.spool.lend(&mut route, entry)).unwrap_or_default()
             }),
             ..Snapshot::default()
         };
