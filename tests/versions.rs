@@ -111,3 +111,22 @@ fn snapshots_with_restarts_or_effects_and_their_reports_open_whole() {
         assert_eq!(seen(&compared["causes"]), seen(&saved["services"][0]["causes"]));
     }
 }
+
+#[test]
+fn pages_archives_and_a_run_that_explored_under_a_policy_open_whole() {
+    let saved = |run: &str| {
+        let saved = std::fs::read_to_string(fixture(&format!("versions/2/{run}/report.json"))).unwrap();
+        let opened = Report::open(Input::new(run, saved.as_bytes())).unwrap().render(Format::Json);
+        assert_eq!(opened.parse::<Value>().unwrap(), saved.parse::<Value>().unwrap(), "{run}");
+        saved.parse::<Value>().unwrap()
+    };
+    saved("explored");
+
+    let [base, head] =
+        ["base", "head"].map(|side| fixture(&format!("versions/2/files/{side}.snapshot.json")));
+    let compared = Sandbox::new().run(&["compare", &base, &head, "--json"]).exits(2).json();
+    let fingerprints = |report: &Value| {
+        Vec::from_iter(report["causes"].as_array().unwrap().iter().map(|it| it["fingerprint"].to_string()))
+    };
+    assert_eq!(fingerprints(&compared), fingerprints(&saved("files")));
+}

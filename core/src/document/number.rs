@@ -43,7 +43,8 @@ impl<'a> Decimal<'a> {
     pub(crate) fn are_equal(one: &str, other: &str) -> bool {
         let is_plain = |text: &str| {
             let has = |marks: &[u8]| text.bytes().any(|byte| marks.contains(&byte));
-            !has(b"eE") && !(text.ends_with('0') && has(b".")) && text != "-0"
+            let has_a_spare_zero = text == "-0" || (text.ends_with('0') && has(b"."));
+            !has(b"eE") && !has_a_spare_zero
         };
         one == other || (!(is_plain(one) && is_plain(other)) && Decimal::parse(one) == Decimal::parse(other))
     }
