@@ -171,7 +171,7 @@ impl<'d> Node<'d> {
     }
 
     /// A string's content, or another scalar's JSON spelling. Empty for a container.
-    #[inline(always)]
+    #[inline]
     pub fn text(self) -> &'d str {
         let Document { source, tape, .. } = self.document;
         if self.kind().is_container() { "" } else { tape.text(source, self.slot()) }

@@ -1,6 +1,6 @@
 //! Differences in what is not modelled, which are reported for review.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::{Differ, Finding, Origin, Where};
 use crate::contract::model::Direction;
@@ -38,10 +38,13 @@ pub(super) fn differences<'d>(part: Part, sides: Sides<Option<Spot<'d>>>) -> Vec
     if is_same {
         return Vec::new();
     }
-    let members = sides.map(|side| BTreeMap::from_iter(side.into_iter().flat_map(|at| part.left_out(at))));
-    let keys: BTreeSet<_> = members.iter().flat_map(|side| side.keys()).collect();
-    let changed = keys.into_iter().filter_map(|key| {
-        let spots = members.as_ref().map(|side| side.get(key).copied());
+    let mut members: BTreeMap<&str, Sides<Option<Spot<'d>>>> = BTreeMap::new();
+    for side in Sides::BOTH {
+        for (key, value) in sides[side].into_iter().flat_map(|at| part.left_out(at)) {
+            members.entry(key).or_default()[side] = Some(value);
+        }
+    }
+    let changed = members.into_iter().filter_map(|(key, spots)| {
         let values = spots.map(|side| side.map(without_wording));
         (!values.agree()).then(|| Some(finding(key, values, Origin::of(spots)?)))?
     });

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::FxHashSet;
+
 use super::details::{ContractChange, OpenapiDetails};
 use super::edits::{self, Edit};
 use crate::contract::diff::{Comparison, Site};
@@ -108,7 +110,7 @@ fn items(contracts: Sides<&Contract<'_>>, comparison: &Comparison<'_>) -> Vec<It
     let limit = format!(
         "a schema is past the limit of {variants} alternatives, or the schemas past that of {steps} steps of work"
     );
-    let too_large = BTreeSet::from_iter(&comparison.too_large);
+    let too_large = FxHashSet::from_iter(&comparison.too_large);
     let unread = || contracts.iter().flat_map(|contract| &contract.unread_paths);
     let operations = comparison.operations.iter().enumerate().map(|(index, paired)| {
         let own = paired.sides.iter().flatten().flat_map(|side| &side.problems);

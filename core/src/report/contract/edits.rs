@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::contract::diff::{Change, Finding, Paired, Retirement, Site};
 use crate::document::Json;
@@ -79,7 +79,7 @@ impl Edit<'_> {
                 operations,
             ))
         } else {
-            let operations = BTreeSet::from_iter(operations);
+            let operations = FxHashSet::from_iter(operations);
             let copies = self.copies.iter().filter(|(operation, _)| operations.contains(operation));
             Json::of(&BTreeSet::from_iter(copies.map(|(_, fingerprint)| fingerprint)))
         };
@@ -147,7 +147,7 @@ pub(super) fn join_copies<'d>(
     items: &[Item],
     rules: &[Rule],
 ) -> Vec<Edit<'d>> {
-    let accepted: BTreeSet<_> = rules.iter().filter_map(|rule| rule.accept.as_deref()).collect();
+    let accepted: FxHashSet<_> = rules.iter().filter_map(|rule| rule.accept.as_deref()).collect();
     let mut groups: Vec<(Option<String>, Vec<Edit<'d>>)> = Vec::new();
     let mut known = FxHashMap::default();
     for edit in edits {
