@@ -39,7 +39,7 @@ pub(crate) use skim::Skimmer;
 pub(crate) use table::ROWS;
 use tape::{Slot, Tape};
 pub(crate) use time::{DAY, Moment};
-pub(crate) use tokens::{Class, Token, join_base64, looks_random, tokenize};
+pub(crate) use tokens::{Class, Token, join_base64, looks_random, next_tokens, tokenize};
 pub use write::Json;
 
 use crate::{Error, Input, limits};

@@ -54,15 +54,21 @@ impl Token<'_> {
 /// `places` are texts to keep whole, each with its number for [`Class::Place`], longest first.
 /// A text past the limit is one token, which is never noise.
 pub(crate) fn tokenize<'t>(text: &'t str, places: &[(String, u8)]) -> Vec<Token<'t>> {
-    if text.len() > TEXT_BYTES {
-        return vec![Token { text, class: Class::Mark, start: 0 }];
-    }
     // Room for a usual line, which would otherwise be moved twice as it grows.
     let mut tokens = Vec::with_capacity(text.len().min(16));
+    tokens.extend(next_tokens(text, places));
+    tokens
+}
+
+/// The same one by one, for a caller that keeps none or needs only the first few.
+pub(crate) fn next_tokens<'t>(text: &'t str, places: &[(String, u8)]) -> impl Iterator<Item = Token<'t>> {
     let (mut start, mut no_base64_before) = (0, 0);
-    while let Some(first) = text[start..].chars().next() {
+    std::iter::from_fn(move || {
         let rest = &text[start..];
-        let (class, len) = recognize(rest, places).or_else(|| short_word(rest)).unwrap_or_else(|| {
+        let first = rest.chars().next()?;
+        let whole = (text.len() > TEXT_BYTES).then_some((Class::Mark, text.len()));
+        let known = whole.or_else(|| recognize(rest, places)).or_else(|| short_word(rest));
+        let (class, len) = known.unwrap_or_else(|| {
             if start >= no_base64_before {
                 match base64_len(rest) {
                     Ok(len) => return (Class::Word, len),
@@ -76,10 +82,10 @@ pub(crate) fn tokenize<'t>(text: &'t str, places: &[(String, u8)]) -> Vec<Token<
                 len => (Class::Word, len),
             }
         });
-        tokens.push(Token { text: &rest[..len], class, start });
+        let token = Token { text: &rest[..len], class, start };
         start += len;
-    }
-    tokens
+        Some(token)
+    })
 }
 
 /// Joins what could be one piece of base64, for when it drew marks that make it look like a path.
@@ -106,8 +112,9 @@ pub(crate) fn join_base64<'t>(text: &'t str, tokens: &[Token<'t>]) -> Vec<Token<
 /// The tokens that are known by their form.
 fn recognize(text: &str, places: &[(String, u8)]) -> Option<(Class, usize)> {
     let ends_at = |len: usize| !text[len..].starts_with(|c: char| c.is_ascii_alphanumeric());
-    if let Some((place, number)) =
-        places.iter().find(|(place, _)| text.starts_with(place) && ends_at(place.len()))
+    // The first byte turns most tokens away, and costs less than a call to compare.
+    let starts_with = |place: &str| text.bytes().next() == place.bytes().next() && text.starts_with(place);
+    if let Some((place, number)) = places.iter().find(|(place, _)| starts_with(place) && ends_at(place.len()))
     {
         return Some((Class::Place(*number), place.len()));
     }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::facts::shape::{is_quantity, is_random, quantity};
 use super::ruling::{Footing, Look, Profile};
 use crate::compare::{Span, SpanForm};
-use crate::document::{Class, Token, looks_random, tokenize};
+use crate::document::{Class, Token, looks_random, next_tokens};
 use crate::observation::sample::{Samples, Seen};
 use crate::observation::secrets::MaskToken;
 use crate::sides::Side;
@@ -25,7 +25,9 @@ impl<'c> Column<'c> {
         let pieces = texts.map_index(|at| &texts[at].value[span.ranges[at].clone()]);
         let tokens = pieces.map_index(|at| match &span.form {
             SpanForm::Token(classes) => Some(Token { text: pieces[at].value, class: classes[at], start: 0 }),
-            _ => <[_; 1]>::try_from(tokenize(pieces[at].value, pieces[at].places())).ok().map(|[only]| only),
+            _ => next_tokens(pieces[at].value, pieces[at].places())
+                .next()
+                .filter(|first| first.text.len() == pieces[at].value.len()),
         });
         Self { span, pieces, tokens }
     }
@@ -41,8 +43,7 @@ impl<'c> Column<'c> {
             let piece = self.pieces[at];
             match self.tokens[at].value {
                 Some(token) => spell(piece.with(token)),
-                None => tokenize(piece.value, piece.places())
-                    .into_iter()
+                None => next_tokens(piece.value, piece.places())
                     .map(|it| spell(piece.with(it)))
                     .collect::<String>()
                     .into(),
@@ -51,11 +52,14 @@ impl<'c> Column<'c> {
     }
 
     fn record_tokens(&self) -> Vec<Token<'c>> {
-        let tokens = |at: usize| match self.tokens[at].value {
-            Some(token) => vec![token],
-            None => tokenize(self.pieces[at].value, self.pieces[at].places()),
-        };
-        self.pieces.record_indexes().into_iter().flat_map(tokens).collect()
+        let mut tokens = Vec::new();
+        for at in self.pieces.record_indexes() {
+            match self.tokens[at].value {
+                Some(token) => tokens.push(token),
+                None => tokens.extend(next_tokens(self.pieces[at].value, self.pieces[at].places())),
+            }
+        }
+        tokens
     }
 
     pub(super) fn profile(&self, keys: &Samples<'_, Cow<'_, str>>, footing: Footing) -> Profile {

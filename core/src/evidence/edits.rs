@@ -48,7 +48,7 @@ impl Edit {
     }
 
     /// Takes in a later edit, with `joint` for what lies between them.
-    fn absorb(&mut self, next: Self, joint: &str) {
+    fn absorb(&mut self, next: &mut Self, joint: &str) {
         for side in Sides::BOTH {
             self.ranges[side].end = next.ranges[side].end;
             if self.change != Change::Unstable {
@@ -59,7 +59,7 @@ impl Edit {
         self.told = None;
         self.base_varied |= next.base_varied;
         self.is_slip &= next.is_slip;
-        self.slips.extend(next.slips);
+        self.slips.append(&mut next.slips);
     }
 }
 
@@ -243,34 +243,26 @@ fn without_version_mark(values: Sides<String>) -> Sides<String> {
 }
 
 /// Joins the edits that read as one, and enters them in `outcome`.
-pub(super) fn findings(site: &Site<'_>, scalar: &Scalar<'_>, edits: Vec<Edit>, outcome: &mut Outcome) {
-    let mut near: Vec<Edit> = Vec::new();
-    for edit in edits {
-        let joint = |last: &Edit| {
-            &scalar.texts[edit.witness.base].value[last.ranges.base.end..edit.ranges.base.start]
-        };
-        let is_slight = |joint: &&str| joint.len() <= 2 && !joint.contains(char::is_alphanumeric);
-        match (
-            near.last().filter(|last| last.reads_like(&edit)).map(joint).filter(is_slight),
-            near.last_mut(),
-        ) {
-            (Some(joint), Some(last)) => last.absorb(edit, joint),
-            _ => near.push(edit),
+pub(super) fn findings(site: &Site<'_>, scalar: &Scalar<'_>, mut edits: Vec<Edit>, outcome: &mut Outcome) {
+    edits.dedup_by(|edit, last| {
+        if !last.reads_like(edit) {
+            return false;
         }
-    }
+        let joint = &scalar.texts[edit.witness.base].value[last.ranges.base.end..edit.ranges.base.start];
+        let is_slight = joint.len() <= 2 && !joint.contains(char::is_alphanumeric);
+        if is_slight {
+            last.absorb(edit, joint);
+        }
+        is_slight
+    });
 
     let is_prose = site.trail.dialect.is_prose() && scalar.nodes.is_some();
-    let is_rewritten = near.len() > MOST_EDITS && scalar.texts[0].value.len() <= LONGEST_LINE;
-    let mut joined: Vec<Edit> = Vec::new();
-    for edit in near {
-        let is_whole = !is_prose || is_rewritten;
-        match is_whole.then(|| joined.iter_mut().find(|earlier| earlier.reads_like(&edit))).flatten() {
-            Some(earlier) => earlier.absorb(edit, " … "),
-            None => joined.push(edit),
-        }
+    let is_rewritten = edits.len() > MOST_EDITS && scalar.texts[0].value.len() <= LONGEST_LINE;
+    if !is_prose || is_rewritten {
+        edits = joined_across_the_text(edits);
     }
 
-    for edit in joined {
+    for edit in edits {
         let list = if edit.is_settled { &mut outcome.findings } else { &mut outcome.unsettled };
         let texts = scalar.texts.at(edit.witness).map(|text| &*text.value);
         let values = || match &scalar.nodes {
@@ -287,4 +279,15 @@ pub(super) fn findings(site: &Site<'_>, scalar: &Scalar<'_>, edits: Vec<Edit>, o
             finding.showing(values())
         });
     }
+}
+
+fn joined_across_the_text(edits: Vec<Edit>) -> Vec<Edit> {
+    let mut joined: Vec<Edit> = Vec::new();
+    for mut edit in edits {
+        match joined.iter_mut().find(|earlier| earlier.reads_like(&edit)) {
+            Some(earlier) => earlier.absorb(&mut edit, " … "),
+            None => joined.push(edit),
+        }
+    }
+    joined
 }

@@ -13,7 +13,7 @@ use super::scale::{Mode, Scale};
 use super::trees::Site;
 use super::{Evidence, Excuse, Outcome, SetAside};
 use crate::compare::{Cut, Scalar, Span, SpanForm, spans};
-use crate::document::{Class, Dialect, Json, Kind, Node, Token, tokenize};
+use crate::document::{Class, Dialect, Json, Kind, Node, Token, next_tokens, tokenize};
 use crate::observation::sample::Samples;
 use crate::sides::{Side, Sides};
 
@@ -73,7 +73,8 @@ impl Scale<'_> {
 
     /// The spans that are no noise, and all else that weighing them gave.
     fn edits(&mut self, site: &Site<'_>, texts: &Samples<'_, &str>, spans: &[Span]) -> (Vec<Edit>, Outcome) {
-        let (mut edits, mut outcome, mut subject) = (Vec::new(), Outcome::default(), None);
+        let (mut edits, mut outcome, mut subject) =
+            (Vec::with_capacity(spans.len()), Outcome::default(), None);
         for span in spans {
             let subject: &String = subject.get_or_insert_with(|| site.trail.subject());
             let column = Column::new(texts, span);
@@ -276,10 +277,10 @@ fn neighbours(text: &str, span: &Span) -> String {
     let range = &span.ranges[0];
     let leading =
         tokenize(&text[text.ceil_char_boundary(range.start.saturating_sub(REACH_BYTES))..range.start], &[]);
-    let trailing = tokenize(&text[range.end..text.floor_char_boundary(range.end + REACH_BYTES)], &[]);
-    let is_word = |token: &&Token<'_>| token.class == Class::Word && !token.may_vary();
-    let before = leading.iter().rev().take(REACH_TOKENS).find(is_word).map_or("", |token| token.text);
-    let after = trailing.iter().take(REACH_TOKENS).find(is_word).map_or("", |token| token.text);
+    let trailing = next_tokens(&text[range.end..text.floor_char_boundary(range.end + REACH_BYTES)], &[]);
+    let is_word = |token: &Token<'_>| token.class == Class::Word && !token.may_vary();
+    let before = leading.into_iter().rev().take(REACH_TOKENS).find(is_word).map_or("", |token| token.text);
+    let after = trailing.take(REACH_TOKENS).find(is_word).map_or("", |token| token.text);
     format!("{before} {after}")
 }
 

@@ -44,6 +44,9 @@ fn key(token: &Seen<'_, Token<'_>>, core: &str) -> u64 {
 
 impl Links {
     pub(crate) fn of(&self, token: &Seen<'_, Token<'_>>) -> Option<Link> {
+        if self.in_start.is_empty() {
+            return None;
+        }
         cores(token.value.text).find_map(|core| self.in_start.get(&key(token, core)).copied())
     }
 

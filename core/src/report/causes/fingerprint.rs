@@ -34,7 +34,7 @@ fn line((item, finding): &Found<'_>, command: Command) -> String {
     // A document is named after its file, which may be anywhere. A whole value that varies has no words of its own.
     let item = if command == Command::Json { "" } else { item };
     let edit = if *base_varied && edit.head.is_empty() { ("", "") } else { (&*edit.base, &*edit.head) };
-    Json::of(&(item, part, change.class().0, subject, edit, detail)).as_str().to_owned()
+    serde_json::to_string(&(item, part, change.class().0, subject, edit, detail)).unwrap_or_default()
 }
 
 fn later_detail(found: &Found<'_>, command: Command) -> String {
