@@ -14,6 +14,9 @@ use crate::sides::{Side, Sides};
 pub const SAMPLES: u32 = 3;
 /// How often it is asked in a start whose question is what varies within a process.
 pub const MANY_SAMPLES: u32 = 16;
+/// How many starts one side may be ahead. The other ends with as many alone, and if a clock ticks just before those,
+/// they must be too few to pass for a change.
+const LONGEST_LEAD: usize = 7;
 
 /// One probe's or one service's share of a round.
 #[derive(Debug, Clone, PartialEq)]
@@ -51,6 +54,11 @@ enum Sharing {
     Untested,
     /// Base was set up and started again, for these places.
     Testing(Vec<Question>),
+    /// They stood out again, so head was set up and started after it. A clock may only have ticked, and then
+    /// head has moved on too.
+    Controlling(Vec<Question>),
+    /// It was so, and head's install is the one in place.
+    Found,
     Tested,
 }
 
@@ -76,16 +84,22 @@ impl Experiment {
 
     /// `questions` are those that all observations so far leave open.
     pub fn next(&mut self, questions: &[Question]) -> Next {
-        if let Sharing::Testing(suspects) = &self.sharing {
-            let has_recurred = |suspect: &Question| {
-                questions.iter().any(|it| it.is_about(suspect) && !it.want.suspects_shared_state)
-            };
-            let is_shared = suspects.iter().any(has_recurred);
-            self.sharing = Sharing::Tested;
-            if is_shared {
-                self.starts.base = 2;
+        let recurred = |suspects: &[Question]| {
+            let is_suspect = |it: &&Question| suspects.iter().any(|suspect| it.is_about(suspect));
+            Vec::from_iter(questions.iter().filter(is_suspect).filter(|it| !it.want.suspects_shared_state))
+        };
+        match &self.sharing {
+            Sharing::Testing(suspects) if !recurred(suspects).is_empty() => {
+                let suspects = recurred(suspects);
+                self.sharing = Sharing::Controlling(suspects.iter().copied().cloned().collect());
+                return self.run(Sides::new(None, Some(Preparation::SetUpAgain)), &suspects);
+            }
+            Sharing::Controlling(suspects) if !recurred(suspects).is_empty() => {
+                (self.sharing, self.starts.base) = (Sharing::Found, 2);
                 return Next::ForgetBase;
             }
+            Sharing::Testing(_) | Sharing::Controlling(_) => self.sharing = Sharing::Tested,
+            Sharing::Untested | Sharing::Found | Sharing::Tested => {}
         }
 
         let open: Vec<_> = questions.iter().filter(|it| self.sides_for(it).any(|wanted| *wanted)).collect();
@@ -93,11 +107,15 @@ impl Experiment {
             return self.test_sharing(questions);
         }
         let starts = Sides::BOTH.map(|side| {
-            let wants_setup =
+            let is_drawn =
                 open.iter().any(|it| it.want.fresh_setup == Some(side)) && !self.was_set_up_again[side];
+            let wants_setup = is_drawn || (side == Side::Base && self.sharing == Sharing::Found);
             let preparation = if wants_setup { Preparation::SetUpAgain } else { Preparation::Restore };
             open.iter().any(|it| self.sides_for(it)[side]).then_some(preparation)
         });
+        if self.sharing == Sharing::Found {
+            self.sharing = Sharing::Tested;
+        }
         self.run(starts, &open)
     }
 
@@ -110,7 +128,10 @@ impl Experiment {
 
     fn sides_for(&self, question: &Question) -> Sides<bool> {
         let has_starts_left = self.starts.map(|starts| starts < self.most_starts);
-        match question.want.first.filter(|side| has_starts_left[*side]) {
+        let may_go_ahead = |side: &Side| {
+            has_starts_left[*side] && self.starts[*side] < self.starts[side.other()] + LONGEST_LEAD
+        };
+        match question.want.first.filter(may_go_ahead) {
             Some(first) => Sides::BOTH.map(|side| side == first),
             None => has_starts_left,
         }

@@ -179,3 +179,34 @@ fn a_write_that_works_only_in_the_very_first_start_is_not_checked() {
     assert_eq!(run.report["verdict"], "not-checked");
     assert!(run.report["notes"].to_string().contains("POST /: 201, then 409"));
 }
+
+#[test]
+fn a_clock_in_an_unknown_spelling_is_no_change_between_whichever_starts_it_ticks() {
+    let spellings: [fn(usize) -> Value; 2] =
+        [|ticks| json!(format!("stock-20270101-08184{ticks}")), |ticks| json!(ticks)];
+    // It makes base start alone for a while.
+    let slip: Answer = |ask| json!(ask.side == Side::Head && ask.start == 0);
+    for (most_starts, spell) in [(8, spellings[0]), (8, spellings[1]), (14, spellings[0])] {
+        let last = 2 * most_starts + 1;
+        let once = (1..=last).map(|at| vec![at]);
+        for ticks in once.chain((2..=last).map(|at| vec![1, at])) {
+            let name = format!("{ticks:?} of {most_starts}");
+            let clock = move |ask: &mut Ask| {
+                Some(spell(ticks.iter().filter(|at| **at <= ask.earlier_starts).count()))
+            };
+            let mut both = route("GET", "/", slip);
+            both.fields.push(("clock".to_owned(), Box::new(clock)));
+            let run = Service { routes: vec![both] }.run(most_starts, &mut crate::rng(1));
+            assert_eq!(summaries(&run.report["causes"]), [""; 0], "{name}");
+        }
+    }
+}
+
+#[test]
+fn a_change_is_found_although_each_setup_installs_over_the_other() {
+    let run = read(|ask| json!(Sides::new(17, 1700).take(ask.installed)));
+    assert_eq!(summaries(&run.report["causes"]), ["it: 17 → 1700"]);
+
+    let run = read(|ask| json!(uuid(&mut crate::rng(Sides::new(ask.process, 1).take(ask.installed)))));
+    assert!(causes_on(&run.report, "GET /")[0].starts_with("became-constant"), "{}", run.report);
+}

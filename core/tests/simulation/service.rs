@@ -16,6 +16,10 @@ pub struct Ask<'a> {
     /// How often this side was started before, and how often this route was asked before in this start.
     pub start: usize,
     pub turn: usize,
+    /// How many starts of either side came before.
+    pub earlier_starts: usize,
+    /// Whose `setup` ran last, and so whose packages a shared install holds.
+    pub installed: Side,
     /// Milliseconds since 1970.
     pub now: i64,
     pub booted_at: i64,
@@ -65,13 +69,22 @@ struct Host<'h> {
     prepared_at: i64,
     starts: Sides<usize>,
     setups: Sides<Vec<u64>>,
+    installed: Side,
 }
 
 impl Service {
     pub fn run(&self, most_starts: usize, rng: &mut TestRng) -> Run {
         let now = 1_790_000_000_000 + rng.random_range(0..30_000_000_000);
         let setups = Sides::BOTH.map(|_| vec![rng.random()]);
-        let mut host = Host { service: self, rng, now, prepared_at: now, starts: Sides::twice(0), setups };
+        let mut host = Host {
+            service: self,
+            rng,
+            now,
+            prepared_at: now,
+            starts: Sides::twice(0),
+            setups,
+            installed: Side::Base,
+        };
         let mut snapshots =
             Sides::BOTH.map(|side| Snapshot { most_starts: Some(most_starts), ..host.start(side, None) });
 
@@ -100,6 +113,9 @@ impl Host<'_> {
     fn start(&mut self, side: Side, round: Option<&Round>) -> Snapshot<'static> {
         if round.is_some_and(|round| round.starts[side] == Some(Preparation::SetUpAgain)) {
             self.setups[side].push(self.rng.random());
+            self.installed = side;
+        } else if round.is_none() {
+            self.installed = side;
         }
         self.now += self.rng.random_range(20..500);
         let (booted_at, process) = (self.now, self.rng.random());
@@ -144,7 +160,19 @@ impl Host<'_> {
         let sent_at = self.now;
         self.now += self.rng.random_range(1..60);
         let (start, setup, now) = (self.starts[side], *self.setups[side].last().unwrap(), self.now);
-        let mut ask = Ask { side, start, turn, now, booted_at, setup, process, rng: self.rng };
+        let (earlier_starts, installed) = (self.starts.base + self.starts.head, self.installed);
+        let mut ask = Ask {
+            side,
+            start,
+            turn,
+            earlier_starts,
+            installed,
+            now,
+            booted_at,
+            setup,
+            process,
+            rng: self.rng,
+        };
 
         let status = route.status.as_ref().map_or(200, |status| (status.of)(&mut ask));
         let fields = route.fields.iter().filter(|_| status < 400);
