@@ -210,7 +210,7 @@ impl<'r> ServiceCheck<'r> {
         self.contract[side].is_none().then(|| {
             let saved = reply
                 .map_err(anyhow::Error::msg)
-                .and_then(|it| self.save_contract(it, start.server.port.0, side));
+                .and_then(|it| self.save_contract(it, start.server.port.number, side));
             saved.map(Some).map_err(|error| format!("on {}: GET {route}: {error:#}", side.name()))
         })
     }

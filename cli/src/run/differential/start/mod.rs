@@ -6,6 +6,7 @@
 mod calls;
 mod logs;
 mod patience;
+mod port;
 mod server;
 mod surroundings;
 mod upstream;
@@ -24,7 +25,7 @@ use crate::config::around::{Companion, Ready};
 use crate::config::differential::each;
 use crate::process::Process;
 use crate::run::capture::{Site, Witness};
-use server::Port;
+use port::Port;
 use variables::Addresses;
 use watch::Watch;
 

@@ -1,15 +1,13 @@
 //! The process of a service or a companion: started on a free port, and waited for.
 
-use std::collections::BTreeSet;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, TcpStream};
-use std::sync::Mutex;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
 use std::time::{Duration, Instant};
 
 use rustix::process::Signal;
 
+use super::port::Port;
 use crate::config::around::Ready;
 use crate::config::routes::ConfigHeaders;
-use crate::parallel::lock;
 use crate::process::{Keep, Process};
 use crate::run::differential::stage::Stage;
 use crate::transport;
@@ -19,33 +17,6 @@ const POLL: Duration = Duration::from_millis(20);
 const LONGEST_ATTEMPT: Duration = Duration::from_secs(10);
 /// `localhost` means the second to some servers.
 const LOOPBACK: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6Addr::LOCALHOST)];
-
-/// The system offers a port again until someone listens on it, which may take a command seconds.
-static PROMISED: Mutex<BTreeSet<u16>> = Mutex::new(BTreeSet::new());
-
-pub struct Port(pub u16);
-
-impl Port {
-    pub fn free() -> Result<Self, String> {
-        loop {
-            let address = TcpListener::bind((LOOPBACK[0], 0)).and_then(|listener| listener.local_addr());
-            let port = address.map_err(|error| format!("no port is free: {error}"))?.port();
-            if lock(&PROMISED).insert(port) {
-                return Ok(Self(port));
-            }
-        }
-    }
-
-    pub fn beside(&self, variables: &Environment) -> Environment {
-        variables.clone().into_iter().chain([("PORT".to_owned(), self.0.to_string())]).collect()
-    }
-}
-
-impl Drop for Port {
-    fn drop(&mut self) {
-        lock(&PROMISED).remove(&self.0);
-    }
-}
 
 pub struct Server {
     process: Process,
@@ -145,7 +116,7 @@ impl Server {
     }
 
     pub fn url(&self) -> Result<String, String> {
-        let mut addresses = LOOPBACK.into_iter().map(|host| SocketAddr::new(host, self.port.0));
+        let mut addresses = LOOPBACK.into_iter().map(|host| SocketAddr::new(host, self.port.number));
         // With nothing listening, a connection to a free port can meet itself.
         let is_open = |address: &SocketAddr| {
             TcpStream::connect_timeout(address, LONGEST_ATTEMPT)

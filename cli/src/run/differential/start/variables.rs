@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::Surroundings;
-use super::server::Port;
+use super::port::Port;
 use crate::config::around::{Database, with_addresses};
 use crate::config::differential::Service;
 use crate::transport::database::Address;
@@ -30,7 +30,7 @@ impl Addresses {
             .companions
             .iter()
             .zip(ports)
-            .map(|(it, port)| (format!("companions.{}", it.name), port.0));
+            .map(|(it, port)| (format!("companions.{}", it.name), port.number));
         let upstreams =
             surroundings.upstreams()?.iter().map(|it| (format!("upstreams.{}", it.name()), it.port()));
         let mut addresses =
