@@ -9,7 +9,7 @@ use samediff_core::input::sha256_hex;
 use samediff_core::limits::TEXT_BYTES;
 use samediff_core::observation::secrets::Masker;
 use samediff_core::observation::snapshot::{
-    BodyKind, Content, Effects, Entry, Headers, Member, Redirect, Request, is_read,
+    BodyKind, Content, Effects, Entry, Headers, Member, Redirect, Request, TextHash, is_read,
 };
 use serde_json::json;
 use url::Position;
@@ -150,7 +150,8 @@ fn with_body(
         ),
     };
     let bytes = masked.as_deref().unwrap_or(raw);
-    let can_tag = kind == BodyKind::Text && masked.is_some() && !masker.holds_guessable(&lossy(raw));
+    let can_tag =
+        kind == BodyKind::Text && masked.is_some() && !masker.holds_guessable(&String::from_utf8_lossy(raw));
     entry.content = Some(Content {
         kind,
         sha256: sha256_hex(bytes),
@@ -159,18 +160,9 @@ fn with_body(
         bom: (kind != BodyKind::Binary).then(|| encoding_rs::Encoding::for_bom(raw).is_some()),
         members: (kind == BodyKind::Binary).then(|| members(raw, masker)).flatten(),
         masked: masked.is_some(),
-        unmasked_tag: can_tag.then(|| sha256_hex(lossy(raw).as_bytes())[..8].to_owned()),
+        unmasked_tag: can_tag.then(|| TextHash::of(raw).text_hash[..8].to_owned()),
     });
-    let body = body.unwrap_or_else(|| {
-        let text = lossy(bytes);
-        Json::of(&json!({"textHash": sha256_hex(text.as_bytes()), "bytes": text.len()}))
-    });
-    Entry { body: Some(body.into()), ..entry }
-}
-
-/// The text as behavior-diff reads it, whatever its charset.
-fn lossy(bytes: &[u8]) -> Cow<'_, str> {
-    String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
+    Entry { body: Some(body.unwrap_or_else(|| Json::of(&TextHash::of(bytes))).into()), ..entry }
 }
 
 fn members(archive: &[u8], masker: &Masker) -> Option<BTreeMap<String, Member>> {

@@ -3,6 +3,8 @@
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256};
 
+use crate::input::hex;
+
 pub(super) const KEYED: &str = "key.";
 const ID_BYTES: usize = 3;
 const TAG_BYTES: usize = 8;
@@ -40,5 +42,5 @@ impl MaskKey {
 
 fn digits(mac: &Hmac<Sha256>, purpose: &[u8], message: &[u8], bytes: usize) -> String {
     let code = mac.clone().chain_update(purpose).chain_update(message).finalize().into_bytes();
-    code[..bytes].iter().map(|byte| format!("{byte:02x}")).collect()
+    hex(&code[..bytes])
 }

@@ -6,6 +6,7 @@ mod format;
 mod read;
 mod reply;
 mod skim;
+mod text_hash;
 
 pub use effects::{Call, Columns, Effects, Row, START_UP, Write};
 pub use failure::{FailureKind, timeout_error};
@@ -13,3 +14,4 @@ pub use format::*;
 pub use reply::is_read;
 pub(crate) use reply::{Body, Reply, media_type};
 pub(crate) use skim::{CheckedBodies, is_same, share_bodies};
+pub use text_hash::TextHash;
