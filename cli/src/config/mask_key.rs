@@ -5,6 +5,7 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use samediff_core::input::hex;
 use samediff_core::observation::secrets::MaskKey;
 
 const VARIABLE: &str = "SAMEDIFF_MASK_KEY";
@@ -46,7 +47,7 @@ pub fn random() -> Result<MaskKey> {
 fn random_text() -> Result<String> {
     let mut bytes = [0; 32];
     getrandom::fill(&mut bytes).map_err(|error| anyhow!("the system gives no random numbers: {error}"))?;
-    Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
+    Ok(hex(&bytes))
 }
 
 fn users_own() -> Result<MaskKey> {

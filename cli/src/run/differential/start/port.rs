@@ -12,7 +12,7 @@ use crate::transport::variables::Environment;
 
 /// Below the ports that systems give to whoever asks for any, and to outgoing connections.
 const NUMBERS: Range<u16> = 20_000..30_000;
-/// A port is claimed by holding the UDP port this far above it, where no program has a fixed one. Every run of
+/// A port is claimed by holding the UDP port this far above it, where few programs have a fixed one. Every run of
 /// samediff on the machine sees the claim, and it ends with its process.
 const CLAIM_OFFSET: u16 = 30_000;
 
