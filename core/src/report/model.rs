@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ChangedLines, Coverage, InputDigest, Location, Reproducer};
 use crate::document::Json;
-use crate::evidence::{Evidence, Harm, Part, Place, Starts};
+use crate::evidence::{Evidence, GapKind, Harm, Part, Place, Starts};
 use crate::rules::{Level, Rule};
 use crate::sides::Sides;
 use crate::words::counted;
@@ -263,6 +263,9 @@ pub struct Item {
     /// Why it was skipped or not checked. It may have several lines, such as the end of a log.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// In a `differential` report: what kept it from being checked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gap: Option<GapKind>,
     /// For an item of modest size that differs: before and after as text, to show side by side.
     #[serde(default, skip_serializing_if = "Option::is_none", with = "as_array")]
     #[schemars(with = "Option<[String; 2]>")]
@@ -271,7 +274,16 @@ pub struct Item {
 
 impl Item {
     pub(crate) fn new(name: String, verdict: Verdict) -> Self {
-        Self { name, verdict, kind: None, owner: None, failed_alike: None, reason: None, sides: None }
+        Self {
+            name,
+            verdict,
+            kind: None,
+            owner: None,
+            failed_alike: None,
+            reason: None,
+            gap: None,
+            sides: None,
+        }
     }
 
     pub(crate) fn unanswered(name: String, verdict: Verdict, reason: &str) -> Self {

@@ -8,7 +8,7 @@ use crate::words::counted;
 pub(super) fn of(run: &Differential, unmet: usize) -> String {
     let services = || run.services.iter();
     let requests = services().filter_map(|it| Some(it.explored.as_ref()?.effort.requests)).sum();
-    let broken = services().filter(|it| !it.errors.is_empty()).map(|_| Reading::NotChecked);
+    let broken = services().filter(|it| !it.gaps.is_empty()).map(|_| Reading::NotChecked);
     let mut contracts = Vec::from_iter(&run.contracts);
     contracts.sort_by_cached_key(|contract| contract.reading());
     let parts = [

@@ -4,6 +4,7 @@
 
 mod contract;
 mod explored;
+mod gaps;
 mod headline;
 mod merge;
 mod probe;
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use contract::ContractResult;
 pub use explored::Explored;
+pub use gaps::{Gap, GapKind};
 pub(crate) use probe::ProbeJson;
 pub use probe::{ProbeArtifacts, ProbeResult, ProbeSide, SideStatus};
 pub use require::Require;

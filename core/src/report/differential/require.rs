@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::report::{Findings, Item, Verdict};
+use super::{Gap, GapKind};
+use crate::report::{Findings, Item};
 use crate::words::counted;
 
 /// A run that falls short of one of these is not checked.
@@ -72,7 +73,7 @@ impl Require {
 
         let all = [("operations", operations), ("changedLines", lines), ("failedAlike", failures)];
         let item = |(key, reason): (&str, Option<String>)| {
-            Some(Item::unanswered(format!("Require: {key}"), Verdict::NotChecked, &reason?))
+            Some(Item::of_gap(format!("Require: {key}"), &Gap::new(GapKind::Requirement, reason?)))
         };
         all.into_iter().filter_map(item).collect()
     }

@@ -3,15 +3,15 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Status;
 use super::explored::{Effort, Explored};
 use super::merge::{self, Owner};
+use super::{Gap, Status, gaps};
 use crate::Report;
 use crate::document::Json;
 use crate::report::behavior_diff::RouteLists;
 use crate::report::{
     Cause, Coverage, Details, Findings, Item, ItemKind, MissedOperation, Noise, Note, NoteKind, Reading,
-    ServiceCoverage, Verdict,
+    ServiceCoverage,
 };
 use crate::sides::Sides;
 
@@ -20,8 +20,8 @@ pub struct ServiceResult {
     pub rerun_command: String,
     /// The folder with its snapshots and logs.
     pub artifacts: String,
-    /// Each reason why it could not be checked, with the end of its log.
-    pub errors: Vec<String>,
+    /// All that it meant to compare and did not.
+    pub gaps: Vec<Gap>,
     pub starts: Sides<usize>,
     /// The comparison of its snapshots, if both were taken.
     pub report: Option<Report>,
@@ -55,12 +55,7 @@ pub(crate) struct ServiceJson {
 
 impl ServiceResult {
     pub(super) fn status(&self) -> Status {
-        let verdicts = Vec::from_iter(self.parts().map(|findings| findings.verdict));
-        match verdicts.iter().max() {
-            Some(_) if self.errors.is_empty() && verdicts.contains(&Verdict::Changed) => Status::Changed,
-            Some(worst) if self.errors.is_empty() => Status::from(*worst),
-            _ => Status::Failed,
-        }
+        gaps::status(&Vec::from_iter(self.parts().map(|findings| findings.verdict)), &self.gaps)
     }
 
     /// The findings of its routes, and of exploring.
@@ -86,11 +81,14 @@ impl ServiceResult {
     /// `has_peers` says that the config has other services.
     pub(super) fn add_to(&self, whole: &mut Findings, has_peers: bool) {
         let own = |text: &str| format!("{}: {text}", self.name);
-        for (error, number) in self.errors.iter().zip(1..) {
+        let (of_parts, of_all): (Vec<_>, Vec<_>) = self.gaps.iter().partition(|gap| gap.subject.is_some());
+        let owned = |name, gap| Item { owner: Some(self.name.clone()), ..Item::of_gap(name, gap) };
+        for (gap, number) in of_all.into_iter().zip(1..) {
             let number = if number == 1 { String::new() } else { format!(" #{number}") };
-            let item =
-                Item::unanswered(format!("Service: {}{number}", self.name), Verdict::NotChecked, error);
-            whole.items.push(Item { owner: Some(self.name.clone()), ..item });
+            whole.items.push(owned(format!("Service: {}{number}", self.name), gap));
+        }
+        for gap in of_parts {
+            merge::add_item(&mut whole.items, owned(own(gap.subject.as_deref().unwrap_or_default()), gap));
         }
         let kinds = self.report.iter().map(|_| ItemKind::Route).chain([ItemKind::Explored]);
         for (findings, kind) in self.parts().zip(kinds) {
@@ -120,10 +118,14 @@ impl ServiceResult {
             Details::Compare(compared) => Some(compared.result.clone()),
             _ => None,
         };
+        let reasons = Vec::from_iter(self.gaps.iter().map(|gap| match &gap.subject {
+            Some(subject) => format!("{subject}: {}", gap.reason),
+            None => gap.reason.clone(),
+        }));
         ServiceJson {
             name: self.name.clone(),
             status: self.status(),
-            error: (!self.errors.is_empty()).then(|| self.errors.join("\n")),
+            error: (!reasons.is_empty()).then(|| reasons.join("\n")),
             result: self.report.as_ref().and_then(result),
             starts: Some(self.starts),
             causes: self.parts().flat_map(|findings| findings.causes.clone()).collect(),

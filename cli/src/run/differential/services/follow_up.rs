@@ -4,6 +4,7 @@ use anyhow::Result;
 use samediff_core::experiment::Preparation;
 use samediff_core::experiment::explore::{Brief, Exploration, Lab, Purpose, explore};
 use samediff_core::observation::patch::Patch;
+use samediff_core::report::differential::{Gap, GapKind};
 use samediff_core::sides::{Side, Sides};
 
 use super::ServiceCheck;
@@ -23,7 +24,7 @@ impl ServiceCheck<'_> {
             .explore
             .as_ref()
             .filter(|_| self.only.is_empty() || !self.only.iter().all(|it| self.has_route(it)));
-        let is_due = self.errors.is_empty() && (how.is_some() || self.meter.is_some());
+        let is_due = self.gaps.is_empty() && (how.is_some() || self.meter.is_some());
         let Some(routes) = is_due.then(|| self.routes_to_prepare()).flatten() else { return Ok(()) };
         let (settings, mut meter) = (self.settings(1), self.meter.take());
         let needs_a_start = meter.as_mut().is_some_and(|meter| meter.wants_an_interrupt());
@@ -42,10 +43,12 @@ impl ServiceCheck<'_> {
         Sides::BOTH.into_iter().for_each(|side| self.starts[side] += lab.starts[side]);
         drop(lab);
         match (explored, meter.as_ref().map(|meter| &meter.lines)) {
-            (Err(fault), _) => self.errors.push(fault),
+            (Err(fault), _) => self.gaps.push(Gap::new(GapKind::Exploring, fault)),
             (Ok(exploration), lines) => {
-                self.errors.extend(
-                    lines.and_then(|it| it.as_ref().err()).map(|fault| format!("`coverage`: {fault}")),
+                self.gaps.extend(
+                    lines
+                        .and_then(|it| it.as_ref().err())
+                        .map(|fault| Gap::new(GapKind::Coverage, format!("`coverage`: {fault}"))),
                 );
                 self.exploration = exploration;
             }

@@ -18,7 +18,7 @@ use samediff_core::observation::lines::Lines;
 use samediff_core::observation::secrets::Secrets;
 use samediff_core::observation::snapshot::Snapshot;
 use samediff_core::report::Note;
-use samediff_core::report::differential::{ContractResult, warning};
+use samediff_core::report::differential::{ContractResult, Gap, GapKind, warning};
 use samediff_core::sides::{Side, Sides};
 
 use super::coverage::Meter;
@@ -48,8 +48,7 @@ pub struct ServiceCheck<'r> {
     snapshots: Sides<Option<Snapshot<'static>>>,
     /// Those that failed count too.
     starts: Sides<usize>,
-    /// Why a first start failed.
-    errors: Vec<String>,
+    gaps: Vec<Gap>,
     warnings: Vec<String>,
     /// The run's, and those that its first starts showed.
     secrets: Secrets,
@@ -70,7 +69,7 @@ impl<'r> ServiceCheck<'r> {
             contract: Sides::default(),
             snapshots: Sides::default(),
             starts: Sides::default(),
-            errors: Vec::new(),
+            gaps: Vec::new(),
             warnings: Vec::new(),
             secrets: run.secrets.clone(),
             meter: service.coverage.as_ref().map(|coverage| Meter::new(run, coverage)),
@@ -269,7 +268,7 @@ impl Check for ServiceCheck<'_> {
         capture.iter().filter(|_| round.is_none()).for_each(|capture| self.secrets.extend(&capture.secrets));
 
         if let (None, Err(fault)) = (round, &outcome) {
-            self.errors.push(format!("on {}: {fault}", side.name()));
+            self.gaps.push(Gap::new(GapKind::Start, format!("on {}: {fault}", side.name())));
         }
         let has_replies = |capture: &Capture| round.is_none() && !capture.snapshot.routes.is_empty();
         if let Some(capture) = capture.filter(|capture| outcome.is_ok() || has_replies(capture)) {

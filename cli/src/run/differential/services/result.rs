@@ -1,6 +1,6 @@
 //! What a service's starts come to.
 
-use samediff_core::report::differential::{Explored, ServiceResult};
+use samediff_core::report::differential::{Explored, Gap, GapKind, ServiceResult};
 use samediff_core::report::{compare_starts, failed_alike};
 use samediff_core::sides::Sides;
 
@@ -20,7 +20,8 @@ impl ServiceCheck<'_> {
         let explored = self.exploration.as_ref().zip(snapshots).map(|(exploration, snapshots)| {
             Explored::new(exploration, snapshots.head, report.as_ref(), self.run.options)
         });
-        self.errors.extend(self.fault_of_generated_routes(&failures));
+        self.gaps.extend(self.fault_of_generated_routes(&failures).map(|it| Gap::new(GapKind::Access, it)));
+        // The gaps of `self.surroundings` enter here.
 
         for side in Sides::BOTH {
             let Some(mut snapshot) =
@@ -33,8 +34,8 @@ impl ServiceCheck<'_> {
             snapshot.fail_on = self.run.options.fail_on_with(snapshot.fail_on);
             self.artifact(&format!("{}.snapshot.json", side.name()), capture::to_file(&mut snapshot));
         }
-        if report.is_none() && self.errors.is_empty() {
-            self.errors.push("safety.allowCommands is not true".to_owned());
+        if report.is_none() && self.gaps.is_empty() {
+            self.gaps.push(Gap::new(GapKind::NotAllowed, "safety.allowCommands is not true"));
         }
         ServiceResult {
             name: self.service.name.clone(),
@@ -44,7 +45,7 @@ impl ServiceCheck<'_> {
             } else {
                 &self.only
             }),
-            errors: std::mem::take(&mut self.errors),
+            gaps: std::mem::take(&mut self.gaps),
             starts: self.starts,
             report,
             failed_alike: failures.len(),

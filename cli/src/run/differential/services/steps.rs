@@ -31,7 +31,7 @@ impl ServiceCheck<'_> {
     /// After the run. A service that failed may have had it.
     pub fn has_found(&self, wanted: &str) -> bool {
         let mut explored = self.exploration.iter().flat_map(|it| it.operations());
-        let has_failed = !self.errors.is_empty() || self.snapshots.any(Option::is_none);
+        let has_failed = !self.gaps.is_empty() || self.snapshots.any(Option::is_none);
         has_failed || self.has_route(wanted) || explored.any(|it| means_route(wanted, &self.service.name, it))
     }
 

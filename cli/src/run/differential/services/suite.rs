@@ -11,6 +11,7 @@ use samediff_core::limits::RECORDED_REQUESTS;
 use samediff_core::observation::secrets::{Origin, Secrets};
 use samediff_core::observation::snapshot::Headers;
 use samediff_core::plan::replay_suite;
+use samediff_core::report::differential::{Gap, GapKind};
 use serde_json::{Value, json};
 
 use super::ServiceCheck;
@@ -57,7 +58,10 @@ impl ServiceCheck<'_> {
             self.artifact(&name, log);
         }
         match recorded {
-            Err(fault) => self.errors.push(logs.explain(&format!("`record`, on base: {fault}"), &secrets)),
+            Err(fault) => {
+                let reason = logs.explain(&format!("`record`, on base: {fault}"), &secrets);
+                self.gaps.push(Gap::new(GapKind::Recording, reason));
+            }
             Ok((routes, was_parallel)) => {
                 self.warnings.extend(was_parallel.then(|| IN_PARALLEL.to_owned()));
                 self.recorded = routes.len();
