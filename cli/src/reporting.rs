@@ -60,7 +60,12 @@ impl ReportFlags {
         let format = self.format_or(default);
         let coloured = format == Format::Text && takes_colour();
         match &self.output {
-            Some(path) => files::write(&folder.join(path), report.render(format).as_bytes())?,
+            Some(path) => {
+                let text = report.render(format);
+                // A full disk must not cost the report.
+                files::write(&folder.join(path), text.as_bytes())
+                    .or_else(|error| print(&text).and(Err(error)))?;
+            }
             None => print(&report.render(if coloured { Format::Ansi } else { format }))?,
         }
         Ok(report.exit_code())

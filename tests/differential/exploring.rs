@@ -224,7 +224,7 @@ fn a_patch_that_replaces_an_open_object_is_told_from_one_that_merges() {
     let contract =
         json!({"openapi": "3.1.0", "paths": {"/settings/{section}": {"patch": {"requestBody": body}}}})
             .to_string();
-    let service = json!({"name": "a", "command": "node a.js", "openapi": "api.json", "explore": {"requests": 80}, "rerun": 3});
+    let service = json!({"name": "a", "command": "node a.js", "openapi": "api.json", "explore": {"requests": 80, "writes": true}, "rerun": 3});
     let head = SERVER.replace("...all.get(request.url), ", "");
     let repo = Repo::with(
         json!({"services": [service]}),

@@ -39,7 +39,9 @@ fn ctrl_c_and_sigterm_end_every_process_and_remove_every_worktree() {
         let child = started(&repo);
         repo.paste(&format!("kill -s {signal} {}", child.id())).exits(0);
         let output = child.wait_with_output().unwrap();
-        assert!(!output.status.success() && output.stdout.is_empty());
+        assert!(
+            !output.status.success() && String::from_utf8_lossy(&output.stdout).contains("stopped the run")
+        );
         repo.assert_tidy();
     }
 }

@@ -14,6 +14,7 @@ mod leaks;
 mod probes;
 mod proposals;
 mod refs;
+mod safety;
 mod services;
 mod upstreams;
 

@@ -14,7 +14,7 @@ use anyhow::{Context, Result};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use crate::process::{self, Leftovers};
+use crate::process::{self, Leftovers, stop};
 use crate::{parallel, reporting};
 
 const PREFIX: &str = "samediff-";
@@ -61,10 +61,13 @@ impl Scratch {
         let interrupted = claim.clone();
         std::thread::spawn(move || {
             for signal in signals.forever() {
+                let is_first = stop::request(signal);
                 let _stopped = process::stop_all(&interrupted.name);
-                interrupted.clear();
-                // Dying of the signal tells a calling shell to stop too.
-                let _ = signal_hook::low_level::emulate_default_handler(signal);
+                // Whoever asks twice does not want to wait for the report.
+                if !is_first {
+                    interrupted.clear();
+                    stop::pass_on_signal();
+                }
             }
         });
         Ok(Self { claim, _lock: lock })

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use samediff_core::{Format, Report};
 
+use crate::process::stop;
 use crate::reporting::ReportFlags;
 use crate::run::differential::{self, Selection};
 
@@ -26,12 +27,14 @@ impl Differential {
         verdict_flags
             .extend(self.report.fail_on.iter().flat_map(|level| ["--fail-on".to_owned(), level.to_string()]));
         let deliver = |report: &Report| self.report.deliver(report, Format::Markdown, &cwd);
-        differential::run(
+        let code = differential::run(
             &self.selection,
             self.report.options()?,
             self.report.strict,
             &verdict_flags,
             deliver,
-        )
+        );
+        stop::pass_on_signal();
+        code
     }
 }

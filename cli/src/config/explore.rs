@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 
 use samediff_core::limits::EXPLORED_REQUESTS;
-use samediff_core::plan::explore::{NOBODY, Settings};
+use samediff_core::plan::explore::{NOBODY, Settings, Writes};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -18,8 +18,10 @@ pub struct Explore {
     requests: Option<NonZeroUsize>,
     /// The same seed and commits give the same requests.
     seed: u64,
-    /// `false` sends only GET, HEAD and OPTIONS.
-    writes: bool,
+    /// `false` sends only GET, HEAD and OPTIONS. `true` says that the service's data is disposable. Unless given,
+    /// data that exploring did not create is changed only if a fresh start is known to bring it back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    writes: Option<bool>,
     /// Operations that are never asked, such as `POST /admin/*`.
     #[serde(deserialize_with = "or_default")]
     exclude: Vec<String>,
@@ -27,7 +29,7 @@ pub struct Explore {
 
 impl Default for Explore {
     fn default() -> Self {
-        Self { requests: None, seed: 1, writes: true, exclude: Vec::new() }
+        Self { requests: None, seed: 1, writes: None, exclude: Vec::new() }
     }
 }
 
@@ -37,7 +39,12 @@ impl Explore {
         too_many.map(|requests| format!("{requests} `requests` are past the limit of {EXPLORED_REQUESTS}"))
     }
 
-    pub fn settings(&self, routes: &CaptureConfig, contract_route: Option<&str>) -> Settings {
+    pub fn settings(
+        &self,
+        routes: &CaptureConfig,
+        contract_route: Option<&str>,
+        has_reset: bool,
+    ) -> Settings {
         let mut callers = Vec::from_iter(routes.users.iter().map(|user| Some(user.name.clone())));
         // Without users, the routes' shared headers and cookies are someone, if they differ from nobody's.
         let is_someone = routes.cookies || routes.headers_as(Some(NOBODY)).len() < routes.headers.len();
@@ -46,6 +53,11 @@ impl Explore {
         callers.extend(has_nobody.then(|| Some(NOBODY.to_owned())));
         let Self { requests, seed, writes, exclude } = self.clone();
         let (requests, contract_route) = (requests.map(NonZeroUsize::get), contract_route.map(str::to_owned));
+        let writes = match writes {
+            Some(false) => Writes::Nothing,
+            None if !has_reset => Writes::OwnData,
+            _ => Writes::Anything,
+        };
         Settings { requests, seed, writes, exclude, contract_route, callers }
     }
 }

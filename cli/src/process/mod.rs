@@ -4,6 +4,8 @@ pub mod children;
 #[cfg(unix)]
 mod leftovers;
 #[cfg(unix)]
+pub mod stop;
+#[cfg(unix)]
 mod table;
 #[cfg(unix)]
 mod watched;

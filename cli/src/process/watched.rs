@@ -11,8 +11,8 @@ use std::time::{Duration, Instant};
 use rustix::process::Signal;
 use samediff_core::limits::{MIB, OUTPUT_BYTES};
 
-use super::children;
 use super::leftovers::{GRACE, Leftovers, MARK_VARIABLE, is_alive};
+use super::{children, stop};
 use crate::parallel::lock;
 
 /// How long the background jobs of a command may go on printing what is compared. Every start pays it.
@@ -138,6 +138,9 @@ impl Process {
         let to_stderr = if keep == Keep::Log { to_stdout.try_clone()?.into() } else { Stdio::piped() };
         command.stdin(Stdio::null()).stdout(to_stdout).stderr(to_stderr);
         let mut groups = lock(&GROUPS);
+        if let Some(reason) = stop::reason() {
+            return Err(std::io::Error::other(reason));
+        }
         let (mut child, awaited) = children::spawn(&mut command)?;
         let group = child.id().cast_signed();
         groups.insert(group, owner);

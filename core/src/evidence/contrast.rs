@@ -4,7 +4,7 @@ use crate::observation::sample::Samples;
 use crate::sides::{Side, Sides};
 
 /// Eight starts of eight against none of eight is just this unlikely between two copies of one program.
-const CHANCE: f64 = 1.6e-4;
+pub(super) const CHANCE: f64 = 1.6e-4;
 
 /// Starts are what is counted, since the samples of one process need not be independent.
 #[derive(Debug, Clone, Copy)]

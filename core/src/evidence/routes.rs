@@ -6,7 +6,7 @@ use super::guess::minted::FirstSeen;
 use super::guess::namesakes;
 use super::rulebook::Rulebook;
 use super::scale::{Memory, Mode, Scale};
-use super::{Change, Finding, Judged, Judgement, Outcome, Part, Want};
+use super::{Change, Finding, Judged, Judgement, Outcome, Part, Want, failure_rates};
 use crate::contract::conformance::Conformance;
 use crate::document::Json;
 use crate::observation::sample::{Samples, Scene, Seen, Start};
@@ -193,6 +193,14 @@ impl<'c> Captures<'c> {
         let judged = |route: &Route<'_>| Judged { name: route.key.to_owned(), outcome: weigh(route) };
         let mut items: Vec<_> = self.routes().iter().map(judged).collect();
 
+        // Only starts of one run are sure to have their routes in one order.
+        if mode == Mode::Sampling && self.firsts().map(|first| &first.keys).agree() {
+            let starts = self
+                .starts
+                .as_ref()
+                .map(|all| all.iter().filter(|it| !it.is_extra).map(|it| it.snapshot).collect());
+            failure_rates::weigh(starts, items.iter_mut().map(|item| &mut item.outcome));
+        }
         namesakes::lend(items.iter_mut().map(|item| &mut item.outcome));
         // A header that the new status brings, such as WWW-Authenticate, is news of its own, and so is a violation.
         let follows = |finding: &Finding| match finding.part {

@@ -14,7 +14,7 @@ use crate::observation::sample::{Samples, Seen, are_equal};
 use crate::sides::{Side, Sides};
 
 /// What a lost key or a timeout needs on each side. Neither is the toss of a coin that a process makes once.
-const FEW_STARTS: usize = 3;
+pub(crate) const FEW_STARTS: usize = 3;
 /// A key can still come and go with each request, which takes as many samples to rule out as any coin.
 const FEW_SAMPLES: usize = 8;
 

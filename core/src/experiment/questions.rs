@@ -11,7 +11,7 @@ use crate::sides::Sides;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Question {
     /// The index of its route; 0 for a probe.
-    pub(super) route: usize,
+    pub route: usize,
     /// In words: `GET /orders: total`.
     pub(super) place: String,
     pub(super) want: Want,

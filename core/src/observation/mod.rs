@@ -1,5 +1,6 @@
 //! What was seen: replies, pages and the output of commands, with secrets masked. Nothing here concludes.
 
+pub mod access;
 pub mod lines;
 pub mod patch;
 pub(crate) mod sample;

@@ -37,16 +37,19 @@ impl Artifacts {
         lock(&self.pending).insert(path, content);
     }
 
-    /// Writes what was added. Each file is new, so there is no older one to protect.
+    /// Writes what was added, and as much of it as there is room for. Each file is new, so there is no older one
+    /// to protect.
     pub fn save(&self) -> Result<()> {
-        let masker = vault::masker();
+        let (masker, mut outcome) = (vault::masker(), Ok(()));
         for (path, content) in std::mem::take(&mut *lock(&self.pending)) {
             let file = self.project.join(path);
-            fs::create_dir_all(file.parent().unwrap_or(&file))
+            let written = fs::create_dir_all(file.parent().unwrap_or(&file))
                 .and_then(|()| fs::write(&file, &*masker.leaving(&content)))
-                .with_context(|| format!("{}: cannot write the file", file.display()))?;
+                .inspect_err(|_| _ = fs::remove_file(&file));
+            outcome =
+                outcome.and(written.with_context(|| format!("{}: cannot write the file", file.display())));
         }
-        Ok(())
+        outcome
     }
 }
 

@@ -8,11 +8,11 @@ use samediff_core::sides::Sides;
 
 use super::services::ServiceCheck;
 use super::stage::Stage;
+use crate::process::stop;
 use crate::reporting;
 
-const POLL: Duration = Duration::from_millis(500);
+const POLL: Duration = Duration::from_millis(100);
 
-/// An interrupt ends the program and all that it started, so this returns only if a service fails.
 pub fn until_interrupted(stages: &mut Sides<Stage<'_>>, services: &[ServiceCheck<'_>]) -> Result<()> {
     let mut running = Vec::new();
     for side in Sides::BOTH {
@@ -31,6 +31,9 @@ pub fn until_interrupted(stages: &mut Sides<Stage<'_>>, services: &[ServiceCheck
     reporting::tell("Press Ctrl-C to end them.");
     while !running.is_empty() {
         std::thread::sleep(POLL);
+        if stop::is_requested() {
+            return Ok(());
+        }
         running.retain(|(name, start)| {
             let code = start.server.exit_code();
             code.inspect(|code| reporting::tell(&format!("warning: {name} exited with code {code}")))

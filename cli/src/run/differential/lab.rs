@@ -8,7 +8,7 @@ use samediff_core::plan::{Route, Standalone};
 use samediff_core::sides::{Side, Sides};
 
 use super::coverage::Meter;
-use super::rounds::Stages;
+use super::rounds::{Stages, go_on};
 use super::secrets::masked_log;
 use super::standalone::standalone;
 use super::start::{Logs, Start, Surroundings};
@@ -129,6 +129,7 @@ impl Lab for ServiceLab<'_, '_, '_, '_> {
             Snapshot { commit: Some(run.refs.commits()[side].to_owned()), has_strays, ..capture.snapshot },
         );
         self.stages.clear(side);
+        go_on().map_err(|error| error.to_string())?;
         stopped.map_err(|fault| logs.explain(&format!("on {}: {fault}", side.name()), &capture.secrets))?;
 
         if has_crashed {

@@ -5,6 +5,7 @@ mod contracts;
 mod coverage;
 mod keep_running;
 mod lab;
+mod outside;
 mod probes;
 mod rounds;
 mod secrets;
@@ -33,6 +34,7 @@ use crate::checkout::repository::Repository;
 use crate::checkout::scratch::{self, Scratch};
 use crate::config::project::Project;
 use crate::config::{changes, mask_key};
+use crate::process::stop;
 use crate::{parallel, reporting, vault};
 use artifacts::Artifacts;
 use probes::ProbeCheck;
@@ -96,24 +98,32 @@ pub fn run(
     let may_run = project.config.safety.allow_commands && !(probes.is_empty() && services.is_empty());
     let scratch = may_run.then(|| Scratch::new(&repository.git_folder)).transpose()?;
 
-    let (mut whole, mut stages) = run.observe(probes, &mut services, scratch.as_ref())?;
+    let Observed { mut whole, mut stages, error } = run.observe(probes, &mut services, scratch.as_ref())?;
     whole.duration_ms = started.elapsed().as_millis() as u64;
-    if let Some(stages) = stages.as_mut().filter(|_| selection.keep_running) {
-        let code = deliver(&run.report(whole)?)?;
+    let finish = || run.deliver(whole, deliver).and_then(|code| error.map_or(Ok(code), Err));
+    if let Some(stages) = stages.as_mut().filter(|_| selection.keep_running && !stop::is_requested()) {
+        let code = finish()?;
         return keep_running::until_interrupted(stages, &services).map(|()| code);
     }
     drop(stages);
     // The report needs no worktree, and removing them is slow.
-    let (code, ()) = parallel::join(|| deliver(&run.report(whole)?), move || drop(scratch));
+    let (code, ()) = parallel::join(finish, move || drop(scratch));
     code
 }
 
+struct Observed<'s> {
+    whole: Differential,
+    stages: Option<Sides<Stage<'s>>>,
+    /// What ended the run early, such as a full disk.
+    error: Option<anyhow::Error>,
+}
+
 impl Run<'_> {
-    /// Saves it among the artifacts too.
-    fn report(&self, whole: Differential) -> Result<Report> {
+    /// Saves the report among the artifacts too. It is delivered even if they cannot be written.
+    fn deliver(&self, whole: Differential, deliver: impl FnOnce(&Report) -> Result<u8>) -> Result<u8> {
         let mut report = whole.report(self.options);
-        if report.has_causes() {
-            report.point_into(self.patch()?);
+        if let Some(patch) = report.has_causes().then(|| self.patch().ok()).flatten() {
+            report.point_into(patch);
         }
         let report = report.masked(&vault::masker())?;
 
@@ -126,9 +136,9 @@ impl Run<'_> {
         ] {
             artifacts.add(format!("{}/report.{ending}", artifacts.folder), report.render(format));
         }
-        artifacts.save()?;
+        let saved = artifacts.save();
         reporting::tell(&format!("artifacts: {}", project.folder.join(&artifacts.folder).display()));
-        Ok(report)
+        deliver(&report).and_then(|code| saved.map(|()| code))
     }
 
     /// The probes and services that `--only` leaves.
@@ -161,7 +171,7 @@ impl Run<'_> {
         mut probes: Vec<ProbeCheck<'_>>,
         services: &mut [ServiceCheck<'_>],
         scratch: Option<&'s Scratch>,
-    ) -> Result<(Differential, Option<Sides<Stage<'s>>>)> {
+    ) -> Result<Observed<'s>> {
         let files = self.project.config.contracts();
         let mut checks: Vec<&mut dyn Check> =
             probes.iter_mut().map(|probe| probe as &mut dyn Check).collect();
@@ -177,10 +187,23 @@ impl Run<'_> {
                 let base = Stage::check_out(self, scratch, Side::Base)?;
                 let (ran, read) =
                     parallel::join(|| rounds::run(self, base, || parallel::result(head), checks), read);
-                anyhow::Ok((Some(ran?), read))
+                anyhow::Ok((Some(ran), read))
             })?,
         };
-        let (stages, warnings) = ran.unzip();
+        let (stages, warnings) = ran.map(|ran| (ran.stages, ran.warnings)).unzip();
+        let (stages, error) = match stages.transpose() {
+            Ok(stages) => (stages, None),
+            Err(_) if stop::is_requested() => (None, None),
+            Err(error)
+                if probes.iter().any(ProbeCheck::has_both_sides)
+                    || services.iter().any(ServiceCheck::has_both_sides) =>
+            {
+                (None, Some(error))
+            }
+            Err(error) => return Err(error),
+        };
+        let stopped =
+            stop::reason().or_else(|| Some(format!("an error ended the run: {:#}", error.as_ref()?)));
         for wanted in services.iter().flat_map(ServiceCheck::wanted_routes) {
             let is_found = services.iter().any(|service| service.has_found(wanted));
             ensure!(is_found, "--only {wanted}: no service has such a route or operation");
@@ -207,12 +230,16 @@ impl Run<'_> {
             rerun_command: self.refs.rerun_command(&self.selection.only),
             partial: !self.selection.only.is_empty(),
             has_many_services: self.project.config.services.len() > 1,
-            probes: probes.into_iter().map(|probe| probe.into_result(&mut notes)).collect(),
-            services: services.iter_mut().map(ServiceCheck::take_result).collect(),
+            probes: probes
+                .into_iter()
+                .map(|probe| probe.into_result(&mut notes, stopped.as_deref()))
+                .collect(),
+            services: services.iter_mut().map(|service| service.take_result(stopped.as_deref())).collect(),
             contracts,
             notes,
+            stopped,
         };
-        Ok((whole, stages))
+        Ok(Observed { whole, stages, error })
     }
 
     fn notes(&self, has_commands: bool) -> Vec<Note> {

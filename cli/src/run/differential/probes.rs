@@ -13,7 +13,7 @@ use samediff_core::report::differential::{ProbeArtifacts, ProbeResult, ProbeSide
 use samediff_core::report::{Note, compare_probe};
 use samediff_core::sides::{Side, Sides};
 
-use super::rounds::{Check, Fault};
+use super::rounds::{Check, Fault, go_on};
 use super::secrets::masked_log;
 use super::stage::Stage;
 use super::{Run, artifacts};
@@ -43,6 +43,8 @@ pub struct ProbeCheck<'r> {
     observations: Sides<Vec<Observation>>,
     /// Those that its runs showed.
     secrets: Secrets,
+    /// The run ended before it was settled.
+    is_open: bool,
 }
 
 impl<'r> ProbeCheck<'r> {
@@ -53,7 +55,15 @@ impl<'r> ProbeCheck<'r> {
             let name = &probe.name;
             let count = *uses.entry(name).and_modify(|count| *count += 1).or_insert(1);
             let name = if count == 1 { name.clone() } else { format!("{name} #{count}") };
-            Self { run, probe, id, name, observations: Sides::default(), secrets: Secrets::default() }
+            Self {
+                run,
+                probe,
+                id,
+                name,
+                observations: Sides::default(),
+                secrets: Secrets::default(),
+                is_open: false,
+            }
         };
         probes
             .iter()
@@ -116,18 +126,27 @@ impl<'r> ProbeCheck<'r> {
         has_ended.then(|| self.observations.as_ref().map(|runs| runs.iter().map(masked).collect()))
     }
 
-    pub fn into_result(self, notes: &mut Vec<Note>) -> ProbeResult {
+    pub fn has_both_sides(&self) -> bool {
+        self.observations.all(|runs| !runs.is_empty())
+    }
+
+    /// `stopped` says why the run ended early, if it did.
+    pub fn into_result(self, notes: &mut Vec<Note>, stopped: Option<&str>) -> ProbeResult {
         if self.observations.iter().flatten().any(|seen| seen.completeness == Completeness::StillOpen) {
             notes.push(warning(format!("{}: {LATE_OUTPUT}", self.label())));
         }
         let masker = self.masker();
         let report = self.runs(&masker).map(|runs| {
             let runs = runs.as_ref().map(Vec::as_slice);
-            compare_probe(&self.probe.name, runs, self.most_starts(), self.run.options)
+            let mut report = compare_probe(&self.probe.name, runs, self.most_starts(), self.run.options);
+            if self.is_open {
+                report.leave_open(&[0]);
+            }
+            report
         });
 
         let directory = format!("{}/{}", self.run.artifacts.folder, self.id);
-        let sides = Sides::BOTH.map(|side| self.save(side, &directory, &masker));
+        let sides = Sides::BOTH.map(|side| self.save(side, &directory, &masker, stopped));
         let file = |name: &str| format!("{directory}/{name}");
         let artifacts = ProbeArtifacts {
             base_result: file("base.result.json"),
@@ -151,7 +170,7 @@ impl<'r> ProbeCheck<'r> {
     }
 
     /// Writes each run of a side, masked, and returns the first.
-    fn save(&self, side: Side, directory: &str, masker: &Masker) -> ProbeSide {
+    fn save(&self, side: Side, directory: &str, masker: &Masker, stopped: Option<&str>) -> ProbeSide {
         let mask = |text: &str| masker.document(text).into_owned();
         let write = |earlier: usize, run: &ProbeSide| {
             let error = run.error.as_deref().map(mask);
@@ -167,7 +186,10 @@ impl<'r> ProbeCheck<'r> {
         for (earlier, seen) in self.observations[side].iter().enumerate().skip(1) {
             write(earlier, &seen.side);
         }
-        let skipped = ProbeSide { stderr: NOT_ALLOWED.to_owned(), ..not_run(SideStatus::Skipped) };
+        let skipped = match stopped {
+            Some(reason) => ProbeSide { error: Some(reason.to_owned()), ..not_run(SideStatus::Error) },
+            None => ProbeSide { stderr: NOT_ALLOWED.to_owned(), ..not_run(SideStatus::Skipped) },
+        };
         write(0, self.observations[side].first().map_or(&skipped, |seen| &seen.side))
     }
 }
@@ -187,6 +209,7 @@ impl Check for ProbeCheck<'_> {
             self.secrets.learn_document(output, Origin::Brought);
         }
         vault::learn(&self.secrets);
+        go_on()?;
         let fault = observation.side.error.clone();
         if fault.is_none() || round.is_none() {
             self.observations[stage.side].push(observation);
@@ -202,6 +225,10 @@ impl Check for ProbeCheck<'_> {
             self.most_starts(),
             self.run.options,
         )
+    }
+
+    fn leave_open(&mut self) {
+        self.is_open = !self.questions().is_empty();
     }
 
     fn forget_base(&mut self) {

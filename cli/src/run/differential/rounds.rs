@@ -11,6 +11,7 @@ use samediff_core::sides::{Side, Sides};
 use super::Run;
 use super::stage::Stage;
 use crate::parallel::{self, lock};
+use crate::process::stop;
 use crate::reporting;
 
 /// One start can fail by bad luck, such as a port that was taken. After a second, asking ends.
@@ -24,9 +25,11 @@ pub trait Check: Send {
     fn label(&self) -> String;
     fn most_starts(&self) -> usize;
     /// Starts it once, and keeps what it saw. `round` is `None` for a side's first start. The outer error is
-    /// for an artifact that cannot be written.
+    /// for a run that was stopped meanwhile, which keeps nothing of this start.
     fn observe(&mut self, stage: &Stage<'_>, round: Option<&Round>) -> Result<Result<(), Fault>>;
     fn questions(&self) -> Vec<Question>;
+    /// The run ended while it still had questions.
+    fn leave_open(&mut self);
     /// Drops base's starts between its first and its latest.
     fn forget_base(&mut self);
     /// Whether later checks may need what it leaves behind, as they may of a probe that builds.
@@ -86,22 +89,42 @@ struct Trial<'c> {
     warnings: Vec<String>,
 }
 
-/// `head` waits for its checkout. Returns both sides, and what the reviewer should know of how it went.
+pub struct Ran<'s> {
+    /// Both sides, or what ended the run early. The checks keep what they saw either way.
+    pub stages: Result<Sides<Stage<'s>>>,
+    /// What the reviewer should know of how it went.
+    pub warnings: Vec<Note>,
+}
+
+/// `head` waits for its checkout.
 pub fn run<'s>(
+    run: &Run<'_>,
+    base: Stage<'s>,
+    head: impl FnOnce() -> Result<Stage<'s>>,
+    checks: Vec<&mut dyn Check>,
+) -> Ran<'s> {
+    let mut trials = Trial::all(run, checks);
+    let stages = run_trials(run, base, head, &mut trials);
+    for trial in trials.iter_mut().filter(|trial| trial.experiment.is_some()) {
+        trial.check.leave_open();
+    }
+    let notes = trials.iter().flat_map(|trial| trial.warnings.iter().map(|it| (trial.check.label(), it)));
+    Ran { stages, warnings: notes.map(|(label, text)| warning(format!("{label}: {text}"))).collect() }
+}
+
+fn run_trials<'s>(
     run: &Run<'_>,
     mut base: Stage<'s>,
     head: impl FnOnce() -> Result<Stage<'s>>,
-    checks: Vec<&mut dyn Check>,
-) -> Result<(Sides<Stage<'s>>, Vec<Note>)> {
-    let mut trials = Trial::all(run, checks);
-
+    trials: &mut [Trial<'_>],
+) -> Result<Sides<Stage<'s>>> {
     base.set_up()?;
-    record(&mut base, &mut trials)?;
-    first_starts(run, &base, &mut trials)?;
+    record(&mut base, trials)?;
+    first_starts(run, &base, trials)?;
     base.clear();
     let mut head = head()?;
-    head.set_up()?;
-    first_starts(run, &head, &mut trials)?;
+    let installed = head.set_up_watching_outside()?;
+    first_starts(run, &head, trials)?;
     head.clear();
 
     let mut stages = Sides { base, head };
@@ -114,12 +137,13 @@ pub fn run<'s>(
             let Some(preparation) = trials.iter().filter_map(|trial| trial.preparation(side)).max() else {
                 continue;
             };
+            let preparation = if installed.is_some() { Preparation::SetUpAgain } else { preparation };
             stages[side].refresh(preparation)?;
-            later_starts(run, &stages[side], preparation, &mut trials)?;
+            later_starts(run, &stages[side], preparation, trials)?;
             stages[side].clear();
         }
     }
-    let are_shared = trials.iter().any(|trial| trial.found_sharing);
+    let are_shared = installed.is_some() || trials.iter().any(|trial| trial.found_sharing);
     for index in 0..trials.len() {
         let (earlier, rest) = trials.split_at_mut(index);
         let earlier = earlier.iter().filter(|trial| trial.check.may_prepare_others());
@@ -127,8 +151,12 @@ pub fn run<'s>(
         rest[0].check.follow_up(&mut Stages { stages: &mut stages, earlier, are_shared })?;
     }
 
-    let notes = trials.iter().flat_map(|trial| trial.warnings.iter().map(|it| (trial.check.label(), it)));
-    Ok((stages, notes.map(|(label, text)| warning(format!("{label}: {text}"))).collect()))
+    go_on().map(|()| stages)
+}
+
+/// Fails once the run is to stop.
+pub fn go_on() -> Result<()> {
+    stop::reason().map_or(Ok(()), |reason| Err(anyhow::Error::msg(reason)))
 }
 
 /// Leaves base as `setup` did.
@@ -196,8 +224,9 @@ fn each_trial<'c>(
     work: impl Fn(usize, &mut Trial<'c>) -> Result<()> + Sync,
 ) -> Result<()> {
     let trials: Vec<_> = trials.iter_mut().map(Mutex::new).enumerate().collect();
-    let results =
-        parallel::map(&trials, run.selection.jobs.into(), |(index, trial)| work(*index, &mut lock(trial)));
+    let results = parallel::map(&trials, run.selection.jobs.into(), |(index, trial)| {
+        go_on().and_then(|()| work(*index, &mut lock(trial)))
+    });
     results.into_iter().collect()
 }
 

@@ -1,5 +1,6 @@
 //! One side's worktree: set up once, and put back as `setup` left it for each fresh start.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -9,6 +10,7 @@ use samediff_core::sides::Side;
 use samediff_core::words::shortened;
 
 use super::Run;
+use super::outside::Outside;
 use super::secrets::masked_log;
 use crate::checkout::scratch::Scratch;
 use crate::checkout::worktree::{RestorePoint, Worktree};
@@ -56,6 +58,21 @@ impl<'s> Stage<'s> {
             self.point = Some(self.worktree.save()?);
         }
         Ok(())
+    }
+
+    /// Returns what it installed outside the worktree, where the other side would run it too.
+    pub fn set_up_watching_outside(&mut self) -> Result<Option<PathBuf>> {
+        let commands = each(&self.run.project.config.setup);
+        let outside = (!commands.is_empty()).then(|| Outside::before_setup(commands, self.scratch.folder()));
+        self.set_up()?;
+        let installed = outside.and_then(|outside| outside.installed(self.worktree.folder()));
+        if let Some(path) = &installed {
+            reporting::tell(&format!(
+                "`setup` installs outside its worktree ({}), so it runs again before each start",
+                path.display()
+            ));
+        }
+        Ok(installed)
     }
 
     /// Makes the side ready for a fresh start.

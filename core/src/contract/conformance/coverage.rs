@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Conformance, own_status};
 use crate::contract::model::{Operation, Trigger};
+use crate::observation::access::Denial;
 use crate::observation::snapshot::{Entry, Snapshot};
 
 /// Which of a contract's operations the routes reached with a 2xx or 3xx reply.
@@ -43,7 +44,8 @@ impl Coverage {
 impl Conformance<'_> {
     pub(crate) fn coverage(&self, head: &Snapshot<'_>) -> Coverage {
         let succeeded = |entry: &&Entry<'_>| {
-            entry.replies().next().and_then(own_status).is_some_and(|status| (200..400).contains(&status))
+            let status = entry.replies().next().and_then(own_status);
+            status.is_some_and(|status| (200..400).contains(&status)) && Denial::of_route(entry).is_none()
         };
         let reached = head
             .routes

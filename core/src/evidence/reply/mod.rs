@@ -80,6 +80,13 @@ impl Scale<'_> {
             return Outcome::unchecked(reason);
         }
 
+        let is_throttled = replies.values().all(|reply| reply.answer() == Ok(TOO_MANY_REQUESTS));
+        if is_throttled && self.mode == Mode::Sampling && !expected.contains(&TOO_MANY_REQUESTS) {
+            return Outcome::unchecked(
+                "both sides answered only 429; raise the service's rate limit, or add `expect: 429`",
+            );
+        }
+
         let mut outcome = self.answers(&endings, |witness| status_finding(replies.at(witness)));
         let answered =
             self.alike(replies, &endings).into_iter().filter(|it| it.values().all(|it| it.answer().is_ok()));

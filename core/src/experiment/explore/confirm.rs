@@ -7,7 +7,7 @@ use super::runner::{Purpose, Runner};
 use super::search::{Fate, Searched, Suspect};
 use super::signature::Signature;
 use super::trials::{Case, in_a_row};
-use crate::evidence::{Change, Finding, Judged, Outcome};
+use crate::evidence::{Change, Finding, Judged, Outcome, Part};
 use crate::experiment::{Experiment, MANY_SAMPLES, Next, Preparation, Question, SAMPLES};
 use crate::observation::snapshot::Snapshot;
 use crate::plan::Route;
@@ -30,7 +30,7 @@ pub(super) fn confirm(
 
     let mut confirmed = BTreeMap::new();
     while !pending.is_empty() {
-        let mut batch = Batch::new(runner, &pending)?;
+        let mut batch = Batch::new(runner, &pending, None)?;
         // The others may be disturbed by the steps before them, and get a start of their own.
         let shows = Vec::from_iter((0..pending.len()).map(|at| {
             at == 0
@@ -60,6 +60,25 @@ pub(super) fn confirm(
         pending = pending.into_iter().zip(shows).filter(|(_, shows)| !shows).map(|(it, _)| it).collect();
     }
     add_the_rest(runner, suspects, &confirmed, exploration);
+    let is_open = |it: &&Suspect| {
+        !confirmed.contains_key(&it.signature) && matches!(it.fate, Fate::Shown(_) | Fate::Vanished)
+    };
+    let flaky =
+        Vec::from_iter(suspects.iter().filter(is_open).filter_map(|it| Some((it, it.plainest.as_ref()?))));
+    if !flaky.is_empty() {
+        let mut batch = Batch::new(runner, &flaky, Some(MANY_SAMPLES))?;
+        batch.settle(runner, &vec![true; flaky.len()], most_starts)?;
+        for (at, (suspect, _)) in flaky.iter().enumerate() {
+            if let Some(found) = batch.finding(runner, at, |it| &it.findings) {
+                let discovery = batch.discovery(runner, at, suspect, found, suspects);
+                exploration.unsettled.retain(|it| {
+                    it.sightings[0].0 != discovery.sightings[0].0 || it.sightings[0].1.part != Part::Status
+                });
+                exploration.confirmed.push(discovery);
+            }
+        }
+        exploration.keep(batch.starts, most_starts, runner.rules);
+    }
     exploration.noise.extend(searched.noise);
     Ok(())
 }
@@ -103,11 +122,16 @@ struct Batch<'b> {
 }
 
 impl<'b> Batch<'b> {
-    fn new(runner: &mut Runner<'_, '_>, pending: &[(&Suspect, &'b Case)]) -> Result<Self, String> {
+    /// `repeat` is how often each last step is sent, even if it is a write.
+    fn new(
+        runner: &mut Runner<'_, '_>,
+        pending: &[(&Suspect, &'b Case)],
+        repeat: Option<u32>,
+    ) -> Result<Self, String> {
         let cases = Vec::from_iter(pending.iter().map(|(_, case)| *case));
         let (mut routes, lasts) = in_a_row(&cases, runner);
         for last in &lasts {
-            routes[*last].repeat = (!routes[*last].is_write()).then_some(SAMPLES);
+            routes[*last].repeat = repeat.or((!routes[*last].is_write()).then_some(SAMPLES));
         }
         let mut batch = Self { cases, routes, lasts, starts: Starts::default(), outcomes: Vec::new() };
         let label = batch.cases[0].label(runner);

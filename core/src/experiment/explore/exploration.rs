@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::runner::Runner;
-use super::search::{Searched, Suspect};
-use crate::evidence::{Finding, Judged};
+use super::runner::{Purpose, Runner};
+use super::search::{Fate, Searched, Suspect};
+use super::{gaps, signature};
+use crate::evidence::{Change, Finding, Gap, Judged, Part};
 use crate::observation::snapshot::{Entry, Snapshot};
 use crate::plan::Reproducer;
-use crate::plan::explore::{Catalog, Harm, Lore, NOBODY, Walk};
+use crate::plan::explore::{Catalog, Harm, Target, Walk};
 use crate::rules::Rule;
-use crate::sides::Sides;
+use crate::sides::{Side, Sides};
 
 #[derive(Default)]
 pub struct Exploration {
@@ -25,6 +26,7 @@ pub struct Exploration {
     /// What a step did to the side that was walked, with the steps that lead to it.
     pub(crate) mishaps: Vec<(String, Reproducer)>,
     pub(crate) is_cut_short: bool,
+    pub gaps: Vec<Gap>,
     /// All starts in which differences were weighed.
     pub evidence: Vec<Sides<Snapshot<'static>>>,
 }
@@ -60,25 +62,28 @@ impl Discovery {
             (suspect.signature.fingerprint([].into_iter()), suspect.targets.iter().map(named).collect());
         Self { fingerprint, sightings, reproducer: None, replies: None, followers: Vec::new() }
     }
+
+    fn of_new_operation(target: &Target<'_>, finding: Finding, reproducer: Reproducer) -> Self {
+        let signature = signature::of(vec![finding.clone()], target, None).remove(0).0;
+        let suspect = Suspect { signature, targets: BTreeMap::new(), fate: Fate::Untried, plainest: None };
+        let sightings = vec![(target.operation.name.clone(), finding)];
+        let fingerprint = suspect.signature.fingerprint([].into_iter());
+        Self { fingerprint, sightings, reproducer: Some(reproducer), replies: None, followers: Vec::new() }
+    }
 }
 
 impl Exploration {
-    /// Fails for a walk that shows nothing of what the service does.
-    pub(super) fn of(walk: &Walk, catalog: &Catalog<'_>, runner: &Runner<'_, '_>) -> Result<Self, String> {
-        if let Some(fault) = fault_of_access(walk, &runner.settings.callers) {
-            return Err(fault);
-        }
-        let operations =
-            (0..catalog.targets.len()).map(|at| Reached { compared: Some(0), ..reached(walk, catalog, at) });
-        let mut exploration =
-            Self { seed: runner.settings.seed, operations: operations.collect(), ..Self::default() };
-        exploration.add_walk("base", walk, catalog, runner);
-        Ok(exploration)
+    pub(super) fn add_base(&mut self, walk: &Walk, catalog: &Catalog<'_>, runner: &Runner<'_, '_>) {
+        self.operations.extend(
+            (0..catalog.targets.len()).map(|at| Reached { compared: Some(0), ..reached(walk, catalog, at) }),
+        );
+        self.add_walk("base", walk, catalog, runner);
     }
 
     /// Forgets all but the operations that `is_wanted` names.
     pub fn narrow(&mut self, is_wanted: impl Fn(&str) -> bool) {
         self.operations.retain(|operation| is_wanted(&operation.name));
+        self.gaps.retain(|gap| gap.subject.as_deref().is_none_or(&is_wanted));
         self.noise.retain(|judged| is_wanted(&judged.name));
         for discoveries in [&mut self.confirmed, &mut self.unsettled, &mut self.untried] {
             discoveries.retain(|it| it.sightings.iter().any(|(operation, _)| is_wanted(operation)));
@@ -90,6 +95,7 @@ impl Exploration {
     }
 
     pub(super) fn add_search(&mut self, searched: &Searched) {
+        self.gaps.extend(searched.used_up.iter().map(|at| gaps::of_used_up_data(&self.operations[*at].name)));
         searched.compared.iter().for_each(|(target, count)| self.operations[*target].compared = Some(*count));
     }
 
@@ -98,26 +104,40 @@ impl Exploration {
         walk: &Walk,
         added: &[usize],
         catalog: &Catalog<'_>,
-        runner: &Runner<'_, '_>,
-    ) {
+        runner: &mut Runner<'_, '_>,
+    ) -> Result<(), String> {
         self.operations.extend(added.iter().map(|at| reached(walk, catalog, *at)));
         self.add_walk("head", walk, catalog, runner);
+        self.gaps.extend(added.iter().filter_map(|at| gaps::of_protected_data(walk, catalog, *at)));
         for target in added {
-            let mut steps = walk
-                .sessions
-                .iter()
-                .flat_map(|session| session.steps.iter().enumerate().map(move |step| (session, step)));
-            let failed = steps.find_map(|(session, (index, step))| {
-                Some((session, index, step.status.filter(|status| step.target == *target && *status >= 500)?))
-            });
-            if let Some((session, index, status)) = failed {
-                let what = format!(
-                    "{}, which only head has, answered {status}",
-                    catalog.targets[*target].operation.name
-                );
-                self.mishaps.push((what, runner.reproducer(session, &session.script([index]), catalog)));
+            let name = &catalog.targets[*target].operation.name;
+            let steps =
+                walk.sessions.iter().flat_map(|it| it.steps.iter().enumerate().map(move |step| (it, step)));
+            let mut failed = steps
+                .filter(|(_, (_, step))| step.target == *target && step.status.is_none_or(|it| it >= 500));
+            let crash = failed.clone().find(|(_, (_, step))| step.status.is_none());
+            let Some((session, (index, step))) = crash.or_else(|| failed.next()) else { continue };
+            let (script, failure) =
+                (session.script([index]), step.status.map_or("no reply".to_owned(), |it| it.to_string()));
+            let reproducer = runner.reproducer(session, &script, catalog);
+            if step.status.is_some() && walk.lore[*target].successes() > 0 {
+                self.mishaps.push((format!("{name}, which only head has, answered {failure}"), reproducer));
+                continue;
             }
+
+            let routes = session.routes(&script, catalog, &runner.settings.callers);
+            let again = runner.run(Side::Head, &routes, Purpose::Reproduce(name))?.snapshot;
+            let recurs =
+                again.routes.get(routes.len() - 1).is_some_and(|it| !it.unsent && it.status == step.status);
+            let edit = Sides::new("no such operation".to_owned(), failure);
+            let discovery = Discovery::of_new_operation(
+                &catalog.targets[*target],
+                Finding::new(Part::Status, Change::Error, "error", edit),
+                reproducer,
+            );
+            if recurs { &mut self.confirmed } else { &mut self.unsettled }.push(discovery);
         }
+        Ok(())
     }
 
     fn add_walk(&mut self, side: &str, walk: &Walk, catalog: &Catalog<'_>, runner: &Runner<'_, '_>) {
@@ -164,35 +184,4 @@ fn reached(walk: &Walk, catalog: &Catalog<'_>, target: usize) -> Reached {
         statuses,
         compared: None,
     }
-}
-
-/// Refusals are equal on both sides whatever lies behind them.
-fn fault_of_access(walk: &Walk, callers: &[Option<String>]) -> Option<String> {
-    let nobody = callers.iter().position(|name| name.as_deref() == Some(NOBODY));
-    let operations = |test: &dyn Fn(&Lore) -> bool| walk.lore.iter().filter(|lore| test(lore)).count();
-    for (caller, name) in
-        callers.iter().enumerate().filter(|(caller, _)| Some(*caller) != nobody || callers.len() == 1)
-    {
-        let refused = operations(&|lore| {
-            lore.count(|own, status| own == caller && status == 401) > 0 && !lore.lets_through(caller)
-        });
-        let own = operations(&|lore| {
-            lore.lets_through(caller)
-                && (callers.len() == 1 || !nobody.is_some_and(|it| lore.lets_through(it)))
-        });
-        match name.as_deref().filter(|name| *name != NOBODY) {
-            Some(name) if refused > own => {
-                return Some(format!(
-                    "the user `{name}` got 401 from {refused} operations; check its `headers` or its `login`"
-                ));
-            }
-            None if refused > own => {
-                return Some(format!("{refused} operations answered only 401; give the service `users`"));
-            }
-            _ => {}
-        }
-    }
-    let never =
-        "base refused every request; check that the contract's paths and base path are those that it serves";
-    (operations(&|lore| lore.successes() > 0) == 0).then(|| never.to_owned())
 }

@@ -6,6 +6,7 @@
 
 mod confirm;
 mod exploration;
+mod gaps;
 mod runner;
 mod search;
 mod signature;
@@ -22,11 +23,11 @@ use crate::Options;
 use crate::contract::conformance::Conformance;
 use crate::contract::model::{Contract, Operation};
 use crate::contract::{Spec, diff, with_contracts};
-use crate::evidence::Captures;
+use crate::evidence::{Captures, Gap, GapKind};
 use crate::observation::patch::Patch;
 use crate::observation::snapshot::Snapshot;
 use crate::plan::Route;
-use crate::plan::explore::{Catalog, Hints, Settings, Walk};
+use crate::plan::explore::{Catalog, Hints, Settings, Target, Walk, Writes};
 use crate::rules::Rule;
 use crate::sides::{Side, Sides};
 use runner::Runner;
@@ -48,17 +49,25 @@ pub struct Brief<'b> {
     pub options: &'b Options,
 }
 
-/// The error says why nothing can be concluded.
-pub fn explore(brief: &Brief<'_>, lab: &mut dyn Lab) -> Result<Exploration, String> {
-    with_contracts(brief.contracts, brief.options, |contracts, _| explore_with(contracts, brief, lab))
-        .map_err(|error| format!("its contract cannot be used: {error}"))?
+/// What was found before a failure is kept, and the failure is among the gaps.
+pub fn explore(brief: &Brief<'_>, lab: &mut dyn Lab) -> Exploration {
+    let mut exploration = Exploration { seed: brief.settings.seed, ..Exploration::default() };
+    let explored = with_contracts(brief.contracts, brief.options, |contracts, _| {
+        explore_with(contracts, brief, lab, &mut exploration)
+    });
+    if let Err(fault) = explored.unwrap_or_else(|error| Err(format!("its contract cannot be used: {error}")))
+    {
+        exploration.gaps.push(Gap::new(GapKind::Exploring, format!("exploring: {fault}")));
+    }
+    exploration
 }
 
 fn explore_with<'d>(
     contracts: Sides<&'d Contract<'d>>,
     brief: &Brief<'_>,
     lab: &mut dyn Lab,
-) -> Result<Exploration, String> {
+    exploration: &mut Exploration,
+) -> Result<(), String> {
     let settings = &brief.settings;
     let is_idle = |pattern: &&str| settings.idle_patterns(contracts.head).contains(pattern);
     if let Some(pattern) = settings.idle_patterns(contracts.base).into_iter().find(is_idle) {
@@ -78,15 +87,21 @@ fn explore_with<'d>(
     let rules: Vec<Rule> = brief.options.rules_with(&brief.snapshots.head.rules);
     let mut runner = Runner {
         lab,
-        settings,
+        settings: settings.clone(),
         catalog: &catalog,
         rules: &rules,
         conformance: &conformance,
         options: brief.options,
     };
     let budget = settings.budget(&catalog);
+    let needs_a_test =
+        settings.writes == Writes::OwnData && !catalog.open(Target::may_change_data).is_empty();
+    if needs_a_test && runner.sees_writes_undone(&hints, budget)? {
+        runner.settings.writes = Writes::Anything;
+    }
     let (walk, snapshots) = runner.walk(Side::Base, &catalog, &hints, budget)?;
-    let mut exploration = Exploration::of(&walk, &catalog, &runner)?;
+    exploration.add_base(&walk, &catalog, &runner);
+    exploration.gaps.extend(gaps::of_walk(&walk, &catalog, &settings.callers));
 
     let known = known_from_routes(brief.snapshots, &runner);
     let mut search = Search::new(&mut runner, known);
@@ -96,22 +111,22 @@ fn explore_with<'d>(
     }
     let searched = search.finish();
     exploration.add_search(&searched);
-    confirm::confirm(&mut runner, searched, brief.most_starts, &mut exploration)?;
+    confirm::confirm(&mut runner, searched, brief.most_starts, exploration)?;
 
     let is_new = |operation: &Operation<'_>| {
         comparison.operations.iter().any(|it| it.sides.base.is_none() && std::ptr::eq(it.shown, operation))
     };
     if !contracts.head.operations.iter().any(is_new) {
-        return Ok(exploration);
+        return Ok(());
     }
     let mut of_head = Catalog::new(contracts.head, &hints, settings, brief.routes);
     of_head.focus_on(is_new);
     let added = of_head.open(|target| is_new(target.operation));
     if !added.is_empty() {
         let (walk, _) = runner.walk(Side::Head, &of_head, &hints, budget.div_ceil(FOR_NEW_OPERATIONS))?;
-        exploration.add_new_operations(&walk, &added, &of_head, &runner);
+        exploration.add_new_operations(&walk, &added, &of_head, &mut runner)?;
     }
-    Ok(exploration)
+    Ok(())
 }
 
 /// What the typed routes have shown is theirs to report.

@@ -8,7 +8,7 @@ use crate::evidence::{Captures, Outcome};
 use crate::experiment::Preparation;
 use crate::observation::snapshot::Snapshot;
 use crate::plan::explore::{
-    self, Answer, Catalog, Hints, Script, Service, Session, Settings, Step, Values, Walk,
+    self, Answer, Catalog, Hints, OwnWrites, Script, Service, Session, Settings, Step, Values, Walk,
 };
 use crate::plan::{Reproducer, Route, Standalone};
 use crate::rules::Rule;
@@ -16,6 +16,8 @@ use crate::sides::{Side, Sides};
 
 /// How often a start is made again because calls or rows came when nothing waited for them.
 const MOST_REPEATS: usize = 2;
+/// Enough to create something and to read it back.
+const REQUESTS_BEFORE_A_RESTART: usize = 300;
 
 /// Why a side is started.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -53,7 +55,7 @@ pub(super) struct Run {
 
 pub(super) struct Runner<'r, 'd> {
     pub lab: &'r mut dyn Lab,
-    pub settings: &'r Settings,
+    pub settings: Settings,
     pub catalog: &'r Catalog<'d>,
     pub rules: &'r [Rule],
     pub conformance: &'r Conformance<'d>,
@@ -69,11 +71,31 @@ impl Runner<'_, '_> {
         hints: &Hints,
         requests: usize,
     ) -> Result<(Walk, Vec<Snapshot<'static>>), String> {
-        let mut walked = Walked { lab: self.lab, side, requests, snapshots: Vec::new() };
+        let mut walked = Walked { lab: self.lab, side, requests, snapshots: Vec::new(), writes: None };
         walked.start()?;
-        let walk = explore::walk(catalog, hints, self.settings, requests, &mut walked)?;
+        let walk = explore::walk(catalog, hints, &self.settings, requests, &mut walked)?;
         walked.snapshots.push(walked.lab.stop()?);
         Ok((walk, walked.snapshots))
+    }
+
+    /// Creates a few resources on base, and looks for them after a fresh start.
+    pub fn sees_writes_undone(&mut self, hints: &Hints, budget: usize) -> Result<bool, String> {
+        let (requests, writes) = (budget.min(REQUESTS_BEFORE_A_RESTART), Some(OwnWrites::default()));
+        let mut walked = Walked { lab: self.lab, side: Side::Base, requests, snapshots: Vec::new(), writes };
+        walked.start()?;
+        let mut settings = self.settings.clone();
+        settings.exclude.push("DELETE /*".to_owned());
+        explore::walk(self.catalog, hints, &settings, requests, &mut walked)?;
+        let mut writes = walked.writes.unwrap_or_default();
+        let are_visible = writes.keep_visible(|route, values| self.lab.send(route, values));
+        self.lab.stop()?;
+        if !are_visible {
+            return Ok(false);
+        }
+
+        self.lab.start(Side::Base, Preparation::Restore, Purpose::Reproduce("its own writes"))?;
+        let are_undone = writes.are_undone(|route, values| self.lab.send(route, values));
+        self.lab.stop().map(|_| are_undone)
     }
 
     pub fn routes(&self, session: &Session, script: &Script) -> Vec<Route> {
@@ -165,6 +187,7 @@ struct Walked<'w> {
     side: Side,
     requests: usize,
     snapshots: Vec<Snapshot<'static>>,
+    writes: Option<OwnWrites>,
 }
 
 impl Walked<'_> {
@@ -176,7 +199,11 @@ impl Walked<'_> {
 
 impl Service for Walked<'_> {
     fn send(&mut self, route: &Route, values: &Values) -> Answer {
-        self.lab.send(route, values)
+        let answer = self.lab.send(route, values);
+        if let Some(writes) = &mut self.writes {
+            writes.observe(route, values, &answer);
+        }
+        answer
     }
 
     fn peek(&mut self, route: &Route) -> Option<u16> {

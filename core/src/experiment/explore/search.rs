@@ -26,6 +26,8 @@ pub(super) struct Suspect {
     /// As each target first showed it.
     pub targets: BTreeMap<usize, Finding>,
     pub fate: Fate,
+    /// For a failure: its plainest steps, to be sent many times if it shows only by chance.
+    pub plainest: Option<Case>,
 }
 
 pub(super) enum Fate {
@@ -47,6 +49,8 @@ pub(super) struct Searched {
     pub suspects: Vec<Suspect>,
     /// By target: how many of its requests were compared.
     pub compared: BTreeMap<usize, usize>,
+    /// The targets that worked in the walk, and in no later start of base.
+    pub used_up: BTreeSet<usize>,
     pub noise: Vec<Judged>,
 }
 
@@ -76,6 +80,15 @@ impl<'s, 'r, 'd> Search<'s, 'r, 'd> {
     pub fn examine(&mut self, mut session: Session, walked: Snapshot<'static>) -> Result<(), String> {
         let mut script = session.script(0..session.steps.len());
         let again = self.send(Side::Base, &session, &script)?;
+        let worked = |snapshot: &Snapshot<'_>| {
+            let steps = session.steps.iter().zip(&snapshot.routes);
+            BTreeSet::from_iter(
+                steps
+                    .filter(|(_, entry)| entry.status.is_some_and(|it| it < 400))
+                    .map(|(step, _)| step.target),
+            )
+        };
+        self.searched.used_up.extend(worked(&walked).difference(&worked(&again.snapshot)));
         // Head must be asked about the same resources, even if it lists them in another order.
         mark_constants(&mut session, &again, is_steady);
         let head = self.send(Side::Head, &session, &script)?;
@@ -257,6 +270,7 @@ impl<'s, 'r, 'd> Search<'s, 'r, 'd> {
                     signature: signature.clone(),
                     targets: BTreeMap::new(),
                     fate: Fate::Untried,
+                    plainest: pass.plainest(signature, seen).filter(|_| is_a_failure(finding)),
                 });
             }
             suspects[at].targets.entry(pass.script[index].target).or_insert_with(|| finding.clone());
@@ -328,6 +342,10 @@ impl Pass {
         };
         earlier().filter(shares).chain(earlier()).find_map(shown_by).map(|(signature, _)| signature.clone())
     }
+}
+
+fn is_a_failure(finding: &Finding) -> bool {
+    finding.part == Part::Status && finding.edit.head.parse::<u16>().is_ok_and(|status| status >= 500)
 }
 
 /// An id that proves to be the same in every start needs no step to fetch it.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Settings;
 use super::hints::Hints;
+use super::persistence::is_named_destructive;
 use super::slots::{self, Form, Slot};
 use crate::contract::conformance::Router;
 use crate::contract::model::{Contract, Direction, Media, Operation, Trigger, is_json};
@@ -54,6 +55,14 @@ impl Target<'_> {
     /// The slot that its path ends in.
     pub(super) fn own_slot(&self) -> Option<usize> {
         self.last_in_path().filter(|_| segments(self.operation).last().is_some_and(|last| last.contains('{')))
+    }
+
+    /// Whether it may change or delete what is there already.
+    pub fn may_change_data(&self) -> bool {
+        let only_adds = self.operation.method == "POST"
+            && self.may_create()
+            && !is_named_destructive(self.operation.path);
+        !self.is_read && !only_adds
     }
 
     pub(super) fn may_create(&self) -> bool {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::probes::{Origin, Probe};
+use crate::observation::access::Denial;
 
 const FAIR_TRIES: u32 = 8;
 
@@ -20,6 +21,10 @@ pub(super) enum Restraint {
 pub(crate) struct Lore {
     /// How often each caller got each status.
     pub statuses: BTreeMap<(usize, u16), usize>,
+    /// How often each caller was refused for who it is.
+    pub denials: BTreeMap<(usize, Denial), usize>,
+    /// A request was not sent, since it would have changed data that exploring did not create.
+    pub was_held_back: bool,
     pub(super) restraint: Restraint,
     /// Optional slots without which it is refused.
     pub(super) needed: BTreeSet<usize>,

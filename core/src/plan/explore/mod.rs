@@ -9,12 +9,14 @@ mod compose;
 mod focus;
 mod fresh;
 mod guess;
+mod harmless;
 mod harvest;
 mod hints;
 mod learn;
 mod lives;
 mod looks;
 mod lore;
+mod persistence;
 mod pick;
 mod probes;
 mod reads;
@@ -34,6 +36,7 @@ pub(crate) use guess::guesses;
 pub use harvest::last_segment;
 pub(crate) use hints::Hints;
 pub(crate) use lore::Lore;
+pub(crate) use persistence::OwnWrites;
 pub(crate) use shrink::Shrinker;
 pub(crate) use step::{Script, Session, Step};
 pub(crate) use world::is_steady;
@@ -56,11 +59,20 @@ type Phase = fn(&mut Walker<'_, '_>);
 /// By the name of a variable.
 pub type Values = BTreeMap<String, Json>;
 
+/// What exploring may change.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Writes {
+    Nothing,
+    /// What it created, until a fresh start is seen to undo that.
+    OwnData,
+    Anything,
+}
+
 #[derive(Debug, Clone)]
 pub struct Settings {
     pub requests: Option<usize>,
     pub seed: u64,
-    pub writes: bool,
+    pub writes: Writes,
     /// Patterns such as `POST /admin/*`.
     pub exclude: Vec<String>,
     /// The path at which the service serves its contract.
@@ -121,7 +133,7 @@ impl Settings {
         if self.exclude.iter().any(|pattern| names(pattern, operation)) {
             Some("`exclude` names it".to_owned())
         } else {
-            (!self.writes && !is_read(operation)).then(|| "`writes` is false".to_owned())
+            (self.writes == Writes::Nothing && !is_read(operation)).then(|| "`writes` is false".to_owned())
         }
     }
 
@@ -211,7 +223,7 @@ mod tests {
         let settings = Settings {
             requests: None,
             seed: 1,
-            writes: true,
+            writes: Writes::Anything,
             exclude,
             contract_route: None,
             callers: Vec::new(),

@@ -7,12 +7,16 @@ use fastrand::Rng;
 
 use super::catalog::Catalog;
 use super::compose::{Request, Wish};
+use super::harmless::harmless_json;
 use super::hints::Hints;
 use super::lore::{Lore, Restraint};
-use super::step::{Session, Step};
+use super::persistence::is_named_destructive;
+use super::probes::Origin;
+use super::step::{Given, Session, Step};
 use super::world::{Fact, World};
-use super::{Answer, Harm, Mishap, NOBODY, Service, Settings, Values, Walk};
+use super::{Answer, Harm, Mishap, NOBODY, Service, Settings, Values, Walk, Writes};
 use crate::limits::MIB;
+use crate::observation::access::Denial;
 
 /// Each costs a start of each side, and of base once more.
 const MOST_SESSIONS: usize = 12;
@@ -203,12 +207,35 @@ impl<'w, 'd> Walker<'w, 'd> {
     }
 
     pub fn send(&mut self, mut request: Request) -> Option<Outcome> {
+        if self.settings.writes == Writes::OwnData && self.changes_foreign_data(&request) {
+            self.lore[request.step.target].was_held_back = true;
+            return None;
+        }
+        let slots = &self.catalog.targets[request.step.target].slots;
+        for (at, given) in &mut request.step.inputs {
+            if let Given::Literal(value) = given
+                && !slots[*at].choices.contains(value)
+            {
+                *value = harmless_json(slots[*at].name, value);
+            }
+        }
         request.step.resources = request.named.values().copied().collect();
         let related = request.named.values().flat_map(|named| &self.world.resources[*named].related);
         request.step.kin = related.copied().collect();
         let answer = self.exchange(request.step.clone())?;
         let (index, Step { target, caller, .. }) = (self.session.steps.len() - 1, request.step.clone());
-        let status = answer.status?;
+        let (operation, location) = (self.catalog.targets[target].operation, answer.headers.get("location"));
+        let denial = Denial::of(
+            &operation.method,
+            operation.path,
+            answer.status?,
+            location.map_or("", String::as_str),
+        );
+        // A redirect to the login page is no success.
+        let status = if denial == Some(Denial::LoginRedirect) { 401 } else { answer.status? };
+        if let Some(denial) = denial {
+            *self.lore[target].denials.entry((caller, denial)).or_default() += 1;
+        }
         *self.lore[target].statuses.entry((caller, status)).or_default() += 1;
         self.lore[target].bytes += answer.body.len();
         if self.lore[target].bytes > MOST_BYTES_OF_AN_OPERATION {
@@ -240,6 +267,9 @@ impl<'w, 'd> Walker<'w, 'd> {
         }
         if outcome.got_through() {
             self.learn_from_success(index, &answer, &mut outcome);
+            let is_new =
+                |subject: &usize| self.catalog.targets[target].may_create() && outcome.made.contains(subject);
+            self.world.created.extend(outcome.subject.filter(is_new));
             let after = self
                 .stage(&outcome.request)
                 .filter(|after| Some(after) != before.as_ref() && !self.catalog.targets[target].is_read);
@@ -250,6 +280,26 @@ impl<'w, 'd> Walker<'w, 'd> {
             self.check_access(index, status);
         }
         Some(outcome)
+    }
+
+    fn changes_foreign_data(&self, request: &Request) -> bool {
+        let target = &self.catalog.targets[request.step.target];
+        let is_plain_post = target.operation.method == "POST" && !is_named_destructive(target.operation.path);
+        let Some(slot) = target.last_in_path().filter(|_| !target.is_read) else {
+            let has_shown_data = !self.world.resources.is_empty() || target.operation.method != "POST";
+            return !target.is_read && !is_plain_post && has_shown_data;
+        };
+        match (request.named.get(&slot), request.step.inputs.get(&slot)) {
+            _ if is_plain_post && target.may_create() => false,
+            (Some(resource), _) => !self.world.created.contains(resource),
+            // A made-up number may be the id of anything.
+            (None, Some(Given::Literal(id))) => {
+                request.origins.get(&slot) != Some(&Origin::Fresh)
+                    || !id.to_text().starts_with(char::is_alphabetic)
+                    || !target.slots[slot].choices.is_empty()
+            }
+            (None, _) => true,
+        }
     }
 
     /// The status of a plain read, which is no part of the plan.
@@ -339,6 +389,7 @@ impl<'w, 'd> Walker<'w, 'd> {
     /// Whether an operation gets only resources of this kind that the walk made.
     pub fn spares(&self, target: usize, kind: &str) -> bool {
         self.lore[target].restraint == Restraint::Gentle
+            || (self.settings.writes == Writes::OwnData && self.catalog.targets[target].may_change_data())
             || (!self.catalog.targets[target].is_read && self.spared.contains(kind))
     }
 

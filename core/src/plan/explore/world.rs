@@ -60,6 +60,8 @@ pub(super) struct Resource {
 #[derive(Default)]
 pub(super) struct World {
     pub resources: Vec<Resource>,
+    /// Those that a request of the walk is known to have created.
+    pub created: BTreeSet<usize>,
     /// By kind and id. Ids within different parents may be equal.
     pub indexes: BTreeMap<(String, String), Vec<usize>>,
     /// By the noun of their field.

@@ -12,6 +12,7 @@ pub(super) fn of(run: &Differential, unmet: usize) -> String {
     let mut contracts = Vec::from_iter(&run.contracts);
     contracts.sort_by_cached_key(|contract| contract.reading());
     let parts = [
+        run.stopped.as_ref().map(|_| "The run ended early".to_owned()),
         part("service", words(broken)),
         part("route", words(services().flat_map(ServiceResult::routes))),
         part("operation", words(services().flat_map(ServiceResult::operations)))

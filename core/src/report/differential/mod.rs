@@ -23,7 +23,9 @@ pub use require::Require;
 pub use service::ServiceResult;
 
 use crate::document::Json;
-use crate::report::{ChangedLines, Command, Details, Findings, InputDigest, Note, NoteKind, Status, Verdict};
+use crate::report::{
+    ChangedLines, Command, Details, Findings, InputDigest, Item, Note, NoteKind, Status, Verdict,
+};
 use crate::sides::Sides;
 use crate::{Options, Report};
 
@@ -46,6 +48,8 @@ pub struct Differential {
     pub contracts: Vec<ContractResult>,
     pub changed_lines: Option<ChangedLines>,
     pub require: Require,
+    /// Why the run ended before it was done.
+    pub stopped: Option<String>,
 }
 
 /// The keys that only `differential`'s JSON has.
@@ -110,8 +114,10 @@ impl Differential {
         let of_routes: usize = self.services.iter().map(|service| service.failed_alike).sum();
         let failed_alike = of_routes + self.probes.iter().filter(|probe| probe.has_failed_alike()).count();
         let shortfalls = self.require.shortfalls(&findings, failed_alike);
-        let (summary, unmet) = (self.summary(shortfalls.len()), shortfalls.len());
-        findings.items.extend(shortfalls);
+        let stopped =
+            self.stopped.as_ref().map(|it| Item::of_gap("Run".to_owned(), &Gap::new(GapKind::Stopped, it)));
+        let (summary, unmet) = (self.summary(shortfalls.len() + stopped.iter().len()), shortfalls.len());
+        findings.items.extend(stopped.into_iter().chain(shortfalls));
         let is_whole = !self.partial && summary.skipped + summary.failed == 0;
         let services = self.services.iter().filter_map(|service| service.report.as_ref());
         let observed: Vec<_> =
@@ -131,13 +137,13 @@ impl Differential {
         Report::new(findings, details, exit_code, options.all)
     }
 
-    /// `unmet` counts the requirements that the run fell short of.
-    fn summary(&self, unmet: usize) -> Summary {
+    /// `gaps` counts those of the run as a whole.
+    fn summary(&self, gaps: usize) -> Summary {
         let services = self.services.iter().map(ServiceResult::status);
         let probes = self.probes.iter().map(ProbeResult::status);
         let mut all: Vec<_> =
             services.chain(probes).chain(self.contracts.iter().map(ContractResult::status)).collect();
-        all.extend(vec![Status::Failed; unmet]);
+        all.extend(vec![Status::Failed; gaps]);
         Summary {
             status: all.iter().copied().max().unwrap_or(Status::Skipped),
             total: all.len(),

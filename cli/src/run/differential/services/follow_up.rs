@@ -12,7 +12,7 @@ use crate::config::explore::Explore;
 use crate::config::routes::CaptureConfig;
 use crate::run::capture;
 use crate::run::differential::lab::{ServiceLab, Subject};
-use crate::run::differential::rounds::Stages;
+use crate::run::differential::rounds::{Stages, go_on};
 use crate::run::differential::selection::means_route;
 use crate::run::differential::standalone::{planned, without_secrets};
 
@@ -24,6 +24,7 @@ impl ServiceCheck<'_> {
             .explore
             .as_ref()
             .filter(|_| self.only.is_empty() || !self.only.iter().all(|it| self.has_route(it)));
+        go_on()?;
         let is_due = self.gaps.is_empty() && (how.is_some() || self.meter.is_some());
         let Some(routes) = is_due.then(|| self.routes_to_prepare()).flatten() else { return Ok(()) };
         let (settings, mut meter) = (self.settings(1), self.meter.take());
@@ -58,6 +59,7 @@ impl ServiceCheck<'_> {
                 self.only.iter().any(|it| means_route(it, &self.service.name, operation))
             });
         }
+        self.gaps.extend(self.exploration.iter_mut().flat_map(|it| std::mem::take(&mut it.gaps)));
         self.meter = meter;
         self.save_evidence();
         Ok(())
@@ -98,7 +100,7 @@ impl ServiceCheck<'_> {
                 .map(|route| without_secrets(planned(route, routes), &masker)),
         );
         let brief = Brief {
-            settings: how.settings(routes, self.contract_route()),
+            settings: how.settings(routes, self.contract_route(), self.service.reset.is_some()),
             contracts: specs.as_ref(),
             patch,
             routes: &typed,
@@ -106,7 +108,7 @@ impl ServiceCheck<'_> {
             most_starts: self.service.rerun.most_starts(),
             options: self.run.options,
         };
-        explore(&brief, lab).map_err(|fault| format!("exploring: {fault}"))
+        Ok(explore(&brief, lab))
     }
 
     fn save_evidence(&mut self) {

@@ -22,7 +22,7 @@ use samediff_core::report::differential::{ContractResult, Gap, GapKind, warning}
 use samediff_core::sides::{Side, Sides};
 
 use super::coverage::Meter;
-use super::rounds::{Check, Fault, Stages};
+use super::rounds::{Check, Fault, Stages, go_on};
 use super::stage::Stage;
 use super::start::{Logs, Start, Surroundings};
 use super::{Run, artifacts, contracts};
@@ -49,6 +49,8 @@ pub struct ServiceCheck<'r> {
     /// Those that failed count too.
     starts: Sides<usize>,
     gaps: Vec<Gap>,
+    /// The indexes of the routes that were not settled when the run ended.
+    open_routes: Vec<usize>,
     warnings: Vec<String>,
     /// The run's, and those that its first starts showed.
     secrets: Secrets,
@@ -70,6 +72,7 @@ impl<'r> ServiceCheck<'r> {
             snapshots: Sides::default(),
             starts: Sides::default(),
             gaps: Vec::new(),
+            open_routes: Vec::new(),
             warnings: Vec::new(),
             secrets: run.secrets.clone(),
             meter: service.coverage.as_ref().map(|coverage| Meter::new(run, coverage)),
@@ -88,6 +91,10 @@ impl<'r> ServiceCheck<'r> {
         let (all, masker) =
             (self.warnings.iter().cloned().chain(self.surroundings.warnings()), self.run.secrets.masker());
         all.map(|text| warning(format!("{}: {}", self.label(), masker.text(&text)))).collect()
+    }
+
+    pub fn has_both_sides(&self) -> bool {
+        self.snapshots.all(Option::is_some)
     }
 
     pub fn served_contract(&self) -> Option<ContractResult> {
@@ -264,6 +271,7 @@ impl Check for ServiceCheck<'_> {
         for (name, log) in logs.files(&artifacts::stem(side, self.starts[side]), secrets) {
             self.artifact(&name, log);
         }
+        go_on()?;
         self.starts[side] += 1;
         capture.iter().filter(|_| round.is_none()).for_each(|capture| self.secrets.extend(&capture.secrets));
 
@@ -280,6 +288,10 @@ impl Check for ServiceCheck<'_> {
     fn questions(&self) -> Vec<Question> {
         let Some(snapshots) = self.snapshots.as_ref().map(Option::as_ref).both() else { return Vec::new() };
         Question::of_service(snapshots, self.specs().as_ref().map(Sides::as_ref), self.run.options)
+    }
+
+    fn leave_open(&mut self) {
+        self.open_routes = self.questions().iter().map(|question| question.route).collect();
     }
 
     fn forget_base(&mut self) {

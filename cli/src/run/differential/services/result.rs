@@ -1,18 +1,26 @@
 //! What a service's starts come to.
 
+use samediff_core::observation::access::Denial;
 use samediff_core::report::differential::{Explored, Gap, GapKind, ServiceResult};
 use samediff_core::report::{compare_starts, failed_alike};
 use samediff_core::sides::Sides;
+use samediff_core::words::counted;
 
 use super::ServiceCheck;
+use crate::config::routes::Route;
 use crate::run::capture;
 
+const FEWEST_FORBIDDEN_ROUTES: usize = 3;
+
 impl ServiceCheck<'_> {
-    /// Writes the snapshots too.
-    pub fn take_result(&mut self) -> ServiceResult {
+    /// Writes the snapshots too. `stopped` says why the run ended early, if it did.
+    pub fn take_result(&mut self, stopped: Option<&str>) -> ServiceResult {
         let specs = self.specs();
         let mut report = (self.snapshots.as_ref().map(Option::as_ref).both())
             .map(|snapshots| compare_starts(snapshots, specs.as_ref().map(Sides::as_ref), self.run.options));
+        if let Some(report) = report.as_mut().filter(|_| !self.open_routes.is_empty()) {
+            report.leave_open(&self.open_routes);
+        }
         let masker = self.secrets.masker();
         report.iter_mut().for_each(|report| report.retrace(|index| self.steps_to(index, &masker)));
         let snapshots = self.snapshots.as_ref().map(Option::as_ref).both();
@@ -20,7 +28,7 @@ impl ServiceCheck<'_> {
         let explored = self.exploration.as_ref().zip(snapshots).map(|(exploration, snapshots)| {
             Explored::new(exploration, snapshots.head, report.as_ref(), self.run.options)
         });
-        self.gaps.extend(self.fault_of_generated_routes(&failures).map(|it| Gap::new(GapKind::Access, it)));
+        self.gaps.extend(self.denied_users());
         // The gaps of `self.surroundings` enter here.
 
         for side in Sides::BOTH {
@@ -34,8 +42,16 @@ impl ServiceCheck<'_> {
             snapshot.fail_on = self.run.options.fail_on_with(snapshot.fail_on);
             self.artifact(&format!("{}.snapshot.json", side.name()), capture::to_file(&mut snapshot));
         }
-        if report.is_none() && self.gaps.is_empty() {
-            self.gaps.push(Gap::new(GapKind::NotAllowed, "safety.allowCommands is not true"));
+        let is_unexplored = self.service.explore.is_some() && explored.is_none();
+        match stopped {
+            _ if !self.gaps.is_empty() => {}
+            Some(reason) if report.is_none() || is_unexplored => {
+                self.gaps.push(Gap::new(GapKind::Stopped, reason))
+            }
+            None if report.is_none() => {
+                self.gaps.push(Gap::new(GapKind::NotAllowed, "safety.allowCommands is not true"))
+            }
+            _ => {}
         }
         ServiceResult {
             name: self.service.name.clone(),
@@ -53,19 +69,47 @@ impl ServiceCheck<'_> {
         }
     }
 
-    /// A refusal at the door is the same whatever lies behind it.
-    fn fault_of_generated_routes(&self, failures: &[u16]) -> Option<String> {
-        let routes = self
-            .routes
-            .as_ref()
-            .filter(|_| self.service.routes.is_none() && self.service.record.is_none())?;
-        let asked = routes.routes.iter().filter(|route| !route.is_skipped()).count();
-        let refused = failures.iter().filter(|status| **status == 401).count();
-        let fix = match routes.users.first() {
-            Some(user) => format!("check the `headers` or the `login` of `{}`", user.name),
-            None => "give the service `users` with the headers or the login that it wants".to_owned(),
+    /// Those who were turned away on both sides, which is the same whatever lies behind the routes.
+    fn denied_users(&self) -> Vec<Gap> {
+        let (Some(config), Some(snapshots)) =
+            (&self.routes, self.snapshots.as_ref().map(Option::as_ref).both())
+        else {
+            return Vec::new();
         };
-        (2 * refused > asked)
-            .then(|| format!("{refused} of the {asked} routes made from its contract got 401; {fix}"))
+        let denial = |at: &usize| {
+            snapshots
+                .map(|snapshot| Denial::of_route(snapshot.routes.get(*at)?))
+                .both()
+                .map(|denials| denials.head)
+        };
+        let is_generated = self.service.routes.is_none() && self.service.record.is_none();
+        let gap = |user: Option<&str>| {
+            let is_own = |route: &Route| {
+                route.user.as_deref() == user && !route.is_skipped() && route.expect.0.is_empty()
+            };
+            let asked = Vec::from_iter((0..config.routes.len()).filter(|at| is_own(&config.routes[*at])));
+            let denials = Vec::from_iter(asked.iter().filter_map(denial));
+            // A typed route may be meant to show that a user lacks one right, or that nobody gets in.
+            let is_lost = match denials.first()? {
+                _ if is_generated => 2 * denials.len() > asked.len(),
+                Denial::Forbidden if asked.len() < FEWEST_FORBIDDEN_ROUTES => false,
+                _ => user.is_some() && denials.len() == asked.len(),
+            };
+            let fix = match user {
+                Some(user) if is_generated => format!("check the `headers` or the `login` of `{user}`"),
+                Some(user) => {
+                    format!("check the `headers` or the `login` of `{user}`, or give the routes an `expect`")
+                }
+                None => "give the service `users` with the headers or the login that it wants".to_owned(),
+            };
+            let reason = format!(
+                "{} of {} got {}; {fix}",
+                denials.len(),
+                counted(asked.len(), "route"),
+                denials[0].words()
+            );
+            is_lost.then(|| Gap::new(GapKind::Access, reason))
+        };
+        config.users.iter().map(|user| Some(user.name.as_str())).chain([None]).filter_map(gap).collect()
     }
 }
