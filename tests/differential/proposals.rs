@@ -93,3 +93,53 @@ fn a_proposed_service_runs_as_the_user_of_its_contract() {
         .exits(0);
     assert!(run.json()["services"][0]["explored"]["requests"].as_u64() > Some(0));
 }
+
+/// Runs a proposed step with a program that records what it is given, and returns that record.
+fn run_with_recorder(repo: &Repo, step: &Value, program: &str, script: &str) -> String {
+    repo.write(&format!("bin/{program}"), &format!("#!/bin/sh\n{script}\n"));
+    repo.write("step.sh", step.as_str().unwrap());
+    let variables = "PORT=4100 VIRTUAL_ENV=/active UV_PROJECT_ENVIRONMENT=/active DATABASE_URL=own";
+    repo.paste(&format!("chmod +x bin/* && PATH=\"$PWD/bin:$PATH\" {variables} sh step.sh")).exits(0);
+    repo.read("record")
+}
+
+#[test]
+fn compose_is_never_given_a_volume_or_a_folder_of_the_user() {
+    let compose = |mount: &str| {
+        format!(
+            "services:\n  web: {{build: ., ports: [8000], volumes: ['{mount}']}}\n\
+             volumes: {{rows: {{name: kept}}, files: {{external: true}}}}"
+        )
+    };
+    let (repo, config, _) = proposed(&[("compose.yaml", &compose("rows:/data"))]);
+    let docker = r#"case "$2 $3" in
+        "config --volumes") printf 'rows\nfiles\n' ;;
+        config*) cat compose.yaml ;;
+        *) echo "$2 $(cat "${COMPOSE_FILE#*:}")" >> record ;;
+    esac"#;
+    let own = "volumes: { 'rows': !override {name: samediff-4100-rows}, \
+               'files': !override {name: samediff-4100-files},}";
+    let record = run_with_recorder(&repo, &config["services"][0]["command"], "docker", docker);
+    assert_eq!(record, format!("run {own}\ndown {own}\n"));
+
+    for (mount, is_proposed) in [("~/rows:/data", false), ("../a:/a:z", false), ("/etc/ssl:/ssl:ro", true)] {
+        let (_, config, said) = proposed(&[("compose.yaml", &compose(mount))]);
+        assert_eq!(config["services"].is_array(), is_proposed, "{said}");
+    }
+}
+
+#[test]
+fn uv_is_pointed_away_from_an_active_environment() {
+    let (repo, config, _) = proposed(&[("pyproject.toml", ""), ("uv.lock", ""), ("a.py", "app = Flask(a)")]);
+    let record =
+        run_with_recorder(&repo, &config["setup"][0], "uv", r#"echo "$UV_PROJECT_ENVIRONMENT $*" >> record"#);
+    assert_eq!(record, ".venv sync --frozen\n/active pip install --python .venv coverage\n");
+}
+
+#[test]
+fn a_release_step_is_no_reset_and_does_not_see_the_users_database() {
+    let (repo, config, _) = proposed(&[("Procfile", "release: app migrate\nweb: app serve")]);
+    let service = &config["services"][0];
+    let record = run_with_recorder(&repo, &service["command"], "app", r#"echo "$1:$DATABASE_URL" >> record"#);
+    assert_eq!((record.as_str(), &service["reset"]), ("migrate:\nserve:\n", &Value::Null));
+}

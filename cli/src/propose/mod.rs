@@ -1,5 +1,6 @@
 //! A first `samediff.yml`, guessed from the files of a project.
 
+mod compose;
 mod sources;
 mod stacks;
 mod yaml;
@@ -10,16 +11,21 @@ use anyhow::Result;
 use samediff_core::plan::{Route, user_from_openapi};
 
 use crate::checkout::specs::SpecFiles;
+use compose::Compose;
 use sources::Sources;
-use stacks::{COMPOSE_COMMAND, Coverage, INSTALLERS, PYTHON, SERVED_CONTRACTS, STACKS};
+use stacks::{Coverage, INSTALLERS, PYTHON, SERVED_CONTRACTS, STACKS};
 pub use yaml::SCHEMA_FILE;
+
+/// The shell's `DATABASE_URL` is the user's own database, which head's migrations must not reach.
+const WITHOUT_OWN_DATABASE: &str = "unset DATABASE_URL; ";
 
 #[derive(Default)]
 pub struct Proposal {
     pub contracts: Vec<String>,
     setup: Vec<String>,
     pub command: Option<String>,
-    reset: Option<String>,
+    /// Whether `setup` or `command` migrates a database.
+    migrates: bool,
     has_src_layout: bool,
     /// The service's own contract: a file, or a route.
     openapi: Option<String>,
@@ -41,6 +47,9 @@ impl Proposal {
         proposal.take_stack(&sources);
         proposal.take_procfile(&sources);
         proposal.take_compose_file(&sources);
+        if let Some(command) = proposal.command.as_mut().filter(|_| proposal.migrates) {
+            command.insert_str(0, WITHOUT_OWN_DATABASE);
+        }
         if proposal.command.is_some() {
             proposal.take_contract(&sources);
         } else {
@@ -77,6 +86,8 @@ impl Proposal {
         let fill = |template: &str| template.replace("{entry}", &quoted(&entry));
         self.setup.extend(stack.build.iter().map(|command| fill(command)));
         (self.command, self.coverage) = (Some(fill(stack.command)), Some(&stack.coverage));
+        self.setup.extend(stack.migrate.map(|command| format!("{WITHOUT_OWN_DATABASE}{command}")));
+        self.migrates = stack.migrate.is_some();
         self.has_src_layout = manifest == PYTHON && file.starts_with("src/");
         if sources.process("web").is_some() {
             return;
@@ -99,29 +110,41 @@ impl Proposal {
         let folder = programs.into_iter().find(|(manifest, _)| sources.has(manifest));
         let on_path =
             folder.map(|(_, folder)| format!("export PATH=\"$PWD/{folder}:$PATH\"; ")).unwrap_or_default();
-        self.command = Some(format!("{on_path}{command}"));
-        self.reset = sources.process("release").map(|command| format!("{on_path}{command}"));
+        // As `reset`, a release step would tell exploring that deleted data comes back. It only migrates.
+        let release = sources.process("release");
+        self.migrates |= release.is_some();
+        let release = release.map(|it| format!("sh -c {} || exit; ", quoted(&[it]))).unwrap_or_default();
+        self.command = Some(format!("{on_path}{release}{command}"));
         self.coverage.take_if(|coverage| coverage.condition.is_none());
         self.notes.push("Took `command` from the Procfile.".to_owned());
     }
 
     fn take_compose_file(&mut self, sources: &Sources) {
-        let Some(composed) = sources.composed() else { return };
-        match (composed.own, &self.command) {
-            (Some((name, port)), None) => {
+        let Some(Compose { file, own, others, shared_volumes, outside }) = Compose::find(sources) else {
+            return;
+        };
+        match (own, &self.command) {
+            (Some(_), None) if !outside.is_empty() => self.notes.push(format!(
+                "Took no `command` from {file}, since a run would share {} with your own containers.",
+                outside.join(", ")
+            )),
+            (Some(service), None) => {
                 self.setup.clear();
+                self.command = Some(service.command());
                 self.notes = vec![format!(
-                    "Guessed `command` from {}: its service `{name}`, in Docker.",
-                    composed.file
+                    "Guessed `command` from {file}: its service `{}`, in Docker.",
+                    service.name
                 )];
-                self.command =
-                    Some(COMPOSE_COMMAND.replace("{port}", &port).replace("{entry}", &quoted(&[name])));
+                self.notes.extend(
+                    shared_volumes
+                        .iter()
+                        .map(|name| format!("Each start gets an empty volume in place of {name}.")),
+                );
             }
-            _ if composed.others.is_empty() => {}
+            _ if others.is_empty() => {}
             _ => self.notes.push(format!(
-                "{} also starts {}. Add what the service needs under `companions`.",
-                composed.file,
-                composed.others.join(", ")
+                "{file} also starts {}. Add what the service needs under `companions`.",
+                others.join(", ")
             )),
         }
     }
@@ -151,11 +174,6 @@ impl Proposal {
                 "Made a user from its security schemes. Set {} before a run.",
                 names.join(" and ")
             ));
-        }
-        if self.openapi.is_some() {
-            self.notes.push(
-                "Exploring writes and deletes. Check that the service uses no data that you need.".to_owned(),
-            );
         }
     }
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use samediff_core::contract::is_openapi;
 use samediff_core::document::{Document, Node};
 
-use super::stacks::{COMPOSE_FILES, Entry, PYTHON, PYTHON_MANIFESTS};
+use super::stacks::{Entry, PYTHON, PYTHON_MANIFESTS};
 use crate::checkout::git::Git;
 use crate::files;
 
@@ -17,15 +17,6 @@ const ASIDE: [&str; 9] =
 pub struct Sources {
     /// What git does not ignore under the current folder, the least deep first.
     pub paths: Vec<String>,
-}
-
-/// The service of a compose file that is built from the project.
-pub struct Composed {
-    pub file: &'static str,
-    /// Its name, and the port inside its container.
-    pub own: Option<(String, String)>,
-    /// The names of the others.
-    pub others: Vec<String>,
 }
 
 impl Sources {
@@ -48,7 +39,7 @@ impl Sources {
         if self.has(path) { text_of(path) } else { String::new() }
     }
 
-    fn tree<T>(&self, path: &str, read: impl FnOnce(Node<'_>) -> Option<T>) -> Option<T> {
+    pub fn tree<T>(&self, path: &str, read: impl FnOnce(Node<'_>) -> Option<T>) -> Option<T> {
         let file = files::read(Path::new(path)).ok()?;
         read(Document::read(file.input()).ok()?.root())
     }
@@ -84,24 +75,6 @@ impl Sources {
         let procfile = self.text("Procfile");
         let mut processes = procfile.lines().filter_map(|line| line.split_once(':'));
         Some(processes.find(|(own, _)| own.trim().eq_ignore_ascii_case(name))?.1.trim().to_owned())
-    }
-
-    pub fn composed(&self) -> Option<Composed> {
-        let file = COMPOSE_FILES.into_iter().find(|file| self.has(file))?;
-        self.tree(file, |root| {
-            let services = root.get("services")?.entries();
-            let own = services.clone().find_map(|(name, service)| {
-                let port = service
-                    .get("build")
-                    .and(service.get("ports").or(service.get("expose")))?
-                    .items()
-                    .next()?;
-                let port = port.get("target").unwrap_or(port).text().rsplit(':').next()?.split('/').next()?;
-                Some((name.to_owned(), port.parse::<u16>().ok()?.to_string()))
-            });
-            let others = services.filter(|(_, service)| service.get("build").is_none());
-            Some(Composed { file, own, others: others.map(|(name, _)| name.to_owned()).collect() })
-        })
     }
 
     /// The words for `{entry}`, and the file that gave them.

@@ -12,7 +12,8 @@ pub struct Installer {
 pub const PYTHON: &str = "a Python manifest";
 pub const PYTHON_MANIFESTS: [&str; 4] = ["pyproject.toml", "requirements.txt", "setup.py", "manage.py"];
 
-/// Each installs inside the worktree, so that the two sides keep their own code.
+/// Each installs inside the worktree, so that the two sides keep their own code, and an active environment is left alone.
+/// Tools get a call of pip to themselves where requirements may have hashes, since one hash demands them for all.
 #[rustfmt::skip]
 pub const INSTALLERS: [Installer; 11] = [
     Installer { manifest: "package.json", sign: "pnpm-lock.yaml", command: "pnpm install --frozen-lockfile" },
@@ -20,9 +21,9 @@ pub const INSTALLERS: [Installer; 11] = [
     Installer { manifest: "package.json", sign: "bun.lock", command: "bun install --frozen-lockfile" },
     Installer { manifest: "package.json", sign: "package-lock.json", command: "npm ci" },
     Installer { manifest: "package.json", sign: "package.json", command: "npm install" },
-    Installer { manifest: PYTHON, sign: "uv.lock", command: "uv sync --frozen && uv pip install {tools}" },
-    Installer { manifest: PYTHON, sign: "poetry.lock", command: "python3 -m venv .venv && . .venv/bin/activate && poetry install && pip install -q {tools}" },
-    Installer { manifest: PYTHON, sign: "requirements.txt", command: "python3 -m venv .venv && .venv/bin/pip install -q -r requirements.txt {tools}" },
+    Installer { manifest: PYTHON, sign: "uv.lock", command: "UV_PROJECT_ENVIRONMENT=.venv uv sync --frozen && uv pip install --python .venv {tools}" },
+    Installer { manifest: PYTHON, sign: "poetry.lock", command: "python3 -m venv .venv && . .venv/bin/activate && poetry install && .venv/bin/pip install -q {tools}" },
+    Installer { manifest: PYTHON, sign: "requirements.txt", command: "python3 -m venv .venv && .venv/bin/pip install -q -r requirements.txt && .venv/bin/pip install -q {tools}" },
     Installer { manifest: PYTHON, sign: "pyproject.toml", command: "python3 -m venv .venv && .venv/bin/pip install -q -e . {tools}" },
     Installer { manifest: PYTHON, sign: "setup.py", command: "python3 -m venv .venv && .venv/bin/pip install -q -e . {tools}" },
     Installer { manifest: PYTHON, sign: "manage.py", command: "python3 -m venv .venv && .venv/bin/pip install -q django {tools}" },
@@ -58,6 +59,8 @@ pub struct Stack {
     pub tools: &'static str,
     /// After the installer.
     pub build: &'static [&'static str],
+    /// After the build.
+    pub migrate: Option<&'static str>,
     pub command: &'static str,
     pub coverage: Coverage,
 }
@@ -76,6 +79,7 @@ const NODE: Stack = Stack {
     entry: Entry::Script(&["start:prod", "start", "serve"]),
     tools: "",
     build: &["npm run build --if-present"],
+    migrate: None,
     command: "npm run {entry}",
     coverage: OF_NODE,
 };
@@ -86,6 +90,7 @@ const FASTAPI: Stack = Stack {
     entry: Entry::PythonApp("FastAPI"),
     tools: "coverage uvicorn",
     build: &[],
+    migrate: None,
     command: ".venv/bin/coverage run --source=. --omit='.venv/*' -m uvicorn {entry} --port $PORT",
     coverage: OF_PYTHON,
 };
@@ -95,7 +100,7 @@ pub const STACKS: [Stack; 9] = [
         name: "Django",
         entry: Entry::File("manage.py"),
         tools: "coverage",
-        build: &[".venv/bin/python manage.py migrate"],
+        migrate: Some(".venv/bin/python manage.py migrate"),
         command: ".venv/bin/coverage run --source=. --omit='.venv/*' manage.py runserver --noreload 127.0.0.1:$PORT",
         ..FASTAPI
     },
@@ -115,6 +120,7 @@ pub const STACKS: [Stack; 9] = [
         entry: Entry::GoMain,
         tools: "",
         build: &["go build -o .service {entry}"],
+        migrate: None,
         command: "./.service",
         coverage: Coverage {
             condition: Some(
@@ -130,6 +136,7 @@ pub const STACKS: [Stack; 9] = [
         entry: Entry::RustBinary,
         tools: "",
         build: &["cargo build --target-dir target --bin {entry}"],
+        migrate: None,
         command: "target/debug/{entry}",
         coverage: Coverage {
             condition: Some("build with cargo-llvm-cov's environment, and let main return on SIGTERM"),
@@ -151,10 +158,3 @@ pub const SERVED_CONTRACTS: [(&str, &str); 7] = [
     ("@nestjs/swagger", "/api-json"),
     ("@fastify/swagger-ui", "/documentation/json"),
 ];
-
-pub const COMPOSE_FILES: [&str; 4] =
-    ["compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml"];
-
-/// Each start is a project of its own, whose volumes go when it ends.
-pub const COMPOSE_COMMAND: &str = "export COMPOSE_PROJECT_NAME=samediff-$PORT; trap 'docker compose down -v -t 0' EXIT; \
-    trap : TERM; docker compose run --build --rm --publish 127.0.0.1:$PORT:{port} {entry}";

@@ -48,10 +48,7 @@ impl Proposal {
     fn service(&self, command: &str) -> String {
         let mut lines = vec![format!("command: {}", scalar(command)), "ready: /".to_owned()];
         lines.extend(self.has_src_layout.then(|| "env: {PYTHONPATH: src}".to_owned()));
-        lines.push(match &self.reset {
-            Some(reset) => format!("reset: {}", scalar(reset)),
-            None => "# reset: ./seed-db  # before every start, for data outside the worktree".to_owned(),
-        });
+        lines.push("# reset: ./seed-db  # before every start, for data outside the worktree".to_owned());
         match &self.openapi {
             Some(contract) => {
                 lines.extend([format!("openapi: {}", scalar(contract)), "explore: true".to_owned()])
