@@ -147,3 +147,24 @@ fn until_polls_for_a_value_and_read_repeats_a_post() {
     );
     assert_eq!(asked(&server), [["GET /job"; 3], ["GET /stuck"; 3], ["POST /search"; 3]].concat());
 }
+
+#[test]
+fn a_cookie_expires_in_any_spelling_of_its_date() {
+    let dates = [
+        "Sun, 6 Nov 1994 08:49:37 GMT",
+        "sun, 06 nov 1994 08:49:37 +0000",
+        "Sunday, 06-Nov-94 8:49:37 UTC",
+        "Sun Nov  6 08:49:37 1994",
+        "Mon, 1994 November 6th 08:49:37 GMT+0100 (CET)",
+        "Sat, 6 Nov 2094 08:49:37 +0000",
+        "31 Feb 1994 08:49:37",
+    ];
+    let server = Server::start(move |request| match &*request.path {
+        "/set" => dates.iter().enumerate().fold(Response::empty(204), |reply, (index, date)| {
+            reply.header("Set-Cookie", &format!("c{index}=1; expires={date}"))
+        }),
+        _ => Response::text(request.header("cookie")),
+    });
+    let routes = capture(&server, json!({"cookies": true, "routes": gets(&["/set", "/get"])})).routes;
+    assert_eq!(routes[1]["text"], "c5=1; c6=1");
+}
