@@ -114,3 +114,27 @@ fn every_read_of_a_generated_contract_is_reached() {
     assert_eq!(asked(&server)[9..], ["GET /products/3", "GET /orders/00000000-0000-4000-8000-000000000001"]);
     assert_eq!(server.requests()[10].header("authorization"), "Bearer open-sesame");
 }
+
+#[test]
+fn a_swagger_list_is_joined_by_its_collection_format_in_every_place() {
+    let list = |name: &str, place: &str, format: &str| {
+        json!({"name": name, "in": place, "required": true, "type": "array", "items": {"type": "string"},
+            "collectionFormat": format, "minItems": 2, "default": ["a", "b"]})
+    };
+    let parameters = [
+        list("ids", "path", "pipes"),
+        list("tags", "query", "tsv"),
+        list("X-Sizes", "header", "ssv"),
+        list("colours", "formData", "pipes"),
+    ];
+    let operation = json!({"consumes": ["multipart/form-data"], "parameters": parameters});
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("api.json", json!({"swagger": "2.0", "paths": {"/{ids}": {"post": operation}}}).to_string())
+        .run(&["init", "--openapi", "api.json", "--writes"])
+        .exits(0);
+    let config: Value = serde_json::from_str(&sandbox.read("behavior.json")).unwrap();
+    let route = &config["routes"][0];
+    assert_eq!((&route["path"], &route["headers"]["X-Sizes"]), (&json!("/a%7Cb?tags=a%09b"), &json!("a b")));
+    assert!(route["body"].as_str().unwrap().contains("\r\na|b\r\n"), "{route}");
+}

@@ -118,40 +118,52 @@ pub(super) fn pieces(parameter: &Parameter<'_>, value: Node<'_>) -> Vec<String> 
         "matrix" if explode && value.kind() == Kind::Object => vec![format!(";{}", parts.join(";"))],
         "matrix" if explode => vec![parts.iter().map(|part| format!(";{name}={part}")).collect()],
         "matrix" => vec![format!(";{name}={}", parts.join(","))],
-        _ if !is_named => vec![parts.join(",")],
-        _ if explode => parts.iter().map(|part| format!("{name}={part}")).collect(),
-        "spaceDelimited" => vec![format!("{name}={}", parts.join("%20"))],
-        "pipeDelimited" => vec![format!("{name}={}", parts.join("%7C"))],
-        _ => vec![format!("{name}={}", parts.join(","))],
+        _ if is_named && explode => parts.iter().map(|part| format!("{name}={part}")).collect(),
+        _ => {
+            // An escaped comma would be a part of an item.
+            let joined = parts.join(&match separator(style) {
+                "," => ",".to_owned(),
+                other => encoded(other),
+            });
+            vec![if is_named { format!("{name}={joined}") } else { joined }]
+        }
     }
+}
+
+/// What stands between the items of a list that is sent as one value.
+fn separator(style: &str) -> &'static str {
+    match style {
+        "spaceDelimited" => " ",
+        "pipeDelimited" => "|",
+        "tsv" => "\t",
+        _ => ",",
+    }
+}
+
+/// A field's style, where the contract states one. Swagger's parameters always do, by default if not in words.
+fn stated_style<'d>(media: &Media<'d>, field: &str) -> Option<Style<'d>> {
+    let is_stated = |it: &&Encoding<'_>| {
+        it.field == field
+            && ["style", "explode", "collectionFormat", "in"].iter().any(|key| it.at.get(key).is_some())
+    };
+    media.encodings.iter().find(is_stated).map(|encoding| encoding.style)
 }
 
 /// The fields of a form, of which a list is sent once for each item. A stated `style` spells them otherwise.
 fn form(media: &Media<'_>, fields: Node<'_>) -> Json {
     let mut spelled = Vec::new();
     for (name, value) in fields.entries() {
-        let is_stated = |it: &&Encoding<'_>| {
-            it.field == name
-                && ["style", "explode", "collectionFormat", "in"].iter().any(|key| it.at.get(key).is_some())
-        };
-        let style = media.encodings.iter().find(is_stated).map(|encoding| encoding.style);
         let members = value.entries().map(|(key, member)| (key.to_owned(), member.to_json()));
-        match (style, value.kind()) {
+        match (stated_style(media, name), value.kind()) {
             (Some(Style::Named { name: "deepObject", .. }), Kind::Object) => {
                 spelled.extend(members.map(|(key, member)| (format!("{name}[{key}]"), member)));
             }
             (Some(Style::Named { explode: true, .. }), Kind::Object) => spelled.extend(members),
             (Some(Style::Named { name: style, explode: false }), Kind::Object | Kind::Array) => {
                 let pairs = value.entries().flat_map(|(key, member)| [key.to_owned(), text(member)]);
-                let separator = match style {
-                    "spaceDelimited" => " ",
-                    "pipeDelimited" => "|",
-                    "tsv" => "\t",
-                    _ => ",",
-                };
                 spelled.push((
                     name.to_owned(),
-                    Json::of(&Vec::from_iter(value.items().map(text).chain(pairs)).join(separator)),
+                    Json::of(&Vec::from_iter(value.items().map(text).chain(pairs)).join(separator(style))),
                 ));
             }
             _ => spelled.push((name.to_owned(), value.to_json())),
@@ -171,16 +183,19 @@ fn multipart<'d>(media: &Media<'d>, fields: Node<'_>, shapes: &Shapes<'d>) -> St
             shapes.shape(field.schema).strings.iter().any(|rule| rule.formats.contains(&"binary"))
         })
     };
-    let part = |(name, value): (&str, Node<'_>)| {
+    let mut body = String::new();
+    for (name, value) in fields.entries() {
+        let items = || Vec::from_iter(value.items().map(text));
+        let parts = match (stated_style(media, name), value.kind()) {
+            (Some(Style::Named { explode: true, .. }), Kind::Array) => items(),
+            (Some(Style::Named { name: style, .. }), Kind::Array) => vec![items().join(separator(style))],
+            _ => vec![text(value)],
+        };
         let file = if is_file(name) { r#"; filename="sample.txt""# } else { "" };
-        let name = Json::of(name);
-        format!(
-            "--{BOUNDARY}\r\nContent-Disposition: form-data; name={}{file}\r\n\r\n{}\r\n",
-            name.as_str(),
-            text(value)
-        )
-    };
-    format!("{}--{BOUNDARY}--\r\n", fields.entries().map(part).collect::<String>())
+        let disposition = format!("Content-Disposition: form-data; name={}{file}", Json::of(name).as_str());
+        body.extend(parts.iter().map(|part| format!("--{BOUNDARY}\r\n{disposition}\r\n\r\n{part}\r\n")));
+    }
+    format!("{body}--{BOUNDARY}--\r\n")
 }
 
 fn text(value: Node<'_>) -> String {
