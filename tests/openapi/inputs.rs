@@ -177,3 +177,27 @@ fn a_media_type_that_is_listed_twice_is_held_against_its_own_entry() {
         assert_eq!(kinds(&report), "response-type-changed");
     }
 }
+
+#[test]
+fn a_security_scheme_in_another_file_is_read_or_else_not_checked() {
+    let sandbox = Sandbox::new();
+    let main = "openapi: 3.2.0\nsecurity: [{'access.yaml#/member': []}]\npaths: {/a: {get: {}}}";
+    for side in ["base", "head"] {
+        sandbox.write(&format!("{side}/api.yaml"), main);
+    }
+    let compare = || sandbox.run(&["openapi", "base/api.yaml", "head/api.yaml"]);
+    compare().exits(1).says("cannot find the security scheme");
+    sandbox.write("base/access.yaml", "member: {type: http, scheme: basic}");
+    sandbox.write("head/access.yaml", "member: {type: http, scheme: digest}");
+    compare().exits(2).says("HTTP digest");
+}
+
+#[test]
+fn a_line_break_in_a_reference_starts_no_line_of_the_report() {
+    let sandbox = Sandbox::new();
+    sandbox.write("api.yaml", with_schema(r##"{$ref: "#/gone\n::warning::x"}"##, ""));
+    for format in ["text", "markdown"] {
+        let run = sandbox.run(&["openapi", "api.yaml", "api.yaml", "--format", format]).exits(1);
+        assert!(run.stdout.contains(r"gone\n::warning::x"), "{}", run.stdout);
+    }
+}

@@ -23,6 +23,10 @@ pub fn referenced_files(path: &str, file: Input<'_>) -> BTreeSet<String> {
                 let targets = value.get("mapping").into_iter().flat_map(Node::entries);
                 references.extend(targets.map(|(_, target)| target.text()).filter(|to| names_a_file(to)));
             }
+            "security" => {
+                let names = value.items().flat_map(Node::entries).map(|(name, _)| name);
+                references.extend(names.filter(|name| is_scheme_reference(name)));
+            }
             _ => {}
         }
     }
@@ -35,7 +39,25 @@ pub fn referenced_files(path: &str, file: Input<'_>) -> BTreeSet<String> {
 
 /// Most specs are one file, and this spares them a second parse.
 fn may_refer_to_files(text: &str) -> bool {
-    values_of("$ref", text).any(may_name_a_file) || values_of("mapping", text).any(maps_to_a_file)
+    values_of("$ref", text).any(may_name_a_file)
+        || values_of("mapping", text).any(maps_to_a_file)
+        || may_refer_to_schemes(text)
+}
+
+/// From OpenAPI 3.2 on, a security requirement may name its scheme by a URI. A referenced file states no version.
+fn may_refer_to_schemes(text: &str) -> bool {
+    let is_before_3_2 = |version: &str| {
+        let version = version.trim_ascii_start().trim_start_matches(['"', '\'']);
+        ["2", "3.0", "3.1"].iter().any(|start| version.starts_with(start))
+    };
+    let has_pointer = || memchr::memmem::find(text.as_bytes(), b"/securitySchemes/").is_some();
+    let mut versions = values_of("openapi", text).chain(values_of("swagger", text));
+    values_of("security", text).next().is_some() && (!versions.any(is_before_3_2) || has_pointer())
+}
+
+/// Whether a name in a security requirement, if no scheme has it, is meant as a URI.
+pub(super) fn is_scheme_reference(name: &str) -> bool {
+    name.contains(['#', '/']) || names_a_file(name)
 }
 
 /// What follows each use of `key` as a key, up to its next use, so that no text is read twice.
@@ -119,6 +141,7 @@ mod tests {
         let flow = inner.replace('\n', ",");
         for text in [
             "$ref: cat.yaml".to_owned(),
+            "openapi: 3.2.0\nsecurity: [{./cat.yaml: []}]".to_owned(),
             "{\"$ref\"\n:\n\"cat.yaml#/Cat\"}".to_owned(),
             "$ref: >-\n  cat.yaml".to_owned(),
             "$ref: # the cat\n  cat.yaml".to_owned(),

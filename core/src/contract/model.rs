@@ -63,6 +63,7 @@ pub struct Operation<'d> {
 pub struct Gaps {
     pub all: bool,
     pub servers: bool,
+    pub security: bool,
     pub parameters: bool,
     pub body: bool,
     pub callbacks: bool,

@@ -8,6 +8,9 @@ use crate::kinds::contract::Fact;
 use crate::sides::Sides;
 
 pub(super) fn compare<'d>(sides: Sides<&Operation<'d>>) -> Option<Finding<'d>> {
+    if sides.any(|side| side.gaps.security) {
+        return None;
+    }
     let Sides { base, head } = sides.map(|side| &side.security);
     let fact = match (admits_all(head, base), admits_all(base, head)) {
         (true, true) => return None,

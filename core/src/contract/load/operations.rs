@@ -147,9 +147,11 @@ impl<'d> Loader<'d> {
         let body = self.request_body(at).or_else(|| self.swagger_body(at, &declared));
         gaps.body = self.problems.len() > before || (gaps.parameters && self.version == Version::Swagger);
         let is_called = *trigger == Trigger::Client;
+        let before = self.problems.len();
         // The document's own security is for calls to the API, not for those that it makes.
         let security =
             self.security(at.get("security").or_else(|| self.root.get("security").filter(|_| is_called)));
+        gaps.security = self.problems.len() > before;
         let servers = if is_called { self.servers(item, at) } else { None };
         gaps.servers = is_called && servers.is_none();
         Operation {

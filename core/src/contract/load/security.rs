@@ -1,6 +1,7 @@
 //! Security requirements, with each scheme's label replaced by what a client presents.
 
 use super::Loader;
+use crate::contract::addresses::is_scheme_reference;
 use crate::contract::model::{Credential, Scheme, Security};
 use crate::contract::source::Spot;
 
@@ -43,14 +44,23 @@ impl<'d> Loader<'d> {
             .or_else(|| self.root.get("components")?.get("securitySchemes"));
         // Since 3.2, what is no scheme's name is a reference to one.
         let named = all.and_then(|all| self.resolver.member(all, name));
-        let defined_at =
-            named.or_else(|| self.resolver.look_up_text(scopes, name).ok()).and_then(|at| self.follow(at));
+        let defined_at = named.or_else(|| self.scheme_by_uri(name, scopes)).and_then(|at| self.follow(at));
         let mut schemes = defined_at.map(schemes).unwrap_or_default();
         schemes.extend(schemes.is_empty().then(|| (Scheme::Other(name.to_owned()), None)));
         let scopes = || scopes.items().map(|scope| scope.node.text()).collect();
         let credential =
             |(scheme, flow_at)| Credential { name, defined_at, flow_at, scheme, scopes: scopes() };
         schemes.into_iter().map(credential).collect()
+    }
+
+    /// A URI that leads nowhere is a problem of the operation in hand. A mere name is compared as a name.
+    fn scheme_by_uri(&mut self, uri: &str, from: Spot<'d>) -> Option<Spot<'d>> {
+        let found = self.resolver.look_up_text(from, uri);
+        if let Some(why) = found.as_ref().err().filter(|_| is_scheme_reference(uri)) {
+            self.problems
+                .push(from.error(format!("cannot find the security scheme `{uri}`: {why}")).to_string());
+        }
+        found.ok()
     }
 }
 

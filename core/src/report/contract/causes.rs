@@ -18,7 +18,7 @@ use crate::report::{
 };
 use crate::rules::{FailOn, Rule, aliases};
 use crate::sides::Sides;
-use crate::words::counted;
+use crate::words::{counted, printable};
 use crate::{Options, Report, limits};
 
 /// An edit as the gate sees it, with an operation's index for each place.
@@ -104,7 +104,10 @@ pub(super) fn build(
 fn items(contracts: Sides<&Contract<'_>>, comparison: &Comparison<'_>) -> Vec<Item> {
     let item = |name: &str, problems: BTreeSet<&str>| match problems.is_empty() {
         true => Item::new(name.to_owned(), Verdict::Same),
-        false => Item::unanswered(name.to_owned(), Verdict::NotChecked, &Vec::from_iter(problems).join("\n")),
+        false => {
+            let lines = Vec::from_iter(problems.into_iter().map(printable));
+            Item::unanswered(name.to_owned(), Verdict::NotChecked, &lines.join("\n"))
+        }
     };
     let (variants, steps) = (limits::SCHEMA_VARIANTS, limits::SCHEMA_STEPS);
     let limit = format!(

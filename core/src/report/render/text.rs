@@ -76,9 +76,12 @@ impl<'r> Page<'r> {
         }
     }
 
-    /// All text passes through here, so none of it can act on the terminal.
+    /// All text passes through here, so none of it can act on the terminal, or read as a command to CI.
     fn line(&mut self, style: &str, indent: usize, text: &str) {
-        let text = printable(text);
+        let mut text = printable(text);
+        if text.trim_start().starts_with("::") {
+            text = format!("| {text}").into();
+        }
         _ = match self.colour && !style.is_empty() {
             true => writeln!(self.out, "{:indent$}\x1b[{style}m{text}\x1b[0m", ""),
             false => writeln!(self.out, "{:indent$}{text}", ""),
