@@ -144,3 +144,32 @@ fn a_snapshot_saved_by_powershell_reads_the_same() {
         .run(&["compare", "a.json", "b.json"])
         .exits(0);
 }
+
+#[test]
+fn endless_streams_are_compared_as_far_as_both_came() {
+    let stream = |events: &[&str], endless: bool| {
+        let text = events.join("\n\n") + "\n\n";
+        let content = json!({"kind": "text", "sha256": text, "size": text.len(), "endless": endless});
+        let route = json!({"method": "GET", "path": "/ticks", "status": 200, "contentType": "text/event-stream",
+            "content": content, "body": {"textHash": text, "bytes": text.len()}, "text": text});
+        json!({"formatVersion": 2, "capturedAt": "2026-01-01T00:00:00Z", "routes": [route]}).to_string()
+    };
+    let sandbox = Sandbox::new();
+    sandbox.write("before.json", stream(&["data: red", "data: green", "data: blue"], true));
+    for (events, endless, code) in [
+        (&["data: red", ": alive", "data: green"][..], true, 0),
+        (&["data: red", "data: black"], true, 2),
+        (&["data: red", "data: green"], false, 2),
+    ] {
+        sandbox.write("after.json", stream(events, endless)).compare(&[]).exits(code);
+    }
+}
+
+#[test]
+fn a_capture_that_alone_differs_is_refused_as_noise() {
+    let priced = |price: u8| [("/price", 200, json!({"price": price}))];
+    let sandbox = Sandbox::with_snapshots(&priced(8), &priced(8));
+    sandbox.snapshot("same.json", &priced(8)).snapshot("changed.json", &priced(9));
+    sandbox.compare(&["--noise", "same.json"]).exits(0);
+    sandbox.compare(&["--noise", "changed.json"]).exits(1).says("changed.json").says("GET /price");
+}

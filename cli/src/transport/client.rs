@@ -54,6 +54,8 @@ pub struct Reply {
     pub redirects: Vec<Redirect>,
     /// Decompressed. Equal samples share it.
     pub body: Arc<Vec<u8>>,
+    /// The body is the start of a stream whose events were still coming when the time ran out.
+    pub is_endless: bool,
 }
 
 impl Reply {
@@ -72,6 +74,8 @@ pub struct Client {
 enum Extent {
     Whole,
     FirstEvents,
+    /// Events were still coming when the time ran out.
+    Endless,
 }
 
 impl Client {
@@ -103,7 +107,8 @@ impl Client {
                     self.pool.keep(url, connection);
                 }
                 let body = decompress(raw, &headers).map_err(Fault::Other)?;
-                return Ok(Reply { status, headers, redirects, body: Arc::new(body) });
+                let is_endless = matches!(extent, Extent::Endless);
+                return Ok(Reply { status, headers, redirects, body: Arc::new(body), is_endless });
             };
             if redirects.len() == REDIRECTS {
                 return Err(Fault::Other(format!(
@@ -199,9 +204,12 @@ async fn read(
     deadline: Instant,
 ) -> Result<(Vec<u8>, Extent), Fault> {
     let (mut bytes, mut events) = (Vec::new(), Events::of(headers, request.events.is_some()));
-    let end = loop {
+    let (end, extent) = loop {
         let Ok(frame) = timeout_at(deadline, body.frame()).await else {
-            break events.and_then(|mut events| events.ends.pop()).ok_or_else(|| request.timed_out())?;
+            let events = events.ok_or_else(|| request.timed_out())?;
+            let end = *events.ends.last().ok_or_else(|| request.timed_out())?;
+            let is_endless = events.are_still_coming(Instant::now().into_std(), request.timeout);
+            break (end, if is_endless { Extent::Endless } else { Extent::FirstEvents });
         };
         let Some(frame) = frame.transpose()? else { return Ok((bytes, Extent::Whole)) };
         frame.trailers_ref().into_iter().for_each(|trailers| add_headers(headers, trailers));
@@ -214,13 +222,13 @@ async fn read(
         }
 
         let Some(events) = &mut events else { continue };
-        events.scan(&bytes);
+        events.scan(&bytes, Instant::now().into_std());
         if let Some(end) = request.events.and_then(|wanted| events.ends.get(wanted.get() - 1)) {
-            break *end;
+            break (*end, Extent::FirstEvents);
         }
     };
     bytes.truncate(end);
-    Ok((bytes, Extent::FirstEvents))
+    Ok((bytes, extent))
 }
 
 /// The `Authorization` value for a URL's `user:password@`.

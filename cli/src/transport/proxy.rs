@@ -128,6 +128,7 @@ pub fn bad_gateway(reason: &str) -> Reply {
         status: 502,
         headers,
         redirects: Vec::new(),
+        is_endless: false,
         body: Arc::new(format!("samediff: {reason}\n").into()),
     }
 }

@@ -46,6 +46,6 @@ pub(crate) use reply::header_name;
 pub(crate) use routes::{Capture, Captures, Route};
 pub(crate) use ruling::FEW_STARTS;
 pub use ruling::Want;
-pub(crate) use second_capture::fault_of_second_capture;
+pub(crate) use second_capture::{fault_of_order, fault_of_second_capture};
 pub use served::without_own_port;
 pub use terms::{Context, Evidence, Images, Part, Place, StartCount, Starts};

@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Captures, Change, Finding};
 use crate::observation::snapshot::Snapshot;
+use crate::rules::Rule;
 use crate::sides::Sides;
 
 const ADVICE: &str = "--noise takes another capture of before, best from a new process";
@@ -31,6 +32,21 @@ pub(crate) fn fault_of_second_capture<'s>(
         )
     };
     Some(format!("{fault}; {ADVICE}"))
+}
+
+/// Why `swapped.head`, which was given as noise, may be the capture of after. `others` are all the other captures but
+/// before. This is for a comparison that found nothing, which it would also do if the two files changed places.
+pub(crate) fn fault_of_order<'s>(
+    swapped: Sides<&'s Snapshot<'s>>,
+    others: &'s [Snapshot<'s>],
+    rules: &[Rule],
+) -> Option<String> {
+    let items = Captures::new(swapped, others).weigh(rules, false, None).items;
+    let route = &items.iter().find(|item| item.outcome.open_findings().any(is_telling))?.name;
+    Some(format!(
+        "this looks like the capture of after: the other files agree on {route}, and this one differs; \
+         give it as after, or leave it out if it is of before"
+    ))
 }
 
 /// A route on which `noise` has head's value, if it has head's for more changes than it has base's.

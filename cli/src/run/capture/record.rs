@@ -159,6 +159,7 @@ fn with_body(
         format: (kind == BodyKind::Binary).then(|| format_of(raw).to_owned()),
         bom: (kind != BodyKind::Binary).then(|| encoding_rs::Encoding::for_bom(raw).is_some()),
         members: (kind == BodyKind::Binary).then(|| members(raw, masker)).flatten(),
+        endless: reply.is_endless,
         masked: masked.is_some(),
         unmasked_tag: can_tag.then(|| TextHash::of(raw).text_hash[..8].to_owned()),
     });

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Replies;
+use super::{Replies, streams};
 use crate::document::{Dialect, Document};
 use crate::evidence::contrast::Contrast;
 use crate::evidence::facts::{Fact, Lead, Strength, values};
@@ -58,7 +58,10 @@ impl Scale<'_> {
             // Undecodable bytes all read as one character, so only the hash can tell them apart.
             Some(texts) if !(texts.agree() && texts[0].value.contains('\u{fffd}')) => {
                 let dialects = Dialect::candidates(&media_type(replies.records().head.value.content_type()));
-                self.text(Part::Body, dialects, &texts)
+                match streams::first_events(replies) {
+                    Some(events) => self.text(Part::Body, dialects, &events.map(String::as_str)),
+                    None => self.text(Part::Body, dialects, &texts),
+                }
             }
             _ => self.members(replies).unwrap_or_else(|| self.hashes(replies)),
         }

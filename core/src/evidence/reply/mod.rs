@@ -6,6 +6,7 @@ mod headers;
 mod pages;
 mod protocol;
 mod redirects;
+mod streams;
 
 pub(crate) use protocol::{header_name, is_of_transport};
 

@@ -214,6 +214,9 @@ pub struct Content {
     /// For a zip, tar or gzip file: what it holds, by name.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub members: Option<BTreeMap<String, Member>>,
+    /// It is the start of a stream whose events were still coming when the time ran out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub endless: bool,
     /// A secret was masked in it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub masked: bool,

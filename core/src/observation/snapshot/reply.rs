@@ -179,6 +179,10 @@ impl<'r> Reply<'r> {
         self.with_body().content.as_ref()?.bom
     }
 
+    pub(crate) fn is_endless(self) -> bool {
+        self.with_body().content.as_ref().is_some_and(|content| content.endless)
+    }
+
     pub(crate) fn members(self) -> Option<&'r BTreeMap<String, Member>> {
         self.with_body().content.as_ref()?.members.as_ref()
     }

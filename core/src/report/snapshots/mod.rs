@@ -13,7 +13,7 @@ use super::gate::{Gate, is_for_routes};
 use super::{Command, Details, Findings, InputDigest, Item, Role, Verdict};
 use crate::contract::Spec;
 use crate::contract::conformance::{Conformance, with_conformance};
-use crate::evidence::{Captures, Judged, Route, Standing, fault_of_second_capture};
+use crate::evidence::{Captures, Judged, Route, Standing, fault_of_order, fault_of_second_capture};
 use crate::limits::{ALL_SIDES_BYTES, SIDE_BYTES};
 use crate::observation::secrets::{Hidden, mask_old_snapshots};
 use crate::observation::snapshot::{CheckedBodies, Snapshot, share_bodies};
@@ -81,8 +81,34 @@ impl<'a> Snapshots<'a> {
         let mut report = with_conformance(specs, options, |it| report(&captures, &hidden, it, options))?;
         report.findings.inputs = inputs.collect();
         drop(captures);
+        if report.verdict() < Verdict::Changed {
+            self.check_order(&mut sides, &mut more, options)?;
+        }
         options.release(sides);
         Ok(report)
+    }
+
+    /// Tries each capture that was given as noise in the place of after, unless it has the commit of before.
+    fn check_order<'s>(
+        &self,
+        sides: &mut Sides<Snapshot<'s>>,
+        more: &mut [Snapshot<'s>],
+        options: &Options,
+    ) -> Result<(), Error> {
+        let rules = options.rules_with(&sides.head.rules);
+        for (index, file) in self.noise.iter().enumerate() {
+            let commit = &more[index].commit;
+            if commit.is_some() && *commit == sides.base.commit {
+                continue;
+            }
+            std::mem::swap(&mut sides.head, &mut more[index]);
+            let fault = fault_of_order(sides.as_ref(), more, &rules);
+            std::mem::swap(&mut sides.head, &mut more[index]);
+            if let Some(fault) = fault {
+                return Err(file.error(fault));
+            }
+        }
+        Ok(())
     }
 }
 

@@ -205,6 +205,7 @@ fn canned_reply(canned: &Canned, request: &Request) -> Option<Reply> {
             status: canned.status.unwrap_or(200),
             headers,
             redirects: Vec::new(),
+            is_endless: false,
             body: Arc::new(body.into()),
         }
     })
