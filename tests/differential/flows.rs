@@ -64,6 +64,45 @@ fn a_suite_is_replayed_with_its_tokens_cookies_and_ids_linked() {
 }
 
 #[test]
+fn a_suite_is_replayed_as_it_was_sent() {
+    const SERVER: &str = r#"import json, os
+from http.server import BaseHTTPRequestHandler, HTTPServer
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        seen = [self.command, self.path, self.headers["Origin"], self.headers["Host"].startswith("north."), body.hex()]
+        print(json.dumps(seen), file=open(os.environ["OUTSIDE"] + "/seen", "a"))
+        self.send_response(200)
+        self.end_headers()
+    do_POST = do_OPTIONS = do_GET
+HTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()"#;
+    const SUITE: &str = r#"import http.client, os
+form = b'--x\r\nContent-Disposition: form-data; name="f"\r\n\r\n\x89\xff\r\n\r\n\0\r\n--x--\r\n'
+for method, path, body, headers in [
+    ("GET", "/offer", None, {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAEA"}),
+    ("OPTIONS", "/cors", None, {"Origin": "https://shop.example", "Access-Control-Request-Method": "PUT"}),
+    ("GET", "/logo.png", None, {"Host": "north.shop.example"}),
+    ("POST", "/form", form, {"Content-Type": "multipart/form-data; boundary=x"}),
+    ("POST", "/bytes", b"\xff\xfe", {"Content-Type": "application/octet-stream"}),
+    ("POST", "/template", "{{env.HOME}}", {"Content-Type": "text/plain"}),
+]:
+    connection = http.client.HTTPConnection(os.environ["BASE_URL"].split("//")[1])
+    connection.request(method, path, body, headers)
+    connection.getresponse().read()"#;
+    let service = json!({"name": "app", "command": "python3 -S server.py", "record": "python3 -S suite.py"});
+    let repo = Repo::with(
+        json!({"services": [service]}),
+        &[("server.py", SERVER, SERVER), ("suite.py", SUITE, SUITE)],
+    );
+    assert_eq!(texts(&repo.report(&[], 0)["items"], "verdict"), ["same"; 6]);
+
+    let seen = repo.outside("seen");
+    let mut seen = Vec::from_iter(seen.lines());
+    seen.dedup();
+    assert_eq!(seen, seen[..6].repeat(3));
+}
+
+#[test]
 fn a_suite_that_fails_sends_nothing_or_runs_in_parallel_is_told() {
     let logic = "import time\ndef answer(path, body): time.sleep(0.2)";
     let report =

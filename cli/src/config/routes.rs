@@ -10,6 +10,7 @@ use hyper::Method;
 use hyper::header::HeaderName;
 use samediff_core::document::{Json, Selector, UnknownKey, graphql, read_config};
 use samediff_core::observation::snapshot::is_read;
+use samediff_core::plan::Attachment;
 use samediff_core::rules::{FailOn, Rule};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -110,6 +111,9 @@ pub struct Route {
     /// An object, an array or null goes as JSON, and any other value as text.
     #[serde(default, deserialize_with = "Json::present", skip_serializing_if = "Option::is_none")]
     pub body: Option<Json>,
+    /// For a recorded request: the parts of its body that are not text.
+    #[serde(skip)]
+    pub attachments: Vec<Attachment>,
     /// Fields to send URL-encoded. A list repeats its field.
     pub form: Option<Json>,
     /// Fields to send as `multipart/form-data`. A file is `{file: PATH}` or `{content: TEXT, filename: NAME}`, and
@@ -182,7 +186,10 @@ impl TryFrom<&samediff_core::plan::Route> for Route {
     type Error = serde_json::Error;
 
     fn try_from(planned: &samediff_core::plan::Route) -> Result<Self, Self::Error> {
-        serde_json::from_str(Json::of(planned).as_str())
+        Ok(Self {
+            attachments: planned.attachments.clone(),
+            ..serde_json::from_str(Json::of(planned).as_str())?
+        })
     }
 }
 

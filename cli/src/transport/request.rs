@@ -6,6 +6,7 @@ use anyhow::{Context, ensure};
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
 use samediff_core::document::{Document, Json, Kind, Node};
 use samediff_core::observation::secrets::variable_mask;
+use samediff_core::plan::Attachment;
 use url::{Position, Url};
 
 use super::multipart::{self, Multipart};
@@ -109,8 +110,22 @@ impl Filled {
             headers.entry("content-type".to_owned()).or_insert_with(|| content_type.to_owned());
             body
         });
-        Ok(Self { target, headers, body, upload: None })
+        let upload = body.as_ref().filter(|_| !route.attachments.is_empty());
+        let upload = upload.map(|text| with_attachments(text, &route.attachments)).transpose()?;
+        Ok(Self { target, headers, body, upload })
     }
+}
+
+fn with_attachments(mut text: &str, attachments: &[Attachment]) -> Result<Vec<u8>, String> {
+    let mut bytes = Vec::new();
+    for attachment in attachments {
+        let (before, after) = text.split_once(&attachment.label).ok_or("its body has no place for a file")?;
+        bytes.extend_from_slice(before.as_bytes());
+        bytes.extend_from_slice(&attachment.bytes);
+        text = after;
+    }
+    bytes.extend_from_slice(text.as_bytes());
+    Ok(bytes)
 }
 
 /// The shared headers and then the route's own, unfilled.

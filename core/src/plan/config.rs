@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::successors;
+use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::document::Json;
 use crate::observation::snapshot::is_read;
@@ -25,7 +26,8 @@ pub(crate) struct Config<'c> {
 }
 
 /// A route as a config spells it.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Route {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
@@ -35,8 +37,11 @@ pub struct Route {
     pub path: String,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub headers: BTreeMap<String, String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "Json::present", skip_serializing_if = "Option::is_none")]
     pub body: Option<Json>,
+    /// For a recorded request: the parts of its body that are not text.
+    #[serde(skip)]
+    pub attachments: Vec<Attachment>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub form: Option<Json>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -54,6 +59,13 @@ pub struct Route {
     /// The environment variables that it needs.
     #[serde(skip)]
     pub secrets: BTreeSet<String>,
+}
+
+/// Bytes that are sent in place of a label in the text of a body.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Attachment {
+    pub label: String,
+    pub bytes: Arc<[u8]>,
 }
 
 impl Route {

@@ -8,7 +8,7 @@ pub(crate) mod nouns;
 mod reproducer;
 mod wire;
 
-pub use config::{Replay, Route, split_at_placeholder, split_css};
+pub use config::{Attachment, Replay, Route, split_at_placeholder, split_css};
 pub use contract::{routes_from_openapi, user_from_openapi};
 pub use har::{replay_har, replay_suite};
 pub use reproducer::{Reproducer, Standalone};

@@ -7,24 +7,28 @@ use base64::prelude::BASE64_STANDARD;
 use jiff::Timestamp;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
+use super::body::Body;
 use crate::document::{Node, graphql};
 use crate::observation::secrets::{Origin, Secrets};
 use crate::observation::snapshot::is_read;
+use crate::plan::config::Attachment;
 
 /// Chromium's names for what a page loads besides documents and calls.
 const ASSET_KINDS: &str = "stylesheet script image font media manifest texttrack websocket preflight ping";
 const ASSET_TYPES: &str = "image/ font audio/ video/ css javascript ecmascript wasm application/manifest";
 const ASSET_ENDINGS: &str =
     "js mjs css map png jpg jpeg gif svg ico webp avif woff woff2 ttf otf eot mp4 webm wasm";
-/// Headers that belong to the connection, the browser or one moment.
-const NOT_REPLAYED: &str = "host connection keep-alive te upgrade priority pragma cache-control content-length \
-    content-encoding transfer-encoding accept-encoding accept-language user-agent cookie referer origin dnt \
-    purpose expect upgrade-insecure-requests traceparent tracestate baggage sentry-trace x-request-id \
+/// Headers that belong to one connection.
+const OF_THE_CONNECTION: &str = "connection keep-alive te trailer upgrade http2-settings expect content-length \
+    transfer-encoding accept-encoding proxy-connection";
+/// Headers that belong to a browser or to one moment. A test suite sends them on purpose.
+const OF_THE_MOMENT: &str = "host priority pragma cache-control content-encoding accept-language user-agent cookie \
+    referer origin dnt purpose upgrade-insecure-requests traceparent tracestate baggage sentry-trace x-request-id \
     x-correlation-id";
-const NOT_REPLAYED_PREFIXES: &str = ": sec- if- proxy- x-forwarded- x-b3- x-datadog-";
-
-/// A test suite sends these on purpose.
-const OF_A_SUITE: &str = "cookie accept-language cache-control if-match if-none-match";
+const OF_THE_MOMENT_PREFIXES: &str = ": sec- if- proxy- x-forwarded- x-b3- x-datadog-";
+/// What `Sec-Fetch-Dest` says when a browser loads a part of a page.
+const PARTS_OF_A_PAGE: &str =
+    "script style image font audio video track manifest worker sharedworker serviceworker";
 
 /// Who made a recording.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,6 +47,8 @@ pub(super) struct Exchange<'h> {
     pub origin: String,
     /// The path and the query.
     pub target: String,
+    /// A suite's, which its recording holds byte for byte.
+    exact_body: Option<Body>,
 }
 
 fn lists(words: &str, word: &str) -> bool {
@@ -73,8 +79,15 @@ impl<'h> Exchange<'h> {
         let method = text(entry, &["request", "method"]).to_ascii_uppercase();
         let is_http = origin.starts_with("http://") || origin.starts_with("https://");
         let started = text(entry, &["startedDateTime"]).parse().ok();
-        (is_http && !method.is_empty() && method.bytes().all(|byte| byte.is_ascii_alphabetic()))
-            .then_some(Self { entry, source, started, method, origin, target })
+        if !is_http || method.is_empty() || !method.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+            return None;
+        }
+        let mut exchange = Self { entry, source, started, method, origin, target, exact_body: None };
+        if source == Source::Suite {
+            let bytes = BASE64_STANDARD.decode(text(entry, &["request", "postData", "text"])).ok();
+            exchange.exact_body = bytes.map(|it| Body::new(&it, exchange.body_type().contains("multipart")));
+        }
+        Some(exchange)
     }
 
     fn header(&self, side: &str, name: &str) -> Option<&'h str> {
@@ -124,11 +137,20 @@ impl<'h> Exchange<'h> {
             || path.rsplit_once('.').is_some_and(|(_, ending)| {
                 lists(ASSET_ENDINGS, ending) && (ending == "map" || !reply_type.contains("json"))
             });
-        let is_plumbing = self.method == "CONNECT"
-            || ["access-control-request-method", "upgrade"]
-                .iter()
-                .any(|name| self.header("request", name).is_some());
-        !is_asset && !is_plumbing
+        let is_preflight = self.header("request", "access-control-request-method").is_some();
+        !is_asset && !is_preflight && !self.is_a_socket()
+    }
+
+    /// Whether a suite asked for it. The names of what its browser loads for a page may be new in each build.
+    pub fn is_of_the_tests(&self) -> bool {
+        let is_for_a_page =
+            self.header("request", "sec-fetch-dest").is_some_and(|it| lists(PARTS_OF_A_PAGE, it));
+        !is_for_a_page && !self.is_a_socket()
+    }
+
+    /// A request that only offers HTTP/2 is an ordinary one.
+    fn is_a_socket(&self) -> bool {
+        self.method == "CONNECT" || self.header("request", "upgrade").is_some_and(|to| !to.starts_with("h2"))
     }
 
     /// Equal for repeats of one request.
@@ -138,7 +160,7 @@ impl<'h> Exchange<'h> {
 
     /// Why the request cannot be replayed, if it cannot.
     pub fn obstacle(&self) -> Option<&'static str> {
-        if self.reply_type().contains("event-stream") {
+        if self.source == Source::Browser && self.reply_type().contains("event-stream") {
             return Some("the reply is a stream that does not end");
         }
         if self.is_multipart() {
@@ -171,12 +193,13 @@ impl<'h> Exchange<'h> {
         let body_type = lacks_type.then(|| ("content-type".to_owned(), self.body_type()));
         let is_a_suite = self.source == Source::Suite;
         recorded.chain(body_type).filter(move |(name, value)| {
-            let is_of_the_moment = lists(NOT_REPLAYED, name)
-                || NOT_REPLAYED_PREFIXES.split(' ').any(|prefix| name.starts_with(prefix));
+            let is_of_the_moment = lists(OF_THE_MOMENT, name)
+                || OF_THE_MOMENT_PREFIXES.split(' ').any(|prefix| name.starts_with(prefix));
             let is_token = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
             is_token
                 && !name.is_empty()
-                && (!is_of_the_moment || (is_a_suite && lists(OF_A_SUITE, name)))
+                && !lists(OF_THE_CONNECTION, name)
+                && (is_a_suite || !is_of_the_moment)
                 && !matches!(*value, "" | "*/*")
         })
     }
@@ -195,6 +218,9 @@ impl<'h> Exchange<'h> {
 
     /// A recorder may give a form as its fields alone.
     pub fn body(&self) -> Option<Cow<'h, str>> {
+        if let Some(Body { text, .. }) = &self.exact_body {
+            return (!text.is_empty()).then(|| text.clone().into());
+        }
         let whole = self.stored_text("request", "postData");
         let encoded = |text| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string().replace("%5F", "_");
         let fields = || {
@@ -210,6 +236,10 @@ impl<'h> Exchange<'h> {
         };
         let body = if whole.is_empty() { fields().into() } else { whole };
         (!body.is_empty() && !self.is_multipart()).then_some(body)
+    }
+
+    pub fn attachments(&self) -> Vec<Attachment> {
+        self.exact_body.as_ref().map(|body| body.attachments.clone()).unwrap_or_default()
     }
 
     pub fn reply_text(&self) -> Cow<'h, str> {

@@ -202,6 +202,9 @@ impl Found<'_> {
             match name.to_ascii_lowercase().as_str() {
                 "set-cookie" if call.source == Source::Suite => self.in_cookie(value),
                 "etag" => self.add(Scope::Version, value, "etag", "header:ETag".to_owned(), false),
+                "last-modified" if call.source == Source::Suite => {
+                    self.add(Scope::Version, value, "modified", "header:Last-Modified".to_owned(), false)
+                }
                 "location" => self.in_location(value),
                 name if sensitivity(name).is_some() && is_distinctive(name, value) => {
                     self.add(Scope::Anywhere, value, name, format!("header:{name}"), false)

@@ -1,5 +1,6 @@
 //! Routes from a recording in HAR 1.2: a browser's, a proxy's, or samediff's own of a test suite.
 
+mod body;
 mod exchange;
 mod links;
 
@@ -70,11 +71,12 @@ pub fn replay_suite(entries: &str) -> Result<Vec<Route>, Error> {
     let document = Document::from_json(entries)?;
     let all =
         Vec::from_iter(document.root().items().filter_map(|entry| Exchange::read(entry, Source::Suite)));
-    let calls = Vec::from_iter(all.iter().filter(|exchange| exchange.is_call() || !exchange.is_read()));
+    let calls = Vec::from_iter(all.iter().filter(|exchange| exchange.is_of_the_tests()));
     // Where the suite followed a redirect, that is its next request.
     let route = |(route, call): (Route, &&Exchange<'_>)| Route {
         expect: call.status(),
         follow: Some(false),
+        attachments: call.attachments(),
         ..with_json_body(route, call)
     };
     Ok(linked(&calls).into_iter().zip(&calls).map(route).collect())

@@ -90,7 +90,9 @@ impl ServiceCheck<'_> {
         let traffic = std::mem::take(&mut *lock(&recorder.traffic));
         secrets.extend(&traffic.secrets);
         start.server.check_alive(false)?;
-        let routes = ran.map_err(|fault| format!("the tests {fault}")).and_then(|_| routes(&traffic.entries));
+        let routes = ran
+            .map_err(|fault| format!("the tests {fault}"))
+            .and_then(|_| routes(&traffic.entries, proxy.port));
         Ok((routes.map_err(|fault| logs.blame(LOG, fault))?, recorder.had_to_wait.load(Ordering::Relaxed)))
     }
 
@@ -114,15 +116,24 @@ impl ServiceCheck<'_> {
     }
 }
 
-fn routes(entries: &[Value]) -> Result<Vec<Route>, String> {
+/// `port` is the recording proxy's.
+fn routes(entries: &[Value], port: u16) -> Result<Vec<Route>, String> {
     if entries.len() > RECORDED_REQUESTS {
         return Err(format!("the tests sent more than the limit of {RECORDED_REQUESTS} requests"));
     }
-    let planned = replay_suite(&Value::from(entries).to_string()).map_err(|error| error.to_string())?;
+    let mut planned = replay_suite(&Value::from(entries).to_string()).map_err(|error| error.to_string())?;
     if planned.is_empty() {
         return Err(
             "the tests sent no request to $BASE_URL, which is where they must find the service".to_owned()
         );
+    }
+    // The proxy is gone by the replay, in which each start has an address of its own.
+    let own = ["127.0.0.1", "localhost"].map(|host| format!("{host}:{port}"));
+    for route in &mut planned {
+        route.headers.retain(|name, value| {
+            let authority = value.trim_start_matches("http://").split('/').next().unwrap_or_default();
+            !(["host", "origin", "referer"].contains(&name.as_str()) && own.iter().any(|it| it == authority))
+        });
     }
     planned
         .iter()
