@@ -97,9 +97,8 @@ impl Listing {
         };
         if self.names_modules {
             let tails = path.match_indices('/').map(|(at, _)| &path[at + 1..]);
-            return std::iter::once(path)
-                .chain(tails)
-                .find_map(|tail| tracked(tail).or_else(|| ending_in(tail, checkout)));
+            let mut tails = std::iter::once(path).chain(tails);
+            return tails.clone().find_map(tracked).or_else(|| tails.find_map(|it| ending_in(it, checkout)));
         }
         let mut in_sources = self.sources.iter().filter(|source| !source.is_empty());
         (in_sources.find_map(|source| tracked(&format!("{source}/{path}"))))

@@ -1,6 +1,7 @@
 //! What was seen: replies, pages and the output of commands, with secrets masked. Nothing here concludes.
 
 pub mod access;
+pub mod file_kind;
 pub mod lines;
 pub mod patch;
 pub(crate) mod sample;

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::observation::file_kind::{FileKind, language_or_ending};
 use crate::observation::lines::Lines;
 use crate::observation::patch::{Edit, File, Line, Patch};
 use crate::words::counted;
@@ -20,7 +21,7 @@ pub struct ChangedLines {
     pub ran: usize,
     /// The others.
     pub missed: Vec<LineRange>,
-    /// Changed files of a kind that is measured, on which the coverage file is silent. They are not counted.
+    /// Changed files of a language that is measured, on which the coverage file is silent. Their lines did not run.
     pub unmeasured: Vec<String>,
 }
 
@@ -34,15 +35,23 @@ pub struct LineRange {
 
 impl ChangedLines {
     pub fn new(patch: &Patch, lines: &Lines) -> Self {
-        let measured = BTreeSet::from_iter(lines.0.keys().map(|path| extension(path)));
+        let measured = BTreeSet::from_iter(lines.0.keys().map(|path| language_or_ending(path)));
         let mut changed = Self::default();
         for file in patch.files.iter().filter(|file| file.lines.iter().any(is_new_code)) {
+            let kind = FileKind::of(&file.path);
             match lines.0.get(&file.path) {
-                Some(ran) => changed.add(file, ran),
-                None if measured.contains(extension(&file.path)) => {
-                    changed.unmeasured.push(file.path.clone())
+                // What the service runs is its code, whatever the file is called.
+                Some(ran) if kind != FileKind::Test || ran.values().any(|has_run| *has_run) => {
+                    changed.add(file, ran)
                 }
-                None => {}
+                None if matches!(kind, FileKind::Source | FileKind::Data)
+                    && measured.contains(language_or_ending(&file.path))
+                    && may_run(file) =>
+                {
+                    changed.total += file.lines.iter().filter(|line| is_new_code(line)).count();
+                    changed.unmeasured.push(file.path.clone());
+                }
+                _ => {}
             }
         }
         changed
@@ -88,8 +97,9 @@ impl ChangedLines {
     }
 }
 
-fn extension(path: &str) -> &str {
-    path.rsplit(['.', '/']).next().unwrap_or_default()
+/// Go's coverage files name only files with a function.
+fn may_run(file: &File) -> bool {
+    !file.path.ends_with(".go") || file.lines.iter().any(|line| line.text.contains("func"))
 }
 
 /// Some tools count every line, blank ones and comments too.
@@ -111,7 +121,8 @@ fn has_run(lines: &[&Line], ran: &BTreeMap<usize, bool>) -> Option<bool> {
             ran.contains_key(&line.number)
         })?;
         let opens_a_block = first.text.trim_end().ends_with(") {");
-        (open > 0 && !opens_a_block).then(|| ran[&first.number])
+        let continues_a_chain = own.text.trim_start().starts_with(['.', '?', '&', '|']);
+        (continues_a_chain || (open > 0 && !opens_a_block)).then(|| ran[&first.number])
     })
 }
 
@@ -126,7 +137,19 @@ mod tests {
             diff --git c c\n--- /dev/null\n+++ c.md\n@@ -0,0 +1 @@\n+words\n";
         let ran = [(1, true), (4, false), (5, true), (6, false), (7, false)].into();
         let changed = ChangedLines::new(&Patch::parse(diff), &Lines([("a.py".to_owned(), ran)].into()));
-        assert_eq!(changed.summary(), "ran 2 of the 4 changed lines");
+        assert_eq!(changed.summary(), "ran 2 of the 5 changed lines");
         assert_eq!(changed.gaps(), ["a.py:6-7 never ran", "b.py is not in the coverage file"]);
+    }
+
+    #[test]
+    fn a_file_that_was_never_loaded_counts_unless_it_is_a_test() {
+        let new =
+            |path| format!("diff --git a a\n--- /dev/null\n+++ {path}\n@@ -0,0 +1,2 @@\n+a()\n+  .b()\n");
+        let paths = ["jobs.mjs", "tests/listed.js", "tests/loaded.js", "jobs.test.js", "tool.py"];
+        let listed = [("tests/listed.js", false), ("tests/loaded.js", true)];
+        let lines = Lines(listed.map(|(path, has_run)| (path.to_owned(), [(1, has_run)].into())).into());
+        let changed = ChangedLines::new(&Patch::parse(&paths.map(new).concat()), &lines);
+        assert_eq!(changed.summary(), "ran 2 of the 4 changed lines");
+        assert_eq!(changed.gaps(), ["jobs.mjs is not in the coverage file"]);
     }
 }

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Cause, Location, Report};
+use crate::observation::file_kind::FileKind;
 use crate::observation::patch::{Edit, Patch};
 use crate::plan::nouns::words;
 use crate::sides::Side;
@@ -38,11 +39,8 @@ impl Report {
 
 fn changed_lines(patch: &Patch) -> Vec<ChangedLine<'_>> {
     let lines = patch.files.iter().flat_map(|file| {
-        let is_aside = |word: &String| {
-            ["test", "spec", "md", "json", "yaml", "yml", "lock", "txt"].contains(&word.as_str())
-        };
         let (of_path, last) = (words(&file.path), file.lines.iter().rfind(|line| line.edit != Edit::Removed));
-        let is_code = !of_path.iter().any(is_aside);
+        let is_code = FileKind::of(&file.path) == FileKind::Source;
         // A file that is gone has no line in head.
         file.lines.iter().filter(|line| line.edit != Edit::Kept).filter_map(move |line| {
             let own = words(&line.text[..line.text.floor_char_boundary(LONGEST_LINE)]);

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use regex_lite::Regex;
 
 use crate::document::{Document, Json, Kind, looks_random};
+use crate::observation::file_kind::FileKind;
 use crate::observation::patch::{Edit, File, Line, Patch};
 use crate::observation::secrets::sensitivity;
 use crate::plan::nouns::words;
@@ -38,7 +39,11 @@ impl Hints {
     pub fn new(patch: &Patch, witnesses: &[Json]) -> Self {
         let (mut hints, mut ranked) = (Self::default(), Vec::new());
         let Some(scanner) = Scanner::new() else { return hints };
-        for file in patch.files.iter().filter(|file| is_source(&file.path)) {
+        for file in patch
+            .files
+            .iter()
+            .filter(|file| matches!(FileKind::of(&file.path), FileKind::Source | FileKind::Data))
+        {
             ranked.extend(scanner.literals(file));
             hints.add_words(file);
         }
@@ -158,12 +163,6 @@ fn near(file: &File, reach: usize) -> impl Iterator<Item = &Line> {
         .filter(is_near)
         .map(|at| &file.lines[at])
         .filter(|line| line.text.len() <= LONGEST_LINE)
-}
-
-fn is_source(path: &str) -> bool {
-    ![".md", ".rst", ".txt", ".lock", "-lock.json", "-lock.yaml", ".sum", ".svg", ".env"]
-        .iter()
-        .any(|end| path.ends_with(end))
 }
 
 /// A value that a caller could send: no sentence, no template, and nothing that may be a key.
