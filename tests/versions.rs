@@ -70,7 +70,7 @@ fn saved_reports_open_whole() {
 }
 
 #[test]
-fn accept_rules_of_the_first_release_accept_what_they_were_written_for() {
+fn accept_rules_of_the_first_release_hold_but_for_a_status() {
     let fingerprints: Value = read("fingerprints.json").parse().unwrap();
     for (service, [before, after]) in [
         ("datasette", ["1/datasette/before.json", "1/datasette/after.json"]),
@@ -83,8 +83,11 @@ fn accept_rules_of_the_first_release_accept_what_they_were_written_for() {
         let rules: Value = fingerprints[service].as_array().unwrap().iter().map(accept).collect();
         let sandbox = Sandbox::new();
         sandbox.write("rules.json", rules.to_string());
-        let run = sandbox.run(&["compare", &before, &after, "--rules", "rules.json"]).exits(0);
-        assert!(!run.stdout.contains("matched nothing"), "{}", run.stdout);
+        let report = sandbox.run(&["compare", &before, &after, "--rules", "rules.json", "--json"]).json();
+        // Such a rule also accepted whatever else changed with the status.
+        let open = report["causes"].as_array().unwrap();
+        assert!(open.iter().all(|cause| cause["kind"] == "status-changed"), "{open:#?}");
+        assert!(!report["accepted"].as_array().unwrap().is_empty());
     }
 }
 

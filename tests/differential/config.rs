@@ -77,22 +77,6 @@ fn cwd_may_be_a_subfolder_with_or_without_a_config_of_its_own() {
 }
 
 #[test]
-fn a_change_that_silences_its_own_check_is_shown_first() {
-    let probe = |name| json!({"name": name, "command": "cat total"});
-    let rule = json!({"ignoreText": "\\d+", "reason": "trust me"});
-    let base =
-        json!({"probes": [probe("total"), probe("gone")], "safety": {"allowCommands": true}}).to_string();
-    let head =
-        json!({"probes": [probe("total")], "rules": [rule], "safety": {"allowCommands": true}}).to_string();
-    let report =
-        Repo::with(json!({}), &[("samediff.yml", &base, &head), ("total", "sum 1", "sum 2")]).report(&[], 0);
-    assert_eq!(
-        texts(&report["notes"], "text"),
-        ["Head's config removes the probe `gone`".to_owned(), format!("Head's config adds the rule {rule}")]
-    );
-}
-
-#[test]
 fn a_rule_is_unused_only_if_no_part_uses_it() {
     let rules = json!([{"ignoreText": "cache (hit|miss)", "reason": "runner"}, {"ignoreText": "never", "reason": "stale"}]);
     let probes = json!([{"name": "a", "command": "cat log"}, {"name": "b", "command": "true"}]);

@@ -75,3 +75,28 @@ fn what_fails_alike_can_be_limited() {
     let config = json!({"probes": [{"name": "p", "command": "false"}], "require": {"failedAlike": 0}});
     assert_eq!(Repo::with(config, &[]).report(&[], 1)["items"][1]["name"], "Require: failedAlike");
 }
+
+#[test]
+fn neither_an_attribute_nor_a_file_that_never_loads_meets_the_share() {
+    let report = |listing: &str, attributes: &str| {
+        let listing = format!("SF:app.py\nDA:1,1\nend_of_record\n{listing}");
+        let app = std::fs::read_to_string(fixture("around/app.py")).unwrap();
+        let service = json!({
+            "name": "app", "command": "python3 -S app.py", "routes": [{"path": "/"}],
+            "coverage": {"command": "cp listing lcov.info", "file": "lcov.info"},
+        });
+        let logic = "def answer(path, body): return 1";
+        let files = [
+            ("app.py", &*app, &*app),
+            ("logic.py", logic, logic),
+            ("listing", &listing, &listing),
+            (".gitattributes", "", attributes),
+            ("jobs.py", "keep()\n", "wipe()\n"),
+            ("test_jobs.py", "", "check()\n"),
+        ];
+        let repo = Repo::with(json!({"services": [service], "require": {"changedLines": "100%"}}), &files);
+        repo.report(&[], 1)["changedLines"].clone()
+    };
+    assert_eq!(report("SF:jobs.py\nDA:1,0\nend_of_record\n", "*.py -diff")["missed"][0]["file"], "jobs.py");
+    assert_eq!(report("", ""), json!({"total": 1, "ran": 0, "missed": [], "unmeasured": ["jobs.py"]}));
+}

@@ -71,19 +71,35 @@ fn accept_takes_the_last_run_and_keeps_to_the_service_that_was_seen() {
 }
 
 #[test]
-fn a_policy_that_head_brings_is_shown_first() {
-    let repo = two_services(json!({}));
-    repo.write("samediff.yml", &repo.read("samediff.yml").replacen('{', r#"{"failOn": "breaking", "#, 1));
-    repo.git(&["commit", "-qa", "--amend", "--no-edit"]);
-    let report = repo.report(&[], 0);
-    assert_eq!(report["notes"][0]["text"], "Head's config adds `failOn: breaking`");
-    assert_eq!([&report["verdict"], &report["headline"]], ["compatible", "2 routes noted"]);
-    assert!(
-        repo.report(&["--fail-on", "value"], 1)["rerunCommand"]
-            .as_str()
-            .unwrap()
-            .ends_with("--fail-on value")
-    );
+fn accept_writes_to_the_config_that_the_run_used() {
+    let repo = Repo::probing_twice("echo 1", "echo 2");
+    let usual = repo.read("samediff.yml");
+    repo.write("nightly.yml", &usual);
+    repo.report(&["--config", "nightly.yml"], 1);
+    repo.paste("samediff accept --all --reason next").exits(0).says("nightly.yml");
+    assert_eq!(repo.read("samediff.yml"), usual);
+    repo.report(&["--config", "nightly.yml"], 0);
+}
+
+#[test]
+fn accept_refuses_a_run_of_other_code_and_never_falls_back_on_an_earlier_run() {
+    let repo = Repo::probing_twice("echo 1", "echo 2");
+    let saved = format!("{}/report.json", repo.report(&[], 1)["artifactsDirectory"].as_str().unwrap());
+    let accept = |flags: &str| repo.paste(&format!("samediff accept --all --reason next {flags}"));
+    repo.git(&["switch", "-q", "-c", "other", "HEAD~1"]);
+    accept("").exits(1).says("the checkout has other code");
+    accept(&format!("--report {saved}")).exits(1).says("the checkout has other code");
+
+    repo.git(&["switch", "-q", "main"]);
+    accept("").exits(0).says("added 1 rule");
+    repo.commit();
+    accept("").exits(0).says("added 0 rules");
+    repo.run(&[&LAST_COMMIT[..], &["--only", "nothing"]].concat()).exits(2);
+    accept("").exits(1).says("the last run left no report");
+
+    repo.write("p.sh", "echo 3");
+    repo.report(&["--include-uncommitted"], 1);
+    accept("").exits(0).says("added 1 rule");
 }
 
 #[test]

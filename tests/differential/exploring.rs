@@ -87,6 +87,9 @@ fn a_change_at_the_third_step_is_one_cause_whose_steps_show_it_again() {
         .exits(2)
         .says("409 → 200");
 
+    repo.paste("samediff accept --all --reason wanted --to rules.json").exits(0);
+    let accepted: Value = repo.read("rules.json").parse().unwrap();
+
     let mut typed = with("routes", steps["routes"].clone());
     typed["explore"] = json!(false);
     configure(&repo, json!({"services": [typed]}));
@@ -94,10 +97,7 @@ fn a_change_at_the_third_step_is_one_cause_whose_steps_show_it_again() {
 
     let mut reseeded = service();
     reseeded["explore"]["seed"] = json!(7);
-    configure(
-        &repo,
-        json!({"services": [reseeded], "rules": [{"accept": cause["fingerprint"], "reason": "wanted"}]}),
-    );
+    configure(&repo, json!({"services": [reseeded], "rules": accepted["rules"]}));
     assert_eq!(run(&repo).exits(0).json()["accepted"].as_array().unwrap().len(), 1);
     repo.assert_tidy();
 }

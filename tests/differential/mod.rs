@@ -1,5 +1,6 @@
 //! `samediff differential` with real git and real processes.
 
+mod accepting;
 mod ci;
 mod codedecay;
 mod companions;
@@ -11,6 +12,7 @@ mod exploring;
 mod faults;
 mod flows;
 mod leaks;
+mod own_gate;
 mod probes;
 mod proposals;
 mod refs;

@@ -1,5 +1,6 @@
 //! What comes from git: refs, the files of a commit, and a worktree for each side.
 
+pub mod diff;
 pub mod git;
 #[cfg(unix)]
 pub mod refs;

@@ -1,11 +1,15 @@
 //! The user's repository, which is only read, and the two commits to compare.
 
 use std::fs::{self, File};
+use std::io::{BufRead, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
 use super::git::{Git, output_of};
+
+/// The author of the commits that hold uncommitted edits.
+const AUTHOR: &str = "samediff";
 
 pub struct Repository {
     /// The top of the user's checkout.
@@ -51,6 +55,39 @@ impl Repository {
         Ok(is_checked_out.then(|| status.lines().any(|line| !line.starts_with('#'))))
     }
 
+    /// The bytes of each of these files that `commit` has. Links are followed, as they are in a checkout.
+    pub fn files_at(&self, commit: &str, paths: &[&str]) -> Result<Vec<Option<Vec<u8>>>> {
+        let mut names = tempfile::tempfile().context("cannot make a temporary file")?;
+        paths.iter().try_for_each(|path| writeln!(names, "{commit}:{}", path.replace('\n', "")))?;
+        names.rewind()?;
+        let mut command =
+            self.git.command(&["cat-file", "--batch=%(objecttype) %(objectsize)", "--follow-symlinks"]);
+        let output = output_of(command.stdin(names))?;
+
+        let (mut rest, mut files) = (&output[..], Vec::new());
+        for _ in paths {
+            let mut header = String::new();
+            rest.read_line(&mut header)?;
+            let sized =
+                header.trim_end().split_once(' ').and_then(|(kind, size)| Some((kind, size.parse().ok()?)));
+            let Some((kind, size)) = sized else {
+                files.push(None);
+                continue;
+            };
+            let (content, after) = rest.split_at_checked(size).context("git cut a file short")?;
+            files.push((kind == "blob").then(|| content.to_vec()));
+            rest = after.get(1..).unwrap_or_default();
+        }
+        Ok(files)
+    }
+
+    /// The commit itself, or its parent if it is one that [`Self::commit_edits`] made.
+    pub fn without_edits(&self, commit: &str) -> Result<String> {
+        let line = self.git.text(&["rev-list", "-1", "--format=%an <%ae> %P", commit, "--"])?;
+        let parent = line.lines().last().and_then(|line| line.strip_prefix(&format!("{AUTHOR} <> ")));
+        Ok(parent.unwrap_or(commit).to_owned())
+    }
+
     /// A commit of the checkout as it is, on top of `HEAD`. No ref points to it.
     pub fn commit_edits(&self) -> Result<String> {
         let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
@@ -62,7 +99,7 @@ impl Repository {
             let mut command = self.git.command(args);
             command.env("GIT_INDEX_FILE", &copy);
             for role in ["AUTHOR", "COMMITTER"] {
-                command.env(format!("GIT_{role}_NAME"), "samediff").env(format!("GIT_{role}_EMAIL"), "");
+                command.env(format!("GIT_{role}_NAME"), AUTHOR).env(format!("GIT_{role}_EMAIL"), "");
             }
             Ok(String::from_utf8(output_of(&mut command)?)?.trim().to_owned())
         };

@@ -2,12 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::Result;
 use samediff_core::document::Json;
 use samediff_core::observation::secrets::{Origin, Secrets};
+use samediff_core::report::differential::{LeftOut, Require};
 use samediff_core::report::{Note, NoteKind};
 use samediff_core::sides::Sides;
 
-use super::differential::{Config, each};
+use super::differential::{Config, Safety, each};
+use super::left_out::left_out;
+use super::policy;
 use super::project::Project;
 use crate::checkout::repository::Repository;
 
@@ -16,38 +20,71 @@ const NAMED_AT_MOST: usize = 20;
 /// Each setting's name for people, and its value.
 type Settings = BTreeMap<String, String>;
 
-pub fn notes(
-    repository: &Repository,
-    project: &Project,
-    commits: Sides<&str>,
-    secrets: &Secrets,
-) -> Vec<Note> {
-    let Sides { base, head } = commits.map(|commit| {
-        project.config_at(repository, commit).map(|config| config.map(|config| settings(&config)))
-    });
-    let mut notes = Vec::new();
-    let mut note = |text: String| {
+#[derive(Default)]
+pub struct Changes {
+    pub notes: Vec<Note>,
+    /// What base's config checks, and neither head's nor the checkout's does.
+    pub left_out: Vec<LeftOut>,
+}
+
+impl Changes {
+    /// Also takes from the project's config the rules and levels by which head would pass its own changes.
+    pub fn review(
+        repository: &Repository,
+        project: &mut Project,
+        commits: Sides<&str>,
+        secrets: &Secrets,
+    ) -> Result<Self> {
+        let committed = repository.without_edits(commits.head)?;
+        let [base, head] = [commits.base, &committed].map(|commit| project.config_at(repository, commit));
+        let (mut texts, mut omissions) = (Vec::new(), Vec::new());
+        match (&base, &head) {
+            (Err(error), _) => texts.push(format!("Base's config cannot be compared with head's: {error:#}")),
+            (_, Err(error)) => texts.push(format!("Head's config cannot be compared with base's: {error:#}")),
+            (Ok(base), Ok(head)) => {
+                let [base, head] = [base, head].map(|it| it.as_ref().map(settings).unwrap_or_default());
+                texts.extend(differences(&base, &head).map(|line| format!("Head's config {line}")));
+            }
+        }
+        if let Ok(Some(head)) = &head {
+            let lines = differences(&settings(head), &settings(&project.config));
+            texts.extend(
+                lines.map(|it| format!("The checkout's config, which was used in place of head's, {it}")),
+            );
+        }
+
+        if let Ok(Some(base)) = &base {
+            // Where git finds no config in head, the checkout's speaks for head, unless the user wrote it.
+            let head = head.as_ref().ok().and_then(Option::as_ref);
+            if head.is_some() || !project.has_uncommitted_config(repository) {
+                omissions = left_out(base, &project.config);
+                let of_head = head.map(|head| left_out(base, head));
+                omissions.retain(|it| of_head.as_ref().is_none_or(|all| all.contains(it)));
+
+                let waiting = policy::hold_to_base(&mut project.config, base, head);
+                texts.extend((!waiting.is_empty()).then(|| {
+                    format!(
+                        "Base's policy judges this change, so these take effect once merged: {}",
+                        waiting.join("; ")
+                    )
+                }));
+            }
+        }
+
         // A ref's config may hold a secret that the checkout's no longer does.
-        let mut secrets = secrets.clone();
-        secrets.learn("", &text, Origin::Given);
-        notes.push(Note { kind: NoteKind::ConfigChanged, text: secrets.masker().text(&text).into_owned() });
-    };
-    match (&base, &head) {
-        (None, None) => {}
-        (Some(Err(error)), _) => note(format!("Base's config cannot be compared with head's: {error:#}")),
-        (_, Some(Err(error))) => note(format!("Head's config cannot be compared with base's: {error:#}")),
-        _ => {
-            let Sides { base, head } = Sides::new(&base, &head)
-                .map(|side| side.iter().flatten().next().cloned().unwrap_or_default());
-            differences(&base, &head).for_each(|line| note(format!("Head's config {line}")));
-        }
+        let masked = |text: &str| {
+            let mut secrets = secrets.clone();
+            secrets.learn("", text, Origin::Given);
+            secrets.learn_document(text, Origin::Given);
+            secrets.masker().text(text).into_owned()
+        };
+        let note = |text: &String| Note { kind: NoteKind::ConfigChanged, text: masked(text) };
+        let omission = |it: &LeftOut| LeftOut { check: masked(&it.check), settings: masked(&it.settings) };
+        Ok(Self {
+            notes: texts.iter().map(note).collect(),
+            left_out: omissions.iter().map(omission).collect(),
+        })
     }
-    if let Some(Ok(head)) = &head {
-        for line in differences(head, &settings(&project.config)) {
-            note(format!("The checkout's config, which was used in place of head's, {line}"));
-        }
-    }
-    notes
 }
 
 fn differences(before: &Settings, after: &Settings) -> impl Iterator<Item = String> + use<> {
@@ -75,8 +112,12 @@ fn settings(config: &Config) -> Settings {
     let mut settings = Settings::new();
     let mut add = |name: String, value: &str| settings.entry(name).or_default().push_str(value);
     each(&config.setup).iter().for_each(|command| add("`setup`".to_owned(), command));
-    add("`safety`".to_owned(), &format!("{:?}", config.safety));
-    add("`require`".to_owned(), Json::of(&config.require).as_str());
+    if config.safety != Safety::default() {
+        add("`safety`".to_owned(), &format!("{:?}", config.safety));
+    }
+    if config.require != Require::default() {
+        add("`require`".to_owned(), Json::of(&config.require).as_str());
+    }
     config.fail_on.iter().for_each(|level| add(format!("`failOn: {level}`"), ""));
     config.rules.iter().for_each(|rule| add(format!("the rule {rule}"), ""));
     config.contracts().iter().for_each(|path| add(format!("the contract {path}"), ""));

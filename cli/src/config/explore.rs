@@ -15,7 +15,7 @@ use super::values::{or_default, words};
 #[serde(default)]
 pub struct Explore {
     /// 80 for each operation unless given, but from 500 to 5000.
-    requests: Option<NonZeroUsize>,
+    pub(super) requests: Option<NonZeroUsize>,
     /// The same seed and commits give the same requests.
     seed: u64,
     /// `false` sends only GET, HEAD and OPTIONS. `true` says that the service's data is disposable. Unless given,
@@ -24,7 +24,7 @@ pub struct Explore {
     writes: Option<bool>,
     /// Operations that are never asked, such as `POST /admin/*`.
     #[serde(deserialize_with = "or_default")]
-    exclude: Vec<String>,
+    pub(super) exclude: Vec<String>,
 }
 
 impl Default for Explore {
@@ -34,6 +34,10 @@ impl Default for Explore {
 }
 
 impl Explore {
+    pub(super) fn may_write(&self) -> bool {
+        self.writes != Some(false)
+    }
+
     pub fn fault(&self) -> Option<String> {
         let too_many = self.requests.filter(|requests| requests.get() > EXPLORED_REQUESTS);
         too_many.map(|requests| format!("{requests} `requests` are past the limit of {EXPLORED_REQUESTS}"))

@@ -9,7 +9,9 @@ pub mod differential;
 #[cfg_attr(not(unix), allow(dead_code, reason = "only its schema is printed there"))]
 pub mod explore;
 pub mod extraction;
+mod left_out;
 pub mod mask_key;
+mod policy;
 #[cfg(unix)]
 pub mod project;
 pub mod render;

@@ -36,24 +36,33 @@ pub struct Project {
     pub inside: PathBuf,
     pub source: Option<PathBuf>,
     pub config: Config,
+    /// Where the config was looked for, in order.
+    places: Vec<Place>,
+}
+
+struct Place {
+    file: PathBuf,
+    /// Where the paths of a config in that file start.
+    folder: PathBuf,
 }
 
 impl Project {
     /// Without `named`, takes the nearest config from `cwd` up to the top of the repository.
     pub fn find(repository: &Repository, cwd: &Path, named: Option<&Path>) -> Result<Self> {
-        let mut folders = cwd.ancestors().take_while(|folder| folder.starts_with(&repository.root));
-        let (folder, source) = match named {
-            Some(file) => (cwd, Some(cwd.join(file))),
-            None => {
-                folders.find_map(|folder| Some((folder, Some(config_in(folder)?)))).unwrap_or((cwd, None))
-            }
+        let place = |folder: &Path, file: &Path| Place { file: folder.join(file), folder: folder.to_owned() };
+        let folders = cwd.ancestors().take_while(|folder| folder.starts_with(&repository.root));
+        let places = match named {
+            Some(file) => vec![place(cwd, file)],
+            None => folders.flat_map(|it| CONFIG_NAMES.map(|name| place(it, Path::new(name)))).collect(),
         };
+        let found = places.iter().find(|place| named.is_some() || place.file.exists());
+        let (folder, source) = found.map_or((cwd, None), |it| (&it.folder, Some(it.file.clone())));
         let config = match &source {
             Some(file) => with_routes(&files::read(file)?, |path| files::read(&folder.join(path)))?,
             None => Config::default(),
         };
         let inside = folder.strip_prefix(&repository.root).unwrap_or(Path::new("")).to_owned();
-        let project = Self { folder: folder.to_owned(), inside, source, config };
+        let project = Self { folder: folder.to_owned(), inside, source, config, places };
         project
             .check_services()
             .with_context(|| project.source.as_deref().unwrap_or(cwd).display().to_string())?;
@@ -87,17 +96,41 @@ impl Project {
         }
     }
 
-    /// The same config in `commit`: nothing if it is not there.
-    pub fn config_at(&self, repository: &Repository, commit: &str) -> Option<Result<Config>> {
-        let read = |path: &str| -> Result<Loaded> {
-            Ok(Loaded {
-                name: path.to_owned(),
-                bytes: repository.git.bytes(&["cat-file", "blob", &format!("{commit}:{path}")])?,
-            })
+    /// Whether the config in use lies outside the repository, is not tracked, or was edited since the last commit.
+    pub fn has_uncommitted_config(&self, repository: &Repository) -> bool {
+        self.source.as_ref().is_some_and(|file| {
+            let file = file.to_string_lossy();
+            let status = ["--literal-pathspecs", "status", "--porcelain", "--ignored", "-uall", "--", &file];
+            !file.starts_with(&*repository.root.to_string_lossy())
+                || repository.git.text(&status).is_ok_and(|lines| !lines.is_empty())
+        })
+    }
+
+    /// The config that the same search finds in `commit`, which may be another file than the checkout's.
+    pub fn config_at(&self, repository: &Repository, commit: &str) -> Result<Option<Config>> {
+        let from_top = |path: &Path| Some(path.strip_prefix(&repository.root).ok()?.to_str()?.to_owned());
+        let places = self.places.iter().filter_map(|Place { file, folder }| {
+            let file = file
+                .parent()?
+                .canonicalize()
+                .map_or(file.clone(), |it| it.join(file.file_name().unwrap_or_default()));
+            Some((from_top(&file)?, Path::new(&from_top(folder)?).join("config")))
+        });
+        let places = Vec::from_iter(places);
+        let files =
+            repository.files_at(commit, &Vec::from_iter(places.iter().map(|(file, _)| file.as_str())))?;
+        let Some((bytes, (name, beside))) =
+            files.into_iter().zip(places).find_map(|(bytes, it)| Some((bytes?, it)))
+        else {
+            return Ok(None);
         };
-        let source = self.source.as_ref()?.canonicalize().ok()?;
-        let file = read(source.strip_prefix(&repository.root).ok()?.to_str()?).ok()?;
-        Some(with_routes(&file, |path| read(&self.in_repository(path))))
+
+        let read = |path: &str| -> Result<Loaded> {
+            let name = resolve_path(&beside.to_string_lossy(), path);
+            let bytes = repository.files_at(commit, &[&name])?.pop().flatten();
+            Ok(Loaded { bytes: bytes.with_context(|| format!("{name} is not in the commit"))?, name })
+        };
+        with_routes(&Loaded { name, bytes }, read).map(Some)
     }
 
     fn check_services(&self) -> Result<()> {

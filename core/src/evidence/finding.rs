@@ -29,8 +29,8 @@ pub(crate) struct Finding {
     pub told: Option<Sides<String>>,
     /// More that a fingerprint should cover, such as a removed value.
     pub detail: String,
-    /// Still more, which the fingerprints of version 1 did not cover.
-    pub later_detail: String,
+    /// For a screenshot whose words changed: the heights and colours of its text. Fingerprints cover it too.
+    pub lettering: String,
     pub place: Place,
     /// With indexes, where the place's path has keys.
     pub indexed_path: Option<String>,
@@ -67,7 +67,7 @@ impl Finding {
             edit,
             told: None,
             detail: String::new(),
-            later_detail: String::new(),
+            lettering: String::new(),
             place: Place::default(),
             indexed_path: None,
             is_failure: false,

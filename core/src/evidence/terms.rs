@@ -26,6 +26,8 @@ pub enum Part {
     Stdout,
     Stderr,
     Contract,
+    /// The config of a `differential` run.
+    Config,
 }
 
 /// One spot that shows a change.

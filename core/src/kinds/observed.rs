@@ -20,6 +20,8 @@ macro_rules! changes {
 
 changes! {
     RouteRemoved "route-removed" Failure;
+    /// Head's config leaves out something that base's checks.
+    CheckRemoved "check-removed" Failure;
     RouteAdded "route-added" Addition;
     Error "error-changed" Failure;
     Status "status-changed" Failure;

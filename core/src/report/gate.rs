@@ -64,7 +64,7 @@ impl<'g> Gate<'g> {
     }
 
     /// Takes out the places that the rules for `fingerprint` hold for.
-    pub fn take_accepted<P>(
+    fn take_accepted<P>(
         &self,
         places: &mut Vec<P>,
         fingerprint: &str,

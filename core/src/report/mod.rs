@@ -29,7 +29,7 @@ pub use model::*;
 pub use probe::compare_probe;
 pub(crate) use reading::Reading;
 pub use render::Format;
-pub use review::OpenCause;
+pub use review::{OpenCause, Provenance};
 pub use schema::report_schema;
 pub use snapshots::{Snapshots, compare_starts, failed_alike};
 pub(crate) use status::Status;

@@ -1,7 +1,16 @@
 //! The causes of a report as someone decides on them, one by one.
 
 use super::{Cause, Details, Report, Verdict};
-use crate::rules::Rule;
+use crate::rules::{Rule, Seen};
+
+/// What a `differential` report was made from.
+pub struct Provenance<'r> {
+    pub head_commit: Option<&'r str>,
+    /// The config's whole path on the machine of the run.
+    pub config_source: Option<&'r str>,
+    /// The config from the top of the repository, or just its name if it lay outside.
+    pub config_path: Option<&'r str>,
+}
 
 /// A cause that no rule accepts.
 pub struct OpenCause<'r> {
@@ -29,7 +38,14 @@ impl OpenCause<'_> {
     }
 
     pub fn accept_rule(&self, reason: &str) -> Rule {
-        self.cause.accept_rule(reason)
+        Rule { seen: self.seen(), ..self.cause.accept_rule(reason) }
+    }
+
+    fn seen(&self) -> Option<Seen> {
+        let (steps, place) = (self.cause.reproducer.as_ref()?.routes.clone(), self.cause.places.first()?);
+        let service = self.report.findings.items.iter().find(|it| it.name == place.item)?.owner.as_ref()?;
+        let operation = place.item.strip_prefix(&format!("{service}: "))?.to_owned();
+        Some(Seen { operation, kind: self.cause.kind.clone(), steps })
     }
 }
 
@@ -50,6 +66,16 @@ impl Report {
         let unchecked = self.findings.unchecked().into_iter().map(|item| item.name.as_str());
         let nothing_ran = (self.findings.verdict == Verdict::Skipped).then_some("the whole run");
         unchecked.chain(nothing_ran).collect()
+    }
+
+    #[doc(hidden)]
+    pub fn provenance(&self) -> Option<Provenance<'_>> {
+        let Details::Differential(details) = &self.details else { return None };
+        Some(Provenance {
+            head_commit: details.head_commit.as_deref(),
+            config_source: details.config_source.as_deref(),
+            config_path: details.config_path.as_deref(),
+        })
     }
 
     /// Whether a part of the config was left out on request.

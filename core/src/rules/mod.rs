@@ -51,6 +51,9 @@ pub struct Rule {
     /// The fingerprint of one known change.
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "fingerprint")]
     pub accept: Option<String>,
+    /// With `accept`, for what exploring found: the requests that showed it. `samediff accept` writes them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seen: Option<Seen>,
     /// With `level`: only changes of this kind, such as `added`; `*` stands for any text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kind: Option<String>,
@@ -59,6 +62,18 @@ pub struct Rule {
     pub level: Option<Level>,
     /// Why. Reports show it beside what the rule set aside.
     pub reason: String,
+}
+
+/// The reproducer of an explored cause.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Seen {
+    /// That of the last step.
+    pub operation: String,
+    /// The kind of change that the last step showed.
+    pub kind: String,
+    /// Routes, from a fresh start.
+    pub steps: Vec<Json>,
 }
 
 /// YAML reads a fingerprint such as `12345678e901` as a number.
@@ -120,6 +135,11 @@ impl Rule {
         self.accept.is_none() && self.level.is_none()
     }
 
+    /// Whether a change that would fail the run may pass with this rule. An accept rule names its one change.
+    pub fn may_hide(&self) -> bool {
+        self.accept.is_none() && self.array.is_none() && self.level != Some(Level::Fail)
+    }
+
     fn fault(&self) -> Option<String> {
         let selectors = [&self.ignore, &self.unordered, &self.array, &self.number];
         let texts = [&self.ignore_header, &self.ignore_text, &self.accept];
@@ -128,6 +148,8 @@ impl Rule {
             "`kind` goes with a `level`: fail, note or ignore"
         } else if actions + usize::from(self.level.is_some()) != 1 {
             "a rule needs exactly one of ignore, ignoreHeader, ignoreText, unordered, array, number, accept and level"
+        } else if self.seen.is_some() && self.accept.is_none() {
+            "`seen` goes with `accept`"
         } else if self.reason.trim().is_empty() {
             "a rule needs a reason"
         } else if self.array.is_some() != self.key.is_some() {
@@ -144,10 +166,10 @@ impl Rule {
     }
 }
 
-/// One line that is both JSON and YAML.
+/// One line that is both JSON and YAML, without the steps under `seen`.
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&escaped_for_json(Json::of(self).as_str()))
+        f.write_str(&escaped_for_json(Json::of(&Self { seen: None, ..self.clone() }).as_str()))
     }
 }
 

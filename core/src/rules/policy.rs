@@ -26,6 +26,16 @@ pub enum FailOn {
 }
 
 impl FailOn {
+    /// Whether `new` lets a change pass that fails under `old`. Unset is `any` for replies and `breaking` for contracts.
+    #[doc(hidden)]
+    pub fn is_looser(new: Option<Self>, old: Option<Self>) -> bool {
+        let harms = [Harm::Breaking, Harm::Value, Harm::Addition];
+        [Self::Any, Self::Breaking].into_iter().any(|unset| {
+            let [new, old] = [new, old].map(|level| level.unwrap_or(unset));
+            harms.into_iter().any(|harm| old.includes(harm) && !new.includes(harm))
+        })
+    }
+
     pub(crate) fn includes(self, harm: Harm) -> bool {
         harm <= match self {
             Self::Failure => Harm::Failure,

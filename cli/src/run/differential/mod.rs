@@ -29,11 +29,13 @@ use samediff_core::report::{ChangedLines, Note};
 use samediff_core::sides::{Side, Sides};
 use samediff_core::{Format, Options, Report};
 
+use crate::checkout::diff;
 use crate::checkout::refs::Refs;
 use crate::checkout::repository::Repository;
 use crate::checkout::scratch::{self, Scratch};
+use crate::config::changes::Changes;
+use crate::config::mask_key;
 use crate::config::project::Project;
-use crate::config::{changes, mask_key};
 use crate::process::stop;
 use crate::{parallel, reporting, vault};
 use artifacts::Artifacts;
@@ -48,6 +50,7 @@ struct Run<'r> {
     selection: &'r Selection,
     repository: &'r Repository,
     project: &'r Project,
+    changes: Changes,
     refs: &'r Refs,
     options: &'r Options,
     /// No rerun can change a strict verdict.
@@ -75,8 +78,9 @@ pub fn run(
     let cwd = cwd.canonicalize().with_context(|| format!("{}: cannot open the folder", cwd.display()))?;
     let repository = Repository::around(&cwd)?;
     let refs = Refs::resolve(&repository, &selection.refs(), &selection.with_paths(flags))?;
-    let project = Project::find(&repository, &cwd, selection.config.as_deref())?;
+    let mut project = Project::find(&repository, &cwd, selection.config.as_deref())?;
     let secrets = secrets::given(&project.config);
+    let changes = Changes::review(&repository, &mut project, refs.commits(), &secrets)?;
     let masker = secrets.masker();
     let rules = Vec::from_iter(project.config.rules.iter().map(|rule| masker.rule(rule)));
     let options = options.with_config(&rules, project.config.fail_on);
@@ -85,6 +89,7 @@ pub fn run(
         selection,
         repository: &repository,
         project: &project,
+        changes,
         refs: &refs,
         options: &options,
         strict,
@@ -221,6 +226,7 @@ impl Run<'_> {
             } else {
                 Default::default()
             },
+            left_out: self.changes.left_out.clone(),
             refs: self.refs.digests(),
             generated_at: format!("{:.3}", Timestamp::now()),
             duration_ms: 0,
@@ -259,9 +265,7 @@ impl Run<'_> {
             ),
         ];
         let warnings = warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| warning(text));
-        warnings
-            .chain(changes::notes(self.repository, self.project, self.refs.commits(), &self.secrets))
-            .collect()
+        warnings.chain(self.changes.notes.iter().cloned()).collect()
     }
 
     fn may_start_again(&self) -> bool {
@@ -274,24 +278,11 @@ impl Run<'_> {
         follows_up || (!self.strict && reruns.any(|rerun| rerun.most_starts() > 1))
     }
 
-    /// What head changes, with enough around it to hold the constants that it names.
     fn patch(&self) -> Result<&Patch> {
         if let Some(patch) = self.patch.get() {
             return Ok(patch);
         }
-        let Sides { base, head } = self.refs.commits();
-        let plain = [
-            "-c",
-            "core.quotePath=false",
-            "-c",
-            "diff.suppressBlankEmpty=false",
-            "diff-tree",
-            "-p",
-            "-M",
-            "--no-prefix",
-            "-U400",
-        ];
-        let diff = self.repository.git.text(&[&plain[..], &[base, head]].concat())?;
-        Ok(self.patch.get_or_init(|| Patch::parse(&diff)))
+        let patch = diff::patch(&self.repository.git, self.refs.commits())?;
+        Ok(self.patch.get_or_init(|| patch))
     }
 }

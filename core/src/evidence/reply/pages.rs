@@ -89,7 +89,7 @@ fn finding(change: Marked) -> Finding {
     Finding {
         place: Place { path, images: Some(Box::new(images)), ..Place::default() },
         detail: identity,
-        later_detail: lettering,
+        lettering,
         ..Finding::new(Part::Screenshot, Change::Value, SUBJECT, Sides::new(String::new(), summary))
     }
 }

@@ -44,7 +44,7 @@ pub(super) fn confirm(
             let discovery = |found| batch.discovery(runner, at, suspect, found, suspects);
             if let Some(found) = batch.finding(runner, at, |it| &it.findings) {
                 // A doubt may turn out to be what another case, or a route, has shown.
-                if !confirmed.contains_key(&found.0) && !searched.known.contains(&found.0) {
+                if !confirmed.contains_key(&found.0) && !searched.known.has(&found.0, case.target()) {
                     confirmed.insert(found.0.clone(), exploration.confirmed.len());
                     exploration.confirmed.push(discovery(found));
                 }
@@ -238,7 +238,7 @@ impl<'b> Batch<'b> {
     ) -> Discovery {
         let (case, mut discovery) = (self.cases[at], Discovery::of(suspect, runner.catalog));
         let twins = suspects.iter().filter(|it| matches!(&it.fate, Fate::Twin(twin) if *twin == signature));
-        discovery.fingerprint = signature.fingerprint(twins.clone().map(|twin| &twin.signature));
+        discovery.signatures = twins.clone().map(|it| &it.signature).chain([&signature]).cloned().collect();
         for twin in twins {
             let as_twin = Case { signature: twin.signature.clone(), ..case.clone() };
             let findings = self.outcomes[self.lasts[at]].findings.clone();

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::gaps;
 use super::runner::{Purpose, Runner};
-use super::search::{Fate, Searched, Suspect};
-use super::{gaps, signature};
+use super::search::{Searched, Suspect};
+use super::signature::Signature;
 use crate::evidence::{Change, Finding, Gap, Judged, Part};
 use crate::observation::snapshot::{Entry, Snapshot};
 use crate::plan::Reproducer;
@@ -44,13 +45,16 @@ pub(crate) struct Reached {
 
 /// One difference.
 pub(crate) struct Discovery {
-    pub fingerprint: String,
+    /// Its own, and those of the differences that come and go with it in the same replies.
+    pub signatures: Vec<Signature>,
     /// One for each operation that showed it, with the reproducer's first.
     pub sightings: Vec<(String, Finding)>,
     pub reproducer: Option<Reproducer>,
     /// To the reproducer's last step.
     pub replies: Option<Sides<Entry<'static>>>,
     pub followers: Vec<Discovery>,
+    /// How the steps that accept rules keep show it in this run.
+    pub replayed: Vec<Vec<Finding>>,
 }
 
 impl Discovery {
@@ -58,17 +62,25 @@ impl Discovery {
         let named = |(target, finding): (&usize, &Finding)| {
             (catalog.targets[*target].operation.name.clone(), Finding { starts: None, ..finding.clone() })
         };
-        let (fingerprint, sightings) =
-            (suspect.signature.fingerprint([].into_iter()), suspect.targets.iter().map(named).collect());
-        Self { fingerprint, sightings, reproducer: None, replies: None, followers: Vec::new() }
+        Self {
+            signatures: vec![suspect.signature.clone()],
+            sightings: suspect.targets.iter().map(named).collect(),
+            reproducer: None,
+            replies: None,
+            followers: Vec::new(),
+            replayed: Vec::new(),
+        }
     }
 
     fn of_new_operation(target: &Target<'_>, finding: Finding, reproducer: Reproducer) -> Self {
-        let signature = signature::of(vec![finding.clone()], target, None).remove(0).0;
-        let suspect = Suspect { signature, targets: BTreeMap::new(), fate: Fate::Untried, plainest: None };
-        let sightings = vec![(target.operation.name.clone(), finding)];
-        let fingerprint = suspect.signature.fingerprint([].into_iter());
-        Self { fingerprint, sightings, reproducer: Some(reproducer), replies: None, followers: Vec::new() }
+        Self {
+            signatures: Vec::new(),
+            sightings: vec![(target.operation.name.clone(), finding)],
+            reproducer: Some(reproducer),
+            replies: None,
+            followers: Vec::new(),
+            replayed: Vec::new(),
+        }
     }
 }
 

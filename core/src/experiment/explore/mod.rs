@@ -4,16 +4,16 @@
 //! closer look, and `signature` says which of them are one. `search` finds the fewest steps that show each,
 //! through `trials`, and `confirm` weighs those as typed routes are weighed.
 
+mod accepted;
 mod confirm;
 mod exploration;
 mod gaps;
+mod known;
 mod runner;
 mod search;
 mod signature;
 mod survey;
 mod trials;
-
-use std::collections::BTreeSet;
 
 pub use exploration::Exploration;
 pub(crate) use exploration::{Discovery, Reached};
@@ -23,16 +23,16 @@ use crate::Options;
 use crate::contract::conformance::Conformance;
 use crate::contract::model::{Contract, Operation};
 use crate::contract::{Spec, diff, with_contracts};
-use crate::evidence::{Captures, Gap, GapKind};
+use crate::evidence::{Gap, GapKind};
 use crate::observation::patch::Patch;
 use crate::observation::snapshot::Snapshot;
 use crate::plan::Route;
 use crate::plan::explore::{Catalog, Hints, Settings, Target, Walk, Writes};
 use crate::rules::Rule;
 use crate::sides::{Side, Sides};
+use known::Known;
 use runner::Runner;
 use search::Search;
-use signature::Signature;
 
 /// The share of the budget that the operations which only head has get on top of it.
 const FOR_NEW_OPERATIONS: usize = 4;
@@ -103,7 +103,7 @@ fn explore_with<'d>(
     exploration.add_base(&walk, &catalog, &runner);
     exploration.gaps.extend(gaps::of_walk(&walk, &catalog, &settings.callers));
 
-    let known = known_from_routes(brief.snapshots, &runner);
+    let known = Known::from_routes(brief.snapshots, &runner);
     let mut search = Search::new(&mut runner, known);
     let Walk { sessions, .. } = walk;
     for (session, snapshot) in sessions.into_iter().zip(snapshots) {
@@ -112,6 +112,7 @@ fn explore_with<'d>(
     let searched = search.finish();
     exploration.add_search(&searched);
     confirm::confirm(&mut runner, searched, brief.most_starts, exploration)?;
+    accepted::replay(&mut runner, &mut exploration.confirmed)?;
 
     let is_new = |operation: &Operation<'_>| {
         comparison.operations.iter().any(|it| it.sides.base.is_none() && std::ptr::eq(it.shown, operation))
@@ -127,23 +128,4 @@ fn explore_with<'d>(
         exploration.add_new_operations(&walk, &added, &of_head, &mut runner)?;
     }
     Ok(())
-}
-
-/// What the typed routes have shown is theirs to report.
-fn known_from_routes<'s>(snapshots: Sides<&'s Snapshot<'s>>, runner: &Runner<'_, '_>) -> BTreeSet<Signature> {
-    let Runner { catalog, conformance, rules, .. } = runner;
-    let captures = Captures::new(snapshots, &[]);
-    let judgement = captures.weigh(rules, false, Some(conformance));
-    let mut known = BTreeSet::new();
-    for (route, judged) in captures.routes().iter().zip(judgement.items) {
-        let operation = route.entries().and_then(|entries| conformance.operations(snapshots, entries).base);
-        let target =
-            catalog.targets.iter().find(|it| operation.is_some_and(|own| std::ptr::eq(own, it.operation)));
-        if let Some((target, records)) = target.zip(route.records()) {
-            let status = records.base.answer().ok();
-            known
-                .extend(signature::of(judged.outcome.findings, target, status).into_iter().map(|(it, _)| it));
-        }
-    }
-    known
 }

@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use super::known::Known;
 use super::runner::{Purpose, Run, Runner};
 use super::signature::{Signature, is_about_items};
 use super::survey::{Sightings, Survey};
@@ -45,7 +46,7 @@ pub(super) enum Fate {
 #[derive(Default)]
 pub(super) struct Searched {
     /// These are reported already.
-    pub known: BTreeSet<Signature>,
+    pub known: Known,
     pub suspects: Vec<Suspect>,
     /// By target: how many of its requests were compared.
     pub compared: BTreeMap<usize, usize>,
@@ -68,7 +69,7 @@ struct Pass {
 }
 
 impl<'s, 'r, 'd> Search<'s, 'r, 'd> {
-    pub fn new(runner: &'s mut Runner<'r, 'd>, known: BTreeSet<Signature>) -> Self {
+    pub fn new(runner: &'s mut Runner<'r, 'd>, known: Known) -> Self {
         Self { runner, trials: Trials::default(), searched: Searched { known, ..Searched::default() } }
     }
 
@@ -105,6 +106,7 @@ impl<'s, 'r, 'd> Search<'s, 'r, 'd> {
         let mut compared = BTreeSet::new();
         for number in 1..=PASSES {
             let mut survey = Survey::new(self.runner, &session, &script, base.each_ref(), &head.snapshot);
+            self.searched.known.leave_the_rest(&mut survey.suspects, &script);
             compared.extend(&survey.compared);
             self.searched.noise.extend(std::mem::take(&mut survey.noise).into_iter().filter(|_| number == 1));
             let crash =
@@ -137,7 +139,10 @@ impl<'s, 'r, 'd> Search<'s, 'r, 'd> {
     /// Seeks each new difference of a pass. Says whether some are left to the next.
     fn decide(&mut self, pass: &Pass, may_go_on: bool) -> Result<bool, String> {
         let mut open = Vec::from_iter(
-            pass.survey.suspects.iter().filter(|(signature, _)| !self.searched.known.contains(signature)),
+            pass.survey
+                .suspects
+                .iter()
+                .filter(|(signature, seen)| !self.searched.known.has_all(signature, seen, &pass.script)),
         );
         open.sort_by_key(|(signature, seen)| {
             let is_in_a_list = signature.is_of_a_value() && seen.values().all(|it| it.in_series);

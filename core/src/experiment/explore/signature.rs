@@ -2,9 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::document::Json;
 use crate::evidence::{Change, Finding, Outcome, Part, SetAside};
-use crate::input::sha256_hex;
 use crate::plan::explore::{Target, is_steady};
 use crate::sides::Sides;
 
@@ -12,48 +10,88 @@ use crate::sides::Sides;
 const MOST_SIBLINGS: usize = 2;
 /// Past this many fields that differ in the items of a list, those are other items.
 const MOST_FIELDS: usize = 3;
-const DOUBT: &str = "doubt";
-const LISTS: &str = "lists";
 
+/// The identity of an explored cause.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Signature {
-    /// Where one cause can show: an operation, a kind of resource, a status of refusal, or everywhere.
-    scope: String,
+pub(crate) struct Signature {
+    scope: Scope,
     part: Part,
+    family: Family,
+    /// From the top of the body, or of an item of the list that the operation reads. `*` stands for a made-up key.
+    path: Vec<String>,
+    /// As rules name it.
     kind: &'static str,
-    name: String,
+    /// For a new status, type or content type: the old one and the new one.
+    turn: Option<(String, String)>,
+}
+
+/// Where one cause can show.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Scope {
+    Everywhere,
+    Operation(String),
+    /// The replies about one kind of resource.
+    Resource(String),
+    /// What stands around the items of any list.
+    Lists,
+    /// The replies with this status of 400 or more, or with none.
+    Refusal(Option<u16>),
+    /// One upstream, or one table.
+    Effect(String),
+}
+
+/// More samples of one request may turn a kind of change into another of its family.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Family {
+    Doubt,
+    Items,
+    Value,
+    Alone(&'static str),
 }
 
 impl Signature {
     /// For a place at which so few samples can only raise a doubt.
-    pub fn of_doubt(finding: &Finding, target: &Target<'_>) -> Self {
-        let name = finding.subject.trim_end_matches("[]").to_owned();
-        Self { scope: target.operation.name.clone(), part: finding.part, kind: DOUBT, name }
+    pub(super) fn of_doubt(finding: &Finding, target: &Target<'_>) -> Self {
+        Self {
+            scope: Scope::Operation(target.operation.name.clone()),
+            part: finding.part,
+            family: Family::Doubt,
+            path: vec![finding.subject.trim_end_matches("[]").to_owned()],
+            kind: "",
+            turn: None,
+        }
     }
 
-    pub fn is_a_doubt(&self) -> bool {
-        self.kind == DOUBT
+    pub(super) fn is_a_doubt(&self) -> bool {
+        self.family == Family::Doubt
     }
 
-    pub fn is_of_a_value(&self) -> bool {
-        self.kind == "value" && self.part == Part::Body
+    pub(super) fn is_of_a_value(&self) -> bool {
+        self.family == Family::Value && self.part == Part::Body
     }
 
     /// Whether it is of a value beside the items of a list, such as their total.
-    pub fn is_around_a_list(&self) -> bool {
-        self.scope == LISTS && self.is_of_a_value()
+    pub(super) fn is_around_a_list(&self) -> bool {
+        self.scope == Scope::Lists && self.is_of_a_value()
     }
 
-    pub fn shares_name_with(&self, other: &Self) -> bool {
-        self.name == other.name && self.kind == other.kind
+    pub(super) fn shares_name_with(&self, other: &Self) -> bool {
+        self.path.last() == other.path.last() && self.family == other.family
     }
 
-    /// It covers the `twins` too, so that accepting it accepts no more than was seen.
-    pub fn fingerprint<'s>(&'s self, twins: impl Iterator<Item = &'s Self>) -> String {
-        let all = BTreeSet::from_iter(twins.chain([self]));
-        let all =
-            Vec::from_iter(all.into_iter().map(|Self { scope, part, kind, name }| (scope, part, kind, name)));
-        sha256_hex(Json::of(&all).as_str().as_bytes())[..12].to_owned()
+    /// Among the differences of a request that showed this one before: the same, or what more samples made of it.
+    pub(super) fn find_among(
+        &self,
+        mut all: Vec<(Self, Finding)>,
+        target: &Target<'_>,
+    ) -> Option<(Self, Finding)> {
+        let is_akin = |(other, finding): &(Self, Finding)| {
+            let varies_by_sample = matches!(self.family, Family::Items | Family::Value);
+            let in_family = Self { kind: self.kind, turn: self.turn.clone(), ..other.clone() };
+            (varies_by_sample && in_family == *self) || Self::of_doubt(finding, target) == *self
+        };
+        let at = all.iter().position(|(other, _)| other == self).or_else(|| all.iter().position(is_akin))?;
+        Some(all.swap_remove(at))
     }
 }
 
@@ -72,7 +110,7 @@ pub(super) fn of(
         fold(&mut findings, 0, |_| true);
     }
     let in_items =
-        || findings.iter().filter(|it| it.part == Part::Body && it.in_series && kind(it) == "value");
+        || findings.iter().filter(|it| it.part == Part::Body && it.in_series && family(it) == Family::Value);
     let is_another_list =
         target.is_list && BTreeSet::from_iter(in_items().map(|it| &it.subject)).len() > MOST_FIELDS;
     if is_another_list && !findings.iter().any(|it| is_about_items(it) && depth(it) == 0) {
@@ -84,11 +122,11 @@ pub(super) fn of(
         findings.push(Finding { edit, starts, ..list });
     }
     let lists = (0..findings.len()).filter(|at| is_about_items(&findings[*at]));
-    if let Some(list) = lists.min_by_key(|at| (depth(&findings[*at]), findings[*at].change != Change::Order))
-    {
+    if let Some(list) = lists.min_by_key(|at| (depth(&findings[*at]), findings[*at].harm())) {
         // Other items bring other totals, cursors and places.
         let is_value = |other: &Finding| {
-            kind(other) == "value" || (other.part == Part::Header && other.change != Change::ContentType)
+            family(other) == Family::Value
+                || (other.part == Part::Header && other.change != Change::ContentType)
         };
         fold(&mut findings, list, |other| is_about_items(other) || is_value(other));
     }
@@ -151,50 +189,73 @@ fn depth(finding: &Finding) -> usize {
     finding.subject.trim_end_matches("[]").matches("[]").count()
 }
 
-/// So coarse that another sample, or other values, give the same.
-fn kind(finding: &Finding) -> &'static str {
+fn family(finding: &Finding) -> Family {
     match finding.change {
-        Change::ItemAdded | Change::ItemRemoved | Change::Order => "items",
-        Change::Value | Change::Unstable | Change::Constant | Change::Format => "value",
-        Change::Type if finding.edit.any(|kind| kind == "null") => "value",
+        Change::ItemAdded | Change::ItemRemoved | Change::Order => Family::Items,
+        Change::Value | Change::Unstable | Change::Constant | Change::Format => Family::Value,
+        Change::Type if finding.edit.any(|kind| kind == "null") => Family::Value,
+        change => Family::Alone(change.class().0),
+    }
+}
+
+/// A request that also breaks the contract, or loses items, must not hide behind one that does not.
+fn kind(finding: &Finding) -> &'static str {
+    let counts = |other: &&Finding| other.part == Part::Contract || is_about_items(other);
+    let folded = finding.folded.iter().filter(counts);
+    let worst = [finding].into_iter().chain(folded).min_by_key(|it| it.harm()).unwrap_or(finding);
+    match worst.change {
+        // One start of head cannot tell these apart.
+        Change::Unstable | Change::Constant => Change::Value.class().0,
         change => change.class().0,
     }
 }
 
 fn signature(finding: &Finding, all: &[Finding], target: &Target<'_>, status: Option<u16>) -> Signature {
-    let (operation, edit) =
-        (target.operation.name.clone(), format!("{} → {}", finding.edit.base, finding.edit.head));
-    let (scope, name) = match (finding.part, finding.change) {
-        (_, Change::Error) => (operation, String::new()),
-        (Part::Status, _) if successes(finding) == 0 => (String::new(), edit),
-        (Part::Status, _) => (operation, edit),
-        (_, Change::ContentType) => (String::new(), edit),
-        (Part::Header, _) => (String::new(), finding.name.clone()),
-        _ if finding.is_a_whole_effect() => (operation, finding.subject.clone()),
+    let operation = Scope::Operation(target.operation.name.clone());
+    let whole = || path(&finding.subject, finding, all);
+    let (scope, path) = match (finding.part, finding.change) {
+        (_, Change::Error) => (operation, Vec::new()),
+        (Part::Status, _) if successes(finding) == 0 => (Scope::Everywhere, Vec::new()),
+        (Part::Status, _) => (operation, Vec::new()),
+        (_, Change::ContentType) => (Scope::Everywhere, Vec::new()),
+        (Part::Header, _) => (Scope::Everywhere, vec![finding.name.clone()]),
+        _ if finding.is_a_whole_effect() => (operation, vec![finding.subject.clone()]),
         (Part::Call | Part::Database, _) => {
-            (finding.subject.split('.').next().unwrap_or_default().to_owned(), name(finding, all))
+            (Scope::Effect(finding.subject.split('.').next().unwrap_or_default().to_owned()), whole())
         }
-        _ if status.is_none_or(|status| status >= 400) => {
-            (status.unwrap_or(0).to_string(), name(finding, all))
+        _ if status.is_none_or(|status| status >= 400) => (Scope::Refusal(status), whole()),
+        _ if target.is_list && is_about_items(finding) && depth(finding) == 0 => (operation, whole()),
+        _ if target.is_list && !finding.in_series => (Scope::Lists, whole()),
+        _ if target.is_list => {
+            let in_item = finding.subject.split_once("[].").map_or(&*finding.subject, |(_, inner)| inner);
+            (Scope::Resource(target.kind.clone()), path(in_item, finding, all))
         }
-        _ if target.is_list && is_about_items(finding) && depth(finding) == 0 => (operation, String::new()),
-        _ if target.is_list && !finding.in_series => (LISTS.to_owned(), name(finding, all)),
-        _ => (target.kind.clone(), name(finding, all)),
+        _ => (Scope::Resource(target.kind.clone()), whole()),
     };
-    Signature { scope, part: finding.part, kind: kind(finding), name }
+    let has_turn = matches!(finding.change, Change::ContentType | Change::Type)
+        || (finding.part == Part::Status && finding.change != Change::Error);
+    let turn = has_turn.then(|| (finding.edit.base.clone(), finding.edit.head.clone()));
+    Signature { scope, part: finding.part, family: family(finding), path, kind: kind(finding), turn }
 }
 
-/// The keys of a map may be values that the walk made up.
-fn name(finding: &Finding, all: &[Finding]) -> String {
+/// `subject` is the finding's own, or its end. The keys of a map may be values that exploring made up.
+fn path(subject: &str, finding: &Finding, all: &[Finding]) -> Vec<String> {
     let is_sibling = |other: &&Finding| {
         other.change == finding.change && other.parent() == finding.parent() && other.name != finding.name
     };
     let comes_or_goes = matches!(finding.change, Change::Added | Change::Removed);
     let is_one_of_many =
         comes_or_goes && all.iter().filter(is_sibling).take(MOST_SIBLINGS).count() == MOST_SIBLINGS;
-    let is_made_up = !is_steady(&finding.name) || finding.name.ends_with(|c: char| c.is_ascii_digit());
-    if is_one_of_many || is_made_up {
-        return "*".to_owned();
+    let step = |key: &str| {
+        let key = key.trim_end_matches("[]");
+        let is_made_up = !is_steady(key) || key.ends_with(|c: char| c.is_ascii_digit());
+        if is_made_up { "*" } else { key }.to_owned()
+    };
+    // A list is `body` where its order changed, and `[]` where an item came or went.
+    let keys = subject.split('.').filter(|_| !matches!(subject, "body" | "[]"));
+    let mut path = Vec::from_iter(keys.map(step));
+    if let Some(last) = path.last_mut().filter(|_| is_one_of_many) {
+        "*".clone_into(last);
     }
-    finding.name.trim_end_matches("[]").rsplit('.').next().unwrap_or_default().to_owned()
+    path
 }

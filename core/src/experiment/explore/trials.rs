@@ -54,10 +54,7 @@ impl Case {
         runner: &Runner<'_, '_>,
     ) -> Option<(Signature, Finding)> {
         let target = &runner.catalog.targets[self.target()];
-        let mut all = signature::of(findings, target, base.routes.get(last)?.status).into_iter();
-        all.find(|(own, finding)| {
-            *own == self.signature || Signature::of_doubt(finding, target) == self.signature
-        })
+        self.signature.find_among(signature::of(findings, target, base.routes.get(last)?.status), target)
     }
 }
 

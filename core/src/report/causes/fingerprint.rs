@@ -12,17 +12,24 @@ use crate::report::Command;
 pub(super) type Found<'f> = (&'f str, &'f Finding);
 
 pub(super) fn fingerprint(found: &[Found<'_>], command: Command) -> String {
-    digest(found.iter().map(|found| line(found, command) + &later_detail(found, command)))
+    digest(found.iter().map(|found| line(found, command) + &accompaniment(found, command)))
 }
 
-/// What version 1 gave, where that differs. It covered less: not the body that came with a new status, nor how a
-/// page set its new words.
-pub(super) fn of_version_1(found: &[Found<'_>], command: Command) -> Option<String> {
-    let differs = found.iter().any(|(_, it)| it.change == Change::Status || !it.later_detail.is_empty());
-    differs.then(|| digest(found.iter().map(|found| line(found, command))))
+/// For what exploring found: the values that one request `showed`, and the names of the `operations` that show the
+/// same kind of change at the same path.
+pub(in crate::report) fn of_explored(showed: &[&Finding], operations: &[&str]) -> String {
+    let (mut lines, mut pending) = (BTreeSet::new(), showed.to_vec());
+    while let Some(finding) = pending.pop() {
+        lines.insert(fingerprint(&[("", finding)], Command::Compare));
+        if finding.change != Change::Status {
+            pending.extend(&finding.folded);
+        }
+    }
+    let operations = operations.iter().map(|name| Json::of(name).as_str().to_owned());
+    digest(lines.into_iter().chain(operations))
 }
 
-fn digest(lines: impl Iterator<Item = String>) -> String {
+pub(in crate::report) fn digest(lines: impl Iterator<Item = String>) -> String {
     let mut lines = Vec::from_iter(lines);
     lines.sort_unstable();
     sha256_hex(lines.concat().as_bytes())[..12].to_owned()
@@ -37,10 +44,11 @@ fn line((item, finding): &Found<'_>, command: Command) -> String {
     serde_json::to_string(&(item, part, change.class().0, subject, edit, detail)).unwrap_or_default()
 }
 
-fn later_detail(found: &Found<'_>, command: Command) -> String {
+/// The reply that came with a new status, or how a screenshot sets its new words.
+fn accompaniment(found: &Found<'_>, command: Command) -> String {
     let (item, finding) = *found;
     match finding.statuses() {
-        _ if finding.change != Change::Status => finding.later_detail.clone(),
+        _ if finding.change != Change::Status => finding.lettering.clone(),
         Some(statuses) if statuses.head < 400 => {
             digest(finding.folded.iter().map(|it| line(&(item, it), command)))
         }

@@ -1,6 +1,6 @@
 //! From the findings of all items to the causes of a report.
 
-mod fingerprint;
+pub(super) mod fingerprint;
 mod group;
 mod ledger;
 mod wording;
@@ -14,7 +14,7 @@ pub(super) use ledger::{ignored, noise};
 pub(super) use wording::summary;
 
 use super::gate::{Gate, Places};
-use super::{Cause, Command, Findings, Harm, Item, Note, NoteKind, Part, Place, Verdict};
+use super::{Cause, Command, Findings, Harm, Item, Part, Place, Verdict};
 use crate::document::Json;
 use crate::evidence::{Finding, Judged, Judgement, Outcome, Standing};
 use crate::rules::Rule;
@@ -100,12 +100,7 @@ pub(super) fn explain(report: &mut Findings, judgement: &mut Judgement, terms: &
     let (Judgement { items, unused_rules }, command) = (judgement, report.command);
     report.noise = noise(items);
     let (view, mut ruled) = (Members { items, command, terms }, Vec::new());
-    for mut members in groups(items, |outcome| &outcome.findings, command) {
-        if let Some(old) = fingerprint::of_version_1(&view.found(&members), command) {
-            let accepted = terms.gate.take_accepted(&mut members, &old, &view);
-            report.notes.extend(accepted.first().map(|_| note_on_version_1(&old)));
-            ruled.extend(accepted);
-        }
+    for members in groups(items, |outcome| &outcome.findings, command) {
         ruled.extend(view.by_complaint(members).into_iter().flat_map(|part| terms.gate.rule(part, &view)));
     }
     for ruled in &ruled {
@@ -126,14 +121,6 @@ pub(super) fn explain(report: &mut Findings, judgement: &mut Judgement, terms: &
         report.unsettled.push(Cause { fingerprint, ..cause(&found, command, terms.service, terms.all) });
     }
     report.note_unused(terms.gate.rules, std::mem::take(unused_rules));
-}
-
-fn note_on_version_1(fingerprint: &str) -> Note {
-    let text = format!(
-        "The rule for {fingerprint} is from an earlier samediff, and also accepts whatever else changes with that \
-         status or in those words. To narrow it, remove it and accept the cause again."
-    );
-    Note { kind: NoteKind::Info, text }
 }
 
 fn groups(items: &[Judged], findings: fn(&Outcome) -> &Vec<Finding>, command: Command) -> Vec<Vec<Member>> {

@@ -7,6 +7,7 @@ use super::{merge, warning};
 use crate::evidence::{Finding, Harm, Standing};
 use crate::experiment::explore::{Discovery, Exploration, Reached};
 use crate::observation::snapshot::Snapshot;
+use crate::report::causes::fingerprint::of_explored;
 use crate::report::gate::{Gate, Places, Ruled, is_for_routes};
 use crate::report::snapshots::transcript;
 use crate::report::{
@@ -48,14 +49,15 @@ impl Explored {
         findings.items = exploration.operations.iter().filter_map(item).collect();
         findings.noise = causes::noise(&exploration.noise);
         for discovery in &exploration.confirmed {
-            let view = Sightings { discovery, service };
+            let view = Sightings { discovery, service, rules };
             for ruled in gate.rule(discovery.sightings.iter().collect(), &view) {
                 findings.enter(view.cause(&ruled.places, all), &ruled);
                 view.mark(&mut findings.items, &ruled);
             }
         }
-        let unsettled =
-            |discovery| Sightings { discovery, service }.cause(&Vec::from_iter(&discovery.sightings), all);
+        let unsettled = |discovery| {
+            Sightings { discovery, service, rules }.cause(&Vec::from_iter(&discovery.sightings), all)
+        };
         findings.unsettled = exploration.unsettled.iter().map(unsettled).collect();
         for (operation, finding) in exploration.untried.iter().flat_map(|discovery| &discovery.sightings) {
             let reason =
@@ -96,6 +98,7 @@ type Sighting = (String, Finding);
 struct Sightings<'s> {
     discovery: &'s Discovery,
     service: Option<&'s str>,
+    rules: &'s [Rule],
 }
 
 impl Places<&Sighting> for Sightings<'_> {
@@ -106,12 +109,19 @@ impl Places<&Sighting> for Sightings<'_> {
     fn kinds(&self, (_, finding): &&Sighting) -> Vec<(&'static str, Harm)> {
         // What only follows from it has no cause of its own, and must not pass with a milder one.
         let followers = self.discovery.followers.iter().flat_map(|it| &it.sightings).map(|(_, it)| it);
-        let followers = followers.filter(|_| finding.harm() != Harm::Failure);
-        [finding].into_iter().chain(followers).flat_map(causes::kinds).collect()
+        let others = finding.folded.iter().chain(followers).filter(|_| finding.harm() != Harm::Failure);
+        [finding].into_iter().chain(others).flat_map(causes::kinds).collect()
     }
 
-    fn fingerprint(&self, _: &[&Sighting]) -> String {
-        self.discovery.fingerprint.clone()
+    /// It covers the values of the reproducer, or those of an accept rule's steps if they still give what was accepted.
+    fn fingerprint(&self, sightings: &[&Sighting]) -> String {
+        let operations = Vec::from_iter(sightings.iter().map(|(operation, _)| operation.as_str()));
+        let of = |showed: &[Finding]| of_explored(&Vec::from_iter(showed), &operations);
+        let is_accepted = |it: &String| self.rules.iter().any(|rule| rule.accept.as_ref() == Some(it));
+
+        let own = of(std::slice::from_ref(&sightings[0].1));
+        let mut replayed = self.discovery.replayed.iter().map(|showed| of(showed));
+        if is_accepted(&own) { own } else { replayed.find(is_accepted).unwrap_or(own) }
     }
 }
 
@@ -136,7 +146,7 @@ impl Sightings<'_> {
         let [first, whole] =
             [&found[..1], &found].map(|it| causes::cause(it, Command::Compare, self.service, all));
         let mut cause = Cause {
-            fingerprint: self.discovery.fingerprint.clone(),
+            fingerprint: self.fingerprint(sightings),
             places: whole.places,
             rule: whole.rule,
             reproducer: self.discovery.reproducer.clone(),

@@ -20,6 +20,7 @@ pub(super) fn of(run: &Differential, unmet: usize) -> String {
         part("probe", words(run.probes.iter().map(ProbeResult::reading))),
         part("contract", contracts.into_iter().map(word_for_contract).collect()),
         run.changed_lines.as_ref().map(ChangedLines::summary),
+        (!run.left_out.is_empty()).then(|| format!("{} left out", counted(run.left_out.len(), "check"))),
         (unmet > 0).then(|| format!("{} not met", counted(unmet, "requirement"))),
     ];
     let parts = Vec::from_iter(parts.into_iter().flatten());

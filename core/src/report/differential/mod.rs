@@ -6,6 +6,7 @@ mod contract;
 mod explored;
 mod gaps;
 mod headline;
+mod left_out;
 mod merge;
 mod probe;
 mod require;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 pub use contract::ContractResult;
 pub use explored::Explored;
 pub use gaps::{Gap, GapKind};
+pub use left_out::LeftOut;
 pub(crate) use probe::ProbeJson;
 pub use probe::{ProbeArtifacts, ProbeResult, ProbeSide, SideStatus};
 pub use require::Require;
@@ -50,6 +52,7 @@ pub struct Differential {
     pub require: Require,
     /// Why the run ended before it was done.
     pub stopped: Option<String>,
+    pub left_out: Vec<LeftOut>,
 }
 
 /// The keys that only `differential`'s JSON has.
@@ -116,7 +119,9 @@ impl Differential {
         let shortfalls = self.require.shortfalls(&findings, failed_alike);
         let stopped =
             self.stopped.as_ref().map(|it| Item::of_gap("Run".to_owned(), &Gap::new(GapKind::Stopped, it)));
-        let (summary, unmet) = (self.summary(shortfalls.len() + stopped.iter().len()), shortfalls.len());
+        let of_config = left_out::add_to(&mut findings, &self.left_out, options);
+        let (summary, unmet) =
+            (self.summary(shortfalls.len() + stopped.iter().len(), of_config), shortfalls.len());
         findings.items.extend(stopped.into_iter().chain(shortfalls));
         let is_whole = !self.partial && summary.skipped + summary.failed == 0;
         let services = self.services.iter().filter_map(|service| service.report.as_ref());
@@ -138,12 +143,13 @@ impl Differential {
     }
 
     /// `gaps` counts those of the run as a whole.
-    fn summary(&self, gaps: usize) -> Summary {
+    fn summary(&self, gaps: usize, of_config: Vec<Status>) -> Summary {
         let services = self.services.iter().map(ServiceResult::status);
         let probes = self.probes.iter().map(ProbeResult::status);
         let mut all: Vec<_> =
             services.chain(probes).chain(self.contracts.iter().map(ContractResult::status)).collect();
         all.extend(vec![Status::Failed; gaps]);
+        all.extend(of_config);
         Summary {
             status: all.iter().copied().max().unwrap_or(Status::Skipped),
             total: all.len(),

@@ -50,6 +50,24 @@ impl Share {
 }
 
 impl Require {
+    /// Each key that `new` drops or asks less of, with its value here and there.
+    pub fn loosened_by(&self, new: &Self) -> Vec<(&'static str, String, Option<String>)> {
+        let shares = [
+            ("operations", self.operations, new.operations),
+            ("changedLines", self.changed_lines, new.changed_lines),
+        ];
+        let mut loosened = Vec::new();
+        for (key, old, new) in shares {
+            if let Some(old) = old.filter(|old| new.is_none_or(|new| new.0 < old.0)) {
+                loosened.push((key, old.into(), new.map(String::from)));
+            }
+        }
+        if let Some(old) = self.failed_alike.filter(|old| new.failed_alike.is_none_or(|new| new > *old)) {
+            loosened.push(("failedAlike", old.to_string(), new.failed_alike.map(|new| new.to_string())));
+        }
+        loosened
+    }
+
     /// One item for each shortfall.
     pub(super) fn shortfalls(&self, findings: &Findings, failed_alike: usize) -> Vec<Item> {
         let operations = self.operations.and_then(|share| {

@@ -34,6 +34,11 @@ impl Findings {
             (Verdict::Same, _) => "No change in what was checked",
             (Verdict::Compatible, _) if breaks() => "The contract changed",
             (Verdict::Compatible, _) => "Nothing breaks",
+            (Verdict::Changed, _)
+                if !self.causes.is_empty() && self.causes.iter().all(|it| it.part == Part::Config) =>
+            {
+                "The config checks less"
+            }
             (Verdict::Changed, Command::Json) => "The documents differ",
             (Verdict::Changed, Command::Openapi) if breaks() => "The contract breaks",
             (Verdict::Changed, Command::Openapi) => "The contract changed",
@@ -121,6 +126,7 @@ impl Cause {
         match (self.harm, self.part == Part::Contract) {
             _ if self.part == Part::Call => "Outbound call",
             _ if self.part == Part::Database => "Database",
+            _ if self.part == Part::Config => "Config",
             (Harm::Failure | Harm::Breaking, true) => "Breaking",
             (Harm::Value, true) => "Needs review",
             (Harm::Addition, true) => "Compatible",
@@ -244,6 +250,7 @@ impl Part {
             Self::Stdout => "stdout",
             Self::Stderr => "stderr",
             Self::Contract => "contract",
+            Self::Config => "config",
         }
     }
 }

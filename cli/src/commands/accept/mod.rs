@@ -1,5 +1,7 @@
 //! `samediff accept`.
 
+mod provenance;
+
 use std::io::{IsTerminal, stdin};
 use std::path::{Path, PathBuf};
 
@@ -9,7 +11,6 @@ use samediff_core::rules::{Rule, rewrite_rules};
 use samediff_core::words::{counted, printable};
 use samediff_core::{Input, Report};
 
-use crate::config::project::{RUNS, config_in};
 use crate::{files, reporting};
 
 /// Write rules that accept changes of the last run into the config. With no argument, go through them one by one
@@ -30,7 +31,7 @@ pub struct Accept {
     /// A report in JSON, in place of that of the last `differential`
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
-    /// The config or the rules file to edit, in place of the nearest samediff.yml
+    /// The config or the rules file to edit, in place of the config that the run used
     #[arg(long, value_name = "FILE")]
     to: Option<PathBuf>,
 }
@@ -38,11 +39,10 @@ pub struct Accept {
 impl Accept {
     pub fn run(self) -> Result<u8> {
         let here = std::env::current_dir().context("cannot open the current folder")?;
-        let nearest = here.ancestors().find_map(config_in);
-        let target =
-            self.to.clone().or(nearest).context("there is no samediff.yml here; name a file with --to")?;
-        let report = self.report.clone().map_or_else(|| last_report(&here), Ok)?;
-        let report = Report::open(files::read(&report)?.input())?;
+        let file = self.report.clone().map_or_else(|| provenance::last_report(&here), Ok)?;
+        let (report, is_named) = (Report::open(files::read(&file)?.input())?, self.report.is_some());
+        let target = self.to.clone().map_or_else(|| provenance::config(&report, is_named, &here), Ok)?;
+        provenance::check_commits(&report, is_named, &here, &here.join(&target))?;
 
         let removed = if self.prune { unused(&report)? } else { Vec::new() };
         let added = self.choose(&report)?;
@@ -98,17 +98,6 @@ impl Accept {
 
 fn read_if_there(path: &Path) -> Result<Vec<u8>> {
     Ok(if path.exists() { files::read(path)?.bytes } else { Vec::new() })
-}
-
-/// Runs lie in folders that are named for their time.
-fn last_report(here: &Path) -> Result<PathBuf> {
-    let reports = |folder: &Path| {
-        let runs = std::fs::read_dir(folder.join(RUNS)).ok()?.flatten();
-        runs.map(|run| run.path().join("report.json")).filter(|report| report.is_file()).max()
-    };
-    here.ancestors().find_map(reports).context(
-        "there is no report of `samediff differential` here; run it first, or name a report in JSON with --report",
-    )
 }
 
 fn unused(report: &Report) -> Result<Vec<Rule>> {
