@@ -23,8 +23,9 @@ pub fn given(config: &Config) -> Secrets {
     }
     for (name, value) in config.services.iter().flat_map(|service| &service.env) {
         let value = value.to_text();
-        if !value.contains("{{") {
-            secrets.learn_variable(name, &value);
+        match value.contains("{{") {
+            true => secrets.learn_address(name, &value),
+            false => secrets.learn_variable(name, &value),
         }
         let takes_a_secret = variable_sensitivity(name).is_some();
         for placeholder in placeholders(&value).filter(|_| takes_a_secret) {
@@ -38,6 +39,9 @@ pub fn given(config: &Config) -> Secrets {
         secrets.learn_command(command);
     }
     for service in &config.services {
+        for upstream in &service.upstreams {
+            secrets.learn_address(&upstream.name, upstream.url.as_deref().unwrap_or_default());
+        }
         secrets.extend(&capture::given_secrets(&service.routes_and_users()));
     }
     vault::learn(&secrets);

@@ -2,7 +2,7 @@
 
 use super::{Masker, Origin, Secrets};
 use crate::document::{Document, Json};
-use crate::observation::snapshot::Effects;
+use crate::observation::snapshot::{Effects, Row};
 
 impl Secrets {
     pub fn learn_effects(&mut self, effects: &Effects) {
@@ -11,30 +11,58 @@ impl Secrets {
             call.headers.iter().for_each(|(name, value)| self.learn(name, value, Origin::Given));
             self.learn("", &call.path, Origin::Given);
         }
-        let rows = effects.rows.iter().flat_map(|row| row.before.iter().chain([&row.values]));
-        for json in effects.calls.iter().flat_map(|call| &call.body).chain(rows) {
-            self.learn_document(json.as_str(), Origin::Brought);
+        for body in effects.calls.iter().flat_map(|call| &call.body) {
+            self.learn_document(body.as_str(), Origin::Brought);
+        }
+        for row in &effects.rows {
+            for json in earlier_values(row).iter().chain([&row.values]) {
+                if let Some(values) = parsed(json) {
+                    self.learn_json_under(&row.table, values.root(), Origin::Brought);
+                }
+            }
         }
     }
 }
 
+fn parsed(json: &Json) -> Option<Document<'_>> {
+    Document::from_json(json.as_str()).ok()
+}
+
+/// All columns of a changed row as they were, since one that did not change may name the secret in another.
+fn earlier_values(row: &Row) -> Option<Json> {
+    let (before, values) = (parsed(row.before.as_ref()?)?, parsed(&row.values)?);
+    let unchanged = values.root().entries().filter(|(column, _)| before.root().get(column).is_none());
+    Some(Json::object(
+        before.root().entries().chain(unchanged).map(|(column, value)| (column, value.to_json())),
+    ))
+}
+
 impl Masker {
     pub fn effects(&self, mut effects: Effects) -> Effects {
-        let mask = |json: &mut Json| {
-            if let Some(masked) =
-                Document::from_json(json.as_str()).ok().and_then(|it| self.json(it.root(), &[]))
-            {
-                *json = masked;
-            }
-        };
         for call in &mut effects.calls {
             call.headers.iter_mut().for_each(|(name, value)| *value = self.field(name, value).into_owned());
             call.path = self.text(&call.path).into_owned();
-            call.body.iter_mut().for_each(mask);
+            call.body = call.body.take().map(|body| self.masked("", body));
         }
-        effects.rows.iter_mut().flat_map(|row| row.before.iter_mut().chain([&mut row.values])).for_each(mask);
+        for row in &mut effects.rows {
+            row.before = self.masked_before(row);
+            row.values = self.masked(&row.table, row.values.clone());
+        }
         let definitions = effects.tables.values_mut().flat_map(|columns| columns.values_mut());
         definitions.for_each(|text| *text = self.text(text).into_owned());
         effects
+    }
+
+    fn masked(&self, owner: &str, json: Json) -> Json {
+        parsed(&json).and_then(|document| self.json_under(owner, document.root(), &[])).unwrap_or(json)
+    }
+
+    fn masked_before(&self, row: &Row) -> Option<Json> {
+        let changed = parsed(row.before.as_ref()?)?.root().count();
+        let masked = self.masked(&row.table, earlier_values(row)?);
+        let masked = parsed(&masked)?;
+        Some(Json::object(
+            masked.root().entries().take(changed).map(|(column, value)| (column, value.to_json())),
+        ))
     }
 }

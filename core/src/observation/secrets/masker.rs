@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 use super::finder::Finder;
 use super::mask::Mask;
 use super::values::{LONG, is_distinctive, looks_like_a_token};
-use super::{MaskKey, Origin, Secrets, echoes, is_numeric_password, sources, variables};
+use super::{MaskKey, Origin, Secrets, echoes, is_numeric_password, nearby, sources, variables};
 use crate::document::{Document, Json, Kind, Node};
 use crate::rules::Rule;
 
@@ -149,12 +149,20 @@ impl Masker {
     /// The masked JSON, or nothing if it holds no secret. A value that equals one of `quoted` is
     /// masked however short it is: a refusal often quotes the password that it refused.
     pub fn json(&self, root: Node<'_>, quoted: &[&str]) -> Option<Json> {
+        self.json_under("", root, quoted)
+    }
+
+    /// `owner` says what the value is, as a table's name does of a row.
+    pub(super) fn json_under(&self, owner: &str, root: Node<'_>, quoted: &[&str]) -> Option<Json> {
         if self.is_empty() {
             return None;
         }
+        let announced = BTreeSet::from_iter(nearby::announced(owner, root).iter().map(|(node, _)| node.id()));
         let mut changed = false;
         let json = root.to_json_replacing(|name, node| {
-            let masked = self.scalar(name.unwrap_or_default(), node, quoted);
+            let whole = announced.contains(&node.id()).then(|| self.masks.get(node.text())).flatten();
+            let masked =
+                whole.map(Mask::spelled).or_else(|| self.scalar(name.unwrap_or_default(), node, quoted));
             changed |= masked.is_some();
             masked
         });

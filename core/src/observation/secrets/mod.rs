@@ -6,6 +6,7 @@
 //!
 //! A mask keeps identity: two different secrets get two tags, and no tag lets a guess be tested.
 
+mod addresses;
 mod echoes;
 mod effects;
 mod finder;
@@ -16,6 +17,7 @@ mod markup;
 mod mask;
 mod masker;
 mod names;
+mod nearby;
 mod old_snapshots;
 mod sources;
 mod values;
@@ -111,7 +113,13 @@ impl Secrets {
             Some(Sensitivity::IfRandom) | None => found.learn_document(value, Origin::Given),
             Some(_) => found.give(value.trim()),
         }
+        addresses::keys_in_path(name, value).for_each(|key| found.give(key));
         self.extend_from_variable(name, value, &found);
+    }
+
+    /// Learns from the path of an address that is given under `name`, and that may still have placeholders.
+    pub fn learn_address(&mut self, name: &str, template: &str) {
+        addresses::keys_in_path(name, template).for_each(|key| self.give(key));
     }
 
     /// Those that may be masked wherever they stand, since none can be a word or a name.
@@ -138,7 +146,18 @@ impl Secrets {
 
     /// Learns from every field of a JSON value.
     pub fn learn_json(&mut self, root: Node<'_>, origin: Origin) {
+        self.learn_json_under("", root, origin);
+    }
+
+    /// `owner` says what the value is, as a table's name does of a row.
+    fn learn_json_under(&mut self, owner: &str, root: Node<'_>, origin: Origin) {
         self.learn_value("", root, origin);
+        for (node, sensitivity) in nearby::announced(owner, root) {
+            let value = sources::without_scheme(node.text());
+            if values::is_secret(value, sensitivity, origin) {
+                self.add(value, Secret { origin, sensitivity });
+            }
+        }
     }
 
     fn learn_value(&mut self, name: &str, node: Node<'_>, origin: Origin) {

@@ -32,7 +32,10 @@ const CREDENTIALS: [&str; 16] = [
     "authorization",
     "credential",
 ];
-const TOKENS: [&str; 6] = ["token", "jwt", "sessionid", "sessid", "bearer", "passwordhash"];
+const TOKENS: [&str; 5] = ["token", "jwt", "sessionid", "sessid", "bearer"];
+/// After the name of a secret, these say in what form it is stored.
+const STORED_FORMS: [&str; 6] = ["hash", "hashed", "digest", "salt", "encrypted", "ciphertext"];
+const SHORT_FOR_PASSWORD: [&str; 3] = ["pass", "pwd", "pw"];
 /// Tokens that mark a place in a list, or a request, and grant nothing.
 const CURSORS: [&str; 9] =
     ["page", "next", "prev", "continu", "cursor", "pagination", "sync", "idempotency", "resume"];
@@ -50,6 +53,10 @@ pub fn sensitivity(name: &str) -> Option<Sensitivity> {
         Some(Sensitivity::Credential)
     } else if ends(letters, &TOKENS) {
         (!CURSORS.iter().any(|cursor| letters.contains(cursor))).then_some(Sensitivity::Token)
+    } else if let Some(stem) = without_stored_form(letters) {
+        let is_secret =
+            [&PASSWORDS[..], &SHORT_FOR_PASSWORD, &CREDENTIALS, &TOKENS].iter().any(|it| ends(stem, it));
+        is_secret.then_some(Sensitivity::Token)
     } else if is_word(&["auth", "session", "sid", "otp", "pwd", "pass", "csrf", "xsrf"]) {
         Some(Sensitivity::Token)
     } else {
@@ -61,7 +68,7 @@ pub fn sensitivity(name: &str) -> Option<Sensitivity> {
 /// A variable's name may go on after the telling word, as `SECRET_KEY_BASE` and `TOKEN_FOR_CI` do.
 pub fn variable_sensitivity(name: &str) -> Option<Sensitivity> {
     const QUALIFIERS: &str = "base b64 base64 value prod production staging dev test ci old new";
-    const TELLING: &str = "key salt pepper pat signature";
+    const TELLING: &str = "key salt pepper pat signature webhook";
     let lists = |words: &str, word: &str| words.split(' ').any(|listed| listed.eq_ignore_ascii_case(word));
     let mut stem = name;
     while let Some((start, _)) = stem.rsplit_once('_').filter(|(_, last)| lists(QUALIFIERS, last)) {
@@ -78,7 +85,12 @@ pub fn variable_sensitivity(name: &str) -> Option<Sensitivity> {
 
 /// Such a value looks random, and is as easy to guess as the password in it.
 pub(super) fn is_password_hash(name: &str) -> bool {
-    last_letters(name, &mut [0; 48]).ends_with("passwordhash")
+    without_stored_form(last_letters(name, &mut [0; 48]))
+        .is_some_and(|stem| PASSWORDS.iter().chain(&SHORT_FOR_PASSWORD).any(|word| stem.ends_with(word)))
+}
+
+fn without_stored_form(letters: &str) -> Option<&str> {
+    STORED_FORMS.iter().find_map(|form| letters.strip_suffix(form))
 }
 
 /// In a URL, a few more names stand for keys and signatures.

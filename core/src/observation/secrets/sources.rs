@@ -76,7 +76,7 @@ pub(super) fn range_in(text: &str, part: &str) -> Range<usize> {
     start..start + part.len()
 }
 
-fn without_scheme(text: &str) -> &str {
+pub(super) fn without_scheme(text: &str) -> &str {
     let is_scheme = |word: &str| SCHEMES.iter().any(|scheme| scheme.eq_ignore_ascii_case(word));
     let space = text.bytes().take(10).position(|byte| byte == b' ');
     space.filter(|space| is_scheme(&text[..*space])).map_or(text, |space| text[space..].trim_start())

@@ -314,3 +314,57 @@ proptest! {
         prop_assert!(!secrets.masker().text(&text).contains(&TOKEN[..8]));
     }
 }
+
+#[test]
+fn a_name_near_a_value_announces_it() {
+    for json in [
+        r##"{"access_token":{"value":"#","expires_in":60}}"##,
+        r##"{"credentials":{"mail":{"key":"#"}}}"##,
+        r##"{"secrets":{"stripe":"#"}}"##,
+        r##"{"api_keys":[{"key":"#"}]}"##,
+        r##"{"session":{"id":"#"}}"##,
+        r##"[{"option_name":"SECRET_KEY_BASE","option_value":"#"}]"##,
+        r##"{"token_hash":"#"}"##,
+    ] {
+        assert!(!masked_reply(&json.replace('#', TOKEN)).contains(TOKEN), "{json}");
+    }
+    assert!(!masked_reply(r#"{"password":{"value":"demo"}}"#).contains("demo"));
+
+    for json in [
+        r##"{"api_key":{"id":"#","name":"Billing"},"content_hash":"#"}"##,
+        r##"{"session":{"user_id":"#"},"next_page_token":{"value":"#"}}"##,
+        r##"[{"name":"theme","value":"#"},{"tokens":[{"value":"well-known"}]}]"##,
+    ] {
+        let json = json.replace('#', TOKEN);
+        assert_eq!(masked_reply(&json), json);
+    }
+}
+
+#[test]
+fn a_row_is_masked_by_its_table_and_by_the_columns_that_did_not_change() {
+    let rows = format!(
+        r#"{{"rows":[{{"table":"main.api_keys","was":"added","values":{{"key":"{TOKEN}"}}}},
+        {{"table":"settings","was":"changed","values":{{"name":"smtp_password","value":"new1"}},"before":{{"value":"old1"}}}}]}}"#
+    );
+    let (effects, mut secrets) = (serde_json::from_str(&rows).unwrap(), Secrets::default());
+    secrets.learn_effects(&effects);
+    let masked = secrets.masker().effects(effects).rows;
+    assert!(!masked[0].values.as_str().contains(TOKEN));
+    assert_eq!(masked[1].values.as_str(), r#"{"name":"smtp_password","value":"[secret:text]"}"#);
+    assert_eq!(masked[1].before.as_ref().unwrap().as_str(), r#"{"value":"[secret:text]"}"#);
+}
+
+#[test]
+fn the_key_in_the_path_of_an_address_is_a_secret() {
+    let commit = "9944b09199c62bcf9418ad846dd0e4bbdfc6ee4b";
+    for (name, address, expected) in [
+        ("ALERTS", "https://hooks.example/catch/abc1de/".to_owned(), vec!["abc1de"]),
+        ("RPC_URL", format!("https://rpc.example/v2/{TOKEN}"), vec![TOKEN]),
+        ("CHAT", format!("{{{{upstreams.chat.url}}}}/services/{TOKEN}"), vec![TOKEN]),
+        ("BUILD_URL", format!("https://ci.example/shop/commit/{commit}"), vec![]),
+    ] {
+        let mut secrets = Secrets::default();
+        secrets.learn_address(name, &address);
+        assert_eq!(Vec::from_iter(secrets.values()), expected);
+    }
+}
