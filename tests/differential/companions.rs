@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use super::{LAST_COMMIT, Repo, assert_notes, causes, posts, wait_for};
+use super::{LAST_COMMIT, Repo, causes, posts, wait_for};
 
 const ANY: &str = "def answer(path, body): return body";
 const LISTENS: &str = r#"echo $$ >> "$OUTSIDE/pids"; exec python3 -Sm http.server -b 127.0.0.1 $PORT"#;
@@ -91,7 +91,7 @@ fn a_config_that_cannot_work_names_its_fix() {
         repo.run(&LAST_COMMIT).exits(2).says(fix);
     }
     let unused = json!({"upstreams": [{"name": "mail", "replies": []}], "routes": posts(&["/"])});
-    assert_notes(&Repo::serving(unused, ANY, ANY).report(&[], 0), "give it `{{upstreams.mail.url}}`");
+    assert!(error(&Repo::serving(unused, ANY, ANY)).contains("give it `{{upstreams.mail.url}}`"));
     let circle = json!({"env": {"A": "{{env.B}}", "B": "{{env.A}}"}, "routes": posts(&["/"])});
     assert!(error(&Repo::serving(circle, ANY, ANY)).contains("name each other in a circle"));
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Repo, assert_notes, causes, posts, with_edits};
+use super::{Repo, causes, posts, with_edits};
 
 const LENDING: &str = r#"
 import datetime, uuid
@@ -90,8 +90,116 @@ def answer(path, body):
         (keys["routes"], keys["rerun"]) = (posts(&["/new", "/big/k'5"]), json!(false));
         let report = Repo::serving(keys, base, &head).report(&[], 1);
         assert_eq!(causes(&report), ["app: POST /big/k'5 big.n: 1 → 3", "app: POST /new big.m: 1 → 2"]);
-        assert_notes(&report, "the table big is large");
+        assert!(!report.to_string().contains("the table big"));
     }
+}
+
+/// The report of one start of each side, for one POST.
+fn once(mut keys: Value, base: &str, head: &str, code: i32) -> Value {
+    (keys["routes"], keys["rerun"]) = (posts(&["/"]), json!(false));
+    Repo::serving(keys, base, head).report(&[], code)
+}
+
+#[track_caller]
+fn assert_unseen(report: &Value, reasons: &[&str]) {
+    assert_eq!(report["verdict"], "not-checked");
+    let text = report.to_string();
+    reasons.iter().for_each(|reason| assert!(text.contains(reason), "no `{reason}` in {text}"));
+}
+
+#[test]
+fn a_write_to_a_row_of_a_large_table_that_was_not_watched_is_not_checked() {
+    let logic = r#"
+sql("""CREATE TABLE big (id integer PRIMARY KEY, n integer);
+WITH RECURSIVE s(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s WHERE i < 10001) INSERT INTO big SELECT i, 0 FROM s""")
+def answer(path, body): sql("UPDATE big SET n = 1 WHERE id = 5")
+"#;
+    for keys in [sqlite(), postgres()] {
+        assert_unseen(&once(keys, logic, logic, 1), &["the table big", "neither new nor named"]);
+    }
+}
+
+#[test]
+fn a_partitioned_table_is_one_table_however_large() {
+    let base = r#"
+import uuid
+for name, rows in ("small", 0), ("big", 10001):
+    sql(f"CREATE TABLE {name} (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), owner text) PARTITION BY HASH (id)")
+    sql("".join(f"CREATE TABLE {name}_{at} PARTITION OF {name} FOR VALUES WITH (MODULUS 4, REMAINDER {at});" for at in range(4)))
+    sql(f"INSERT INTO {name} (owner) SELECT 'seed' FROM generate_series(1, {rows})")
+def answer(path, body):
+    sql(f"INSERT INTO small VALUES ('{uuid.UUID(int=1)}', 'ada'); INSERT INTO big VALUES ('{uuid.UUID(int=2)}', 'eve')")
+"#;
+    let report = once(postgres(), base, &with_edits(base, &[("ada", "ben"), ("eve", "kim")]), 1);
+    assert_eq!(causes(&report), ["app: POST / big.owner: eve → kim", "app: POST / small.owner: ada → ben"]);
+}
+
+#[test]
+fn rows_that_the_role_cannot_see_are_not_checked() {
+    let logic = r#"
+sql("""CREATE ROLE shop LOGIN; CREATE TABLE closed (n integer); CREATE TABLE notes (n integer);
+GRANT SELECT ON notes TO shop; ALTER TABLE notes ENABLE ROW LEVEL SECURITY""")
+def answer(path, body): pass
+"#;
+    let mut keys = postgres();
+    keys["env"]["PGPORT"] = json!("{{companions.db.port}}");
+    keys["databases"][0]["postgres"] = json!("postgresql+psycopg://shop@127.0.0.1/postgres?schema=public");
+    assert_unseen(&once(keys, logic, logic, 1), &["the table notes", "row security", "the table closed"]);
+}
+
+#[test]
+fn virtual_tables_generated_columns_and_a_replaced_file_are_compared() {
+    let base = r#"
+import os, shutil
+sql("CREATE VIRTUAL TABLE words USING fts5 (text); CREATE TABLE sums (n, label AS (n || ' cents'))")
+def answer(path, body):
+    os.replace(shutil.copy("data.db", "next.db"), "data.db")
+    sql("INSERT INTO words VALUES ('ada'); INSERT INTO sums VALUES (1)")
+"#;
+    let keys = json!({"databases": [{"name": "main", "sqlite": "sqlite:///data.db"}]});
+    let report = once(keys, base, &with_edits(base, &[("ada", "ben"), ("cents", "euros")]), 1);
+    assert_eq!(
+        causes(&report),
+        ["app: POST / sums.label: cents → euros", "app: POST / words.text: ada → ben"]
+    );
+
+    let logic =
+        "sql(\"CREATE VIRTUAL TABLE words USING fts5 (text, content='')\")\ndef answer(path, body): pass";
+    assert_unseen(&once(sqlite(), logic, logic, 1), &["the table words", "does not keep its text"]);
+}
+
+#[test]
+fn data_that_a_migration_destroys_is_a_cause_and_more_data_is_none() {
+    let seed = "import sqlite3\nsqlite3.connect('data.db').executescript('''
+        CREATE TABLE paid (id integer PRIMARY KEY, cents); INSERT INTO paid VALUES (1, 5), (2, NULL);
+        CREATE TABLE tags (name); INSERT INTO tags VALUES ('a'), ('b');
+        CREATE TABLE users (mail); INSERT INTO users VALUES ('ada');
+        CREATE TABLE towns (name); INSERT INTO towns VALUES ('Oslo');
+        CREATE TABLE notes (text); INSERT INTO notes VALUES ('old');
+        ''')";
+    let migration =
+        "DELETE FROM tags WHERE name = 'b'; UPDATE users SET mail = NULL; INSERT INTO towns VALUES ('Bern');";
+    let mut keys = sqlite();
+    (keys["reset"], keys["routes"]) = (json!("python3 -S seed.py"), posts(&["/"]));
+
+    let logic = "def answer(path, body): pass";
+    let repo = Repo::serving(keys, logic, logic);
+    repo.write("seed.py", seed);
+    repo.commit();
+    repo.write("seed.py", &with_edits(seed, &[("''')", &format!("{migration}''')"))]));
+    let at_start = "UPDATE paid SET cents = 0; ALTER TABLE notes ADD at; DELETE FROM notes";
+    repo.write("logic.py", &format!("sql('{at_start}')\n{logic}"));
+    repo.commit();
+    assert_eq!(
+        causes(&repo.report(&[], 1)),
+        [
+            "app: (start-up) notes.at added",
+            r#"app: (start-up) notes: a row is now removed: {"text":"old"}"#,
+            r#"app: (start-up) paid: a row is now changed: {"id":1,"cents":0}"#,
+            "app: (start-up) tags (starting rows): 2 → 1",
+            "app: (start-up) users.mail (starting rows): filled → all null",
+        ]
+    );
 }
 
 #[test]

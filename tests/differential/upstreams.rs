@@ -85,6 +85,66 @@ fn only_the_first_start_of_base_reaches_a_real_host() {
 }
 
 #[test]
+fn head_reaches_a_real_host_through_no_companion_link_or_variable() {
+    let host = Server::start(|request| match request.path.as_str() {
+        "/api/first" => Response::text(format!("http://{}/pages/2", request.header("host"))),
+        _ => Response::text("done"),
+    });
+    let logic = r#"
+import os, urllib.request
+SIDE = os.environ["SAMEDIFF_SIDE"]
+def answer(path, body):
+    for url in call("/first"), os.environ["DIRECT"] + "/direct":
+        urllib.request.urlopen(f"{url}?by={SIDE}")
+"#;
+    let worker = r#"python3 -Sc 'import os, urllib.request; urllib.request.urlopen("{MAIL_URL}/drain?by={SAMEDIFF_SIDE}".format(**os.environ))' && exec python3 -Sm http.server -b 127.0.0.1 $PORT"#;
+    let url = format!("{}/api", host.url);
+    let keys = json!({
+        "env": {"MAIL_URL": "{{upstreams.mail.url}}", "DIRECT": url}, "upstreams": [{"name": "mail", "url": url}],
+        "companions": [{"name": "worker", "command": worker}], "routes": posts(&["/"]), "rerun": 2,
+    });
+    let report = Repo::serving(keys, logic, logic).report(&[], 1);
+    assert_eq!(
+        causes(&report),
+        ["app: (start-up) mail.path: /drain?by=base → /drain?by=head", "app: POST / mail.path: base → head"]
+    );
+    assert_eq!(
+        Vec::from_iter(host.requests().iter().map(|request| request.path.clone())),
+        ["/api/drain?by=base", "/api/first", "/pages/2?by=base", "/api/direct?by=base"]
+    );
+}
+
+#[test]
+fn a_multipart_call_is_compared_by_field_and_a_query_in_any_order() {
+    let base = r#"
+import os, urllib.request
+def answer(path, body):
+    mark = os.urandom(8).hex().encode()
+    start = b"--" + mark + b"\r\nContent-Disposition: form-data; name="
+    form = start + b'"to"\r\n\r\nada\r\n' + start + b'"file"; filename="a"\r\n\r\n\xff\0\r\n--' + mark + b"--"
+    kind = {"Content-Type": "multipart/form-data; boundary=" + mark.decode()}
+    urllib.request.urlopen(urllib.request.Request(os.environ["MAIL_URL"] + "/send?a=1&b=2", form, kind))
+"#;
+    let head = with_edits(base, &[("nada", "nben"), ("a=1&b=2", "b=2&a=1")]);
+    let report = calling(json!({"replies": [{}]}), &["/"], base, &head).report(&[], 1);
+    assert_eq!(causes(&report), ["app: POST / mail.body.to: ada → ben"]);
+}
+
+#[test]
+fn a_call_from_a_slow_job_is_compared() {
+    let base = "def answer(path, body): later(0.6, '/send', {'to': 'ada'})";
+    let repo = calling(json!({"replies": [{}]}), &["/"], base, &with_edits(base, &[("ada", "ben")]));
+    assert_eq!(causes(&repo.report(&[], 1)), ["app: POST / mail.body.to: ada → ben"]);
+}
+
+#[test]
+fn an_upstream_without_a_call_is_named() {
+    let logic = "def answer(path, body): pass";
+    let report = calling(json!({"replies": [{}]}), &["/"], logic, logic).report(&[], 0);
+    assert_notes(&report, "the upstream `mail` saw no call");
+}
+
+#[test]
 fn an_upstream_that_hangs_makes_the_service_not_checked() {
     let command = r#"echo warming up; exec python3 -Sc 'import os, socket, time; s = socket.create_server(("127.0.0.1", int(os.environ["PORT"]))); time.sleep(600)'"#;
     let logic = "def answer(path, body): call('/send')";

@@ -57,7 +57,7 @@ pub struct Upstream {
     /// Calls that are answered and not compared, such as `POST /metrics/*`.
     #[serde(default, deserialize_with = "or_default")]
     pub exclude: Vec<String>,
-    /// How long after a reply a call may still belong to its request. 300 unless given.
+    /// How long after a reply a call may still belong to its request. Unless given, 300, or 1500 once a call has come later.
     pub wait_ms: Option<NonZeroU64>,
     /// How long it may take to answer a call. 10000 unless given.
     pub timeout_ms: Option<NonZeroU64>,
@@ -84,7 +84,7 @@ pub struct Canned {
 pub struct Database {
     #[serde(deserialize_with = "words")]
     pub name: String,
-    /// Its file, from the config's folder in each worktree.
+    /// Its file, from the config's folder in each worktree, or a URL such as `sqlite:///data.db`.
     pub sqlite: Option<String>,
     /// A URL, or `key=value` pairs.
     pub postgres: Option<String>,

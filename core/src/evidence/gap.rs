@@ -33,6 +33,12 @@ pub enum GapKind {
     /// The tests could not be recorded.
     Recording,
     Coverage,
+    /// The service was not told the address of an upstream.
+    UnseenCalls,
+    /// A table has rows that cannot be read, or that changed unwatched.
+    UnseenRows,
+    /// Calls or rows kept coming when no request was waited on.
+    StrayEffects,
     /// A signal or the time limit ended the run.
     Stopped,
     /// The run fell short of `require`.

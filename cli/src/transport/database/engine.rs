@@ -14,8 +14,9 @@ pub(super) trait Engine: Send {
     fn schema_stamp(&mut self) -> Result<String, String>;
     /// For each, a text that is equal for as long as its rows are. None if there is no cheap one.
     fn table_stamps(&mut self, tables: &[&Table]) -> Result<Vec<String>, String>;
-    /// A query for each column's schema, table, name, type, `1` if not null, default, and `1` if in the primary key.
-    fn columns_query(&self) -> &'static str;
+    /// The first value of each row, without holding them all.
+    fn scan(&mut self, sql: &str, each: &mut dyn FnMut(&str)) -> Result<(), String>;
+    fn tables(&mut self) -> Result<Vec<Table>, String>;
     /// An expression for a row of `t` as a JSON object.
     fn row_as_json(&self, table: &Table) -> String;
     /// A condition for the rows that come after those of now, which reads none of the others.
@@ -24,30 +25,14 @@ pub(super) trait Engine: Send {
     fn value(&mut self, sql: &str) -> Result<String, String> {
         Ok(self.query(sql)?.concat().join(" "))
     }
+}
 
-    fn tables(&mut self) -> Result<Vec<Table>, String> {
-        let all = self.query(self.columns_query())?;
-        let column = |it: &Vec<String>| Column {
-            name: it[2].clone(),
-            kind: it[3].to_lowercase(),
-            is_required: it[4] == "1",
-            default: it[5].clone(),
-            is_key: it[6] == "1",
-        };
-        let table = |columns: &[Vec<String>]| {
-            let (schema, name) = (&columns[0][0], &columns[0][1]);
-            Table {
-                name: if ["main", "public"].contains(&schema.as_str()) {
-                    name.clone()
-                } else {
-                    format!("{schema}.{name}")
-                },
-                quoted: format!("{}.{}", identifier(schema), identifier(name)),
-                columns: columns.iter().map(column).collect(),
-            }
-        };
-        Ok(all.chunk_by(|a, b| a[..2] == b[..2]).map(table).collect())
-    }
+/// How many of a table's rows can be read, and why not all.
+#[derive(PartialEq)]
+pub(super) enum Access {
+    All,
+    Some(String),
+    None(String),
 }
 
 #[derive(PartialEq)]
@@ -56,6 +41,7 @@ pub(super) struct Table {
     /// As SQL names it.
     pub quoted: String,
     pub columns: Vec<Column>,
+    pub access: Access,
 }
 
 #[derive(PartialEq)]
@@ -76,6 +62,17 @@ pub(super) fn literal(text: &str) -> String {
 }
 
 impl Column {
+    /// From its name, type, `1` if not null, default, and `1` if in the primary key.
+    pub fn new(facts: &[String]) -> Self {
+        Self {
+            name: facts[0].clone(),
+            kind: facts[1].to_lowercase(),
+            is_required: facts[2] == "1",
+            default: facts[3].clone(),
+            is_key: facts[4] == "1",
+        }
+    }
+
     pub fn is_an_integer(&self) -> bool {
         ["int", "integer", "bigint", "smallint"].contains(&self.kind.as_str())
     }
@@ -94,6 +91,23 @@ impl Column {
 }
 
 impl Table {
+    pub fn new(schema: &str, name: &str, columns: Vec<Column>, access: Access) -> Self {
+        Self {
+            name: if ["main", "public"].contains(&schema) {
+                name.to_owned()
+            } else {
+                format!("{schema}.{name}")
+            },
+            quoted: format!("{}.{}", identifier(schema), identifier(name)),
+            columns,
+            access,
+        }
+    }
+
+    pub fn is_readable(&self) -> bool {
+        !matches!(self.access, Access::None(_))
+    }
+
     pub fn key(&self) -> impl Iterator<Item = &Column> {
         self.columns.iter().filter(|column| column.is_key)
     }

@@ -2,28 +2,44 @@
 
 mod engine;
 mod postgres;
+mod postgres_address;
 mod rows;
 mod sqlite;
+mod start_up;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use samediff_core::limits::{WHOLE_TABLE_BYTES, WHOLE_TABLE_ROWS};
 use samediff_core::observation::snapshot::Effects;
 use samediff_core::words::matches_wildcards;
 
+pub use start_up::Contents;
+
 use super::variables::Environment;
-use engine::{Engine, Table};
-use rows::Rows;
+use engine::{Access, Engine, Table};
+use rows::{Checksum, Rows, table_checksum};
 
 /// A service may commit just after it has replied.
 const LONGEST_COMMIT: Duration = Duration::from_millis(500);
 
+const UNWATCHED: &str =
+    "it is too large to be read whole, and a row changed that is neither new nor named by the request";
+
+#[derive(Clone)]
 pub enum Address {
-    Sqlite(PathBuf),
+    /// The first of these files that exists.
+    Sqlite(Vec<PathBuf>),
     /// With the service's variables, such as `PGHOST`.
     Postgres(String, Environment),
+}
+
+impl Address {
+    /// A path from `folder`, or a URL such as `sqlite:///data.db`.
+    pub fn sqlite(address: &str, folder: &Path) -> Self {
+        Self::Sqlite(sqlite::files(address, folder))
+    }
 }
 
 pub struct Database {
@@ -43,6 +59,8 @@ struct Watched {
     table: Table,
     /// For a large table: the condition for the rows that are newer than the start.
     tail: Option<String>,
+    /// For a large table: what all its rows sum to, unless one was written unseen.
+    checksum: Option<Checksum>,
     /// The conditions by which `rows` were read.
     conditions: Vec<String>,
     stamp: String,
@@ -63,9 +81,23 @@ impl Database {
         self.engine.is_some()
     }
 
-    /// Those of which only the newest rows, and those that a request names, are watched.
-    pub fn large_tables(&self) -> impl Iterator<Item = &str> {
-        self.tables.iter().filter(|(_, watched)| watched.tail.is_some()).map(|(name, _)| name.as_str())
+    /// After the last request: the tables in which a write may have gone unseen, each with the reason.
+    pub fn unseen_rows(&mut self) -> Vec<(String, String)> {
+        let Some(engine) = &mut self.engine else { return Vec::new() };
+        let mut unseen = Vec::new();
+        for (name, Watched { table, checksum, .. }) in &self.tables {
+            let reason = match (&table.access, checksum) {
+                (Access::Some(reason) | Access::None(reason), _) => reason.clone(),
+                (Access::All, None) => continue,
+                (Access::All, Some(expected)) => match table_checksum(&mut **engine, table) {
+                    Ok(found) if found == *expected => continue,
+                    Ok(_) => UNWATCHED.to_owned(),
+                    Err(fault) => fault,
+                },
+            };
+            unseen.push((name.clone(), format!("{reason}; to leave the table out, name it under `exclude`")));
+        }
+        unseen
     }
 
     /// Before a request that holds these words, any of which may be the key of a row in a large table.
@@ -90,7 +122,7 @@ impl Database {
         let mut effects = Effects::default();
         if self.engine.is_none() {
             self.engine = match &self.address {
-                Address::Sqlite(file) => sqlite::open(file)?,
+                Address::Sqlite(files) => sqlite::open(files)?,
                 Address::Postgres(address, environment) => Some(postgres::open(address, environment)?),
             };
         }
@@ -124,7 +156,11 @@ impl Database {
                 Some(same) if same.table == table => same,
                 altered => {
                     effects.tables.insert(name.clone(), table.definitions());
-                    Watched::new(engine, table, is_running && altered.is_none())?
+                    let mut watched = Watched::new(engine, table, is_running && altered.is_none())?;
+                    if is_running {
+                        watched.take_checksum(engine)?;
+                    }
+                    watched
                 }
             };
             self.tables.insert(name, watched);
@@ -135,13 +171,17 @@ impl Database {
     }
 
     fn read_rows(&mut self, engine: &mut dyn Engine, effects: &mut Effects) -> Result<(), String> {
-        let whole = Vec::from_iter(self.tables.values().filter(|it| it.tail.is_none()).map(|it| &it.table));
+        let readable = self.tables.values().filter(|it| it.table.is_readable());
+        let whole = Vec::from_iter(readable.filter(|it| it.tail.is_none()).map(|it| &it.table));
         let mut stamps = engine.table_stamps(&whole)?.into_iter();
-        for (name, watched) in &mut self.tables {
+        for (name, watched) in self.tables.iter_mut().filter(|(_, it)| it.table.is_readable()) {
             let stamp = watched.tail.is_none().then(|| stamps.next()).flatten();
             if stamp.as_ref() != Some(&watched.stamp) {
                 let rows = Rows::read(engine, &watched.table, &watched.conditions)?;
                 effects.rows.extend(rows.since(&watched.rows, name, &watched.table));
+                if let Some(checksum) = &mut watched.checksum {
+                    *checksum += rows.checksum() - watched.rows.checksum();
+                }
                 (watched.rows, watched.stamp) = (rows, stamp.unwrap_or_default());
             }
         }
@@ -152,7 +192,10 @@ impl Database {
 impl Watched {
     /// The rows of a table that `is_new` are still to be told.
     fn new(engine: &mut dyn Engine, table: Table, is_new: bool) -> Result<Self, String> {
-        let first = Rows::read(engine, &table, &[format!("true LIMIT {}", WHOLE_TABLE_ROWS + 1)])?;
+        let first = match table.is_readable() {
+            true => Rows::read(engine, &table, &[format!("true LIMIT {}", WHOLE_TABLE_ROWS + 1)])?,
+            false => Rows::default(),
+        };
         let is_large = first.count() > WHOLE_TABLE_ROWS || first.bytes() > WHOLE_TABLE_BYTES;
         let tail = is_large.then(|| engine.tail(&table)).transpose()?;
         let conditions = vec![tail.clone().unwrap_or_else(|| "true".to_owned())];
@@ -161,7 +204,12 @@ impl Watched {
             false if is_new => Rows::default(),
             false => first,
         };
-        Ok(Self { table, tail, conditions, stamp: String::new(), rows })
+        Ok(Self { table, tail, checksum: None, conditions, stamp: String::new(), rows })
+    }
+
+    fn take_checksum(&mut self, engine: &mut dyn Engine) -> Result<(), String> {
+        self.checksum = self.tail.as_ref().map(|_| table_checksum(engine, &self.table)).transpose()?;
+        Ok(())
     }
 }
 

@@ -2,31 +2,38 @@
 
 use std::time::Duration;
 
-use postgres::{Client, Config, NoTls, SimpleQueryMessage};
+use postgres::fallible_iterator::FallibleIterator;
+use postgres::{Client, NoTls, SimpleQueryMessage};
 
-use super::engine::{Engine, Table, identifier, literal};
+use super::engine::{Access, Column, Engine, Table, identifier, literal};
+use super::postgres_address;
 use crate::transport::variables::{Environment, environment};
 
 const SESSION: &str = "SET default_transaction_read_only = on; SET standard_conforming_strings = on; \
     SET statement_timeout = '30s'; SET TimeZone = 'UTC'; SET jit = off";
 
+/// A partitioned table stands for its partitions. Each row has a column's schema and table, whether that table may be
+/// read and whether a policy filters it, and then what [`Column::new`] takes.
+const COLUMNS: &str = "SELECT n.nspname, t.relname,
+        has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(t.oid, 'SELECT'), row_security_active(t.oid),
+        c.attname, format_type(c.atttypid, c.atttypmod), c.attnotnull::int,
+        pg_get_expr(d.adbin, d.adrelid), (c.attnum = ANY (k.indkey))::int
+    FROM pg_class AS t JOIN pg_namespace AS n ON n.oid = t.relnamespace
+    JOIN pg_attribute AS c ON c.attrelid = t.oid AND c.attnum > 0 AND NOT c.attisdropped
+    LEFT JOIN pg_attrdef AS d ON d.adrelid = t.oid AND d.adnum = c.attnum
+    LEFT JOIN pg_index AS k ON k.indrelid = t.oid AND k.indisprimary
+    WHERE t.relkind IN ('r', 'p') AND NOT t.relispartition AND t.relpersistence <> 't'
+        AND n.nspname NOT IN ('pg_catalog', 'information_schema')
+    ORDER BY n.nspname, t.relname, c.attnum";
+
+const DENIED: &str = "the role in `postgres` may not read it";
+const FILTERED: &str = "row security hides rows from the role in `postgres`, which needs BYPASSRLS";
+
 struct Postgres(Client);
 
-/// What the address leaves out comes from the variables that `psql` reads.
 pub(super) fn open(address: &str, own: &Environment) -> Result<Box<dyn Engine>, String> {
-    let mut config: Config = address.parse().map_err(explained)?;
-    let variable =
-        |name: &str, is_given: bool| own.get(name).cloned().or(environment(name).ok()).filter(|_| !is_given);
-    if config.get_hosts().is_empty() {
-        config.host(&variable("PGHOST", false).unwrap_or("localhost".to_owned()));
-    }
-    variable("PGPORT", !config.get_ports().is_empty())
-        .and_then(|it| it.parse().ok())
-        .map(|it| config.port(it));
-    variable("PGUSER", config.get_user().is_some()).map(|it| config.user(&it));
-    variable("PGPASSWORD", config.get_password().is_some()).map(|it| config.password(it));
-    variable("PGDATABASE", config.get_dbname().is_some()).map(|it| config.dbname(&it));
-
+    let variable = |name: &str| own.get(name).cloned().or_else(|| environment(name).ok());
+    let mut config = postgres_address::config(address, &variable)?;
     let mut client = config.connect_timeout(Duration::from_secs(10)).connect(NoTls).map_err(explained)?;
     client.batch_execute(SESSION).map_err(explained)?;
     Ok(Box::new(Postgres(client)))
@@ -57,7 +64,10 @@ impl Engine for Postgres {
 
     fn schema_stamp(&mut self) -> Result<String, String> {
         // The system's own objects have lower numbers.
-        self.value("SELECT count(*), sum(xmin::text::bigint) FROM pg_attribute WHERE attrelid >= 16384")
+        self.value(
+            "SELECT count(*), sum(xmin::text::bigint) FROM pg_attribute WHERE attrelid >= 16384;
+            SELECT sum(xmin::text::bigint) FROM pg_class WHERE oid >= 16384",
+        )
     }
 
     fn table_stamps(&mut self, tables: &[&Table]) -> Result<Vec<String>, String> {
@@ -70,15 +80,25 @@ impl Engine for Postgres {
             .collect())
     }
 
-    fn columns_query(&self) -> &'static str {
-        "SELECT n.nspname, t.relname, c.attname, format_type(c.atttypid, c.atttypmod), c.attnotnull::int,
-            pg_get_expr(d.adbin, d.adrelid), (c.attnum = ANY (k.indkey))::int
-        FROM pg_class AS t JOIN pg_namespace AS n ON n.oid = t.relnamespace
-        JOIN pg_attribute AS c ON c.attrelid = t.oid AND c.attnum > 0 AND NOT c.attisdropped
-        LEFT JOIN pg_attrdef AS d ON d.adrelid = t.oid AND d.adnum = c.attnum
-        LEFT JOIN pg_index AS k ON k.indrelid = t.oid AND k.indisprimary
-        WHERE t.relkind = 'r' AND t.relpersistence <> 't' AND n.nspname NOT IN ('pg_catalog', 'information_schema')
-        ORDER BY n.nspname, t.relname, c.attnum"
+    fn scan(&mut self, sql: &str, each: &mut dyn FnMut(&str)) -> Result<(), String> {
+        let mut rows = self.0.query_raw(sql, [0_i32; 0]).map_err(explained)?;
+        while let Some(row) = rows.next().map_err(explained)? {
+            each(row.try_get(0).map_err(explained)?);
+        }
+        Ok(())
+    }
+
+    fn tables(&mut self) -> Result<Vec<Table>, String> {
+        let table = |rows: &[Vec<String>]| {
+            let first = &rows[0];
+            let access = match (first[2] == "t", first[3] == "t") {
+                (false, _) => Access::None(DENIED.to_owned()),
+                (true, true) => Access::Some(FILTERED.to_owned()),
+                (true, false) => Access::All,
+            };
+            Table::new(&first[0], &first[1], rows.iter().map(|row| Column::new(&row[4..])).collect(), access)
+        };
+        Ok(self.query(COLUMNS)?.chunk_by(|a, b| a[..2] == b[..2]).map(table).collect())
     }
 
     fn row_as_json(&self, _: &Table) -> String {
@@ -90,13 +110,20 @@ impl Engine for Postgres {
             && key.is_an_integer()
         {
             let key = identifier(&key.name);
-            return Ok(format!(
-                "t.{key} > {}",
-                self.value(&format!("SELECT max({key}) FROM {}", table.quoted))?
-            ));
+            let last = self.value(&format!("SELECT max({key}) FROM {}", table.quoted))?;
+            return Ok(format!("t.{key} > {last}"));
         }
-        let size = format!("pg_relation_size({})", literal(&table.quoted));
-        let last_page = self.value(&format!("SELECT {size} / current_setting('block_size')::int - 1"))?;
-        Ok(format!("t.ctid >= '({last_page},0)'"))
+        let name = literal(&table.quoted);
+        let last_page = |relation: &str| {
+            format!("greatest(pg_relation_size({relation}) / current_setting('block_size')::int - 1, 0)")
+        };
+        let partitions =
+            self.query(&format!("SELECT relid::oid, {} FROM pg_partition_tree({name})", last_page("relid")))?;
+        if partitions.is_empty() {
+            return Ok(format!("t.ctid >= '({},0)'", self.value(&format!("SELECT {}", last_page(&name)))?));
+        }
+        let cases =
+            String::from_iter(partitions.iter().map(|it| format!("WHEN {} THEN '({},0)' ", it[0], it[1])));
+        Ok(format!("t.ctid >= (CASE t.tableoid {cases}ELSE '(0,0)'::tid END)"))
     }
 }

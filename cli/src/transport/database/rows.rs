@@ -1,6 +1,8 @@
 //! The rows of one table at one moment, and how they differ from those of an earlier one.
 
 use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::num::Wrapping;
 
 use samediff_core::document::{Document, Json, Node};
 use samediff_core::input::sha256_hex;
@@ -12,6 +14,23 @@ use super::engine::{Engine, Table};
 /// Each is a JSON object. They are sorted, and are only parsed where they differ.
 #[derive(Default)]
 pub(super) struct Rows(Vec<String>);
+
+/// The sum of the hashes of rows, so that a row can be added to it or taken from it.
+pub(super) type Checksum = Wrapping<u64>;
+
+fn checksum(row: &str) -> Checksum {
+    let mut hasher = DefaultHasher::new();
+    row.hash(&mut hasher);
+    Wrapping(hasher.finish())
+}
+
+/// Of all rows, however many there are.
+pub(super) fn table_checksum(engine: &mut dyn Engine, table: &Table) -> Result<Checksum, String> {
+    let (sql, mut sum) =
+        (format!("SELECT {} FROM {} AS t", engine.row_as_json(table), table.quoted), Wrapping(0));
+    engine.scan(&sql, &mut |row| sum += checksum(row))?;
+    Ok(sum)
+}
 
 impl Rows {
     /// Those that meet any of the conditions. A query with `OR` would use no index.
@@ -31,6 +50,22 @@ impl Rows {
 
     pub fn bytes(&self) -> usize {
         self.0.iter().map(String::len).sum()
+    }
+
+    pub fn checksum(&self) -> Checksum {
+        self.0.iter().map(|row| checksum(row)).sum()
+    }
+
+    /// With only these columns, in this order.
+    pub fn with_columns(&self, columns: &[&str]) -> Self {
+        let cut = |row: Document<'_>| {
+            let cells = columns.iter().filter_map(|name| Some((*name, row.root().get(name)?.to_json())));
+            Json::object(cells).as_str().to_owned()
+        };
+        let mut rows =
+            Vec::from_iter(self.0.iter().filter_map(|row| Document::from_json(row.as_str()).ok()).map(cut));
+        rows.sort_unstable();
+        Self(rows)
     }
 
     /// Rows are paired by their primary key. Without one, a change is a removal and an addition.

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Replies;
 use crate::document::{Document, Json, Node};
-use crate::evidence::facts::shape::without_any_values;
+use crate::evidence::facts::shape::{without_any_values, without_fresh_values};
 use crate::evidence::reply::is_of_transport;
 use crate::evidence::scale::Scale;
 use crate::evidence::{Outcome, Part};
@@ -15,7 +15,7 @@ use crate::observation::snapshot::{Call, Reply};
 #[derive(Serialize)]
 struct Compared<'c> {
     method: &'c str,
-    path: &'c str,
+    path: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     body: &'c Option<Json>,
     headers: BTreeMap<&'c str, &'c str>,
@@ -29,13 +29,18 @@ impl Scale<'_> {
     pub(super) fn calls(&mut self, replies: &Replies<'_>) -> Outcome {
         let mut outcome = Outcome::default();
         for upstream in BTreeSet::from_iter(replies.values().flat_map(calls).map(|call| &call.upstream)) {
-            let lists = replies.map(|reply| {
-                let own = calls(reply).iter().filter(|call| call.upstream == *upstream);
+            let lists = replies.map_seen(|reply| {
+                let own = calls(&reply.value).iter().filter(|call| call.upstream == *upstream);
                 let mut list = Vec::from_iter(own.map(|call| self.compared(call)));
                 // Calls that are made side by side come in any order.
                 if list.len() > 1 {
                     list.sort_by_cached_key(|call| {
-                        (without_any_values(call.as_str()), call.as_str().to_owned())
+                        let call = call.as_str();
+                        (
+                            without_any_values(call),
+                            without_fresh_values(call, reply.places()),
+                            call.to_owned(),
+                        )
                     });
                 }
                 list
@@ -59,8 +64,21 @@ impl Scale<'_> {
                 && !["host", "accept-encoding"].contains(name)
                 && self.ignored_header(name).is_none()
         });
-        Json::of(&Compared { method: &call.method, path: &call.path, body: &call.body, headers })
+        Json::of(&Compared {
+            method: &call.method,
+            path: with_sorted_query(&call.path),
+            body: &call.body,
+            headers,
+        })
     }
+}
+
+/// The values of a field that is repeated keep their order, since they are a list.
+fn with_sorted_query(target: &str) -> String {
+    let Some((path, query)) = target.split_once('?') else { return target.to_owned() };
+    let mut fields = Vec::from_iter(query.split('&'));
+    fields.sort_by_key(|field| field.split('=').next());
+    format!("{path}?{}", fields.join("&"))
 }
 
 /// `POST /send {"to":"ada"}`.

@@ -4,6 +4,7 @@
 mod calls;
 mod ids;
 mod rows;
+mod starting_rows;
 
 use std::collections::BTreeMap;
 
@@ -32,6 +33,7 @@ impl Scale<'_> {
         let mut outcome = self.calls(&replies);
         outcome.extend(self.tables(&replies));
         outcome.extend(self.rows(&replies));
+        outcome.extend(self.starting_rows(&replies));
         outcome.findings.iter_mut().for_each(|finding| ids::tell_roles(finding, &replies));
         outcome
     }

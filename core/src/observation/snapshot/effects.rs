@@ -15,7 +15,7 @@ pub const START_UP: &str = "(start-up)";
 pub type Columns = BTreeMap<String, String>;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Effects {
     /// In the order in which they came.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -26,11 +26,26 @@ pub struct Effects {
     /// A table that was dropped has none.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub tables: BTreeMap<String, Columns>,
+    /// At start-up: what each table holds when the service is ready.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub starting_rows: BTreeMap<String, StartingRows>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct StartingRows {
+    pub count: u64,
+    /// If there are rows: the columns that are null in all of them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub null_columns: Vec<String>,
 }
 
 impl Effects {
     pub fn is_empty(&self) -> bool {
-        self.calls.is_empty() && self.rows.is_empty() && self.tables.is_empty()
+        self.calls.is_empty()
+            && self.rows.is_empty()
+            && self.tables.is_empty()
+            && self.starting_rows.is_empty()
     }
 }
 
@@ -43,7 +58,7 @@ pub struct Call {
     pub path: String,
     #[serde(default)]
     pub headers: Headers,
-    /// JSON as it is, a form as an object of its fields, other text as a string, and else `{sha256, bytes}`.
+    /// JSON as it is, a form or a multipart body as an object of its fields, other text as a string, and else `{sha256, bytes}`.
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "Json::present")]
     pub body: Option<Json>,
 }

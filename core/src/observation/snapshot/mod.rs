@@ -8,7 +8,7 @@ mod reply;
 mod skim;
 mod text_hash;
 
-pub use effects::{Call, Columns, Effects, Row, START_UP, Write};
+pub use effects::{Call, Columns, Effects, Row, START_UP, StartingRows, Write};
 pub use failure::{FailureKind, timeout_error};
 pub use format::*;
 pub use reply::is_read;

@@ -34,7 +34,7 @@ fn indented(json: &Json) -> String {
 }
 
 /// One paragraph for each call, row and table.
-fn effects(Effects { calls, rows, tables }: &Effects) -> impl Iterator<Item = String> {
+fn effects(Effects { calls, rows, tables, .. }: &Effects) -> impl Iterator<Item = String> {
     let calls = calls.iter().map(|call| {
         let headers = call.headers.iter().map(|(name, value)| format!("{}: {value}", header_name(name)));
         let first = format!("Call to {}: {} {}", call.upstream, call.method, call.path);

@@ -29,7 +29,7 @@ impl ServiceCheck<'_> {
             Explored::new(exploration, snapshots.head, report.as_ref(), self.run.options)
         });
         self.gaps.extend(self.denied_users());
-        // The gaps of `self.surroundings` enter here.
+        self.gaps.extend(self.surroundings.gaps());
 
         for side in Sides::BOTH {
             let Some(mut snapshot) =

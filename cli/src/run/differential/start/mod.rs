@@ -26,6 +26,7 @@ use crate::config::differential::each;
 use crate::process::Process;
 use crate::run::capture::{Site, Witness};
 use port::Port;
+use upstream::Session;
 use variables::Addresses;
 use watch::Watch;
 
@@ -44,6 +45,8 @@ struct Around<'s> {
     companions: Vec<(String, Server)>,
     /// Keeps what `reset` left running.
     reset: Vec<Process>,
+    /// One for each upstream.
+    sessions: Vec<Arc<Session>>,
     watch: Option<Arc<Watch>>,
 }
 
@@ -61,8 +64,9 @@ impl<'s> Start<'s> {
             ports.push(Port::free()?);
         }
         let addresses = Addresses::new(surroundings, &own, &ports, stage.worktree()?.variables())?;
-        let mut around =
-            Around { surroundings, addresses, companions: Vec::new(), reset: Vec::new(), watch: None };
+        let (companions, reset, sessions) = Default::default();
+        let watch = surroundings.watch().map(Arc::new);
+        let mut around = Around { surroundings, addresses, companions, reset, sessions, watch };
         match around.prepare(&own, ports, stage, logs).and_then(|()| around.serve(own, stage, logs)) {
             Ok((server, url)) => {
                 let witness = around.watch.clone().map(|watch| watch as Arc<dyn Witness>);
@@ -116,19 +120,25 @@ impl Around<'_> {
         logs: &mut Logs,
     ) -> Result<(), String> {
         let Surroundings { run, service, id, .. } = self.surroundings;
+        let (upstreams, real_hosts) = (self.surroundings.upstreams()?, &self.addresses.real_hosts);
+        for upstream in upstreams {
+            let session = upstream.begin(real_hosts.values().cloned().collect());
+            if let Some(host) = real_hosts.get(upstream.name()).filter(|_| upstream.may_go_live(stage.side)) {
+                session.connect(host.clone())?;
+            }
+            self.sessions.push(session);
+        }
+
         for (companion, port) in service.companions.iter().zip(ports) {
             self.start_companion("companion", companion, port, stage, logs)?;
         }
-        for upstream in self.surroundings.upstreams()? {
-            let stand_in = upstream.stand_in();
-            let url = match (&stand_in, upstream.live_url(stage.side)) {
-                (Some(stand_in), _) => {
-                    Some(self.start_companion("upstream", stand_in, Port::free()?, stage, logs)?.url()?)
-                }
-                (_, url) => url.map(|url| self.addresses.in_setting(url)).transpose()?,
-            };
-            upstream.begin(url.as_deref())?;
+        for (upstream, session) in upstreams.iter().zip(self.sessions.clone()) {
+            if let Some(stand_in) = upstream.stand_in() {
+                let url = self.start_companion("upstream", &stand_in, Port::free()?, stage, logs)?.url()?;
+                session.connect(upstream.host(&url)?)?;
+            }
         }
+
         let commands: Vec<_> =
             each(&service.reset).iter().map(|it| self.addresses.in_command(it)).collect::<Result<_, _>>()?;
         let (variables, timeout) = (own.beside(&self.addresses.variables), run.project.config.timeout(None));
@@ -168,14 +178,17 @@ impl Around<'_> {
 
     fn serve(&mut self, port: Port, stage: &Stage<'_>, logs: &mut Logs) -> Result<(Server, String), String> {
         let Surroundings { run, service, id, .. } = self.surroundings;
-        self.watch = self.surroundings.watch().map(Arc::new);
+        let databases = self.addresses.databases(service, stage.worktree()?.folder())?;
+        if let Some(watch) = &self.watch {
+            watch.read_before_start_up(&databases);
+        }
+
         let command = self.addresses.in_command(&service.command)?;
         let server = Server::start(&command, id.clone(), port, &self.addresses.variables, stage)?;
         let ready = service.ready.clone().map_or(Ready::ByPort(true), Ready::Path);
         let url = server
             .wait_until_ready(&ready, run.project.config.timeout(service.timeout_ms), stage)
             .and_then(|()| {
-                let databases = self.addresses.databases(service, stage.worktree()?.folder())?;
                 self.watch.as_ref().map_or(Ok(()), |watch| watch.end_start_up(databases))?;
                 server.url()
             });
@@ -195,8 +208,11 @@ impl Around<'_> {
                 format!("`{name}` exited with code {} while the service needed it", server.exit_code()?),
             ))
         };
-        let upstreams = self.surroundings.upstreams().ok().filter(|_| !logs.has_blamed())?;
-        match self.companions.iter().find_map(died).or_else(|| upstreams.iter().find_map(|it| it.fault())) {
+        if logs.has_blamed() {
+            return None;
+        }
+        match self.companions.iter().find_map(died).or_else(|| self.sessions.iter().find_map(|it| it.fault()))
+        {
             Some((name, fault)) => Some(logs.blame(&name, fault)),
             None => self.watch.as_ref()?.fault(),
         }

@@ -9,6 +9,8 @@ use std::time::Duration;
 use crate::config::differential::Service;
 
 const LONGEST: Duration = Duration::from_millis(300);
+/// How long a side's first start is watched after its last reply. Many job queues poll once a second.
+const LINGER: Duration = Duration::from_millis(1500);
 const MARGIN: Duration = Duration::from_millis(20);
 /// How often each kind of step gets the longest wait, to show how late its calls come.
 const PROBATION: usize = 2;
@@ -35,7 +37,10 @@ enum Level {
 
 pub struct Patience {
     level: Level,
-    pub longest: Duration,
+    longest: Duration,
+    /// The config gives `longest`.
+    is_fixed: bool,
+    has_grown: bool,
     has_upstreams: bool,
     probed: BTreeMap<Kind, usize>,
     delays: BTreeMap<Kind, Duration>,
@@ -48,6 +53,8 @@ impl Patience {
         Self {
             level: if starts_once || given.is_some() { Level::Learned } else { Level::None },
             longest: given.map_or(LONGEST, |millis| Duration::from_millis(millis.get())),
+            is_fixed: given.is_some(),
+            has_grown: false,
             has_upstreams: !service.upstreams.is_empty(),
             probed: BTreeMap::new(),
             delays: BTreeMap::new(),
@@ -67,6 +74,23 @@ impl Patience {
         self.delays.get(kind).copied().max(of_any).map_or(Duration::ZERO, |delay| delay * 3 / 2 + MARGIN)
     }
 
+    /// How long to watch after a start's last reply: first for the longest wait, and then for what comes later still.
+    /// Once something has strayed, no start may end before it has had the time to stray again.
+    pub fn waits_at_end(&self, lingers: bool) -> [Duration; 2] {
+        match (lingers, self.has_grown) {
+            (true, _) => [self.longest, LINGER.saturating_sub(self.longest)],
+            (false, true) => [self.longest, Duration::ZERO],
+            (false, false) => [Duration::ZERO; 2],
+        }
+    }
+
+    /// After something came later than the longest wait.
+    pub fn lengthen(&mut self) {
+        if !self.is_fixed {
+            self.longest = LINGER;
+        }
+    }
+
     pub fn note_delay(&mut self, kind: &Kind, delay: Duration) {
         let known = self.delays.entry(kind.clone()).or_default();
         *known = delay.max(*known).min(self.longest);
@@ -74,6 +98,7 @@ impl Patience {
 
     /// After something strayed. Says whether another start is likely to do better.
     pub fn grow(&mut self) -> bool {
+        self.has_grown = true;
         self.level = match self.level {
             Level::None => Level::Learned,
             Level::Learned => Level::Longest,

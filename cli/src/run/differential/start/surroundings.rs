@@ -1,7 +1,8 @@
 //! What stays with a service through all starts of both sides.
 
-use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, OnceLock};
+
+use samediff_core::report::differential::{Gap, GapKind};
 
 use super::calls::Calls;
 use super::patience::Patience;
@@ -24,25 +25,53 @@ pub struct Surroundings<'r> {
 pub(super) struct Shared {
     pub calls: Calls,
     pub patience: Mutex<Patience>,
-    pub warnings: Mutex<BTreeSet<String>>,
+    gaps: Mutex<Vec<Gap>>,
+}
+
+impl Shared {
+    /// Each start may find the same one.
+    pub fn note_gap(&self, gap: Gap) {
+        let mut gaps = lock(&self.gaps);
+        if !gaps.iter().any(|known| known.kind == gap.kind && known.subject == gap.subject) {
+            gaps.push(gap);
+        }
+    }
 }
 
 impl<'r> Surroundings<'r> {
     pub fn new(run: &'r Run<'r>, service: &'r Service, id: String) -> Self {
         let patience = Mutex::new(Patience::new(service, run.strict || service.rerun.most_starts() == 1));
-        let shared = Arc::new(Shared { calls: Calls::default(), patience, warnings: Mutex::default() });
+        let shared = Arc::new(Shared { calls: Calls::default(), patience, gaps: Mutex::default() });
         Self { run, service, id, upstreams: OnceLock::new(), shared }
     }
 
     /// What the reviewer should know of how much was seen.
     pub fn warnings(&self) -> Vec<String> {
-        let unanswered = self.upstreams.get().into_iter().flatten().flatten().filter_map(Upstream::warning);
-        let is_unnamed =
-            |name: &&String| !self.service.templates().any(|it| it.contains(&format!("upstreams.{name}.")));
-        let unnamed = self.service.upstreams.iter().map(|it| &it.name).filter(is_unnamed).map(|name| {
-            format!("it cannot have called the upstream `{name}`; give it `{{{{upstreams.{name}.url}}}}` under `env`.")
+        self.started_upstreams().filter(|it| !self.is_unreachable(it)).filter_map(Upstream::warning).collect()
+    }
+
+    /// The calls and rows that could not be compared.
+    pub fn gaps(&self) -> Vec<Gap> {
+        let unreachable = self.started_upstreams().filter(|it| self.is_unreachable(it)).map(Upstream::name);
+        let unreachable = unreachable.map(|name| {
+            let reason = format!(
+                "the service cannot have called it; give it `{{{{upstreams.{name}.url}}}}` under `env`"
+            );
+            Gap::new(GapKind::UnseenCalls, reason).about(format!("the upstream `{name}`"))
         });
-        unnamed.chain(unanswered).chain(lock(&self.shared.warnings).clone()).collect()
+        let masker = self.run.secrets.masker();
+        let masked = |gap: Gap| Gap { reason: masker.text(&gap.reason).into_owned(), ..gap };
+        unreachable.chain(lock(&self.shared.gaps).clone()).map(masked).collect()
+    }
+
+    fn started_upstreams(&self) -> impl Iterator<Item = &Upstream> {
+        self.upstreams.get().into_iter().flatten().flatten()
+    }
+
+    /// Nothing has told the service where the upstream's proxy is.
+    fn is_unreachable(&self, upstream: &Upstream) -> bool {
+        let address = format!("upstreams.{}.", upstream.name());
+        !upstream.has_been_called() && !self.service.templates().any(|it| it.contains(&address))
     }
 
     pub(super) fn upstreams(&self) -> Result<&[Upstream], String> {

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::Surroundings;
 use super::port::Port;
+use super::upstream::{Host, Upstream, through_proxies};
 use crate::config::around::{Database, with_addresses};
 use crate::config::differential::Service;
 use crate::transport::database::Address;
@@ -15,6 +16,8 @@ pub struct Addresses {
     ports: BTreeMap<String, u16>,
     /// With the service's `PORT`, and what every command is told.
     pub variables: Environment,
+    /// By the name of each upstream that has a `url`.
+    pub real_hosts: BTreeMap<String, Host>,
 }
 
 impl Addresses {
@@ -33,8 +36,11 @@ impl Addresses {
             .map(|(it, port)| (format!("companions.{}", it.name), port.number));
         let upstreams =
             surroundings.upstreams()?.iter().map(|it| (format!("upstreams.{}", it.name()), it.port()));
-        let mut addresses =
-            Self { ports: companions.chain(upstreams).collect(), variables: own.beside(&told) };
+        let mut addresses = Self {
+            ports: companions.chain(upstreams).collect(),
+            variables: own.beside(&told),
+            real_hosts: BTreeMap::new(),
+        };
 
         let mut due =
             BTreeMap::from_iter(service.env.iter().map(|(name, value)| (name.as_str(), value.to_text())));
@@ -54,7 +60,28 @@ impl Addresses {
             addresses.variables.insert(name.to_owned(), value);
             due.remove(name);
         }
+        addresses.hide_real_hosts(surroundings.upstreams()?)?;
         Ok(addresses)
+    }
+
+    /// A variable that names an upstream's real host gets the proxy's address, also if it is only inherited.
+    fn hide_real_hosts(&mut self, upstreams: &[Upstream]) -> Result<(), String> {
+        for upstream in upstreams {
+            if let Some(url) = upstream.url() {
+                self.real_hosts.insert(upstream.name().to_owned(), upstream.host(&self.in_setting(url)?)?);
+            }
+        }
+
+        let hosts = Vec::from_iter(self.real_hosts.values().cloned());
+        let inherited = std::env::vars_os()
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+        for (name, value) in Environment::from_iter(inherited.chain(self.variables.clone())) {
+            let rewritten = through_proxies(&value, &hosts);
+            if rewritten != value {
+                self.variables.insert(name, rewritten);
+            }
+        }
+        Ok(())
     }
 
     /// A shell has the variables already, and would run whatever they hold if they were pasted in.
@@ -80,7 +107,7 @@ impl Addresses {
                 database.sqlite.iter().chain(&database.postgres).next().map_or("", String::as_str),
             )?;
             Ok(match database.sqlite {
-                Some(_) => (database, Address::Sqlite(folder.join(text))),
+                Some(_) => (database, Address::sqlite(&text, folder)),
                 None => (database, Address::Postgres(text, self.variables.clone())),
             })
         };

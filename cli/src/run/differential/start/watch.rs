@@ -1,11 +1,13 @@
 //! Says which calls and rows of one start belong to which request.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use percent_encoding::percent_decode_str;
 use samediff_core::observation::snapshot::{Effects, Entry, START_UP};
+use samediff_core::report::differential::{Gap, GapKind};
 
 use super::patience::Kind;
 use super::surroundings::Shared;
@@ -13,11 +15,11 @@ use crate::config::around;
 use crate::config::routes::Route;
 use crate::parallel::lock;
 use crate::run::capture::Witness;
-use crate::transport::database::{Address, Database};
+use crate::transport::database::{Address, Contents, Database};
 use crate::transport::request::Filled;
 
-const ALWAYS_STRAYING: &str = "calls or rows kept coming when no request was waited on, and may stand under the wrong \
-    one. Raise the upstream's `waitMs`, or name what comes by itself under `exclude`.";
+const ALWAYS_STRAYING: &str = "they kept coming when no request was waited on, so they may stand under the wrong \
+    one; raise the upstream's `waitMs`, or name what comes by itself under `exclude`";
 
 pub struct Watch {
     shared: Arc<Shared>,
@@ -28,6 +30,8 @@ pub struct Watch {
 struct State {
     /// By name.
     databases: Vec<(String, Database)>,
+    /// What each database held before the service's command ran, by name.
+    before_start_up: BTreeMap<String, Contents>,
     start_up: Entry<'static>,
     step: Kind,
     steps: usize,
@@ -45,6 +49,7 @@ fn now() -> Option<i64> {
 fn add(all: &mut Effects, more: Effects) {
     all.rows.extend(more.rows);
     all.tables.extend(more.tables);
+    all.starting_rows.extend(more.starting_rows);
 }
 
 fn unreadable(database: &str, fault: &str) -> String {
@@ -60,18 +65,26 @@ impl Watch {
         Self { shared, state: Mutex::new(state) }
     }
 
+    /// A service may migrate its data as it starts. A database that cannot be read yet has nothing to lose.
+    pub fn read_before_start_up(&self, databases: &[(&around::Database, Address)]) {
+        for (around::Database { name, exclude, .. }, address) in databases {
+            if let Ok((database, _)) = Database::open(address.clone(), String::new(), exclude) {
+                lock(&self.state).before_start_up.insert(name.clone(), database.into_contents());
+            }
+        }
+    }
+
     /// When the service is ready, and so has made its tables.
     pub fn end_start_up(&self, databases: Vec<(&around::Database, Address)>) -> Result<(), String> {
         let (mut effects, has_several) = (self.after(true), databases.len() > 1);
         let mut state = lock(&self.state);
         for (around::Database { name, exclude, .. }, address) in databases {
             let prefix = if has_several { format!("{name}.") } else { String::new() };
-            let (database, tables) =
+            let (mut database, tables) =
                 Database::open(address, prefix, exclude).map_err(|it| unreadable(name, &it))?;
-            lock(&self.shared.warnings).extend(database.large_tables().map(|table| {
-                format!("the table {table} is large, so only its new rows and those whose key a request names were watched.")
-            }));
+            let earlier = state.before_start_up.remove(name).unwrap_or_default();
             add(&mut effects, tables);
+            add(&mut effects, database.starting_rows(&earlier).map_err(|it| unreadable(name, &it))?);
             state.databases.push((name.clone(), database));
         }
         state.may_commit_late = false;
@@ -81,10 +94,18 @@ impl Watch {
 
     /// Says whether this start's effects may stand under the wrong requests.
     pub fn finish(&self, lingers: bool) -> bool {
-        let longest = lock(&self.shared.patience).longest;
-        std::thread::sleep(if lingers { longest } else { Duration::ZERO });
+        let [usual, extra] = lock(&self.shared.patience).waits_at_end(lingers);
         let mut state = lock(&self.state);
+        std::thread::sleep(usual);
         self.look_for_strays(&mut state, None);
+        std::thread::sleep(extra);
+        if !extra.is_zero() && self.look_for_strays(&mut state, None) {
+            lock(&self.shared.patience).lengthen();
+        }
+
+        for (table, reason) in state.databases.iter_mut().flat_map(|(_, database)| database.unseen_rows()) {
+            self.shared.note_gap(Gap::new(GapKind::UnseenRows, reason).about(format!("the table {table}")));
+        }
         let missing = state.databases.iter().find(|(_, database)| !database.exists() && state.steps > 0);
         let missing = missing.map(|(name, _)| unreadable(name, "its file does not exist"));
         state.fault = state.fault.take().or(missing);
@@ -100,12 +121,15 @@ impl Watch {
         lock(&self.state).databases.clear();
     }
 
-    fn look_for_strays(&self, state: &mut State, next_step: Option<String>) {
-        // The rows that a service starts with are not compared, however late they come.
+    /// Says whether there were any.
+    fn look_for_strays(&self, state: &mut State, next_step: Option<String>) -> bool {
+        // Rows that come before the first request are seed data, however late they come.
         let has_rows = !state.read(Database::changes).rows.is_empty() && state.steps > 0;
-        if self.shared.calls.begin(next_step) || has_rows {
+        let has_strays = self.shared.calls.begin(next_step) || has_rows;
+        if has_strays {
             self.note_stray(state);
         }
+        has_strays
     }
 
     fn note_stray(&self, state: &mut State) {
@@ -113,7 +137,9 @@ impl Watch {
             let may_do_better = *state.has_strays.insert(lock(&self.shared.patience).grow());
             match may_do_better {
                 true => self.shared.calls.hold_again(),
-                false => _ = lock(&self.shared.warnings).insert(ALWAYS_STRAYING.to_owned()),
+                false => self
+                    .shared
+                    .note_gap(Gap::new(GapKind::StrayEffects, ALWAYS_STRAYING).about("calls and rows")),
             }
         }
     }
