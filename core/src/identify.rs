@@ -27,6 +27,10 @@ pub struct Identity {
     pub side: Option<String>,
     /// A contract's own.
     pub version: Option<String>,
+    /// Whether a contract has paths or webhooks, and not only parts for other contracts.
+    pub has_operations: bool,
+    /// The command that wrote a report.
+    pub command: Option<String>,
 }
 
 pub fn identify(file: Input<'_>) -> Result<Identity, Error> {
@@ -54,7 +58,13 @@ pub fn identify(file: Input<'_>) -> Result<Identity, Error> {
     };
     let of_snapshot = |key| Some(root.get(key).filter(|_| kind == FileKind::Snapshot)?.text().to_owned());
     let version = root.get("info").and_then(|info| info.get("version")).map(|it| it.text().to_owned());
-    Ok(Identity { kind, captured_at, commit: of_snapshot("commit"), side: of_snapshot("side"), version })
+    let has_operations = kind == FileKind::Spec
+        && ["paths", "webhooks", "x-webhooks", "x-ms-paths"]
+            .into_iter()
+            .any(|key| root.get(key).is_some_and(|all| all.count() > 0));
+    let command = root.get("command").filter(|_| kind == FileKind::Report).map(|it| it.text().to_owned());
+    let (commit, side) = (of_snapshot("commit"), of_snapshot("side"));
+    Ok(Identity { kind, captured_at, commit, side, version, has_operations, command })
 }
 
 /// Text in any encoding has no control characters at its start but for zeros, tabs and line ends.

@@ -24,7 +24,10 @@ export interface Identity {
   commit?: string;
   side?: string;
   version?: string;
+  hasOperations: boolean;
+  command?: string;
 }
+export type Verdict = "skipped" | "same" | "compatible" | "changed" | "not-checked";
 "#;
 
 #[derive(Deserialize)]
@@ -169,8 +172,19 @@ impl Comparer {
         Ok(())
     }
 
-    pub fn snapshots(&self, before: &Loaded, after: &Loaded, noise: Vec<Loaded>) -> Result<Report, Error> {
-        let pair = Snapshots::new(before.input(), after.input());
+    /// With both contracts, replies are held against them.
+    pub fn snapshots(
+        &self,
+        before: &Loaded,
+        after: &Loaded,
+        noise: Vec<Loaded>,
+        base_spec: Option<Loaded>,
+        head_spec: Option<Loaded>,
+    ) -> Result<Report, Error> {
+        let mut pair = Snapshots::new(before.input(), after.input());
+        if let (Some(base), Some(head)) = (&base_spec, &head_spec) {
+            pair = pair.contracts(base.spec(), head.spec());
+        }
         noise
             .iter()
             .fold(pair, |pair, file| pair.noise(file.input()))
@@ -196,6 +210,11 @@ pub struct Report(samediff_core::Report);
 impl Report {
     pub fn open(file: &Loaded, all: bool) -> Result<Self, Error> {
         Ok(Self(samediff_core::Report::open(file.input()).map_err(thrown)?.showing_all(all)))
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Verdict")]
+    pub fn verdict(&self) -> Result<JsValue, JsValue> {
+        Ok(serde_wasm_bindgen::to_value(&self.0.verdict())?)
     }
 
     pub fn html(&self) -> String {

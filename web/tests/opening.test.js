@@ -106,20 +106,17 @@ test("an order that is guessed finds the break, and says that it is a guess", as
   assert.ok((await text(page, ".cause .what")) === "n: 1 → 2" && (await page.locator("#guess").isHidden()));
 });
 
-test("several runs are a choice, in one zip or in two", async (t) => {
+test("of several runs, in one zip or in two, the worst is shown first", async (t) => {
   const page = await visit(t);
-  for (const [files, labels] of [
-    [["runs.zip"], ["runs.zip: one/report.json", "runs.zip: two/report.json"]],
-    [
-      ["red.zip", "green.zip"],
-      ["red.zip: report.json", "green.zip: report.json"],
-    ],
+  for (const [files, greenLabel] of [
+    [["runs.zip"], "runs.zip: two/report.json"],
+    [["green.zip", "red.zip"], "green.zip: report.json"],
   ]) {
     await drop(page, folder, ...files);
-    assert.match(await text(page, "#status"), /separate runs.*Choose/);
-    const verdicts = [];
-    for (const label of labels) verdicts.push((await press(page, label), await text(page, ".report h1")));
-    assert.deepEqual(verdicts, ["Behaviour changed", "No change in what was checked"]);
+    assert.equal(await text(page, ".report h1"), "Behaviour changed");
+    await press(page, greenLabel);
+    assert.equal(await text(page, ".report h1"), "No change in what was checked");
+    assert.match(await text(page, "#doubts"), /The worst is changed/);
   }
 });
 

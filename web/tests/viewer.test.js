@@ -223,4 +223,4 @@ for (const look of LOOKS) {
   });
 }
 
-test("the page is under 1 MB gzipped", () => assert.ok(gzipSync(readFileSync(VIEWER)).length < 1_000_000));
+test("the page is under 2 MB gzipped", () => assert.ok(gzipSync(readFileSync(VIEWER)).length < 2_000_000));

@@ -1,9 +1,16 @@
-// The JSON and YAML files in the zip that a CI system serves as an artifact.
+// The files in the zip that a CI system serves as an artifact.
 
 import { BlobReader, Uint8ArrayWriter, ZipReader } from "@zip.js/zip.js/lib/zip-core-custom.js";
 
 const UNPACKED_BYTES = 256 << 20;
 const ENTRIES = 20_000;
+
+export interface Entry {
+  /** Named by its path. It is empty unless it is JSON or YAML, since nothing else is unpacked. */
+  file: File;
+  isData: boolean;
+  checksum: string;
+}
 
 export async function isZip(file: File): Promise<boolean> {
   // Whoever opens a file that cannot be read will say so.
@@ -17,29 +24,32 @@ export async function isZip(file: File): Promise<boolean> {
 }
 
 /** Sorted by name. The reader stops at an entry that unpacks to more than it declares. */
-export async function unpack(zip: File): Promise<File[]> {
+export async function unpack(zip: File): Promise<Entry[]> {
   const reader = new ZipReader(new BlobReader(zip), {
     useWebWorkers: false,
     checkSignature: true,
   });
   try {
-    const wanted = [];
+    const listed = [];
     let count = 0;
     for await (const entry of reader.getEntriesGenerator()) {
       if (++count > ENTRIES) throw new Error(`it holds more than the limit of ${ENTRIES} files`);
-      const isData = /\.(json|ya?ml)$/i.test(entry.filename) && !entry.filename.startsWith("__MACOSX/");
-      if (!entry.directory && isData) wanted.push(entry);
+      // Some tools for Windows write its separator.
+      const path = entry.filename.replaceAll("\\", "/");
+      if (entry.directory || path.endsWith("/") || path.startsWith("__MACOSX/")) continue;
+      listed.push({ entry, path, isData: /\.(json|ya?ml)$/i.test(path) });
     }
-    if (wanted.reduce((size, entry) => size + entry.uncompressedSize, 0) > UNPACKED_BYTES) {
+    const data = listed.filter(({ isData }) => isData);
+    if (data.reduce((size, { entry }) => size + entry.uncompressedSize, 0) > UNPACKED_BYTES) {
       throw new Error(`it unpacks to more than the limit of ${UNPACKED_BYTES >> 20} MiB`);
     }
-    const files = [];
-    for (const entry of wanted.sort((a, b) => (a.filename < b.filename ? -1 : 1))) {
-      files.push(
-        new File([await entry.getData<Uint8Array<ArrayBuffer>>(new Uint8ArrayWriter())], entry.filename),
-      );
+    const entries = [];
+    for (const { entry, path, isData } of listed.sort((a, b) => (a.path < b.path ? -1 : 1))) {
+      const content = isData ? [await entry.getData<Uint8Array<ArrayBuffer>>(new Uint8ArrayWriter())] : [];
+      const checksum = `${entry.uncompressedSize} ${entry.signature}`;
+      entries.push({ file: new File(content, path), isData, checksum });
     }
-    return files;
+    return entries;
   } catch (fault) {
     throw new Error(
       `${zip.name}: cannot open the zip: ${fault instanceof Error ? fault.message : String(fault)}`,

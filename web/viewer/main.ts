@@ -1,17 +1,18 @@
 // The viewer's page: files go into slots, and core's HTML report comes out under them.
 
 import { copy } from "../../core/src/report/render/html/report.js";
-import { draw, find } from "./draw.ts";
+import { draw, find, shownReport } from "./draw.ts";
 import { run } from "./engine.ts";
+import { review } from "./review.ts";
 import {
   EMPTY,
   SLOTS,
   type Slot,
   type State,
-  subjectOf,
+  makingRoom,
   swapped,
-  withChoice,
-  withOffers,
+  withFiles,
+  withOrder,
   without,
 } from "./state.ts";
 
@@ -43,13 +44,12 @@ const forgetLink = () => history.replaceState(null, "", location.pathname + loca
 
 async function compare(next: State): Promise<void> {
   become({ ...next, phase: { name: "busy", message: "Comparing…" } });
-  const subject = subjectOf(state);
-  if (typeof subject === "string") return become({ ...state, phase: { name: "empty", message: subject } });
-  const { strict, all } = state;
-  become({
-    ...state,
-    phase: { name: "shown", ...(await run("compare", { subject, strict, all }, comparison.signal)) },
-  });
+  const [{ strict, all }, { signal }] = [state, comparison];
+  const found = await review(state, (subjects, render) =>
+    run("compare", { subjects, strict, all, render }, signal),
+  );
+  signal.throwIfAborted();
+  become({ ...state, phase: { name: "reviewed", review: found } });
 }
 
 const update = (next: State) => void compare(next).catch(fail);
@@ -59,13 +59,11 @@ function take(files: File[], aim?: Slot, isExample = false): void {
   const { signal } = session;
   opening = opening
     .then(async () => {
-      // A file that fails to open still takes the place of what was there.
-      const isNewSet = files.length > 1 || state.isExample || state.saved;
-      const kept = isNewSet ? EMPTY : aim ? without(state, aim) : state;
-      if (state.phase.name === "shown") forgetLink();
+      if (shownReport(state)) forgetLink();
+      const kept = isExample ? EMPTY : makingRoom(state, files.length, aim);
       become({ ...kept, phase: { name: "busy", message: "Reading…" } });
-      const offers = await run("open", { files }, signal);
-      const next = withOffers(state, offers, aim);
+      const opened = await run("open", { files }, signal);
+      const next = withFiles(state, opened, aim);
       update(isExample ? { ...next, isExample, guess: undefined } : next);
     })
     .catch(fail);
@@ -107,19 +105,32 @@ document.addEventListener("drop", (event) => {
 
 for (const name of ["strict", "all", "plain"] as const)
   find(`#${name}`).addEventListener("change", () => update({ ...state, [name]: !state[name] }));
-find("#offers").addEventListener("click", ({ target }) => {
-  const offer = state.offers[[...find("#offers").children].findIndex((button) => button === target)];
-  if (!offer) return;
-  forgetLink();
-  update(withChoice(state, offer));
+function onChoice(list: string, act: (index: number) => void): void {
+  find(list).addEventListener("click", ({ target }) => {
+    const index = [...find(list).children].findIndex((button) => button === target);
+    if (index < 0) return;
+    forgetLink();
+    act(index);
+  });
+}
+
+function show(chosen: number): void {
+  if (state.phase.name === "reviewed") become({ ...state, phase: { ...state.phase, chosen } });
+}
+
+onChoice("#offers", show);
+onClick("#anyway", () => show(0));
+onChoice("#orders", (index) => {
+  const order = state.phase.name === "reviewed" && state.phase.review.orders[index]?.order;
+  if (order) update(withOrder(state, order));
 });
 onClick("#example", () => {
   const files = Object.entries(EXAMPLE).map(([name, text]) => new File([text], name));
   take(files, undefined, true);
 });
 for (const button of ["#swap", "#guess button"]) onClick(button, () => update(swapped(state)));
-onClick("#markdown", () => state.phase.name === "shown" && copy(find("#markdown"), state.phase.markdown));
-onClick("#save", () => state.phase.name === "shown" && save(state.phase.html));
+onClick("#markdown", () => copy(find("#markdown"), shownReport(state)?.markdown ?? ""));
+onClick("#save", () => save(shownReport(state)?.html ?? ""));
 onClick("#clear", () => {
   session.abort();
   session = new AbortController();

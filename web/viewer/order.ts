@@ -1,8 +1,7 @@
 // Which file is before and which is after, and whether that is known or only guessed.
 
+import { type Side, sideInRun } from "./files.ts";
 import type { Opened } from "./messages.ts";
-
-export type Side = "before" | "after";
 
 export interface Arrangement {
   before?: Opened;
@@ -11,7 +10,17 @@ export interface Arrangement {
   again: { file: Opened; of: Side }[];
   /** What the order was guessed from, as a sentence. */
   guess?: string;
+  /** The names say which is before and which is after, and nothing says otherwise. */
+  isOrderPlain?: boolean;
 }
+
+export const filesOf = ({ before, after, again }: Arrangement): Opened[] => [
+  ...[before, after].flatMap((it) => it ?? []),
+  ...again.map(({ file }) => file),
+];
+
+/** The orders of more files than this are too many to try. */
+const MOST_FILES_TO_REORDER = 4;
 
 /** Words in names, from those for the oldest to those for the newest. The middle is for a name without any. */
 const AGES = [
@@ -38,6 +47,7 @@ function ageByName({ file, zip }: Opened): number {
 type Compare = (a: Opened, b: Opened) => number;
 const byTime: Compare = (a, b) => Date.parse(a.capturedAt ?? "") - Date.parse(b.capturedAt ?? "") || 0;
 const byWords: Compare = (a, b) => ageByName(a) - ageByName(b);
+const byVersion: Compare = (a, b) => (a.kind === "spec" ? naturally(a.version, b.version) : 0);
 const stem = ({ file, zip }: Opened) =>
   [zip?.name ?? "", file.name].map((it) => it.replace(/\.\w+$/, "")).join("/");
 
@@ -45,22 +55,27 @@ const stem = ({ file, zip }: Opened) =>
 const CLUES: [string, Compare][] = [
   ["their capture times", byTime],
   ["their names", byWords],
-  ["the versions that they state", (a, b) => (a.kind === "spec" ? naturally(a.version, b.version) : 0)],
+  ["the versions that they state", byVersion],
   ["nothing but the alphabet", (a, b) => naturally(stem(a), stem(b))],
 ];
 const byClues: Compare = (a, b) => CLUES.reduce((order, [, compare]) => order || compare(a, b), 0);
+
+const isPlain = (before: Opened, after: Opened) =>
+  ageByName(before) <= -2 &&
+  ageByName(after) >= 2 &&
+  Math.max(byTime(before, after), byVersion(before, after)) <= 0;
+
+/** Two of the files whose names call them before and after. */
+export function namedPair(files: Opened[]): [Opened, Opened] | undefined {
+  const byAge = [...files].sort(byWords);
+  const [oldest, newest] = [byAge[0], byAge.at(-1)];
+  return oldest && newest && ageByName(oldest) <= -2 && ageByName(newest) >= 2 ? [oldest, newest] : undefined;
+}
 
 function describeGuess(before: Opened, after: Opened): string {
   const clue = CLUES.find(([, compare]) => compare(before, after))?.[0] ?? "the order in which they came";
   const doubt = byWords(before, after) > 0 ? ", and their names say the opposite" : "";
   return `The order is a guess from ${clue}${doubt}.`;
-}
-
-/** What a snapshot says of itself, or else the name that a run gave it. */
-function sideInRun({ side, kind, file }: Opened): Side | undefined {
-  if (side === "before" || side === "after") return side;
-  const stem = kind === "snapshot" && /(?:^|\/)(base|head|re-\d+)\.snapshot\.json$/.exec(file.name)?.[1];
-  return stem ? (stem === "head" ? "after" : "before") : undefined;
 }
 
 /** The side that a further capture is of. */
@@ -73,7 +88,7 @@ export function sideOf(capture: Opened, { before, after }: Arrangement): Side {
 export function arrange(files: Opened[]): Arrangement {
   const sorted = [...files].sort(byClues);
   const around = (before: Opened, after: Opened, guess?: string): Arrangement => {
-    const pair = { before, after, again: [], guess };
+    const pair = { before, after, again: [], guess, isOrderPlain: isPlain(before, after) };
     const others = sorted.filter((file) => file !== before && file !== after);
     return {
       ...pair,
@@ -81,11 +96,53 @@ export function arrange(files: Opened[]): Arrangement {
     };
   };
 
-  const [before, after] = ["before", "after"].map((side) => sorted.find((file) => sideInRun(file) === side));
-  if (before && after) return around(before, after);
-  const [first, last] = [sorted[0], sorted.at(-1)];
-  if (!first || !last) return { again: [] };
-  // A later capture of the first commit is no after.
-  const other = sorted.find(({ commit }) => commit && first.commit && commit !== first.commit) ?? last;
-  return around(first, other, describeGuess(first, other));
+  const [[before] = [], [after, secondAfter] = []] = ["before", "after"].map((side) =>
+    sorted.filter((file) => sideInRun(file) === side),
+  );
+  if (before && after && !secondAfter && sorted.every(sideInRun)) return around(before, after);
+  if (before && after) return around(before, after, "What the further files are is a guess.");
+
+  // A second capture of before may be taken at any time, so names and commits say more of three files than times do.
+  const named = sorted.length > 2 && namedPair(sorted);
+  if (named) return around(...named, "The order is a guess from their names.");
+  const [first, ...later] = sorted;
+  const newest = [...later].sort(byWords).at(-1);
+  const other = later.find(({ commit }) => commit && first?.commit && commit !== first.commit) ?? newest;
+  return first && other ? around(first, other, describeGuess(first, other)) : { again: [] };
+}
+
+/** The other ways in which the files could be meant, or a sentence if they cannot be tried. */
+export function otherOrders(order: Arrangement, given: Opened[]): Arrangement[] | string {
+  const { before, after, again, guess } = order;
+  if (!before || !after) return [];
+  if (!guess) {
+    const unused = again.filter(({ of }) => of === "after");
+    return unused.map(({ file }) => ({
+      before,
+      after: file,
+      again: again.filter(({ of }) => of === "before"),
+    }));
+  }
+  if (sideInRun(before) && sideInRun(before) === sideInRun(after))
+    return `${before.file.name} and ${after.file.name} are both of ${sideInRun(before)}.`;
+
+  // Two zips of snapshots may be two runs, and not two versions.
+  const isAlongside = (it: Opened) =>
+    it.kind === "snapshot" && (it.zip === before.zip || it.zip === after.zip);
+  const alongside = before.zip === after.zip ? [] : given.filter((it) => it.zip && isAlongside(it));
+  const files = [...new Set([...filesOf(order), ...alongside])].sort(byClues);
+  if (files.length > MOST_FILES_TO_REORDER)
+    return `What each of ${files.length} snapshots is for is a guess.`;
+  if (files.length === 2) return order.isOrderPlain ? [] : [{ before: after, after: before, again: [] }];
+
+  // Each further file is tried as the only second capture, since several together could excuse a change.
+  return files.flatMap((before) =>
+    files
+      .filter((after) => after !== before)
+      .flatMap((after) =>
+        files
+          .filter((file) => file !== before && file !== after)
+          .map((file): Arrangement => ({ before, after, again: [{ file, of: "before" }] })),
+      ),
+  );
 }

@@ -1,20 +1,11 @@
 // Does one job with core, off the page's thread. Ending the worker frees all that it loaded.
 
 import { Comparer, Loaded, Report, initSync } from "../dist/wasm-web/samediff_wasm.js";
-import type { Jobs, Opened, Request } from "./messages.ts";
-import { offersIn } from "./offers.ts";
+import { beside } from "./files.ts";
+import type { Jobs, Opened, Outcome, Request, Subject } from "./messages.ts";
+import { open } from "./open.ts";
 
 const load = ({ file, sha256 }: Opened) => Loaded.fromFile(file, sha256);
-
-/** A path in a zip, from the folder of `main`. */
-function beside(main: string, relative: string): string {
-  const steps = main.split("/").slice(0, -1);
-  for (const step of relative.split("/")) {
-    if (step === "..") steps.pop();
-    else steps.push(step);
-  }
-  return steps.join("/");
-}
 
 function loadSpec(opened: Opened): Loaded {
   const [main, name] = [load(opened), opened.file.name];
@@ -37,32 +28,59 @@ function loadSpec(opened: Opened): Loaded {
   return main;
 }
 
-function compare({ subject, strict, all }: Jobs["compare"]["given"]): Report {
-  if (subject.verb === "open") return Report.open(load(subject.saved), all);
+/** Files that core only borrows. They are freed before the next comparison, so that many need no more room than one. */
+const borrowed: Loaded[] = [];
+
+function lent(file: Loaded): Loaded {
+  borrowed.push(file);
+  return file;
+}
+
+type Settings = Jobs["compare"]["given"];
+
+function compare(subject: Subject, { strict, all }: Settings): Report {
+  if (subject.verb === "open") return Report.open(lent(load(subject.saved)), all);
   const comparer = new Comparer({ strict, all });
-  const { verb, before, after, noise } = subject;
-  if (verb === "openapi") return comparer.specs(loadSpec(before), loadSpec(after));
-  if (verb === "json") return comparer.documents(load(before), load(after));
-  return comparer.snapshots(load(before), load(after), noise.map(load));
+  const { verb, noise, contracts } = subject;
+  const read = verb === "openapi" ? loadSpec : load;
+  const [before, after] = [lent(read(subject.before)), lent(read(subject.after))];
+  if (verb === "openapi") return comparer.specs(before, after);
+  if (verb === "json") return comparer.documents(before, after);
+  const [base, head] = contracts?.map(loadSpec) ?? [];
+  return comparer.snapshots(before, after, noise.map(load), base, head);
+}
+
+const isOutOfMemory = (fault: unknown) =>
+  fault instanceof WebAssembly.RuntimeError || fault instanceof RangeError;
+
+function outcomeOf(subject: Subject, settings: Settings): Outcome {
+  for (const file of borrowed.splice(0)) file.free();
+  try {
+    const report = compare(subject, settings);
+    const rendered = settings.render ? { html: report.html(), markdown: report.markdown() } : undefined;
+    const verdict = report.verdict();
+    report.free();
+    return { verdict, rendered };
+  } catch (fault) {
+    if (isOutOfMemory(fault) || !(fault instanceof Error)) throw fault;
+    return { verdict: "error", message: fault.message };
+  }
 }
 
 async function answer(request: Request): Promise<void> {
   if (request.job === "load") return void initSync({ module: request.module });
-  if (request.job === "open") return postMessage({ result: await offersIn(request.files) });
-  const report = compare(request);
-  postMessage({ result: { html: report.html(), markdown: report.markdown() } });
+  if (request.job === "open") return postMessage({ result: await open(request.files) });
+  postMessage({ result: request.subjects.map((subject) => outcomeOf(subject, request)) });
 }
 
 function filesOf(request: Request): File[] {
   if (request.job !== "compare") return request.job === "open" ? request.files : [];
-  const { subject } = request;
-  return (subject.verb === "open" ? [subject.saved] : [subject.before, subject.after]).map(
-    ({ file }) => file,
-  );
+  const opened = request.subjects.flatMap((it) => (it.verb === "open" ? [it.saved] : [it.before, it.after]));
+  return [...new Set(opened.map(({ file }) => file))];
 }
 
 function explain(fault: unknown, request: Request): Error {
-  if (fault instanceof WebAssembly.RuntimeError || fault instanceof RangeError) {
+  if (isOutOfMemory(fault)) {
     const names = filesOf(request).map(({ name }) => name);
     return new Error(`${names.join(", ")}: this is too large for a browser; use the samediff program`);
   }
