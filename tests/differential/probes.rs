@@ -119,6 +119,13 @@ fn what_setup_drew_at_random_is_no_change() {
 #[test]
 fn a_setup_that_installs_outside_its_worktree_hides_no_change() {
     let config = json!({"setup": "cp side \"$OUTSIDE\"", "probes": [{"name": "p", "command": "cat \"$OUTSIDE/side\""}]});
+    let run = Repo::with(config, &[("side", "old", "new")]).run(&super::LAST_COMMIT);
+    assert_eq!(run.exits(1).says("installs outside its worktree").summaries(), ["text: old → new"]);
+}
+
+#[test]
+fn an_install_that_leaves_no_copy_outside_is_found_by_its_effect() {
+    let config = json!({"setup": "cat side > \"$OUTSIDE/kept\"", "probes": [{"name": "p", "command": "cat \"$OUTSIDE/kept\""}]});
     let report = Repo::with(config, &[("side", "old", "new")]).report(&[], 1);
     assert_eq!(texts(&report["causes"], "summary"), ["text: old → new"]);
     assert_notes(&report, "install outside its worktree");
