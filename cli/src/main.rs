@@ -5,6 +5,8 @@ mod commands;
 mod config;
 mod exit;
 mod files;
+#[cfg(unix)]
+mod instance;
 mod parallel;
 mod process;
 mod propose;

@@ -44,10 +44,15 @@ pub mod contract;
 #[doc(hidden)]
 pub mod plan;
 
+mod catalog;
+
 mod compare;
 
 #[doc(hidden)]
 pub mod evidence;
+
+#[doc(hidden)]
+pub mod explore;
 
 #[doc(hidden)]
 pub mod experiment;

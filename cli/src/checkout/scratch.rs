@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use samediff_core::sides::Side;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 
@@ -78,14 +79,14 @@ impl Scratch {
     }
 
     /// Between two sides, so that one is never served by the other's daemon. It ends all that any
-    /// command started, and returns at once if there is nothing.
-    pub fn stop_daemons(&self) {
-        process::with_leftovers(&self.claim.name, |leftovers| leftovers.stop());
+    /// command started, or `only` those of one side, and returns at once if there is nothing.
+    pub fn stop_daemons(&self, only: Option<Side>) {
+        process::with_leftovers(&self.claim.name, only, |leftovers| leftovers.stop());
     }
 
-    /// Whether anything that a command started still runs.
-    pub fn has_leftovers(&self) -> bool {
-        process::with_leftovers(&self.claim.name, |leftovers| leftovers.exist())
+    /// Whether anything that a command of this side started still runs.
+    pub fn has_leftovers(&self, side: Side) -> bool {
+        process::with_leftovers(&self.claim.name, Some(side), |leftovers| leftovers.exist())
     }
 
     /// The mark for the commands of one part of this run.

@@ -8,6 +8,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use samediff_core::sides::Side;
 
 use super::git::{CHECKOUT_VARIABLES, Git, output_of};
 use super::repository::Repository;
@@ -25,7 +26,7 @@ const PLAIN_CHECKOUT: [&str; 6] =
 pub struct Worktree<'s> {
     repository: &'s Repository,
     scratch: &'s Scratch,
-    side: String,
+    side: Side,
     root: PathBuf,
     /// Where commands run.
     folder: PathBuf,
@@ -84,18 +85,18 @@ impl<'s> Worktree<'s> {
     pub fn add(
         repository: &'s Repository,
         scratch: &'s Scratch,
-        side: &str,
+        side: Side,
         commit: &str,
         project: &Path,
     ) -> Result<Self> {
         let failed = || format!("cannot check out {commit}");
-        let root = scratch.folder().join(side).join(repository.root.file_name().unwrap_or("root".as_ref()));
+        let root =
+            scratch.folder().join(side.name()).join(repository.root.file_name().unwrap_or("root".as_ref()));
         let folder = root.components().chain(project.components()).collect();
         let git_folder = register(repository, &root, commit).with_context(failed)?;
         let clock = Clock::of(scratch.folder()).with_context(failed)?;
         let empty = RestorePoint::new(&root, &git_folder, scratch, &clock).with_context(failed)?;
-        let worktree =
-            Self { repository, scratch, side: side.to_owned(), root, folder, git_folder, empty, clock };
+        let worktree = Self { repository, scratch, side, root, folder, git_folder, empty, clock };
         worktree.check_out().with_context(failed)?;
         Ok(worktree)
     }
@@ -113,7 +114,11 @@ impl<'s> Worktree<'s> {
     /// What every command is told.
     pub fn variables(&self) -> Environment {
         let checkout = self.repository.root.display().to_string();
-        [("SAMEDIFF_SIDE".to_owned(), self.side.clone()), ("SAMEDIFF_CHECKOUT".to_owned(), checkout)].into()
+        [
+            ("SAMEDIFF_SIDE".to_owned(), self.side.name().to_owned()),
+            ("SAMEDIFF_CHECKOUT".to_owned(), checkout),
+        ]
+        .into()
     }
 
     /// Starts `script` under `/bin/sh`. `part` names the probe or service that it belongs to.
@@ -134,8 +139,13 @@ impl<'s> Worktree<'s> {
             let project = self.folder.strip_prefix(&self.root).unwrap_or(&self.folder);
             return Err(format!("the folder {} is not in this commit", project.display()));
         }
-        Process::start(command, self.scratch.mark(&format!("{}/{part}", self.side)), Owner::Side, keep)
-            .map_err(|error| format!("cannot start /bin/sh: {error}"))
+        Process::start(
+            command,
+            self.scratch.mark(&format!("{}/{part}", self.side.name())),
+            Owner::Side(self.side),
+            keep,
+        )
+        .map_err(|error| format!("cannot start /bin/sh: {error}"))
     }
 
     fn check_out(&self) -> Result<()> {
@@ -202,7 +212,7 @@ impl<'s> Worktree<'s> {
         let command = Git::at(folder).command(&[&PLAIN_CHECKOUT, args].concat());
         let process = Process::start(
             command,
-            self.scratch.mark(&format!("git-{}", self.side)),
+            self.scratch.mark(&format!("git-{}", self.side.name())),
             Owner::Samediff,
             Keep::Log,
         )?;

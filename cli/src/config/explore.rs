@@ -2,8 +2,8 @@
 
 use std::num::NonZeroUsize;
 
+use samediff_core::explore::{NOBODY, Settings, Writes};
 use samediff_core::limits::EXPLORED_REQUESTS;
-use samediff_core::plan::explore::{NOBODY, Settings, Writes};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

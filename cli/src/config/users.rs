@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
+use samediff_core::explore::NOBODY;
 use samediff_core::observation::secrets::sensitivity;
-use samediff_core::plan::explore::NOBODY;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -96,18 +96,23 @@ pub struct Leftovers<'l> {
     groups: &'l [i32],
     spared_groups: &'l [i32],
     mark: &'l str,
+    spared_mark: Option<&'l str>,
     reach: Reach,
 }
 
 impl<'l> Leftovers<'l> {
     /// Those in `groups`, and those whose mark is `mark` or starts with `mark/`.
     pub fn marked(groups: &'l [i32], mark: &'l str) -> Self {
-        Self { groups, spared_groups: &[], mark, reach: Reach::Marked }
+        Self { groups, spared_groups: &[], mark, spared_mark: None, reach: Reach::Marked }
     }
 
     /// Also all that descend from any command. An orphan does not say which command that was.
     pub fn of_own_run(groups: &'l [i32], spared_groups: &'l [i32], mark: &'l str) -> Self {
-        Self { groups, spared_groups, mark, reach: Reach::MarkedAndDescendants }
+        Self { groups, spared_groups, mark, spared_mark: None, reach: Reach::MarkedAndDescendants }
+    }
+
+    pub fn sparing(self, spared_mark: Option<&'l str>) -> Self {
+        Self { spared_mark, ..self }
     }
 
     pub fn exist(&self) -> bool {
@@ -137,20 +142,31 @@ impl<'l> Leftovers<'l> {
     /// Those outside the groups, since a second SIGTERM makes many servers give up their orderly stop.
     fn strays(&self) -> Vec<Pid> {
         let mut rows = EARLIER.get().map_or_else(table::rows, |earlier| earlier.all.newcomers());
-        rows.retain(|row| !self.spared_groups.contains(&row.group));
+        rows.retain(|row| {
+            !self.spared_groups.contains(&row.group)
+                && !self.spared_mark.is_some_and(|mark| has_mark(row, mark))
+        });
         let descendants = match self.reach {
             Reach::Marked => BTreeSet::new(),
             Reach::MarkedAndDescendants => descendants_of_commands(&rows),
         };
-        let is_ours = |row: &&Row| descendants.contains(&row.pid.as_raw_pid()) || self.is_marked(row);
+        let is_ours = |row: &&Row| descendants.contains(&row.pid.as_raw_pid()) || has_mark(row, self.mark);
         let outside = rows.iter().filter(|row| !row.has_ended && !self.groups.contains(&row.group));
         outside.filter(is_ours).map(|row| row.pid).collect()
     }
+}
 
-    fn is_marked(&self, row: &Row) -> bool {
-        let mark = row.variable(MARK_VARIABLE).unwrap_or_default();
-        matches!(mark.strip_prefix(self.mark.as_bytes()), Some([] | [b'/', ..]))
-    }
+fn has_mark(row: &Row, wanted: &str) -> bool {
+    let mark = row.variable(MARK_VARIABLE).unwrap_or_default();
+    matches!(mark.strip_prefix(wanted.as_bytes()), Some([] | [b'/', ..]))
+}
+
+pub(super) fn has_unmarked_orphan(groups: &[i32]) -> bool {
+    let rows = EARLIER.get().map(|earlier| earlier.all.newcomers()).unwrap_or_default();
+    let of_commands = descendants_of_commands(&rows);
+    let mut orphans =
+        rows.iter().filter(|row| is_child(row) && !row.has_ended && !groups.contains(&row.group));
+    orphans.any(|row| of_commands.contains(&row.pid.as_raw_pid()) && row.variable(MARK_VARIABLE).is_none())
 }
 
 fn descendants_of_commands(rows: &[Row]) -> BTreeSet<i32> {

@@ -14,5 +14,6 @@ mod watched;
 pub use leftovers::{Leftovers, adopt_orphans};
 #[cfg(unix)]
 pub use watched::{
-    Completeness, Ending, Keep, Owner, Process, Streams, stop_all, uninterrupted, with_leftovers,
+    Completeness, Ending, Keep, Owner, Process, Streams, has_unmarked_daemon, stop_all, uninterrupted,
+    with_leftovers,
 };

@@ -10,8 +10,9 @@ use std::time::{Duration, Instant};
 
 use rustix::process::Signal;
 use samediff_core::limits::{MIB, OUTPUT_BYTES};
+use samediff_core::sides::Side;
 
-use super::leftovers::{GRACE, Leftovers, MARK_VARIABLE, is_alive};
+use super::leftovers::{self, GRACE, Leftovers, MARK_VARIABLE, is_alive};
 use super::{children, stop};
 use crate::parallel::lock;
 
@@ -30,7 +31,7 @@ static GROUPS: Mutex<BTreeMap<i32, Owner>> = Mutex::new(BTreeMap::new());
 #[derive(Clone, Copy, PartialEq)]
 pub enum Owner {
     /// It is a command of the config, which ends with its side.
-    Side,
+    Side(Side),
     /// It is a checkout, which may go on while the other side runs.
     Samediff,
 }
@@ -253,9 +254,21 @@ pub fn stop_all(run: &str) -> impl Sized + use<> {
     (alone, groups)
 }
 
-/// Lends `work` what the sides' commands have left. Nothing starts meanwhile, which could be taken for an orphan.
-pub fn with_leftovers<T>(run: &str, work: impl FnOnce(Leftovers<'_>) -> T) -> T {
+/// Lends `work` what the commands of these sides have left. Nothing starts meanwhile, which could be taken for an
+/// orphan. With one side, a daemon that has dropped its mark is taken to be that side's.
+pub fn with_leftovers<T>(run: &str, only: Option<Side>, work: impl FnOnce(Leftovers<'_>) -> T) -> T {
     let groups = lock(&GROUPS);
-    let of = |wanted| Vec::from_iter(groups.iter().filter(|(_, it)| **it == wanted).map(|(group, _)| *group));
-    work(Leftovers::of_own_run(&of(Owner::Side), &of(Owner::Samediff), run))
+    let is_wanted =
+        |owner: &Owner| matches!(owner, Owner::Side(side) if only.is_none_or(|only| only == *side));
+    let of = |wanted: bool| {
+        Vec::from_iter(groups.iter().filter(|(_, it)| is_wanted(it) == wanted).map(|(group, _)| *group))
+    };
+    let spared_mark = only.map(|side| format!("{run}/{}", side.other().name()));
+    work(Leftovers::of_own_run(&of(true), &of(false), run).sparing(spared_mark.as_deref()))
+}
+
+/// Whether a daemon has left its group and dropped its mark, so that nothing says which side it is of.
+pub fn has_unmarked_daemon() -> bool {
+    let groups = lock(&GROUPS);
+    leftovers::has_unmarked_orphan(&Vec::from_iter(groups.keys().copied()))
 }

@@ -8,6 +8,8 @@ use samediff_core::limits::{HEADER_BYTES, HEADERS};
 
 use super::socket::is_dropped;
 
+pub const REFUSED: &str = "connection refused";
+
 #[derive(Debug)]
 pub enum Fault {
     Dropped,
@@ -24,7 +26,7 @@ impl Fault {
     fn of_io(error: &io::Error) -> Self {
         Self::Other(match error.kind() {
             _ if is_dropped(error) => return Self::Dropped,
-            ErrorKind::ConnectionRefused => "connection refused".to_owned(),
+            ErrorKind::ConnectionRefused => REFUSED.to_owned(),
             _ if error.get_ref().is_some_and(|cause| cause.is::<tokio_rustls::rustls::Error>()) => {
                 format!("TLS failed: {error}")
             }

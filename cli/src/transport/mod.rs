@@ -8,7 +8,7 @@ pub mod cookies;
 #[cfg(unix)]
 pub mod database;
 mod events;
-mod fault;
+pub mod fault;
 #[cfg(unix)]
 mod get;
 mod multipart;

@@ -167,7 +167,7 @@ impl Finding {
         self.subject.strip_suffix(&self.name)?.strip_suffix('.')
     }
 
-    pub(super) fn set_aside(&self, excuse: Excuse) -> SetAside {
+    pub(crate) fn set_aside(&self, excuse: Excuse) -> SetAside {
         SetAside::new(excuse, self.part, self.subject.clone(), self.texts().as_ref().map(String::as_str))
     }
 }

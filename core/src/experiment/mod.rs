@@ -3,9 +3,13 @@
 //! It runs nothing and reads no clock. The program that drives it starts both sides once, and then for each
 //! round makes the starts that it names, adds what they showed to its observations, and asks again.
 
-pub mod explore;
+mod confirmation;
+mod exploration;
 mod questions;
 
+pub use confirmation::Confirmation;
+pub(crate) use exploration::Discovery;
+pub use exploration::Exploration;
 pub use questions::Question;
 
 use crate::sides::{Side, Sides};
@@ -77,9 +81,9 @@ impl Experiment {
         Self { most_starts, starts: Sides::twice(1), was_set_up_again: Sides::twice(false), sharing }
     }
 
-    /// For sides that were started so often already, and that share nothing.
-    fn after(starts: Sides<usize>, most_starts: usize) -> Self {
-        Self { starts, ..Self::new(most_starts, false) }
+    /// For questions that have had only so many starts.
+    pub fn count_from(&mut self, starts: Sides<usize>) {
+        self.starts = starts;
     }
 
     /// `questions` are those that all observations so far leave open.

@@ -1,10 +1,7 @@
 //! What the observations so far leave open.
 
 use crate::Options;
-use crate::contract::Spec;
-use crate::contract::conformance::{Conformance, with_conformance};
-use crate::evidence::{Captures, Judgement, ProbeRun, Want, weigh_probe};
-use crate::observation::snapshot::Snapshot;
+use crate::evidence::{Judgement, ProbeRun, Want, weigh_probe};
 use crate::sides::Sides;
 
 /// One place that more samples could settle.
@@ -18,15 +15,7 @@ pub struct Question {
 }
 
 impl Question {
-    pub fn of_service<'s>(
-        snapshots: Sides<&'s Snapshot<'s>>,
-        contracts: Option<Sides<&Spec<'_>>>,
-        options: &Options,
-    ) -> Vec<Self> {
-        let (captures, rules) = (Captures::new(snapshots, &[]), options.rules_with(&snapshots.head.rules));
-        let weigh = |conformance: Option<&Conformance<'_>>| captures.weigh(&rules, false, conformance);
-        // A contract that cannot be read fails its own check.
-        let judgement = with_conformance(contracts, options, weigh).unwrap_or_else(|_| weigh(None));
+    pub(crate) fn of_routes(judgement: Judgement) -> Vec<Self> {
         Self::of(judgement, |route, place| format!("{route}: {place}"))
     }
 

@@ -1,5 +1,10 @@
 //! What changed in the source between the two commits, from `git diff`.
 
+use super::file_kind::FileKind;
+
+/// More changed lines in a row may well be several changes.
+const LONGEST_CHANGE: usize = 12;
+
 /// Paths start at the top of the repository.
 #[derive(Debug, Default)]
 pub struct Patch {
@@ -63,6 +68,17 @@ impl Patch {
             *number += usize::from(edit != Edit::Removed);
         }
         Self { files }
+    }
+
+    /// Whether all that it changes in the source is one run of lines, which is then behind every difference.
+    pub(crate) fn has_one_change(&self) -> bool {
+        let runs = |file: &File| {
+            file.lines
+                .chunk_by(|a, b| (a.edit == Edit::Kept) == (b.edit == Edit::Kept))
+                .filter(|run| run[0].edit != Edit::Kept)
+                .count()
+        };
+        matches!(&self.files[..], [file] if FileKind::of(&file.path) == FileKind::Source && runs(file) == 1 && file.lines.iter().filter(|it| it.edit != Edit::Kept).count() <= LONGEST_CHANGE)
     }
 }
 

@@ -119,3 +119,11 @@ impl Config<'_> {
         Replay { config, routes: self.routes.len(), notes }
     }
 }
+
+/// What a URL's path ends in, as a number if it is one.
+pub fn last_segment(url: &str) -> Option<Json> {
+    let segment = url.split(['?', '#']).next()?.rsplit('/').find(|segment| !segment.is_empty())?;
+    let segment = percent_encoding::percent_decode_str(segment).decode_utf8_lossy();
+    let number = segment.parse::<u64>().ok().filter(|number| number.to_string() == segment);
+    Some(number.map_or_else(|| Json::of(&segment), |number| Json::of(&number)))
+}

@@ -1,14 +1,16 @@
-//! What to ask: routes from a contract, from a recording or from exploring. Nothing here sends.
+//! What to ask: routes from a contract or from a recording, and the steps that exploring makes up. Nothing here sends.
 
 mod config;
-mod contract;
-pub mod explore;
+pub(crate) mod contract;
 mod har;
 pub(crate) mod nouns;
 mod reproducer;
-mod wire;
+pub(crate) mod step;
+pub(crate) mod value;
+pub(crate) mod wire;
 
-pub use config::{Attachment, Replay, Route, split_at_placeholder, split_css};
+pub use config::{Attachment, Replay, Route, last_segment, split_at_placeholder, split_css};
 pub use contract::{routes_from_openapi, user_from_openapi};
 pub use har::{replay_har, replay_suite};
 pub use reproducer::{Reproducer, Standalone};
+pub use value::StepId;

@@ -39,22 +39,22 @@ pub(crate) fn words(name: &str) -> Vec<String> {
     words
 }
 
-pub(super) fn noun(name: &str) -> String {
+pub(crate) fn noun(name: &str) -> String {
     words(name).concat()
 }
 
-pub(super) fn has_word(name: &str, wanted: &[&str]) -> bool {
+pub(crate) fn has_word(name: &str, wanted: &[&str]) -> bool {
     let words = words(name);
     wanted.iter().any(|word| words.contains(&stem(word)))
 }
 
 /// For a stem that can identify something: how telling it is, from 0.
-pub(super) fn key_rank(word: &str) -> Option<usize> {
+pub(crate) fn key_rank(word: &str) -> Option<usize> {
     KEY_WORDS.iter().position(|key| word.starts_with(&key[..2]) && stem(key) == word)
 }
 
 /// The words before the key word of a name such as `from_account_id`.
-pub(super) fn referent(name: &str) -> Option<Vec<String>> {
+pub(crate) fn referent(name: &str) -> Option<Vec<String>> {
     let mut words = words(name);
     key_rank(&words.pop()?)?;
     Some(words).filter(|words| !words.is_empty())

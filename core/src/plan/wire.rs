@@ -10,17 +10,17 @@ use crate::document::{Json, Kind, Node};
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 const BOUNDARY: &str = "samediff-boundary";
 
-pub(super) fn percent_encoded(text: &str) -> String {
+pub(crate) fn percent_encoded(text: &str) -> String {
     utf8_percent_encode(text, RESERVED).to_string()
 }
 
 /// An operation's path as it is sent. A fragment only keeps two entries of one path apart.
-pub(super) fn path<'d>(operation: &Operation<'d>) -> &'d str {
+pub(crate) fn path<'d>(operation: &Operation<'d>) -> &'d str {
     operation.path.split('#').next().unwrap_or_default()
 }
 
 /// The form of an operation's body that is easiest to make up.
-pub(super) fn media<'o, 'd>(operation: &'o Operation<'d>) -> Option<&'o Media<'d>> {
+pub(crate) fn media<'o, 'd>(operation: &'o Operation<'d>) -> Option<&'o Media<'d>> {
     let body =
         operation.body.as_ref().filter(|body| body.required || !super::contract::is_read(operation))?;
     body.content.iter().min_by_key(|media| (!is_json(&media.essence()), media.essence() != URL_ENCODED))
@@ -28,7 +28,7 @@ pub(super) fn media<'o, 'd>(operation: &'o Operation<'d>) -> Option<&'o Media<'d
 
 /// A request without its path, as its parameters are added.
 #[derive(Default)]
-pub(super) struct Draft {
+pub(crate) struct Draft {
     pub route: Route,
     query: Vec<String>,
     cookies: Vec<String>,
@@ -90,7 +90,7 @@ impl Draft {
 }
 
 /// A parameter's value in its style: for a query or cookie its `name=value` pairs, else one piece.
-pub(super) fn pieces(parameter: &Parameter<'_>, value: Node<'_>) -> Vec<String> {
+pub(crate) fn pieces(parameter: &Parameter<'_>, value: Node<'_>) -> Vec<String> {
     let encoded =
         |text: &str| if parameter.location == "header" { text.to_owned() } else { percent_encoded(text) };
     let name = encoded(parameter.name);

@@ -3,9 +3,9 @@
 use proptest::prelude::RngExt;
 use proptest::test_runner::TestRng;
 use samediff_core::document::Json;
-use samediff_core::experiment::{Experiment, MANY_SAMPLES, Next, Preparation, Question, Round};
+use samediff_core::experiment::{Experiment, MANY_SAMPLES, Next, Preparation, Round};
 use samediff_core::observation::snapshot::{Entry, Snapshot};
-use samediff_core::report::compare_starts;
+use samediff_core::report::{compare_starts, open_routes};
 use samediff_core::sides::{Side, Sides};
 use samediff_core::{Format, Options};
 use serde_json::{Map, Value};
@@ -91,7 +91,7 @@ impl Service {
         let (mut experiment, mut rounds, options) =
             (Experiment::new(most_starts, true), Vec::new(), Options::default());
         loop {
-            let round = match experiment.next(&Question::of_service(snapshots.as_ref(), None, &options)) {
+            let round = match experiment.next(&open_routes(snapshots.as_ref(), None, &options)) {
                 Next::Done => break,
                 Next::ForgetBase => {
                     snapshots.base.restarts.drain(..snapshots.base.restarts.len() - 1);

@@ -140,6 +140,12 @@ impl<'c> Asker<'c> {
         self.wallets[user.name.as_str()].as_ref().map(|_| ()).map_err(String::clone)
     }
 
+    /// The user keeps what it had if that fails.
+    #[cfg(unix)]
+    pub fn log_in_again(&mut self, user: &'c User) -> bool {
+        self.new_wallet(user).map(|wallet| self.wallets.insert(&user.name, Ok(wallet))).is_ok()
+    }
+
     fn new_wallet(&mut self, user: &User) -> Result<Wallet, String> {
         let mut wallet = Wallet::default();
         for route in &user.login {

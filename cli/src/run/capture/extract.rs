@@ -1,7 +1,7 @@
 //! The variables that a route takes from its reply.
 
 use samediff_core::document::{Document, Json, Kind};
-use samediff_core::plan::explore::last_segment;
+use samediff_core::plan::last_segment;
 use samediff_core::plan::split_css;
 
 use super::ask::{Observed, Outcome};
@@ -12,8 +12,18 @@ use crate::transport::variables::Variables;
 
 pub fn extracted(observed: &Observed<'_>) -> Variables {
     let route = &observed.route;
-    if route.extract.is_empty() {
-        return Variables::new();
+    let values = values_of(observed, route.extract.values());
+    route.extract.keys().cloned().zip(values).collect()
+}
+
+/// Each value, or why there is none.
+pub fn values_of<'e>(
+    observed: &Observed<'_>,
+    extractions: impl ExactSizeIterator<Item = &'e Extraction>,
+) -> Vec<Result<Json, String>> {
+    let route = &observed.route;
+    if extractions.len() == 0 {
+        return Vec::new();
     }
     let reply = match &observed.outcome {
         Outcome::Skipped => Err("is skipped".to_owned()),
@@ -34,7 +44,7 @@ pub fn extracted(observed: &Observed<'_>) -> Variables {
         find(reply, body.as_ref(), extraction).ok_or_else(missing)
     };
     let named = |reason| format!("{} {reason}", route.label());
-    route.extract.iter().map(|(name, extraction)| (name.clone(), value(extraction).map_err(named))).collect()
+    extractions.map(|extraction| value(extraction).map_err(named)).collect()
 }
 
 /// Whatever its content type says.

@@ -22,11 +22,14 @@ use samediff_core::observation::secrets::{MaskKey, Secrets};
 use samediff_core::observation::snapshot::{Effects, Entry, Snapshot};
 
 pub use session::Session;
+#[cfg(unix)]
+pub use steps::Guard;
 
 use crate::config::routes::{CaptureConfig, Route};
 use crate::transport::request::Filled;
 use crate::transport::variables::Environment;
 
+#[derive(Clone)]
 pub struct Settings {
     pub key: MaskKey,
     pub samples: u32,
@@ -66,7 +69,7 @@ pub fn capture(
 ) -> Result<Capture> {
     let mut session = Session::open(config, site, secrets, settings)?;
     session.ask_routes();
-    Ok(session.finish())
+    Ok(session.capture())
 }
 
 /// The secrets that a config holds or takes from the environment.

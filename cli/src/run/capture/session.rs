@@ -1,11 +1,13 @@
 //! All that one running service is asked, up to the snapshot of it.
 
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use anyhow::{Context, Result, anyhow};
 use jiff::Timestamp;
-use samediff_core::observation::secrets::Secrets;
+use samediff_core::observation::secrets::{Masker, Secrets};
 use samediff_core::observation::snapshot::{SNAPSHOT_VERSION, Snapshot};
+use samediff_core::plan::StepId;
 
 use super::ask::{Asker, Observed};
 use super::{Capture, Settings, Site, given_secrets, learn, record};
@@ -19,13 +21,15 @@ const MOST_THREADS: usize = 4;
 
 pub struct Session<'c> {
     pub(super) asker: Asker<'c>,
-    settings: &'c Settings,
+    pub(super) settings: &'c Settings,
     filled_base: String,
     started_at: String,
     pub(super) secrets: Secrets,
-    given: Secrets,
+    pub(super) given: Secrets,
     /// What the snapshot is to hold.
     pub(super) observed: Vec<Observed<'c>>,
+    /// What exploring has sent.
+    pub(super) steps: BTreeMap<StepId, Observed<'c>>,
 }
 
 impl<'c> Session<'c> {
@@ -49,6 +53,7 @@ impl<'c> Session<'c> {
             given: secrets.clone(),
             secrets,
             observed: Vec::new(),
+            steps: BTreeMap::new(),
         })
     }
 
@@ -59,36 +64,55 @@ impl<'c> Session<'c> {
         }
     }
 
-    pub fn finish(self) -> Capture {
-        let Self { asker, mut secrets, observed, .. } = self;
-        asker.logins.iter().for_each(|login| learn::from_exchange(&mut secrets, login));
-        let start_up = asker.site.witness.as_ref().map(|witness| witness.start_up());
-        start_up.iter().flat_map(|entry| &entry.effects).for_each(|effects| secrets.learn_effects(effects));
-        let (given, masker) = (self.given.masker(), secrets.tagging_masker(&self.settings.key));
-        let (config, threads) =
-            (asker.config, std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS));
-        let observed = Vec::from_iter(observed.into_iter().map(|route| Mutex::new(Some(route))));
+    pub fn secrets(&self) -> &Secrets {
+        &self.secrets
+    }
+
+    /// Takes what has been observed since the last capture.
+    pub fn capture(&mut self) -> Capture {
+        self.learn_from_logins();
+        if let Some(effects) = self.asker.site.witness.as_ref().and_then(|witness| witness.start_up().effects)
+        {
+            self.secrets.learn_effects(&effects);
+        }
+        let (given, masker) = (self.given.masker(), self.secrets.tagging_masker(&self.settings.key));
+        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+        let observed = Vec::from_iter(self.observed.drain(..).map(|route| Mutex::new(Some(route))));
+        let (config, spool) = (self.asker.config, &self.asker.spool);
         let entry = |route: &Observed<'_>| record::entry(route, config, &given, &masker);
-        let snapshot = Snapshot {
+        // Each makes room for its entry.
+        let routes = parallel::map(&observed, threads, |route| {
+            let route = parallel::lock(route).take();
+            route.map(|mut route| spool.lend(&mut route, entry)).unwrap_or_default()
+        });
+        let rules = config.rules.iter().map(|rule| given.rule(rule)).collect();
+        Capture {
+            snapshot: Snapshot { routes, rules, ..self.empty_snapshot(&masker) },
+            secrets: self.secrets.clone(),
+        }
+    }
+
+    pub(super) fn learn_from_logins(&mut self) {
+        for login in self.asker.logins.drain(..) {
+            learn::from_exchange(&mut self.secrets, &login);
+        }
+    }
+
+    pub(super) fn empty_snapshot(&self, masker: &Masker) -> Snapshot<'static> {
+        let start_up = self.asker.site.witness.as_ref().map(|witness| witness.start_up());
+        Snapshot {
             format_version: Some(SNAPSHOT_VERSION),
-            base_url: record::without_credentials(&self.filled_base, &asker.base, &masker),
-            started_at: Some(self.started_at),
+            base_url: record::without_credentials(&self.filled_base, &self.asker.base, masker),
+            started_at: Some(self.started_at.clone()),
             captured_at: Some(now()),
-            rules: asker.config.rules.iter().map(|rule| given.rule(rule)).collect(),
-            fail_on: asker.config.fail_on,
+            fail_on: self.asker.config.fail_on,
             tokens: masker.tokens().clone(),
             start_up: start_up.map(|mut entry| {
-                entry.effects = entry.effects.and_then(|effects| record::effects(&effects, &masker));
+                entry.effects = entry.effects.and_then(|effects| record::effects(&effects, masker));
                 Box::new(entry)
             }),
-            // Each makes room for its entry.
-            routes: parallel::map(&observed, threads, |route| {
-                let route = parallel::lock(route).take();
-                route.map(|mut route| asker.spool.lend(&mut route, entry)).unwrap_or_default()
-            }),
             ..Snapshot::default()
-        };
-        Capture { snapshot, secrets }
+        }
     }
 }
 

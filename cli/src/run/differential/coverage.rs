@@ -10,9 +10,9 @@ use samediff_core::observation::lines::{Checkout, Lines};
 use super::Run;
 use super::secrets::masked_log;
 use super::stage::{Stage, with_end_of_log};
-use super::start::Server;
 use crate::config::explore::Coverage;
 use crate::files;
+use crate::instance::Server;
 use crate::transport::variables::Environment;
 
 /// How long a service may take to write its counts.

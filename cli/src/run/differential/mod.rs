@@ -1,19 +1,20 @@
 //! Running a config's probes and services at two commits, and reading its contracts there.
 
-mod artifacts;
+pub mod artifacts;
+mod check;
 mod contracts;
-mod coverage;
+pub mod coverage;
+mod executor;
 mod keep_running;
-mod lab;
 mod outside;
 mod probes;
 mod rounds;
-mod secrets;
+pub mod secrets;
 mod selection;
 mod services;
-mod stage;
+pub mod stage;
+mod stages;
 mod standalone;
-mod start;
 
 use std::path::Path;
 use std::sync::OnceLock;
@@ -36,30 +37,31 @@ use crate::checkout::scratch::{self, Scratch};
 use crate::config::changes::Changes;
 use crate::config::mask_key;
 use crate::config::project::Project;
+use crate::instance::ServiceContext;
 use crate::process::stop;
 use crate::{parallel, reporting, vault};
 use artifacts::Artifacts;
+use check::Check;
 use probes::ProbeCheck;
-use rounds::Check;
 pub use selection::Selection;
 use services::ServiceCheck;
 use stage::Stage;
 
 /// What all parts of a run share.
-struct Run<'r> {
+pub struct Run<'r> {
     selection: &'r Selection,
     repository: &'r Repository,
-    project: &'r Project,
+    pub project: &'r Project,
     changes: Changes,
-    refs: &'r Refs,
+    pub refs: &'r Refs,
     options: &'r Options,
     /// No rerun can change a strict verdict.
-    strict: bool,
+    pub strict: bool,
     /// Those of the environment and the config.
-    secrets: Secrets,
+    pub secrets: Secrets,
     /// One for all starts of both sides, so that their masks can be compared. It is never stored.
-    key: MaskKey,
-    artifacts: Artifacts,
+    pub key: MaskKey,
+    pub artifacts: Artifacts,
     /// Nothing that a side made is older than this, in milliseconds since 1970.
     prepared_at: i64,
     patch: OnceLock<Patch>,
@@ -99,7 +101,8 @@ pub fn run(
         prepared_at: Timestamp::now().as_millisecond(),
         patch: OnceLock::new(),
     };
-    let (probes, mut services) = run.select()?;
+    let contexts = ServiceCheck::contexts(&run);
+    let (probes, mut services) = run.select(&contexts)?;
     let may_run = project.config.safety.allow_commands && !(probes.is_empty() && services.is_empty());
     let scratch = may_run.then(|| Scratch::new(&repository.git_folder)).transpose()?;
 
@@ -147,8 +150,12 @@ impl Run<'_> {
     }
 
     /// The probes and services that `--only` leaves.
-    fn select(&self) -> Result<(Vec<ProbeCheck<'_>>, Vec<ServiceCheck<'_>>)> {
-        let (mut probes, mut services) = (ProbeCheck::all(self), ServiceCheck::all(self));
+    fn select<'s>(
+        &'s self,
+        contexts: &'s [ServiceContext<'s>],
+    ) -> Result<(Vec<ProbeCheck<'s>>, Vec<ServiceCheck<'s>>)> {
+        let (mut probes, mut services) =
+            (ProbeCheck::all(self), Vec::from_iter(contexts.iter().map(ServiceCheck::new)));
         let names =
             probes.iter().flat_map(ProbeCheck::names).chain(services.iter().flat_map(ServiceCheck::names));
         let names = Vec::from_iter(names.chain(self.project.config.contracts()));

@@ -13,12 +13,12 @@ use samediff_core::report::differential::{ProbeArtifacts, ProbeResult, ProbeSide
 use samediff_core::report::{Note, compare_probe};
 use samediff_core::sides::{Side, Sides};
 
-use super::rounds::{Check, Fault, go_on};
+use super::check::{Check, Observed};
 use super::secrets::masked_log;
 use super::stage::Stage;
 use super::{Run, artifacts};
 use crate::config::differential::Probe;
-use crate::process::{Completeness, Ending, Keep, Streams};
+use crate::process::{Completeness, Ending, Keep, Streams, stop};
 use crate::vault;
 
 const NOT_ALLOWED: &str = "Command execution is disabled by config safety.allowCommands.";
@@ -203,21 +203,26 @@ impl Check for ProbeCheck<'_> {
         self.probe.rerun.most_starts()
     }
 
-    fn observe(&mut self, stage: &Stage<'_>, round: Option<&Round>) -> Result<Result<(), Fault>> {
-        let observation = self.execute(stage);
-        for output in [&observation.side.stdout, &observation.side.stderr] {
-            self.secrets.learn_document(output, Origin::Brought);
+    fn observe(&mut self, stages: Sides<Option<&Stage<'_>>>, round: Option<&Round>) -> Result<Observed> {
+        let mut faults = Sides::default();
+        for stage in stages.into_iter().flatten() {
+            let observation = self.execute(stage);
+            for output in [&observation.side.stdout, &observation.side.stderr] {
+                self.secrets.learn_document(output, Origin::Brought);
+            }
+            vault::learn(&self.secrets);
+            stop::check()?;
+            let fault =
+                observation.side.error.as_ref().map(|fault| masked_log(fault.as_bytes(), &self.run.secrets));
+            if fault.is_none() || round.is_none() {
+                self.observations[stage.side].push(observation);
+            }
+            faults[stage.side] = fault;
         }
-        vault::learn(&self.secrets);
-        go_on()?;
-        let fault = observation.side.error.clone();
-        if fault.is_none() || round.is_none() {
-            self.observations[stage.side].push(observation);
-        }
-        Ok(fault.map_or(Ok(()), |fault| Err(masked_log(fault.as_bytes(), &self.run.secrets))))
+        Ok(Observed::Started(faults))
     }
 
-    fn questions(&self) -> Vec<Question> {
+    fn questions(&mut self) -> Vec<Question> {
         let Some(runs) = self.runs(&self.masker()) else { return Vec::new() };
         Question::of_probe(
             &self.probe.name,

@@ -3,89 +3,37 @@
 use std::sync::Mutex;
 
 use anyhow::Result;
-use samediff_core::experiment::{Experiment, Next, Preparation, Question, Round};
+use samediff_core::experiment::{Experiment, Next, Preparation, Round};
 use samediff_core::report::Note;
 use samediff_core::report::differential::warning;
 use samediff_core::sides::{Side, Sides};
 
 use super::Run;
+use super::check::{Check, Observed};
 use super::stage::Stage;
+use super::stages::Stages;
 use crate::parallel::{self, lock};
 use crate::process::stop;
 use crate::reporting;
 
 /// One start can fail by bad luck, such as a port that was taken. After a second, asking ends.
 const MOST_FAILURES: usize = 2;
-
-/// Why a start did not come to its end.
-pub type Fault = String;
-
-/// A probe or a service.
-pub trait Check: Send {
-    fn label(&self) -> String;
-    fn most_starts(&self) -> usize;
-    /// Starts it once, and keeps what it saw. `round` is `None` for a side's first start. The outer error is
-    /// for a run that was stopped meanwhile, which keeps nothing of this start.
-    fn observe(&mut self, stage: &Stage<'_>, round: Option<&Round>) -> Result<Result<(), Fault>>;
-    fn questions(&self) -> Vec<Question>;
-    /// The run ended while it still had questions.
-    fn leave_open(&mut self);
-    /// Drops base's starts between its first and its latest.
-    fn forget_base(&mut self);
-    /// Whether later checks may need what it leaves behind, as they may of a probe that builds.
-    fn may_prepare_others(&self) -> bool;
-    /// Runs it for that alone.
-    fn rehearse(&self, stage: &Stage<'_>);
-    /// Whether it needs [`Self::record`].
-    fn has_a_suite(&self) -> bool {
-        false
-    }
-    /// Starts base once before all rounds, to learn what to ask.
-    fn record(&mut self, _: &Stage<'_>) {}
-    /// Makes whatever starts it needs after all rounds.
-    fn follow_up(&mut self, _: &mut Stages<'_, '_>) -> Result<()> {
-        Ok(())
-    }
-}
-
-/// Both worktrees, for one check to start from as often as it likes.
-pub struct Stages<'t, 's> {
-    stages: &'t mut Sides<Stage<'s>>,
-    /// The checks before it that may prepare others, and on which sides they were seen to.
-    earlier: Vec<(&'t dyn Check, Sides<bool>)>,
-    /// `setup` was found to install outside its worktree.
-    are_shared: bool,
-}
-
-impl<'s> Stages<'_, 's> {
-    pub fn fresh(&mut self, side: Side, preparation: Preparation) -> Result<&Stage<'s>> {
-        let preparation = if self.are_shared { Preparation::SetUpAgain } else { preparation };
-        self.stages[side].refresh(preparation)?;
-        let needed =
-            self.earlier.iter().filter(|(_, left)| left[side] || preparation == Preparation::SetUpAgain);
-        needed.for_each(|(check, _)| check.rehearse(&self.stages[side]));
-        Ok(&self.stages[side])
-    }
-
-    pub fn stage(&self, side: Side) -> &Stage<'s> {
-        &self.stages[side]
-    }
-
-    pub fn clear(&mut self, side: Side) {
-        self.stages[side].clear();
-    }
-}
+/// In this round, sides that write take turns. If they share data unnoticed, what that makes up then misses a start,
+/// and is never taken for a change.
+const CONTROL_ROUND: usize = 2;
 
 struct Trial<'c> {
     check: &'c mut dyn Check,
     /// None once it is not to be started again.
     experiment: Option<Experiment>,
+    /// None for the first starts.
     round: Option<Round>,
+    /// The starts of this round that are yet to be made.
+    due: Sides<Option<Preparation>>,
     starts: Sides<usize>,
     /// Its first start changed the worktree or left something running.
     left_something: Sides<bool>,
     failures: usize,
-    found_sharing: bool,
     warnings: Vec<String>,
 }
 
@@ -104,7 +52,11 @@ pub fn run<'s>(
     checks: Vec<&mut dyn Check>,
 ) -> Ran<'s> {
     let mut trials = Trial::all(run, checks);
-    let stages = run_trials(run, base, head, &mut trials);
+    let stages = first_round(run, base, head, &mut trials).and_then(|(mut stages, are_shared)| {
+        explore(&mut stages, &mut trials, are_shared)?;
+        later_rounds(run, &mut stages, &mut trials, are_shared)?;
+        stop::check().map(|()| stages)
+    });
     for trial in trials.iter_mut().filter(|trial| trial.experiment.is_some()) {
         trial.check.leave_open();
     }
@@ -112,51 +64,31 @@ pub fn run<'s>(
     Ran { stages, warnings: notes.map(|(label, text)| warning(format!("{label}: {text}"))).collect() }
 }
 
-fn run_trials<'s>(
+/// Returns both sides, and whether `setup` installs outside its worktree.
+fn first_round<'s>(
     run: &Run<'_>,
     mut base: Stage<'s>,
     head: impl FnOnce() -> Result<Stage<'s>>,
     trials: &mut [Trial<'_>],
-) -> Result<Sides<Stage<'s>>> {
+) -> Result<(Sides<Stage<'s>>, bool)> {
     base.set_up()?;
     record(&mut base, trials)?;
-    first_starts(run, &base, trials)?;
-    base.clear();
+    let are_isolated =
+        trials.iter().all(|trial| trial.check.is_isolated()) && !base.needs_setup_for_each_start();
+    if let Some(last) = trials.last_mut().filter(|_| are_isolated) {
+        last.check.may_keep_first_starts();
+    }
+    if run.project.config.setup.is_none() && are_isolated {
+        let mut stages = Sides { base, head: head()? };
+        return start_round(run, &mut stages, trials, 0, true).map(|()| (stages, false));
+    }
+
+    // Base's first start comes before head's `setup`, which may install over base's.
+    start_sides(run, Sides::new(Some(&mut base), None), trials)?;
     let mut head = head()?;
-    let installed = head.set_up_watching_outside()?;
-    first_starts(run, &head, trials)?;
-    head.clear();
-
+    let are_shared = head.set_up_watching_outside()?.is_some();
     let mut stages = Sides { base, head };
-    for number in 1.. {
-        trials.iter_mut().for_each(Trial::plan);
-        if trials.iter().all(|trial| trial.round.is_none()) {
-            break;
-        }
-        for side in Experiment::order(number) {
-            let Some(preparation) = trials.iter().filter_map(|trial| trial.preparation(side)).max() else {
-                continue;
-            };
-            let preparation = if installed.is_some() { Preparation::SetUpAgain } else { preparation };
-            stages[side].refresh(preparation)?;
-            later_starts(run, &stages[side], preparation, trials)?;
-            stages[side].clear();
-        }
-    }
-    let are_shared = installed.is_some() || trials.iter().any(|trial| trial.found_sharing);
-    for index in 0..trials.len() {
-        let (earlier, rest) = trials.split_at_mut(index);
-        let earlier = earlier.iter().filter(|trial| trial.check.may_prepare_others());
-        let earlier = earlier.map(|trial| (&*trial.check, trial.left_something)).collect();
-        rest[0].check.follow_up(&mut Stages { stages: &mut stages, earlier, are_shared })?;
-    }
-
-    go_on().map(|()| stages)
-}
-
-/// Fails once the run is to stop.
-pub fn go_on() -> Result<()> {
-    stop::reason().map_or(Ok(()), |reason| Err(anyhow::Error::msg(reason)))
+    start_round(run, &mut stages, trials, 0, false).map(|()| (stages, are_shared))
 }
 
 /// Leaves base as `setup` did.
@@ -170,51 +102,112 @@ fn record(stage: &mut Stage<'_>, trials: &mut [Trial<'_>]) -> Result<()> {
             check.rehearse(stage);
         }
     }
-    stage.clear();
+    stage.clear(false);
     stage.refresh(Preparation::Restore)
 }
 
-fn first_starts(run: &Run<'_>, stage: &Stage<'_>, trials: &mut [Trial<'_>]) -> Result<()> {
-    let last_to_rerun = trials.iter().rposition(|trial| trial.check.most_starts() > 1).unwrap_or(0);
-    let watches = |index: usize, trial: &Trial<'_>| index < last_to_rerun && trial.check.may_prepare_others();
-    let is_watched = trials.iter().enumerate().any(|(index, trial)| watches(index, trial));
-    let traces = Mutex::new(is_watched.then(|| stage.traces()));
-
-    each_trial(run, trials, |index, trial| {
-        reporting::tell(&format!("{}: {}", stage.side.name(), trial.check.label()));
-        // What a service showed before it died is still worth a second start, to tell its noise.
-        trial.failures += usize::from(trial.check.observe(stage, None)?.is_err());
-        if watches(index, trial) {
-            let now = Some(stage.traces());
-            // With several jobs, the trace may be of any probe that ran meanwhile.
-            let before = if run.selection.jobs > 1 {
-                *lock(&traces)
-            } else {
-                std::mem::replace(&mut *lock(&traces), now)
-            };
-            trial.left_something[stage.side] = before != now;
-        }
-        Ok(())
-    })
+/// The last comes first, since its first starts may still be up.
+fn explore(stages: &mut Sides<Stage<'_>>, trials: &mut [Trial<'_>], are_shared: bool) -> Result<()> {
+    for index in (0..trials.len()).rev() {
+        let (earlier, rest) = trials.split_at_mut(index);
+        let earlier = earlier.iter().filter(|trial| trial.check.may_prepare_others());
+        let earlier = earlier.map(|trial| (&*trial.check, trial.left_something)).collect();
+        rest[0].check.explore(&mut Stages { stages, earlier, are_shared })?;
+    }
+    Ok(())
 }
 
-fn later_starts(
+fn later_rounds(
     run: &Run<'_>,
-    stage: &Stage<'_>,
-    preparation: Preparation,
+    stages: &mut Sides<Stage<'_>>,
     trials: &mut [Trial<'_>],
+    are_shared: bool,
 ) -> Result<()> {
-    let side = stage.side;
-    let last = trials.iter().rposition(|trial| trial.preparation(side).is_some()).unwrap_or(0);
-    each_trial(run, &mut trials[..=last], |_, trial| {
-        let is_needed = trial.left_something[side] || preparation == Preparation::SetUpAgain;
-        if trial.preparation(side).is_some() {
-            trial.start_again(stage)?;
-        } else if is_needed && trial.check.may_prepare_others() {
-            trial.check.rehearse(stage);
+    for number in 1.. {
+        for trial in trials.iter_mut() {
+            trial.plan(are_shared);
+        }
+        let Some(last) = trials.iter().rposition(|trial| trial.round.is_some()) else { break };
+        let is_isolated = |trial: &Trial<'_>| match &trial.round {
+            Some(_) => {
+                let is_control =
+                    number == CONTROL_ROUND.min(trial.check.most_starts() - 1) && trial.check.writes();
+                trial.check.is_isolated()
+                    && !is_control
+                    && !trial.due.any(|it| *it == Some(Preparation::SetUpAgain))
+            }
+            None => !trial.left_something.any(|it| *it),
+        };
+        let is_at_once = !are_shared
+            && !stages.any(Stage::needs_setup_for_each_start)
+            && trials[..=last].iter().all(is_isolated);
+        start_round(run, stages, &mut trials[..=last], number, is_at_once)?;
+    }
+    Ok(())
+}
+
+/// Whatever cannot be started on both sides at once is then started on each in turn.
+fn start_round(
+    run: &Run<'_>,
+    stages: &mut Sides<Stage<'_>>,
+    trials: &mut [Trial<'_>],
+    number: usize,
+    is_at_once: bool,
+) -> Result<()> {
+    if is_at_once {
+        start_sides(run, stages.as_mut().map(Some), trials)?;
+    }
+    // A start that gets in the way of one that has stayed up leaves both due.
+    for side in Experiment::order(number).chain(Experiment::order(number)) {
+        start_sides(run, Sides::placed(side, Some(&mut stages[side]), None), trials)?;
+    }
+    Ok(())
+}
+
+/// Makes the starts that are due on these sides.
+fn start_sides(run: &Run<'_>, stages: Sides<Option<&mut Stage<'_>>>, trials: &mut [Trial<'_>]) -> Result<()> {
+    let preparations = Sides::BOTH.map(|side| trials.iter().filter_map(|trial| trial.due[side]).max());
+    let mut stages = stages.zip(preparations).map(|(stage, preparation)| stage.zip(preparation));
+    if stages.all(Option::is_none) {
+        return Ok(());
+    }
+    stop::check()?;
+    let refresh = |it: &mut Option<(&mut Stage<'_>, Preparation)>| {
+        it.as_mut().map_or(Ok(()), |(stage, how)| stage.refresh(*how))
+    };
+    parallel::both(stages.as_mut(), refresh).both_ok()?;
+
+    let ready = stages.as_ref().map(|it| it.as_ref().map(|(stage, preparation)| (&**stage, *preparation)));
+    let last_to_rerun = trials.iter().rposition(|trial| trial.check.most_starts() > 1).unwrap_or(0);
+    let is_first = |trial: &Trial<'_>| trial.round.is_none() && trial.due.any(Option::is_some);
+    let watches = |index: usize, trial: &Trial<'_>| {
+        index < last_to_rerun && is_first(trial) && trial.check.may_prepare_others()
+    };
+    let traces = || ready.map(|it| it.map(|(stage, _)| stage.traces()));
+    let earlier =
+        Mutex::new(trials.iter().enumerate().any(|(index, trial)| watches(index, trial)).then(traces));
+    each_trial(run, trials, |index, trial| {
+        let was_first = is_first(trial);
+        trial.start(ready)?;
+        if was_first && index < last_to_rerun && trial.check.may_prepare_others() {
+            let now = Some(traces());
+            // With several jobs, the trace may be of any probe that ran meanwhile.
+            let before = if run.selection.jobs > 1 {
+                *lock(&earlier)
+            } else {
+                std::mem::replace(&mut *lock(&earlier), now)
+            };
+            trial.left_something = Sides::BOTH.map(|side| {
+                trial.left_something[side] || before.map(|it| it[side]) != now.map(|it| it[side])
+            });
         }
         Ok(())
-    })
+    })?;
+
+    if trials.iter().all(|trial| !trial.check.is_running()) {
+        stages.into_iter().flatten().for_each(|(stage, _)| stage.clear(false));
+    }
+    Ok(())
 }
 
 /// In the config's order, with as many at once as `--jobs` allows.
@@ -225,7 +218,7 @@ fn each_trial<'c>(
 ) -> Result<()> {
     let trials: Vec<_> = trials.iter_mut().map(Mutex::new).enumerate().collect();
     let results = parallel::map(&trials, run.selection.jobs.into(), |(index, trial)| {
-        go_on().and_then(|()| work(*index, &mut lock(trial)))
+        stop::check().and_then(|()| work(*index, &mut lock(trial)))
     });
     results.into_iter().collect()
 }
@@ -238,34 +231,40 @@ impl<'c> Trial<'c> {
             let may_rerun = check.most_starts() > 1 && !run.strict;
             let experiment = may_rerun.then(|| Experiment::new(check.most_starts(), is_prepared));
             is_prepared |= check.may_prepare_others();
-            let (starts, left_something) = (Sides::twice(1), Sides::twice(false));
             Self {
                 check,
                 experiment,
                 round: None,
-                starts,
-                left_something,
+                due: Sides::twice(Some(Preparation::Restore)),
+                starts: Sides::twice(0),
+                left_something: Sides::twice(false),
                 failures: 0,
-                found_sharing: false,
                 warnings: Vec::new(),
             }
         };
         checks.into_iter().map(trial).collect()
     }
 
-    fn preparation(&self, side: Side) -> Option<Preparation> {
-        self.round.as_ref()?.starts[side]
-    }
-
-    fn plan(&mut self) {
+    fn plan(&mut self, are_shared: bool) {
         self.round = None;
+        if let Some(starts) = self.check.review().filter(|_| self.failures < MOST_FAILURES) {
+            self.experiment
+                .get_or_insert_with(|| Experiment::new(self.check.most_starts(), false))
+                .count_from(starts);
+        }
         while let Some(experiment) = &mut self.experiment {
             match experiment.next(&self.check.questions()) {
-                Next::Run(round) => return self.round = Some(round),
+                Next::Run(round) => {
+                    let are_shared = are_shared || self.check.needs_fresh_setups();
+                    self.due = round
+                        .starts
+                        .map(|it| it.map(|it| if are_shared { Preparation::SetUpAgain } else { it }));
+                    return self.round = Some(round);
+                }
                 Next::Done => self.experiment = None,
                 Next::ForgetBase => {
                     self.check.forget_base();
-                    (self.starts.base, self.found_sharing) = (2, true);
+                    self.starts.base = 2;
                     self.warnings.push(
                         "base behaved like head until it was set up again, so `setup` or a probe seems to install \
                          outside its worktree. Base's starts in between were dropped."
@@ -276,22 +275,53 @@ impl<'c> Trial<'c> {
         }
     }
 
-    fn start_again(&mut self, stage: &Stage<'_>) -> Result<()> {
-        let (side, Some(round)) = (stage.side, &self.round) else { return Ok(()) };
-        self.starts[side] += 1;
-        let start = format!("start {} of {}", self.starts[side], side.name());
+    /// On those of the `stages` that it is due on. Where it is not, it runs only if later checks may need that.
+    fn start(&mut self, stages: Sides<Option<(&Stage<'_>, Preparation)>>) -> Result<()> {
+        for (stage, preparation) in
+            stages.into_iter().flatten().filter(|(stage, _)| self.due[stage.side].is_none())
+        {
+            if (self.left_something[stage.side] || preparation == Preparation::SetUpAgain)
+                && self.check.may_prepare_others()
+            {
+                self.check.rehearse(stage);
+            }
+        }
+        let stages =
+            stages.map(|it| it.map(|(stage, _)| stage).filter(|stage| self.due[stage.side].is_some()));
+        let sides = Vec::from_iter(stages.into_iter().flatten().map(|stage| stage.side));
+        if sides.is_empty() {
+            return Ok(());
+        }
+        self.tell(&sides);
+
+        let Observed::Started(faults) = self.check.observe(stages, self.round.as_ref())? else {
+            return Ok(());
+        };
+        for side in sides {
+            (self.due[side], self.starts[side]) = (None, self.starts[side] + 1);
+            // What a service showed before it died is still worth a second start, to tell its noise.
+            self.failures += usize::from(faults[side].is_some());
+            if let Some(fault) = faults[side].as_ref().filter(|_| self.round.is_some()) {
+                self.warnings.push(format!(
+                    "start {} of {} failed, and is no evidence: {fault}",
+                    self.starts[side],
+                    side.name()
+                ));
+                self.experiment.take_if(|_| self.failures >= MOST_FAILURES);
+            }
+        }
+        Ok(())
+    }
+
+    fn tell(&self, sides: &[Side]) {
+        let (names, label) =
+            (if let [side] = sides { side.name() } else { "both sides" }, self.check.label());
+        let Some(round) = &self.round else { return reporting::tell(&format!("{names}: {label}")) };
         let more = match round.settling.len() {
             0 | 1 => String::new(),
             count => format!(" and {} more", count - 1),
         };
-        let first = round.settling.first().map_or("", String::as_str);
-        reporting::tell(&format!("{start}: {}, to settle {first}{more}", self.check.label()));
-
-        if let Err(fault) = self.check.observe(stage, Some(round))? {
-            self.failures += 1;
-            self.warnings.push(format!("{start} failed, and is no evidence: {fault}"));
-            self.experiment.take_if(|_| self.failures >= MOST_FAILURES);
-        }
-        Ok(())
+        let (number, first) = (self.starts[sides[0]] + 1, round.settling.first().map_or("", String::as_str));
+        reporting::tell(&format!("start {number} of {names}: {label}, to settle {first}{more}"));
     }
 }

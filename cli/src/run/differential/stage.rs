@@ -1,6 +1,7 @@
 //! One side's worktree: set up once, and put back as `setup` left it for each fresh start.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -32,13 +33,24 @@ pub struct Stage<'s> {
     setup: Result<Vec<Process>, String>,
     /// The worktree as `setup` left it. Without one, a fresh start begins with the checkout.
     point: Option<RestorePoint>,
+    /// Something has run in it since it was last made ready.
+    is_used: AtomicBool,
 }
 
 impl<'s> Stage<'s> {
     pub fn check_out(run: &'s Run<'s>, scratch: &'s Scratch, side: Side) -> Result<Self> {
         let commit = run.refs.commits()[side];
-        let worktree = Worktree::add(run.repository, scratch, side.name(), commit, &run.project.inside)?;
-        Ok(Self { side, fresh_setups: 0, run, scratch, worktree, setup: Ok(Vec::new()), point: None })
+        let worktree = Worktree::add(run.repository, scratch, side, commit, &run.project.inside)?;
+        Ok(Self {
+            side,
+            fresh_setups: 0,
+            run,
+            scratch,
+            worktree,
+            setup: Ok(Vec::new()),
+            point: None,
+            is_used: AtomicBool::new(false),
+        })
     }
 
     pub fn set_up(&mut self) -> Result<()> {
@@ -54,7 +66,7 @@ impl<'s> Stage<'s> {
         self.setup = outcome.map_err(|fault| with_end_of_log(&format!("`setup` {fault}"), &log));
 
         // A daemon cannot be put back with the files, so a `setup` that leaves one is a part of each start.
-        if self.setup.is_ok() && self.run.may_start_again() && !self.scratch.has_leftovers() {
+        if self.setup.is_ok() && self.run.may_start_again() && !self.scratch.has_leftovers(self.side) {
             self.point = Some(self.worktree.save()?);
         }
         Ok(())
@@ -77,6 +89,9 @@ impl<'s> Stage<'s> {
 
     /// Makes the side ready for a fresh start.
     pub fn refresh(&mut self, preparation: Preparation) -> Result<()> {
+        if !std::mem::take(self.is_used.get_mut()) && preparation == Preparation::Restore {
+            return Ok(());
+        }
         if let Some(point) = self.point.as_ref().filter(|_| preparation == Preparation::Restore) {
             return self.worktree.restore(point);
         }
@@ -92,18 +107,24 @@ impl<'s> Stage<'s> {
     }
 
     /// Ends all that this side left running, so that the other is never served by it.
-    pub fn clear(&mut self) {
+    pub fn clear(&mut self, spares_the_other: bool) {
         self.setup.iter_mut().for_each(Vec::clear);
-        self.scratch.stop_daemons();
+        self.scratch.stop_daemons(spares_the_other.then_some(self.side));
+    }
+
+    /// Its `setup` leaves a daemon, which cannot be put back with the files.
+    pub fn needs_setup_for_each_start(&self) -> bool {
+        self.point.is_none() && self.run.project.config.setup.is_some() && self.run.may_start_again()
     }
 
     /// Equal for as long as no command leaves a file or a process behind.
     pub fn traces(&self) -> (u64, bool) {
-        (self.worktree.state(), self.scratch.has_leftovers())
+        (self.worktree.state(), self.scratch.has_leftovers(self.side))
     }
 
     /// The worktree, unless `setup` failed in it.
     pub fn worktree(&self) -> Result<&Worktree<'s>, String> {
+        self.is_used.store(true, Ordering::Relaxed);
         self.setup.as_ref().map(|_| &self.worktree).map_err(String::clone)
     }
 

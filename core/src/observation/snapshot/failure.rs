@@ -15,7 +15,7 @@ pub enum FailureKind {
 }
 
 impl FailureKind {
-    pub(super) fn of(error: &str) -> Self {
+    pub fn of(error: &str) -> Self {
         match error {
             UNEXPLAINED => Self::Unexplained,
             _ if error.starts_with(TIMEOUT) => Self::Timeout,

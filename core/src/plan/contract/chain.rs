@@ -115,7 +115,7 @@ fn identifier<'d>(object: &ObjectShape<'d>, parameter: &str, shapes: &Shapes<'d>
 }
 
 /// One member's step in a JSONPath.
-pub(in crate::plan) fn step(name: &str) -> String {
+pub(crate) fn step(name: &str) -> String {
     let is_plain = name.starts_with(|c: char| !c.is_ascii_digit())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     if is_plain { format!(".{name}") } else { format!("[{}]", Json::of(name).as_str()) }

@@ -3,8 +3,8 @@
 mod chain;
 mod request;
 
-pub(super) use chain::step;
-pub(super) use request::examples;
+pub(crate) use chain::step;
+pub(crate) use request::examples;
 
 use std::collections::BTreeMap;
 
@@ -91,7 +91,7 @@ fn password_login(credential: &Credential<'_>) -> Option<Route> {
     })
 }
 
-pub(super) fn is_read(operation: &Operation<'_>) -> bool {
+pub(crate) fn is_read(operation: &Operation<'_>) -> bool {
     snapshot::is_read(&operation.method)
 }
 
@@ -106,7 +106,7 @@ fn local_origin<'c>(contract: &'c Contract<'_>) -> Option<&'c str> {
     contract.operations.first()?.servers.origins.iter().find(is_local).map(String::as_str)
 }
 
-pub(super) fn reason_to_skip(operation: &Operation<'_>) -> Option<String> {
+pub(crate) fn reason_to_skip(operation: &Operation<'_>) -> Option<String> {
     let successes = operation.responses.iter().filter(|response| response.status.starts_with('2'));
     let media = successes.flat_map(|response| &response.content);
     let streams = |media: &Media<'_>| {

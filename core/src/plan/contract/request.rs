@@ -43,7 +43,7 @@ pub(super) fn with_credentials<'d>(credentials: &[Credential<'d>], shapes: &Shap
 }
 
 /// The examples that a parameter or a media type gives, as JSON.
-pub(in crate::plan) fn examples(owner: Spot<'_>) -> impl Iterator<Item = String> {
+pub(crate) fn examples(owner: Spot<'_>) -> impl Iterator<Item = String> {
     let named =
         owner.map("examples").filter_map(|(_, example)| example.get("value").or(example.get("dataValue")));
     let all = owner.get("example").into_iter().chain(owner.get("x-example")).chain(named);

@@ -8,7 +8,7 @@ use super::exchange::{Exchange, Source};
 use crate::document::{Dialect, Document, Json, Kind, NAME, Node, looks_random};
 use crate::observation::secrets::sensitivity;
 use crate::plan::contract::step;
-use crate::plan::explore::last_segment;
+use crate::plan::last_segment;
 use crate::plan::nouns::{key_rank, noun, referent, words};
 
 /// A value this long is not met again by chance, nor is a shorter one that looks random.

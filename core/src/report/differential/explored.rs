@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{merge, warning};
 use crate::evidence::{Finding, Harm, Standing};
-use crate::experiment::explore::{Discovery, Exploration, Reached};
+use crate::experiment::{Confirmation, Discovery, Exploration, Question};
+use crate::explore::Reached;
 use crate::observation::snapshot::Snapshot;
 use crate::report::causes::fingerprint::of_explored;
 use crate::report::gate::{Gate, Places, Ruled, is_for_routes};
@@ -59,14 +60,6 @@ impl Explored {
             Sightings { discovery, service, rules }.cause(&Vec::from_iter(&discovery.sightings), all)
         };
         findings.unsettled = exploration.unsettled.iter().map(unsettled).collect();
-        for (operation, finding) in exploration.untried.iter().flat_map(|discovery| &discovery.sightings) {
-            let reason =
-                format!("`{}` differed, among too many other differences to reproduce each", finding.subject);
-            merge::add_item(
-                &mut findings.items,
-                Item::unanswered(operation.clone(), Verdict::NotChecked, &reason),
-            );
-        }
         for noise in &mut findings.noise {
             noise.items.sort_unstable();
             noise.items.dedup();
@@ -77,6 +70,16 @@ impl Explored {
         findings.verdict = findings.verdict_of_items().unwrap_or(Verdict::Same);
         Self { findings, effort: Effort { seed: exploration.seed, requests: exploration.requests } }
     }
+}
+
+/// What the starts so far leave open of the suspects. `head` is the snapshot of the typed routes.
+pub fn open_suspects(confirmation: &Confirmation, head: &Snapshot<'_>, options: &Options) -> Vec<Question> {
+    let (rules, service) = (&options.rules_with(&head.rules), head.service.as_deref());
+    let gate = Gate { rules, fail_on: options.fail_on_with(head.fail_on).unwrap_or(FailOn::Any) };
+    confirmation.questions(&|discovery| {
+        let ruled = gate.rule(discovery.sightings.iter().collect(), &Sightings { discovery, service, rules });
+        ruled.iter().all(|it| it.decision.standing() != Standing::Fails)
+    })
 }
 
 fn item(operation: &Reached) -> Option<Item> {
@@ -119,7 +122,7 @@ impl Places<&Sighting> for Sightings<'_> {
         let of = |showed: &[Finding]| of_explored(&Vec::from_iter(showed), &operations);
         let is_accepted = |it: &String| self.rules.iter().any(|rule| rule.accept.as_ref() == Some(it));
 
-        let own = of(std::slice::from_ref(&sightings[0].1));
+        let own = of(&[std::slice::from_ref(&sightings[0].1), &self.discovery.merged].concat());
         let mut replayed = self.discovery.replayed.iter().map(|showed| of(showed));
         if is_accepted(&own) { own } else { replayed.find(is_accepted).unwrap_or(own) }
     }
@@ -163,14 +166,11 @@ impl Sightings<'_> {
 }
 
 fn notes(exploration: &Exploration) -> Vec<Note> {
-    let mishaps = exploration
-        .mishaps
+    let incidents = exploration
+        .incidents
         .iter()
         .map(|(what, steps)| warning(format!("{what}:\n{}", steps.curl.join("\n"))));
-    let mut notes = Vec::from_iter(mishaps);
-    notes.extend(exploration.is_cut_short.then(|| {
-        warning("Exploring ended early, after too many fresh starts. Name what brings them about under `exclude`.")
-    }));
+    let mut notes = Vec::from_iter(incidents);
     let added = Vec::from_iter(
         exploration.operations.iter().filter(|it| it.compared.is_none() && !it.statuses.is_empty()),
     );
@@ -194,7 +194,7 @@ fn coverage(of_routes: &Coverage, exploration: &Exploration) -> Coverage {
     let still_missed = |missed: &MissedOperation| {
         let why = match exploration.operations.iter().find(|operation| operation.name == missed.operation) {
             Some(Reached { left_out: Some(why), .. }) => why.clone(),
-            Some(operation) if operation.statuses.keys().any(|status| *status < 400) => return None,
+            Some(operation) if operation.successes > 0 => return None,
             Some(operation) if !operation.statuses.is_empty() => format!("it got only {}", tally(operation)),
             _ => "no request could be made for it".to_owned(),
         };

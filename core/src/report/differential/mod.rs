@@ -16,7 +16,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use contract::ContractResult;
-pub use explored::Explored;
+pub use explored::{Explored, open_suspects};
 pub use gaps::{Gap, GapKind};
 pub use left_out::LeftOut;
 pub(crate) use probe::ProbeJson;

@@ -13,11 +13,14 @@ use super::gate::{Gate, is_for_routes};
 use super::{Command, Details, Findings, InputDigest, Item, Role, Verdict};
 use crate::contract::Spec;
 use crate::contract::conformance::{Conformance, with_conformance};
-use crate::evidence::{Captures, Judged, Route, Standing, fault_of_order, fault_of_second_capture};
+use crate::evidence::{
+    Captures, Judged, Judgement, Route, Standing, fault_of_order, fault_of_second_capture,
+};
+use crate::experiment::Question;
 use crate::limits::{ALL_SIDES_BYTES, SIDE_BYTES};
 use crate::observation::secrets::{Hidden, mask_old_snapshots};
 use crate::observation::snapshot::{CheckedBodies, Snapshot, share_bodies};
-use crate::rules::{FailOn, aliases};
+use crate::rules::{FailOn, Rule, aliases};
 use crate::sides::Sides;
 use crate::{Error, Input, Options, Report};
 
@@ -126,6 +129,48 @@ pub fn compare_starts<'s>(
     with_conformance(contracts, options, report).unwrap_or_else(|_| report(None))
 }
 
+/// What the starts so far leave open. A cause that the policy passes needs no more starts than it takes to name it.
+pub fn open_routes<'s>(
+    snapshots: Sides<&'s Snapshot<'s>>,
+    contracts: Option<Sides<&Spec<'_>>>,
+    options: &Options,
+) -> Vec<Question> {
+    let (captures, rules) = (Captures::new(snapshots, &[]), options.rules_with(&snapshots.head.rules));
+    let weigh = |conformance: Option<&Conformance<'_>>| captures.weigh(&rules, false, conformance);
+    // A contract that cannot be read fails its own check.
+    let mut judgement = with_conformance(contracts, options, weigh).unwrap_or_else(|_| weigh(None));
+    if snapshots.all(|snapshot| !snapshot.restarts.is_empty()) {
+        pass_through_gate(&mut Findings::new(Command::Compare), &mut judgement, &captures, &rules, options);
+        for Judged { outcome, .. } in &mut judgement.items {
+            let standings = |place: &str| {
+                Vec::from_iter(outcome.findings.iter().filter(|it| it.subject == place).map(|it| it.standing))
+            };
+            outcome.wants.retain(|(place, _)| {
+                standings(place).is_empty() || standings(place).contains(&Standing::Fails)
+            });
+        }
+    }
+    Question::of_routes(judgement)
+}
+
+fn pass_through_gate(
+    report: &mut Findings,
+    judgement: &mut Judgement,
+    captures: &Captures<'_>,
+    rules: &[Rule],
+    options: &Options,
+) {
+    let (routes, service) = (captures.routes(), captures.service());
+    let fail_on = options.fail_on_with(captures.firsts().head.snapshot.fail_on).unwrap_or(FailOn::Any);
+    let names = |at: usize| aliases(routes[at].key, routes[at].label(), service.as_slice());
+    let is_in_scope = &|at, rule: &_| is_for_routes(rule, || names(at));
+    explain(
+        report,
+        judgement,
+        &Terms { gate: Gate { rules, fail_on }, is_in_scope, service, all: options.all },
+    );
+}
+
 /// The status of each route that failed in the same way on both sides.
 pub fn failed_alike<'s>(snapshots: Sides<&'s Snapshot<'s>>) -> Vec<u16> {
     Captures::new(snapshots, &[]).routes().iter().filter_map(notes::shared_failure).collect()
@@ -156,12 +201,7 @@ fn report(
 
     let mut report = Findings::new(Command::Compare);
     report.coverage = conformance.map(|conformance| conformance.coverage(firsts.head.snapshot));
-    let fail_on = options.fail_on_with(firsts.head.snapshot.fail_on).unwrap_or(FailOn::Any);
-    let service = captures.service();
-    let names = |at: usize| aliases(routes[at].key, routes[at].label(), service.as_slice());
-    let is_in_scope = &|at, rule: &_| is_for_routes(rule, || names(at));
-    let gate = Gate { rules: &rules, fail_on };
-    explain(&mut report, &mut judgement, &Terms { gate, is_in_scope, service, all: options.all });
+    pass_through_gate(&mut report, &mut judgement, captures, &rules, options);
     requests::add(&mut report, &routes);
     report.notes.extend(notes::notes(firsts, &routes).into_iter().chain(notes::leaks(&judgement.items)));
     report.notes.sort_by_cached_key(|note| note.kind);

@@ -15,7 +15,7 @@ const FEWEST_FORBIDDEN_ROUTES: usize = 3;
 impl ServiceCheck<'_> {
     /// Writes the snapshots too. `stopped` says why the run ended early, if it did.
     pub fn take_result(&mut self, stopped: Option<&str>) -> ServiceResult {
-        let specs = self.specs();
+        let (exploration, specs) = (self.conclude_exploring(stopped.is_some()), self.specs());
         let mut report = (self.snapshots.as_ref().map(Option::as_ref).both())
             .map(|snapshots| compare_starts(snapshots, specs.as_ref().map(Sides::as_ref), self.run.options));
         if let Some(report) = report.as_mut().filter(|_| !self.open_routes.is_empty()) {
@@ -25,11 +25,11 @@ impl ServiceCheck<'_> {
         report.iter_mut().for_each(|report| report.retrace(|index| self.steps_to(index, &masker)));
         let snapshots = self.snapshots.as_ref().map(Option::as_ref).both();
         let failures = snapshots.map(failed_alike).unwrap_or_default();
-        let explored = self.exploration.as_ref().zip(snapshots).map(|(exploration, snapshots)| {
+        let explored = exploration.as_ref().zip(snapshots).map(|(exploration, snapshots)| {
             Explored::new(exploration, snapshots.head, report.as_ref(), self.run.options)
         });
         self.gaps.extend(self.denied_users());
-        self.gaps.extend(self.surroundings.gaps());
+        self.gaps.extend(self.context.gaps());
 
         for side in Sides::BOTH {
             let Some(mut snapshot) =
@@ -55,14 +55,14 @@ impl ServiceCheck<'_> {
         }
         ServiceResult {
             name: self.service.name.clone(),
-            artifacts: self.folder(),
+            artifacts: self.context.folder(),
             rerun_command: self.run.refs.rerun_command(if self.only.is_empty() {
-                std::slice::from_ref(&self.surroundings.id)
+                std::slice::from_ref(&self.context.id)
             } else {
                 &self.only
             }),
             gaps: std::mem::take(&mut self.gaps),
-            starts: self.starts,
+            starts: self.context.starts(),
             report,
             failed_alike: failures.len(),
             explored,

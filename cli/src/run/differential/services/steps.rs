@@ -7,11 +7,11 @@ use samediff_core::plan::{self, Standalone};
 
 use super::ServiceCheck;
 use crate::config::routes::{CaptureConfig, Route};
+use crate::instance::{Logs, Start};
 use crate::run::capture;
 use crate::run::differential::selection::means_route;
 use crate::run::differential::stage::Stage;
 use crate::run::differential::standalone::{planned, standalone};
-use crate::run::differential::start::{Logs, Start};
 
 impl ServiceCheck<'_> {
     /// Before the run, routes from a contract, a suite or exploring are not known.
@@ -30,7 +30,7 @@ impl ServiceCheck<'_> {
 
     /// After the run. A service that failed may have had it.
     pub fn has_found(&self, wanted: &str) -> bool {
-        let mut explored = self.exploration.iter().flat_map(|it| it.operations());
+        let mut explored = self.confirmation.iter().flat_map(|it| it.operations());
         let has_failed = !self.gaps.is_empty() || self.snapshots.any(Option::is_none);
         has_failed || self.has_route(wanted) || explored.any(|it| means_route(wanted, &self.service.name, it))
     }
@@ -102,10 +102,9 @@ impl ServiceCheck<'_> {
     /// A fresh start, in the state that its routes leave.
     pub fn start_to_stay(&self, stage: &Stage<'_>) -> Result<Start<'_>, String> {
         let (mut logs, secrets) = (Logs::default(), &self.run.secrets);
-        let start =
-            Start::new(&self.surroundings, stage, &mut logs).map_err(|it| logs.explain(&it, secrets))?;
+        let start = Start::new(self.context, stage, &mut logs).map_err(|it| logs.explain(&it, secrets))?;
         if let Some(routes) = &self.routes {
-            let asked = capture::capture(routes, &start.site, secrets.clone(), &self.settings(1));
+            let asked = capture::capture(routes, &start.site, secrets.clone(), &self.with_one_sample());
             asked.map_err(|error| format!("{error:#}"))?;
         }
         Ok(start)

@@ -16,10 +16,10 @@ use serde_json::{Value, json};
 
 use super::ServiceCheck;
 use crate::config::routes::Route;
+use crate::instance::{Logs, Start};
 use crate::parallel::lock;
 use crate::run::capture;
 use crate::run::differential::stage::Stage;
-use crate::run::differential::start::{Logs, Start};
 use crate::transport::client::{Client, Reply};
 use crate::transport::proxy::{Proxy, Request, bad_gateway};
 use crate::transport::request::BaseUrl;
@@ -48,11 +48,10 @@ struct Traffic {
 impl ServiceCheck<'_> {
     pub(super) fn record_suite(&mut self, stage: &Stage<'_>) {
         let (mut logs, mut secrets) = (Logs::default(), self.run.secrets.clone());
-        let recorded = Start::new(&self.surroundings, stage, &mut logs).and_then(|start| {
+        let recorded = Start::new(self.context, stage, &mut logs).and_then(|start| {
             let recorded = self.run_suite(&start, stage, &mut logs, &mut secrets);
-            start.stop(None, stage, &mut logs).and(recorded)
+            start.stop(None, &mut logs).and(recorded)
         });
-        self.starts.base += 1;
         crate::vault::learn(&secrets);
         for (name, log) in logs.files("record", &secrets) {
             self.artifact(&name, log);
@@ -64,7 +63,6 @@ impl ServiceCheck<'_> {
             }
             Ok((routes, was_parallel)) => {
                 self.warnings.extend(was_parallel.then(|| IN_PARALLEL.to_owned()));
-                self.recorded = routes.len();
                 self.routes.get_or_insert_default().routes.extend(routes);
             }
         }
@@ -82,7 +80,7 @@ impl ServiceCheck<'_> {
         let mut variables = start.site.environment.clone();
         variables.extend([("BASE_URL".to_owned(), proxy.url()), ("PORT".to_owned(), proxy.port.to_string())]);
         let command = start.command(self.service.record.as_deref().unwrap_or_default())?;
-        let (part, mut log) = (format!("{}/record", self.surroundings.id), Vec::new());
+        let (part, mut log) = (format!("{}/record", self.context.id), Vec::new());
         let ran =
             stage.prepare(&[command], &part, &variables, self.run.project.config.timeout(None), &mut log);
         logs.others.push((LOG.to_owned(), log));
@@ -99,7 +97,7 @@ impl ServiceCheck<'_> {
     /// The typed routes come first, as they will in each replay.
     fn recorder(&self, start: &Start<'_>, secrets: &mut Secrets) -> Result<(Arc<Recorder>, Proxy)> {
         *secrets =
-            capture::capture(&self.routes_for(None)?, &start.site, secrets.clone(), &self.settings(1))?
+            capture::capture(&self.routes_for(None)?, &start.site, secrets.clone(), &self.with_one_sample())?
                 .secrets;
         let (traffic, had_to_wait) = Default::default();
         let recorder = Arc::new(Recorder {

@@ -1,0 +1,178 @@
+//! What stays with a service through all starts of both sides.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use indicatif::ProgressBar;
+use samediff_core::experiment::SAMPLES;
+use samediff_core::observation::secrets::Secrets;
+use samediff_core::report::differential::{Gap, GapKind};
+use samediff_core::sides::{Side, Sides};
+
+use super::calls::Calls;
+use super::patience::Patience;
+use super::upstream::Upstream;
+use super::watch::Watch;
+use super::{Logs, Start};
+use crate::config::differential::Service;
+use crate::config::routes::CaptureConfig;
+use crate::parallel::lock;
+use crate::run::capture::{Settings, Site};
+use crate::run::differential::{Run, artifacts};
+use crate::{reporting, transport};
+
+pub struct ServiceContext<'r> {
+    pub run: &'r Run<'r>,
+    pub service: &'r Service,
+    pub id: String,
+    pub settings: Settings,
+    /// Those of its first starts, and the same without what only takes time.
+    pub routes: OnceLock<CaptureConfig>,
+    pub routes_for_exploring: OnceLock<CaptureConfig>,
+    /// Those that failed count too.
+    starts: Mutex<Sides<usize>>,
+    /// It is set once the sides are known to share something.
+    takes_turns: OnceLock<()>,
+    /// Each keeps its port, so that a reply which names it holds still.
+    upstreams: OnceLock<Result<Vec<Upstream>, String>>,
+    shared: Arc<Shared>,
+}
+
+pub struct ServedContract {
+    /// The status and the body.
+    pub reply: Result<(u16, Vec<u8>), String>,
+    pub port: u16,
+}
+
+/// What each start's watch uses and adds to.
+pub(super) struct Shared {
+    pub calls: Calls,
+    pub patience: Mutex<Patience>,
+    gaps: Mutex<Vec<Gap>>,
+}
+
+impl Shared {
+    /// Each start may find the same one.
+    pub fn note_gap(&self, gap: Gap) {
+        let mut gaps = lock(&self.gaps);
+        if !gaps.iter().any(|known| known.kind == gap.kind && known.subject == gap.subject) {
+            gaps.push(gap);
+        }
+    }
+}
+
+impl<'r> ServiceContext<'r> {
+    pub fn new(run: &'r Run<'r>, service: &'r Service, id: String) -> Self {
+        let patience = Mutex::new(Patience::new(service, run.strict || service.rerun.most_starts() == 1));
+        let shared = Arc::new(Shared { calls: Calls::default(), patience, gaps: Mutex::default() });
+        let settings =
+            Settings { key: run.key.clone(), samples: SAMPLES, jobs: 1, progress: ProgressBar::hidden() };
+        let (routes, routes_for_exploring, starts, takes_turns, upstreams) = Default::default();
+        Self {
+            run,
+            service,
+            id,
+            settings,
+            routes,
+            routes_for_exploring,
+            starts,
+            takes_turns,
+            upstreams,
+            shared,
+        }
+    }
+
+    pub fn takes_turns(&self) -> bool {
+        if self.service.reset.is_some() && self.service.companions.is_empty() {
+            self.take_turns("it has a `reset` and no companion");
+        }
+        if !self.service.upstreams.is_empty() || !self.service.databases.is_empty() {
+            self.take_turns("its calls or its rows are watched");
+        }
+        self.takes_turns.get().is_some()
+    }
+
+    pub fn take_turns(&self, reason: &str) {
+        if self.takes_turns.set(()).is_ok() {
+            reporting::tell(&format!(
+                "service {}: the sides take turns, because {reason}",
+                self.service.name
+            ));
+        }
+    }
+
+    pub fn starts(&self) -> Sides<usize> {
+        *lock(&self.starts)
+    }
+
+    /// Returns how many came before.
+    pub(super) fn count_start(&self, side: Side) -> usize {
+        let mut starts = lock(&self.starts);
+        starts[side] += 1;
+        starts[side] - 1
+    }
+
+    pub fn folder(&self) -> String {
+        format!("{}/{}", self.run.artifacts.folder, self.id)
+    }
+
+    pub fn save_logs(&self, side: Side, logs: &Logs, secrets: &Secrets) {
+        for (name, log) in logs.files(&artifacts::stem(side, logs.earlier_starts), secrets) {
+            self.run.artifacts.add(format!("{}/{name}", self.folder()), log);
+        }
+    }
+
+    pub fn contract_route(&self) -> Option<&'r str> {
+        self.service.openapi.as_deref().filter(|path| path.starts_with('/'))
+    }
+
+    /// `None` unless it serves its contract.
+    pub fn ask_for_contract(&self, start: &Start<'_>) -> Option<ServedContract> {
+        let (route, Site { url, environment, .. }) = (self.contract_route()?, &start.site);
+        let routes = self.service.routes_and_users();
+        let user = routes.users.first().filter(|_| routes.headers.is_empty());
+        let headers = routes.headers_as(user.map(|user| user.name.as_str()));
+        let reply = transport::get(url, route, &headers, environment, self.run.project.config.timeout(None));
+        Some(ServedContract { reply, port: start.server.port.number })
+    }
+
+    /// What the reviewer should know of how much was seen.
+    pub fn warnings(&self) -> Vec<String> {
+        self.started_upstreams().filter(|it| !self.is_unreachable(it)).filter_map(Upstream::warning).collect()
+    }
+
+    /// The calls and rows that could not be compared.
+    pub fn gaps(&self) -> Vec<Gap> {
+        let unreachable = self.started_upstreams().filter(|it| self.is_unreachable(it)).map(Upstream::name);
+        let unreachable = unreachable.map(|name| {
+            let reason = format!(
+                "the service cannot have called it; give it `{{{{upstreams.{name}.url}}}}` under `env`"
+            );
+            Gap::new(GapKind::UnseenCalls, reason).about(format!("the upstream `{name}`"))
+        });
+        let masker = self.run.secrets.masker();
+        let masked = |gap: Gap| Gap { reason: masker.text(&gap.reason).into_owned(), ..gap };
+        unreachable.chain(lock(&self.shared.gaps).clone()).map(masked).collect()
+    }
+
+    fn started_upstreams(&self) -> impl Iterator<Item = &Upstream> {
+        self.upstreams.get().into_iter().flatten().flatten()
+    }
+
+    /// Nothing has told the service where the upstream's proxy is.
+    fn is_unreachable(&self, upstream: &Upstream) -> bool {
+        let address = format!("upstreams.{}.", upstream.name());
+        !upstream.has_been_called() && !self.service.templates().any(|it| it.contains(&address))
+    }
+
+    pub(super) fn upstreams(&self) -> Result<&[Upstream], String> {
+        let start =
+            || self.service.upstreams.iter().map(|it| Upstream::new(it, Arc::clone(&self.shared))).collect();
+        self.upstreams.get_or_init(start).as_deref().map_err(String::clone)
+    }
+
+    /// For a start that is about to begin, if there is anything to watch.
+    pub(super) fn watch(&self) -> Option<Watch> {
+        let is_watched = !self.service.upstreams.is_empty() || !self.service.databases.is_empty();
+        is_watched.then(|| Watch::new(Arc::clone(&self.shared)))
+    }
+}

@@ -1,0 +1,130 @@
+//! One running copy of a side of a service, with all that it has been asked.
+//!
+//! A `start` owns the ports, the companions and the processes. The `context` holds what lasts from start to start: each
+//! `upstream`, and the `patience` that was learned. `watch` says which `calls` and rows belong to which request.
+
+mod calls;
+mod context;
+mod logs;
+mod patience;
+mod port;
+mod server;
+mod start;
+mod upstream;
+mod variables;
+mod watch;
+
+pub use context::{ServedContract, ServiceContext};
+pub use logs::Logs;
+pub use server::Server;
+pub use start::Start;
+
+use samediff_core::explore::{Answer, Request};
+use samediff_core::observation::snapshot::Snapshot;
+use samediff_core::sides::Side;
+
+use crate::config::routes::CaptureConfig;
+use crate::process::stop;
+use crate::run::capture::{Capture, Guard, Session};
+use crate::run::differential::coverage::Meter;
+use crate::run::differential::stage::Stage;
+
+pub struct Instance<'i> {
+    pub side: Side,
+    pub start: Start<'i>,
+    pub session: Session<'i>,
+    pub logs: Logs,
+    /// What each of its snapshots says of where and when it ran.
+    origin: Snapshot<'static>,
+    has_lost_a_reply: bool,
+}
+
+/// Why a start did not come to its end, with what it printed.
+pub struct Failure {
+    pub fault: String,
+    pub logs: Logs,
+}
+
+impl<'i> Instance<'i> {
+    /// Nothing has been asked of it yet.
+    pub fn new(
+        context: &'i ServiceContext<'i>,
+        start: Start<'i>,
+        mut logs: Logs,
+        routes: &'i CaptureConfig,
+        stage: &Stage<'_>,
+    ) -> Result<Self, Failure> {
+        match Session::open(routes, &start.site, context.run.secrets.clone(), &context.settings) {
+            Ok(session) => {
+                let commit = Some(context.run.refs.commits()[stage.side].to_owned());
+                let origin = stage.place(&context.service.name, Snapshot { commit, ..Snapshot::default() });
+                Ok(Self { side: stage.side, start, session, logs, origin, has_lost_a_reply: false })
+            }
+            Err(error) => {
+                let fault = start.stop(None, &mut logs).err().unwrap_or_else(|| format!("{error:#}"));
+                Err(Failure { fault, logs })
+            }
+        }
+    }
+
+    pub fn ask_routes(&mut self) -> Capture {
+        self.session.ask_routes();
+        let capture = self.session.capture();
+        let replies = capture.snapshot.routes.iter().flat_map(|route| route.samples.iter().chain([route]));
+        self.has_lost_a_reply = { replies }.any(|it| it.error.is_some() && !it.unsent);
+        self.placed(capture, false)
+    }
+
+    /// The answers end with the first that interrupts, or once the run is to stop.
+    pub fn send(&mut self, requests: &[Request], forbids: Guard<'_>) -> Vec<Answer> {
+        let mut answers: Vec<Answer> = Vec::new();
+        for request in requests {
+            if answers.last().is_some_and(Answer::interrupts) || stop::is_requested() {
+                break;
+            }
+            answers.push(self.session.step(request, forbids));
+        }
+        answers
+    }
+
+    /// Sends the steps that may show suspects. It ends with one that brings the service down.
+    pub fn ask_steps(&mut self, mut requests: &[Request], forbids: Guard<'_>) -> Capture {
+        while !requests.is_empty() && !stop::is_requested() {
+            let answers = self.send(requests, forbids);
+            requests = &requests[answers.len()..];
+            if answers.last().is_some_and(|it| it.ending.is_lost()) && !self.start.server.is_up() {
+                break;
+            }
+        }
+        let capture = self.session.capture_steps();
+        self.placed(capture, self.start.has_strays(false))
+    }
+
+    pub fn check_alive(&self) -> Result<(), String> {
+        self.start.server.check_alive(self.has_lost_a_reply)
+    }
+
+    /// Adds where and when it ran.
+    pub fn place(&self, snapshot: Snapshot<'static>) -> Snapshot<'static> {
+        let Snapshot { commit, service, side, folders, fresh_setups, prepared_at, .. } = &self.origin;
+        Snapshot {
+            commit: commit.clone(),
+            service: service.clone(),
+            side: *side,
+            folders: folders.clone(),
+            fresh_setups: *fresh_setups,
+            prepared_at: *prepared_at,
+            ..snapshot
+        }
+    }
+
+    /// The error says what around it has failed, which makes all that it answered worthless.
+    pub fn stop(mut self, meter: Option<(&mut Meter<'_>, &Stage<'_>)>) -> (Logs, Result<(), String>) {
+        let stopped = self.start.stop(meter, &mut self.logs);
+        (self.logs, stopped)
+    }
+
+    fn placed(&self, capture: Capture, has_strays: bool) -> Capture {
+        Capture { snapshot: self.place(Snapshot { has_strays, ..capture.snapshot }), ..capture }
+    }
+}

@@ -1,0 +1,207 @@
+//! One start of a service, with all that stands around it.
+
+use std::sync::Arc;
+
+use super::port::Port;
+use super::upstream::Session;
+use super::variables::Addresses;
+use super::watch::Watch;
+use super::{Logs, Server, ServiceContext};
+use crate::config::around::{Companion, Ready};
+use crate::config::differential::each;
+use crate::process::{self, Process};
+use crate::run::capture::{Site, Witness};
+use crate::run::differential::coverage::Meter;
+use crate::run::differential::stage::Stage;
+
+/// A service that is ready.
+pub struct Start<'s> {
+    pub site: Site,
+    pub server: Server,
+    around: Around<'s>,
+}
+
+/// What was started for it.
+struct Around<'s> {
+    context: &'s ServiceContext<'s>,
+    addresses: Addresses,
+    /// With the stand-ins of its upstreams, in the order in which they were started.
+    companions: Vec<(String, Server)>,
+    /// Keeps what `reset` left running.
+    reset: Vec<Process>,
+    /// One for each upstream.
+    sessions: Vec<Arc<Session>>,
+    watch: Option<Arc<Watch>>,
+}
+
+impl<'s> Start<'s> {
+    /// Starts the companions, runs `reset`, starts the service, and waits until it is ready.
+    pub fn new(context: &'s ServiceContext<'s>, stage: &Stage<'_>, logs: &mut Logs) -> Result<Self, String> {
+        let service = context.service;
+        logs.earlier_starts = context.count_start(stage.side);
+        let mut ports = Vec::new();
+        let own = Port::free()?;
+        for _ in &service.companions {
+            ports.push(Port::free()?);
+        }
+        let addresses = Addresses::new(context, &own, &ports, stage.worktree()?.variables())?;
+        let (companions, reset, sessions) = Default::default();
+        let watch = context.watch().map(Arc::new);
+        let mut around = Around { context, addresses, companions, reset, sessions, watch };
+        match around.prepare(&own, ports, stage, logs).and_then(|()| around.serve(own, stage, logs)) {
+            Ok((server, url)) => {
+                let witness = around.watch.clone().map(|watch| watch as Arc<dyn Witness>);
+                let site = Site { url, environment: around.addresses.variables.clone(), witness };
+                Ok(Self { site, server, around })
+            }
+            Err(fault) => {
+                let fault = around.fault(logs).unwrap_or(fault);
+                around.stop(logs);
+                Err(fault)
+            }
+        }
+    }
+
+    /// What it has in common with any other start, as far as that shows.
+    pub fn shared_state(&self) -> Option<String> {
+        process::has_unmarked_daemon()
+            .then(|| "a daemon cannot be told from those of the other side".to_owned())
+    }
+
+    /// A command of the config, with the addresses of this start.
+    pub fn command(&self, template: &str) -> Result<String, String> {
+        self.around.addresses.in_command(template)
+    }
+
+    /// After the last request: whether a call or a row came when nothing waited for it. `lingers` gives the last
+    /// request time to show that too.
+    pub fn has_strays(&self, lingers: bool) -> bool {
+        self.around.watch.as_ref().is_some_and(|watch| watch.finish(lingers))
+    }
+
+    /// The error says what around it has failed, which makes all that it answered worthless.
+    pub fn stop(self, meter: Option<(&mut Meter<'_>, &Stage<'_>)>, logs: &mut Logs) -> Result<(), String> {
+        let Self { site, server, around } = self;
+        let fault = around.fault(logs);
+        around.watch.iter().for_each(|watch| watch.close());
+        logs.own.extend(match meter {
+            Some((meter, stage)) => meter.stop(server, &site.environment, stage),
+            None => server.stop(),
+        });
+        around.stop(logs);
+        fault.map_or(Ok(()), Err)
+    }
+}
+
+impl Around<'_> {
+    fn prepare(
+        &mut self,
+        own: &Port,
+        ports: Vec<Port>,
+        stage: &Stage<'_>,
+        logs: &mut Logs,
+    ) -> Result<(), String> {
+        let ServiceContext { run, service, id, .. } = self.context;
+        let (upstreams, real_hosts) = (self.context.upstreams()?, &self.addresses.real_hosts);
+        for upstream in upstreams {
+            let session = upstream.begin(real_hosts.values().cloned().collect());
+            if let Some(host) = real_hosts.get(upstream.name()).filter(|_| upstream.may_go_live(stage.side)) {
+                session.connect(host.clone())?;
+            }
+            self.sessions.push(session);
+        }
+
+        for (companion, port) in service.companions.iter().zip(ports) {
+            self.start_companion("companion", companion, port, stage, logs)?;
+        }
+        for (upstream, session) in upstreams.iter().zip(self.sessions.clone()) {
+            if let Some(stand_in) = upstream.stand_in() {
+                let url = self.start_companion("upstream", &stand_in, Port::free()?, stage, logs)?.url()?;
+                session.connect(upstream.host(&url)?)?;
+            }
+        }
+
+        let commands: Vec<_> =
+            each(&service.reset).iter().map(|it| self.addresses.in_command(it)).collect::<Result<_, _>>()?;
+        let (variables, timeout) = (own.beside(&self.addresses.variables), run.project.config.timeout(None));
+        let reset = stage.prepare(&commands, &format!("{id}/reset"), &variables, timeout, &mut logs.own);
+        self.reset = reset.map_err(|fault| format!("`reset` {fault}"))?;
+        Ok(())
+    }
+
+    fn start_companion(
+        &mut self,
+        kind: &str,
+        companion: &Companion,
+        port: Port,
+        stage: &Stage<'_>,
+        logs: &mut Logs,
+    ) -> Result<&Server, String> {
+        let Companion { name, command, ready, timeout_ms } = companion;
+        // Under the service's own mark, it would be ended with the service and not after it.
+        let part = format!("{}+{name}", self.context.id);
+        let ready = match ready.clone().unwrap_or(Ready::ByPort(true)) {
+            Ready::Command { command } => Ready::Command { command: self.addresses.in_command(&command)? },
+            other => other,
+        };
+        let server = Server::start(
+            &self.addresses.in_command(command)?,
+            part,
+            port,
+            &self.addresses.variables,
+            stage,
+        )?;
+        let waited =
+            server.wait_until_ready(&ready, self.context.run.project.config.timeout(*timeout_ms), stage);
+        let (_, server) = self.companions.push_mut((name.clone(), server));
+        waited.map_err(|fault| logs.blame(name, format!("the {kind} `{name}`: {fault}")))?;
+        Ok(server)
+    }
+
+    fn serve(&mut self, port: Port, stage: &Stage<'_>, logs: &mut Logs) -> Result<(Server, String), String> {
+        let ServiceContext { run, service, id, .. } = self.context;
+        let databases = self.addresses.databases(service, stage.worktree()?.folder())?;
+        if let Some(watch) = &self.watch {
+            watch.read_before_start_up(&databases);
+        }
+
+        let command = self.addresses.in_command(&service.command)?;
+        let server = Server::start(&command, id.clone(), port, &self.addresses.variables, stage)?;
+        let ready = service.ready.clone().map_or(Ready::ByPort(true), Ready::Path);
+        let url = server
+            .wait_until_ready(&ready, run.project.config.timeout(service.timeout_ms), stage)
+            .and_then(|()| {
+                self.watch.as_ref().map_or(Ok(()), |watch| watch.end_start_up(databases))?;
+                server.url()
+            });
+        match url {
+            Ok(url) => Ok((server, url)),
+            Err(fault) => {
+                logs.own.extend(server.stop());
+                Err(fault)
+            }
+        }
+    }
+
+    fn fault(&self, logs: &mut Logs) -> Option<String> {
+        let died = |(name, server): &(String, Server)| {
+            Some((
+                name.clone(),
+                format!("`{name}` exited with code {} while the service needed it", server.exit_code()?),
+            ))
+        };
+        if logs.has_blamed() {
+            return None;
+        }
+        match self.companions.iter().find_map(died).or_else(|| self.sessions.iter().find_map(|it| it.fault()))
+        {
+            Some((name, fault)) => Some(logs.blame(&name, fault)),
+            None => self.watch.as_ref()?.fault(),
+        }
+    }
+
+    fn stop(self, logs: &mut Logs) {
+        drop((self.watch, self.reset));
+        logs.others.extend(self.companions.into_iter().rev().map(|(name, server)| (name, server.stop())));
+    }
+}

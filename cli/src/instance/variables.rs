@@ -1,0 +1,115 @@
+//! The ports of one start, and the service's `env` with them filled in.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::ServiceContext;
+use super::port::Port;
+use super::upstream::{Host, Upstream, through_proxies};
+use crate::config::around::{Database, with_addresses};
+use crate::config::differential::Service;
+use crate::transport::database::Address;
+use crate::transport::variables::{Environment, Filler, Placeholder, placeholders};
+
+pub struct Addresses {
+    /// By `companions.NAME` and `upstreams.NAME`.
+    ports: BTreeMap<String, u16>,
+    /// With the service's `PORT`, and what every command is told.
+    pub variables: Environment,
+    /// By the name of each upstream that has a `url`.
+    pub real_hosts: BTreeMap<String, Host>,
+}
+
+impl Addresses {
+    /// `ports` are those of the companions.
+    pub fn new(
+        context: &ServiceContext<'_>,
+        own: &Port,
+        ports: &[Port],
+        told: Environment,
+    ) -> Result<Self, String> {
+        let service = context.service;
+        let companions = service
+            .companions
+            .iter()
+            .zip(ports)
+            .map(|(it, port)| (format!("companions.{}", it.name), port.number));
+        let upstreams = context.upstreams()?.iter().map(|it| (format!("upstreams.{}", it.name()), it.port()));
+        let mut addresses = Self {
+            ports: companions.chain(upstreams).collect(),
+            variables: own.beside(&told),
+            real_hosts: BTreeMap::new(),
+        };
+
+        let mut due =
+            BTreeMap::from_iter(service.env.iter().map(|(name, value)| (name.as_str(), value.to_text())));
+        while !due.is_empty() {
+            // Its own name means the value that it replaces, as in `PATH`.
+            let is_free = |name: &&str| {
+                placeholders(&due[name]).all(
+                    |it| !matches!(it, Placeholder::Env(other) if other != *name && due.contains_key(other)),
+                )
+            };
+            let name = due
+                .keys()
+                .copied()
+                .find(is_free)
+                .ok_or("the values under `env` name each other in a circle")?;
+            let value = addresses.in_setting(&due[name]).map_err(|fault| format!("`env.{name}`: {fault}"))?;
+            addresses.variables.insert(name.to_owned(), value);
+            due.remove(name);
+        }
+        addresses.hide_real_hosts(context.upstreams()?)?;
+        Ok(addresses)
+    }
+
+    /// A variable that names an upstream's real host gets the proxy's address, also if it is only inherited.
+    fn hide_real_hosts(&mut self, upstreams: &[Upstream]) -> Result<(), String> {
+        for upstream in upstreams {
+            if let Some(url) = upstream.url() {
+                self.real_hosts.insert(upstream.name().to_owned(), upstream.host(&self.in_setting(url)?)?);
+            }
+        }
+
+        let hosts = Vec::from_iter(self.real_hosts.values().cloned());
+        let inherited = std::env::vars_os()
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+        for (name, value) in Environment::from_iter(inherited.chain(self.variables.clone())) {
+            let rewritten = through_proxies(&value, &hosts);
+            if rewritten != value {
+                self.variables.insert(name, rewritten);
+            }
+        }
+        Ok(())
+    }
+
+    /// A shell has the variables already, and would run whatever they hold if they were pasted in.
+    pub fn in_command(&self, template: &str) -> Result<String, String> {
+        with_addresses(template, |address| {
+            let (owner, part) = address.rsplit_once('.')?;
+            let port = self.ports.get(owner)?;
+            Some(if part == "url" { format!("http://127.0.0.1:{port}") } else { port.to_string() })
+        })
+    }
+
+    pub fn in_setting(&self, template: &str) -> Result<String, String> {
+        Filler::of(&self.variables).fill(&self.in_command(template)?)
+    }
+
+    pub fn databases<'s>(
+        &self,
+        service: &'s Service,
+        folder: &Path,
+    ) -> Result<Vec<(&'s Database, Address)>, String> {
+        let address = |database: &'s Database| {
+            let text = self.in_setting(
+                database.sqlite.iter().chain(&database.postgres).next().map_or("", String::as_str),
+            )?;
+            Ok(match database.sqlite {
+                Some(_) => (database, Address::sqlite(&text, folder)),
+                None => (database, Address::Postgres(text, self.variables.clone())),
+            })
+        };
+        service.databases.iter().map(address).collect()
+    }
+}

@@ -1,0 +1,142 @@
+//! What comes after a service's first starts: exploring, and its coverage.
+
+use anyhow::Result;
+use samediff_core::experiment::Confirmation;
+use samediff_core::explore::{Brief, Executor, Findings, Settings, explore};
+use samediff_core::report::differential::{Gap, GapKind};
+use samediff_core::sides::{Side, Sides};
+
+use super::ServiceCheck;
+use crate::process::stop;
+use crate::run::capture;
+use crate::run::differential::executor::LiveExecutor;
+use crate::run::differential::selection::means_route;
+use crate::run::differential::stages::Stages;
+use crate::run::differential::standalone::{planned, without_secrets};
+
+impl ServiceCheck<'_> {
+    /// A route that is typed needs no exploring.
+    pub(super) fn is_to_explore(&self) -> bool {
+        self.service.explore.is_some()
+            && (self.only.is_empty() || !self.only.iter().all(|it| self.has_route(it)))
+    }
+
+    pub(super) fn settings(&self) -> Settings {
+        let both = self.service.explore.as_ref().zip(self.routes.as_ref());
+        both.map(|(how, routes)| {
+            how.settings(routes, self.context.contract_route(), self.service.reset.is_some())
+        })
+        .unwrap_or_default()
+    }
+
+    pub(super) fn explore_and_measure(&mut self, stages: &mut Stages<'_, '_>) -> Result<()> {
+        let is_due =
+            self.gaps.is_empty() && self.has_both_sides() && (self.is_to_explore() || self.meter.is_some());
+        if !is_due || stages.take_turns() {
+            self.end_first_starts();
+            Sides::BOTH.into_iter().for_each(|side| stages.clear(side, false));
+        }
+        stop::check()?;
+        let Some(routes) = self.routes_to_prepare().filter(|_| is_due) else { return Ok(()) };
+
+        let (settings, mut meter) = (self.settings(), self.meter.take());
+        let needs_a_start = meter.as_mut().is_some_and(|meter| meter.wants_an_interrupt());
+        let mut executor = LiveExecutor {
+            context: self.context,
+            routes: self.context.routes_for_exploring.get_or_init(|| routes),
+            settings: &settings,
+            stages,
+            meter: meter.as_mut(),
+            live: std::mem::take(&mut self.first_starts),
+            gaps: Vec::new(),
+        };
+        let found = match self.is_to_explore() {
+            true => executor.log_users_in().and_then(|()| self.explore(&settings, &mut executor)).map(Some),
+            false if needs_a_start => executor.start(Sides::new(false, true)).map(|()| None),
+            false => Ok(None),
+        };
+        executor.stop(Sides::twice(true), true);
+        self.gaps.append(&mut executor.gaps);
+
+        match found {
+            Err(gap) => self.gaps.push(gap),
+            Ok(found) => {
+                let fault = meter.as_ref().and_then(|meter| meter.lines.as_ref().err());
+                self.gaps
+                    .extend(fault.map(|fault| Gap::new(GapKind::Coverage, format!("`coverage`: {fault}"))));
+                self.confirmation = found.map(|found| self.confirmation_of(found));
+            }
+        }
+        self.meter = meter;
+        Ok(())
+    }
+
+    /// The routes, for the state that they leave.
+    fn routes_to_prepare(&self) -> Option<crate::config::routes::CaptureConfig> {
+        let mut routes = self.routes.clone().filter(|_| self.has_both_sides())?;
+        routes.routes.iter_mut().for_each(|route| route.render = None);
+        let mut timed_out = (0..).map(|index| self.timed_out_on_both_sides(index));
+        routes.routes.retain(|_| timed_out.next() == Some(false));
+        Some(routes)
+    }
+
+    fn explore(
+        &self,
+        settings: &Settings,
+        executor: &mut LiveExecutor<'_, '_, '_, '_>,
+    ) -> Result<Findings, Gap> {
+        let failed = |reason: String| Gap::new(GapKind::Exploring, reason);
+        let unusable = || {
+            let fault = self.contract.iter().flatten().find_map(|read| read.as_ref().err());
+            failed(format!(
+                "it cannot be explored without its contract: {}",
+                fault.map_or("a side has none", String::as_str)
+            ))
+        };
+        let (specs, masker) = (self.specs().ok_or_else(unusable)?, self.run.secrets.masker());
+        let all = self.routes.iter().flat_map(|all| &all.routes);
+        let typed =
+            Vec::from_iter(all.map(|route| without_secrets(planned(route, executor.routes), &masker)));
+        let brief = Brief {
+            settings: settings.clone(),
+            contracts: specs.as_ref(),
+            patch: self.run.patch().map_err(|error| failed(format!("{error:#}")))?,
+            routes: &typed,
+            snapshots: self.both_snapshots().ok_or_else(|| failed("it was not started".to_owned()))?,
+            options: self.run.options,
+        };
+        crate::reporting::tell(&format!("service {}: exploring", self.service.name));
+        Ok(explore(&brief, executor))
+    }
+
+    fn confirmation_of(&self, mut found: Findings) -> Confirmation {
+        if !self.only.is_empty() {
+            found.narrow(|operation| {
+                self.only.iter().any(|it| means_route(it, &self.service.name, operation))
+            });
+        }
+        let rules = self.run.options.rules_with(self.snapshots.head.as_ref().map_or(&[], |head| &head.rules));
+        let typed = self.routes.as_ref().map_or(0, |config| config.routes.len());
+        // What a watched service does as it starts counts as one more route.
+        Confirmation::new(found, rules, typed + 1, self.run.project.config.setup.is_some())
+    }
+
+    /// After the last round. `is_cut_short` says that the run ended early.
+    pub(super) fn conclude_exploring(
+        &mut self,
+        is_cut_short: bool,
+    ) -> Option<samediff_core::experiment::Exploration> {
+        let mut exploration =
+            self.confirmation.take()?.finish(is_cut_short, self.service.rerun.most_starts());
+        self.gaps.append(&mut exploration.gaps);
+        if let Some(snapshots) = exploration.evidence.take() {
+            for (side, mut snapshot) in Sides::<Side>::BOTH.zip(snapshots) {
+                self.artifact(
+                    &format!("explored-1/{}.snapshot.json", side.name()),
+                    capture::to_file(&mut snapshot),
+                );
+            }
+        }
+        Some(exploration)
+    }
+}

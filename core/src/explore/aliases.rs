@@ -1,0 +1,166 @@
+//! The ids and times that each side drew for the same things.
+//!
+//! The first reply that has such a pair is compared like any other. From then on, head's value stands for base's. So
+//! most replies need no closer look, and a reply that names the wrong resource still differs.
+
+use std::borrow::Cow;
+
+use rustc_hash::FxHashMap;
+
+use super::executor::Answer;
+use crate::document::Json;
+use crate::observation::snapshot::Entry;
+use crate::sides::Sides;
+
+const SHORTEST_ID: usize = 6;
+/// As seconds since 1970 are.
+const SHORTEST_TIME: usize = 10;
+
+#[derive(Default)]
+pub(super) struct Aliases {
+    /// By head's value: base's, and how many comparisons came before the one that showed it.
+    known: FxHashMap<String, (String, usize)>,
+    comparisons: usize,
+}
+
+impl Aliases {
+    /// Whether the answers differ only in known pairs. If not, the result is for [`Self::rename`].
+    pub fn compare(&mut self, answers: Sides<&Answer>) -> Option<usize> {
+        let Sides { base, head } = answers;
+        self.comparisons += 1;
+        let mut is_equal = base.ending == head.ending
+            && base.rest == head.rest
+            && base.headers.keys().eq(head.headers.keys());
+        let headers = base.headers.iter().filter(|(name, _)| *name != "date");
+        let headers = headers.filter_map(|(name, value)| Some(Sides::new(value, head.headers.get(name)?)));
+        for texts in headers.chain([Sides::new(&base.body, &head.body)]).filter(|texts| !texts.agree()) {
+            is_equal &= self.compare_texts(texts.map(String::as_str));
+        }
+        (!is_equal).then_some(self.comparisons)
+    }
+
+    /// Head's entry with base's ids in it, as far as those were known before its `comparison`.
+    pub fn rename(&self, entry: Entry<'static>, comparison: usize) -> Entry<'static> {
+        let (json, mut has_changed) = (Json::of(&entry), false);
+        let renamed = pieces(json.as_str()).map(|piece| match self.known.get(piece) {
+            Some((own, learned)) if *learned < comparison && !is_time(piece) => {
+                has_changed = true;
+                Cow::Borrowed(own.as_str())
+            }
+            _ => piece.into(),
+        });
+        let renamed: String = renamed.collect();
+        has_changed.then(|| serde_json::from_str(&renamed).ok()).flatten().unwrap_or(entry)
+    }
+
+    /// A side that was started again draws anew.
+    pub fn forget(&mut self) {
+        self.known.clear();
+    }
+
+    /// Learns pairs for as long as the texts line up.
+    fn compare_texts(&mut self, texts: Sides<&str>) -> bool {
+        let (mut pieces, mut is_equal) = (texts.map(pieces), true);
+        loop {
+            let (base, head) = match (pieces.base.next(), pieces.head.next()) {
+                (None, None) => return is_equal,
+                (Some(base), Some(head)) if base == head => continue,
+                (Some(base), Some(head)) => (base, head),
+                _ => return false,
+            };
+            match self.known.get(head) {
+                Some((own, learned)) => is_equal &= own == base && *learned < self.comparisons,
+                None if are_drawn(base, head) || (is_time(base) && is_time(head)) => {
+                    self.known.insert(head.to_owned(), (base.to_owned(), self.comparisons));
+                    is_equal = false;
+                }
+                // A timing differs in many replies, and the ids after it still line up.
+                None if base.starts_with(char::is_numeric) && head.starts_with(char::is_numeric) => {
+                    is_equal = false
+                }
+                None => return false,
+            }
+        }
+    }
+}
+
+/// Whether two words look like two draws of one generator.
+pub(super) fn are_drawn(base: &str, head: &str) -> bool {
+    let differing = base.bytes().zip(head.bytes()).filter(|(a, b)| a != b).count();
+    let is_a_word = |text: &str| {
+        text.bytes().skip(1).all(|byte| byte.is_ascii_lowercase() || b"_-".contains(&byte))
+            || text.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
+    };
+    let is_a_number = |text: &str| !text.contains(|c: char| c.is_ascii_alphabetic());
+    base.len() == head.len()
+        && differing >= SHORTEST_ID - 1
+        && [base, head].iter().all(|text| text.bytes().all(is_in_an_id) && !is_time(text))
+        && ![base, head].into_iter().all(is_a_word)
+        && ![base, head].into_iter().all(is_a_number)
+}
+
+/// An address with its port counts too.
+fn is_time(piece: &str) -> bool {
+    piece.len() >= SHORTEST_TIME
+        && piece.bytes().all(|byte| byte.is_ascii_digit() || b"-:.TZ".contains(&byte))
+}
+
+fn is_in_an_id(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-'
+}
+
+/// The runs that could be an id or a time, and those between them.
+pub(super) fn pieces(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        let bytes = rest.as_bytes();
+        let is_word = is_in_an_id(*bytes.first()?);
+        let mut length = bytes.iter().position(|byte| is_in_an_id(*byte) != is_word).unwrap_or(bytes.len());
+        let is_joint = |at: usize| matches!(bytes[at - 1..], [b'0'..=b'9', b':' | b'.', b'0'..=b'9', ..]);
+        while is_word && bytes[0].is_ascii_digit() && is_joint(length) {
+            length += 1 + bytes[length + 1..].iter().take_while(|byte| is_in_an_id(**byte)).count();
+        }
+        let piece;
+        (piece, rest) = rest.split_at(length);
+        Some(piece)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn differs(aliases: &mut Aliases, base: &str, head: &str) -> bool {
+        let answers =
+            Sides::new(base, head).map(|body| Answer { body: body.to_owned(), ..Answer::default() });
+        aliases.compare(answers.as_ref()).is_some()
+    }
+
+    #[test]
+    fn a_pair_differs_once_and_again_if_it_is_mixed_up() {
+        let mut aliases = Aliases::default();
+        assert!(differs(
+            &mut aliases,
+            "made CNoYKTia at 2041-03-04T10:00:01.5Z",
+            "made jzkaDXWA at 2041-03-04T10:00:02.1Z"
+        ));
+        assert!(differs(&mut aliases, "made _x81-Kda", "made Pq0w9ZZa"));
+        assert!(!differs(
+            &mut aliases,
+            "/a/CNoYKTia 2041-03-04T10:00:01.5Z",
+            "/a/jzkaDXWA 2041-03-04T10:00:02.1Z"
+        ));
+        assert!(differs(&mut aliases, "/a/CNoYKTia", "/a/Pq0w9ZZa"));
+    }
+
+    #[test]
+    fn words_and_numbers_always_differ() {
+        let mut aliases = Aliases::default();
+        for (base, head) in
+            [("active", "closed"), ("ACTIVE", "CLOSED"), ("123456", "654321"), ("amber12345", "amber12346")]
+                .repeat(2)
+        {
+            assert!(differs(&mut aliases, base, head), "{base}");
+        }
+    }
+}

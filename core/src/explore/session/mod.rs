@@ -1,0 +1,352 @@
+//! The live instances of both sides, kept in step: each gets every step, and what they answer is compared at once.
+//!
+//! `recovery` deals with whatever interrupts that, and `access` with users who lose their login. `persistence` tells
+//! whether a fresh start undoes a write.
+
+mod access;
+mod persistence;
+mod recovery;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+pub(crate) use access::denial;
+pub(crate) use persistence::{Persistence, is_named_destructive};
+pub(crate) use recovery::{Incident, IncidentKind};
+
+use super::aliases::Aliases;
+use super::executor::{Answer, Binding, Ending, Executor, Request, Values};
+use super::log::{Log, Script};
+use super::settings::{Settings, Writes};
+use super::signature::Signature;
+use super::triage::{Criteria, Sightings, Triage, may_be_drawn};
+use crate::catalog::Catalog;
+use crate::evidence::{Finding, Gap, Outcome};
+use crate::observation::snapshot::Snapshot;
+use crate::plan::Route;
+use crate::plan::step::{OperationId, Step};
+use crate::plan::value::{Link, StepId};
+use crate::sides::{Side, Sides};
+use access::Access;
+use persistence::OwnWrites;
+
+/// The answers to a batch, by step.
+type Answers = Sides<BTreeMap<StepId, Answer>>;
+
+pub(crate) struct Session<'s> {
+    pub executor: &'s mut dyn Executor,
+    pub settings: &'s Settings,
+    pub catalog: Catalog,
+    pub log: Log,
+    pub writes: Writes,
+    pub incidents: Vec<Incident>,
+    /// Why nothing more is sent.
+    pub end: Option<End>,
+    pub(super) triage: Triage,
+    /// For each suspect that a read showed: whether it did so again at once.
+    pub(super) recurs: BTreeMap<Signature, bool>,
+    pub(super) access: Access,
+    criteria: Criteria<'s>,
+    aliases: Aliases,
+    /// What each side answered to each write, to pair their ids again after a fresh start.
+    written: BTreeMap<StepId, Sides<Answer>>,
+    /// The sides that get each step.
+    live: Sides<bool>,
+    /// Until the checkpoint.
+    own_writes: Option<OwnWrites>,
+    /// Where the sides take turns: what base answered, for each of its starts and for each step.
+    recorded: Vec<(Vec<StepId>, Snapshot<'static>)>,
+    of_base: BTreeMap<StepId, Answer>,
+    recoveries: usize,
+    waited: Duration,
+    throttled_in_a_row: usize,
+    /// The operations that answer 429 however long they are left alone.
+    always_throttled: BTreeSet<OperationId>,
+}
+
+pub(crate) enum End {
+    /// Head has gone down often enough for a cause.
+    HeadFailed,
+    Lost(Gap),
+}
+
+impl<'s> Session<'s> {
+    /// It goes on with the instances that are running.
+    pub fn new(
+        executor: &'s mut dyn Executor,
+        settings: &'s Settings,
+        catalog: Catalog,
+        criteria: Criteria<'s>,
+    ) -> Self {
+        let live = Sides::new(true, !executor.takes_turns());
+        let due = Sides::BOTH.map(|side| live[side] && !executor.is_running(side));
+        let end = if due.any(|it| *it) { executor.start(due).err().map(End::Lost) } else { None };
+        Self {
+            executor,
+            settings,
+            catalog,
+            log: Log::default(),
+            writes: settings.writes,
+            incidents: Vec::new(),
+            end,
+            triage: Triage::default(),
+            recurs: BTreeMap::new(),
+            access: Access::default(),
+            criteria,
+            aliases: Aliases::default(),
+            written: BTreeMap::new(),
+            live,
+            own_writes: Some(OwnWrites::default()),
+            recorded: Vec::new(),
+            of_base: BTreeMap::new(),
+            recoveries: 0,
+            waited: Duration::ZERO,
+            throttled_in_a_row: 0,
+            always_throttled: BTreeSet::new(),
+        }
+    }
+
+    /// The side whose answers exploring learns from.
+    pub fn lead(&self) -> Side {
+        if self.live.base { Side::Base } else { Side::Head }
+    }
+
+    pub fn is_in_step(&self) -> bool {
+        self.live.all(|it| *it) && self.end.is_none()
+    }
+
+    /// The steps get ids from the log's next one on, so they may link to each other. Returns the lead's answers.
+    pub fn send(&mut self, steps: Vec<Step>) -> Vec<(StepId, Answer)> {
+        let (ids, mut answers) = self.exchange(steps);
+        if self.live.all(|it| *it) {
+            let (differing, outcomes) = self.compare(&ids, &answers);
+            let both = |id: &StepId| Some((*id, answers.as_ref().map(|own| own.get(id).cloned()).both()?));
+            self.written.extend(ids.iter().filter(|id| self.log[**id].has_written()).filter_map(both));
+            for suspect in self.triage.add(&differing, outcomes, &self.log, &self.catalog) {
+                self.look_again(&suspect);
+            }
+        }
+
+        let mut own = std::mem::take(&mut answers[self.lead()]);
+        let own = Vec::from_iter(ids.into_iter().map(|id| (id, own.remove(&id).unwrap_or_default())));
+        if let Some(mut writes) = self.own_writes.take() {
+            for (id, answer) in &own {
+                writes.observe(&self.request(&self.log[*id].step, None).route, self.log[*id].is_read, answer);
+            }
+            self.own_writes = Some(writes);
+        }
+        if self.live == Sides::new(true, false) {
+            self.of_base.extend(own.iter().map(|(id, answer)| (*id, answer.clone())));
+        }
+        own
+    }
+
+    /// Sends a script again with new resources. Returns base's ending and the suspects of its last step.
+    pub(super) fn attempt(&mut self, script: &Script) -> (Ending, Vec<(Signature, Finding)>) {
+        let steps = self.log.renewed(script, self.log.next_id());
+        let (ids, answers) = self.exchange(steps);
+        let Some(last) = ids.last().copied() else { return Default::default() };
+        let outcome = self.compare(&[last], &answers).1.pop().unwrap_or_default();
+        (self.log[last].endings.base, self.triage.suspects_of(last, outcome, &self.log, &self.catalog))
+    }
+
+    /// Starts base afresh, once, if that shows whether its writes are undone or what each process draws for itself.
+    /// `has_protected_writes` says that some operation waits for the former.
+    pub fn checkpoint(&mut self, has_protected_writes: bool) -> Persistence {
+        let Some(mut own_writes) = self.own_writes.take() else { return Persistence::Unknown };
+        let open = if self.live.head {
+            self.triage.open_steps(&self.log)
+        } else {
+            self.of_base.keys().copied().collect()
+        };
+        let earlier = self.record(Side::Base, &open);
+        let has_doubts = !self.live.head
+            || self
+                .triage
+                .suspects(&self.log, &self.catalog)
+                .iter()
+                .any(|it| it.steps.values().any(may_be_drawn));
+        let is_to_test = self.writes == Writes::OwnData
+            && (has_protected_writes || has_doubts)
+            && self.shows_own_writes(&mut own_writes);
+        if self.end.is_some() || !(is_to_test || has_doubts) || !self.restart(Sides::new(true, false)) {
+            return Persistence::Unknown;
+        }
+
+        let persistence = if is_to_test {
+            own_writes.after_restart(|request| self.peek(Side::Base, request))
+        } else {
+            Persistence::Unknown
+        };
+        match persistence {
+            Persistence::Undone => self.writes = Writes::Anything,
+            Persistence::Kept => self.writes = Writes::Nothing,
+            Persistence::Unknown => {}
+        }
+        let is_due = |id: &StepId| persistence != Persistence::Kept || self.log[*id].is_read;
+        let again = Vec::from_iter(open.iter().copied().filter(is_due));
+        if persistence != Persistence::Kept {
+            self.catch_up(Sides::new(true, false), &again);
+            let later = self.record(Side::Base, &open);
+            self.triage.learn_noise(&open, &self.criteria.compare(Sides::new(&earlier, &later)), &self.log);
+        }
+        persistence
+    }
+
+    /// Where the sides take turns, head now gets all that base got.
+    pub fn give_head_its_turn(&mut self) {
+        if self.live.head || self.end.is_some() {
+            return;
+        }
+        self.keep_record_of_base();
+        self.live = Sides::new(false, true);
+        if !self.restart(self.live) {
+            return;
+        }
+        let ids = Vec::from_iter(
+            self.log
+                .iter()
+                .filter(|(_, it)| it.endings.base != Ending::Unsent && !it.did_harm)
+                .map(|(id, _)| id),
+        );
+        for (own, base) in std::mem::take(&mut self.recorded) {
+            let answers = self.deliver(Sides::new(
+                Vec::new(),
+                Vec::from_iter(ids.iter().copied().filter(|id| own.binary_search(id).is_ok())),
+            ));
+            let mut comparisons = Vec::new();
+            let mut differs = |id: &StepId| {
+                let both = Sides::new(self.of_base.get(id), answers.head.get(id)).both();
+                let comparison = both.and_then(|both| self.aliases.compare(both));
+                comparisons.extend(comparison);
+                comparison.is_some()
+            };
+            let (differing, routes): (Vec<_>, Vec<_>) =
+                own.into_iter().zip(base.routes).filter(|(id, _)| differs(id)).unzip();
+            let head = self.record(Side::Head, &differing);
+            let (base, head) = (Snapshot { routes, ..base }, self.renamed(head, &comparisons));
+            let outcomes = self.criteria.compare(Sides::new(&base, &head));
+            self.triage.add(&differing, outcomes, &self.log, &self.catalog);
+        }
+    }
+
+    /// From now on only head gets the steps, for operations that base does not have.
+    pub fn leave_base(&mut self) {
+        self.give_head_its_turn();
+        self.live.base = false;
+    }
+
+    pub fn request(&self, step: &Step, id: Option<StepId>) -> Request {
+        let links = step.links();
+        let position = |link: &Link| links.iter().position(|it| *it == link).unwrap_or_default();
+        let variable = |link: &Link| format!("{}_{}", variable_stem(link), position(link));
+        let binding = |link: &&Link| Binding {
+            variable: variable(link),
+            step: link.step,
+            extraction: link.extraction.clone(),
+        };
+        Request {
+            id,
+            route: self.route(step, &variable),
+            bindings: links.iter().map(binding).collect(),
+            values: Values::new(),
+        }
+    }
+
+    pub fn route(&self, step: &Step, variable: &dyn Fn(&Link) -> String) -> Route {
+        let (name, user) =
+            (Some(self.catalog[step.operation].name.clone()), self.settings.callers[step.caller.0].clone());
+        Route { name, user, ..step.to_route(variable) }
+    }
+
+    /// Sends one side a read that is no part of the log.
+    pub fn peek(&mut self, side: Side, request: Request) -> Answer {
+        let answers = self.executor.send(Sides::placed(side, &[request][..], &[]));
+        answers.ok().and_then(|answers| answers.take(side).pop()).unwrap_or_default()
+    }
+
+    fn record(&mut self, side: Side, steps: &[StepId]) -> Snapshot<'static> {
+        let snapshot = self.executor.record(Sides::placed(side, steps, &[])).take(side);
+        self.with_lost_entries(side, steps, snapshot)
+    }
+
+    fn exchange(&mut self, steps: Vec<Step>) -> (Vec<StepId>, Answers) {
+        let is_read = |step: &Step| self.catalog[step.operation].is_read;
+        let steps = Vec::from_iter(steps.into_iter().map(|step| (is_read(&step), step)));
+        let ids = Vec::from_iter(steps.into_iter().map(|(is_read, step)| self.log.push(step, is_read)));
+        let mut answers =
+            self.deliver(self.live.map(|is_live| if is_live { ids.clone() } else { Vec::new() }));
+        self.check_users(&ids, &mut answers);
+        (ids, answers)
+    }
+
+    /// The steps whose answers are not plainly equal, and their outcomes.
+    fn compare(&mut self, ids: &[StepId], answers: &Answers) -> (Vec<StepId>, Vec<Outcome>) {
+        let differs =
+            |id: &StepId| Some((*id, self.aliases.compare(answers.as_ref().map(|own| own.get(id)).both()?)?));
+        let (differing, comparisons): (Vec<_>, Vec<_>) = ids.iter().filter_map(differs).unzip();
+        if differing.is_empty() {
+            return Default::default();
+        }
+        let snapshots = Sides::BOTH.zip(self.executor.record(Sides::twice(&differing)));
+        let Sides { base, head } = snapshots.map(|(side, it)| self.with_lost_entries(side, &differing, it));
+        (differing, self.criteria.compare(Sides::new(&base, &self.renamed(head, &comparisons))))
+    }
+
+    fn renamed(&self, mut head: Snapshot<'static>, comparisons: &[usize]) -> Snapshot<'static> {
+        let entries = head.routes.drain(..).zip(comparisons);
+        Snapshot {
+            routes: entries.map(|(entry, comparison)| self.aliases.rename(entry, *comparison)).collect(),
+            ..head
+        }
+    }
+
+    /// Asks a read twice more, the first time that it shows a suspect. What base then varies in is noise.
+    fn look_again(&mut self, suspect: &Sightings) {
+        let Some((id, finding)) = suspect.steps.first_key_value() else { return };
+        if self.recurs.contains_key(&suspect.signature) {
+            return;
+        }
+        let (exchange, mut recurs) = (&self.log[*id], true);
+        let place = format!("{}: {}", self.catalog[exchange.step.operation].name, finding.subject);
+        if exchange.is_read && !exchange.endings.any(|ending| ending.is_lost()) {
+            let (ids, answers) = self.exchange(vec![exchange.step.clone(); 2]);
+            let twice = Sides::new(ids[0], ids[1]).map(|id| self.record(Side::Base, &[id]));
+            self.triage.learn_noise(&ids[..1], &self.criteria.compare(twice.as_ref()), &self.log);
+            let (differing, outcomes) = self.compare(&ids, &answers);
+            let shows = |(id, outcome): (StepId, Outcome)| {
+                self.triage
+                    .suspects_of(id, outcome, &self.log, &self.catalog)
+                    .iter()
+                    .any(|(it, _)| *it == suspect.signature)
+            };
+            recurs = differing.len() == ids.len() && differing.into_iter().zip(outcomes).all(shows);
+        }
+        if recurs
+            && !self.triage.is_doubtful(self.log[*id].step.operation, finding)
+            && (self.own_writes.is_none() || self.log[*id].is_read)
+        {
+            self.executor.tell_suspect(&place);
+        }
+        self.recurs.insert(suspect.signature.clone(), recurs);
+    }
+
+    /// A write that only its own login can see is gone after a fresh start too, and proves nothing.
+    fn shows_own_writes(&mut self, own_writes: &mut OwnWrites) -> bool {
+        if !own_writes.keep_visible(|request| self.peek(Side::Base, request)) {
+            return false;
+        }
+        for user in self.settings.users().filter_map(|user| self.settings.name_of(user)) {
+            self.executor.log_in(Side::Base, user);
+        }
+        own_writes.keep_visible(|request| self.peek(Side::Base, request))
+    }
+}
+
+pub(super) fn variable_stem(link: &Link) -> String {
+    let name = link.name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    Some(name.trim_start_matches(|c: char| !c.is_ascii_alphabetic()))
+        .filter(|it| !it.is_empty())
+        .unwrap_or("value")
+        .to_owned()
+}

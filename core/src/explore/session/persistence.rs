@@ -1,0 +1,197 @@
+//! Whether a fresh start undoes what was written. Until that is known, data that exploring did not create may be the
+//! user's own, and is left alone.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::document::{Document, Kind};
+use crate::explore::executor::{Answer, Request};
+use crate::plan::Route;
+use crate::plan::nouns::{has_word, key_rank, words};
+
+/// One for each operation that wrote, since a service may keep some data in memory and some in a database.
+const MOST_READ_BACKS: usize = 12;
+/// A shorter text may stand in a reply by chance.
+const SHORTEST_MARK: usize = 5;
+const DESTRUCTIVE_WORDS: [&str; 14] = [
+    "delete", "remove", "destroy", "purge", "clear", "reset", "wipe", "truncate", "drop", "flush", "prune",
+    "empty", "cleanup", "restore",
+];
+
+/// Whether a POST to this path is named for removing data.
+pub(crate) fn is_named_destructive(path: &str) -> bool {
+    has_word(path, &DESTRUCTIVE_WORDS)
+}
+
+/// What became of exploring's own writes after a fresh start.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Persistence {
+    Unknown,
+    /// One is gone, and none is left.
+    Undone,
+    Kept,
+}
+
+/// Watches the requests of one start for reads that show its own writes.
+#[derive(Clone, Default)]
+pub(super) struct OwnWrites {
+    /// By the name of an operation: what its replies held before any write could show in them.
+    earlier: BTreeMap<String, BTreeSet<String>>,
+    /// By the name of an operation: the new texts and ids of its writes.
+    marks: BTreeMap<String, BTreeSet<String>>,
+    read_backs: BTreeMap<String, ReadBack>,
+}
+
+/// A read that showed a write.
+#[derive(Clone)]
+struct ReadBack {
+    request: Request,
+    marks: BTreeSet<String>,
+}
+
+impl OwnWrites {
+    pub fn observe(&mut self, route: &Route, is_read: bool, answer: &Answer) {
+        if !answer.ending.is_success() {
+            return;
+        }
+        let (name, shown) = (route.name.clone().unwrap_or_default(), marks_in(&answer.body));
+        if !is_read {
+            let sent = route.body.iter().chain(&route.form).chain(&route.multipart);
+            let sent = sent.flat_map(|body| marks_in(body.as_str()));
+            let ids = shown.into_iter().filter(|mark| mark.contains('='));
+            self.marks.entry(name).or_default().extend(sent.chain(ids));
+            return;
+        }
+
+        let earlier = self.earlier.entry(name).or_default();
+        if self.marks.is_empty() {
+            return earlier.extend(shown);
+        }
+        for (write, marks) in &self.marks {
+            let marks =
+                BTreeSet::from_iter(shown.intersection(marks).filter(|it| !earlier.contains(*it)).cloned());
+            let known = self.read_backs.get(write).map_or(0, |read_back| read_back.marks.len());
+            if marks.len() > known && (known > 0 || self.read_backs.len() < MOST_READ_BACKS) {
+                let read_back = ReadBack {
+                    request: Request {
+                        route: route.clone(),
+                        values: answer.values.clone(),
+                        ..Request::default()
+                    },
+                    marks,
+                };
+                self.read_backs.insert(write.clone(), read_back);
+            }
+        }
+    }
+
+    /// Forgets what is gone already, since a later write may have removed it. `ask` sends a read to the start that
+    /// made the writes. Returns whether any are left.
+    pub fn keep_visible(&mut self, mut ask: impl FnMut(Request) -> Answer) -> bool {
+        self.read_backs.retain(|_, ReadBack { request, marks }| {
+            let answer = ask(request.clone());
+            let shown = marks_in(&answer.body);
+            marks.retain(|mark| shown.contains(mark));
+            matches!(answer.ending.status(), Some(200..300)) && !marks.is_empty()
+        });
+        !self.read_backs.is_empty()
+    }
+
+    /// `ask` sends a read to a start that began after the writes.
+    pub fn after_restart(&self, mut ask: impl FnMut(Request) -> Answer) -> Persistence {
+        let mut persistence = Persistence::Unknown;
+        for ReadBack { request, marks } in self.read_backs.values() {
+            let answer = ask(request.clone());
+            match answer.ending.status() {
+                Some(200..300) if !marks.is_disjoint(&marks_in(&answer.body)) => return Persistence::Kept,
+                // Some services do not tell a missing resource from a forbidden one.
+                Some(200..300 | 403 | 404 | 410) => persistence = Persistence::Undone,
+                _ => {}
+            }
+        }
+        persistence
+    }
+}
+
+/// The ids of a body as `name=value`, and those of its words that look made up, as `amber7` does.
+fn marks_in(body: &str) -> BTreeSet<String> {
+    let is_made_up = |word: &&str| {
+        word.len() >= SHORTEST_MARK
+            && word.starts_with(char::is_alphabetic)
+            && word.ends_with(char::is_numeric)
+    };
+    let mut marks =
+        BTreeSet::from_iter(body.split(|c: char| !c.is_alphanumeric()).filter(is_made_up).map(str::to_owned));
+    if let Ok(document) = Document::from_json(body) {
+        for (name, value) in document.root().descendants().flat_map(|node| node.entries()) {
+            let is_key = matches!(&words(name)[..], [word] if key_rank(word).is_some());
+            if is_key && matches!(value.kind(), Kind::String | Kind::Number) {
+                marks.insert(format!("{name}={}", value.text()));
+            }
+        }
+    }
+    marks
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn answer(status: u16, body: &str) -> Answer {
+        Answer { ending: crate::explore::Ending::Status(status), body: body.to_owned(), ..Answer::default() }
+    }
+
+    fn watched(exchanges: &[(&str, &str)]) -> OwnWrites {
+        let mut writes = OwnWrites::default();
+        for (name, body) in exchanges {
+            let (method, path) = name.split_once(' ').unwrap();
+            let route = Route {
+                name: Some(name.to_string()),
+                method: method.into(),
+                path: path.into(),
+                ..Route::default()
+            };
+            writes.observe(&route, !route.is_write(), &answer(200, body));
+        }
+        writes
+    }
+
+    const NOTES: [(&str, &str); 3] = [
+        ("GET /notes", r#"[{"id":1}]"#),
+        ("POST /notes", r#"{"id":2}"#),
+        ("GET /notes", r#"[{"id":1},{"id":2}]"#),
+    ];
+
+    #[test]
+    fn a_write_is_undone_only_if_the_next_start_does_not_show_it() {
+        let writes = watched(&NOTES);
+        assert_eq!(writes.after_restart(|_| answer(200, r#"[{"id":1}]"#)), Persistence::Undone);
+        assert_ne!(writes.after_restart(|_| answer(200, r#"[{"id":1},{"id":2}]"#)), Persistence::Undone);
+        assert_ne!(writes.after_restart(|_| answer(401, "")), Persistence::Undone);
+    }
+
+    #[test]
+    fn a_write_that_no_read_showed_proves_nothing() {
+        let writes = watched(&[
+            NOTES[0],
+            ("POST /notes", r#"{"id":1,"at":"12:00"}"#),
+            ("GET /notes", r#"[{"id":1,"at":"12:00"}]"#),
+        ]);
+        assert_ne!(writes.after_restart(|_| answer(200, "[]")), Persistence::Undone);
+    }
+
+    #[test]
+    fn a_write_that_was_gone_before_the_restart_proves_nothing() {
+        let mut writes = watched(&NOTES);
+        assert!(!writes.keep_visible(|_| answer(200, NOTES[0].1)));
+        assert_ne!(writes.after_restart(|_| answer(200, NOTES[0].1)), Persistence::Undone);
+    }
+
+    #[test]
+    fn one_write_that_stays_outweighs_one_that_is_gone() {
+        let carts = [("POST /carts", r#"{"id":"c"}"#), ("GET /carts", r#"[{"id":"c"}]"#)];
+        let writes = watched(&[&NOTES[..], &carts].concat());
+        let ask =
+            |request: Request| answer(200, if request.route.path == "/notes" { NOTES[2].1 } else { "[]" });
+        assert_ne!(writes.after_restart(ask), Persistence::Undone);
+    }
+}

@@ -1,0 +1,183 @@
+//! Which of the differences between the sides' answers are worth reproducing.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::log::Log;
+use super::noise::{Noise, Variation};
+use super::signature::{self, Signature};
+use crate::catalog::Catalog;
+use crate::evidence::{Captures, Evidence, Excuse, Finding, Judged, Judgement, Outcome, Part};
+use crate::observation::snapshot::Snapshot;
+use crate::plan::step::OperationId;
+use crate::plan::value::StepId;
+use crate::sides::Sides;
+
+/// A rewritten page has thousands, and the first say as much.
+const MOST_FINDINGS_OF_A_STEP: usize = 100;
+const VARIED: Excuse = Excuse::new(Evidence::Varied, "it varied between two answers of base");
+
+/// Weighs starts by the run's rules and contracts.
+#[derive(Clone, Copy)]
+pub(crate) struct Criteria<'c>(pub &'c dyn Fn(&Captures<'_>) -> Judgement);
+
+impl Criteria<'_> {
+    /// One outcome for each route that the first starts of both sides reached.
+    pub fn weigh(self, starts: Sides<Vec<&Snapshot<'_>>>) -> Vec<Outcome> {
+        let reached = starts.iter().map(|starts| starts[0].routes.len()).min().unwrap_or(0);
+        self.0(&Captures::of_steps(starts)).items.into_iter().take(reached).map(|item| item.outcome).collect()
+    }
+
+    pub fn compare(self, snapshots: Sides<&Snapshot<'_>>) -> Vec<Outcome> {
+        let mut outcomes = self.weigh(snapshots.map(|snapshot| vec![snapshot]));
+        for outcome in &mut outcomes {
+            outcome.findings.append(&mut outcome.unsettled);
+        }
+        outcomes
+    }
+}
+
+/// One difference, with each step that showed it.
+pub(super) struct Sightings {
+    pub signature: Signature,
+    pub steps: BTreeMap<StepId, Finding>,
+}
+
+struct Difference {
+    step: StepId,
+    findings: Vec<Finding>,
+}
+
+#[derive(Default)]
+pub(super) struct Triage {
+    differences: Vec<Difference>,
+    noise: Noise,
+    /// What needed no second answer to be set aside.
+    set_aside: Vec<Judged>,
+    /// The steps whose answers could not be compared.
+    pub unchecked: BTreeSet<StepId>,
+}
+
+impl Triage {
+    /// `outcomes` are those of base against head. Returns the suspects among them, as far as the noise is known.
+    pub fn add(
+        &mut self,
+        steps: &[StepId],
+        outcomes: Vec<Outcome>,
+        log: &Log,
+        catalog: &Catalog,
+    ) -> Vec<Sightings> {
+        let first = self.differences.len();
+        for (step, Outcome { mut findings, noise, unchecked, .. }) in steps.iter().copied().zip(outcomes) {
+            let operation = log[step].step.operation;
+            self.unchecked.extend(unchecked.map(|_| step));
+            if !noise.is_empty() {
+                self.set_aside.push(Judged {
+                    name: catalog[operation].name.clone(),
+                    outcome: Outcome { noise, ..Outcome::default() },
+                });
+            }
+            // What is known to be noise must not take the room of what is not.
+            findings.sort_by_cached_key(|finding| self.noise.explains(operation, finding));
+            findings.truncate(MOST_FINDINGS_OF_A_STEP);
+            self.differences.extend((!findings.is_empty()).then_some(Difference { step, findings }));
+        }
+        self.suspects_among(&self.differences[first..], log, catalog)
+    }
+
+    /// `outcomes` are those of base against itself.
+    pub fn learn_noise(&mut self, steps: &[StepId], outcomes: &[Outcome], log: &Log) {
+        for (step, outcome) in steps.iter().zip(outcomes) {
+            // If base now answers as head does, it may have come to run head's code.
+            let of_head = self.differences.iter().filter(|it| it.step == *step).flat_map(|it| &it.findings);
+            let is_heads = |own: &Finding| {
+                !may_be_drawn(own)
+                    && Variation::of(own) != Variation::Numbers
+                    && of_head.clone().any(|it| it.subject == own.subject && it.values() == own.values())
+            };
+            for finding in outcome.findings.iter().filter(|it| !is_heads(it)) {
+                self.noise.learn(log[*step].step.operation, finding);
+            }
+        }
+    }
+
+    /// Whether a difference may well be what each process draws for itself.
+    pub fn is_doubtful(&self, operation: OperationId, finding: &Finding) -> bool {
+        may_be_drawn(finding)
+            || (self.noise.shuffles_items(operation)
+                && (finding.in_series || signature::is_about_items(finding)))
+    }
+
+    /// The steps in which something differs that is not known to be noise.
+    pub fn open_steps(&self, log: &Log) -> Vec<StepId> {
+        let is_open = |it: &&Difference| !self.open_findings(it, log).is_empty();
+        self.differences.iter().filter(is_open).map(|difference| difference.step).collect()
+    }
+
+    /// In the order in which they first showed.
+    pub fn suspects(&self, log: &Log, catalog: &Catalog) -> Vec<Sightings> {
+        self.suspects_among(&self.differences, log, catalog)
+    }
+
+    /// The suspects of one outcome, which is not kept.
+    pub fn suspects_of(
+        &self,
+        step: StepId,
+        outcome: Outcome,
+        log: &Log,
+        catalog: &Catalog,
+    ) -> Vec<(Signature, Finding)> {
+        let (operation, status) = (log[step].step.operation, log[step].endings.base.status());
+        let open = outcome.findings.into_iter().filter(|finding| !self.noise.explains(operation, finding));
+        signature::of(open.collect(), &catalog[operation], status)
+    }
+
+    /// All that was set aside, by operation.
+    pub fn take_noise(&mut self, log: &Log, catalog: &Catalog) -> Vec<Judged> {
+        for Difference { step, findings } in &self.differences {
+            let operation = log[*step].step.operation;
+            let explained = findings.iter().filter(|it| self.noise.explains(operation, it));
+            let noise = Vec::from_iter(explained.map(|finding| finding.set_aside(VARIED)));
+            self.set_aside.push(Judged {
+                name: catalog[operation].name.clone(),
+                outcome: Outcome { noise, ..Outcome::default() },
+            });
+        }
+        std::mem::take(&mut self.set_aside)
+    }
+
+    fn open_findings(&self, difference: &Difference, log: &Log) -> Vec<Finding> {
+        let operation = log[difference.step].step.operation;
+        difference
+            .findings
+            .iter()
+            .filter(|finding| !self.noise.explains(operation, finding))
+            .cloned()
+            .collect()
+    }
+
+    fn suspects_among(&self, differences: &[Difference], log: &Log, catalog: &Catalog) -> Vec<Sightings> {
+        let (mut suspects, mut positions) = (Vec::<Sightings>::new(), BTreeMap::new());
+        for difference in differences {
+            let exchange = &log[difference.step];
+            let (findings, operation) =
+                (self.open_findings(difference, log), &catalog[exchange.step.operation]);
+            for (signature, finding) in signature::of(findings, operation, exchange.endings.base.status()) {
+                let position = *positions.entry(signature.clone()).or_insert(suspects.len());
+                if position == suspects.len() {
+                    suspects.push(Sightings { signature, steps: BTreeMap::new() });
+                }
+                suspects[position].steps.insert(difference.step, finding);
+            }
+        }
+        suspects
+    }
+}
+
+/// Whether a difference looks like what each process draws for itself: an id, or the order of a set.
+pub(super) fn may_be_drawn(finding: &Finding) -> bool {
+    match Variation::of(finding) {
+        Variation::Random => finding.part != Part::Status,
+        Variation::Order => finding.is_of_scalars,
+        _ => false,
+    }
+}

@@ -1,0 +1,114 @@
+//! The value of one input of a made-up request: a literal, a link to an earlier reply, or a tree of those.
+
+use std::rc::Rc;
+
+use crate::document::{Document, Json, Kind, Node};
+
+/// A step's place among all that exploring sent.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct StepId(pub usize);
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Value {
+    /// A string, a number, a boolean or null.
+    Literal(Json),
+    Link(Rc<Link>),
+    Unique(Unique),
+    Object(Vec<(String, Value)>),
+    List(Vec<Value>),
+}
+
+/// A value in the reply to an earlier step. Each side takes it from its own reply.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Link {
+    pub step: StepId,
+    /// As a route's `extract` spells it.
+    pub extraction: String,
+    /// What its variable is named after.
+    pub name: String,
+    /// What base gave when the link was made.
+    pub value: Json,
+}
+
+/// A text that no other resource has. It gets a new serial when its steps are sent again, so that they do not collide.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Unique {
+    pub prefix: String,
+    pub serial: usize,
+    pub suffix: String,
+}
+
+impl Unique {
+    pub fn text(&self) -> String {
+        format!("{}{}{}", self.prefix, self.serial, self.suffix)
+    }
+}
+
+impl Value {
+    pub fn text(text: &str) -> Self {
+        Self::Literal(Json::of(text))
+    }
+
+    pub fn parse(json: &str) -> Option<Self> {
+        Document::from_json(json).ok().map(|document| Self::of(document.root()))
+    }
+
+    pub fn of(node: Node<'_>) -> Self {
+        match node.kind() {
+            Kind::Object => {
+                Self::Object(node.entries().map(|(name, it)| (name.to_owned(), Self::of(it))).collect())
+            }
+            Kind::Array => Self::List(node.items().map(Self::of).collect()),
+            _ => Self::Literal(node.to_json()),
+        }
+    }
+
+    /// As base was sent it.
+    pub fn to_json(&self) -> Json {
+        self.to_json_with(&|link| link.value.clone())
+    }
+
+    pub fn to_text(&self) -> String {
+        self.to_json().to_text().into_owned()
+    }
+
+    pub fn to_json_with(&self, spell: &dyn Fn(&Link) -> Json) -> Json {
+        match self {
+            Self::Literal(json) => json.clone(),
+            Self::Link(link) => spell(link),
+            Self::Unique(unique) => Json::of(&unique.text()),
+            Self::Object(members) => {
+                Json::object(members.iter().map(|(name, it)| (name.as_str(), it.to_json_with(spell))))
+            }
+            Self::List(items) => Json::of(&Vec::from_iter(items.iter().map(|item| item.to_json_with(spell)))),
+        }
+    }
+
+    /// What it holds directly. An item of a list has no name.
+    pub fn children(&self) -> Vec<(Option<&str>, &Self)> {
+        match self {
+            Self::Object(members) => members.iter().map(|(name, it)| (Some(name.as_str()), it)).collect(),
+            Self::List(items) => items.iter().map(|item| (None, item)).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn child_mut(&mut self, index: usize) -> Option<&mut Self> {
+        match self {
+            Self::Object(members) => members.get_mut(index).map(|(_, value)| value),
+            Self::List(items) => items.get_mut(index),
+            _ => None,
+        }
+    }
+
+    /// Calls `visit` for each value that holds no other, with the nearest name above it.
+    pub fn for_each_leaf_mut(&mut self, name: &str, visit: &mut dyn FnMut(&str, &mut Self)) {
+        match self {
+            Self::Object(members) => {
+                members.iter_mut().for_each(|(name, it)| it.for_each_leaf_mut(name, visit))
+            }
+            Self::List(items) => items.iter_mut().for_each(|item| item.for_each_leaf_mut(name, visit)),
+            leaf => visit(name, leaf),
+        }
+    }
+}
