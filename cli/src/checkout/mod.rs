@@ -16,4 +16,6 @@ mod state;
 #[cfg(unix)]
 mod store;
 #[cfg(unix)]
+mod watcher;
+#[cfg(unix)]
 pub mod worktree;

@@ -1,11 +1,11 @@
 //! Saving a folder, and putting it back in place.
 //!
 //! What was there is kept as a tree in memory, and the content of its files in a store. An entry
-//! whose stat is as it was is left alone, so a restore costs one `lstat` for each entry, and a copy
-//! only for what changed. No symlink is followed, and no file is written in place, since it may be a
+//! whose stat is as it was is left alone, and a folder is not even entered if its watches say that nothing
+//! in it was touched. No symlink is followed, and no file is written in place, since it may be a
 //! hard link into a package manager's store.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsString;
 use std::fs::{self, Metadata, Permissions};
 use std::io::{self, ErrorKind};
@@ -17,15 +17,20 @@ use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_OMIT, utimensat};
 
 use super::state::{Clock, Stat};
 use super::store::{Store, Stored};
+use super::watcher::{Watch, Watcher};
 
 const PERMISSIONS: u32 = 0o7777;
 const OWNER_READS: u32 = 0o400;
 const OWNER_DOES_ALL: u32 = 0o700;
+/// Looking at fewer entries takes less time than closing a watcher does.
+const FEWEST_WATCHED: usize = 1_000;
 
 struct Entry {
     /// As it was when it was last saved or restored.
     stat: Stat,
     content: Content,
+    /// Without one, every restore looks at the entry.
+    watch: Option<Watch>,
 }
 
 enum Content {
@@ -41,6 +46,16 @@ pub struct SavedTree {
     root: PathBuf,
     top: Entry,
     store: Store,
+    watcher: Option<Watcher>,
+}
+
+/// What all entries of one restore share.
+struct Pass<'p> {
+    store: &'p Store,
+    watcher: Option<&'p Watcher>,
+    /// `None` if anything may have been.
+    touched: Option<HashSet<Watch>>,
+    looked_at: usize,
 }
 
 impl SavedTree {
@@ -49,10 +64,23 @@ impl SavedTree {
         let mut store = Store::new(scratch).with_context(|| fault(scratch, "write to"))?;
         let top = Entry::save(root, &mut store)?;
         clock.wait_for_next_tick();
-        Ok(Self { root: root.to_owned(), top, store })
+        let is_large = top.count() >= FEWEST_WATCHED;
+        let mut saved = Self { root: root.to_owned(), top, store, watcher: None };
+        if is_large {
+            saved.watch(Watcher::most_watches());
+        }
+        Ok(saved)
     }
 
-    pub fn restore(&mut self, clock: &Clock) -> Result<()> {
+    fn watch(&mut self, mut most_watches: usize) {
+        self.watcher = Watcher::new();
+        if let Some(watcher) = &self.watcher {
+            self.top.watch(&self.root, watcher, &mut most_watches);
+        }
+    }
+
+    /// Returns how many entries it looked at.
+    pub fn restore(&mut self, clock: &Clock) -> Result<usize> {
         let parent = self.root.parent().unwrap_or(&self.root);
         fs::create_dir_all(parent).with_context(|| fault(parent, "restore"))?;
         ensure!(
@@ -60,9 +88,18 @@ impl SavedTree {
             "{}: a command put a symlink in place of this folder",
             parent.display()
         );
-        self.top.restore(&self.root, &self.store)?;
+
+        // A restore that fails has used up the events, so it leaves no watcher to trust.
+        let watcher = self.watcher.take();
+        let touched = watcher.as_ref().and_then(Watcher::take_touched);
+        let mut pass = Pass { store: &self.store, watcher: watcher.as_ref(), touched, looked_at: 0 };
+        self.top.restore(&self.root, &mut pass)?;
+        let looked_at = pass.looked_at;
+
+        // These events are the restore's own.
+        self.watcher = watcher.inspect(|watcher| drop(watcher.take_touched()));
         clock.wait_for_next_tick();
-        Ok(())
+        Ok(looked_at)
     }
 }
 
@@ -87,24 +124,54 @@ impl Entry {
         } else {
             Content::Special
         };
-        Ok(Self { stat: Stat::at(path).with_context(failed)?, content })
+        Ok(Self { stat: Stat::at(path).with_context(failed)?, content, watch: None })
     }
 
-    fn restore(&mut self, path: &Path, store: &Store) -> Result<()> {
+    fn children(&self) -> impl Iterator<Item = &Self> {
+        let entries = if let Content::Folder(entries) = &self.content { Some(entries) } else { None };
+        entries.into_iter().flat_map(BTreeMap::values)
+    }
+
+    fn count(&self) -> usize {
+        1 + self.children().map(Self::count).sum::<usize>()
+    }
+
+    fn watch(&mut self, path: &Path, watcher: &Watcher, watches_left: &mut usize) {
+        let Some(left) = watches_left.checked_sub(1) else { return };
+        (*watches_left, self.watch) = (left, watcher.add(path));
+        if let Content::Folder(entries) = &mut self.content {
+            for (name, entry) in entries {
+                entry.watch(&path.join(name), watcher, watches_left);
+            }
+        }
+    }
+
+    fn is_untouched(&self, touched: &HashSet<Watch>) -> bool {
+        self.watch.is_some_and(|watch| !touched.contains(&watch))
+            && self.children().all(|entry| entry.is_untouched(touched))
+    }
+
+    fn restore(&mut self, path: &Path, pass: &mut Pass<'_>) -> Result<()> {
+        pass.looked_at += 1;
         let failed = || fault(path, "restore");
         let found = match path.symlink_metadata() {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             found => Some(found.with_context(failed)?),
         };
+        let has_same_stat = found.as_ref().map(Stat::of) == Some(self.stat);
+        if has_same_stat && pass.touched.as_ref().is_some_and(|touched| self.is_untouched(touched)) {
+            return Ok(());
+        }
+
         match &mut self.content {
             Content::Folder(entries) => {
                 let opened = ready_folder(path, found, entries).with_context(failed)?;
-                entries.iter_mut().try_for_each(|(name, entry)| entry.restore(&path.join(name), store))?;
+                entries.iter_mut().try_for_each(|(name, entry)| entry.restore(&path.join(name), pass))?;
                 drop(opened);
             }
-            _ if found.as_ref().map(Stat::of) == Some(self.stat) => return Ok(()),
+            _ if has_same_stat => return Ok(()),
             Content::File(stored) => {
-                remove(path).and_then(|()| store.put_back(stored, path)).with_context(failed)?
+                remove(path).and_then(|()| pass.store.put_back(stored, path)).with_context(failed)?
             }
             Content::Symlink(target) => {
                 remove(path).and_then(|()| symlink(target, path)).with_context(failed)?
@@ -112,6 +179,7 @@ impl Entry {
             Content::Special => return remove(path).with_context(failed),
         }
         self.stat = set_mode_and_time(path, self.stat).with_context(failed)?;
+        self.watch = self.watch.and(pass.watcher).and_then(|watcher| watcher.add(path));
         Ok(())
     }
 }

@@ -64,7 +64,7 @@ impl Worktree<'_> {
         process::uninterrupted(|| {
             saved.files.restore(&self.clock)?;
             let _turn = take_turn(&self.repository.git_folder)?;
-            saved.git_folder.restore(&self.clock)
+            saved.git_folder.restore(&self.clock).map(drop)
         })
     }
 

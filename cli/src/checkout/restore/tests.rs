@@ -2,6 +2,8 @@ use std::os::unix::net::UnixListener;
 use std::process::Command;
 use std::time::Duration;
 
+use samediff_core::sides::Side;
+
 use super::*;
 use crate::checkout::repository::Repository;
 use crate::checkout::scratch::Scratch;
@@ -67,13 +69,25 @@ fn listing(path: &Path) -> Vec<String> {
 
 #[test]
 fn every_kind_of_change_is_undone_each_time() {
+    for most_watches in [0, 5, usize::MAX] {
+        undo_every_kind_of_change(most_watches);
+    }
+}
+
+fn undo_every_kind_of_change(most_watches: usize) {
     let yard = Yard::with(
         "mkdir -p empty locked deep/er; echo 1 > a; echo 2 > locked/b; echo 3 > deep/er/c; echo 4 > hidden
          seq 30000 > large; touch nothing
          ln -s a link; ln -s nowhere broken; touch -t 200102030405 a deep; chmod 750 a; chmod 0 hidden; chmod 555 locked",
     );
     let (before, mut saved) = (listing(&yard.tree), yard.save());
+    saved.watch(most_watches);
     for change in [
+        "echo 9 > deep/er/c",
+        "ln deep/er/c ../outside/link; echo 9 > ../outside/link; rm ../outside/link",
+        "python3 -c 'import mmap; f = open(\"deep/er/c\", \"r+b\"); mmap.mmap(f.fileno(), 0)[0] = 57'",
+        "mv deep ../outside; cp -a ../outside/deep .; echo 9 > deep/er/c",
+        "echo 9 > deep/er/c",
         "echo 9 > a",
         "echo 9 > a; touch -t 200102030405 a",
         "echo 9 >> large; echo 9 > nothing",
@@ -89,6 +103,27 @@ fn every_kind_of_change_is_undone_each_time() {
         saved.restore(&yard.clock).unwrap();
         assert_eq!(listing(&yard.tree), before, "{change}");
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_large_folder_is_looked_at_only_where_it_was_touched() {
+    let yard =
+        Yard::with("mkdir -p packages/a packages/b; cd packages; touch b/file; cd a; seq 1000 | xargs touch");
+    let (before, mut saved) = (listing(&yard.tree), yard.save());
+    sh(&yard.tree, "cat packages/a/*; touch log");
+    assert_eq!(saved.restore(&yard.clock).unwrap(), 2);
+    sh(&yard.tree, "echo 9 > packages/b/file");
+    assert_eq!(saved.restore(&yard.clock).unwrap(), 5);
+    assert_eq!(saved.restore(&yard.clock).unwrap(), 1);
+
+    let queue = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events").unwrap();
+    for _ in 0..queue.trim().parse().unwrap() {
+        fs::write(yard.tree.join("log"), "").unwrap();
+    }
+    sh(&yard.tree, "echo 9 > packages/a/7");
+    assert_eq!(saved.restore(&yard.clock).unwrap(), 1005);
+    assert_eq!(listing(&yard.tree), before);
 }
 
 #[test]
@@ -149,7 +184,7 @@ fn a_side_starts_afresh_in_place() {
     let repository = Repository::around(&yard.tree).unwrap();
     let scratch = Scratch::new(&repository.git_folder).unwrap();
     let commit = repository.git.commit("HEAD").unwrap();
-    let worktree = Worktree::add(&repository, &scratch, "base", &commit, Path::new("")).unwrap();
+    let worktree = Worktree::add(&repository, &scratch, Side::Base, &commit, Path::new("")).unwrap();
     let root = PathBuf::from(&worktree.folders()[0]);
     let seen = || sh(&root, "cat a part/file; git status --porcelain; git rev-parse HEAD");
     let meddle = "echo 2 > a; (cd part; git rm -q file; git commit -qm two); git add .; git commit -qm two";
@@ -167,7 +202,7 @@ fn a_side_starts_afresh_in_place() {
     worktree.restore(&point).unwrap();
     assert_eq!(seen(), format!("1\ntheirs\n?? built\n{commit}\n"));
 
-    assert!(!scratch.has_leftovers());
+    assert!(!scratch.has_leftovers(Side::Base));
     if cfg!(target_os = "linux") {
         let mut helper = Command::new("sleep");
         std::os::unix::process::CommandExt::process_group(helper.arg("60"), 0);
@@ -177,9 +212,9 @@ fn a_side_starts_afresh_in_place() {
             .start("env -i setsid -f sleep 60 > /dev/null 2>&1", "p", &Default::default(), Keep::Log)
             .unwrap();
         assert_eq!(daemon.finish(Duration::from_secs(60)), Ending::Exited(0));
-        assert!(scratch.has_leftovers());
-        scratch.stop_daemons();
-        assert!(!scratch.has_leftovers() && helper.try_wait().unwrap().is_none());
+        assert!(scratch.has_leftovers(Side::Base));
+        scratch.stop_daemons(None);
+        assert!(!scratch.has_leftovers(Side::Base) && helper.try_wait().unwrap().is_none());
         helper.kill().unwrap();
         std::thread::sleep(Duration::from_millis(200));
         assert!(!helper.wait().unwrap().success());
