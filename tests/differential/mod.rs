@@ -1,6 +1,7 @@
 //! `samediff differential` with real git and real processes.
 
 mod accepting;
+mod cache;
 mod ci;
 mod codedecay;
 mod companions;
@@ -102,6 +103,8 @@ impl Repo {
             .env("GIT_CONFIG_GLOBAL", "/dev/null")
             .env("GIT_CONFIG_NOSYSTEM", "1");
         command.env("TMPDIR", self.sandbox.path("tmp")).env("OUTSIDE", self.sandbox.path("outside"));
+        command.env("XDG_CACHE_HOME", self.sandbox.path("cache"));
+        command.env("XDG_STATE_HOME", env!("CARGO_TARGET_TMPDIR"));
         command
     }
 

@@ -1,5 +1,7 @@
 //! What comes from git: refs, the files of a commit, and a worktree for each side.
 
+#[cfg(unix)]
+pub mod cache;
 pub mod diff;
 pub mod git;
 #[cfg(unix)]

@@ -33,6 +33,11 @@ impl Repository {
         Ok(Self { git: Git::at(&root), root, git_folder, own_git_folder })
     }
 
+    /// Every worktree has the checkout's name, since tools name projects after their folder.
+    pub fn name(&self) -> &Path {
+        Path::new(self.root.file_name().unwrap_or("root".as_ref()))
+    }
+
     pub fn merge_base(&self, base: &str, head: &str) -> Result<String> {
         self.git.text(&["merge-base", base, head]).or_else(|_| {
             if self.git.is_shallow()? {

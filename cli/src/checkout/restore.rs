@@ -72,6 +72,11 @@ impl SavedTree {
         Ok(saved)
     }
 
+    /// The same content, to be put at `root`.
+    pub fn move_to(&mut self, root: &Path) {
+        root.clone_into(&mut self.root);
+    }
+
     fn watch(&mut self, mut most_watches: usize) {
         self.watcher = Watcher::new();
         if let Some(watcher) = &self.watcher {
@@ -209,7 +214,7 @@ fn ready_folder<'p>(
 }
 
 /// Removes whatever is at `path`, read-only folders too.
-fn remove(path: &Path) -> io::Result<()> {
+pub fn remove(path: &Path) -> io::Result<()> {
     match path.symlink_metadata() {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         Ok(found) if found.is_dir() => {

@@ -7,6 +7,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
+use serde::{Deserialize, Serialize};
+
 /// No file system's clock is coarser.
 const LONGEST_TICK: Duration = Duration::from_secs(2);
 
@@ -61,22 +63,28 @@ impl Clock {
     }
 }
 
-/// A hash over the names and stats below `roots`. A file that came and went leaves no trace in it.
-pub fn state(roots: &[&Path], clock: &Clock) -> u64 {
+/// A hash over the names and stats below a folder. A file that came and went leaves no trace in it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fingerprint {
+    hash: u64,
+    /// The size of all files.
+    pub bytes: u64,
+}
+
+pub fn fingerprint(root: &Path, clock: &Clock) -> Fingerprint {
     let mut survey = Survey::default();
-    for root in roots {
-        survey.add(root, root.symlink_metadata());
-    }
+    survey.add(root, root.symlink_metadata());
     if clock.now() <= Some(survey.last_change) {
         clock.wait_for_next_tick();
     }
-    survey.hasher.finish()
+    Fingerprint { hash: survey.hasher.finish(), bytes: survey.bytes }
 }
 
 #[derive(Default)]
 struct Survey {
     hasher: DefaultHasher,
     last_change: Time,
+    bytes: u64,
 }
 
 impl Survey {
@@ -86,9 +94,14 @@ impl Survey {
                 found.mode().hash(&mut self.hasher);
                 return self.add_entries(path);
             }
-            let stat = Stat::of(&found);
-            stat.hash(&mut self.hasher);
+            let mut stat = Stat::of(&found);
             self.last_change = self.last_change.max(stat.changed);
+            self.bytes = self.bytes.saturating_add(stat.size);
+            // A package manager moves this time whenever it links the same file into another project.
+            if found.nlink() > 1 {
+                stat.changed = Time::default();
+            }
+            (stat, found.is_symlink() && path.exists()).hash(&mut self.hasher);
             Ok(())
         });
         // What cannot be read may have changed, so no two such states are equal.

@@ -10,11 +10,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use samediff_core::sides::Side;
 
+use super::cache::Slot;
 use super::git::{CHECKOUT_VARIABLES, Git, output_of};
 use super::repository::Repository;
 use super::restore::SavedTree;
 use super::scratch::{Scratch, take_turn};
-use super::state::{Clock, state};
+use super::state::{Clock, Fingerprint, fingerprint};
 use crate::parallel::lock;
 use crate::process::{self, Ending, Keep, Owner, Process};
 use crate::transport::variables::Environment;
@@ -39,6 +40,12 @@ pub struct Worktree<'s> {
 
 /// A worktree as it was, for [`Worktree::restore`]. Dropping it frees the copy.
 pub struct RestorePoint(Mutex<Saved>);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct State {
+    pub files: Fingerprint,
+    git: Fingerprint,
+}
 
 struct Saved {
     files: SavedTree,
@@ -75,29 +82,42 @@ impl Worktree<'_> {
     }
 
     /// Equal for as long as nothing changes the worktree. A restore is a change too.
-    pub fn state(&self) -> u64 {
-        state(&[&self.root, &self.git_folder], &self.clock)
+    pub fn state(&self) -> State {
+        State { files: fingerprint(&self.root, &self.clock), git: fingerprint(&self.git_folder, &self.clock) }
+    }
+
+    pub fn has_submodules(&self) -> bool {
+        self.git_folder.join("modules").exists()
     }
 }
 
 impl<'s> Worktree<'s> {
-    /// Every side's folder has the checkout's name, since tools name projects after their folder.
+    /// In the `slot`, whose files stay if it has any, or else in the scratch folder.
     pub fn add(
         repository: &'s Repository,
         scratch: &'s Scratch,
         side: Side,
         commit: &str,
         project: &Path,
+        slot: Option<&Slot<'_>>,
     ) -> Result<Self> {
         let failed = || format!("cannot check out {commit}");
-        let root =
-            scratch.folder().join(side.name()).join(repository.root.file_name().unwrap_or("root".as_ref()));
+        let registered = scratch.folder().join(side.name()).join(repository.name());
+        let root = slot.map_or(&registered, |slot| &slot.root).clone();
         let folder = root.components().chain(project.components()).collect();
-        let git_folder = register(repository, &root, commit).with_context(failed)?;
+        // Git knows every worktree by a place in the scratch folder, so its record goes when that folder does.
+        let git_folder = register(repository, &registered, commit).with_context(failed)?;
         let clock = Clock::of(scratch.folder()).with_context(failed)?;
-        let empty = RestorePoint::new(&root, &git_folder, scratch, &clock).with_context(failed)?;
+        let empty = RestorePoint::new(&registered, &git_folder, scratch, &clock).with_context(failed)?;
+        lock(&empty.0).files.move_to(&root);
+
         let worktree = Self { repository, scratch, side, root, folder, git_folder, empty, clock };
-        worktree.check_out().with_context(failed)?;
+        match slot.map(|slot| slot.set_up_at) {
+            None => worktree.check_out(),
+            Some(None) => worktree.check_out_again(),
+            Some(Some(_)) => worktree.adopt_files(&registered),
+        }
+        .with_context(failed)?;
         Ok(worktree)
     }
 
@@ -146,6 +166,14 @@ impl<'s> Worktree<'s> {
             keep,
         )
         .map_err(|error| format!("cannot start /bin/sh: {error}"))
+    }
+
+    /// Ties the files that an earlier run left to this run's git folder.
+    fn adopt_files(&self, registered: &Path) -> Result<()> {
+        crate::files::write(&self.root.join(".git"), &std::fs::read(registered.join(".git"))?)?;
+        self.git(&self.root, &["read-tree", "HEAD"])?;
+        // Without the stats in the index, some commands of git take every file for changed.
+        self.git(&self.root, &["update-index", "-q", "--refresh"])
     }
 
     fn check_out(&self) -> Result<()> {

@@ -7,7 +7,7 @@ use samediff_core::sides::Side;
 use super::*;
 use crate::checkout::repository::Repository;
 use crate::checkout::scratch::Scratch;
-use crate::checkout::state::state;
+use crate::checkout::state::{Fingerprint, fingerprint};
 use crate::checkout::worktree::Worktree;
 use crate::process::{self, Ending, Keep};
 
@@ -41,8 +41,8 @@ impl Yard {
         SavedTree::save(&self.tree, &self.folder, &self.clock).unwrap()
     }
 
-    fn state(&self) -> u64 {
-        state(&[&self.tree], &self.clock)
+    fn state(&self) -> Fingerprint {
+        fingerprint(&self.tree, &self.clock)
     }
 }
 
@@ -184,7 +184,7 @@ fn a_side_starts_afresh_in_place() {
     let repository = Repository::around(&yard.tree).unwrap();
     let scratch = Scratch::new(&repository.git_folder).unwrap();
     let commit = repository.git.commit("HEAD").unwrap();
-    let worktree = Worktree::add(&repository, &scratch, Side::Base, &commit, Path::new("")).unwrap();
+    let worktree = Worktree::add(&repository, &scratch, Side::Base, &commit, Path::new(""), None).unwrap();
     let root = PathBuf::from(&worktree.folders()[0]);
     let seen = || sh(&root, "cat a part/file; git status --porcelain; git rev-parse HEAD");
     let meddle = "echo 2 > a; (cd part; git rm -q file; git commit -qm two); git add .; git commit -qm two";

@@ -12,6 +12,7 @@ mod rounds;
 pub mod secrets;
 mod selection;
 mod services;
+mod setup_cache;
 pub mod stage;
 mod stages;
 mod standalone;
@@ -45,6 +46,7 @@ use check::Check;
 use probes::ProbeCheck;
 pub use selection::Selection;
 use services::ServiceCheck;
+use setup_cache::SetupCache;
 use stage::Stage;
 
 /// What all parts of a run share.
@@ -65,6 +67,7 @@ pub struct Run<'r> {
     /// Nothing that a side made is older than this, in milliseconds since 1970.
     prepared_at: i64,
     patch: OnceLock<Patch>,
+    setup_cache: OnceLock<Option<SetupCache>>,
 }
 
 /// `flags` are the report's own, for the command that repeats the run. `deliver` gives the exit code.
@@ -100,6 +103,7 @@ pub fn run(
         artifacts: Artifacts::new(&project.folder)?,
         prepared_at: Timestamp::now().as_millisecond(),
         patch: OnceLock::new(),
+        setup_cache: OnceLock::new(),
     };
     let contexts = ServiceCheck::contexts(&run);
     let (probes, mut services) = run.select(&contexts)?;
@@ -283,6 +287,10 @@ impl Run<'_> {
             service.explore.is_some() || service.coverage.is_some() || service.record.is_some()
         });
         follows_up || (!self.strict && reruns.any(|rerun| rerun.most_starts() > 1))
+    }
+
+    fn setup_cache(&self) -> Option<&SetupCache> {
+        self.setup_cache.get_or_init(|| SetupCache::open(self)).as_ref()
     }
 
     fn patch(&self) -> Result<&Patch> {

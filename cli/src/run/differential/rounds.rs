@@ -1,5 +1,6 @@
 //! Starts probes and services in rounds, for as long as core's experiment asks.
 
+use std::path::Path;
 use std::sync::Mutex;
 
 use anyhow::Result;
@@ -71,14 +72,12 @@ fn first_round<'s>(
     head: impl FnOnce() -> Result<Stage<'s>>,
     trials: &mut [Trial<'_>],
 ) -> Result<(Sides<Stage<'s>>, bool)> {
-    base.set_up()?;
-    record(&mut base, trials)?;
-    let are_isolated =
-        trials.iter().all(|trial| trial.check.is_isolated()) && !base.needs_setup_for_each_start();
-    if let Some(last) = trials.last_mut().filter(|_| are_isolated) {
-        last.check.may_keep_first_starts();
+    let has_setup = run.project.config.setup.is_some();
+    if base.may_set_up_at_once() {
+        return first_round_at_once(run, Sides { base, head: head()? }, trials);
     }
-    if run.project.config.setup.is_none() && are_isolated {
+    base.set_up()?;
+    if ready_first_starts(&mut base, trials)? && !has_setup {
         let mut stages = Sides { base, head: head()? };
         return start_round(run, &mut stages, trials, 0, true).map(|()| (stages, false));
     }
@@ -86,9 +85,48 @@ fn first_round<'s>(
     // Base's first start comes before head's `setup`, which may install over base's.
     start_sides(run, Sides::new(Some(&mut base), None), trials)?;
     let mut head = head()?;
-    let are_shared = head.set_up_watching_outside()?.is_some();
+    let are_shared = head.set_up()?.inspect(|path| tell_of_install(path)).is_some();
     let mut stages = Sides { base, head };
     start_round(run, &mut stages, trials, 0, false).map(|()| (stages, are_shared))
+}
+
+fn first_round_at_once<'s>(
+    run: &Run<'_>,
+    mut stages: Sides<Stage<'s>>,
+    trials: &mut [Trial<'_>],
+) -> Result<(Sides<Stage<'s>>, bool)> {
+    let installed = parallel::both(stages.as_mut(), Stage::set_up).both_ok()?;
+    let are_shared = installed.head.or(installed.base).inspect(|path| tell_of_install(path)).is_some();
+    if stages.all(Stage::is_self_contained) {
+        let is_at_once = ready_first_starts(&mut stages.base, trials)?;
+        return start_round(run, &mut stages, trials, 0, is_at_once).map(|()| (stages, false));
+    }
+
+    // This time the setups may have got in each other's way, so neither counts.
+    stages.as_mut().into_iter().for_each(|stage| stage.clear(false));
+    stages.base.refresh(Preparation::SetUpAgain)?;
+    record(&mut stages.base, trials)?;
+    start_sides(run, Sides::new(Some(&mut stages.base), None), trials)?;
+    stages.head.refresh(Preparation::SetUpAgain)?;
+    start_round(run, &mut stages, trials, 0, false).map(|()| (stages, are_shared))
+}
+
+fn tell_of_install(path: &Path) {
+    reporting::tell(&format!(
+        "`setup` installs outside its worktree ({}), so it runs again before each start",
+        path.display()
+    ));
+}
+
+/// Returns whether both sides may run at once.
+fn ready_first_starts(base: &mut Stage<'_>, trials: &mut [Trial<'_>]) -> Result<bool> {
+    record(base, trials)?;
+    let are_isolated =
+        trials.iter().all(|trial| trial.check.is_isolated()) && !base.needs_setup_for_each_start();
+    if let Some(last) = trials.last_mut().filter(|_| are_isolated) {
+        last.check.may_keep_first_starts();
+    }
+    Ok(are_isolated)
 }
 
 /// Leaves base as `setup` did.

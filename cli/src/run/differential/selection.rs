@@ -37,6 +37,9 @@ pub struct Selection {
     /// Afterwards, leave both sides of each service up and print their URLs, until Ctrl-C
     #[arg(long)]
     pub(super) keep_running: bool,
+    /// Run `setup` anew, and keep nothing of it for later runs
+    #[arg(long)]
+    pub(super) no_cache: bool,
 }
 
 impl Selection {

@@ -2,20 +2,21 @@
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 use samediff_core::experiment::Preparation;
 use samediff_core::observation::snapshot::Snapshot;
-use samediff_core::sides::Side;
+use samediff_core::sides::{Side, Sides};
 use samediff_core::words::shortened;
 
 use super::Run;
-use super::outside::Outside;
+use super::outside::{Outside, Reach};
 use super::secrets::masked_log;
+use crate::checkout::cache::Slot;
 use crate::checkout::scratch::Scratch;
-use crate::checkout::worktree::{RestorePoint, Worktree};
-use crate::config::differential::each;
+use crate::checkout::worktree::{RestorePoint, State, Worktree};
+use crate::config::differential::{Service, each};
 use crate::process::{Ending, Keep, Process};
 use crate::reporting;
 use crate::transport::variables::Environment;
@@ -35,12 +36,18 @@ pub struct Stage<'s> {
     point: Option<RestorePoint>,
     /// Something has run in it since it was last made ready.
     is_used: AtomicBool,
+    /// Its place in the setup cache, if it has one.
+    slot: Option<Slot<'s>>,
+    /// When `setup` ran, if the worktree's files are all that it left and nothing has put that in doubt.
+    self_contained_since: Option<SystemTime>,
 }
 
 impl<'s> Stage<'s> {
     pub fn check_out(run: &'s Run<'s>, scratch: &'s Scratch, side: Side) -> Result<Self> {
         let commit = run.refs.commits()[side];
-        let worktree = Worktree::add(run.repository, scratch, side, commit, &run.project.inside)?;
+        let slot = run.setup_cache().and_then(|cache| cache.slot(run, side));
+        let worktree =
+            Worktree::add(run.repository, scratch, side, commit, &run.project.inside, slot.as_ref())?;
         Ok(Self {
             side,
             fresh_setups: 0,
@@ -50,10 +57,47 @@ impl<'s> Stage<'s> {
             setup: Ok(Vec::new()),
             point: None,
             is_used: AtomicBool::new(false),
+            slot,
+            self_contained_since: None,
         })
     }
 
-    pub fn set_up(&mut self) -> Result<()> {
+    /// Whether an earlier run saw the `setup` of both sides keep inside its worktree.
+    pub fn may_set_up_at_once(&self) -> bool {
+        self.run.setup_cache().is_some_and(|cache| Sides::BOTH.all(|side| cache.keeps_inside(*side)))
+    }
+
+    /// The first `setup`, unless the cache has it. Returns what it installed outside the worktree, where the other
+    /// side would run it too.
+    pub fn set_up(&mut self) -> Result<Option<PathBuf>> {
+        let (config, cache) = (&self.run.project.config, self.run.setup_cache());
+        if config.setup.is_none() {
+            return Ok(None);
+        }
+        if let Some(time) = self.slot.as_ref().and_then(|slot| slot.set_up_at) {
+            reporting::tell(&format!("{}: reusing the setup of an earlier run", self.side.name()));
+            (self.point, self.self_contained_since) = (Some(self.worktree.save()?), Some(time));
+            return Ok(None);
+        }
+
+        let of_services = config.services.iter().flat_map(Service::templates);
+        let texts = Vec::from_iter(each(&config.setup).iter().map(String::as_str).chain(of_services));
+        let worktrees =
+            Vec::from_iter(cache.map(|it| it.cache.folder()).into_iter().chain([self.scratch.folder()]));
+        let outside = Outside::before_setup(&texts, &worktrees, self.run.repository);
+        let (time, checked_out) = (SystemTime::now(), cache.map(|_| self.worktree.state().files));
+        self.run_setup()?;
+
+        let reach = outside.reach(self.worktree.folder());
+        // A `setup` that leaves no file must have done its work elsewhere.
+        let is_self_contained = matches!(reach, Reach::Inside)
+            && self.point.is_some()
+            && checked_out.is_some_and(|files| files != self.worktree.state().files);
+        self.self_contained_since = is_self_contained.then_some(time);
+        Ok(if let Reach::Installed(path) = reach { Some(path) } else { None })
+    }
+
+    fn run_setup(&mut self) -> Result<()> {
         let (config, mut log) = (&self.run.project.config, Vec::new());
         let commands = each(&config.setup);
         if commands.is_empty() {
@@ -66,25 +110,11 @@ impl<'s> Stage<'s> {
         self.setup = outcome.map_err(|fault| with_end_of_log(&format!("`setup` {fault}"), &log));
 
         // A daemon cannot be put back with the files, so a `setup` that leaves one is a part of each start.
-        if self.setup.is_ok() && self.run.may_start_again() && !self.scratch.has_leftovers(self.side) {
+        let is_wanted = self.run.may_start_again() || self.run.setup_cache().is_some();
+        if self.setup.is_ok() && is_wanted && !self.scratch.has_leftovers(self.side) {
             self.point = Some(self.worktree.save()?);
         }
         Ok(())
-    }
-
-    /// Returns what it installed outside the worktree, where the other side would run it too.
-    pub fn set_up_watching_outside(&mut self) -> Result<Option<PathBuf>> {
-        let commands = each(&self.run.project.config.setup);
-        let outside = (!commands.is_empty()).then(|| Outside::before_setup(commands, self.scratch.folder()));
-        self.set_up()?;
-        let installed = outside.and_then(|outside| outside.installed(self.worktree.folder()));
-        if let Some(path) = &installed {
-            reporting::tell(&format!(
-                "`setup` installs outside its worktree ({}), so it runs again before each start",
-                path.display()
-            ));
-        }
-        Ok(installed)
     }
 
     /// Makes the side ready for a fresh start.
@@ -95,7 +125,7 @@ impl<'s> Stage<'s> {
         if let Some(point) = self.point.as_ref().filter(|_| preparation == Preparation::Restore) {
             return self.worktree.restore(point);
         }
-        self.point = None;
+        (self.point, self.self_contained_since) = (None, None);
         let has_setup = self.run.project.config.setup.is_some();
         self.fresh_setups += usize::from(has_setup || preparation == Preparation::SetUpAgain);
         self.worktree.check_out_again()?;
@@ -103,7 +133,7 @@ impl<'s> Stage<'s> {
         if !has_setup {
             self.point = Some(self.worktree.save()?);
         }
-        self.set_up()
+        self.run_setup()
     }
 
     /// Ends all that this side left running, so that the other is never served by it.
@@ -112,13 +142,17 @@ impl<'s> Stage<'s> {
         self.scratch.stop_daemons(spares_the_other.then_some(self.side));
     }
 
+    pub fn is_self_contained(&self) -> bool {
+        self.self_contained_since.is_some()
+    }
+
     /// Its `setup` leaves a daemon, which cannot be put back with the files.
     pub fn needs_setup_for_each_start(&self) -> bool {
         self.point.is_none() && self.run.project.config.setup.is_some() && self.run.may_start_again()
     }
 
     /// Equal for as long as no command leaves a file or a process behind.
-    pub fn traces(&self) -> (u64, bool) {
+    pub fn traces(&self) -> (State, bool) {
         (self.worktree.state(), self.scratch.has_leftovers(self.side))
     }
 
@@ -168,6 +202,24 @@ impl<'s> Stage<'s> {
             }
         };
         commands.iter().map(run).collect()
+    }
+}
+
+impl Drop for Stage<'_> {
+    /// Leaves the worktree in the cache, without anything that came after `setup`.
+    fn drop(&mut self) {
+        if let Some(cache) = self.run.setup_cache() {
+            cache.set_keeps_inside(self.side, self.self_contained_since.is_some());
+        }
+        let Some(slot) = self.slot.take() else { return };
+        self.clear(true);
+        // The repositories of submodules are in the git folder, which goes with the run.
+        if let Some((point, time)) = self.point.as_ref().zip(self.self_contained_since)
+            && !self.worktree.has_submodules()
+            && self.worktree.restore(point).is_ok()
+        {
+            slot.seal(time);
+        }
     }
 }
 

@@ -35,7 +35,8 @@ impl MaskKey {
         format!("{KEYED}{}.", self.id)
     }
 
-    pub(super) fn tag(&self, secret: &[u8]) -> String {
+    /// A digest of `secret` that only the holder of this key can make.
+    pub fn tag(&self, secret: &[u8]) -> String {
         digits(&self.mac, b"tag", secret, TAG_BYTES)
     }
 }
