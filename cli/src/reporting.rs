@@ -2,15 +2,20 @@
 
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::UNIX_EPOCH;
 
 use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result};
+use indicatif::ProgressBar;
 use samediff_core::options::Task;
 use samediff_core::words::printable;
 use samediff_core::{FailOn, Format, Options, Report};
 
 use crate::{files, parallel, vault};
+
+/// It stays under the lines that are told.
+static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
 
 #[derive(clap::Args)]
 pub struct ReportFlags {
@@ -103,5 +108,21 @@ pub fn tell_lines(message: &str) {
 
 fn tell_masked(line: &str) {
     // There is nowhere left to report a failure to print.
-    let _ = writeln!(std::io::stderr(), "{}", printable(line));
+    let write = || _ = writeln!(std::io::stderr(), "{}", printable(line));
+    match bar() {
+        Some(bar) => bar.suspend(write),
+        None => write(),
+    }
+}
+
+pub fn bar() -> Option<ProgressBar> {
+    parallel::lock(&BAR).clone()
+}
+
+/// Wipes the one before.
+#[cfg(unix)]
+pub fn set_bar(bar: Option<ProgressBar>) {
+    if let Some(old) = std::mem::replace(&mut *parallel::lock(&BAR), bar) {
+        old.finish_and_clear();
+    }
 }

@@ -2,6 +2,7 @@
 
 mod accepting;
 mod cache;
+mod changed_config;
 mod ci;
 mod codedecay;
 mod companions;
@@ -19,6 +20,7 @@ mod proposals;
 mod refs;
 mod safety;
 mod services;
+mod time;
 mod upstreams;
 
 use std::path::{Path, PathBuf};

@@ -74,6 +74,12 @@ impl Scratch {
         Ok(Self { claim, _lock: lock })
     }
 
+    /// For another thread to end all that the run has started.
+    pub fn stopper(&self) -> impl FnOnce() + Send + use<> {
+        let name = self.claim.name.clone();
+        move || drop(process::stop_all(&name))
+    }
+
     pub fn folder(&self) -> &Path {
         &self.claim.folder
     }

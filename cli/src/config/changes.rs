@@ -10,7 +10,8 @@ use samediff_core::report::{Note, NoteKind};
 use samediff_core::sides::Sides;
 
 use super::differential::{Config, Safety, each};
-use super::left_out::left_out;
+use super::left_out::{left_out, shorter_time};
+use super::of_base::OfBase;
 use super::policy;
 use super::project::Project;
 use crate::checkout::repository::Repository;
@@ -25,6 +26,11 @@ pub struct Changes {
     pub notes: Vec<Note>,
     /// What base's config checks, and neither head's nor the checkout's does.
     pub left_out: Vec<LeftOut>,
+    /// The time limit in use, if head's commits shortened it.
+    pub shorter_time: Option<LeftOut>,
+    pub of_base: OfBase,
+    /// Base's config, which may hold secrets of its own.
+    pub base: Option<Config>,
 }
 
 impl Changes {
@@ -53,6 +59,7 @@ impl Changes {
             );
         }
 
+        let mut time = None;
         if let Ok(Some(base)) = &base {
             // Where git finds no config in head, the checkout's speaks for head, unless the user wrote it.
             let head = head.as_ref().ok().and_then(Option::as_ref);
@@ -60,6 +67,8 @@ impl Changes {
                 omissions = left_out(base, &project.config);
                 let of_head = head.map(|head| left_out(base, head));
                 omissions.retain(|it| of_head.as_ref().is_none_or(|all| all.contains(it)));
+                time = shorter_time(base, &project.config)
+                    .filter(|_| head.is_none_or(|head| head.time_limit == project.config.time_limit));
 
                 let waiting = policy::hold_to_base(&mut project.config, base, head);
                 texts.extend((!waiting.is_empty()).then(|| {
@@ -70,6 +79,11 @@ impl Changes {
                 }));
             }
         }
+
+        let of_base = match (&base, &head) {
+            (Ok(base), Ok(Some(head))) => OfBase::new(base.as_ref(), head, &project.config),
+            _ => OfBase::default(),
+        };
 
         // A ref's config may hold a secret that the checkout's no longer does.
         let masked = |text: &str| {
@@ -83,6 +97,9 @@ impl Changes {
         Ok(Self {
             notes: texts.iter().map(note).collect(),
             left_out: omissions.iter().map(omission).collect(),
+            shorter_time: time,
+            of_base,
+            base: base.ok().flatten(),
         })
     }
 }
@@ -117,6 +134,9 @@ fn settings(config: &Config) -> Settings {
     }
     if config.require != Require::default() {
         add("`require`".to_owned(), Json::of(&config.require).as_str());
+    }
+    if let Some(limit) = config.time_limit {
+        add("`timeLimit`".to_owned(), &limit.to_string());
     }
     config.fail_on.iter().for_each(|level| add(format!("`failOn: {level}`"), ""));
     config.rules.iter().for_each(|rule| add(format!("the rule {rule}"), ""));

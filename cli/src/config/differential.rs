@@ -17,6 +17,7 @@ use super::around::{Companion, Database, Upstream};
 use super::explore::{Coverage, Explore};
 use super::rerun::Rerun;
 use super::routes::{CaptureConfig, Route};
+use super::time_limit::TimeLimit;
 use super::users::User;
 use super::values::{or_default, or_flag, or_flag_schema, words};
 use crate::files::Loaded;
@@ -62,6 +63,8 @@ pub struct Config {
     pub fail_on: Option<FailOn>,
     #[serde(deserialize_with = "or_default")]
     pub require: Require,
+    /// The run ends within this time, with a report.
+    pub time_limit: Option<TimeLimit>,
 }
 
 /// A command whose exit code and output are compared.
@@ -228,6 +231,10 @@ impl Config {
         let mut seen = BTreeSet::new();
         let all = listed.chain(schemathesis).chain(of_services.filter(|path| !path.starts_with('/')));
         all.filter(|path| seen.insert(path.trim_start_matches("./"))).collect()
+    }
+
+    pub fn service(&self, name: &str) -> Option<&Service> {
+        self.services.iter().find(|service| service.name == name)
     }
 
     pub fn timeout(&self, own: Option<NonZeroU64>) -> Duration {

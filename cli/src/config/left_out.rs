@@ -26,6 +26,12 @@ pub fn left_out(old: &Config, new: &Config) -> Vec<LeftOut> {
     all
 }
 
+/// It leaves something out only in a run whose exploring it cuts short.
+pub fn shorter_time(old: &Config, new: &Config) -> Option<LeftOut> {
+    let limit = new.time_limit.filter(|new| old.time_limit.is_none_or(|old| *new < old))?;
+    Some(check(format!("the exploring past `timeLimit: {limit}`"), &limit.to_string()))
+}
+
 fn check(check: String, settings: &(impl Serialize + ?Sized)) -> LeftOut {
     LeftOut { check, settings: Json::of(settings).as_str().to_owned() }
 }

@@ -11,6 +11,8 @@ pub mod explore;
 pub mod extraction;
 mod left_out;
 pub mod mask_key;
+#[cfg(unix)]
+pub mod of_base;
 mod policy;
 #[cfg(unix)]
 pub mod project;
@@ -18,5 +20,7 @@ pub mod render;
 #[cfg_attr(not(unix), allow(dead_code, reason = "only its schema is printed there"))]
 pub mod rerun;
 pub mod routes;
+#[cfg_attr(not(unix), allow(dead_code, reason = "only its schema is printed there"))]
+pub mod time_limit;
 pub mod users;
 mod values;

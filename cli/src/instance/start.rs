@@ -8,11 +8,12 @@ use super::variables::Addresses;
 use super::watch::Watch;
 use super::{Logs, Server, ServiceContext};
 use crate::config::around::{Companion, Ready};
-use crate::config::differential::each;
+use crate::config::differential::{Service, each};
 use crate::process::{self, Process};
 use crate::run::capture::{Site, Witness};
 use crate::run::differential::coverage::Meter;
 use crate::run::differential::stage::Stage;
+use crate::timing::{self, Activity};
 
 /// A service that is ready.
 pub struct Start<'s> {
@@ -37,18 +38,33 @@ struct Around<'s> {
 impl<'s> Start<'s> {
     /// Starts the companions, runs `reset`, starts the service, and waits until it is ready.
     pub fn new(context: &'s ServiceContext<'s>, stage: &Stage<'_>, logs: &mut Logs) -> Result<Self, String> {
-        let service = context.service;
+        let _timer = timing::begin(Activity::Start);
         logs.earlier_starts = context.count_start(stage.side);
+        context
+            .run
+            .fallback
+            .start(context.service, stage.side, logs, |service, logs| Self::by(service, context, stage, logs))
+    }
+
+    fn by(
+        service: &Service,
+        context: &'s ServiceContext<'s>,
+        stage: &Stage<'_>,
+        logs: &mut Logs,
+    ) -> Result<Self, String> {
         let mut ports = Vec::new();
         let own = Port::free()?;
         for _ in &service.companions {
             ports.push(Port::free()?);
         }
-        let addresses = Addresses::new(context, &own, &ports, stage.worktree()?.variables())?;
+        let addresses = Addresses::new(context, service, &own, &ports, stage.worktree()?.variables())?;
         let (companions, reset, sessions) = Default::default();
         let watch = context.watch().map(Arc::new);
         let mut around = Around { context, addresses, companions, reset, sessions, watch };
-        match around.prepare(&own, ports, stage, logs).and_then(|()| around.serve(own, stage, logs)) {
+        match around
+            .prepare(service, &own, ports, stage, logs)
+            .and_then(|()| around.serve(service, own, stage, logs))
+        {
             Ok((server, url)) => {
                 let witness = around.watch.clone().map(|watch| watch as Arc<dyn Witness>);
                 let site = Site { url, environment: around.addresses.variables.clone(), witness };
@@ -81,6 +97,7 @@ impl<'s> Start<'s> {
 
     /// The error says what around it has failed, which makes all that it answered worthless.
     pub fn stop(self, meter: Option<(&mut Meter<'_>, &Stage<'_>)>, logs: &mut Logs) -> Result<(), String> {
+        let _timer = timing::begin(Activity::Stop);
         let Self { site, server, around } = self;
         let fault = around.fault(logs);
         around.watch.iter().for_each(|watch| watch.close());
@@ -96,12 +113,13 @@ impl<'s> Start<'s> {
 impl Around<'_> {
     fn prepare(
         &mut self,
+        service: &Service,
         own: &Port,
         ports: Vec<Port>,
         stage: &Stage<'_>,
         logs: &mut Logs,
     ) -> Result<(), String> {
-        let ServiceContext { run, service, id, .. } = self.context;
+        let ServiceContext { run, id, .. } = self.context;
         let (upstreams, real_hosts) = (self.context.upstreams()?, &self.addresses.real_hosts);
         for upstream in upstreams {
             let session = upstream.begin(real_hosts.values().cloned().collect());
@@ -158,8 +176,14 @@ impl Around<'_> {
         Ok(server)
     }
 
-    fn serve(&mut self, port: Port, stage: &Stage<'_>, logs: &mut Logs) -> Result<(Server, String), String> {
-        let ServiceContext { run, service, id, .. } = self.context;
+    fn serve(
+        &mut self,
+        service: &Service,
+        port: Port,
+        stage: &Stage<'_>,
+        logs: &mut Logs,
+    ) -> Result<(Server, String), String> {
+        let ServiceContext { run, id, .. } = self.context;
         let databases = self.addresses.databases(service, stage.worktree()?.folder())?;
         if let Some(watch) = &self.watch {
             watch.read_before_start_up(&databases);

@@ -24,11 +24,11 @@ impl Addresses {
     /// `ports` are those of the companions.
     pub fn new(
         context: &ServiceContext<'_>,
+        service: &Service,
         own: &Port,
         ports: &[Port],
         told: Environment,
     ) -> Result<Self, String> {
-        let service = context.service;
         let companions = service
             .companions
             .iter()

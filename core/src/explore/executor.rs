@@ -38,6 +38,9 @@ pub trait Executor {
 
     fn wait(&mut self, time: Duration);
 
+    /// False once a time limit leaves only what it takes to confirm the suspects. Requests can still be sent.
+    fn has_time_left(&self) -> bool;
+
     /// Tells of a difference that is not confirmed yet.
     fn tell_suspect(&mut self, place: &str);
 

@@ -19,6 +19,7 @@ mod saved;
 mod schema;
 mod snapshots;
 mod status;
+mod time_spent;
 
 use serde::Serialize;
 
@@ -33,6 +34,7 @@ pub use review::{OpenCause, Provenance};
 pub use schema::report_schema;
 pub use snapshots::{Snapshots, compare_starts, failed_alike, open_routes};
 pub(crate) use status::Status;
+pub use time_spent::TimeSpent;
 
 pub use crate::contract::Location;
 pub use crate::contract::conformance::{Coverage, MissedOperation, ServiceCoverage};

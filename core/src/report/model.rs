@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ChangedLines, Coverage, InputDigest, Location, Reproducer};
+use super::{ChangedLines, Coverage, InputDigest, Location, Reproducer, TimeSpent};
 use crate::document::Json;
 use crate::evidence::{Evidence, GapKind, Harm, Part, Place, Starts};
 use crate::rules::{Level, Rule};
@@ -48,6 +48,8 @@ pub struct Findings {
     /// A shell command that repeats the run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rerun_command: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time: Option<TimeSpent>,
 }
 
 impl Findings {
@@ -69,6 +71,7 @@ impl Findings {
             unused_rules: Vec::new(),
             changed_lines: None,
             rerun_command: None,
+            time: None,
         }
     }
 

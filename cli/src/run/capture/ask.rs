@@ -15,6 +15,7 @@ use super::{Settings, Site, learn, until};
 use crate::config::routes::{CaptureConfig, Route};
 use crate::config::users::User;
 use crate::parallel;
+use crate::timing::{self, Activity};
 use crate::transport::browser::{Browser, Seen, Visit};
 use crate::transport::client::{Client, Outgoing, Reply};
 use crate::transport::cookies::Jar;
@@ -238,6 +239,7 @@ impl<'c> Asker<'c> {
         let Some(render) = &route.render else { return };
         let headers = &request.headers_with_credentials(jar);
         let visit = Visit { url: &request.address.url, headers, render, timeout: route.page_timeout() };
+        let _timer = timing::begin(Activity::Command);
         for sample in samples.iter_mut().take_while(|sample| sample.reply.is_ok()) {
             if sample.page.insert(self.browser.see(&visit)).failed() {
                 break;
@@ -251,6 +253,7 @@ impl<'c> Asker<'c> {
         let mut samples: Vec<Sample> = Vec::new();
         for _ in 0..count {
             self.site.witness.iter().for_each(|witness| witness.before(route, sent));
+            let timer = timing::begin(Activity::Request);
             let (mut sent_at, mut received_at) = (0, 0);
             let mut reply = until::poll(route.until.as_ref(), || {
                 sent_at = Timestamp::now().as_millisecond();
@@ -260,6 +263,7 @@ impl<'c> Asker<'c> {
             });
             let worked = reply.as_ref().is_ok_and(|reply| reply.status < 400);
             let effects = self.site.witness.as_ref().map(|witness| witness.after(worked)).unwrap_or_default();
+            drop(timer);
             let is_throttled = reply.as_ref().is_ok_and(|reply| reply.status == TOO_MANY_REQUESTS);
             if let (Some(Sample { reply: Ok(first), .. }), Ok(later)) = (samples.first(), &mut reply)
                 && first.body == later.body

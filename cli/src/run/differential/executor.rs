@@ -10,6 +10,7 @@ use samediff_core::report::differential::{Gap, GapKind};
 use samediff_core::sides::{Side, Sides};
 
 use super::coverage::Meter;
+use super::progress;
 use super::secrets::masked_log;
 use super::stage::Stage;
 use super::stages::Stages;
@@ -17,7 +18,7 @@ use super::standalone::standalone;
 use crate::config::routes::CaptureConfig;
 use crate::instance::{Failure, Instance, Logs, ServiceContext, Start};
 use crate::process::stop;
-use crate::{parallel, reporting, vault};
+use crate::{parallel, vault};
 
 pub struct LiveExecutor<'l, 'r, 's, 't> {
     pub context: &'r ServiceContext<'r>,
@@ -141,11 +142,12 @@ impl Executor for LiveExecutor<'_, '_, '_, '_> {
         stop::sleep(time);
     }
 
+    fn has_time_left(&self) -> bool {
+        self.context.run.schedule.has_time_left(&self.context.service.name, self.takes_turns())
+    }
+
     fn tell_suspect(&mut self, place: &str) {
-        reporting::tell(&format!(
-            "service {}: {place} differs (not yet confirmed)",
-            self.context.service.name
-        ));
+        progress::tell_suspect(&self.context.service.name, place);
     }
 
     fn standalone(&self, routes: &[Route]) -> Standalone {

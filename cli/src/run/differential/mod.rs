@@ -5,10 +5,13 @@ mod check;
 mod contracts;
 pub mod coverage;
 mod executor;
+mod fallback;
 mod keep_running;
 mod outside;
 mod probes;
+mod progress;
 mod rounds;
+mod schedule;
 pub mod secrets;
 mod selection;
 mod services;
@@ -39,11 +42,14 @@ use crate::config::changes::Changes;
 use crate::config::mask_key;
 use crate::config::project::Project;
 use crate::instance::ServiceContext;
-use crate::process::stop;
-use crate::{parallel, reporting, vault};
+use crate::process::stop::{self, Deadline};
+use crate::{parallel, reporting, timing, vault};
 use artifacts::Artifacts;
 use check::Check;
+use fallback::Fallback;
 use probes::ProbeCheck;
+use progress::Progress;
+use schedule::Schedule;
 pub use selection::Selection;
 use services::ServiceCheck;
 use setup_cache::SetupCache;
@@ -55,6 +61,9 @@ pub struct Run<'r> {
     repository: &'r Repository,
     pub project: &'r Project,
     changes: Changes,
+    pub fallback: Fallback<'r>,
+    schedule: Schedule,
+    started: Instant,
     pub refs: &'r Refs,
     options: &'r Options,
     /// No rerun can change a strict verdict.
@@ -84,16 +93,23 @@ pub fn run(
     let repository = Repository::around(&cwd)?;
     let refs = Refs::resolve(&repository, &selection.refs(), &selection.with_paths(flags))?;
     let mut project = Project::find(&repository, &cwd, selection.config.as_deref())?;
-    let secrets = secrets::given(&project.config);
-    let changes = Changes::review(&repository, &mut project, refs.commits(), &secrets)?;
+    let mut secrets = secrets::given(&project.config);
+    let mut changes = Changes::review(&repository, &mut project, refs.commits(), &secrets)?;
+    if let Some(base) = &changes.base {
+        secrets.extend(&secrets::given(base));
+    }
     let masker = secrets.masker();
     let rules = Vec::from_iter(project.config.rules.iter().map(|rule| masker.rule(rule)));
     let options = options.with_config(&rules, project.config.fail_on);
     scratch::clear_abandoned(&repository.git_folder);
+    let explored = project.config.services.iter().filter(|service| service.explore.is_some());
     let run = Run {
         selection,
         repository: &repository,
         project: &project,
+        fallback: Fallback::new(&project.config, std::mem::take(&mut changes.of_base)),
+        schedule: Schedule::new(explored.count()),
+        started,
         changes,
         refs: &refs,
         options: &options,
@@ -110,8 +126,7 @@ pub fn run(
     let may_run = project.config.safety.allow_commands && !(probes.is_empty() && services.is_empty());
     let scratch = may_run.then(|| Scratch::new(&repository.git_folder)).transpose()?;
 
-    let Observed { mut whole, mut stages, error } = run.observe(probes, &mut services, scratch.as_ref())?;
-    whole.duration_ms = started.elapsed().as_millis() as u64;
+    let Observed { whole, mut stages, error } = run.observe(probes, &mut services, scratch.as_ref())?;
     let finish = || run.deliver(whole, deliver).and_then(|code| error.map_or(Ok(code), Err));
     if let Some(stages) = stages.as_mut().filter(|_| selection.keep_running && !stop::is_requested()) {
         let code = finish()?;
@@ -193,12 +208,16 @@ impl Run<'_> {
             probes.iter_mut().map(|probe| probe as &mut dyn Check).collect();
         checks.extend(services.iter_mut().map(|service| service as &mut dyn Check));
         let has_commands = !checks.is_empty();
-        let compare = |path: &&str| self.selection.takes(&[path]).then(|| contracts::from_file(self, path));
+        let compare =
+            |path: &&'s str| self.selection.takes(&[path]).then(|| (*path, contracts::from_file(self, path)));
         let read = || (self.notes(has_commands), Vec::from_iter(files.iter().filter_map(compare)));
-        let (ran, (mut notes, mut contracts)) = match scratch {
+        let (ran, (mut notes, contracts)) = match scratch {
             None => (None, read()),
             // Base waits neither for head's files nor for what only reads from git.
             Some(scratch) => std::thread::scope(|scope| {
+                let limit = self.selection.time_limit.or(self.project.config.time_limit);
+                let _deadline = limit.map(|limit| Deadline::set(self.started, limit, scratch.stopper()));
+                let _progress = Progress::show(self.started, limit);
                 let head = scope.spawn(|| Stage::check_out(self, scratch, Side::Head));
                 let base = Stage::check_out(self, scratch, Side::Base)?;
                 let (ran, read) =
@@ -225,6 +244,17 @@ impl Run<'_> {
             ensure!(is_found, "--only {wanted}: no service has such a route or operation");
         }
         notes.extend(warnings.into_iter().flatten().chain(services.iter().flat_map(ServiceCheck::warnings)));
+        notes.extend(self.fallback.notes());
+        let mut left_out = self.changes.left_out.clone();
+        let cut_short = self.schedule.notes();
+        if !cut_short.is_empty() && self.selection.time_limit.is_none() {
+            left_out.extend(self.changes.shorter_time.clone());
+        }
+        notes.extend(cut_short);
+
+        let contracts =
+            contracts.into_iter().filter(|(path, _)| !self.fallback.is_contract_of_new_service(path));
+        let mut contracts = Vec::from_iter(contracts.map(|(_, contract)| contract));
         contracts.extend(services.iter().filter_map(ServiceCheck::served_contract));
         let lines = services.iter().filter_map(ServiceCheck::lines).cloned().reduce(Lines::union);
         let whole = Differential {
@@ -237,10 +267,9 @@ impl Run<'_> {
             } else {
                 Default::default()
             },
-            left_out: self.changes.left_out.clone(),
+            left_out,
             refs: self.refs.digests(),
             generated_at: format!("{:.3}", Timestamp::now()),
-            duration_ms: 0,
             config_source: self.project.source.as_ref().map(|file| file.display().to_string()),
             config_path: self.project.source_from_top(self.repository),
             artifacts: Some(self.artifacts.folder.clone()),
@@ -255,6 +284,7 @@ impl Run<'_> {
             contracts,
             notes,
             stopped,
+            time: timing::spent(self.started.elapsed()),
         };
         Ok(Observed { whole, stages, error })
     }

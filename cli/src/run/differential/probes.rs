@@ -19,6 +19,7 @@ use super::stage::Stage;
 use super::{Run, artifacts};
 use crate::config::differential::Probe;
 use crate::process::{Completeness, Ending, Keep, Streams, stop};
+use crate::timing::{self, Activity};
 use crate::vault;
 
 const NOT_ALLOWED: &str = "Command execution is disabled by config safety.allowCommands.";
@@ -84,6 +85,7 @@ impl<'r> ProbeCheck<'r> {
             worktree.start(&self.probe.command, &self.id, &Default::default(), Keep::Output)
         }) {
             Ok(process) => {
+                let _timer = timing::begin(Activity::Command);
                 let ending = process.finish(timeout);
                 let (streams, completeness) = process.take_streams();
                 (outcome(ending, streams, timeout.as_millis()), completeness)

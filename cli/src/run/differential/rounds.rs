@@ -11,6 +11,7 @@ use samediff_core::sides::{Side, Sides};
 
 use super::Run;
 use super::check::{Check, Observed};
+use super::progress::tell_step;
 use super::stage::Stage;
 use super::stages::Stages;
 use crate::parallel::{self, lock};
@@ -354,12 +355,12 @@ impl<'c> Trial<'c> {
     fn tell(&self, sides: &[Side]) {
         let (names, label) =
             (if let [side] = sides { side.name() } else { "both sides" }, self.check.label());
-        let Some(round) = &self.round else { return reporting::tell(&format!("{names}: {label}")) };
+        let Some(round) = &self.round else { return tell_step(&format!("{names}: {label}")) };
         let more = match round.settling.len() {
             0 | 1 => String::new(),
             count => format!(" and {} more", count - 1),
         };
         let (number, first) = (self.starts[sides[0]] + 1, round.settling.first().map_or("", String::as_str));
-        reporting::tell(&format!("start {number} of {names}: {label}, to settle {first}{more}"));
+        tell_step(&format!("start {number} of {names}: {label}, to settle {first}{more}"));
     }
 }

@@ -6,6 +6,7 @@ use samediff_core::sides::Sides;
 use samediff_core::words::matches_wildcards;
 
 use crate::checkout::refs::Wanted;
+use crate::config::time_limit::TimeLimit;
 
 /// The flags that say what to compare.
 #[derive(clap::Args)]
@@ -28,6 +29,9 @@ pub struct Selection {
     /// How many probes and services to run at once
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=256))]
     pub(super) jobs: u16,
+    /// End within this time, such as 90s or 5m, with a report of what was settled
+    #[arg(long, value_name = "TIME")]
+    pub(super) time_limit: Option<TimeLimit>,
     /// Compare against the commit where head forked from base
     #[arg(long)]
     merge_base: bool,

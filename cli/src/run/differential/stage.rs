@@ -19,6 +19,7 @@ use crate::checkout::worktree::{RestorePoint, State, Worktree};
 use crate::config::differential::{Service, each};
 use crate::process::{Ending, Keep, Process};
 use crate::reporting;
+use crate::timing::{self, Activity};
 use crate::transport::variables::Environment;
 
 const LOG_LINES_SHOWN: usize = 20;
@@ -92,6 +93,8 @@ impl<'s> Stage<'s> {
         // A `setup` that leaves no file must have done its work elsewhere.
         let is_self_contained = matches!(reach, Reach::Inside)
             && self.point.is_some()
+            // The cache knows a worktree by the checkout's `setup`.
+            && !self.run.fallback.runs_own_setup(self.side)
             && checked_out.is_some_and(|files| files != self.worktree.state().files);
         self.self_contained_since = is_self_contained.then_some(time);
         Ok(if let Reach::Installed(path) = reach { Some(path) } else { None })
@@ -99,14 +102,21 @@ impl<'s> Stage<'s> {
 
     fn run_setup(&mut self) -> Result<()> {
         let (config, mut log) = (&self.run.project.config, Vec::new());
-        let commands = each(&config.setup);
+        let commands = self.run.fallback.setup(self.side);
         if commands.is_empty() {
             return Ok(());
         }
         reporting::tell(&format!("{}: setup", self.side.name()));
+        let _timer = timing::begin(Activity::Setup);
         let outcome = self.prepare(commands, "setup", &Environment::new(), config.timeout(None), &mut log);
         let (log, artifacts) = (masked_log(&log, &self.run.secrets), &self.run.artifacts);
         artifacts.add(format!("{}/{}.setup.log", artifacts.folder, self.side.name()), log.clone());
+        if outcome
+            .as_ref()
+            .is_err_and(|fault| self.run.fallback.has_another_setup(self.side, &format!("it {fault}")))
+        {
+            return self.worktree.check_out_again().and_then(|()| self.run_setup());
+        }
         self.setup = outcome.map_err(|fault| with_end_of_log(&format!("`setup` {fault}"), &log));
 
         // A daemon cannot be put back with the files, so a `setup` that leaves one is a part of each start.

@@ -14,6 +14,10 @@ pub(super) fn of(run: &Differential, unmet: usize) -> String {
     let parts = [
         run.stopped.as_ref().map(|_| "The run ended early".to_owned()),
         part("service", words(broken)),
+        part(
+            "new service",
+            services().filter(|it| it.is_new && it.gaps.is_empty()).map(|_| "started").collect(),
+        ),
         part("route", words(services().flat_map(ServiceResult::routes))),
         part("operation", words(services().flat_map(ServiceResult::operations)))
             .map(|it| format!("{it}, in {}", counted(requests, "explored request"))),

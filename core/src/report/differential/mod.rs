@@ -26,7 +26,7 @@ pub use service::ServiceResult;
 
 use crate::document::Json;
 use crate::report::{
-    ChangedLines, Command, Details, Findings, InputDigest, Item, Note, NoteKind, Status, Verdict,
+    ChangedLines, Command, Details, Findings, InputDigest, Item, Note, NoteKind, Status, TimeSpent, Verdict,
 };
 use crate::sides::Sides;
 use crate::{Options, Report};
@@ -35,7 +35,7 @@ use crate::{Options, Report};
 pub struct Differential {
     pub refs: Sides<InputDigest>,
     pub generated_at: String,
-    pub duration_ms: u64,
+    pub time: TimeSpent,
     pub config_source: Option<String>,
     pub config_path: Option<String>,
     pub artifacts: Option<String>,
@@ -106,6 +106,7 @@ impl Differential {
     pub fn report(&self, options: &Options) -> Report {
         let mut findings = Findings::new(Command::Differential);
         findings.inputs = Vec::from_iter(self.refs.clone());
+        findings.time = Some(self.time);
         findings.notes.clone_from(&self.notes);
         findings.rerun_command = Some(self.rerun_command.clone());
         self.services.iter().for_each(|service| service.add_to(&mut findings, self.has_many_services));
@@ -157,7 +158,7 @@ impl Differential {
             changed: count(&all, Status::Changed),
             skipped: count(&all, Status::Skipped),
             failed: count(&all, Status::Failed),
-            duration_ms: self.duration_ms,
+            duration_ms: self.time.whole_ms(),
             api_contracts: contract::ContractSummary::of(&self.contracts),
         }
     }

@@ -28,6 +28,8 @@ pub struct ServiceResult {
     /// How many of its routes failed in the same way on both sides.
     pub failed_alike: usize,
     pub explored: Option<Explored>,
+    /// Only head has it, so it has nothing to be compared with.
+    pub is_new: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -55,6 +57,9 @@ pub(crate) struct ServiceJson {
 
 impl ServiceResult {
     pub(super) fn status(&self) -> Status {
+        if self.is_new && self.gaps.is_empty() {
+            return Status::Passed;
+        }
         gaps::status(&Vec::from_iter(self.parts().map(|findings| findings.verdict)), &self.gaps)
     }
 

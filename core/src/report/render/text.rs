@@ -53,6 +53,9 @@ pub(super) fn render(report: &Report, colour: bool) -> String {
     if let Some(command) = &findings.rerun_command {
         page.heading(DIM, &format!("Run again: {command}"));
     }
+    if let Some(time) = &findings.time {
+        page.line(DIM, 0, &format!("Time: {time}"));
+    }
     page.out
 }
 

@@ -10,6 +10,7 @@ use super::ServiceCheck;
 use crate::process::stop;
 use crate::run::capture;
 use crate::run::differential::executor::LiveExecutor;
+use crate::run::differential::progress::tell_step;
 use crate::run::differential::selection::means_route;
 use crate::run::differential::stages::Stages;
 use crate::run::differential::standalone::{planned, without_secrets};
@@ -105,7 +106,7 @@ impl ServiceCheck<'_> {
             snapshots: self.both_snapshots().ok_or_else(|| failed("it was not started".to_owned()))?,
             options: self.run.options,
         };
-        crate::reporting::tell(&format!("service {}: exploring", self.service.name));
+        tell_step(&format!("service {}: exploring", self.service.name));
         Ok(explore(&brief, executor))
     }
 

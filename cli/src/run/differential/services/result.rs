@@ -30,6 +30,10 @@ impl ServiceCheck<'_> {
         });
         self.gaps.extend(self.denied_users());
         self.gaps.extend(self.context.gaps());
+        let is_new = self.is_new() && self.snapshots.head.is_some();
+        if is_new {
+            self.gaps.retain(|gap| gap.kind == GapKind::Start);
+        }
 
         for side in Sides::BOTH {
             let Some(mut snapshot) =
@@ -44,7 +48,7 @@ impl ServiceCheck<'_> {
         }
         let is_unexplored = self.service.explore.is_some() && explored.is_none();
         match stopped {
-            _ if !self.gaps.is_empty() => {}
+            _ if !self.gaps.is_empty() || is_new => {}
             Some(reason) if report.is_none() || is_unexplored => {
                 self.gaps.push(Gap::new(GapKind::Stopped, reason))
             }
@@ -66,7 +70,12 @@ impl ServiceCheck<'_> {
             report,
             failed_alike: failures.len(),
             explored,
+            is_new,
         }
+    }
+
+    pub(super) fn is_new(&self) -> bool {
+        self.run.fallback.is_new(&self.service.name)
     }
 
     /// Those who were turned away on both sides, which is the same whatever lies behind the routes.

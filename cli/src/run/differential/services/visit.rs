@@ -216,7 +216,7 @@ impl<'r> ServiceCheck<'r> {
         }
         stop::check()?;
 
-        if round.is_none() {
+        if round.is_none() && !(side == Side::Base && self.is_new()) {
             self.secrets.extend(&secrets);
             self.gaps.extend(
                 fault.iter().map(|fault| Gap::new(GapKind::Start, format!("on {}: {fault}", side.name()))),
@@ -255,6 +255,7 @@ impl<'r> ServiceCheck<'r> {
     pub(super) fn routes_for(&self, round: Option<&Round>) -> Result<CaptureConfig> {
         let mut routes = match &self.routes {
             Some(routes) => routes.clone(),
+            None if self.is_new() => CaptureConfig::default(),
             None => {
                 let mut generated = self.service.with_users(contracts::routes(self.contract.base.as_ref())?);
                 if let Some(user) = generated.users.first() {

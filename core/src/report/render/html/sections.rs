@@ -152,6 +152,7 @@ impl Page<'_> {
                             @if let Some(id) = &input.commit { small { "commit " code { (text(id)) } } }
                         }
                     }
+                    @if let Some(time) = &self.findings.time { dt { "Time" } dd { (time.to_string()) } }
                     @if let Some(command) = &self.findings.rerun_command {
                         dt { "Rerun" }
                         dd { code { (text(command)) } " " button type="button" data-copy=(text(command)) { "Copy" } }

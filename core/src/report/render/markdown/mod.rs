@@ -254,8 +254,10 @@ impl Comment<'_> {
             let name = code(&self.caps.line(&input.name, 300));
             format!("- {}: {name}{}\n", input.role.label(), ids.collect::<String>())
         });
+        let time = self.findings.time.map(|time| format!("Time: {time}\n\n")).unwrap_or_default();
         let rerun = self.findings.rerun_command.iter();
         inputs
+            + &time
             + &rerun
                 .map(|command| format!("Rerun: {}\n", code(&self.caps.line(command, 1500))))
                 .collect::<String>()

@@ -1,0 +1,173 @@
+//! Starts base by its own config where the checkout's does not start it.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU64;
+use std::sync::{Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+use samediff_core::report::{Note, NoteKind};
+use samediff_core::sides::Side;
+
+use crate::config::differential::{Config, Service, each};
+use crate::config::of_base::OfBase;
+use crate::instance::{Logs, Start};
+use crate::parallel::lock;
+use crate::process::stop;
+
+/// How long base first gets by the checkout's config, if it has another.
+const FIRST_WAIT: Duration = Duration::from_secs(5);
+/// The checkout's config is given up only after this many times what base's own takes.
+const SLOWER_AT_MOST: u32 = 3;
+
+/// What came of base's starts of a service. Once one has worked, all later ones are made in the same way.
+#[derive(Clone)]
+enum Outcome {
+    ByCheckout,
+    /// With the fault by the checkout's config.
+    ByOwn(String),
+    Failed(String),
+}
+
+pub struct Fallback<'r> {
+    config: &'r Config,
+    own: OfBase,
+    /// Why the checkout's `setup` was given up.
+    setup_fault: OnceLock<String>,
+    outcomes: Mutex<BTreeMap<String, Outcome>>,
+}
+
+impl<'r> Fallback<'r> {
+    pub fn new(config: &'r Config, mut own: OfBase) -> Self {
+        // A side with a `setup` in the config is prepared in the same steps, even if it has nothing to run.
+        if let Some(commands) = own.setup.as_mut().filter(|commands| commands.is_empty()) {
+            commands.push("true".to_owned());
+        }
+        Self { config, own, setup_fault: OnceLock::new(), outcomes: Mutex::default() }
+    }
+
+    pub fn setup(&self, side: Side) -> &[String] {
+        match &self.own.setup {
+            Some(own) if self.runs_own_setup(side) => own,
+            _ => each(&self.config.setup),
+        }
+    }
+
+    pub fn runs_own_setup(&self, side: Side) -> bool {
+        side == Side::Base && self.setup_fault.get().is_some()
+    }
+
+    /// After `setup` failed. Returns whether [`Self::setup`] now has other commands to try.
+    pub fn has_another_setup(&self, side: Side, fault: &str) -> bool {
+        let may_try = side == Side::Base && self.own.setup.is_some() && !stop::is_requested();
+        may_try && self.setup_fault.set(first_line(fault)).is_ok()
+    }
+
+    /// `start` makes one attempt.
+    pub fn start<'s>(
+        &self,
+        service: &Service,
+        side: Side,
+        logs: &mut Logs,
+        start: impl Fn(&Service, &mut Logs) -> Result<Start<'s>, String>,
+    ) -> Result<Start<'s>, String> {
+        if side == Side::Head {
+            return start(service, logs);
+        }
+        let earlier = lock(&self.outcomes).get(&service.name).cloned();
+        let (started, fault) = match (earlier, self.own.services.get(&service.name)) {
+            (Some(Outcome::ByOwn(_)), Some(own)) => return start(own, logs),
+            (Some(Outcome::ByCheckout), _) => return start(service, logs),
+            (_, Some(own)) => self.try_both(service, own, logs, start),
+            (_, None) => (start(service, logs), None),
+        };
+
+        let outcome = match (&started, fault) {
+            (Err(fault), _) => Outcome::Failed(first_line(fault)),
+            (Ok(_), Some(fault)) => Outcome::ByOwn(first_line(&fault)),
+            (Ok(_), None) => Outcome::ByCheckout,
+        };
+        if !stop::is_requested() {
+            lock(&self.outcomes).insert(service.name.clone(), outcome);
+        }
+        started
+    }
+
+    /// Also returns the fault by the checkout's config, if there is one.
+    fn try_both<'s>(
+        &self,
+        service: &Service,
+        own: &Service,
+        logs: &mut Logs,
+        start: impl Fn(&Service, &mut Logs) -> Result<Start<'s>, String>,
+    ) -> (Result<Start<'s>, String>, Option<String>) {
+        let mut attempt = |service: &Service| {
+            let (began, earlier_starts) = (Instant::now(), std::mem::take(logs).earlier_starts);
+            logs.earlier_starts = earlier_starts;
+            (start(service, logs), began.elapsed())
+        };
+        let (mut fault, waited) = match attempt(&self.waiting_at_most(service, FIRST_WAIT)) {
+            (Err(fault), waited) => (fault, waited),
+            (started, _) => return (started, None),
+        };
+        let (mut started, took) = attempt(own);
+
+        let fair_wait = if started.is_ok() { took * SLOWER_AT_MOST } else { Duration::MAX };
+        if waited >= FIRST_WAIT && fair_wait > FIRST_WAIT {
+            if let Ok(running) = started {
+                _ = running.stop(None, &mut Logs::default());
+            }
+            match attempt(&self.waiting_at_most(service, fair_wait)).0 {
+                Err(again) => fault = again,
+                started => return (started, None),
+            }
+            started = attempt(own).0;
+        }
+        (started.map_err(|own| format!("{fault}; and by base's own config, {own}")), Some(fault))
+    }
+
+    fn waiting_at_most(&self, service: &Service, wait: Duration) -> Service {
+        let shorten = |own: &mut Option<NonZeroU64>| {
+            *own = NonZeroU64::new(self.config.timeout(*own).min(wait).as_millis() as u64);
+        };
+        let mut service = service.clone();
+        shorten(&mut service.timeout_ms);
+        for companion in &mut service.companions {
+            shorten(&mut companion.timeout_ms);
+        }
+        service
+    }
+
+    /// Whether head's commits add the service to the config, and base has never started it.
+    pub fn is_new(&self, service: &str) -> bool {
+        self.own.added.contains(service)
+            && matches!(lock(&self.outcomes).get(service), Some(Outcome::Failed(_)))
+    }
+
+    pub fn is_contract_of_new_service(&self, path: &str) -> bool {
+        self.own.added_contracts.get(path).is_some_and(|service| self.is_new(service))
+    }
+
+    pub fn notes(&self) -> Vec<Note> {
+        let mut texts = Vec::new();
+        if let Some(fault) = self.setup_fault.get() {
+            texts.push(format!("Base ran the `setup` of its own config. By the checkout's, {fault}"));
+        }
+        for (name, outcome) in lock(&self.outcomes).iter() {
+            match outcome {
+                Outcome::ByOwn(fault) => texts.push(format!(
+                    "Base started the service `{name}` by its own config. By the checkout's, {fault}"
+                )),
+                Outcome::Failed(fault) if self.own.added.contains(name) => texts.push(format!(
+                    "The service `{name}` is new, so it only has to start, and nothing of it is compared. Base's \
+                     config lacks it, and on base {fault}"
+                )),
+                _ => {}
+            }
+        }
+        texts.into_iter().map(|text| Note { kind: NoteKind::ConfigChanged, text }).collect()
+    }
+}
+
+fn first_line(fault: &str) -> String {
+    fault.lines().next().unwrap_or_default().to_owned()
+}
