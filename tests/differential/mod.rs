@@ -20,6 +20,7 @@ mod proposals;
 mod refs;
 mod safety;
 mod services;
+mod spares;
 mod time;
 mod upstreams;
 

@@ -45,7 +45,7 @@ impl Sandbox {
         command.args(args).current_dir(self.root()).env_remove("CLICOLOR_FORCE");
         // All captures share one key for masks, and it is not the user's.
         command.env("XDG_STATE_HOME", env!("CARGO_TARGET_TMPDIR")).env_remove("SAMEDIFF_MASK_KEY");
-        command.env("XDG_CACHE_HOME", self.path("cache"));
+        command.env("XDG_CACHE_HOME", self.path("cache")).env("SAMEDIFF_CORES", "2");
         command
     }
 

@@ -11,8 +11,10 @@ use std::fs::{self, Metadata, Permissions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use memchr::memmem::Finder;
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_OMIT, utimensat};
 
 use super::state::{Clock, Stat};
@@ -25,6 +27,7 @@ const OWNER_DOES_ALL: u32 = 0o700;
 /// Looking at fewer entries takes less time than closing a watcher does.
 const FEWEST_WATCHED: usize = 1_000;
 
+#[derive(Clone)]
 struct Entry {
     /// As it was when it was last saved or restored.
     stat: Stat,
@@ -33,6 +36,7 @@ struct Entry {
     watch: Option<Watch>,
 }
 
+#[derive(Clone)]
 enum Content {
     File(Stored),
     Symlink(PathBuf),
@@ -45,7 +49,7 @@ enum Content {
 pub struct SavedTree {
     root: PathBuf,
     top: Entry,
-    store: Store,
+    store: Arc<Store>,
     watcher: Option<Watcher>,
 }
 
@@ -65,7 +69,7 @@ impl SavedTree {
         let top = Entry::save(root, &mut store)?;
         clock.wait_for_next_tick();
         let is_large = top.count() >= FEWEST_WATCHED;
-        let mut saved = Self { root: root.to_owned(), top, store, watcher: None };
+        let mut saved = Self { root: root.to_owned(), top, store: Arc::new(store), watcher: None };
         if is_large {
             saved.watch(Watcher::most_watches());
         }
@@ -73,8 +77,18 @@ impl SavedTree {
     }
 
     /// The same content, to be put at `root`.
-    pub fn move_to(&mut self, root: &Path) {
-        root.clone_into(&mut self.root);
+    pub fn copy_for(&self, root: &Path) -> Self {
+        Self { root: root.to_owned(), top: self.top.clone(), store: Arc::clone(&self.store), watcher: None }
+    }
+
+    /// Folders and symlinks count too.
+    pub fn files(&self) -> usize {
+        self.top.count()
+    }
+
+    /// Whether a file or a symlink has `text` in it, or cannot be read.
+    pub fn holds(&self, text: &[u8]) -> bool {
+        self.top.holds(&Finder::new(text), &self.store)
     }
 
     fn watch(&mut self, mut most_watches: usize) {
@@ -135,6 +149,14 @@ impl Entry {
     fn children(&self) -> impl Iterator<Item = &Self> {
         let entries = if let Content::Folder(entries) = &self.content { Some(entries) } else { None };
         entries.into_iter().flat_map(BTreeMap::values)
+    }
+
+    fn holds(&self, text: &Finder<'_>, store: &Store) -> bool {
+        match &self.content {
+            Content::File(stored) => store.holds(stored, text).unwrap_or(true),
+            Content::Symlink(target) => text.find(target.as_os_str().as_encoded_bytes()).is_some(),
+            Content::Folder(_) | Content::Special => self.children().any(|entry| entry.holds(text, store)),
+        }
     }
 
     fn count(&self) -> usize {

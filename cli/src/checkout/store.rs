@@ -5,12 +5,14 @@ use std::io::{self, Write};
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
+use memchr::memmem::Finder;
 use tempfile::TempDir;
 
 use crate::process;
 
 /// Making and removing a file costs more than copying this much, and installed packages are mostly smaller files.
 const MOST_PACKED_BYTES: u64 = 64 * 1024;
+const MOST_SEARCHED_BYTES: u64 = 256 << 20;
 
 /// Dropping it frees the copies.
 pub struct Store {
@@ -24,6 +26,7 @@ pub struct Store {
 }
 
 /// Where a [`Store`] has the content of one file.
+#[derive(Clone)]
 pub enum Stored {
     Packed { start: u64, bytes: usize },
     Copied(PathBuf),
@@ -54,13 +57,27 @@ impl Store {
         reflink_copy::reflink_or_copy(file, &copy).map(|_| copy)
     }
 
+    /// A file that is too large to search is taken to hold it.
+    pub fn holds(&self, stored: &Stored, text: &Finder<'_>) -> io::Result<bool> {
+        let content = match stored {
+            Stored::Copied(copy) if copy.metadata()?.len() > MOST_SEARCHED_BYTES => return Ok(true),
+            Stored::Copied(copy) => fs::read(copy)?,
+            Stored::Packed { start, bytes } => self.unpack(*start, *bytes)?,
+        };
+        Ok(text.find(&content).is_some())
+    }
+
+    fn unpack(&self, start: u64, bytes: usize) -> io::Result<Vec<u8>> {
+        let mut content = vec![0; bytes];
+        self.pack.read_exact_at(&mut content, start).map(|()| content)
+    }
+
     /// Makes a new file at `path`. Its mode is the caller's to set.
     pub fn put_back(&self, stored: &Stored, path: &Path) -> io::Result<()> {
         match stored {
             Stored::Copied(copy) => reflink_copy::reflink_or_copy(copy, path).map(drop),
             Stored::Packed { start, bytes } => {
-                let mut content = vec![0; *bytes];
-                self.pack.read_exact_at(&mut content, *start)?;
+                let content = self.unpack(*start, *bytes)?;
                 File::options().write(true).create_new(true).mode(0o600).open(path)?.write_all(&content)
             }
         }

@@ -20,6 +20,7 @@ use crate::parallel::lock;
 use crate::process::{self, Ending, Keep, Owner, Process};
 use crate::transport::variables::Environment;
 
+pub const SIDE_VARIABLE: &str = "SAMEDIFF_SIDE";
 /// The user's settings for their own checkout would leave files out, or start a watcher.
 const PLAIN_CHECKOUT: [&str; 6] =
     ["-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false", "-c", "submodule.recurse=false"];
@@ -28,11 +29,15 @@ pub struct Worktree<'s> {
     repository: &'s Repository,
     scratch: &'s Scratch,
     side: Side,
+    /// Names its folder in the scratch folder, and marks its commands.
+    name: String,
     root: PathBuf,
     /// Where commands run.
     folder: PathBuf,
     /// Where git keeps this worktree's `HEAD`, index and submodules.
     git_folder: PathBuf,
+    /// The content of its `.git` file.
+    link: Vec<u8>,
     /// From before any file was checked out.
     empty: RestorePoint,
     clock: Clock,
@@ -53,16 +58,16 @@ struct Saved {
 }
 
 impl RestorePoint {
-    fn new(root: &Path, git_folder: &Path, scratch: &Scratch, clock: &Clock) -> Result<Self> {
-        let save = |folder| SavedTree::save(folder, scratch.folder(), clock);
-        Ok(Self(Mutex::new(Saved { files: save(root)?, git_folder: save(git_folder)? })))
+    pub fn files(&self) -> usize {
+        lock(&self.0).files.files()
     }
 }
 
 /// Starting afresh in place. Nothing may run in the worktree meanwhile.
 impl Worktree<'_> {
     pub fn save(&self) -> Result<RestorePoint> {
-        RestorePoint::new(&self.root, &self.git_folder, self.scratch, &self.clock)
+        let save = |folder| SavedTree::save(folder, self.scratch.folder(), &self.clock);
+        Ok(RestorePoint(Mutex::new(Saved { files: save(&self.root)?, git_folder: save(&self.git_folder)? })))
     }
 
     /// Puts back the files, the index and `HEAD`, and touches only what differs.
@@ -102,23 +107,58 @@ impl<'s> Worktree<'s> {
         slot: Option<&Slot<'_>>,
     ) -> Result<Self> {
         let failed = || format!("cannot check out {commit}");
-        let registered = scratch.folder().join(side.name()).join(repository.name());
-        let root = slot.map_or(&registered, |slot| &slot.root).clone();
-        let folder = root.components().chain(project.components()).collect();
-        // Git knows every worktree by a place in the scratch folder, so its record goes when that folder does.
-        let git_folder = register(repository, &registered, commit).with_context(failed)?;
-        let clock = Clock::of(scratch.folder()).with_context(failed)?;
-        let empty = RestorePoint::new(&registered, &git_folder, scratch, &clock).with_context(failed)?;
-        lock(&empty.0).files.move_to(&root);
-
-        let worktree = Self { repository, scratch, side, root, folder, git_folder, empty, clock };
+        let root = slot.map(|slot| &*slot.root);
+        let worktree = Self::empty(repository, scratch, side, side.name().to_owned(), commit, project, root)
+            .with_context(failed)?;
         match slot.map(|slot| slot.set_up_at) {
             None => worktree.check_out(),
             Some(None) => worktree.check_out_again(),
-            Some(Some(_)) => worktree.adopt_files(&registered),
+            Some(Some(_)) => worktree.adopt_files(),
         }
         .with_context(failed)?;
         Ok(worktree)
+    }
+
+    /// Whether the files of `point` would work in another folder.
+    pub fn can_copy(&self, point: &RestorePoint) -> bool {
+        // The name of the scratch folder or of the slot is in the path, however that is escaped.
+        let unique = self.root.ancestors().nth(2).and_then(Path::file_name).unwrap_or_default();
+        !self.has_submodules() && !lock(&point.0).files.holds(unique.as_bytes())
+    }
+
+    /// A further worktree of the same side with the files of `point`, and its own point to go back to.
+    pub fn copy(&self, point: &RestorePoint, commit: &str, number: usize) -> Result<(Self, RestorePoint)> {
+        let (name, project) =
+            (format!("{}/copy-{number}", self.side.name()), self.folder.strip_prefix(&self.root)?);
+        let copy = Self::empty(self.repository, self.scratch, self.side, name, commit, project, None)?;
+        let mut files = lock(&point.0).files.copy_for(&copy.root);
+        process::uninterrupted(|| files.restore(&copy.clock))?;
+        copy.adopt_files()?;
+        let point = copy.save()?;
+        Ok((copy, point))
+    }
+
+    /// Git knows every worktree by a place in the scratch folder, so its record goes when that folder does.
+    fn empty(
+        repository: &'s Repository,
+        scratch: &'s Scratch,
+        side: Side,
+        name: String,
+        commit: &str,
+        project: &Path,
+        root: Option<&Path>,
+    ) -> Result<Self> {
+        let registered = scratch.folder().join(name.replace('/', "-")).join(repository.name());
+        let root = root.unwrap_or(&registered).to_owned();
+        let folder = root.components().chain(project.components()).collect();
+        let git_folder = register(repository, &registered, commit)?;
+        let link = std::fs::read(registered.join(".git"))?;
+
+        let clock = Clock::of(scratch.folder())?;
+        let save = |folder| SavedTree::save(folder, scratch.folder(), &clock);
+        let empty = Saved { files: save(&registered)?.copy_for(&root), git_folder: save(&git_folder)? };
+        let empty = RestorePoint(Mutex::new(empty));
+        Ok(Self { repository, scratch, side, name, root, folder, git_folder, link, empty, clock })
     }
 
     /// The places that a command's output may name.
@@ -134,11 +174,8 @@ impl<'s> Worktree<'s> {
     /// What every command is told.
     pub fn variables(&self) -> Environment {
         let checkout = self.repository.root.display().to_string();
-        [
-            ("SAMEDIFF_SIDE".to_owned(), self.side.name().to_owned()),
-            ("SAMEDIFF_CHECKOUT".to_owned(), checkout),
-        ]
-        .into()
+        [(SIDE_VARIABLE.to_owned(), self.side.name().to_owned()), ("SAMEDIFF_CHECKOUT".to_owned(), checkout)]
+            .into()
     }
 
     /// Starts `script` under `/bin/sh`. `part` names the probe or service that it belongs to.
@@ -161,16 +198,16 @@ impl<'s> Worktree<'s> {
         }
         Process::start(
             command,
-            self.scratch.mark(&format!("{}/{part}", self.side.name())),
+            self.scratch.mark(&format!("{}/{part}", self.name)),
             Owner::Side(self.side),
             keep,
         )
         .map_err(|error| format!("cannot start /bin/sh: {error}"))
     }
 
-    /// Ties the files that an earlier run left to this run's git folder.
-    fn adopt_files(&self, registered: &Path) -> Result<()> {
-        crate::files::write(&self.root.join(".git"), &std::fs::read(registered.join(".git"))?)?;
+    /// Ties the files that came from another worktree to this one's git folder.
+    fn adopt_files(&self) -> Result<()> {
+        crate::files::write(&self.root.join(".git"), &self.link)?;
         self.git(&self.root, &["read-tree", "HEAD"])?;
         // Without the stats in the index, some commands of git take every file for changed.
         self.git(&self.root, &["update-index", "-q", "--refresh"])
@@ -240,7 +277,7 @@ impl<'s> Worktree<'s> {
         let command = Git::at(folder).command(&[&PLAIN_CHECKOUT, args].concat());
         let process = Process::start(
             command,
-            self.scratch.mark(&format!("git-{}", self.side.name())),
+            self.scratch.mark(&format!("git-{}", self.name.replace('/', "-"))),
             Owner::Samediff,
             Keep::Log,
         )?;

@@ -7,6 +7,7 @@ mod calls;
 mod context;
 mod logs;
 mod patience;
+mod pool;
 mod port;
 mod server;
 mod start;
@@ -16,6 +17,7 @@ mod watch;
 
 pub use context::{ServedContract, ServiceContext};
 pub use logs::Logs;
+pub use pool::{Pool, Started};
 pub use server::Server;
 pub use start::Start;
 

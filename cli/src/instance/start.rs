@@ -39,7 +39,10 @@ impl<'s> Start<'s> {
     /// Starts the companions, runs `reset`, starts the service, and waits until it is ready.
     pub fn new(context: &'s ServiceContext<'s>, stage: &Stage<'_>, logs: &mut Logs) -> Result<Self, String> {
         let _timer = timing::begin(Activity::Start);
-        logs.earlier_starts = context.count_start(stage.side);
+        // A spare counts once it is asked.
+        if !stage.is_copy() {
+            logs.earlier_starts = context.count_start(stage.side);
+        }
         context
             .run
             .fallback

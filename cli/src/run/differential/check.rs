@@ -56,7 +56,12 @@ pub trait Check: Send {
     fn record(&mut self, _: &Stage<'_>) {}
     /// Nothing else runs between its first starts and [`Self::explore`], so those may stay up for that.
     fn may_keep_first_starts(&mut self) {}
-    /// Whether a first start has stayed up.
+    /// How many spares it would start beside its next start of this side.
+    fn room_for_spares(&self, _: &Stage<'_>) -> usize {
+        0
+    }
+    fn end_spares(&mut self) {}
+    /// Whether a first start has stayed up, or a spare is waiting.
     fn is_running(&self) -> bool {
         false
     }

@@ -59,6 +59,9 @@ pub fn run<'s>(
         later_rounds(run, &mut stages, &mut trials, are_shared)?;
         stop::check().map(|()| stages)
     });
+    for trial in &mut trials {
+        trial.check.end_spares();
+    }
     for trial in trials.iter_mut().filter(|trial| trial.experiment.is_some()) {
         trial.check.leave_open();
     }
@@ -180,9 +183,34 @@ fn later_rounds(
         let is_at_once = !are_shared
             && !stages.any(Stage::needs_setup_for_each_start)
             && trials[..=last].iter().all(is_isolated);
+        plan_spares(stages, trials, is_at_once && number > CONTROL_ROUND);
         start_round(run, stages, &mut trials[..=last], number, is_at_once)?;
     }
     Ok(())
+}
+
+/// A spare has its worktree to itself, so it stands for a start only if no other check runs in the round.
+fn plan_spares(stages: &mut Sides<Stage<'_>>, trials: &mut [Trial<'_>], may_start_ahead: bool) {
+    let is_alone = trials.iter().filter(|trial| trial.round.is_some()).count() == 1;
+    for trial in trials.iter_mut().filter(|trial| trial.check.is_running()) {
+        if !(may_start_ahead && is_alone && trial.round.is_some()) {
+            trial.check.end_spares();
+            stages.base.clear(false);
+        }
+    }
+
+    let open = trials.iter().find(|trial| trial.round.is_some());
+    let Some(trial) = open.filter(|_| may_start_ahead && is_alone) else { return };
+    let counts = Sides::BOTH.map(|side| {
+        let room = trial.check.room_for_spares(&stages[side]);
+        let later_starts = trial.check.most_starts().saturating_sub(trial.starts[side] + 1);
+        if trial.due[side].is_some() { room.min(later_starts) } else { 0 }
+    });
+    parallel::both(stages.as_mut().zip(counts), |(stage, count)| {
+        if count > 0 {
+            stage.ready_copies(count);
+        }
+    });
 }
 
 /// Whatever cannot be started on both sides at once is then started on each in turn.

@@ -15,12 +15,12 @@ use super::outside::{Outside, Reach};
 use super::secrets::masked_log;
 use crate::checkout::cache::Slot;
 use crate::checkout::scratch::Scratch;
-use crate::checkout::worktree::{RestorePoint, State, Worktree};
+use crate::checkout::worktree::{RestorePoint, SIDE_VARIABLE, State, Worktree};
 use crate::config::differential::{Service, each};
 use crate::process::{Ending, Keep, Process};
-use crate::reporting;
 use crate::timing::{self, Activity};
 use crate::transport::variables::Environment;
+use crate::{parallel, reporting};
 
 const LOG_LINES_SHOWN: usize = 20;
 
@@ -28,6 +28,11 @@ pub struct Stage<'s> {
     pub side: Side,
     /// How often it was checked out and set up anew.
     pub fresh_setups: usize,
+    /// Further worktrees for spares, each as `setup` left this one.
+    pub copies: Vec<Self>,
+    is_copy: bool,
+    /// Copies were tried or ruled out. They are made only once.
+    has_tried_copies: bool,
     run: &'s Run<'s>,
     scratch: &'s Scratch,
     worktree: Worktree<'s>,
@@ -49,9 +54,22 @@ impl<'s> Stage<'s> {
         let slot = run.setup_cache().and_then(|cache| cache.slot(run, side));
         let worktree =
             Worktree::add(run.repository, scratch, side, commit, &run.project.inside, slot.as_ref())?;
-        Ok(Self {
+        Ok(Self::new(run, scratch, side, worktree, slot))
+    }
+
+    fn new(
+        run: &'s Run<'s>,
+        scratch: &'s Scratch,
+        side: Side,
+        worktree: Worktree<'s>,
+        slot: Option<Slot<'s>>,
+    ) -> Self {
+        Self {
             side,
             fresh_setups: 0,
+            copies: Vec::new(),
+            is_copy: false,
+            has_tried_copies: false,
             run,
             scratch,
             worktree,
@@ -60,7 +78,7 @@ impl<'s> Stage<'s> {
             is_used: AtomicBool::new(false),
             slot,
             self_contained_since: None,
-        })
+        }
     }
 
     /// Whether an earlier run saw the `setup` of both sides keep inside its worktree.
@@ -138,12 +156,57 @@ impl<'s> Stage<'s> {
         (self.point, self.self_contained_since) = (None, None);
         let has_setup = self.run.project.config.setup.is_some();
         self.fresh_setups += usize::from(has_setup || preparation == Preparation::SetUpAgain);
+        self.copies.clear();
         self.worktree.check_out_again()?;
         // Checking out is slow enough to do only once more.
         if !has_setup {
             self.point = Some(self.worktree.save()?);
         }
         self.run_setup()
+    }
+
+    /// Makes up to `count` copies ready for a fresh start. It ends all that this side runs. Spares only save time, so
+    /// a copy that cannot be made is done without.
+    pub fn ready_copies(&mut self, count: usize) {
+        self.clear(true);
+        if self.point.is_some() && !std::mem::replace(&mut self.has_tried_copies, true) {
+            self.copies = self.make_copies(count).unwrap_or_default();
+        }
+        self.copies.truncate(count);
+        self.copies.retain_mut(|copy| copy.refresh(Preparation::Restore).is_ok());
+    }
+
+    fn make_copies(&self, count: usize) -> Option<Vec<Self>> {
+        let commit = self.run.refs.commits()[self.side];
+        // What is named after the side, such as a database or a port, would be shared by its spares.
+        let mut templates = self.run.project.config.services.iter().flat_map(Service::templates);
+        if templates.any(|text| text.contains(SIDE_VARIABLE))
+            || self.run.repository.git.bytes(&["grep", "-qF", SIDE_VARIABLE, commit]).is_ok()
+        {
+            return None;
+        }
+
+        let point = self.point.as_ref().filter(|point| self.worktree.can_copy(point))?;
+        let copy = |number: &usize| {
+            let (worktree, point) = self.worktree.copy(point, commit, *number).ok()?;
+            let mut copy = Self::new(self.run, self.scratch, self.side, worktree, None);
+            (copy.point, copy.is_copy, copy.fresh_setups) = (Some(point), true, self.fresh_setups);
+            Some(copy)
+        };
+        parallel::map(&Vec::from_iter(1..=count), count, copy).into_iter().collect()
+    }
+
+    /// How many files a copy would have.
+    pub fn saved_files(&self) -> usize {
+        self.point.as_ref().map_or(0, RestorePoint::files)
+    }
+
+    pub fn is_copy(&self) -> bool {
+        self.is_copy
+    }
+
+    pub fn is_used(&self) -> bool {
+        self.is_used.load(Ordering::Relaxed)
     }
 
     /// Ends all that this side left running, so that the other is never served by it.
@@ -218,7 +281,7 @@ impl<'s> Stage<'s> {
 impl Drop for Stage<'_> {
     /// Leaves the worktree in the cache, without anything that came after `setup`.
     fn drop(&mut self) {
-        if let Some(cache) = self.run.setup_cache() {
+        if let Some(cache) = self.run.setup_cache().filter(|_| !self.is_copy) {
             cache.set_keeps_inside(self.side, self.self_contained_since.is_some());
         }
         let Some(slot) = self.slot.take() else { return };

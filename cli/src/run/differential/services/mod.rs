@@ -27,7 +27,7 @@ use crate::checkout::specs::SpecFiles;
 use crate::config::differential::Service;
 use crate::config::routes::CaptureConfig;
 use crate::files::Loaded;
-use crate::instance::{Instance, ServedContract, ServiceContext};
+use crate::instance::{Instance, Pool, ServedContract, ServiceContext};
 use crate::run::capture::Settings;
 
 pub struct ServiceCheck<'r> {
@@ -44,6 +44,7 @@ pub struct ServiceCheck<'r> {
     /// Those that have stayed up for exploring.
     first_starts: Sides<Option<Instance<'r>>>,
     may_keep_first_starts: bool,
+    pools: Sides<Pool<'r>>,
     /// The present round is for its routes too, and not only for the suspects of exploring.
     has_open_routes: bool,
     gaps: Vec<Gap>,
@@ -75,6 +76,7 @@ impl<'r> ServiceCheck<'r> {
             snapshots: Sides::default(),
             first_starts: Sides::default(),
             may_keep_first_starts: false,
+            pools: Sides::default(),
             has_open_routes: false,
             gaps: Vec::new(),
             open_routes: Vec::new(),
@@ -231,8 +233,17 @@ impl Check for ServiceCheck<'_> {
         self.may_keep_first_starts = true;
     }
 
+    /// What a start calls is recorded and counted, even if that start is never asked.
+    fn room_for_spares(&self, stage: &Stage<'_>) -> usize {
+        if self.service.upstreams.is_empty() { self.pools[stage.side].room(stage) } else { 0 }
+    }
+
+    fn end_spares(&mut self) {
+        crate::parallel::both(self.pools.as_mut(), Pool::end);
+    }
+
     fn is_running(&self) -> bool {
-        self.first_starts.any(Option::is_some)
+        self.first_starts.any(Option::is_some) || !self.pools.all(Pool::is_empty)
     }
 
     fn explore(&mut self, stages: &mut Stages<'_, '_>) -> Result<()> {

@@ -11,11 +11,11 @@ use samediff_core::sides::{Side, Sides};
 
 use super::ServiceCheck;
 use crate::config::routes::{CaptureConfig, Skip};
-use crate::instance::{Failure, Instance, Logs, Start};
+use crate::instance::{Failure, Instance, Logs, Start, Started};
 use crate::parallel;
 use crate::process::stop;
 use crate::run::capture::Capture;
-use crate::run::differential::check::{Fault, Observed};
+use crate::run::differential::check::{Check, Fault, Observed};
 use crate::run::differential::contracts;
 use crate::run::differential::stage::Stage;
 
@@ -29,8 +29,6 @@ struct Visit {
     logs: Option<Logs>,
 }
 
-type Started<'s> = (Result<Start<'s>, Fault>, Logs);
-
 impl<'r> ServiceCheck<'r> {
     pub(super) fn visit(
         &mut self,
@@ -41,10 +39,10 @@ impl<'r> ServiceCheck<'r> {
         if let Some((meter, head)) = self.meter.as_ref().zip(stages.head).filter(|_| round.is_none()) {
             meter.clear(head);
         }
-        let mut started: Sides<Option<Started<'r>>> = parallel::both(stages, |stage| {
-            let mut logs = Logs::default();
-            Some((Start::new(context, stage?, &mut logs), logs))
-        });
+        let taken =
+            parallel::both(self.pools.as_mut().zip(stages), |(pool, stage)| Some(pool.take(context, stage?)));
+        let stages = taken.as_ref().map(|it| it.as_ref().map(|(stage, _)| *stage));
+        let mut started = taken.map(|it| it.map(|(_, started)| started));
         if self.are_in_each_others_way(&started, round) {
             for (start, logs) in
                 started.as_mut().into_iter().flatten().filter_map(|it| {
@@ -54,6 +52,7 @@ impl<'r> ServiceCheck<'r> {
                 _ = start.stop(None, logs);
             }
             self.end_first_starts();
+            self.end_spares();
             return stop::check().map(|()| Observed::NotAtOnce);
         }
 
