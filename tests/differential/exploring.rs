@@ -159,7 +159,7 @@ fn it_recovers_from_locking_a_user_out_and_the_seed_fixes_the_requests() {
 
     run(&repo).exits(0);
     let is_id = |segment: &str| segment.len() == 24;
-    let requests = repo.outside("requests");
+    let requests = repo.outside("requests-head");
     let requests = Vec::from_iter(
         requests.lines().map(|line| Vec::from_iter(line.split('/').filter(|it| !is_id(it))).join("/")),
     );
@@ -176,7 +176,9 @@ fn without_writes_only_the_login_is_one_and_require_counts_the_rest() {
     );
     let report = run(&repo).exits(1).says("2 of 7 operations got a success, and 50% must").json();
     assert_eq!((&report["verdict"], &report["causes"]), (&json!("not-checked"), &json!([])));
-    assert!(repo.outside("requests").lines().all(|line| line.starts_with("GET ") || line == "POST /login"));
+    assert!(
+        repo.outside("requests-head").lines().all(|line| line.starts_with("GET ") || line == "POST /login")
+    );
 }
 
 #[test]

@@ -193,10 +193,7 @@ fn a_new_operation_that_never_works_fails_the_run() {
             logic.each_ref().map(String::as_str),
         )
         .report(&[], code);
-        assert_eq!(
-            causes(&report).iter().any(|cause| cause.starts_with("app: GET /export error")),
-            code == 1
-        );
+        assert_eq!(causes(&report).iter().any(|cause| cause.starts_with("app: GET /export ")), code == 1);
     }
 }
 

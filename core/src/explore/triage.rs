@@ -6,7 +6,9 @@ use super::log::Log;
 use super::noise::{Noise, Variation};
 use super::signature::{self, Signature};
 use crate::catalog::Catalog;
-use crate::evidence::{Captures, Evidence, Excuse, Finding, Judged, Judgement, Outcome, Part};
+use crate::evidence::{
+    Captures, Change, Evidence, Excuse, Finding, Judged, Judgement, Outcome, Part, SetAside,
+};
 use crate::observation::snapshot::Snapshot;
 use crate::plan::step::OperationId;
 use crate::plan::value::StepId;
@@ -14,6 +16,7 @@ use crate::sides::Sides;
 
 /// A rewritten page has thousands, and the first say as much.
 const MOST_FINDINGS_OF_A_STEP: usize = 100;
+const LONGEST_VERSION_TAG: usize = 10;
 const VARIED: Excuse = Excuse::new(Evidence::Varied, "it varied between two answers of base");
 
 /// Weighs starts by the run's rules and contracts.
@@ -31,6 +34,14 @@ impl Criteria<'_> {
         let mut outcomes = self.weigh(snapshots.map(|snapshot| vec![snapshot]));
         for outcome in &mut outcomes {
             outcome.findings.append(&mut outcome.unsettled);
+            // One sample cannot tell a version from a hash of a noisy body, but its length can.
+            let is_a_version = |it: &mut SetAside| {
+                it.subject == "ETag" && it.example.all(|tag| tag.len() <= LONGEST_VERSION_TAG)
+            };
+            let versions = outcome.noise.extract_if(.., is_a_version);
+            outcome
+                .findings
+                .extend(versions.map(|it| Finding::new(it.part, Change::Value, &it.subject, it.example)));
         }
         outcomes
     }

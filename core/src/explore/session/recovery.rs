@@ -112,6 +112,15 @@ impl Session<'_> {
             .map(|link| link.step)
             .chain(self.access.shown_ids());
         let script = self.log.script(writes.chain(linked).chain(steps.iter().copied()));
+        // A read that harmed a side once would do it again.
+        let harmful = Vec::from_iter(
+            self.incidents
+                .iter()
+                .map(|it| &self.log[it.step])
+                .filter(|it| it.is_read)
+                .map(|it| it.step.clone()),
+        );
+        let script = self.log.without(&script, |id| harmful.contains(&self.log[id].step));
         let was_sent = |side: Side, id: &StepId| {
             !self.log[*id].did_harm && self.log[*id].endings[side] != Ending::Unsent
         };

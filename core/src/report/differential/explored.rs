@@ -36,6 +36,10 @@ pub struct Explored {
 }
 
 impl Explored {
+    pub fn findings(&self) -> &Findings {
+        &self.findings
+    }
+
     /// `routes` is the report on the typed routes, whose coverage this adds to. `head` is their snapshot.
     pub fn new(
         exploration: &Exploration,
