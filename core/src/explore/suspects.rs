@@ -110,7 +110,14 @@ pub(super) fn collect(session: &mut Session<'_>, known: &Known) -> Vec<Suspect> 
         }
         suspect
     };
-    all.into_iter().enumerate().map(suspect).collect()
+    let mut suspects = Vec::from_iter(all.into_iter().enumerate().map(suspect));
+
+    // One crash shows in whichever request came next.
+    let mut blamed = BTreeSet::new();
+    suspects.retain(|it| !it.ends_the_start || blamed.insert(it.sightings[0].0.clone()));
+    // After the first crash of a start, any steps would seem to show another.
+    suspects.iter_mut().filter(|it| it.ends_the_start).skip(1).for_each(|it| it.scripts.clear());
+    suspects
 }
 
 /// An operation that only head has is suspect if it brings head down, or fails and never works.

@@ -143,6 +143,10 @@ impl Executor for Fake<'_> {
         self.waited += time;
     }
 
+    fn has_time_left(&self) -> bool {
+        true
+    }
+
     fn tell_suspect(&mut self, _: &str) {}
 
     fn standalone(&self, routes: &[Route]) -> Standalone {

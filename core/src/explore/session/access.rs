@@ -173,7 +173,7 @@ impl Session<'_> {
                 self.log[**id].step.inputs.iter().any(|input| input.location == Location::Path);
             (!self.is_guarded(**operation), names_a_resource, std::cmp::Reverse(**id))
         };
-        reads.iter().min_by_key(rank).map(|(_, id)| *id)
+        reads.iter().filter(|(_, id)| !self.log[**id].did_harm).min_by_key(rank).map(|(_, id)| *id)
     }
 
     fn is_guarded(&self, operation: OperationId) -> bool {

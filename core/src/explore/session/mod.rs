@@ -57,6 +57,8 @@ pub(crate) struct Session<'s> {
     /// Where the sides take turns: what base answered, for each of its starts and for each step.
     recorded: Vec<(Vec<StepId>, Snapshot<'static>)>,
     of_base: BTreeMap<StepId, Answer>,
+    /// The last step that each side answered, which a fresh start may have been sent out of its turn.
+    last_answered: Sides<Option<StepId>>,
     recoveries: usize,
     waited: Duration,
     throttled_in_a_row: usize,
@@ -99,6 +101,7 @@ impl<'s> Session<'s> {
             own_writes: Some(OwnWrites::default()),
             recorded: Vec::new(),
             of_base: BTreeMap::new(),
+            last_answered: Sides::default(),
             recoveries: 0,
             waited: Duration::ZERO,
             throttled_in_a_row: 0,

@@ -150,6 +150,7 @@ impl Session<'_> {
                 }
                 for (id, answer) in sent.iter().zip(&own) {
                     self.written.entry(*id).and_modify(|answers| answers[side] = answer.clone());
+                    self.last_answered[side] = Some(*id);
                 }
                 let worked =
                     sent.iter().zip(&own).filter(|(id, _)| self.log[**id].endings[side].is_success());
@@ -203,6 +204,7 @@ impl Session<'_> {
                 let mut endings = self.log[*id].endings;
                 endings[side] = answer.ending;
                 self.log.set_endings(*id, endings);
+                self.last_answered[side] = answer.ending.status().map(|_| *id).or(self.last_answered[side]);
             }
         }
         Some(batch)
@@ -243,8 +245,8 @@ impl Session<'_> {
         if !is_down && ending != Ending::TimedOut {
             return false;
         }
-        let earlier = self.log.iter().rfind(|(id, it)| *id < witness && it.endings[side].status().is_some());
-        let step = earlier.filter(|_| ending == Ending::Refused).map_or(witness, |(id, _)| id);
+        let earlier = self.last_answered[side].filter(|id| *id < witness && ending == Ending::Refused);
+        let step = earlier.unwrap_or(witness);
         self.log.mark_harmful(step);
         self.log.mark_harmful(witness);
 
@@ -262,7 +264,7 @@ impl Session<'_> {
     /// Asks a read that this side has answered before.
     fn still_answers(&mut self, side: Side) -> bool {
         let is_plain = |it: &&crate::explore::log::Exchange| {
-            it.is_read && it.endings[side].is_success() && it.step.links().is_empty()
+            it.is_read && !it.did_harm && it.endings[side].is_success() && it.step.links().is_empty()
         };
         let Some(read) = self.log.iter().map(|(_, it)| it).find(is_plain) else { return false };
         let request = self.request(&read.step, None);

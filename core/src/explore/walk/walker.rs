@@ -144,7 +144,7 @@ impl<'w, 's, 'd> Walker<'w, 's, 'd> {
     }
 
     pub fn is_open(&self) -> bool {
-        self.sent < self.limit && self.session.end.is_none()
+        self.sent < self.limit && self.session.end.is_none() && self.session.executor.has_time_left()
     }
 
     /// `None` if nothing was sent, or no reply came.
