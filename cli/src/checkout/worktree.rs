@@ -166,6 +166,10 @@ impl<'s> Worktree<'s> {
         vec![self.root.display().to_string()]
     }
 
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
     /// Where commands run.
     pub fn folder(&self) -> &Path {
         &self.folder

@@ -1,20 +1,24 @@
 //! The calls that have come to a service's upstreams, and whether the service waited for them.
 
 use std::collections::BTreeMap;
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use samediff_core::observation::snapshot::Call;
 
 use crate::parallel::lock;
 
-/// The answers to the first calls of each kind of step are held back. If the step's reply comes meanwhile, the
+/// The answers to the first calls of each kind of step on a side are held back. If the step's reply comes meanwhile, the
 /// call was made in the background, perhaps for an earlier step.
 const HELD_CALLS: usize = 2;
 const HOLD: Duration = Duration::from_millis(80);
 
-#[derive(Default)]
+/// How many calls each kind of step has made, over all starts of a side.
+pub type CallCounts = Arc<Mutex<BTreeMap<String, usize>>>;
+
+/// Those of one start.
 pub struct Calls {
+    counts: CallCounts,
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -25,10 +29,13 @@ struct State {
     step: Option<String>,
     arrived: Vec<(Instant, Call)>,
     unanswered: usize,
-    held: BTreeMap<String, usize>,
 }
 
 impl Calls {
+    pub fn new(counts: CallCounts) -> Self {
+        Self { counts, state: Mutex::default(), changed: Condvar::new() }
+    }
+
     /// Keeps a call, and has it answered.
     pub fn answer<T>(&self, call: Call, answer: impl FnOnce() -> T) -> T {
         let mut state = lock(&self.state);
@@ -37,7 +44,7 @@ impl Calls {
         let count = state
             .step
             .clone()
-            .map(|step| *state.held.entry(step).and_modify(|count| *count += 1).or_insert(1));
+            .map(|step| *lock(&self.counts).entry(step).and_modify(|count| *count += 1).or_insert(1));
         let hold = if count.is_some_and(|count| count <= HELD_CALLS) { HOLD } else { Duration::ZERO };
         drop(self.changed.wait_timeout_while(state, hold, |state| state.step.is_some()));
 
@@ -69,6 +76,6 @@ impl Calls {
     }
 
     pub fn hold_again(&self) {
-        lock(&self.state).held.clear();
+        lock(&self.counts).clear();
     }
 }

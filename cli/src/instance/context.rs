@@ -1,6 +1,7 @@
 //! What stays with a service through all starts of both sides.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, Once, OnceLock};
 
 use indicatif::ProgressBar;
 use samediff_core::experiment::SAMPLES;
@@ -8,11 +9,11 @@ use samediff_core::observation::secrets::Secrets;
 use samediff_core::report::differential::{Gap, GapKind};
 use samediff_core::sides::{Side, Sides};
 
-use super::calls::Calls;
-use super::patience::Patience;
-use super::upstream::Upstream;
+use super::calls::CallCounts;
+use super::settle_delay::SettleDelay;
+use super::upstream::History;
 use super::watch::Watch;
-use super::{Logs, Start};
+use super::{Logs, Start, sharing};
 use crate::config::differential::Service;
 use crate::config::routes::CaptureConfig;
 use crate::parallel::lock;
@@ -32,8 +33,9 @@ pub struct ServiceContext<'r> {
     starts: Mutex<Sides<usize>>,
     /// It is set once the sides are known to share something.
     takes_turns: OnceLock<()>,
-    /// Each keeps its port, so that a reply which names it holds still.
-    upstreams: OnceLock<Result<Vec<Upstream>, String>>,
+    config_checked: Once,
+    /// One for each upstream.
+    pub(super) histories: Vec<Arc<History>>,
     shared: Arc<Shared>,
 }
 
@@ -45,8 +47,10 @@ pub struct ServedContract {
 
 /// What each start's watch uses and adds to.
 pub(super) struct Shared {
-    pub calls: Calls,
-    pub patience: Mutex<Patience>,
+    pub call_counts: Sides<CallCounts>,
+    pub settle_delay: Mutex<SettleDelay>,
+    /// A call or a row has strayed, and waiting is now likely to catch it.
+    pub has_missed_effects: AtomicBool,
     gaps: Mutex<Vec<Gap>>,
 }
 
@@ -62,11 +66,16 @@ impl Shared {
 
 impl<'r> ServiceContext<'r> {
     pub fn new(run: &'r Run<'r>, service: &'r Service, id: String) -> Self {
-        let patience = Mutex::new(Patience::new(service, run.strict || service.rerun.most_starts() == 1));
-        let shared = Arc::new(Shared { calls: Calls::default(), patience, gaps: Mutex::default() });
+        let starts_once = run.strict || service.rerun.most_starts() == 1;
+        let shared = Arc::new(Shared {
+            call_counts: Sides::default(),
+            settle_delay: Mutex::new(SettleDelay::of(service, starts_once)),
+            has_missed_effects: AtomicBool::new(false),
+            gaps: Mutex::default(),
+        });
         let settings =
             Settings { key: run.key.clone(), samples: SAMPLES, jobs: 1, progress: ProgressBar::hidden() };
-        let (routes, routes_for_exploring, starts, takes_turns, upstreams) = Default::default();
+        let (routes, routes_for_exploring, starts, takes_turns) = Default::default();
         Self {
             run,
             service,
@@ -76,19 +85,30 @@ impl<'r> ServiceContext<'r> {
             routes_for_exploring,
             starts,
             takes_turns,
-            upstreams,
+            config_checked: Once::new(),
+            histories: service.upstreams.iter().map(|it| Arc::new(History::new(it))).collect(),
             shared,
         }
     }
 
+    /// Also true until base's calls to each real host are recorded, since head is answered from the recording.
     pub fn takes_turns(&self) -> bool {
-        if self.service.reset.is_some() && self.service.companions.is_empty() {
-            self.take_turns("it has a `reset` and no companion");
-        }
-        if !self.service.upstreams.is_empty() || !self.service.databases.is_empty() {
-            self.take_turns("its calls or its rows are watched");
-        }
-        self.takes_turns.get().is_some()
+        let unrecorded = self.histories.iter().find(|history| history.awaits_recording());
+        self.config_checked.call_once(|| match (sharing::in_config(self.service), unrecorded) {
+            (Some(reason), _) => self.take_turns(&reason),
+            (None, Some(history)) => reporting::tell(&format!(
+                "service {}: base starts first, because its calls to `{}` are recorded for head",
+                self.service.name,
+                history.name()
+            )),
+            (None, None) => {}
+        });
+        self.takes_turns.get().is_some() || unrecorded.is_some()
+    }
+
+    /// Whether a call or a row has strayed since this was last asked, so that requests are worth sending again.
+    pub fn take_missed_effects(&self) -> bool {
+        self.shared.has_missed_effects.swap(false, Ordering::Relaxed)
     }
 
     pub fn take_turns(&self, reason: &str) {
@@ -137,12 +157,12 @@ impl<'r> ServiceContext<'r> {
 
     /// What the reviewer should know of how much was seen.
     pub fn warnings(&self) -> Vec<String> {
-        self.started_upstreams().filter(|it| !self.is_unreachable(it)).filter_map(Upstream::warning).collect()
+        self.started_upstreams().filter(|it| !self.is_unreachable(it)).filter_map(History::warning).collect()
     }
 
     /// The calls and rows that could not be compared.
     pub fn gaps(&self) -> Vec<Gap> {
-        let unreachable = self.started_upstreams().filter(|it| self.is_unreachable(it)).map(Upstream::name);
+        let unreachable = self.started_upstreams().filter(|it| self.is_unreachable(it)).map(History::name);
         let unreachable = unreachable.map(|name| {
             let reason = format!(
                 "the service cannot have called it; give it `{{{{upstreams.{name}.url}}}}` under `env`"
@@ -154,25 +174,20 @@ impl<'r> ServiceContext<'r> {
         unreachable.chain(lock(&self.shared.gaps).clone()).map(masked).collect()
     }
 
-    fn started_upstreams(&self) -> impl Iterator<Item = &Upstream> {
-        self.upstreams.get().into_iter().flatten().flatten()
+    fn started_upstreams(&self) -> impl Iterator<Item = &History> {
+        let has_started = self.starts().any(|count| *count > 0);
+        self.histories.iter().filter(move |_| has_started).map(Arc::as_ref)
     }
 
     /// Nothing has told the service where the upstream's proxy is.
-    fn is_unreachable(&self, upstream: &Upstream) -> bool {
+    fn is_unreachable(&self, upstream: &History) -> bool {
         let address = format!("upstreams.{}.", upstream.name());
         !upstream.has_been_called() && !self.service.templates().any(|it| it.contains(&address))
     }
 
-    pub(super) fn upstreams(&self) -> Result<&[Upstream], String> {
-        let start =
-            || self.service.upstreams.iter().map(|it| Upstream::new(it, Arc::clone(&self.shared))).collect();
-        self.upstreams.get_or_init(start).as_deref().map_err(String::clone)
-    }
-
     /// For a start that is about to begin, if there is anything to watch.
-    pub(super) fn watch(&self) -> Option<Watch> {
+    pub(super) fn watch(&self, side: Side) -> Option<Watch> {
         let is_watched = !self.service.upstreams.is_empty() || !self.service.databases.is_empty();
-        is_watched.then(|| Watch::new(Arc::clone(&self.shared)))
+        is_watched.then(|| Watch::new(Arc::clone(&self.shared), side))
     }
 }

@@ -1,15 +1,17 @@
 //! One running copy of a side of a service, with all that it has been asked.
 //!
-//! A `start` owns the ports, the companions and the processes. The `context` holds what lasts from start to start: each
-//! `upstream`, and the `patience` that was learned. `watch` says which `calls` and rows belong to which request.
+//! A `start` owns the ports, the companions, the processes, a proxy for each `upstream`, and the `watch` that says which
+//! `calls` and rows belong to which request. The `context` holds what lasts from start to start: the recordings, the
+//! `settle_delay` that was learned, and whether `sharing` makes the sides take turns.
 
 mod calls;
 mod context;
 mod logs;
-mod patience;
 mod pool;
 mod port;
 mod server;
+mod settle_delay;
+mod sharing;
 mod start;
 mod upstream;
 mod variables;
@@ -59,7 +61,9 @@ impl<'i> Instance<'i> {
         match Session::open(routes, &start.site, context.run.secrets.clone(), &context.settings) {
             Ok(session) => {
                 let commit = Some(context.run.refs.commits()[stage.side].to_owned());
-                let origin = stage.place(&context.service.name, Snapshot { commit, ..Snapshot::default() });
+                let proxy_ports = start.proxy_ports().to_vec();
+                let origin = stage
+                    .place(&context.service.name, Snapshot { commit, proxy_ports, ..Snapshot::default() });
                 Ok(Self { side: stage.side, start, session, logs, origin, has_lost_a_reply: false })
             }
             Err(error) => {
@@ -108,12 +112,14 @@ impl<'i> Instance<'i> {
 
     /// Adds where and when it ran.
     pub fn place(&self, snapshot: Snapshot<'static>) -> Snapshot<'static> {
-        let Snapshot { commit, service, side, folders, fresh_setups, prepared_at, .. } = &self.origin;
+        let Snapshot { commit, service, side, folders, proxy_ports, fresh_setups, prepared_at, .. } =
+            &self.origin;
         Snapshot {
             commit: commit.clone(),
             service: service.clone(),
             side: *side,
             folders: folders.clone(),
+            proxy_ports: proxy_ports.clone(),
             fresh_setups: *fresh_setups,
             prepared_at: *prepared_at,
             ..snapshot

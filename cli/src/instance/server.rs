@@ -13,7 +13,13 @@ use crate::run::differential::stage::Stage;
 use crate::transport;
 use crate::transport::variables::Environment;
 
-const POLL: Duration = Duration::from_millis(20);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(2);
+const LONGEST_PAUSE: Duration = Duration::from_millis(100);
+/// The pause between two questions is the time waited so far, divided by this. So little of any start is wasted.
+const PAUSE_DIVISOR: u32 = 50;
+const SHORTEST_ATTEMPT: Duration = Duration::from_millis(200);
+/// How long after its last connection a process that crashed may take to end.
+const CRASH_DELAY: Duration = Duration::from_millis(500);
 const LONGEST_ATTEMPT: Duration = Duration::from_secs(10);
 /// `localhost` means the second to some servers.
 const LOOPBACK: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6Addr::LOCALHOST)];
@@ -51,11 +57,13 @@ impl Server {
     ) -> Result<(), String> {
         let started = Instant::now();
         loop {
-            let left = timeout.saturating_sub(started.elapsed());
-            let Err(state) = self.ask(ready, left.clamp(POLL * 10, LONGEST_ATTEMPT), stage) else {
+            let (asked, left) = (Instant::now(), timeout.saturating_sub(started.elapsed()));
+            let Err(state) = self.ask(ready, left.clamp(SHORTEST_ATTEMPT, LONGEST_ATTEMPT), stage) else {
                 return Ok(());
             };
-            if let Some(code) = self.process.dies_within(POLL) {
+            // A costly question, such as a command, must leave CPU for what is starting.
+            let pause = asked.elapsed().max(started.elapsed() / PAUSE_DIVISOR);
+            if let Some(code) = self.process.dies_within(pause.clamp(SHORTEST_PAUSE, LONGEST_PAUSE)) {
                 return Err(format!("it exited with code {code} before it was ready"));
             }
             if started.elapsed() >= timeout {
@@ -88,13 +96,18 @@ impl Server {
         }
     }
 
+    #[cfg(target_os = "linux")]
+    pub fn process_ids(&self) -> Vec<i32> {
+        self.process.ids()
+    }
+
     pub fn exit_code(&self) -> Option<i32> {
         self.process.dies_within(Duration::ZERO)
     }
 
     /// A crash is heard as a closed connection a moment before the process has ended.
     pub fn check_alive(&self, lost_a_reply: bool) -> Result<(), String> {
-        let code = self.process.dies_within(if lost_a_reply { POLL * 25 } else { Duration::ZERO });
+        let code = self.process.dies_within(if lost_a_reply { CRASH_DELAY } else { Duration::ZERO });
         code.map_or(Ok(()), |code| Err(format!("it exited with code {code} while its routes were asked")))
     }
 

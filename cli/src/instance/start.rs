@@ -1,16 +1,17 @@
 //! One start of a service, with all that stands around it.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::port::Port;
-use super::upstream::Session;
+use super::upstream::Upstream;
 use super::variables::Addresses;
 use super::watch::Watch;
 use super::{Logs, Server, ServiceContext};
 use crate::config::around::{Companion, Ready};
 use crate::config::differential::{Service, each};
 use crate::process::{self, Process};
-use crate::run::capture::{Site, Witness};
+use crate::run::capture::{EffectObserver, Site};
 use crate::run::differential::coverage::Meter;
 use crate::run::differential::stage::Stage;
 use crate::timing::{self, Activity};
@@ -26,12 +27,13 @@ pub struct Start<'s> {
 struct Around<'s> {
     context: &'s ServiceContext<'s>,
     addresses: Addresses,
+    /// The top of its worktree.
+    root: PathBuf,
     /// With the stand-ins of its upstreams, in the order in which they were started.
     companions: Vec<(String, Server)>,
     /// Keeps what `reset` left running.
     reset: Vec<Process>,
-    /// One for each upstream.
-    sessions: Vec<Arc<Session>>,
+    upstreams: Vec<Upstream>,
     watch: Option<Arc<Watch>>,
 }
 
@@ -60,17 +62,24 @@ impl<'s> Start<'s> {
         for _ in &service.companions {
             ports.push(Port::free()?);
         }
-        let addresses = Addresses::new(context, service, &own, &ports, stage.worktree()?.variables())?;
-        let (companions, reset, sessions) = Default::default();
-        let watch = context.watch().map(Arc::new);
-        let mut around = Around { context, addresses, companions, reset, sessions, watch };
+        let (watch, mut upstreams) = (context.watch(stage.side).map(Arc::new), Vec::new());
+        if let Some(watch) = &watch {
+            for history in &context.histories {
+                upstreams.push(Upstream::start(history, watch.calls())?);
+            }
+        }
+
+        let worktree = stage.worktree()?;
+        let addresses = Addresses::new(service, &own, &ports, &upstreams, worktree.variables())?;
+        let (root, companions, reset) = (worktree.root().to_owned(), Vec::new(), Vec::new());
+        let mut around = Around { context, addresses, root, companions, reset, upstreams, watch };
         match around
             .prepare(service, &own, ports, stage, logs)
             .and_then(|()| around.serve(service, own, stage, logs))
         {
             Ok((server, url)) => {
-                let witness = around.watch.clone().map(|watch| watch as Arc<dyn Witness>);
-                let site = Site { url, environment: around.addresses.variables.clone(), witness };
+                let observer = around.watch.clone().map(|watch| watch as Arc<dyn EffectObserver>);
+                let site = Site { url, environment: around.addresses.variables.clone(), observer };
                 Ok(Self { site, server, around })
             }
             Err(fault) => {
@@ -83,8 +92,41 @@ impl<'s> Start<'s> {
 
     /// What it has in common with any other start, as far as that shows.
     pub fn shared_state(&self) -> Option<String> {
-        process::has_unmarked_daemon()
-            .then(|| "a daemon cannot be told from those of the other side".to_owned())
+        if process::has_unmarked_daemon() {
+            return Some("a daemon cannot be told from those of the other side".to_owned());
+        }
+        let Around { root, watch, .. } = &self.around;
+        if let Some(name) = watch.as_ref().and_then(|watch| watch.database_outside(root)) {
+            return Some(format!("the file of the database `{name}` is outside its worktree"));
+        }
+        self.shared_resource().map(|resource| format!("it holds {resource}"))
+    }
+
+    #[cfg(target_os = "linux")]
+    fn shared_resource(&self) -> Option<String> {
+        let Around { addresses, root, companions, reset, .. } = &self.around;
+        let companions = companions.iter().map(|(_, server)| server);
+        let ports = companions.clone().chain([&self.server]).map(|server| server.port.number);
+        let owned = process::Owned {
+            service: self.server.process_ids(),
+            companions: companions
+                .flat_map(Server::process_ids)
+                .chain(reset.iter().flat_map(Process::ids))
+                .collect(),
+            ports: ports.chain(addresses.proxy_ports.clone()).collect(),
+            folder: root,
+        };
+        owned.shared_resource()
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn shared_resource(&self) -> Option<String> {
+        None
+    }
+
+    /// In the order of its upstreams.
+    pub fn proxy_ports(&self) -> &[u16] {
+        &self.around.addresses.proxy_ports
     }
 
     /// A command of the config, with the addresses of this start.
@@ -123,22 +165,18 @@ impl Around<'_> {
         logs: &mut Logs,
     ) -> Result<(), String> {
         let ServiceContext { run, id, .. } = self.context;
-        let (upstreams, real_hosts) = (self.context.upstreams()?, &self.addresses.real_hosts);
-        for upstream in upstreams {
-            let session = upstream.begin(real_hosts.values().cloned().collect());
-            if let Some(host) = real_hosts.get(upstream.name()).filter(|_| upstream.may_go_live(stage.side)) {
-                session.connect(host.clone())?;
-            }
-            self.sessions.push(session);
+        for upstream in &mut self.upstreams {
+            upstream.begin(stage.side, &self.addresses)?;
         }
 
         for (companion, port) in service.companions.iter().zip(ports) {
             self.start_companion("companion", companion, port, stage, logs)?;
         }
-        for (upstream, session) in upstreams.iter().zip(self.sessions.clone()) {
-            if let Some(stand_in) = upstream.stand_in() {
+        for index in 0..self.upstreams.len() {
+            if let Some(stand_in) = self.upstreams[index].stand_in() {
                 let url = self.start_companion("upstream", &stand_in, Port::free()?, stage, logs)?.url()?;
-                session.connect(upstream.host(&url)?)?;
+                let upstream = &self.upstreams[index];
+                upstream.connect(upstream.host(&url)?)?;
             }
         }
 
@@ -220,7 +258,11 @@ impl Around<'_> {
         if logs.has_blamed() {
             return None;
         }
-        match self.companions.iter().find_map(died).or_else(|| self.sessions.iter().find_map(|it| it.fault()))
+        match self
+            .companions
+            .iter()
+            .find_map(died)
+            .or_else(|| self.upstreams.iter().find_map(Upstream::fault))
         {
             Some((name, fault)) => Some(logs.blame(&name, fault)),
             None => self.watch.as_ref()?.fault(),

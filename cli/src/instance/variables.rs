@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::ServiceContext;
 use super::port::Port;
 use super::upstream::{Host, Upstream, through_proxies};
 use crate::config::around::{Database, with_addresses};
@@ -14,6 +13,8 @@ use crate::transport::variables::{Environment, Filler, Placeholder, placeholders
 pub struct Addresses {
     /// By `companions.NAME` and `upstreams.NAME`.
     ports: BTreeMap<String, u16>,
+    /// In the order of the upstreams.
+    pub proxy_ports: Vec<u16>,
     /// With the service's `PORT`, and what every command is told.
     pub variables: Environment,
     /// By the name of each upstream that has a `url`.
@@ -23,23 +24,40 @@ pub struct Addresses {
 impl Addresses {
     /// `ports` are those of the companions.
     pub fn new(
-        context: &ServiceContext<'_>,
         service: &Service,
         own: &Port,
         ports: &[Port],
+        upstreams: &[Upstream],
         told: Environment,
     ) -> Result<Self, String> {
-        let companions = service
-            .companions
-            .iter()
-            .zip(ports)
-            .map(|(it, port)| (format!("companions.{}", it.name), port.number));
-        let upstreams = context.upstreams()?.iter().map(|it| (format!("upstreams.{}", it.name()), it.port()));
-        let mut addresses = Self {
-            ports: companions.chain(upstreams).collect(),
-            variables: own.beside(&told),
-            real_hosts: BTreeMap::new(),
-        };
+        let of_companions = ports.iter().map(|port| port.number);
+        let proxy_ports = upstreams.iter().map(Upstream::port).collect();
+        let mut addresses = Self::filled(service, of_companions, proxy_ports, own.beside(&told))?;
+        addresses.hide_real_hosts(upstreams)?;
+        Ok(addresses)
+    }
+
+    /// Those of a start in which every port is `port`, to see where the config's addresses lead.
+    pub fn example(service: &Service, port: u16) -> Result<Self, String> {
+        let told = [
+            ("PORT", port.to_string()),
+            ("SAMEDIFF_SIDE", "base".to_owned()),
+            ("SAMEDIFF_CHECKOUT", "/".to_owned()),
+        ];
+        let told = told.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+        Self::filled(service, std::iter::repeat(port), vec![port; service.upstreams.len()], told)
+    }
+
+    fn filled(
+        service: &Service,
+        companion_ports: impl Iterator<Item = u16>,
+        proxy_ports: Vec<u16>,
+        variables: Environment,
+    ) -> Result<Self, String> {
+        let companions = service.companions.iter().map(|it| format!("companions.{}", it.name));
+        let upstreams = service.upstreams.iter().map(|it| format!("upstreams.{}", it.name));
+        let ports = companions.zip(companion_ports).chain(upstreams.zip(proxy_ports.clone())).collect();
+        let mut addresses = Self { ports, proxy_ports, variables, real_hosts: BTreeMap::new() };
 
         let mut due =
             BTreeMap::from_iter(service.env.iter().map(|(name, value)| (name.as_str(), value.to_text())));
@@ -59,7 +77,6 @@ impl Addresses {
             addresses.variables.insert(name.to_owned(), value);
             due.remove(name);
         }
-        addresses.hide_real_hosts(context.upstreams()?)?;
         Ok(addresses)
     }
 
@@ -72,15 +89,20 @@ impl Addresses {
         }
 
         let hosts = Vec::from_iter(self.real_hosts.values().cloned());
-        let inherited = std::env::vars_os()
-            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-        for (name, value) in Environment::from_iter(inherited.chain(self.variables.clone())) {
+        for (name, value) in self.with_inherited() {
             let rewritten = through_proxies(&value, &hosts);
             if rewritten != value {
                 self.variables.insert(name, rewritten);
             }
         }
         Ok(())
+    }
+
+    /// All variables that a command sees.
+    pub fn with_inherited(&self) -> Environment {
+        let inherited = std::env::vars_os()
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+        inherited.chain(self.variables.clone()).collect()
     }
 
     /// A shell has the variables already, and would run whatever they hold if they were pasted in.

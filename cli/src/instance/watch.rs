@@ -1,6 +1,8 @@
 //! Says which calls and rows of one start belong to which request.
 
 use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -8,25 +10,32 @@ use jiff::Timestamp;
 use percent_encoding::percent_decode_str;
 use samediff_core::observation::snapshot::{Effects, Entry, START_UP};
 use samediff_core::report::differential::{Gap, GapKind};
+use samediff_core::sides::Side;
 
+use super::calls::Calls;
 use super::context::Shared;
-use super::patience::Kind;
+use super::settle_delay::{Kind, Level};
 use crate::config::around;
 use crate::config::routes::Route;
 use crate::parallel::lock;
-use crate::run::capture::Witness;
+use crate::process::stop;
+use crate::run::capture::EffectObserver;
 use crate::transport::database::{Address, Contents, Database};
 use crate::transport::request::Filled;
 
 const ALWAYS_STRAYING: &str = "they kept coming when no request was waited on, so they may stand under the wrong \
     one; raise the upstream's `waitMs`, or name what comes by itself under `exclude`";
 
+/// How often the databases are asked for commits during a wait.
+const COMMIT_POLL: Duration = Duration::from_millis(10);
+
 pub struct Watch {
+    side: Side,
+    calls: Arc<Calls>,
     shared: Arc<Shared>,
     state: Mutex<State>,
 }
 
-#[derive(Default)]
 struct State {
     /// By name.
     databases: Vec<(String, Database)>,
@@ -37,8 +46,12 @@ struct State {
     steps: usize,
     /// The last step was a write that showed no row and was not waited on.
     may_commit_late: bool,
-    /// Whether patience grew in this start, once something has strayed.
-    has_strays: Option<bool>,
+    last_reply: Instant,
+    /// When the last step that was the first of its kind got its reply.
+    last_new_kind: Option<Instant>,
+    /// The lowest level at which a step was sent whose effects may still come.
+    level: Level,
+    has_strays: bool,
     fault: Option<String>,
 }
 
@@ -57,12 +70,35 @@ fn unreadable(database: &str, fault: &str) -> String {
 }
 
 impl Watch {
-    pub(super) fn new(shared: Arc<Shared>) -> Self {
-        shared.calls.begin(Some(START_UP.to_owned()));
-        let step = Kind { label: START_UP.to_owned(), is_write: true, worked: true };
-        let state =
-            State { start_up: Entry { sent_at: now(), ..Entry::default() }, step, ..State::default() };
-        Self { shared, state: Mutex::new(state) }
+    pub(super) fn new(shared: Arc<Shared>, side: Side) -> Self {
+        let calls = Arc::new(Calls::new(Arc::clone(&shared.call_counts[side])));
+        calls.begin(Some(START_UP.to_owned()));
+        let state = State {
+            databases: Vec::new(),
+            before_start_up: BTreeMap::new(),
+            start_up: Entry { sent_at: now(), ..Entry::default() },
+            step: Kind { label: START_UP.to_owned(), is_write: true, worked: true },
+            steps: 0,
+            may_commit_late: false,
+            last_reply: Instant::now(),
+            last_new_kind: None,
+            level: lock(&shared.settle_delay).level(),
+            has_strays: false,
+            fault: None,
+        };
+        Self { side, calls, shared, state: Mutex::new(state) }
+    }
+
+    /// Where the start's proxies keep their calls.
+    pub(super) fn calls(&self) -> Arc<Calls> {
+        Arc::clone(&self.calls)
+    }
+
+    /// The name of a database whose file is not below `root`.
+    pub fn database_outside(&self, root: &Path) -> Option<String> {
+        let (state, root) = (lock(&self.state), root.canonicalize().ok()?);
+        let is_outside = |database: &Database| database.file().is_some_and(|file| !file.starts_with(&root));
+        state.databases.iter().find(|(_, database)| is_outside(database)).map(|(name, _)| name.clone())
     }
 
     /// A service may migrate its data as it starts. A database that cannot be read yet has nothing to lose.
@@ -92,15 +128,23 @@ impl Watch {
         Ok(())
     }
 
-    /// Says whether this start's effects may stand under the wrong requests.
+    /// Says whether the effects since it was last asked may stand under the wrong requests. With `lingers`, a kind of
+    /// step that is new gets the time that a job queue needs.
     pub fn finish(&self, lingers: bool) -> bool {
-        let [usual, extra] = lock(&self.shared.patience).waits_at_end(lingers);
         let mut state = lock(&self.state);
-        std::thread::sleep(usual);
-        self.look_for_strays(&mut state, None);
-        std::thread::sleep(extra);
-        if !extra.is_zero() && self.look_for_strays(&mut state, None) {
-            lock(&self.shared.patience).lengthen();
+        let (usual, linger) = {
+            let delay = lock(&self.shared.settle_delay);
+            (delay.wait_at_end(lingers), delay.linger())
+        };
+        sleep_until(state.last_reply + usual);
+        if self.take_strays(&mut state, None) {
+            self.recover(&mut state);
+        } else if let Some(replied) = state.last_new_kind.filter(|_| lingers && !usual.is_zero()) {
+            sleep_until(replied + linger);
+            if self.take_strays(&mut state, None) {
+                lock(&self.shared.settle_delay).lengthen();
+                self.recover(&mut state);
+            }
         }
 
         for (table, reason) in state.databases.iter_mut().flat_map(|(_, database)| database.unseen_rows()) {
@@ -109,7 +153,7 @@ impl Watch {
         let missing = state.databases.iter().find(|(_, database)| !database.exists() && state.steps > 0);
         let missing = missing.map(|(name, _)| unreadable(name, "its file does not exist"));
         state.fault = state.fault.take().or(missing);
-        state.has_strays == Some(true)
+        std::mem::take(&mut state.has_strays)
     }
 
     pub fn fault(&self) -> Option<String> {
@@ -121,31 +165,58 @@ impl Watch {
         lock(&self.state).databases.clear();
     }
 
-    /// Says whether there were any.
-    fn look_for_strays(&self, state: &mut State, next_step: Option<String>) -> bool {
+    /// Drops what has come since the last step ended, and says whether there was anything.
+    fn take_strays(&self, state: &mut State, next_step: Option<String>) -> bool {
         // Rows that come before the first request are seed data, however late they come.
         let has_rows = !state.read(Database::changes).rows.is_empty() && state.steps > 0;
-        let has_strays = self.shared.calls.begin(next_step) || has_rows;
-        if has_strays {
-            self.note_stray(state);
-        }
-        has_strays
+        self.calls.begin(next_step) || has_rows
     }
 
-    fn note_stray(&self, state: &mut State) {
-        if state.has_strays.is_none() {
-            let may_do_better = *state.has_strays.insert(lock(&self.shared.patience).grow());
-            match may_do_better {
-                true => self.shared.calls.hold_again(),
-                false => self
-                    .shared
-                    .note_gap(Gap::new(GapKind::StrayEffects, ALWAYS_STRAYING).about("calls and rows")),
-            }
+    /// After a stray: makes the waits longer, and lets the effects of earlier steps come, so that they are not taken
+    /// for those of later ones.
+    fn recover(&self, state: &mut State) {
+        let mut delay = lock(&self.shared.settle_delay);
+        delay.note_stray(state.level);
+        let (level, longest, linger) = (delay.level(), delay.longest(), delay.linger());
+        drop(delay);
+        state.level = level;
+        if level == Level::GivenUp {
+            return self
+                .shared
+                .note_gap(Gap::new(GapKind::StrayEffects, ALWAYS_STRAYING).about("calls and rows"));
+        }
+
+        (state.has_strays, state.may_commit_late) = (true, false);
+        self.shared.has_missed_effects.store(true, Ordering::Relaxed);
+        self.calls.hold_again();
+        sleep_until(state.last_reply + longest);
+        self.take_strays(state, None);
+        sleep_until(state.last_reply + linger);
+        if self.take_strays(state, None) {
+            lock(&self.shared.settle_delay).lengthen();
         }
     }
 }
 
+fn sleep_until(end: Instant) {
+    stop::sleep(end.saturating_duration_since(Instant::now()));
+}
+
 impl State {
+    /// Returns when the last commit was seen meanwhile.
+    fn wait_for_commits(&mut self, end: Instant) -> Option<Instant> {
+        let mut stamps = || Vec::from_iter(self.databases.iter_mut().map(|(_, database)| database.peek()));
+        let (mut known, mut last_commit) = (stamps(), None);
+        while Instant::now() < end && !stop::is_requested() {
+            sleep_until(if known.is_empty() { end } else { end.min(Instant::now() + COMMIT_POLL) });
+            let current = stamps();
+            if current != known {
+                (known, last_commit) = (current, Some(Instant::now()));
+            }
+        }
+        last_commit
+    }
+
     /// A database that fails is read no more.
     fn read(&mut self, mut read: impl FnMut(&mut Database) -> Result<Effects, String>) -> Effects {
         let mut effects = Effects::default();
@@ -157,38 +228,48 @@ impl State {
     }
 }
 
-impl Witness for Watch {
+impl EffectObserver for Watch {
     fn start_up(&self) -> Entry<'static> {
         lock(&self.state).start_up.clone()
     }
 
     fn before(&self, route: &Route, request: &Filled) {
         let mut state = lock(&self.state);
-        self.look_for_strays(&mut state, Some(route.label()));
+        if self.take_strays(&mut state, Some(route.label())) {
+            self.calls.end();
+            self.recover(&mut state);
+            self.calls.begin(Some(route.label()));
+        }
         state.step = Kind { label: route.label(), is_write: !route.is_read(), worked: false };
         state.steps += 1;
         state.read(|database| database.expect(|| words(request)).map(|()| Effects::default()));
     }
 
     fn after(&self, worked: bool) -> Effects {
-        let (replied, is_outlived) = (Instant::now(), self.shared.calls.end());
+        let (replied, is_outlived) = (Instant::now(), self.calls.end());
         let mut state = lock(&self.state);
         let step = Kind { worked, ..state.step.clone() };
-        let wait = lock(&self.shared.patience).wait_after(&step);
-        std::thread::sleep(wait);
+        let (wait, is_new_kind) = lock(&self.shared.settle_delay).wait_after(self.side, &step);
+        state.last_reply = replied;
+        if is_new_kind {
+            state.last_new_kind = Some(replied);
+        }
+        let last_commit = if wait.is_zero() { None } else { state.wait_for_commits(replied + wait) };
 
-        let calls = self.shared.calls.take();
-        let delay = calls.last().and_then(|(arrived, _)| arrived.checked_duration_since(replied));
-        match delay.or(is_outlived.then_some(Duration::ZERO)) {
-            Some(_) if wait.is_zero() => self.note_stray(&mut state),
-            Some(delay) => lock(&self.shared.patience).note_delay(&step, delay),
-            None => {}
+        let (calls, effects) = (self.calls.take(), state.read(Database::changes));
+        let last_call = calls.last().map(|(arrived, _)| *arrived);
+        let last_effect = last_call.max(last_commit.filter(|_| !effects.rows.is_empty()));
+        let delay = last_effect.and_then(|time| time.checked_duration_since(replied));
+        let delay = delay.or(is_outlived.then_some(Duration::ZERO));
+        if let Some(delay) = delay.filter(|_| !wait.is_zero()) {
+            lock(&self.shared.settle_delay).note_delay(&step, delay);
         }
-        let effects = state.read(Database::changes);
-        if state.may_commit_late && !step.is_write && !effects.rows.is_empty() {
-            self.note_stray(&mut state);
-        }
+
+        let has_late_rows = state.may_commit_late && !step.is_write && !effects.rows.is_empty();
         state.may_commit_late = step.is_write && worked && wait.is_zero() && effects.rows.is_empty();
+        if has_late_rows || (delay.is_some() && wait.is_zero()) {
+            self.recover(&mut state);
+        }
         Effects { calls: calls.into_iter().map(|(_, call)| call).collect(), ..effects }
     }
 }

@@ -119,6 +119,12 @@ impl<'l> Leftovers<'l> {
         self.groups.iter().any(|group| is_alive(*group)) || !self.strays().is_empty()
     }
 
+    #[cfg(target_os = "linux")]
+    pub(super) fn ids(&self) -> Vec<i32> {
+        let is_ours = |row: &Row| self.groups.contains(&row.group) || has_mark(row, self.mark);
+        later_rows().into_iter().filter(is_ours).map(|row| row.pid.as_raw_pid()).collect()
+    }
+
     /// Returns when they are gone, and at once if there are none.
     pub fn stop(&self) {
         if !self.signal(Signal::TERM) {
@@ -141,7 +147,7 @@ impl<'l> Leftovers<'l> {
 
     /// Those outside the groups, since a second SIGTERM makes many servers give up their orderly stop.
     fn strays(&self) -> Vec<Pid> {
-        let mut rows = EARLIER.get().map_or_else(table::rows, |earlier| earlier.all.newcomers());
+        let mut rows = later_rows();
         rows.retain(|row| {
             !self.spared_groups.contains(&row.group)
                 && !self.spared_mark.is_some_and(|mark| has_mark(row, mark))
@@ -154,6 +160,11 @@ impl<'l> Leftovers<'l> {
         let outside = rows.iter().filter(|row| !row.has_ended && !self.groups.contains(&row.group));
         outside.filter(is_ours).map(|row| row.pid).collect()
     }
+}
+
+/// All that may stem from a command.
+fn later_rows() -> Vec<Row> {
+    EARLIER.get().map_or_else(table::rows, |earlier| earlier.all.newcomers())
 }
 
 fn has_mark(row: &Row, wanted: &str) -> bool {

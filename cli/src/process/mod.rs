@@ -3,6 +3,8 @@
 pub mod children;
 #[cfg(unix)]
 mod leftovers;
+#[cfg(target_os = "linux")]
+mod resources;
 #[cfg(unix)]
 pub mod stop;
 #[cfg(unix)]
@@ -12,6 +14,8 @@ mod watched;
 
 #[cfg(unix)]
 pub use leftovers::{Leftovers, adopt_orphans};
+#[cfg(target_os = "linux")]
+pub use resources::Owned;
 #[cfg(unix)]
 pub use watched::{
     Completeness, Ending, Keep, Owner, Process, Streams, has_unmarked_daemon, stop_all, uninterrupted,

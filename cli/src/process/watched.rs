@@ -198,6 +198,12 @@ impl Process {
         (!lives_on).then_some(code)
     }
 
+    /// Those of the command and of all that it started.
+    #[cfg(target_os = "linux")]
+    pub fn ids(&self) -> Vec<i32> {
+        Leftovers::marked(&[self.group], &self.mark).ids()
+    }
+
     /// Ends the command and all that it started, and waits for its last output.
     pub fn stop(&self) {
         self.stop_with(Signal::TERM, GRACE);

@@ -70,7 +70,7 @@ pub(crate) fn weigh_probe(
                 tokens: Some(&run.tokens),
                 ..Start::bare(side)
             };
-            (start.located("", &run.folders), run)
+            (start.located("", &run.folders, &[]), run)
         })
         .collect();
     let scenes: Vec<_> = starts

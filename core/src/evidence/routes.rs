@@ -43,7 +43,7 @@ impl<'c> Capture<'c> {
             watched: snapshot.start_up.as_ref().map(|_| snapshot),
             ..Start::bare(side)
         };
-        let start = start.located(&snapshot.base_url, &snapshot.folders);
+        let start = start.located(&snapshot.base_url, &snapshot.folders, &snapshot.proxy_ports);
         Self { snapshot, indexes: keys.iter().cloned().zip(0..).collect(), keys, start, is_extra }
     }
 

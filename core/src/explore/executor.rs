@@ -41,6 +41,11 @@ pub trait Executor {
     /// False once a time limit leaves only what it takes to confirm the suspects. Requests can still be sent.
     fn has_time_left(&self) -> bool;
 
+    /// Waits for late calls and rows. Returns whether any was missed since it was last asked, and would not be again.
+    fn has_missed_effects(&mut self) -> bool {
+        false
+    }
+
     /// Tells of a difference that is not confirmed yet.
     fn tell_suspect(&mut self, place: &str);
 

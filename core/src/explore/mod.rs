@@ -93,6 +93,7 @@ fn explore_with<'d>(
     let weigh = |captures: &Captures<'_>| captures.weigh(&rules, false, Some(&conformance));
     let mut session = Session::new(executor, &brief.settings, plan.catalog(), Criteria(&weigh));
     let mut walked = plan.walk(&mut session);
+    session.resend_for_late_effects();
     session.give_head_its_turn();
 
     let known = Known::from_routes(brief.snapshots, &rules, &conformance, &session.catalog);

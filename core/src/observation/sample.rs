@@ -9,6 +9,9 @@ use super::snapshot::Snapshot;
 use crate::document::Json;
 use crate::sides::{Side, Sides};
 
+/// The lower numbers stand for the folder and the origin of a start.
+pub(crate) const FIRST_PROXY_PLACE: u8 = 4;
+
 /// One start of a service, or one run of a probe.
 #[derive(Debug)]
 pub(crate) struct Start<'s> {
@@ -17,7 +20,7 @@ pub(crate) struct Start<'s> {
     pub number: usize,
     /// How often its side had been set up anew.
     pub setup: usize,
-    /// The spellings of its origin and folder, for the tokenizer.
+    /// The spellings of its origin, its folder and its proxies, for the tokenizer.
     pub places: Vec<(String, u8)>,
     pub port: Option<String>,
     /// The earliest time, in milliseconds since 1970, at which it can have made something.
@@ -43,7 +46,7 @@ impl Start<'_> {
         }
     }
 
-    pub(crate) fn located(self, base_url: &str, folders: &[String]) -> Self {
+    pub(crate) fn located(self, base_url: &str, folders: &[String], proxy_ports: &[u16]) -> Self {
         const COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
         let (scheme, rest) = base_url.split_once("://").unwrap_or_default();
         let host = rest.split('/').next().unwrap_or_default();
@@ -55,6 +58,9 @@ impl Start<'_> {
             let whole = base_url.trim_end_matches('/').to_owned();
             places.extend([(whole, 1), (origin, 1), (encoded, 2), (host.into(), 3)]);
         }
+        let spellings = ["127.0.0.1:", "127.0.0.1%3A", "localhost:", "localhost%3A"];
+        let of_proxies = proxy_ports.iter().flat_map(|port| spellings.map(|host| format!("{host}{port}")));
+        places.extend(of_proxies.zip(FIRST_PROXY_PLACE..=u8::MAX));
         places.retain(|(place, _)| !place.is_empty());
         places.sort_by_cached_key(|(place, _)| Reverse(place.len()));
         Self { places, port: host.rsplit_once(':').map(|(_, port)| port.to_owned()), ..self }

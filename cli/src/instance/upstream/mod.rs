@@ -1,51 +1,46 @@
-//! One upstream: a proxy that keeps each call, and has it answered by a stand-in, a recording or the config.
+//! One upstream of one start: a proxy that keeps each call, and has it answered by a stand-in, a recording or the config.
 
 mod call;
+mod history;
 mod host;
 mod recording;
 
-use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::Duration;
 
 use samediff_core::observation::snapshot::{Call, Headers};
 use samediff_core::sides::Side;
-use samediff_core::words::{names_request, shortened};
+use samediff_core::words::names_request;
 
+pub use history::History;
 pub use host::{Host, through_proxies};
 
-use super::context::Shared;
-use crate::config::around::{self, Canned, Companion};
+use super::calls::Calls;
+use super::variables::Addresses;
+use crate::config::around::{Canned, Companion};
 use crate::parallel::lock;
 use crate::transport::client::{Client, Reply};
 use crate::transport::proxy::{Proxy, Request, bad_gateway};
-use recording::{Recording, Used, outline};
+use recording::{Used, outline, without_ports};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 
+/// It serves until it is dropped.
 pub struct Upstream {
     proxy: Proxy,
-    history: Arc<History>,
-    /// The start owns its session, so no call is sent on once that start has ended.
-    session: Arc<Mutex<Weak<Session>>>,
+    session: Arc<Session>,
+    /// It reaches the real host, and fills the recording.
+    is_live: bool,
 }
 
-/// What lasts through all starts.
-struct History {
-    config: around::Upstream,
-    recording: Mutex<Recording>,
-    /// As `POST /send`.
-    unmatched: Mutex<BTreeSet<String>>,
-    has_been_live: AtomicBool,
-    has_been_called: AtomicBool,
-}
-
-/// How the calls of one start are answered.
-pub struct Session {
+/// How the calls are answered.
+struct Session {
     history: Arc<History>,
+    calls: Arc<Calls>,
     /// The real hosts of all upstreams of the service.
-    real_hosts: Vec<Host>,
+    real_hosts: OnceLock<Vec<Host>>,
+    /// The ports of all proxies of the start.
+    proxy_ports: OnceLock<Vec<u16>>,
     /// Where calls are sent, if anywhere.
     onward: OnceLock<(Host, Client)>,
     used: Mutex<Used>,
@@ -53,29 +48,25 @@ pub struct Session {
 }
 
 impl Upstream {
-    pub(super) fn new(config: &around::Upstream, shared: Arc<Shared>) -> Result<Self, String> {
-        let (recording, unmatched, has_been_live, has_been_called) = Default::default();
-        let history = Arc::new(History {
-            config: config.clone(),
-            recording,
-            unmatched,
-            has_been_live,
-            has_been_called,
-        });
-        let session = Arc::<Mutex<Weak<Session>>>::default();
+    pub(super) fn start(history: &Arc<History>, calls: Arc<Calls>) -> Result<Self, String> {
+        let (real_hosts, proxy_ports, onward, used, fault) = Default::default();
+        let history = Arc::clone(history);
+        let session = Arc::new(Session { history, calls, real_hosts, proxy_ports, onward, used, fault });
 
-        let current = Arc::clone(&session);
+        // No call is sent on once the start has ended.
+        let current: Weak<Session> = Arc::downgrade(&session);
         let proxy = Proxy::start(move |request| {
-            let session = lock(&current).upgrade();
-            session.map_or_else(|| bad_gateway("the service is not running"), |it| it.take(&request, &shared))
+            current
+                .upgrade()
+                .map_or_else(|| bad_gateway("the service is not running"), |it| it.take(&request))
         });
-        let proxy =
-            proxy.map_err(|error| format!("the upstream `{}` cannot listen: {error}", config.name))?;
-        Ok(Self { proxy, history, session })
+        let name = session.history.name();
+        let proxy = proxy.map_err(|error| format!("the upstream `{name}` cannot listen: {error}"))?;
+        Ok(Self { proxy, session, is_live: false })
     }
 
     pub fn name(&self) -> &str {
-        &self.history.config.name
+        self.session.history.name()
     }
 
     pub fn port(&self) -> u16 {
@@ -83,11 +74,11 @@ impl Upstream {
     }
 
     pub fn url(&self) -> Option<&str> {
-        self.history.config.url.as_deref()
+        self.session.history.config.url.as_deref()
     }
 
     pub fn stand_in(&self) -> Option<Companion> {
-        let command = self.history.config.command.clone()?;
+        let command = self.session.history.config.command.clone()?;
         Some(Companion { name: self.name().to_owned(), command, ready: None, timeout_ms: None })
     }
 
@@ -96,64 +87,53 @@ impl Upstream {
         Host::new(url, self.proxy.url()).map_err(|error| format!("the upstream `{}`: {error:#}", self.name()))
     }
 
-    /// True only for base and only once, so that nothing is charged or mailed twice or by unreviewed code.
-    pub fn may_go_live(&self, side: Side) -> bool {
-        side == Side::Base && !self.history.has_been_live.swap(true, Ordering::Relaxed)
-    }
-
-    /// Call it before the first process of a start.
-    pub fn begin(&self, real_hosts: Vec<Host>) -> Arc<Session> {
-        let (onward, used, fault) = Default::default();
-        let session =
-            Arc::new(Session { history: Arc::clone(&self.history), real_hosts, onward, used, fault });
-        *lock(&self.session) = Arc::downgrade(&session);
-        session
-    }
-
-    pub fn has_been_called(&self) -> bool {
-        self.history.has_been_called.load(Ordering::Relaxed)
-    }
-
-    pub fn warning(&self) -> Option<String> {
-        let (name, unmatched) =
-            (self.name(), Vec::from_iter(lock(&self.history.unmatched).clone()).join(", "));
-        if !self.has_been_called() {
-            return Some(format!("the upstream `{name}` saw no call on either side."));
+    /// Call it before the first process of the start.
+    pub fn begin(&mut self, side: Side, addresses: &Addresses) -> Result<(), String> {
+        self.session.real_hosts.get_or_init(|| addresses.real_hosts.values().cloned().collect());
+        self.session.proxy_ports.get_or_init(|| addresses.proxy_ports.clone());
+        if let Some(host) = addresses.real_hosts.get(self.name())
+            && self.session.history.may_go_live(side)
+        {
+            self.is_live = true;
+            self.connect(host.clone())?;
         }
-        let source = if self.url().is_some() { "base's first start did not make" } else { "no reply fits" };
-        (!unmatched.is_empty()).then(|| {
-            format!(
-                "the upstream `{name}` answered 502 to calls that {source}: {}",
-                shortened(&unmatched, 300)
-            )
-        })
+        Ok(())
     }
-}
 
-impl Session {
     /// From now on, calls go to `host`.
     pub fn connect(&self, host: Host) -> Result<(), String> {
-        let name = &self.history.config.name;
-        let client = Client::new(None).map_err(|error| format!("the upstream `{name}`: {error:#}"))?;
-        self.onward.get_or_init(|| (host, client));
+        let client =
+            Client::new(None).map_err(|error| format!("the upstream `{}`: {error:#}", self.name()))?;
+        self.session.onward.get_or_init(|| (host, client));
         Ok(())
     }
 
     /// With the upstream's name.
     pub fn fault(&self) -> Option<(String, String)> {
-        Some((self.history.config.name.clone(), self.fault.get()?.clone()))
+        Some((self.name().to_owned(), self.session.fault.get()?.clone()))
     }
+}
 
-    fn take(&self, request: &Request, shared: &Shared) -> Reply {
-        let History { config, has_been_called, .. } = &*self.history;
-        has_been_called.store(true, Ordering::Relaxed);
+impl Drop for Upstream {
+    fn drop(&mut self) {
+        if self.is_live {
+            self.session.history.end_recording();
+        }
+    }
+}
+
+impl Session {
+    fn take(&self, request: &Request) -> Reply {
+        let config = &self.history.config;
+        self.history.note_call();
         let call = call::read(&config.name, request);
+        let portable = without_ports(&call, self.proxy_ports.get().map_or(&[], Vec::as_slice));
         let reply = match config.exclude.iter().any(|it| names_request(it, &call.method, request.path())) {
-            true => self.answer(request, &call),
-            false => shared.calls.answer(call.clone(), || self.answer(request, &call)),
+            true => self.answer(request, &portable),
+            false => self.calls.answer(call, || self.answer(request, &portable)),
         };
 
-        let mut hosts = self.real_hosts.clone();
+        let mut hosts = self.real_hosts.get().cloned().unwrap_or_default();
         hosts.extend(self.onward.get().map(|(host, _)| host.clone()));
         host::reply_through_proxies(reply, &hosts)
     }

@@ -95,6 +95,21 @@ fn may_be_an_id(word: &str) -> bool {
     (word.contains(|c: char| c.is_ascii_digit()) && !is_a_version) || word.len() >= LONG_WORD
 }
 
+/// The call as every start would make it. A service may send back a link to a proxy, whose port is its start's own.
+pub fn without_ports(call: &Call, proxy_ports: &[u16]) -> Call {
+    let portable = |text: &str| {
+        let mut text = text.to_owned();
+        for (index, port) in proxy_ports.iter().enumerate() {
+            for colon in [":", "%3A"] {
+                text = text.replace(&format!("127.0.0.1{colon}{port}"), &format!("127.0.0.1{colon}{index}"));
+            }
+        }
+        text
+    };
+    let body = call.body.as_ref().and_then(|body| serde_json::from_str(&portable(body.as_str())).ok());
+    Call { path: portable(&call.path), body, ..call.clone() }
+}
+
 /// A call's method and path, with `*` for each segment that may be an id.
 pub fn outline(call: &Call) -> String {
     let path = call.path.split('?').next().unwrap_or_default();
@@ -133,6 +148,14 @@ mod tests {
             let asked = [make("USD", 1), make("EUR", 2)];
             assert_eq!(statuses([make("EUR", 1), make("USD", 2)], &asked), [201, 200]);
         }
+    }
+
+    #[test]
+    fn a_link_to_a_proxy_picks_its_reply_whatever_the_port() {
+        let link = |port: u16, name: &str| {
+            without_ports(&call("/files", json!(format!("http://127.0.0.1:{port}/{name}"))), &[port])
+        };
+        assert_eq!(statuses([link(40001, "a"), link(40001, "b")], &[link(40002, "b")]), [201]);
     }
 
     #[test]

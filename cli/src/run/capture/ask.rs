@@ -252,7 +252,7 @@ impl<'c> Asker<'c> {
             route.repeat.map_or(if route.is_read() { self.settings.samples } else { 1 }, NonZeroU32::get);
         let mut samples: Vec<Sample> = Vec::new();
         for _ in 0..count {
-            self.site.witness.iter().for_each(|witness| witness.before(route, sent));
+            self.site.observer.iter().for_each(|observer| observer.before(route, sent));
             let timer = timing::begin(Activity::Request);
             let (mut sent_at, mut received_at) = (0, 0);
             let mut reply = until::poll(route.until.as_ref(), || {
@@ -262,7 +262,8 @@ impl<'c> Asker<'c> {
                 reply
             });
             let worked = reply.as_ref().is_ok_and(|reply| reply.status < 400);
-            let effects = self.site.witness.as_ref().map(|witness| witness.after(worked)).unwrap_or_default();
+            let effects =
+                self.site.observer.as_ref().map(|observer| observer.after(worked)).unwrap_or_default();
             drop(timer);
             let is_throttled = reply.as_ref().is_ok_and(|reply| reply.status == TOO_MANY_REQUESTS);
             if let (Some(Sample { reply: Ok(first), .. }), Ok(later)) = (samples.first(), &mut reply)

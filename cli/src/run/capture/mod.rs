@@ -43,11 +43,11 @@ pub struct Settings {
 pub struct Site {
     pub url: String,
     pub environment: Environment,
-    pub witness: Option<Arc<dyn Witness>>,
+    pub observer: Option<Arc<dyn EffectObserver>>,
 }
 
 /// Sees what a service does beside replying, to one request at a time. Nothing that it gives is masked.
-pub trait Witness: Send + Sync {
+pub trait EffectObserver: Send + Sync {
     fn start_up(&self) -> Entry<'static>;
     fn before(&self, route: &Route, request: &Filled);
     /// `worked` says that the status is below 400.

@@ -71,7 +71,8 @@ impl<'c> Session<'c> {
     /// Takes what has been observed since the last capture.
     pub fn capture(&mut self) -> Capture {
         self.learn_from_logins();
-        if let Some(effects) = self.asker.site.witness.as_ref().and_then(|witness| witness.start_up().effects)
+        if let Some(effects) =
+            self.asker.site.observer.as_ref().and_then(|observer| observer.start_up().effects)
         {
             self.secrets.learn_effects(&effects);
         }
@@ -99,7 +100,7 @@ impl<'c> Session<'c> {
     }
 
     pub(super) fn empty_snapshot(&self, masker: &Masker) -> Snapshot<'static> {
-        let start_up = self.asker.site.witness.as_ref().map(|witness| witness.start_up());
+        let start_up = self.asker.site.observer.as_ref().map(|observer| observer.start_up());
         Snapshot {
             format_version: Some(SNAPSHOT_VERSION),
             base_url: record::without_credentials(&self.filled_base, &self.asker.base, masker),

@@ -146,6 +146,11 @@ impl Executor for LiveExecutor<'_, '_, '_, '_> {
         self.context.run.schedule.has_time_left(&self.context.service.name, self.takes_turns())
     }
 
+    fn has_missed_effects(&mut self) -> bool {
+        parallel::both(self.live.as_mut(), |it| it.as_ref().map(|instance| instance.start.has_strays(true)));
+        self.context.take_missed_effects()
+    }
+
     fn tell_suspect(&mut self, place: &str) {
         progress::tell_suspect(&self.context.service.name, place);
     }

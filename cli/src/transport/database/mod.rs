@@ -40,6 +40,15 @@ impl Address {
     pub fn sqlite(address: &str, folder: &Path) -> Self {
         Self::Sqlite(sqlite::files(address, folder))
     }
+
+    /// The port of its server, if the address is valid and has only one.
+    pub fn port(&self) -> Option<u16> {
+        let Self::Postgres(address, environment) = self else { return None };
+        match postgres::config(address, environment).ok()?.get_ports() {
+            [port] => Some(*port),
+            _ => None,
+        }
+    }
 }
 
 pub struct Database {
@@ -79,6 +88,17 @@ impl Database {
 
     pub fn exists(&self) -> bool {
         self.engine.is_some()
+    }
+
+    /// Where its file really is, if it has one.
+    pub fn file(&self) -> Option<PathBuf> {
+        let Address::Sqlite(files) = &self.address else { return None };
+        files.iter().find_map(|file| file.canonicalize().ok())
+    }
+
+    /// A text that changes with each commit. No row is read, and a fault is left for `changes` to report.
+    pub fn peek(&mut self) -> Option<String> {
+        Some(self.engine.as_mut()?.stamp().ok()?.0)
     }
 
     /// After the last request: the tables in which a write may have gone unseen, each with the reason.

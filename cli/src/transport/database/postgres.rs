@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use postgres::fallible_iterator::FallibleIterator;
-use postgres::{Client, NoTls, SimpleQueryMessage};
+use postgres::{Client, Config, NoTls, SimpleQueryMessage};
 
 use super::engine::{Access, Column, Engine, Table, identifier, literal};
 use super::postgres_address;
@@ -31,9 +31,12 @@ const FILTERED: &str = "row security hides rows from the role in `postgres`, whi
 
 struct Postgres(Client);
 
+pub(super) fn config(address: &str, own: &Environment) -> Result<Config, String> {
+    postgres_address::config(address, &|name| own.get(name).cloned().or_else(|| environment(name).ok()))
+}
+
 pub(super) fn open(address: &str, own: &Environment) -> Result<Box<dyn Engine>, String> {
-    let variable = |name: &str| own.get(name).cloned().or_else(|| environment(name).ok());
-    let mut config = postgres_address::config(address, &variable)?;
+    let mut config = config(address, own)?;
     let mut client = config.connect_timeout(Duration::from_secs(10)).connect(NoTls).map_err(explained)?;
     client.batch_execute(SESSION).map_err(explained)?;
     Ok(Box::new(Postgres(client)))

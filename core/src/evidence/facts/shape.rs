@@ -167,6 +167,7 @@ fn secret_shape(token: &str) -> &str {
 pub(crate) fn describe(token: &Token<'_>) -> String {
     match token.class {
         Class::Place(0) => "<own folder>".to_owned(),
+        Class::Place(crate::observation::sample::FIRST_PROXY_PLACE..) => "<upstream>".to_owned(),
         Class::Place(_) => "<own origin>".to_owned(),
         Class::Secret => format!("[secret:{}]", secret_shape(token.text)),
         Class::Time => "<time>".to_owned(),

@@ -144,6 +144,18 @@ impl<'s> Session<'s> {
         own
     }
 
+    /// A call or a row that nothing waited for was not compared, so the steps are sent again with new resources.
+    pub fn resend_for_late_effects(&mut self) {
+        let may_write = self.writes != Writes::Nothing;
+        let sent = self.log.iter().filter(|(_, it)| it.endings.base.status().is_some() && !it.did_harm);
+        let script = self.log.script(sent.map(|(id, _)| id));
+        let script = self.log.without(&script, |id| !may_write && !self.log[id].is_read);
+        while self.end.is_none() && self.executor.has_missed_effects() {
+            let steps = self.log.renewed(&script, self.log.next_id());
+            self.send(steps);
+        }
+    }
+
     /// Sends a script again with new resources. Returns base's ending and the suspects of its last step.
     pub(super) fn attempt(&mut self, script: &Script) -> (Ending, Vec<(Signature, Finding)>) {
         let steps = self.log.renewed(script, self.log.next_id());

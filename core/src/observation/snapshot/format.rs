@@ -39,6 +39,9 @@ pub struct Snapshot<'a> {
     /// The spellings of the folder that the service ran in, when samediff started it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub folders: Vec<String>,
+    /// The port of each upstream's proxy, which is another in each start.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub proxy_ports: Vec<u16>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rules: Vec<Rule>,
     #[serde(skip_serializing_if = "Option::is_none")]

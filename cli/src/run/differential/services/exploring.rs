@@ -107,6 +107,8 @@ impl ServiceCheck<'_> {
             options: self.run.options,
         };
         tell_step(&format!("service {}: exploring", self.service.name));
+        // What the typed routes missed is asked again by their own later starts.
+        self.context.take_missed_effects();
         Ok(explore(&brief, executor))
     }
 
