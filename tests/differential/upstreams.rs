@@ -166,6 +166,7 @@ sql("CREATE TABLE sent (id INTEGER PRIMARY KEY, size)")
 def answer(path, body):
     size = body.get("size") if isinstance(body, dict) else None
     if size == "large": later(0.01, "/send", {"by": "truck"})
+    if size == "plain": pass
     if size == "small": sql("INSERT INTO sent (size) VALUES (1)")
 "#;
     let keys = json!({

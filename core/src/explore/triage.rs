@@ -95,6 +95,13 @@ impl Triage {
         self.suspects_among(&self.differences[first..], log, catalog)
     }
 
+    /// The step's calls and rows may have been those of an earlier step.
+    pub fn forget_effects(&mut self, step: StepId) {
+        for difference in self.differences.iter_mut().filter(|it| it.step == step) {
+            difference.findings.retain(|finding| !finding.is_a_whole_effect());
+        }
+    }
+
     /// `outcomes` are those of base against itself.
     pub fn learn_noise(&mut self, steps: &[StepId], outcomes: &[Outcome], log: &Log) {
         for (step, outcome) in steps.iter().zip(outcomes) {

@@ -150,9 +150,14 @@ impl<'s> Session<'s> {
         let sent = self.log.iter().filter(|(_, it)| it.endings.base.status().is_some() && !it.did_harm);
         let script = self.log.script(sent.map(|(id, _)| id));
         let script = self.log.without(&script, |id| !may_write && !self.log[id].is_read);
+        let mut earlier = Vec::from_iter(script.keys().copied());
         while self.end.is_none() && self.executor.has_missed_effects() {
             let steps = self.log.renewed(&script, self.log.next_id());
-            self.send(steps);
+            for (old, (new, _)) in earlier.iter_mut().zip(self.send(steps)) {
+                if self.log[*old].endings == self.log[new].endings {
+                    self.triage.forget_effects(std::mem::replace(old, new));
+                }
+            }
         }
     }
 
