@@ -84,6 +84,7 @@ impl<'s> Start<'s> {
             }
             Err(fault) => {
                 let fault = around.fault(logs).unwrap_or(fault);
+                around.upstreams.iter_mut().for_each(Upstream::note_failed_start);
                 around.stop(logs);
                 Err(fault)
             }

@@ -98,7 +98,7 @@ impl Triage {
     /// The step's calls and rows may have been those of an earlier step.
     pub fn forget_effects(&mut self, step: StepId) {
         for difference in self.differences.iter_mut().filter(|it| it.step == step) {
-            difference.findings.retain(|finding| !finding.is_a_whole_effect());
+            difference.findings.retain(|finding| !matches!(finding.part, Part::Call | Part::Database));
         }
     }
 

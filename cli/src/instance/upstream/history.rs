@@ -36,6 +36,10 @@ impl History {
         side == Side::Base && !self.has_been_live.swap(true, Ordering::Relaxed)
     }
 
+    pub(super) fn allow_live_again(&self) {
+        self.has_been_live.store(false, Ordering::Relaxed);
+    }
+
     pub(super) fn end_recording(&self) {
         self.is_recorded.store(true, Ordering::Relaxed);
     }

@@ -100,6 +100,14 @@ impl Upstream {
         Ok(())
     }
 
+    /// A start that failed before any call leaves the real host to base's next start.
+    pub fn note_failed_start(&mut self) {
+        if self.is_live && !self.session.history.has_been_called() {
+            self.is_live = false;
+            self.session.history.allow_live_again();
+        }
+    }
+
     /// From now on, calls go to `host`.
     pub fn connect(&self, host: Host) -> Result<(), String> {
         let client =

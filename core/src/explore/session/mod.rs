@@ -151,7 +151,7 @@ impl<'s> Session<'s> {
         let script = self.log.script(sent.map(|(id, _)| id));
         let script = self.log.without(&script, |id| !may_write && !self.log[id].is_read);
         let mut earlier = Vec::from_iter(script.keys().copied());
-        while self.end.is_none() && self.executor.has_missed_effects() {
+        while self.end.is_none() && self.executor.has_time_left() && self.executor.has_missed_effects() {
             let steps = self.log.renewed(&script, self.log.next_id());
             for (old, (new, _)) in earlier.iter_mut().zip(self.send(steps)) {
                 if self.log[*old].endings == self.log[new].endings {
