@@ -3,7 +3,9 @@
 pub mod access;
 pub mod file_kind;
 pub mod lines;
+pub mod nearness;
 pub mod patch;
 pub(crate) mod sample;
 pub mod secrets;
 pub mod snapshot;
+pub mod source;

@@ -1,6 +1,7 @@
 //! What changed in the source between the two commits, from `git diff`.
 
 use super::file_kind::FileKind;
+use crate::sides::{Side, Sides};
 
 /// More changed lines in a row may well be several changes.
 const LONGEST_CHANGE: usize = 12;
@@ -23,6 +24,8 @@ pub(crate) struct Line {
     pub edit: Edit,
     /// In head. A removed line has that of the line after it.
     pub number: usize,
+    /// The same in base, where an added line has that of the line after it.
+    pub number_in_base: usize,
     pub text: String,
 }
 
@@ -31,6 +34,23 @@ pub(crate) enum Edit {
     Kept,
     Removed,
     Added,
+}
+
+impl File {
+    /// The lines that a side has changed. Where only the other side has lines, those beside the gap stand for them.
+    pub fn touched_lines(&self, side: Side) -> Vec<usize> {
+        let own = if side == Side::Base { Edit::Removed } else { Edit::Added };
+        let number = |line: &Line| if side == Side::Base { line.number_in_base } else { line.number };
+        let mut touched = Vec::new();
+        let runs = self.lines.chunk_by(|a, b| (a.edit == Edit::Kept) == (b.edit == Edit::Kept));
+        for run in runs.filter(|run| run[0].edit != Edit::Kept) {
+            match run.iter().any(|line| line.edit == own) {
+                true => touched.extend(run.iter().filter(|line| line.edit == own).map(number)),
+                false => touched.extend([number(&run[0]).saturating_sub(1), number(&run[0])]),
+            }
+        }
+        touched
+    }
 }
 
 impl Patch {
@@ -45,8 +65,9 @@ impl Patch {
             let Some(file) = files.last_mut() else { continue };
             let edit = match (line.split_at_checked(1), next_number) {
                 (Some(("@", header)), _) => {
-                    let range = header.split_once('+').and_then(|(_, head)| head.split([',', ' ']).next());
-                    next_number = range.and_then(|start| start.parse().ok());
+                    let start =
+                        |sign| header.split_once(sign)?.1.split([',', ' ']).next()?.parse::<usize>().ok();
+                    next_number = Sides::new('-', '+').map(start).both();
                     continue;
                 }
                 (Some(("-" | "+", name)), None) => {
@@ -64,8 +85,14 @@ impl Patch {
                 _ => continue,
             };
             let Some(number) = &mut next_number else { continue };
-            file.lines.push(Line { edit, number: *number, text: line[1..].to_owned() });
-            *number += usize::from(edit != Edit::Removed);
+            file.lines.push(Line {
+                edit,
+                number: number.head,
+                number_in_base: number.base,
+                text: line[1..].to_owned(),
+            });
+            number.head += usize::from(edit != Edit::Removed);
+            number.base += usize::from(edit != Edit::Added);
         }
         Self { files }
     }
