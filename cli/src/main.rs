@@ -12,6 +12,7 @@ mod process;
 mod propose;
 mod reporting;
 mod run;
+mod source;
 mod timing;
 mod transport;
 mod vault;

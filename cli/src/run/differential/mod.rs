@@ -29,6 +29,7 @@ use jiff::Timestamp;
 use samediff_core::observation::lines::Lines;
 use samediff_core::observation::patch::Patch;
 use samediff_core::observation::secrets::{MaskKey, Secrets};
+use samediff_core::observation::source::Source;
 use samediff_core::report::differential::{Differential, warning};
 use samediff_core::report::{ChangedLines, Note};
 use samediff_core::sides::{Side, Sides};
@@ -43,7 +44,7 @@ use crate::config::mask_key;
 use crate::config::project::Project;
 use crate::instance::ServiceContext;
 use crate::process::stop::{self, Deadline};
-use crate::{parallel, reporting, timing, vault};
+use crate::{parallel, reporting, source, timing, vault};
 use artifacts::Artifacts;
 use check::Check;
 use fallback::Fallback;
@@ -76,6 +77,7 @@ pub struct Run<'r> {
     /// Nothing that a side made is older than this, in milliseconds since 1970.
     prepared_at: i64,
     patch: OnceLock<Patch>,
+    sources: OnceLock<Sides<Source>>,
     setup_cache: OnceLock<Option<SetupCache>>,
 }
 
@@ -119,6 +121,7 @@ pub fn run(
         artifacts: Artifacts::new(&project.folder)?,
         prepared_at: Timestamp::now().as_millisecond(),
         patch: OnceLock::new(),
+        sources: OnceLock::new(),
         setup_cache: OnceLock::new(),
     };
     let contexts = ServiceCheck::contexts(&run);
@@ -321,6 +324,17 @@ impl Run<'_> {
 
     fn setup_cache(&self) -> Option<&SetupCache> {
         self.setup_cache.get_or_init(|| SetupCache::open(self)).as_ref()
+    }
+
+    /// They only guide exploring, so a run goes on without them.
+    #[allow(dead_code)]
+    fn sources(&self) -> &Sides<Source> {
+        self.sources.get_or_init(|| {
+            source::read(self.repository, self.refs.commits()).unwrap_or_else(|error| {
+                reporting::tell(&format!("warning: cannot read the source code: {error:#}"));
+                Sides::default()
+            })
+        })
     }
 
     fn patch(&self) -> Result<&Patch> {
