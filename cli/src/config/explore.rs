@@ -1,20 +1,24 @@
 //! The `explore` and `coverage` keys of a service.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
+use std::time::Duration;
 
+use samediff_core::document::Json;
 use samediff_core::explore::{NOBODY, Settings, Writes};
 use samediff_core::limits::EXPLORED_REQUESTS;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::differential::Service;
 use super::routes::CaptureConfig;
 use super::values::{or_default, words};
 
-/// How to make up requests from the contract.
+/// How to make up requests.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Explore {
-    /// 80 for each operation unless given, but from 500 to 5000.
+    /// 60 for each operation unless given, but from 1000 to 2000.
     pub(super) requests: Option<NonZeroUsize>,
     /// The same seed and commits give the same requests.
     seed: u64,
@@ -25,11 +29,25 @@ pub struct Explore {
     /// Operations that are never asked, such as `POST /admin/*`.
     #[serde(deserialize_with = "or_default")]
     pub(super) exclude: Vec<String>,
+    /// Values for the inputs of each name, where they cannot be guessed.
+    #[serde(deserialize_with = "or_default", skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(with = "BTreeMap<String, Vec<serde_json::Value>>")]
+    values: BTreeMap<String, Vec<Json>>,
+    /// The most requests a second, to each side.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rate: Option<f64>,
 }
 
 impl Default for Explore {
     fn default() -> Self {
-        Self { requests: None, seed: 1, writes: None, exclude: Vec::new() }
+        Self {
+            requests: None,
+            seed: 1,
+            writes: None,
+            exclude: Vec::new(),
+            values: BTreeMap::new(),
+            rate: None,
+        }
     }
 }
 
@@ -38,7 +56,15 @@ impl Explore {
         self.writes != Some(false)
     }
 
+    /// The least time between two requests.
+    pub fn pause(&self) -> Option<Duration> {
+        Duration::try_from_secs_f64(1.0 / self.rate?).ok()
+    }
+
     pub fn fault(&self) -> Option<String> {
+        if self.rate.is_some() && self.pause().is_none() {
+            return Some("`explore.rate` must be a number of requests a second, above 0".to_owned());
+        }
         let too_many = self.requests.filter(|requests| requests.get() > EXPLORED_REQUESTS);
         too_many.map(|requests| format!("{requests} `requests` are past the limit of {EXPLORED_REQUESTS}"))
     }
@@ -47,7 +73,7 @@ impl Explore {
         &self,
         routes: &CaptureConfig,
         contract_route: Option<&str>,
-        has_reset: bool,
+        service: &Service,
     ) -> Settings {
         let mut callers = Vec::from_iter(routes.users.iter().map(|user| Some(user.name.clone())));
         // Without users, the routes' shared headers and cookies are someone, if they differ from nobody's.
@@ -55,14 +81,29 @@ impl Explore {
         let has_nobody = !callers.is_empty() || is_someone;
         callers.extend(callers.is_empty().then_some(None));
         callers.extend(has_nobody.then(|| Some(NOBODY.to_owned())));
-        let Self { requests, seed, writes, exclude } = self.clone();
+        let Self { requests, seed, writes, exclude, values, .. } = self.clone();
         let (requests, contract_route) = (requests.map(NonZeroUsize::get), contract_route.map(str::to_owned));
         let writes = match writes {
             Some(false) => Writes::Nothing,
-            None if !has_reset => Writes::OwnData,
+            None if service.reset.is_none() => Writes::OwnData,
             _ => Writes::Anything,
         };
-        Settings { requests, seed, writes, exclude, contract_route, callers }
+        let has_jar = |name: &Option<String>| match name {
+            Some(name) => routes.user(Some(name)).is_some_and(|user| !user.login.is_empty()),
+            None => routes.cookies,
+        };
+        let with_jars = (0..callers.len()).filter(|at| has_jar(&callers[*at])).collect();
+        Settings {
+            requests,
+            seed,
+            writes,
+            exclude,
+            contract_route,
+            ready: service.ready.clone(),
+            values,
+            with_jars,
+            callers,
+        }
     }
 }
 

@@ -143,7 +143,6 @@ impl Project {
                 bail!("the service `{name}`: {fault}");
             }
             if service.explore.is_some() {
-                ensure!(has_contract, "the service `{name}` needs an `openapi` contract to `explore`");
                 ensure!(
                     service.rerun.most_starts() > 1,
                     "the service `{name}` cannot `explore` without starting again; remove its `rerun`"
@@ -153,10 +152,10 @@ impl Project {
                 Some(config) => {
                     ensure!(!config.routes.is_empty(), "the service `{name}` has an empty list of routes")
                 }
-                None if has_contract || service.record.is_some() => {}
+                None if has_contract || service.record.is_some() || service.explore.is_some() => {}
                 None => {
                     bail!(
-                        "the service `{name}` needs `routes`, or an `openapi` contract to make them from, or tests to `record`"
+                        "the service `{name}` needs `explore: true`, or `routes`, or an `openapi` contract to make them from, or tests to `record`"
                     )
                 }
             }

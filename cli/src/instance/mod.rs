@@ -23,6 +23,8 @@ pub use pool::{Pool, Started};
 pub use server::Server;
 pub use start::Start;
 
+use std::time::{Duration, Instant};
+
 use samediff_core::explore::{Answer, Request};
 use samediff_core::observation::snapshot::Snapshot;
 use samediff_core::sides::Side;
@@ -41,6 +43,8 @@ pub struct Instance<'i> {
     /// What each of its snapshots says of where and when it ran.
     origin: Snapshot<'static>,
     has_lost_a_reply: bool,
+    /// The least time between two steps, and when the next may be sent.
+    pace: Option<(Duration, Instant)>,
 }
 
 /// Why a start did not come to its end, with what it printed.
@@ -64,7 +68,9 @@ impl<'i> Instance<'i> {
                 let proxy_ports = start.proxy_ports().to_vec();
                 let origin = stage
                     .place(&context.service.name, Snapshot { commit, proxy_ports, ..Snapshot::default() });
-                Ok(Self { side: stage.side, start, session, logs, origin, has_lost_a_reply: false })
+                let pace =
+                    context.service.explore.as_ref().and_then(|it| Some((it.pause()?, Instant::now())));
+                Ok(Self { side: stage.side, start, session, logs, origin, has_lost_a_reply: false, pace })
             }
             Err(error) => {
                 let fault = start.stop(None, &mut logs).err().unwrap_or_else(|| format!("{error:#}"));
@@ -87,6 +93,10 @@ impl<'i> Instance<'i> {
         for request in requests {
             if answers.last().is_some_and(Answer::interrupts) || stop::is_requested() {
                 break;
+            }
+            if let Some((pause, next)) = &mut self.pace {
+                stop::sleep(next.saturating_duration_since(Instant::now()));
+                *next = Instant::now() + *pause;
             }
             answers.push(self.session.step(request, forbids));
         }

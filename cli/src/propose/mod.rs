@@ -160,10 +160,7 @@ impl Proposal {
                 format!("Guessed that {dependency} serves the contract at {route}.")
             }
             (None, Some(file)) => format!("Took {file} as its contract."),
-            (None, None) => {
-                "Found no contract, so nothing is explored. List its `routes`, or `record` your tests."
-                    .to_owned()
-            }
+            (None, None) => "Found no contract, so exploring goes by its source and its replies.".to_owned(),
         });
         self.openapi = served.map(|(_, route)| (*route).to_owned()).or(file);
         if let Some((user, login)) = &self.user {

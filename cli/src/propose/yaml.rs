@@ -49,12 +49,8 @@ impl Proposal {
         let mut lines = vec![format!("command: {}", scalar(command)), "ready: /".to_owned()];
         lines.extend(self.has_src_layout.then(|| "env: {PYTHONPATH: src}".to_owned()));
         lines.push("# reset: ./seed-db  # before every start, for data outside the worktree".to_owned());
-        match &self.openapi {
-            Some(contract) => {
-                lines.extend([format!("openapi: {}", scalar(contract)), "explore: true".to_owned()])
-            }
-            None => lines.extend(["routes:".to_owned(), "  - {path: /}".to_owned()]),
-        }
+        lines.extend(self.openapi.iter().map(|contract| format!("openapi: {}", scalar(contract))));
+        lines.push("explore: true".to_owned());
         if let Some((user, login)) = &self.user {
             lines.extend(["users:".to_owned(), "  - name: member".to_owned()]);
             lines.extend(login.iter().map(|login| format!("    login: [{}]", Json::of(login).as_str())));

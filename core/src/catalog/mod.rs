@@ -1,27 +1,44 @@
-//! The operations that a service is known to have. Nothing here sends.
+//! The operations and inputs that a service is known to have. It grows during a run, and nothing here sends.
+//!
+//! Each source has a file: `contract`, `source`, `routes`, `replies` with `pages`, and `conventions`. None is trusted,
+//! since a guess costs one request. `linker` says which inputs name which kind of resource.
 
-use crate::plan::step::OperationId;
+pub(crate) mod contract;
+pub(crate) mod conventions;
+pub(crate) mod domain;
+mod linker;
+mod operation;
+mod pages;
+pub(crate) mod replies;
+pub(crate) mod routes;
+pub(crate) mod source;
 
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Operation {
-    /// Such as `GET /orders/{id}`.
-    pub name: String,
-    /// The kind of resource that its reply is about.
-    pub kind: String,
-    pub is_read: bool,
-    /// It reads many of its kind.
-    pub is_list: bool,
-    /// Its reply is the contract, which has a comparison of its own.
-    pub is_the_contract: bool,
-    /// Only head has it, so there is nothing to compare it with.
-    pub is_new: bool,
-    /// Why it is never asked, if it is not.
-    pub left_out: Option<String>,
-}
+use std::collections::{BTreeMap, BTreeSet};
+
+pub(crate) use operation::{Operation, Origin, Parameter};
+
+use crate::contract::model::template;
+use crate::plan::Route;
+use crate::plan::step::{OperationId, Step, parts_of};
+use crate::plan::value::is_steady;
+use crate::words::names_request;
+use linker::Linker;
+
+/// More paths that differ only in their last segment are those of one operation.
+const MOST_SIBLINGS: usize = 12;
 
 #[derive(Default)]
 pub(crate) struct Catalog {
     pub operations: Vec<Operation>,
+    pub linker: Linker,
+    /// Requests that a source gave. They may hold values that only make sense where they were found.
+    pub examples: BTreeMap<OperationId, Vec<Step>>,
+    /// Where the service serves its contract.
+    pub contract_path: Option<String>,
+    /// By method, and path without the names of its parameters.
+    indexes: BTreeMap<(String, String), OperationId>,
+    exclude: Vec<String>,
+    is_read_only: bool,
 }
 
 impl std::ops::Index<OperationId> for Catalog {
@@ -29,5 +46,128 @@ impl std::ops::Index<OperationId> for Catalog {
 
     fn index(&self, id: OperationId) -> &Operation {
         &self.operations[id.0]
+    }
+}
+
+impl std::ops::IndexMut<OperationId> for Catalog {
+    fn index_mut(&mut self, id: OperationId) -> &mut Operation {
+        &mut self.operations[id.0]
+    }
+}
+
+impl Catalog {
+    pub fn new(exclude: &[String], is_read_only: bool) -> Self {
+        Self { exclude: exclude.to_vec(), is_read_only, ..Self::default() }
+    }
+
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = OperationId> + Clone + use<> {
+        (0..self.operations.len()).map(OperationId)
+    }
+
+    /// One that is known already only gains the other's origins and parameters.
+    pub fn add(&mut self, mut operation: Operation) -> OperationId {
+        let key = (operation.method.clone(), operation.shape());
+        if let Some(id) = self.indexes.get(&key).copied() {
+            self[id].absorb(operation);
+            return id;
+        }
+
+        if self.exclude.iter().any(|pattern| operation.is_named_by(pattern)) {
+            operation.left_out = Some("`exclude` names it".to_owned());
+        } else if self.is_read_only && !operation.is_read {
+            operation.left_out = Some("`writes` is false".to_owned());
+        }
+        operation.is_the_contract = Some(&operation.path) == self.contract_path.as_ref();
+        self.linker.learn(&operation);
+        self.indexes.insert(key, OperationId(self.operations.len()));
+        self.operations.push(operation);
+        OperationId(self.operations.len() - 1)
+    }
+
+    pub fn confirm(&mut self, id: OperationId) {
+        self.operations[id.0].is_guess = false;
+        self.linker.learn(&self.operations[id.0]);
+    }
+
+    /// The operation with this method on a template.
+    pub fn get(&self, method: &str, path: &str) -> Option<OperationId> {
+        self.indexes.get(&(method.to_owned(), template(path))).copied()
+    }
+
+    /// The template that a path fits best, under any method.
+    pub fn template_of(&self, path: &str) -> Option<&str> {
+        let depth = path.matches('/').count();
+        let fits = |it: &&Operation| {
+            let differs = |(own, other): (&str, &str)| !own.contains('{') && own != other;
+            // A guess that is all parameters fits everything, and so says nothing.
+            let is_blank =
+                it.is_guess && it.path.split('/').all(|own| own.is_empty() || own.starts_with('{'));
+            !it.path.split('/').zip(path.split('/')).any(differs)
+                && it.path.matches('/').count() == depth
+                && (!is_blank || it.path == path)
+                && parts_of(path, &it.path).is_some()
+        };
+        let best = self.operations.iter().filter(fits).min_by_key(|it| {
+            let is_unanswered = it.is_guess && it.origins.iter().all(|origin| *origin == Origin::Convention);
+            (it.path.matches('{').count(), is_unanswered, std::cmp::Reverse(template(&it.path).len()))
+        });
+        best.map(|it| it.path.as_str())
+    }
+
+    /// The step that sends a route, under an operation that is added if it is new.
+    pub fn step_of(&mut self, route: &Route, method: &str, origin: Origin) -> Step {
+        let path = route.path.split('?').next().unwrap_or_default();
+        let template = self.template_of(path).map_or_else(|| self.generalised(path), str::to_owned);
+        let operation = self.add(Operation::guess(method, &template, origin));
+        Step { operation, ..Step::from_route(route, &self[operation].path) }
+    }
+
+    pub fn add_example(&mut self, step: Step) {
+        const MOST_EXAMPLES: usize = 8;
+        let known = self.examples.entry(step.operation).or_default();
+        if known.len() < MOST_EXAMPLES && known.iter().all(|it| it.input_names() != step.input_names()) {
+            known.push(step);
+        }
+    }
+
+    /// Those of `exclude` that name no operation.
+    pub fn idle_pattern(&self) -> Option<&str> {
+        let is_idle = |pattern: &&String| !self.operations.iter().any(|it| it.is_named_by(pattern));
+        self.exclude.iter().find(is_idle).map(String::as_str)
+    }
+
+    /// A path with a parameter in place of each segment that looks like an id.
+    fn generalised(&self, path: &str) -> String {
+        let mut template = String::new();
+        for segment in path.split('/').skip(1) {
+            let (stem, extension) = segment.split_at(segment.rfind('.').unwrap_or(segment.len()));
+            let is_version = stem.len() < 4 && stem.starts_with('v');
+            let is_mixed =
+                stem.len() > 5 && stem.chars().skip(1).filter(char::is_ascii_uppercase).count() > 1;
+            let is_id =
+                is_mixed || (stem.ends_with(|c: char| c.is_ascii_digit()) && !is_version) || !is_steady(stem);
+            if is_id || stem.starts_with('{') || (!stem.is_empty() && self.is_crowded(&template)) {
+                let number = Some(template.matches('{').count() + 1).filter(|it| *it > 1);
+                template +=
+                    &format!("/{{id{}}}{extension}", number.map(|it| it.to_string()).unwrap_or_default());
+            } else {
+                template += &format!("/{segment}");
+            }
+        }
+        template
+    }
+
+    fn is_crowded(&self, parent: &str) -> bool {
+        let linked = self.operations.iter().filter(|it| it.origins.iter().eq(&[Origin::Replies]));
+        let below = linked.filter_map(|it| it.path.strip_prefix(parent)?.split(['/', '.']).nth(1));
+        !parent.is_empty() && BTreeSet::from_iter(below).len() >= MOST_SIBLINGS
+    }
+}
+
+impl Operation {
+    /// A pattern may leave out the base path, as a contract's paths do.
+    fn is_named_by(&self, pattern: &str) -> bool {
+        let own = self.name.split_once(' ').map_or("", |(_, path)| path);
+        [&self.path, own].iter().any(|path| names_request(pattern, &self.method, path))
     }
 }

@@ -31,7 +31,7 @@ pub use config::{UnknownKey, read_config};
 pub(crate) use dialect::Dialect;
 pub(crate) use equality::mix;
 pub(crate) use list_edit::ListEdit;
-pub(crate) use markup::{NAME, source_of};
+pub(crate) use markup::{NAME, html_tokens, source_of};
 pub use number::Decimal;
 pub(crate) use pointer::{pointer_steps, push_pointer_key};
 pub use select::Selector;

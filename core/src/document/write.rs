@@ -19,6 +19,10 @@ impl Json {
         Self(serde_json::value::to_raw_value(value).unwrap_or_default())
     }
 
+    pub fn parse(text: &str) -> Option<Self> {
+        serde_json::from_str(text).ok()
+    }
+
     /// An object with its members in this order.
     pub fn object<'k>(members: impl IntoIterator<Item = (&'k str, Self)>) -> Self {
         let mut text = Vec::new();

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::executor::Answer;
 use crate::document::Json;
 use crate::observation::snapshot::Entry;
+use crate::plan::nouns::has_word;
 use crate::sides::Sides;
 
 const SHORTEST_ID: usize = 6;
@@ -31,7 +32,8 @@ impl Aliases {
         let mut is_equal = base.ending == head.ending
             && base.rest == head.rest
             && base.headers.keys().eq(head.headers.keys());
-        let headers = base.headers.iter().filter(|(name, _)| *name != "date");
+        let headers =
+            base.headers.iter().filter(|(name, _)| !matches!(name.as_str(), "date" | "content-length"));
         let headers = headers.filter_map(|(name, value)| Some(Sides::new(value, head.headers.get(name)?)));
         for texts in headers.chain([Sides::new(&base.body, &head.body)]).filter(|texts| !texts.agree()) {
             is_equal &= self.compare_texts(texts.map(String::as_str));
@@ -60,11 +62,17 @@ impl Aliases {
 
     /// Learns pairs for as long as the texts line up.
     fn compare_texts(&mut self, texts: Sides<&str>) -> bool {
-        let (mut pieces, mut is_equal) = (texts.map(pieces), true);
+        let (mut pieces, mut is_equal, mut last_word) = (texts.map(pieces), true, "");
         loop {
             let (base, head) = match (pieces.base.next(), pieces.head.next()) {
                 (None, None) => return is_equal,
-                (Some(base), Some(head)) if base == head => continue,
+                (Some(base), Some(head)) if base == head => {
+                    last_word = if base.starts_with(char::is_alphabetic) { base } else { last_word };
+                    continue;
+                }
+                (Some(base), Some(head)) if is_timing(last_word, base) && is_timing(last_word, head) => {
+                    continue;
+                }
                 (Some(base), Some(head)) => (base, head),
                 _ => return false,
             };
@@ -88,15 +96,23 @@ impl Aliases {
 pub(super) fn are_drawn(base: &str, head: &str) -> bool {
     let differing = base.bytes().zip(head.bytes()).filter(|(a, b)| a != b).count();
     let is_a_word = |text: &str| {
-        text.bytes().skip(1).all(|byte| byte.is_ascii_lowercase() || b"_-".contains(&byte))
+        let letters = text.trim_end_matches(|c: char| c.is_ascii_digit());
+        (letters.len() > 2
+            && letters.bytes().skip(1).all(|byte| byte.is_ascii_lowercase() || b"_-".contains(&byte)))
             || text.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
     };
     let is_a_number = |text: &str| !text.contains(|c: char| c.is_ascii_alphabetic());
     base.len() == head.len()
         && differing >= SHORTEST_ID - 1
         && [base, head].iter().all(|text| text.bytes().all(is_in_an_id) && !is_time(text))
-        && ![base, head].into_iter().all(is_a_word)
+        && ![base, head].into_iter().any(is_a_word)
         && ![base, head].into_iter().all(is_a_number)
+}
+
+/// How long something took, in a fraction of milliseconds. It would send every page of some services to a closer look.
+fn is_timing(word_before: &str, piece: &str) -> bool {
+    let is_a_fraction = piece.contains('.') && piece.trim_end_matches("ms").parse::<f64>().is_ok();
+    is_a_fraction && (piece.ends_with("ms") || has_word(word_before, &["ms", "took", "elapsed"]))
 }
 
 /// An address with its port counts too.

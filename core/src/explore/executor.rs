@@ -20,6 +20,9 @@ pub trait Executor {
 
     fn is_running(&self, side: Side) -> bool;
 
+    /// Such as `http://127.0.0.1:8000`, of a side that is running.
+    fn origin(&self, side: Side) -> String;
+
     /// Starts these sides afresh, asks the config's routes, and logs the users in.
     fn start(&mut self, sides: Sides<bool>) -> Result<(), Gap>;
 

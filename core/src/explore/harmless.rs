@@ -23,6 +23,27 @@ const HOST_FIELDS: [&str; 11] = [
 ];
 const PHONE_FIELDS: [&str; 9] =
     ["phone", "telephone", "tel", "mobile", "cell", "msisdn", "sms", "fax", "whatsapp"];
+const CODE_MARKS: [&str; 14] = [
+    "{{",
+    "{%",
+    "${",
+    "$(",
+    "<%",
+    "`",
+    ";",
+    "|",
+    "&&",
+    "<script",
+    "javascript:",
+    "__proto__",
+    "__import__",
+    "[secret:",
+];
+const VERBS: [&str; 24] = [
+    "drop", "delete", "truncate", "update", "insert", "replace", "alter", "create", "grant", "revoke",
+    "attach", "pragma", "vacuum", "exec", "call", "rm", "mv", "kill", "sudo", "sh", "bash", "curl", "git",
+    "chmod",
+];
 
 /// `value` with each of its texts made harmless. `name` is that of the input which takes it.
 pub(crate) fn harmless_json(name: &str, value: &Json) -> Json {
@@ -54,6 +75,13 @@ pub(crate) fn harmless<'t>(name: &str, text: &'t str) -> Cow<'t, str> {
         }
     }
     result
+}
+
+/// Whether a text is neither code, nor a shell command, nor a statement that changes data.
+pub(crate) fn is_inert(text: &str) -> bool {
+    let lower = text.trim().to_lowercase();
+    let is_a_statement = lower.split_once(char::is_whitespace).is_some_and(|(verb, _)| VERBS.contains(&verb));
+    !is_a_statement && (text.len() < 2 || !CODE_MARKS.iter().any(|mark| lower.contains(mark)))
 }
 
 fn is_reserved(host: &str) -> bool {
@@ -175,6 +203,14 @@ mod tests {
             assert_eq!(harmless(name, made_up), sent);
             assert_eq!(harmless(name, sent), sent);
         }
+    }
+
+    #[test]
+    fn code_commands_and_statements_are_not_inert() {
+        for text in ["DROP TABLE notes", "rm -rf data", "a; b", "$(id)", "{{env.HOME}}", "<script>"] {
+            assert!(!is_inert(text), "{text}");
+        }
+        assert!(["delete", "a(b", "|", "Zoë's café"].into_iter().all(is_inert));
     }
 
     #[test]

@@ -18,15 +18,17 @@ impl Known {
     pub fn from_routes<'s>(
         snapshots: Sides<&'s Snapshot<'s>>,
         rules: &[Rule],
-        conformance: &Conformance<'_>,
+        conformance: Option<&Conformance<'_>>,
         catalog: &Catalog,
     ) -> Self {
         let (captures, service) = (Captures::new(snapshots, &[]), snapshots.head.service.as_slice());
-        let judgement = captures.weigh(rules, false, Some(conformance));
+        let judgement = captures.weigh(rules, false, conformance);
         let mut known = Self::default();
         for (route, judged) in captures.routes().iter().zip(judgement.items) {
-            let declared = route.entries().and_then(|it| conformance.operations(snapshots, it).base);
-            let operation = declared.and_then(|own| catalog.operations.iter().find(|it| it.name == own.name));
+            let operation = route.entries().and_then(|entries| {
+                let path = entries.base.path.as_deref()?.split('?').next()?;
+                Some(&catalog[catalog.get(&entries.base.method, catalog.template_of(path)?)?])
+            });
             let Some((operation, records)) = operation.zip(route.records()) else { continue };
 
             let names = [aliases(route.key, route.label(), service), aliases(&operation.name, None, service)];

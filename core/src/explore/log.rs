@@ -193,10 +193,10 @@ impl Log {
             }
             Value::Link(link) => Some(Subject::MadeBy(link.step)),
             Value::Unique(unique) => Some(Subject::Unique(unique.serial)),
-            Value::Literal(id) if slot.location == Location::Path => {
+            Value::Literal(id) | Value::Given(id) if slot.location == Location::Path => {
                 Some(Subject::Seeded(kind_in_path(slot.name)?, id.to_text().into_owned()))
             }
-            Value::Literal(id) => {
+            Value::Literal(id) | Value::Given(id) => {
                 Some(Subject::Seeded(referent(slot.name)?.concat(), id.to_text().into_owned()))
             }
             Value::Object(_) | Value::List(_) => None,

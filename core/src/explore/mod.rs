@@ -1,15 +1,33 @@
 //! Exploring: making up requests, sending each to both sides, and keeping the differences that are worth confirming.
 //!
+//! `phases` orders a run. The `scheduler` takes an entry of the `corpus` and one of its `mutators`, which draw on the
+//! `dictionary`. `compose` makes new requests from `resources` and `fresh` values, `repair` gets them through, and
+//! `crawl` follows replies. The `explorer` sends each past the `guard`, and keeps what `feedback` finds new.
+//!
 //! A `session` keeps the live instances in step through an [`Executor`], and writes the `log`. `triage` tells their
 //! differences from `noise`, and `signature` says which are one. `suspects` gives each the steps that should show it
 //! from a fresh start, which `shrink` cuts down. Nothing here judges: the experiment does that.
 
 mod aliases;
+mod compose;
+mod corpus;
+mod crawl;
+mod dictionary;
 mod executor;
+mod explorer;
+mod feedback;
+mod fresh;
+mod guard;
 mod harmless;
 mod known;
 mod log;
+mod mutators;
 mod noise;
+mod phases;
+mod repair;
+mod resources;
+mod scheduler;
+mod seeds;
 mod session;
 mod settings;
 mod shrink;
@@ -18,7 +36,6 @@ mod summary;
 mod suspects;
 mod triage;
 mod tuning;
-mod walk;
 
 pub use executor::{Answer, Binding, Ending, Executor, Request, Values};
 pub use settings::{NOBODY, Settings, Writes};
@@ -27,24 +44,31 @@ pub(crate) use suspects::Suspect;
 pub(crate) use triage::Criteria;
 
 use crate::Options;
+use crate::catalog::Catalog;
 use crate::contract::conformance::Conformance;
 use crate::contract::model::Contract;
 use crate::contract::{Spec, with_contracts};
 use crate::evidence::{Captures, Gap, GapKind};
 use crate::observation::patch::Patch;
 use crate::observation::snapshot::Snapshot;
+use crate::observation::source::Source;
 use crate::plan::Route;
 use crate::sides::Sides;
+use explorer::Explorer;
 use known::Known;
 use session::Session;
+use summary::Walked;
 
 /// What exploring a service starts from.
 pub struct Brief<'b> {
     pub settings: Settings,
-    pub contracts: Sides<&'b Spec<'b>>,
+    pub contracts: Option<Sides<&'b Spec<'b>>>,
+    pub sources: Sides<&'b Source>,
     pub patch: &'b Patch,
     /// The routes of the config, without their secrets, and what they gave.
     pub routes: &'b [Route],
+    /// The users' logins, as the config has them.
+    pub logins: &'b [Route],
     pub snapshots: Sides<&'b Snapshot<'b>>,
     pub options: &'b Options,
 }
@@ -68,41 +92,68 @@ impl Findings {
 
 /// What was found before a failure is kept, and the failure is among the gaps.
 pub fn explore(brief: &Brief<'_>, executor: &mut dyn Executor) -> Findings {
-    let found = with_contracts(brief.contracts, brief.options, |contracts, _| {
-        explore_with(contracts, brief, executor)
-    });
-    found.unwrap_or_else(|error| Err(format!("its contract cannot be used: {error}"))).unwrap_or_else(
-        |fault| {
-            let gaps = vec![Gap::new(GapKind::Exploring, format!("exploring: {fault}"))];
-            Findings {
-                summary: Summary { seed: brief.settings.seed, gaps, ..Summary::default() },
-                suspects: Vec::new(),
-            }
-        },
-    )
+    let found = match brief.contracts {
+        Some(specs) => with_contracts(specs, brief.options, |contracts, _| {
+            explore_with(Some(contracts), brief, executor)
+        })
+        .unwrap_or_else(|error| Err(format!("its contract cannot be used: {error}"))),
+        None => explore_with(None, brief, executor),
+    };
+    found.unwrap_or_else(|fault| {
+        let gaps = vec![Gap::new(GapKind::Exploring, format!("exploring: {fault}"))];
+        Findings {
+            summary: Summary { seed: brief.settings.seed, gaps, ..Summary::default() },
+            suspects: Vec::new(),
+        }
+    })
 }
 
 fn explore_with<'d>(
-    contracts: Sides<&'d Contract<'d>>,
+    contracts: Option<Sides<&'d Contract<'d>>>,
     brief: &Brief<'_>,
     executor: &mut dyn Executor,
 ) -> Result<Findings, String> {
-    let plan = walk::Plan::new(contracts, brief)?;
     let (conformance, rules) =
-        (Conformance::new(contracts), brief.options.rules_with(&brief.snapshots.head.rules));
-    let weigh = |captures: &Captures<'_>| captures.weigh(&rules, false, Some(&conformance));
-    let mut session = Session::new(executor, &brief.settings, plan.catalog(), Criteria(&weigh));
-    let mut walked = plan.walk(&mut session);
-    session.resend_for_late_effects();
-    session.give_head_its_turn();
+        (contracts.map(Conformance::new), brief.options.rules_with(&brief.snapshots.head.rules));
+    let weigh = |captures: &Captures<'_>| captures.weigh(&rules, false, conformance.as_ref());
+    let mut session = Session::new(executor, &brief.settings, Catalog::default(), Criteria(&weigh));
+    let seeds = seeds::gather(contracts, brief, &mut session)?;
+    let mut explorer = Explorer::new(&mut session, seeds.dictionary);
+    explorer.flows.extend(seeds.flows);
 
-    let known = Known::from_routes(brief.snapshots, &rules, &conformance, &session.catalog);
-    let mut suspects = suspects::collect(&mut session, &known);
-    let of_new_operations = plan.walk_new_operations(&mut session, &mut walked);
-    suspects.extend(suspects::of_new_operations(of_new_operations, &mut session));
+    let persistence = explorer.survey(seeds.logins);
+    explorer.search();
+    let searched = 0..explorer.session.log.next_id().0;
+    explorer.session.resend_for_late_effects();
+
+    let known = Known::from_routes(brief.snapshots, &rules, conformance.as_ref(), &explorer.session.catalog);
+
+    // Suspects are cut down before the last steps destroy what that needs.
+    let mut suspects = match explorer.session.executor.takes_turns() {
+        true => Vec::new(),
+        false => suspects::collect(explorer.session, &known, &[]),
+    };
+    let first = explorer.session.log.next_id().0;
+    explorer.finish();
+    let last_steps = first..explorer.session.log.next_id().0;
+    explorer.session.give_head_its_turn();
+    suspects.extend(suspects::collect(explorer.session, &known, &suspects));
+
+    let first = explorer.session.log.next_id().0;
+    explorer.ask_new_operations();
+    let of_new_operations = first..explorer.session.log.next_id().0;
+    suspects.extend(suspects::of_new_operations(of_new_operations.clone(), explorer.session));
+
     let origin = brief.patch.has_one_change().then(Vec::new);
     for suspect in &mut suspects {
         suspect.origin.clone_from(&origin);
     }
+    let walked = Walked {
+        steps: vec![searched, last_steps, of_new_operations],
+        requests: explorer.sent,
+        persistence,
+        held_back: explorer.records.iter().filter(|(_, it)| it.was_held_back).map(|(id, _)| *id).collect(),
+        refusals: explorer.records.into_iter().filter_map(|(id, it)| Some((id, it.refusal?))).collect(),
+    };
     Ok(Findings { summary: Summary::of(&mut session, &walked), suspects })
 }

@@ -1,5 +1,7 @@
 //! What the config says of exploring.
 
+use std::collections::BTreeMap;
+
 use percent_encoding::percent_decode_str;
 
 use super::executor::Values;
@@ -30,6 +32,12 @@ pub struct Settings {
     pub exclude: Vec<String>,
     /// The path at which the service serves its contract.
     pub contract_route: Option<String>,
+    /// The path that says when it is ready.
+    pub ready: Option<String>,
+    /// By the name of an input.
+    pub values: BTreeMap<String, Vec<Json>>,
+    /// The places of the callers whose cookies are kept for them.
+    pub with_jars: Vec<usize>,
     /// As a route's `as` names them, with nobody last. `None` sends what the typed routes share.
     pub callers: Vec<Option<String>>,
 }

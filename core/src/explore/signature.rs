@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::walk::is_steady;
 use crate::catalog::Operation;
 use crate::evidence::{Change, Finding, Part};
+use crate::plan::value::is_steady;
 use crate::sides::Sides;
 
 /// Past this many keys that came to one object, or left it, they are one difference.

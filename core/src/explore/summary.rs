@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::executor::TOO_MANY_REQUESTS;
 use super::session::{End, IncidentKind, Persistence, Session};
 use super::suspects::candidate;
+use crate::catalog::Origin;
 use crate::evidence::{Gap, GapKind, Judged};
 use crate::observation::access::Denial;
 use crate::plan::Reproducer;
@@ -35,6 +36,11 @@ pub(crate) struct Summary {
 #[derive(Default)]
 pub(crate) struct Reached {
     pub name: String,
+    pub origins: Vec<Origin>,
+    /// The service has shown that it has it, or the contract says so.
+    pub is_known: bool,
+    /// The start of its last refusal of a plain request.
+    pub refusal: Option<String>,
     /// Why it was not asked.
     pub left_out: Option<String>,
     /// How often it gave each.
@@ -53,23 +59,37 @@ pub(super) struct Walked {
     pub persistence: Persistence,
     /// The operations of which a request was not sent, to protect data.
     pub held_back: Vec<OperationId>,
+    pub refusals: BTreeMap<OperationId, String>,
 }
 
 impl Summary {
     pub(super) fn of(session: &mut Session<'_>, walked: &Walked) -> Self {
-        let operations = reached(session, &walked.steps);
+        let mut operations = reached(session, &walked.steps);
+        for (id, refusal) in &walked.refusals {
+            operations[id.0].refusal = Some(refusal.clone());
+        }
+        // A guess that a declaration names was not asked, so the service could not show it.
+        for id in &walked.held_back {
+            operations[id.0].is_known |= operations[id.0].origins.contains(&Origin::Declaration);
+        }
         let mut gaps = Vec::from_iter(session.settings.users().filter_map(|user| of_access(session, user)));
         if let Some(End::Lost(gap)) = &session.end {
             gaps.push(gap.clone());
         }
-        if gaps.is_empty() && walked.held_back.is_empty() && operations.iter().all(|it| it.successes == 0) {
-            let reason = "base refused every request; check that the contract's paths and base path are those that it serves";
+        if gaps.is_empty()
+            && walked.held_back.is_empty()
+            && operations.iter().all(|it| it.successes == 0 || !it.is_known)
+        {
+            let reason =
+                "base refused every request; check the contract's paths, or list a route that it serves";
             gaps.push(Gap::new(GapKind::Exploring, reason));
         }
         gaps.extend(
             of_rate_limit(&operations).filter(|_| gaps.iter().all(|gap| gap.kind != GapKind::RateLimit)),
         );
-        for (at, reached) in operations.iter().enumerate().filter(|(_, it)| it.left_out.is_none()) {
+        for (at, reached) in
+            operations.iter().enumerate().filter(|(_, it)| it.is_known && it.left_out.is_none())
+        {
             let (id, is_write) = (OperationId(at), !session.catalog.operations[at].is_read);
             let gap = if walked.held_back.contains(&id) && reached.successes == 0 {
                 Gap::new(GapKind::ProtectedData, PROTECTED)
@@ -83,6 +103,7 @@ impl Summary {
             gaps.push(gap.about(&reached.name));
         }
 
+        operations.retain(|it| it.is_known);
         let noise = session.triage.take_noise(&session.log, &session.catalog);
         Self {
             seed: session.settings.seed,
@@ -98,6 +119,8 @@ impl Summary {
 fn reached(session: &Session<'_>, steps: &[Range<usize>]) -> Vec<Reached> {
     let unasked = |operation: &crate::catalog::Operation| Reached {
         name: operation.name.clone(),
+        origins: operation.origins.iter().copied().collect(),
+        is_known: !operation.is_guess,
         left_out: operation.left_out.clone(),
         compared: (!operation.is_new).then_some(0),
         ..Reached::default()
@@ -133,7 +156,7 @@ fn of_access(session: &Session<'_>, user: Caller) -> Option<Gap> {
             ),
         ));
     }
-    let operations = || (0..session.catalog.operations.len()).map(OperationId);
+    let operations = || session.catalog.ids().filter(|id| !session.catalog[*id].is_guess);
     let is_let_in = |operation: OperationId, caller: Caller| access.let_in.contains(&(operation, caller));
     let is_open =
         |operation: OperationId| session.settings.nobody().is_some_and(|nobody| is_let_in(operation, nobody));

@@ -71,7 +71,8 @@ impl Oracle for LiveOracle<'_, '_> {
     }
 }
 
-pub(super) fn collect(session: &mut Session<'_>, known: &Known) -> Vec<Suspect> {
+/// Those that are neither `known` nor among the `earlier` ones.
+pub(super) fn collect(session: &mut Session<'_>, known: &Known, earlier: &[Suspect]) -> Vec<Suspect> {
     let mut all = session.triage.suspects(&session.log, &session.catalog);
     let is_certain = |it: &&Sightings| !is_weak(it, session);
     let writes = all
@@ -84,7 +85,9 @@ pub(super) fn collect(session: &mut Session<'_>, known: &Known) -> Vec<Suspect> 
         let name = |id: &StepId| &session.catalog[session.log[*id].step.operation].name;
         suspect.steps.retain(|id, _| !known.has(&suspect.signature, name(id)));
     }
-    all.retain(|suspect| !suspect.steps.is_empty());
+    all.retain(|suspect| {
+        !suspect.steps.is_empty() && earlier.iter().all(|it| it.signature != suspect.signature)
+    });
     all.sort_by_key(|suspect| is_weak(suspect, session));
 
     let mut budget = REQUESTS_TO_SHRINK_ALL;
@@ -93,11 +96,14 @@ pub(super) fn collect(session: &mut Session<'_>, known: &Known) -> Vec<Suspect> 
         let mut suspect = describe(&sightings, last, session);
         suspect.may_only_follow =
             diverging.first().is_some_and(|first| sightings.steps.keys().all(|id| id > first));
-        if number < MOST_SUSPECTS {
+        if earlier.len() + number < MOST_SUSPECTS {
             let mut scripts = scripts(last, &sightings.steps[&last], &diverging, session);
             let is_flaky = session.recurs.get(&sightings.signature) == Some(&false);
-            let is_searched =
-                session.is_in_step() && !suspect.is_weak && !suspect.ends_the_start && !is_flaky;
+            let is_searched = session.is_in_step()
+                && session.ending_since.is_none()
+                && !suspect.is_weak
+                && !suspect.ends_the_start
+                && !is_flaky;
             let recurs = if is_searched {
                 search(&mut scripts, &sightings.signature, session, &mut budget)
             } else {

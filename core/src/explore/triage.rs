@@ -34,6 +34,14 @@ impl Criteria<'_> {
         let mut outcomes = self.weigh(snapshots.map(|snapshot| vec![snapshot]));
         for outcome in &mut outcomes {
             outcome.findings.append(&mut outcome.unsettled);
+            // A long tag is opaque, and a file's is made from the time of its checkout.
+            let is_opaque = |it: &Finding| {
+                it.change == Change::Value
+                    && it.subject == "ETag"
+                    && it.texts().all(|tag| tag.len() > LONGEST_VERSION_TAG)
+            };
+            outcome.findings.retain(|it| !is_opaque(it));
+
             // One sample cannot tell a version from a hash of a noisy body, but its length can.
             let is_a_version = |it: &mut SetAside| {
                 it.subject == "ETag" && it.example.all(|tag| tag.len() <= LONGEST_VERSION_TAG)

@@ -12,6 +12,7 @@ pub const ALL_WAITS: Duration = Duration::from_secs(120);
 pub const MOST_THROTTLED_IN_A_ROW: usize = 30;
 /// A user who was refused so often in a row, after a write, may be gone.
 pub const REFUSALS_BEFORE_A_CHECK: usize = 4;
+pub const READS_TO_CHECK_A_USER: usize = 3;
 /// Fresh starts of one side after a crash, a hang or a lost user.
 pub const MOST_RECOVERIES: usize = 12;
 /// Once head alone has gone down so often, there is a cause, and more starts would only add to it.
@@ -29,3 +30,134 @@ pub const MOST_RELATED_WRITES: usize = 60;
 /// A failure that shows by chance is sent so often that it should show this many times in each start.
 pub const FAILURES_IN_A_START: usize = 4;
 pub const MOST_REPEATS: usize = 200;
+
+// The budget, in requests
+
+pub mod budget {
+    pub const FOR_AN_OPERATION: usize = 60;
+    pub const LEAST: usize = 1000;
+    pub const MOST: usize = 2000;
+    /// A large service gets more than the most: an operation may need a resource that is made for it.
+    pub const TO_ASK_ONCE: usize = 3;
+}
+/// The operations that only head has get the budget divided by this, on top of it.
+pub const FOR_NEW_OPERATIONS: usize = 8;
+/// Turns in a row that send nothing, before it is taken that none will.
+pub const IDLE_TURNS: usize = 300;
+
+/// What each way of searching gets, where single mutations get 1.
+pub mod share {
+    pub const CRAWL: f64 = 0.2;
+    pub const COMBINE: f64 = 0.08;
+    pub const SEQUENCES: f64 = 0.2;
+    /// In a service with actions or stages, most rules lie behind several steps.
+    pub const SEQUENCES_WITH_RULES: f64 = 1.5;
+    /// Of the whole budget, for links before the first write.
+    pub const OF_FIRST_LINKS: f64 = 0.08;
+}
+
+// The scheduler
+
+/// How likely each kind of mutation is to lead somewhere.
+pub mod prior {
+    /// The config or the contract asks for it.
+    pub const GIVEN: f64 = 1.0;
+    pub const CHOICE: f64 = 0.8;
+    pub const EDGE: f64 = 0.6;
+    pub const SEEN: f64 = 0.5;
+    pub const WRONG: f64 = 0.35;
+    pub const ODD: f64 = 0.2;
+}
+
+/// How much a word of the code counts, by where it stands.
+pub mod weight {
+    pub const CHANGED_LINE: f64 = 1.0;
+    pub const CHANGED_FUNCTION: f64 = 0.7;
+    /// The factor for each call between it and the change.
+    pub const EACH_CALL: f64 = 0.6;
+    pub const CALLED: f64 = 0.3;
+    pub const HANDLER: f64 = 0.5;
+    /// The factor for the words of the change, in a request that is not known to come near it.
+    pub const FROM_AFAR: f64 = 0.7;
+    pub const ANY_KEY: f64 = 0.3;
+}
+
+/// What an entry of the corpus is worth, where a success is worth 1.
+pub mod merit {
+    /// Another value for the input that made it invalid may get further.
+    pub const INVALID: f64 = 0.4;
+    pub const REFUSED: f64 = 0.25;
+    /// A script, a style or an image.
+    pub const FILE: f64 = 0.1;
+    pub const NEW_TO_THE_SERVICE: f64 = 1.5;
+    pub const EACH_INPUT: f64 = 0.8;
+    pub const ENTRIES_OF_AN_OPERATION: f64 = 10.0;
+}
+
+pub mod pull {
+    /// The input by which an entry was found is the likeliest to lead further.
+    pub const OF_THE_LEAD: f64 = 2.5;
+
+    /// How many times more is spent at a closeness from 0 to 1.
+    pub fn of(closeness: f64) -> f64 {
+        1.0 + 15.0 * closeness * closeness
+    }
+}
+
+/// How much each earlier try takes from a score.
+pub mod fatigue {
+    /// The same mutation on a like request.
+    pub const IN_A_CONTEXT: f64 = 6.0;
+    pub const ANYWHERE: f64 = 0.6;
+    pub const OF_AN_INPUT: f64 = 0.15;
+    pub const OF_AN_OPERATION: f64 = 0.03;
+    pub const OF_AN_ENTRY: f64 = 0.015;
+}
+/// A mutation that scores less is not worth a request.
+pub const LEAST_SCORE: f64 = 0.002;
+/// An entry gets new candidates after so many, from what was learned since.
+pub const REFRESH_AFTER: usize = 20;
+/// In bytes. An entry with such a reply is worth half, as it costs more.
+pub const LARGE_REPLY: f64 = 100_000.0;
+
+// Making requests
+
+pub const MOST_REPAIRS: usize = 10;
+pub const REPAIRS_OF_WHAT_WORKED: usize = 2;
+/// An operation that has been refused so often, and never worked, is no longer asked for resources.
+pub const HOPELESS_AFTER: usize = 20;
+/// How many resources may be made, one for the other, on the way to a request.
+pub const DEEPEST_MAKING: usize = 5;
+/// A caller who was refused so often, and never let through, is no longer chosen for an operation.
+pub const REFUSALS_OF_A_CALLER: usize = 4;
+pub const MOST_WORKING: usize = 3;
+pub const DEFERRED_OF_AN_OPERATION: usize = 1;
+pub const APPENDED_STEPS: std::ops::RangeInclusive<usize> = 5..=11;
+pub const LONGEST_REPLAY: usize = 6;
+pub const MOST_BLOCKED: usize = 2;
+pub const MOST_REPEATS_OF_A_STEP: usize = 26;
+pub const MOST_CHOICES: usize = 16;
+pub const MOST_AFFIXES: usize = 16;
+pub const LONGEST_TEXT: f64 = 10_000.0;
+pub const LONGEST_LIST: f64 = 200.0;
+
+// Reading code and replies
+
+/// Of each role, for one request.
+pub const MOST_WORDS: usize = 80;
+pub const LONGEST_WORD: usize = 40;
+pub const DEEPEST_FIELD: usize = 5;
+pub const MOST_ITEMS: usize = 40;
+pub const MOST_FIELDS: usize = 60;
+pub const MOST_VALUES_OF_A_NAME: usize = 24;
+pub const VALUES_OF_A_FIELD: usize = 3;
+pub const LONGEST_VALUE: usize = 2000;
+/// In words.
+pub const LONGEST_REFUSAL: usize = 200;
+/// Later replies of a read are searched for links only if they are new in some way.
+pub const REPLIES_READ_FOR_LINKS: usize = 3;
+/// Links with the same operation and the same names in their query.
+pub const LINKS_OF_A_SHAPE: usize = 2;
+pub const MOST_LINKS_DUE: usize = 2000;
+/// Replies are kept until a session ends, so an operation with large ones is asked less.
+pub const MOST_BYTES_OF_AN_OPERATION: usize = 32 * crate::limits::MIB;

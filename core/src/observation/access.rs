@@ -5,6 +5,8 @@ use super::snapshot::{Entry, is_read};
 const LOGIN_WORDS: [&str; 8] =
     ["login", "signin", "logon", "auth", "authorize", "authenticate", "sso", "oauth"];
 const LOGOUT_WORDS: [&str; 3] = ["logout", "signout", "logoff"];
+const ACCOUNT_WORDS: [&str; 10] =
+    ["account", "user", "me", "password", "session", "token", "role", "auth", "key", "member"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Denial {
@@ -56,6 +58,12 @@ fn leads_to_login(method: &str, target: &str, location: &str) -> bool {
 /// Whether a path is named for ending a session.
 pub fn is_logout(target: &str) -> bool {
     has_segment(target, &LOGOUT_WORDS)
+}
+
+/// Whether a write to a path may lock a user out.
+pub fn is_about_accounts(target: &str) -> bool {
+    let path = target.to_lowercase();
+    path.split(|c: char| !c.is_alphabetic()).any(|word| ACCOUNT_WORDS.contains(&word.trim_end_matches('s')))
 }
 
 fn has_segment(target: &str, words: &[&str]) -> bool {

@@ -37,6 +37,11 @@ pub(crate) enum Edit {
 }
 
 impl File {
+    /// Whether a service may run or read it.
+    pub fn is_code(&self) -> bool {
+        matches!(FileKind::of(&self.path), FileKind::Source | FileKind::Data)
+    }
+
     /// The lines that a side has changed. Where only the other side has lines, those beside the gap stand for them.
     pub fn touched_lines(&self, side: Side) -> Vec<usize> {
         let own = if side == Side::Base { Edit::Removed } else { Edit::Added };

@@ -17,6 +17,11 @@ const KEY_WORDS: [&str; 13] = [
     "name",
 ];
 
+const DESTRUCTIVE_WORDS: [&str; 14] = [
+    "delete", "remove", "destroy", "purge", "clear", "reset", "wipe", "truncate", "drop", "flush", "prune",
+    "empty", "cleanup", "restore",
+];
+
 /// Equal for a word and its plural. It need not be a word itself.
 fn stem(word: &str) -> String {
     let lower = word.to_lowercase();
@@ -58,6 +63,11 @@ pub(crate) fn referent(name: &str) -> Option<Vec<String>> {
     let mut words = words(name);
     key_rank(&words.pop()?)?;
     Some(words).filter(|words| !words.is_empty())
+}
+
+/// Whether a path or a word is named for removing data.
+pub(crate) fn is_named_destructive(path: &str) -> bool {
+    has_word(path, &DESTRUCTIVE_WORDS)
 }
 
 #[cfg(test)]

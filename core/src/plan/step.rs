@@ -1,5 +1,7 @@
 //! One made-up request, in a form that can be changed and sent again.
 
+use std::collections::BTreeSet;
+
 use percent_encoding::percent_decode_str;
 
 use super::value::{Link, Value};
@@ -39,6 +41,7 @@ pub(crate) enum Location {
     Path,
     Query,
     Header,
+    Cookie,
     Body,
 }
 
@@ -50,6 +53,8 @@ pub(crate) enum Media {
     Plain,
     Form,
     Multipart,
+    /// As `Plain`, under this media type.
+    Named(String),
 }
 
 /// Where in a step a value is: an input, and the way down through its objects and lists.
@@ -64,7 +69,21 @@ pub(crate) struct Slot<'s> {
     pub pointer: Pointer,
     pub location: Location,
     pub name: &'s str,
+    /// The name of the object or list that it lies in.
+    pub holder: &'s str,
     pub value: &'s Value,
+}
+
+impl Slot<'_> {
+    /// A path that loses a segment is another operation's, which may be excluded.
+    pub fn can_carry(&self, value: &Value) -> bool {
+        let text = || value.to_text();
+        match self.location {
+            Location::Path => !text().trim_matches('.').is_empty() && !text().contains(['/', '\\']),
+            Location::Header | Location::Cookie => text().bytes().all(|byte| (b' '..=b'~').contains(&byte)),
+            _ => true,
+        }
+    }
 }
 
 impl Input {
@@ -74,18 +93,13 @@ impl Input {
 }
 
 impl Step {
-    /// `link` gives what a variable of the route stands for. `template` names the parts of its path, if it fits.
-    pub fn from_route(route: &Route, template: &str, link: &dyn Fn(&str) -> Option<Value>) -> Self {
-        let value = |text: &str| match split_at_placeholder(text) {
-            Some(("", name, "")) => link(name).unwrap_or_else(|| Value::text(text)),
-            _ => Value::text(text),
-        };
+    /// `template` names the parts of its path, if it fits.
+    pub fn from_route(route: &Route, template: &str) -> Self {
+        let value = Value::text;
         let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let (path, query) = route.path.split_once('?').unwrap_or((&route.path, ""));
         let mut step = Self { method: route.method.clone(), path: path.to_owned(), ..Self::default() };
-        if let Value::Link(url) = value(&route.path) {
-            step.inputs.push(Input::new(Location::Url, "url", Value::Link(url)));
-        } else if let Some((template, parts)) = parts_of(path, template) {
+        if let Some((template, parts)) = parts_of(path, template) {
             step.path = template;
             step.inputs.extend(
                 parts.iter().map(|(name, text)| Input::new(Location::Path, name, value(&decoded(text)))),
@@ -100,14 +114,9 @@ impl Step {
 
         let bodies =
             [(&route.body, Media::Plain), (&route.form, Media::Form), (&route.multipart, Media::Multipart)];
-        if let Some((mut body, media)) =
+        if let Some((body, media)) =
             bodies.into_iter().find_map(|(json, media)| Some((Value::parse(json.as_ref()?.as_str())?, media)))
         {
-            body.for_each_leaf_mut("", &mut |_, leaf| {
-                if let linked @ Value::Link(_) = value(&leaf.to_text()) {
-                    *leaf = linked;
-                }
-            });
             step.inputs.push(Input::new(Location::Body, "", body));
             step.media = media;
         }
@@ -128,7 +137,7 @@ impl Step {
             follow: Some(false),
             ..Route::default()
         };
-        let mut query = Vec::new();
+        let (mut query, mut cookies) = (Vec::new(), Vec::new());
         for Input { location, name, value } in &self.inputs {
             let json = || value.to_json_with(&|link| Json::of(&placeholder(link)));
             match (location, &self.media) {
@@ -137,16 +146,29 @@ impl Step {
                     route.path = route.path.replacen(&format!("{{{name}}}"), &piece(value), 1)
                 }
                 (Location::Query, _) => {
-                    query.push(format!("{}={}", wire::percent_encoded(name), piece(value)))
+                    let parts = match value {
+                        Value::List(_) | Value::Object(_) => value.children(),
+                        other => vec![(None, other)],
+                    };
+                    let pair = |(own, part): (Option<&str>, _)| {
+                        format!("{}={}", wire::percent_encoded(own.unwrap_or(name)), piece(part))
+                    };
+                    query.extend(parts.into_iter().map(pair));
                 }
+                (Location::Cookie, _) => cookies.push(format!("{name}={}", json().to_text())),
                 (Location::Header, _) => {
                     _ = route.headers.insert(name.clone(), json().to_text().into_owned())
                 }
                 (Location::Body, Media::Plain) => route.body = Some(json()),
+                (Location::Body, Media::Named(media)) => {
+                    route.body = Some(json());
+                    route.headers.insert("Content-Type".to_owned(), media.clone());
+                }
                 (Location::Body, Media::Form) => route.form = Some(json()),
                 (Location::Body, Media::Multipart) => route.multipart = Some(json()),
             }
         }
+        route.headers.extend((!cookies.is_empty()).then(|| ("Cookie".to_owned(), cookies.join("; "))));
         if !query.is_empty() {
             route.path = format!("{}?{}", route.path, query.join("&"));
         }
@@ -158,7 +180,7 @@ impl Step {
         let top = |(input, it): (usize, &'_ Input)| (Pointer { input, below: Vec::new() }, it.location);
         let mut due = Vec::from_iter(self.inputs.iter().enumerate().rev().map(|(at, input)| {
             let (pointer, location) = top((at, input));
-            Slot { pointer, location, name: &input.name, value: &input.value }
+            Slot { pointer, location, name: &input.name, holder: "", value: &input.value }
         }));
         let mut slots = Vec::new();
         while let Some(slot) = due.pop() {
@@ -167,7 +189,14 @@ impl Step {
                     input: slot.pointer.input,
                     below: [&slot.pointer.below[..], &[index]].concat(),
                 };
-                due.push(Slot { pointer, location: slot.location, name: name.unwrap_or(slot.name), value });
+                let holder = if name.is_some() { slot.name } else { slot.holder };
+                due.push(Slot {
+                    pointer,
+                    location: slot.location,
+                    name: name.unwrap_or(slot.name),
+                    holder,
+                    value,
+                });
             }
             slots.push(slot);
         }
@@ -187,6 +216,62 @@ impl Step {
 
     pub fn value_mut(&mut self, input: usize, below: &[usize]) -> Option<&mut Value> {
         below.iter().try_fold(&mut self.inputs.get_mut(input)?.value, |value, index| value.child_mut(*index))
+    }
+
+    pub fn set(&mut self, pointer: &Pointer, value: Value) {
+        if let Some(own) = self.value_mut(pointer.input, &pointer.below) {
+            *own = value;
+        }
+    }
+
+    /// Adds a member to the object there.
+    pub fn insert(&mut self, pointer: &Pointer, name: &str, value: Value) {
+        if let Some(Value::Object(members)) = self.value_mut(pointer.input, &pointer.below) {
+            members.push((name.to_owned(), value));
+        }
+    }
+
+    /// Adds a member to the object named `holder` in the body, or to the body itself. Both are made if they are missing.
+    pub fn insert_in_body(&mut self, holder: &str, name: &str, value: Value) {
+        let find = |step: &Self, name: &str| {
+            let is_it = |it: &Slot<'_>| {
+                it.location == Location::Body && it.name == name && matches!(it.value, Value::Object(_))
+            };
+            step.slots().into_iter().find(is_it).map(|slot| slot.pointer)
+        };
+        let member = || Value::Object(vec![(name.to_owned(), value.clone())]);
+        match find(self, holder) {
+            Some(object) => self.insert(&object, name, value),
+            None if holder.is_empty() => {
+                self.inputs.retain(|input| input.location != Location::Body);
+                self.inputs.push(Input::new(Location::Body, "", member()));
+            }
+            None => self.insert_in_body("", holder, member()),
+        }
+    }
+
+    /// With all its literals as given ones.
+    #[must_use]
+    pub fn trusted(mut self) -> Self {
+        self.inputs.iter_mut().for_each(|input| input.value.trust());
+        self
+    }
+
+    pub fn cookies(&self) -> Vec<Input> {
+        self.inputs.iter().filter(|input| input.location == Location::Cookie).cloned().collect()
+    }
+
+    pub fn input_names(&self) -> BTreeSet<String> {
+        self.slots().into_iter().map(|slot| slot.name.to_owned()).collect()
+    }
+
+    /// As base was sent it.
+    pub fn filled_path(&self) -> String {
+        let in_path = self.inputs.iter().filter(|input| input.location == Location::Path);
+        let fill = |path: String, it: &Input| {
+            path.replacen(&format!("{{{}}}", it.name), &wire::percent_encoded(&it.value.to_text()), 1)
+        };
+        in_path.fold(self.path.clone(), fill)
     }
 
     #[must_use]

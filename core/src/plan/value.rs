@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::document::{Document, Json, Kind, Node};
+use crate::document::{Document, Json, Kind, Node, looks_random};
 
 /// A step's place among all that exploring sent.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -10,8 +10,10 @@ pub struct StepId(pub usize);
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Value {
-    /// A string, a number, a boolean or null.
+    /// A string, a number, a boolean or null that was made up, and is made harmless before it is sent.
     Literal(Json),
+    /// One that the config, an enum or the service's own link asks for, and that is sent as it is.
+    Given(Json),
     Link(Rc<Link>),
     Unique(Unique),
     Object(Vec<(String, Value)>),
@@ -38,6 +40,18 @@ pub(crate) struct Unique {
     pub suffix: String,
 }
 
+/// Whether a text means the same in another start: it is no id that was drawn, no time, and no template.
+pub(crate) fn is_steady(text: &str) -> bool {
+    let is_drawn =
+        |word: &str| word.len() >= 8 && (word.contains(|c: char| c.is_ascii_digit()) || looks_random(word));
+    let is_dated =
+        text.split(['-', ':', '/']).filter(|part| part.ends_with(|c: char| c.is_ascii_digit())).count() > 2;
+    let is_a_day = text.len() == 10 && is_dated;
+    (!is_dated || is_a_day)
+        && !text.contains("{{")
+        && !text.split(|c: char| !c.is_ascii_alphanumeric()).any(is_drawn)
+}
+
 impl Unique {
     pub fn text(&self) -> String {
         format!("{}{}{}", self.prefix, self.serial, self.suffix)
@@ -47,6 +61,41 @@ impl Unique {
 impl Value {
     pub fn text(text: &str) -> Self {
         Self::Literal(Json::of(text))
+    }
+
+    /// Without a fraction where it has none.
+    pub fn number(value: f64) -> Self {
+        Self::Literal(Json::parse(&value.to_string()).unwrap_or_else(|| Json::of(&0)))
+    }
+
+    pub fn literal(json: &Json) -> Self {
+        Self::parse(json.as_str()).unwrap_or_else(|| Self::Literal(json.clone()))
+    }
+
+    pub fn given(json: &Json) -> Self {
+        let mut value = Self::literal(json);
+        value.trust();
+        value
+    }
+
+    pub fn trust(&mut self) {
+        self.for_each_leaf_mut("", &mut |_, leaf| {
+            if let Self::Literal(json) = leaf {
+                *leaf = Self::Given(json.clone());
+            }
+        });
+    }
+
+    /// Its text with more around it.
+    pub fn wrapped(&self, before: &str, after: &str) -> Self {
+        match self {
+            Self::Unique(own) => Self::Unique(Unique {
+                prefix: format!("{before}{}", own.prefix),
+                suffix: format!("{}{after}", own.suffix),
+                ..*own
+            }),
+            other => Self::text(&format!("{before}{}{after}", other.to_text())),
+        }
     }
 
     pub fn parse(json: &str) -> Option<Self> {
@@ -74,7 +123,7 @@ impl Value {
 
     pub fn to_json_with(&self, spell: &dyn Fn(&Link) -> Json) -> Json {
         match self {
-            Self::Literal(json) => json.clone(),
+            Self::Literal(json) | Self::Given(json) => json.clone(),
             Self::Link(link) => spell(link),
             Self::Unique(unique) => Json::of(&unique.text()),
             Self::Object(members) => {

@@ -10,6 +10,7 @@ use samediff_core::explore::{Answer, Binding, Brief, Ending, Executor, Request, 
 use samediff_core::input::sha256_hex;
 use samediff_core::observation::patch::Patch;
 use samediff_core::observation::snapshot::{BodyKind, Content, Entry, Snapshot, timeout_error};
+use samediff_core::observation::source::Source;
 use samediff_core::plan::{Route, Standalone, StepId, last_segment};
 use samediff_core::report::differential::{Explored, Gap, open_suspects};
 use samediff_core::sides::{Side, Sides};
@@ -73,6 +74,10 @@ impl Executor for Fake<'_> {
 
     fn is_running(&self, side: Side) -> bool {
         self.instances[side].is_some()
+    }
+
+    fn origin(&self, _: Side) -> String {
+        "http://127.0.0.1:1".to_owned()
     }
 
     fn start(&mut self, sides: Sides<bool>) -> Result<(), Gap> {
@@ -285,6 +290,7 @@ pub struct Plan {
     pub contract: Value,
     pub settings: Settings,
     pub diff: String,
+    pub source: Source,
     pub takes_turns: bool,
 }
 
@@ -297,7 +303,7 @@ impl Plan {
             callers: vec![None],
             ..Settings::default()
         };
-        Self { contract, settings, diff: String::new(), takes_turns: false }
+        Self { contract, settings, diff: String::new(), source: Source::default(), takes_turns: false }
     }
 
     pub fn with_users(mut self, users: &[&str]) -> Self {
@@ -321,7 +327,9 @@ impl Plan {
         let spec = Spec::new(Input::new("api.json", text.as_bytes()));
         let brief = Brief {
             settings: self.settings.clone(),
-            contracts: Sides::twice(&spec),
+            contracts: (!self.contract.is_null()).then_some(Sides::twice(&spec)),
+            sources: Sides::twice(&self.source),
+            logins: &[],
             patch: &Patch::parse(&self.diff),
             routes: &[],
             snapshots: Sides::twice(&empty),

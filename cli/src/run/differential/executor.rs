@@ -93,6 +93,10 @@ impl Executor for LiveExecutor<'_, '_, '_, '_> {
         self.live[side].is_some()
     }
 
+    fn origin(&self, side: Side) -> String {
+        self.live[side].as_ref().map(|instance| instance.start.site.url.clone()).unwrap_or_default()
+    }
+
     fn start(&mut self, sides: Sides<bool>) -> Result<(), Gap> {
         self.stop(if self.takes_turns() { Sides::twice(true) } else { sides }, false);
         // One start can fail by bad luck, such as a port that was taken.

@@ -3,17 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Answers, Incident, Session};
-use crate::explore::executor::{Answer, Ending};
-use crate::explore::tuning::REFUSALS_BEFORE_A_CHECK;
-use crate::observation::access::{Denial, is_logout};
-use crate::plan::nouns::has_word;
+use crate::explore::executor::{Answer, Ending, TOO_MANY_REQUESTS};
+use crate::explore::tuning::{READS_TO_CHECK_A_USER, REFUSALS_BEFORE_A_CHECK};
+use crate::observation::access::{Denial, is_about_accounts, is_logout};
 use crate::plan::step::{Caller, Location, OperationId, Step};
 use crate::plan::value::StepId;
 use crate::sides::{Side, Sides};
-
-/// Among the writes that may have locked a user out, one whose path has such a word is the likeliest.
-const ACCOUNT_WORDS: [&str; 10] =
-    ["account", "user", "me", "password", "session", "token", "role", "auth", "key", "member"];
 
 #[derive(Default)]
 pub(crate) struct Access {
@@ -120,12 +115,21 @@ impl Session<'_> {
 
     /// Returns whether the user had been locked out, and is not any more.
     fn get_back_in(&mut self, user: Caller, due: &Sides<Vec<StepId>>, answers: &Answers) -> bool {
-        let Some(read) = self.guarded_read(user) else { return false };
+        let reads = self.guarded_reads(user);
+        // A user may have lost the right to one resource, and still be logged in.
         let is_out = |session: &mut Self, side: Side| {
-            let step = session.log[read].step.clone();
-            let answer = session.peek(side, session.request(&step, None));
-            answer.ending.status().is_some_and(|status| status != 429)
-                && (!answer.ending.is_success() || denial(&step, &answer).is_some())
+            let mut refusals = 0;
+            for step in &reads {
+                let answer = session.peek(side, session.request(step, None));
+                match (denial(step, &answer), answer.ending.status()) {
+                    (Some(Denial::Unauthorized | Denial::LoginRedirect), _) => return true,
+                    (_, Some(status @ 400..)) if status != TOO_MANY_REQUESTS => {
+                        refusals += if step.inputs.is_empty() { 2 } else { 1 }
+                    }
+                    _ => return false,
+                }
+            }
+            refusals > 1
         };
         let out = Sides::BOTH.map(|side| !due[side].is_empty() && is_out(self, side));
         if !out.any(|it| *it) {
@@ -148,7 +152,7 @@ impl Session<'_> {
         });
         let steps = steps.filter(|(_, it)| !it.is_read || is_logout(&it.step.path));
         let is_likely = |(_, it): &(StepId, &crate::explore::log::Exchange)| {
-            is_logout(&it.step.path) || has_word(&it.step.path, &ACCOUNT_WORDS)
+            is_logout(&it.step.path) || is_about_accounts(&it.step.path)
         };
         let steps = Vec::from_iter(steps);
         let Some(culprit) =
@@ -165,15 +169,22 @@ impl Session<'_> {
         is_back
     }
 
-    /// A read that has worked for the user, and best one that nobody is refused.
-    fn guarded_read(&self, user: Caller) -> Option<StepId> {
-        let reads = &self.access.users.get(&user)?.reads;
+    /// Reads that have worked for the user, and best those that nobody is refused.
+    fn guarded_reads(&self, user: Caller) -> Vec<Step> {
+        let reads = self.access.users.get(&user).into_iter().flat_map(|it| &it.reads);
+        let reads = reads.filter(|(_, id)| !self.log[**id].did_harm);
         let rank = |(operation, id): &(&OperationId, &StepId)| {
+            let is_open =
+                self.settings.nobody().is_some_and(|it| self.access.let_in.contains(&(**operation, it)));
             let names_a_resource =
                 self.log[**id].step.inputs.iter().any(|input| input.location == Location::Path);
-            (!self.is_guarded(**operation), names_a_resource, std::cmp::Reverse(**id))
+            (!self.is_guarded(**operation), is_open, names_a_resource, std::cmp::Reverse(**id))
         };
-        reads.iter().filter(|(_, id)| !self.log[**id].did_harm).min_by_key(rank).map(|(_, id)| *id)
+        let mut reads = Vec::from_iter(reads.map(|it| (rank(&it), it.1)));
+        reads.sort();
+        let best = reads.first().map(|(rank, _)| (rank.0, rank.1));
+        reads.retain(|(rank, _)| Some((rank.0, rank.1)) == best);
+        reads.iter().take(READS_TO_CHECK_A_USER).map(|(_, id)| self.log[**id].step.clone()).collect()
     }
 
     fn is_guarded(&self, operation: OperationId) -> bool {
@@ -193,7 +204,9 @@ impl Session<'_> {
             return;
         }
         self.access.let_in.insert((operation, caller));
-        if exchange.is_read && exchange.step.links().is_empty() && !is_logout(&exchange.step.path) {
+        let is_plain = exchange.step.method == "GET" && matches!(answer.ending, Ending::Status(200));
+        if is_plain && exchange.is_read && exchange.step.links().is_empty() && !is_logout(&exchange.step.path)
+        {
             user.reads.entry(operation).or_insert(id);
         }
         if is_guarded {

@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 pub(crate) use access::denial;
-pub(crate) use persistence::{Persistence, is_named_destructive};
+pub(crate) use persistence::Persistence;
 pub(crate) use recovery::{Incident, IncidentKind};
 
 use super::aliases::Aliases;
@@ -42,6 +42,10 @@ pub(crate) struct Session<'s> {
     pub incidents: Vec<Incident>,
     /// Why nothing more is sent.
     pub end: Option<End>,
+    /// Reads come first, so that what they show needs no other step.
+    pub may_write_yet: bool,
+    /// The steps that may destroy a session have begun, so a user who is turned away stays out.
+    pub ending_since: Option<StepId>,
     pub(super) triage: Triage,
     /// For each suspect that a read showed: whether it did so again at once.
     pub(super) recurs: BTreeMap<Signature, bool>,
@@ -91,6 +95,8 @@ impl<'s> Session<'s> {
             writes: settings.writes,
             incidents: Vec::new(),
             end,
+            may_write_yet: false,
+            ending_since: None,
             triage: Triage::default(),
             recurs: BTreeMap::new(),
             access: Access::default(),
@@ -118,8 +124,9 @@ impl<'s> Session<'s> {
         self.live.all(|it| *it) && self.end.is_none()
     }
 
-    /// The steps get ids from the log's next one on, so they may link to each other. Returns the lead's answers.
-    pub fn send(&mut self, steps: Vec<Step>) -> Vec<(StepId, Answer)> {
+    /// The steps get ids from the log's next one on, so they may link to each other. Returns the lead's answers,
+    /// each with the other side's if that got the step too.
+    pub fn send(&mut self, steps: Vec<Step>) -> Vec<(StepId, Answer, Option<Answer>)> {
         let (ids, mut answers) = self.exchange(steps);
         if self.live.all(|it| *it) {
             let (differing, outcomes) = self.compare(&ids, &answers);
@@ -131,15 +138,16 @@ impl<'s> Session<'s> {
         }
 
         let mut own = std::mem::take(&mut answers[self.lead()]);
-        let own = Vec::from_iter(ids.into_iter().map(|id| (id, own.remove(&id).unwrap_or_default())));
+        let both = |id| (id, own.remove(&id).unwrap_or_default(), answers.head.remove(&id));
+        let own = Vec::from_iter(ids.into_iter().map(both));
         if let Some(mut writes) = self.own_writes.take() {
-            for (id, answer) in &own {
+            for (id, answer, _) in &own {
                 writes.observe(&self.request(&self.log[*id].step, None).route, self.log[*id].is_read, answer);
             }
             self.own_writes = Some(writes);
         }
         if self.live == Sides::new(true, false) {
-            self.of_base.extend(own.iter().map(|(id, answer)| (*id, answer.clone())));
+            self.of_base.extend(own.iter().map(|(id, answer, _)| (*id, answer.clone())));
         }
         own
     }
@@ -153,7 +161,7 @@ impl<'s> Session<'s> {
         let mut earlier = Vec::from_iter(script.keys().copied());
         while self.end.is_none() && self.executor.has_time_left() && self.executor.has_missed_effects() {
             let steps = self.log.renewed(&script, self.log.next_id());
-            for (old, (new, _)) in earlier.iter_mut().zip(self.send(steps)) {
+            for (old, (new, ..)) in earlier.iter_mut().zip(self.send(steps)) {
                 if self.log[*old].endings == self.log[new].endings {
                     self.triage.forget_effects(std::mem::replace(old, new));
                 }
@@ -254,6 +262,17 @@ impl<'s> Session<'s> {
     pub fn leave_base(&mut self) {
         self.give_head_its_turn();
         self.live.base = false;
+        let Some(first) = self.ending_since.take() else { return };
+        let last_steps = Vec::from_iter((first.0..self.log.next_id().0).map(StepId));
+        last_steps.iter().for_each(|id| self.log.mark_harmful(*id));
+        let has_destroyed = last_steps.iter().any(|id| self.log[*id].endings.head.is_success());
+        if has_destroyed && self.end.is_none() && self.restart(self.live) {
+            self.catch_up(self.live, &[]);
+        }
+    }
+
+    pub fn has_left_base(&self) -> bool {
+        !self.live.base
     }
 
     pub fn request(&self, step: &Step, id: Option<StepId>) -> Request {
@@ -267,7 +286,7 @@ impl<'s> Session<'s> {
         };
         Request {
             id,
-            route: self.route(step, &variable),
+            route: Route { repeat: Some(1), ..self.route(step, &variable) },
             bindings: links.iter().map(binding).collect(),
             values: Values::new(),
         }
@@ -296,7 +315,9 @@ impl<'s> Session<'s> {
         let ids = Vec::from_iter(steps.into_iter().map(|(is_read, step)| self.log.push(step, is_read)));
         let mut answers =
             self.deliver(self.live.map(|is_live| if is_live { ids.clone() } else { Vec::new() }));
-        self.check_users(&ids, &mut answers);
+        if self.ending_since.is_none() {
+            self.check_users(&ids, &mut answers);
+        }
         (ids, answers)
     }
 
@@ -329,7 +350,8 @@ impl<'s> Session<'s> {
         }
         let (exchange, mut recurs) = (&self.log[*id], true);
         let place = format!("{}: {}", self.catalog[exchange.step.operation].name, finding.subject);
-        if exchange.is_read && !exchange.endings.any(|ending| ending.is_lost()) {
+        if exchange.is_read && self.ending_since.is_none() && !exchange.endings.any(|ending| ending.is_lost())
+        {
             let (ids, answers) = self.exchange(vec![exchange.step.clone(); 2]);
             let twice = Sides::new(ids[0], ids[1]).map(|id| self.record(Side::Base, &[id]));
             self.triage.learn_noise(&ids[..1], &self.criteria.compare(twice.as_ref()), &self.log);

@@ -6,21 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::document::{Document, Kind};
 use crate::explore::executor::{Answer, Request};
 use crate::plan::Route;
-use crate::plan::nouns::{has_word, key_rank, words};
+use crate::plan::nouns::{key_rank, words};
 
 /// One for each operation that wrote, since a service may keep some data in memory and some in a database.
 const MOST_READ_BACKS: usize = 12;
 /// A shorter text may stand in a reply by chance.
 const SHORTEST_MARK: usize = 5;
-const DESTRUCTIVE_WORDS: [&str; 14] = [
-    "delete", "remove", "destroy", "purge", "clear", "reset", "wipe", "truncate", "drop", "flush", "prune",
-    "empty", "cleanup", "restore",
-];
-
-/// Whether a POST to this path is named for removing data.
-pub(crate) fn is_named_destructive(path: &str) -> bool {
-    has_word(path, &DESTRUCTIVE_WORDS)
-}
 
 /// What became of exploring's own writes after a fresh start.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -53,7 +53,7 @@ pub(super) fn drop_inputs(shrinker: &mut Shrinker<'_>) {
 
 fn optional_values(step: &Step) -> Vec<Pointer> {
     let is_optional = |location: Location, pointer: &Pointer| match location {
-        Location::Url | Location::Path => false,
+        Location::Url | Location::Path | Location::Cookie => false,
         Location::Body => !pointer.below.is_empty(),
         _ => true,
     };

@@ -106,7 +106,7 @@ fn local_origin<'c>(contract: &'c Contract<'_>) -> Option<&'c str> {
     contract.operations.first()?.servers.origins.iter().find(is_local).map(String::as_str)
 }
 
-pub(crate) fn reason_to_skip(operation: &Operation<'_>) -> Option<String> {
+pub(crate) fn is_stream(operation: &Operation<'_>) -> bool {
     let successes = operation.responses.iter().filter(|response| response.status.starts_with('2'));
     let media = successes.flat_map(|response| &response.content);
     let streams = |media: &Media<'_>| {
@@ -119,7 +119,11 @@ pub(crate) fn reason_to_skip(operation: &Operation<'_>) -> Option<String> {
     // Where a stream is one choice among others, the path says which is meant.
     let is_named_so = operation.path.split('/').any(|step| matches!(step, "watch" | "stream"));
     let is_stream = media.clone().any(streams) && (is_named_so || media.clone().all(streams));
-    if is_stream || operation.responses.iter().any(|response| response.status == "101") {
+    is_stream || operation.responses.iter().any(|response| response.status == "101")
+}
+
+fn reason_to_skip(operation: &Operation<'_>) -> Option<String> {
+    if is_stream(operation) {
         return Some("it streams, and never ends".to_owned());
     }
     let is_blind = operation.gaps.all || operation.gaps.parameters || operation.gaps.body;

@@ -1,9 +1,12 @@
 //! What exploring a service found, as findings.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{merge, warning};
+use crate::catalog::Origin;
 use crate::evidence::{Finding, Harm, Standing};
 use crate::experiment::{Confirmation, Discovery, Exploration, Question};
 use crate::explore::Reached;
@@ -27,6 +30,16 @@ pub(crate) struct Effort {
     pub seed: u64,
     /// Those that were made up, each counted once.
     pub requests: usize,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub operations: Vec<FoundOperation>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct FoundOperation {
+    pub operation: String,
+    /// `contract`, `config`, `replies`, `source`, `tests` or `guessed`, the surest first.
+    pub found_in: Vec<String>,
 }
 
 /// Its items are operations.
@@ -69,10 +82,14 @@ impl Explored {
             noise.items.dedup();
         }
         findings.notes = notes(exploration);
-        findings.coverage =
-            routes.and_then(|it| it.findings.coverage.as_ref()).map(|it| coverage(it, exploration));
+        findings.notes.extend(origins(exploration));
+        findings.coverage = Some(coverage(routes.and_then(|it| it.findings.coverage.as_ref()), exploration));
+        let operations = exploration.operations.iter().map(found).collect();
         findings.verdict = findings.verdict_of_items().unwrap_or(Verdict::Same);
-        Self { findings, effort: Effort { seed: exploration.seed, requests: exploration.requests } }
+        Self {
+            findings,
+            effort: Effort { seed: exploration.seed, requests: exploration.requests, operations },
+        }
     }
 }
 
@@ -194,15 +211,51 @@ fn tally(operation: &Reached) -> String {
     Vec::from_iter(operation.statuses.iter().map(|(status, count)| format!("{count} × {status}"))).join(", ")
 }
 
-fn coverage(of_routes: &Coverage, exploration: &Exploration) -> Coverage {
-    let still_missed = |missed: &MissedOperation| {
+fn found(operation: &Reached) -> FoundOperation {
+    let mut found_in = Vec::from_iter(operation.origins.iter().map(|origin| origin.words().to_owned()));
+    found_in.dedup();
+    FoundOperation { operation: operation.name.clone(), found_in }
+}
+
+/// How many operations each source was the surest for, unless all are the contract's.
+fn origins(exploration: &Exploration) -> Option<Note> {
+    let mut counts = BTreeMap::<_, usize>::new();
+    for origin in exploration.operations.iter().filter_map(|it| it.origins.first()) {
+        let place = match origin.words() {
+            "guessed" => "by guessing".to_owned(),
+            "replies" => "in replies".to_owned(),
+            other => format!("in the {other}"),
+        };
+        *counts.entry(place).or_default() += 1;
+    }
+    let parts = Vec::from_iter(counts.iter().rev().map(|(place, count)| format!("{count} {place}")));
+    let text = format!("found {}: {}", counted(exploration.operations.len(), "operation"), parts.join(", "));
+    exploration
+        .operations
+        .iter()
+        .any(|it| !it.origins.contains(&Origin::Contract))
+        .then_some(Note { kind: NoteKind::Info, text })
+}
+
+/// Of the contract's operations, or without a contract of those that were found.
+fn coverage(of_routes: Option<&Coverage>, exploration: &Exploration) -> Coverage {
+    let still_missed = |missed: MissedOperation| {
         let why = match exploration.operations.iter().find(|operation| operation.name == missed.operation) {
             Some(Reached { left_out: Some(why), .. }) => why.clone(),
             Some(operation) if operation.successes > 0 => return None,
+            Some(operation @ Reached { refusal: Some(refusal), .. }) => {
+                format!("it got only {}, such as {}", tally(operation), refusal.trim_end())
+            }
             Some(operation) if !operation.statuses.is_empty() => format!("it got only {}", tally(operation)),
             _ => "no request could be made for it".to_owned(),
         };
-        Some(MissedOperation { why: Some(why), ..missed.clone() })
+        Some(MissedOperation { why: Some(why), ..missed })
     };
-    Coverage { missed: of_routes.missed.iter().filter_map(still_missed).collect(), ..of_routes.clone() }
+    let all_missed = || {
+        let missed = |it: &Reached| MissedOperation { operation: it.name.clone(), changed: false, why: None };
+        let missed = Vec::from_iter(exploration.operations.iter().map(missed));
+        Coverage { operations: missed.len(), missed, ..Coverage::default() }
+    };
+    let coverage = of_routes.cloned().unwrap_or_else(all_missed);
+    Coverage { missed: coverage.missed.into_iter().filter_map(still_missed).collect(), ..coverage }
 }

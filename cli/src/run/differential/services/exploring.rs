@@ -24,10 +24,8 @@ impl ServiceCheck<'_> {
 
     pub(super) fn settings(&self) -> Settings {
         let both = self.service.explore.as_ref().zip(self.routes.as_ref());
-        both.map(|(how, routes)| {
-            how.settings(routes, self.context.contract_route(), self.service.reset.is_some())
-        })
-        .unwrap_or_default()
+        both.map(|(how, routes)| how.settings(routes, self.context.contract_route(), self.service))
+            .unwrap_or_default()
     }
 
     pub(super) fn explore_and_measure(&mut self, stages: &mut Stages<'_, '_>) -> Result<()> {
@@ -87,20 +85,22 @@ impl ServiceCheck<'_> {
         executor: &mut LiveExecutor<'_, '_, '_, '_>,
     ) -> Result<Findings, Gap> {
         let failed = |reason: String| Gap::new(GapKind::Exploring, reason);
-        let unusable = || {
-            let fault = self.contract.iter().flatten().find_map(|read| read.as_ref().err());
-            failed(format!(
-                "it cannot be explored without its contract: {}",
-                fault.map_or("a side has none", String::as_str)
-            ))
-        };
-        let (specs, masker) = (self.specs().ok_or_else(unusable)?, self.run.secrets.masker());
+        if let Some(fault) = self.contract.iter().flatten().find_map(|read| read.as_ref().err()) {
+            return Err(failed(format!("its contract cannot be read: {fault}")));
+        }
+        let (specs, masker, none) = (self.specs(), self.run.secrets.masker(), Default::default());
+        let users = executor.routes.users.iter();
+        let logins = users
+            .flat_map(|user| user.login.iter().map(|it| planned(&user.login_route(it), executor.routes)));
+        let logins = Vec::from_iter(logins);
         let all = self.routes.iter().flat_map(|all| &all.routes);
         let typed =
             Vec::from_iter(all.map(|route| without_secrets(planned(route, executor.routes), &masker)));
         let brief = Brief {
             settings: settings.clone(),
-            contracts: specs.as_ref(),
+            contracts: specs.as_ref().map(Sides::as_ref),
+            sources: Sides::twice(&none),
+            logins: &logins,
             patch: self.run.patch().map_err(|error| failed(format!("{error:#}")))?,
             routes: &typed,
             snapshots: self.both_snapshots().ok_or_else(|| failed("it was not started".to_owned()))?,

@@ -1,0 +1,128 @@
+//! The links and forms of an HTML page.
+
+use std::sync::Arc;
+
+use html5gum::{StartTag, Token};
+
+use super::domain::{Domain, Field, Form};
+use super::replies::{Control, Suggestion};
+use crate::document::{Json, html_tokens};
+use crate::plan::step::Media;
+
+const MOST_OPTIONS: usize = 16;
+
+/// Forms come first, since a page may have more links than are kept.
+pub(super) fn read(page: &str) -> Vec<Suggestion> {
+    let (mut links, mut forms, mut is_in_a_form) = (Vec::new(), Vec::<Suggestion>::new(), false);
+    let (mut is_in_a_text, mut is_in_an_option) = (false, false);
+    for token in html_tokens(page, true) {
+        let controls = forms.last_mut().filter(|_| is_in_a_form).map(|form| &mut form.controls);
+        match token {
+            Token::StartTag(tag) => {
+                is_in_a_text = *tag.name == b"textarea" && attribute(&tag, "name").is_some();
+                is_in_an_option = *tag.name == b"option" && attribute(&tag, "value").is_none();
+                match (tag.name.as_slice(), controls) {
+                    (b"form", _) => {
+                        forms.push(form(&tag));
+                        is_in_a_form = true;
+                    }
+                    (b"input" | b"select" | b"textarea" | b"button", Some(controls)) => {
+                        add_control(&tag, controls)
+                    }
+                    (b"option", Some(controls)) => {
+                        add_option(
+                            attribute(&tag, "value"),
+                            attribute(&tag, "selected").is_some(),
+                            controls.last_mut(),
+                        );
+                    }
+                    _ => links.extend(link(&tag)),
+                }
+            }
+            Token::String(text) if std::mem::take(&mut is_in_an_option) => {
+                add_option(
+                    Some(String::from_utf8_lossy(&text).trim().to_owned()),
+                    false,
+                    controls.and_then(|it| it.last_mut()),
+                );
+            }
+            Token::String(text) if is_in_a_text => {
+                let text = Some(String::from_utf8_lossy(&text).trim().to_owned()).filter(|it| !it.is_empty());
+                controls.and_then(|all| all.last_mut()).into_iter().for_each(|it| it.value.clone_from(&text));
+            }
+            Token::EndTag(tag) => {
+                (is_in_a_form, is_in_a_text) = (is_in_a_form && *tag.name != b"form", false)
+            }
+            _ => {}
+        }
+    }
+    forms.extend(links);
+    forms
+}
+
+fn attribute(tag: &StartTag<usize>, name: &str) -> Option<String> {
+    tag.attributes.get(name.as_bytes()).map(|value| String::from_utf8_lossy(value).into_owned())
+}
+
+fn link(tag: &StartTag<usize>) -> Option<Suggestion> {
+    let url = ["href", "src", "hx-get"].iter().find_map(|name| attribute(tag, name))?;
+    Some(Suggestion::link(&url, None))
+}
+
+fn form(tag: &StartTag<usize>) -> Suggestion {
+    let is_post = attribute(tag, "method").is_some_and(|it| it.eq_ignore_ascii_case("post"));
+    let is_multipart = attribute(tag, "enctype").is_some_and(|it| it.contains("multipart"));
+    Suggestion {
+        method: if is_post { "POST" } else { "GET" }.to_owned(),
+        media: if is_multipart { Media::Multipart } else { Media::Form },
+        ..Suggestion::link(&attribute(tag, "action").unwrap_or_default(), None)
+    }
+}
+
+fn add_control(tag: &StartTag<usize>, controls: &mut Vec<Control>) {
+    let Some(name) = attribute(tag, "name").filter(|it| !it.is_empty() && !it.contains("{{")) else { return };
+    let (kind, value) = (attribute(tag, "type").unwrap_or_default().to_lowercase(), attribute(tag, "value"));
+    let value = value.filter(|it| !it.contains("{{"));
+    let is_button = *tag.name == b"button" || kind == "submit";
+    let is_choice = is_button || kind == "radio" || kind == "checkbox";
+    let choice = Json::of(value.as_deref().unwrap_or("on"));
+    if let Some(known) = controls.iter_mut().find(|it| it.field.name == name) {
+        return Arc::make_mut(&mut known.field.domain).choices.extend(is_choice.then_some(choice));
+    }
+
+    let bound = |names: [&str; 2]| names.iter().find_map(|name| attribute(tag, name)?.parse().ok());
+    let format = match kind.as_str() {
+        "url" => "uri",
+        "datetime-local" => "local-date-time",
+        "file" => "binary",
+        "email" | "date" | "time" | "password" => &kind,
+        _ => "",
+    };
+    let domain = Domain {
+        form: if kind == "number" || kind == "range" { Form::Integer } else { Form::Text },
+        choices: Vec::from_iter(is_choice.then_some(choice)),
+        format: format.to_owned(),
+        least: bound(["min", "minlength"]),
+        most: bound(["max", "maxlength"]),
+        ..Domain::default()
+    };
+    // A browser sends one button, and no file that nobody chose.
+    let is_required = !is_button && (kind != "file" || attribute(tag, "required").is_some());
+    let value = value.filter(|it| !it.is_empty() || kind == "hidden");
+    controls.push(Control {
+        field: Field { name, is_required, domain: domain.into() },
+        value,
+        is_hidden: kind == "hidden",
+    });
+}
+
+fn add_option(value: Option<String>, is_selected: bool, select: Option<&mut Control>) {
+    let value = value.filter(|it| !it.is_empty() && !it.contains("{{"));
+    let Some((select, value)) = select.zip(value) else { return };
+    if select.field.domain.choices.len() < MOST_OPTIONS {
+        Arc::make_mut(&mut select.field.domain).choices.push(Json::of(&value));
+    }
+    if select.value.is_none() || is_selected {
+        select.value = Some(value);
+    }
+}

@@ -1,0 +1,82 @@
+//! The requests that gave something new. Each stands for the short sequence that makes what it needs.
+
+use super::executor::Answer;
+use super::explorer::Outcome;
+use super::feedback::{Novelty, hash};
+use super::mutators::Candidate;
+use super::resources::Named;
+use super::tuning::{LARGE_REPLY, merit};
+use crate::plan::step::{Location, OperationId, Step};
+use crate::plan::value::StepId;
+
+pub(super) struct Entry {
+    pub id: StepId,
+    pub step: Step,
+    /// The latest, with the step that got it.
+    pub answer: (StepId, Answer),
+    pub is_success: bool,
+    pub named: Named,
+    /// The input by which a mutation found it, or empty.
+    pub lead: Option<String>,
+    /// From 0 to 1.
+    pub closeness: f64,
+    /// What it is worth beside other entries that are as close.
+    pub merit: f64,
+    /// Equal for entries on which a mutation likely does the same.
+    pub context: u64,
+    /// The mutations that it has not had yet. They are made when it is first chosen, and again as more is learned.
+    pub candidates: Vec<Candidate>,
+    /// No candidate scores higher.
+    pub bound: f64,
+    pub tried: Vec<u64>,
+}
+
+impl Entry {
+    /// `others` is how many entries its operation has.
+    pub fn new(outcome: &Outcome, lead: Option<&str>, others: usize) -> Self {
+        let Outcome { id, step, answer, status, named, closeness, .. } = outcome;
+        let of_status = match status {
+            _ if ["css", "javascript", "image/", "font"]
+                .iter()
+                .any(|it| answer.header("content-type").contains(it)) =>
+            {
+                merit::FILE
+            }
+            ..300 => 1.0,
+            400 | 422 if lead.is_some_and(|it| !it.is_empty()) => merit::INVALID,
+            _ => merit::REFUSED,
+        };
+        let extras =
+            step.inputs.iter().filter(|it| matches!(it.location, Location::Query | Location::Header)).count();
+        let merit = of_status
+            * if outcome.novelty == Novelty::ToTheService { merit::NEW_TO_THE_SERVICE } else { 1.0 }
+            * merit::EACH_INPUT.powi(extras.saturating_sub(1) as i32)
+            / (1.0 + others as f64 / merit::ENTRIES_OF_AN_OPERATION).sqrt()
+            / (1.0 + answer.body.len() as f64 / LARGE_REPLY);
+        Self {
+            id: *id,
+            step: step.clone(),
+            answer: (*id, answer.clone()),
+            is_success: outcome.is_success(),
+            named: named.clone(),
+            lead: lead.map(str::to_owned),
+            closeness: *closeness,
+            merit,
+            context: hash((step.operation, status / 100)),
+            candidates: Vec::new(),
+            bound: f64::INFINITY,
+            tried: Vec::new(),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Corpus {
+    pub entries: Vec<Entry>,
+}
+
+impl Corpus {
+    pub fn count(&self, operation: OperationId) -> usize {
+        self.entries.iter().filter(|entry| entry.step.operation == operation).count()
+    }
+}

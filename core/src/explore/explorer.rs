@@ -1,0 +1,383 @@
+//! Sends one step, and takes in all that its reply teaches.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use fastrand::Rng;
+
+use super::corpus::{Corpus, Entry};
+use super::crawl::Frontier;
+use super::dictionary::Dictionary;
+use super::executor::Answer;
+use super::feedback::{Feedback, Novelty, fingerprint, hash};
+use super::resources::{Fact, Harvest, Named, ResourceId, Resources, Shown};
+use super::scheduler::Tries;
+use super::session::{Session, denial};
+use super::settings::Settings;
+use super::tuning::{MOST_FIELDS, MOST_WORKING, REPLIES_READ_FOR_LINKS, VALUES_OF_A_FIELD};
+use crate::catalog::{Catalog, Origin, conventions};
+use crate::document::{Document, Node};
+use crate::observation::access::Denial;
+use crate::plan::nouns::has_word;
+use crate::plan::step::{Caller, Location, OperationId, Step};
+use crate::plan::value::{StepId, Value};
+use crate::words::shortened;
+
+pub(super) struct Explorer<'e, 's> {
+    pub session: &'e mut Session<'s>,
+    pub settings: &'s Settings,
+    pub rng: Rng,
+    pub resources: Resources,
+    pub dictionary: Dictionary,
+    pub feedback: Feedback,
+    pub corpus: Corpus,
+    pub frontier: Frontier,
+    pub tries: Tries,
+    pub records: BTreeMap<OperationId, Record>,
+    /// The inputs that did something, each with a value that it took.
+    pub live: BTreeMap<(Location, String), Value>,
+    /// Each write of the config's routes with the next one.
+    pub flows: BTreeSet<(OperationId, OperationId)>,
+    /// The steps that wait for the end, since they may destroy a session or its data. `None` once that has come.
+    pub deferred: Option<Vec<Step>>,
+    /// The kinds that are being made, one for the other.
+    pub making: Vec<String>,
+    /// The status and the fingerprint of a path that the service does not have.
+    pub unknown: Option<(u16, u64)>,
+    /// How many steps were sent, and at how many the present phase ends.
+    pub sent: usize,
+    pub limit: usize,
+    /// By the unique texts of a write whose reply did not show what it made: that write.
+    unshown: BTreeMap<String, StepId>,
+}
+
+/// How an operation has fared.
+#[derive(Default)]
+pub(super) struct Record {
+    pub sent: usize,
+    pub successes: usize,
+    pub bytes: usize,
+    /// Requests that got through, and were no mutations.
+    pub working: Vec<Step>,
+    /// The fields of its replies, each with some of its values.
+    pub fields: BTreeMap<String, Vec<Fact>>,
+    /// The status and the start of its last refusal of a plain request.
+    pub refusal: Option<String>,
+    /// How often it let each caller through, and how often not.
+    pub callers: BTreeMap<Caller, (usize, usize)>,
+    /// The same for each stage of the resource in its path.
+    pub stages: BTreeMap<String, (usize, usize)>,
+    /// The same for requests that were made from its parameters alone.
+    pub declared: (usize, usize),
+    /// How often it brought a side down or locked a user out.
+    pub harms: usize,
+    pub was_repaired: bool,
+    pub was_deferred: bool,
+    pub was_held_back: bool,
+    /// From 0 to 1.
+    pub closeness: f64,
+}
+
+/// What became of a step.
+pub(super) struct Outcome {
+    pub id: StepId,
+    pub step: Step,
+    pub answer: Answer,
+    /// 401 for a redirect to the login page.
+    pub status: u16,
+    pub named: Named,
+    /// The resource that the reply was about.
+    pub subject: Option<ResourceId>,
+    pub facts: Vec<Fact>,
+    pub novelty: Novelty,
+    pub closeness: f64,
+}
+
+impl Outcome {
+    pub fn is_success(&self) -> bool {
+        self.status < 400
+    }
+
+    pub fn resources(&self) -> Vec<ResourceId> {
+        self.named.iter().map(|(_, it)| *it).chain(self.subject).collect()
+    }
+}
+
+impl<'e, 's> Explorer<'e, 's> {
+    pub fn new(session: &'e mut Session<'s>, dictionary: Dictionary) -> Self {
+        Self {
+            settings: session.settings,
+            rng: Rng::with_seed(session.settings.seed),
+            session,
+            resources: Resources::default(),
+            dictionary,
+            feedback: Feedback::default(),
+            corpus: Corpus::default(),
+            frontier: Frontier::default(),
+            tries: Tries::default(),
+            records: BTreeMap::new(),
+            live: BTreeMap::new(),
+            flows: BTreeSet::new(),
+            deferred: Some(Vec::new()),
+            making: Vec::new(),
+            unknown: None,
+            sent: 0,
+            limit: 0,
+            unshown: BTreeMap::new(),
+        }
+    }
+
+    pub fn catalog(&self) -> &Catalog {
+        &self.session.catalog
+    }
+
+    pub fn record(&mut self, operation: OperationId) -> &mut Record {
+        let closeness = || self.dictionary.closeness(operation, &self.session.catalog[operation]);
+        self.records
+            .entry(operation)
+            .or_insert_with(|| Record { closeness: closeness(), ..Record::default() })
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.sent < self.limit && self.session.end.is_none() && self.session.executor.has_time_left()
+    }
+
+    /// `None` if it was not sent, or got no reply.
+    pub fn send(&mut self, step: Step) -> Option<Outcome> {
+        self.send_mutated(step, None)
+    }
+
+    /// `lead` is the input that a mutation changed, or empty for any other mutation.
+    pub fn send_mutated(&mut self, step: Step, lead: Option<&str>) -> Option<Outcome> {
+        let step = self.permitted(step)?;
+        let (named, incidents) =
+            (self.resources.named_by(&step, self.catalog()), self.session.incidents.len());
+        let (id, answer, other) = self.session.send(vec![step.clone()]).pop()?;
+        self.resources.note_shared_words(&answer, other.as_ref());
+        self.sent += 1;
+        self.record(step.operation).sent += 1;
+        self.record(step.operation).bytes += answer.body.len();
+        for incident in incidents..self.session.incidents.len() {
+            self.record(self.session.log[self.session.incidents[incident].step].step.operation).harms += 1;
+        }
+
+        let is_turned_away = denial(&step, &answer) == Some(Denial::LoginRedirect);
+        let status = if is_turned_away { 401 } else { answer.ending.status()? };
+        let (closeness, novelty) = (self.record(step.operation).closeness, Novelty::None);
+        let mut outcome =
+            Outcome { id, step, answer, status, named, subject: None, facts: Vec::new(), novelty, closeness };
+        let body = outcome.answer.body.clone();
+        // The names in a contract are no data.
+        let json = Document::from_json(body.as_str())
+            .ok()
+            .filter(|_| !self.catalog()[outcome.step.operation].is_the_contract);
+        self.learn(&mut outcome, json.as_ref().map(Document::root), lead);
+        if outcome.novelty != Novelty::None {
+            self.keep(&outcome, lead);
+        }
+        Some(outcome)
+    }
+
+    /// The resource that a step's path ends in, or lies within.
+    pub fn last_in_path(step: &Step, named: &Named) -> Option<ResourceId> {
+        let last = step.inputs.iter().rposition(|input| input.location == Location::Path)?;
+        named.iter().find(|(at, _)| at.input == last).map(|(_, resource)| *resource)
+    }
+
+    pub fn keep(&mut self, outcome: &Outcome, lead: Option<&str>) {
+        let entry = Entry::new(outcome, lead, self.corpus.count(outcome.step.operation));
+        self.corpus.entries.push(entry);
+        self.session.keep_for_links(outcome.id);
+    }
+
+    fn learn(&mut self, outcome: &mut Outcome, json: Option<Node<'_>>, lead: Option<&str>) {
+        let (operation, is_success) = (outcome.step.operation, outcome.is_success());
+        if self.catalog()[operation].is_guess && self.shows_the_operation(outcome) {
+            self.session.catalog.confirm(operation);
+        }
+        let subject = Self::last_in_path(&outcome.step, &outcome.named).map(|it| &self.resources[it]);
+        let (stage, is_known) =
+            (subject.and_then(|it| it.stage.clone()), !self.catalog()[operation].is_guess);
+        let previous =
+            subject.and_then(|it| it.history.last()).map(|it| self.session.log[*it].step.operation);
+        let state = [hash(&stage), hash(previous.filter(|_| !self.catalog()[operation].is_read))];
+        outcome.novelty = self.feedback.judge(&outcome.step, &outcome.answer, json, &state);
+        if !is_known {
+            // All paths that a service lacks are one.
+            outcome.novelty =
+                if outcome.novelty == Novelty::ToTheService { outcome.novelty } else { Novelty::None };
+            return self.follow_allowed_methods(outcome);
+        }
+
+        let record = self.record(operation);
+        let count =
+            |(passed, refused): &mut (usize, usize)| *(if is_success { passed } else { refused }) += 1;
+        record.successes += usize::from(is_success);
+        if is_success || matches!(outcome.status, 401 | 403) {
+            count(record.callers.entry(outcome.step.caller).or_default());
+        }
+        if lead.is_none() {
+            stage.into_iter().for_each(|stage| count(record.stages.entry(stage).or_default()));
+            if !is_success {
+                record.refusal = Some(format!("{} {}", outcome.status, plain_start(&outcome.answer.body)));
+            } else if record.working.len() < MOST_WORKING
+                && outcome.step.inputs.iter().all(|it| it.location != Location::Url)
+            {
+                record.working.push(outcome.step.clone());
+            }
+        }
+        if is_success {
+            self.learn_from_success(outcome, json, lead);
+        }
+        let is_unread = lead.is_none() && self.record(operation).sent <= REPLIES_READ_FOR_LINKS;
+        if is_unread || outcome.novelty != Novelty::None || !self.catalog()[operation].is_read {
+            self.follow_links(outcome, json);
+        }
+        self.follow_allowed_methods(outcome);
+    }
+
+    fn shows_the_operation(&self, outcome: &Outcome) -> bool {
+        let is_as_unknown = |(status, print): (u16, u64)| {
+            status == outcome.status && (outcome.status >= 300 || print == fingerprint(&outcome.answer, ""))
+        };
+        // A service may fail at a method that it does not have, or miss a form's token before it looks at the path.
+        let is_a_long_shot =
+            self.catalog()[outcome.step.operation].origins.first() >= Some(&Origin::Convention);
+        let is_vague = is_a_long_shot
+            && matches!(outcome.status, 300..400 | 403 | 500..)
+            && outcome.step.method != "GET";
+        let is_only_asked_about = matches!(outcome.step.method.as_str(), "OPTIONS" | "HEAD");
+        !(matches!(outcome.status, 404 | 405 | 501)
+            || self.unknown.is_some_and(is_as_unknown)
+            || is_vague
+            || is_only_asked_about)
+    }
+
+    fn learn_from_success(&mut self, outcome: &mut Outcome, json: Option<Node<'_>>, lead: Option<&str>) {
+        let (Outcome { id, step, answer, .. }, catalog) = (&*outcome, &self.session.catalog);
+        let (is_read, known) = (catalog[step.operation].is_read, self.resources.all.len());
+        self.resources.has_written |= !is_read;
+        if !is_read {
+            self.resources.note_sent(step);
+        }
+        let mut in_path = Vec::from_iter(
+            outcome
+                .named
+                .iter()
+                .filter(|(at, _)| step.inputs[at.input].location == Location::Path)
+                .map(|(_, it)| *it),
+        );
+        if lead.is_none() || catalog[step.operation].may_create() {
+            in_path = self.resources.note_path(step, catalog);
+        }
+        let cookies = self.cookies_after(step, *id, answer);
+        let shown =
+            Shown { catalog, step, id: *id, headers: &answer.headers, in_path: &in_path, cookies: &cookies };
+        let harvest = self.resources.harvest(&shown, json);
+        if harvest.news > 0 {
+            self.session.keep_for_links(*id);
+        }
+
+        outcome.subject = harvest.subject;
+        if is_read {
+            self.claim_unshown(known);
+            let is_first = self.record(outcome.step.operation).successes == 1;
+            if let Some(body) = json
+                .filter(|_| lead.is_none() && outcome.step.method == "GET" && (is_first || harvest.news > 0))
+            {
+                conventions::add(
+                    &mut self.session.catalog,
+                    outcome.step.operation,
+                    body,
+                    !harvest.listed.is_empty(),
+                );
+            }
+        } else {
+            self.note_write(outcome, &harvest, known);
+        }
+        self.note_fields(outcome.step.operation, &harvest.facts);
+        outcome.facts = harvest.facts;
+    }
+
+    /// The resources from `known` on are new.
+    fn note_write(&mut self, outcome: &Outcome, harvest: &Harvest, known: usize) {
+        let operation = &self.session.catalog[outcome.step.operation];
+        let made = harvest
+            .subject
+            .filter(|it| operation.may_create() && (*it >= known || self.resources[*it].is_gone));
+        if let Some(made) = made.map(|it| &mut self.resources.all[it]) {
+            (made.is_own, made.is_gone) = (true, false);
+            made.related.extend(outcome.named.iter().map(|(_, it)| *it));
+        } else if operation.may_create() {
+            let uniques = outcome
+                .step
+                .slots()
+                .into_iter()
+                .filter(|it| matches!(it.value, Value::Unique(_)) && it.location == Location::Body);
+            self.unshown.extend(uniques.map(|it| (it.value.to_text(), outcome.id)));
+        }
+        for resource in BTreeSet::from_iter(outcome.resources()) {
+            self.resources.all[resource].history.push(outcome.id);
+        }
+
+        if operation.is_delete() {
+            let is_a_member = operation.own_parameter().is_some() || operation.is_action;
+            let own = Self::last_in_path(&outcome.step, &outcome.named).filter(|_| is_a_member);
+            // A list that is deleted names all that it held.
+            own.iter().chain(&harvest.listed).for_each(|deleted| self.resources.delete(*deleted));
+        }
+    }
+
+    /// A new resource that shows a text which a write of its kind was given was made by that write.
+    fn claim_unshown(&mut self, known: usize) {
+        for resource in &mut self.resources.all[known..] {
+            let maker = resource.facts.iter().find_map(|it| self.unshown.get(&*it.value.to_text()));
+            let kind_of = |id: &&StepId| {
+                self.session.catalog[self.session.log[**id].step.operation].kind == resource.kind
+            };
+            if let Some(maker) = maker.filter(kind_of) {
+                (resource.is_own, resource.history) = (true, vec![*maker]);
+            }
+        }
+    }
+
+    fn note_fields(&mut self, operation: OperationId, facts: &[Fact]) {
+        let is_own = |it: &&Fact| !self.feedback.made_up.contains(&it.name) && !it.name.is_empty();
+        let fields = &mut self.records.entry(operation).or_default().fields;
+        for fact in facts.iter().filter(is_own) {
+            // A table's reply may name its columns in a list.
+            let is_a_column = has_word(&fact.name, &["column"]) && fact.extraction.ends_with(']');
+            let column = is_a_column.then(|| Fact {
+                name: fact.value.to_text().into_owned(),
+                value: crate::document::Json::of(&1),
+                ..fact.clone()
+            });
+            let fact = column.as_ref().unwrap_or(fact);
+            if fields.len() < MOST_FIELDS || fields.contains_key(&fact.name) {
+                let known = fields.entry(fact.name.clone()).or_default();
+                let is_empty = matches!(fact.value.as_str(), "null" | "false" | "0" | "\"\"");
+                if (known.len() < VALUES_OF_A_FIELD || is_empty)
+                    && !(fact.is_steady && known.iter().any(|it| it.value == fact.value))
+                {
+                    known.push(fact.clone());
+                }
+            }
+        }
+    }
+
+    /// By the weight that stands beside it.
+    pub fn choose<T: Copy>(&mut self, weighted: &[(T, f64)]) -> Option<T> {
+        let mut left = self.rng.f64() * weighted.iter().map(|(_, weight)| weight).sum::<f64>();
+        let is_hit = |(_, weight): &&(T, f64)| {
+            left -= weight;
+            left < 0.0
+        };
+        weighted.iter().find(is_hit).map(|(item, _)| *item)
+    }
+}
+
+/// On one line, and without tags.
+fn plain_start(body: &str) -> String {
+    let body = body.find("<body").map_or(body, |at| &body[at..]);
+    let texts = body.split('<').map(|it| it.split_once('>').map_or(it, |(_, text)| text));
+    shortened(&Vec::from_iter(texts.flat_map(str::split_whitespace).take(40)).join(" "), 120).into_owned()
+}

@@ -1,0 +1,115 @@
+//! Decides whether a step may be sent now, only at the end, or never. Every step passes here.
+
+use super::explorer::Explorer;
+use super::harmless::{harmless_json, is_inert};
+use super::settings::Writes;
+use super::tuning::{DEFERRED_OF_AN_OPERATION, MOST_BYTES_OF_AN_OPERATION};
+use crate::observation::access::{is_about_accounts, is_logout};
+use crate::plan::nouns::{has_word, is_named_destructive};
+use crate::plan::step::{Location, OperationId, Step};
+use crate::plan::value::Value;
+
+/// A request with such a word may end the service.
+const STOPPING: [&str; 7] = ["shutdown", "restart", "reboot", "halt", "kill", "quit", "exit"];
+
+enum Permit {
+    Now,
+    Last,
+    /// It might change data that no fresh start brings back.
+    HeldBack,
+    Never,
+}
+
+impl Explorer<'_, '_> {
+    pub fn may_ask(&self, id: OperationId) -> bool {
+        let operation = &self.catalog()[id];
+        let is_spent =
+            self.records.get(&id).is_some_and(|it| it.harms > 1 || it.bytes > MOST_BYTES_OF_AN_OPERATION);
+        operation.left_out.is_none()
+            && !is_spent
+            && (operation.is_read || self.session.writes != Writes::Nothing)
+            && (!operation.is_new || self.session.has_left_base())
+    }
+
+    /// The step with harmless values, if it may be sent now.
+    pub fn permitted(&mut self, mut step: Step) -> Option<Step> {
+        if !self.is_open() || !self.may_ask(step.operation) {
+            return None;
+        }
+        step.for_each_leaf_mut(|_, name, leaf| {
+            if let Value::Literal(json) = leaf {
+                *json = harmless_json(name, json);
+            }
+        });
+
+        match self.permit(&step) {
+            Permit::Now => return Some(step),
+            Permit::Last if self.deferred.is_none() => return Some(step),
+            Permit::Last => {
+                self.record(step.operation).was_deferred = true;
+                let deferred = self.deferred.as_mut()?;
+                let own = deferred.iter().filter(|it| it.operation == step.operation).count();
+                deferred.extend((own < DEFERRED_OF_AN_OPERATION).then_some(step));
+            }
+            Permit::HeldBack => self.record(step.operation).was_held_back = true,
+            Permit::Never => {}
+        }
+        None
+    }
+
+    /// Whether an operation may be given only resources that exploring made.
+    pub fn spares_others(&self, id: OperationId) -> bool {
+        let operation = &self.catalog()[id];
+        let only_adds = operation.method == "POST" && operation.may_create();
+        let did_harm = self.records.get(&id).is_some_and(|it| it.harms > 0);
+        let is_careful = self.session.writes == Writes::OwnData || is_about_accounts(&operation.path);
+        !operation.is_read && (did_harm || operation.is_delete() || (is_careful && !only_adds))
+    }
+
+    fn permit(&self, step: &Step) -> Permit {
+        let (operation, writes) = (&self.catalog()[step.operation], self.session.writes);
+        // A made-up word may be a command to the service, as in `?action=purge` or `_method=PUT`.
+        let is_a_command = |text: &str| {
+            let is_a_write =
+                is_named_destructive(text) || ["put", "patch", "post"].contains(&&*text.to_lowercase());
+            has_word(text, &STOPPING) || (is_a_write && writes != Writes::Anything)
+        };
+        for slot in step.slots() {
+            let is_made_up = self.feedback.made_up.contains(slot.name);
+            let text = matches!(slot.value, Value::Literal(_)).then(|| slot.value.to_text());
+            let is_unsafe = |text: &str| !is_inert(text) || (!text.contains(' ') && is_a_command(text));
+            if text.is_some_and(|it| is_unsafe(&it))
+                || slot.name.contains("{{")
+                || (is_made_up && is_a_command(slot.name))
+            {
+                return Permit::Never;
+            }
+        }
+        if is_logout(&step.path) || (has_word(&step.path, &STOPPING) && !operation.is_list) {
+            return Permit::Last;
+        }
+        if operation.is_read {
+            return Permit::Now;
+        }
+
+        let named = self.resources.named_by(step, self.catalog());
+        let last = step.inputs.iter().rfind(|input| input.location == Location::Path);
+        let is_own = match Self::last_in_path(step, &named) {
+            Some(resource) => self.resources[resource].is_own,
+            // Any other made-up value may be the id of something.
+            None => last.is_some_and(|it| matches!(it.value, Value::Unique(_))),
+        };
+        let replaces =
+            self.catalog().get("GET", &operation.path).is_some_and(|it| self.catalog()[it].is_singular);
+        let only_adds = operation.method == "POST" && operation.may_create() && !replaces;
+        // A service that has shown nothing has nothing to lose by a POST.
+        let is_blank =
+            operation.method == "POST" && last.is_none() && self.resources.all.is_empty() && !replaces;
+        match writes {
+            _ if is_own || only_adds => Permit::Now,
+            Writes::OwnData if !is_blank => Permit::HeldBack,
+            _ if self.spares_others(step.operation) => Permit::Last,
+            _ => Permit::Now,
+        }
+    }
+}

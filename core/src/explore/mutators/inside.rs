@@ -1,0 +1,87 @@
+//! Edits inside a value that is JSON, or JSON in base64, as a page's token often is.
+
+use base64::Engine;
+use base64::alphabet::URL_SAFE;
+use base64::engine::general_purpose::{GeneralPurposeConfig, STANDARD};
+use base64::engine::{DecodePaddingMode, GeneralPurpose};
+
+use super::{Candidates, Context, json};
+use crate::explore::tuning::prior::{CHOICE, EDGE, WRONG};
+use crate::observation::source::Role;
+use crate::plan::step::{Input, Location, Step};
+use crate::plan::value::{Value, is_steady};
+
+const LENIENT: GeneralPurpose = GeneralPurpose::new(
+    &URL_SAFE,
+    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
+);
+
+#[derive(Clone, Copy)]
+enum Wrapping {
+    Json,
+    Base64,
+}
+
+fn unwrap(text: &str) -> Option<(Value, Wrapping)> {
+    let parse = |text: &str| Value::parse(text).filter(|it| matches!(it, Value::Object(_) | Value::List(_)));
+    let decoded = || String::from_utf8(LENIENT.decode(text.replace('+', "-").replace('/', "_")).ok()?).ok();
+    parse(text).map(|it| (it, Wrapping::Json)).or_else(|| Some((parse(&decoded()?)?, Wrapping::Base64)))
+}
+
+fn wrap(value: &Value, wrapping: Wrapping) -> Value {
+    match wrapping {
+        Wrapping::Json => Value::text(value.to_json().as_str()),
+        Wrapping::Base64 => Value::text(&STANDARD.encode(value.to_json().as_str())),
+    }
+}
+
+/// A token without the times and ids that only one side has, so that both can be sent it.
+pub(in crate::explore) fn steadied(text: &str) -> Option<Value> {
+    let (mut inner, wrapping) = unwrap(text)?;
+    inner.for_each_leaf_mut("", &mut |_, leaf| {
+        if !is_steady(&leaf.to_text()) {
+            *leaf =
+                if leaf.to_json().as_str().starts_with('"') { Value::text("a") } else { Value::number(1.0) };
+        }
+    });
+    Some(wrap(&inner, wrapping))
+}
+
+pub(super) fn edit(context: &Context<'_>, out: &mut Candidates<'_>) {
+    for slot in context
+        .step
+        .slots()
+        .iter()
+        .filter(|it| it.value.children().is_empty() && it.location != Location::Cookie)
+    {
+        let Some((inner, wrapping)) = steadied(&slot.value.to_text()).and_then(|it| unwrap(&it.to_text()))
+        else {
+            // The code's own keys may be the members that it looks for in a value.
+            let keys = context
+                .words
+                .of(Role::Text)
+                .filter(|(it, _)| it.chars().all(|c| c.is_ascii_lowercase() || c == '_'));
+            let members = Vec::from_iter(keys.take(4).map(|(key, _)| (key.to_owned(), Value::text("a"))));
+            let object = wrap(&Value::Object(members), Wrapping::Json);
+            out.set(WRONG / 2.0, slot, Some(object).filter(|_| slot.location == Location::Query));
+            continue;
+        };
+
+        // A step with one input gives the inner values their pointers.
+        let holder = Step { inputs: vec![Input::new(Location::Body, "", inner)], ..Step::default() };
+        let mut add = |prior: f64, edited: Step| {
+            out.set(prior, slot, edited.inputs.first().map(|it| wrap(&it.value, wrapping)))
+        };
+        for part in holder.slots() {
+            add(CHOICE, holder.without(&part.pointer));
+            let seen =
+                context.resources.values.get(&crate::plan::nouns::noun(part.name)).into_iter().flatten();
+            let seen = seen.filter(|it| it.is_steady).take(3).map(|it| Value::Literal(it.value.clone()));
+            for value in json(["-1", "\"x\"", "[]", "null", "{}", "true"]).chain(seen) {
+                let mut edited = holder.clone();
+                super::Mutation::Set(part.pointer.clone(), value).apply(&mut edited);
+                add(EDGE, edited);
+            }
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! Single changes to a request, each with how likely it is to lead somewhere.
+//!
+//! `values` sets a value, `inputs` adds, drops, repeats and renames inputs, and `inside` edits a value that holds
+//! others. `request` respells the path and changes the method, the user and the media type. `sequence` changes steps.
+
+mod inputs;
+mod inside;
+mod request;
+mod sequence;
+mod values;
+
+use std::collections::BTreeMap;
+
+pub(super) use inside::steadied;
+
+use super::dictionary::Ranked;
+use super::feedback::hash;
+use super::fresh::Fresh;
+use super::resources::{Fact, Named, Resources};
+use super::settings::Settings;
+use crate::catalog::domain::Domain;
+use crate::catalog::{Catalog, Operation};
+use crate::plan::step::{Caller, Input, Location, Media, Pointer, Slot, Step};
+use crate::plan::value::Value;
+
+const MUTATORS: [fn(&Context<'_>, &mut Candidates<'_>); 8] = [
+    values::set,
+    inputs::add,
+    inputs::drop_and_repeat,
+    inputs::rename,
+    inside::edit,
+    request::respell_path,
+    request::change_method,
+    request::change_caller_and_media,
+];
+
+#[derive(Debug, Clone)]
+pub(super) enum Mutation {
+    Set(Pointer, Value),
+    Add(Input),
+    /// A member of the object there.
+    Insert(Pointer, String, Value),
+    Drop(Pointer),
+    Rename(Pointer, String),
+    Path(String),
+    Method(&'static str),
+    Caller(Caller),
+    Media(Media),
+}
+
+pub(super) struct Candidate {
+    pub mutation: Mutation,
+    /// From 0 to about 1.
+    pub prior: f64,
+    /// The name of the input that it is about, or empty.
+    pub input: String,
+    /// Equal for the same change to any request.
+    pub key: u64,
+}
+
+impl Candidate {
+    /// Its weight among mutations that are combined, which should each leave a request that works.
+    pub fn plausibility(&self) -> f64 {
+        let is_plain = matches!(
+            self.mutation,
+            Mutation::Set(..) | Mutation::Add(_) | Mutation::Insert(..) | Mutation::Caller(_)
+        );
+        if is_plain { self.prior.powi(4) } else { 0.0 }
+    }
+}
+
+/// All that a mutator may know.
+pub(super) struct Context<'c> {
+    pub step: &'c Step,
+    pub operation: &'c Operation,
+    pub named: &'c Named,
+    /// The fields of the operation's replies, each with some of its values.
+    pub fields: &'c BTreeMap<String, Vec<Fact>>,
+    /// Inputs that did something, on any operation.
+    pub live: &'c BTreeMap<(Location, String), Value>,
+    pub words: &'c Ranked,
+    pub resources: &'c Resources,
+    pub catalog: &'c Catalog,
+    pub settings: &'c Settings,
+}
+
+pub(super) struct Candidates<'c> {
+    all: Vec<Candidate>,
+    fresh: Fresh<'c>,
+}
+
+impl Candidates<'_> {
+    fn add(&mut self, prior: f64, input: &str, mutation: Mutation) {
+        let of = |value: &Value| match value {
+            Value::Link(link) => hash((&link.name, link.extraction.rsplit('.').next(), link.step)),
+            Value::Unique(unique) => hash(&unique.suffix),
+            other => hash(other.to_json().as_str()),
+        };
+        let change = match &mutation {
+            Mutation::Set(_, value) => of(value),
+            Mutation::Add(Input { location, value, .. }) => hash((location, of(value))),
+            Mutation::Insert(_, _, value) => hash((Location::Body, of(value))),
+            Mutation::Drop(pointer) => hash(pointer.below.len()),
+            other => hash(format!("{other:?}")),
+        };
+        self.all.push(Candidate { mutation, prior, input: input.to_owned(), key: hash((input, change)) });
+    }
+
+    /// For a change that is the same on any request, though its result is not.
+    fn add_as(&mut self, prior: f64, how: &str, mutation: Mutation) {
+        self.all.push(Candidate { mutation, prior, input: String::new(), key: hash(how) });
+    }
+
+    fn set(&mut self, prior: f64, slot: &Slot<'_>, values: impl IntoIterator<Item = Value>) {
+        for value in values.into_iter().filter(|value| value != slot.value && slot.can_carry(value)) {
+            self.add(prior, slot.name, Mutation::Set(slot.pointer.clone(), value));
+        }
+    }
+}
+
+impl Context<'_> {
+    /// Of mutations that are equal, the likeliest stays.
+    pub fn candidates(&self, fresh: Fresh<'_>) -> Vec<Candidate> {
+        let mut candidates = Candidates { all: Vec::new(), fresh };
+        if self.step.inputs.iter().any(|input| input.location == Location::Url) {
+            request::change_caller_and_media(self, &mut candidates);
+        } else {
+            MUTATORS.iter().for_each(|mutator| mutator(self, &mut candidates));
+        }
+        let mut all = candidates.all;
+        all.sort_by(|a, b| b.prior.total_cmp(&a.prior));
+        let mut keys = rustc_hash::FxHashSet::default();
+        all.retain(|candidate| keys.insert(candidate.key));
+        all
+    }
+
+    fn domain(&self, slot: &Slot<'_>) -> Option<&Domain> {
+        self.operation.domain_at(self.step, &slot.pointer)
+    }
+}
+
+impl Mutation {
+    /// A new method is left to the caller, since it makes another operation.
+    pub fn apply(&self, step: &mut Step) {
+        match self.clone() {
+            Self::Set(pointer, value) => step.set(&pointer, value),
+            Self::Add(input) => step.inputs.push(input),
+            Self::Insert(pointer, name, value) => step.insert(&pointer, &name, value),
+            Self::Drop(pointer) => *step = step.without(&pointer),
+            Self::Rename(pointer, name) => {
+                step.inputs.get_mut(pointer.input).into_iter().for_each(|it| it.name.clone_from(&name))
+            }
+            Self::Path(path) => step.path = path,
+            Self::Method(method) => method.clone_into(&mut step.method),
+            Self::Caller(caller) => step.caller = caller,
+            Self::Media(media) => step.media = media,
+        }
+    }
+}
+
+fn texts<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> impl Iterator<Item = Value> {
+    texts.into_iter().map(|text| Value::text(text.as_ref()))
+}
+
+fn json<'j>(texts: impl IntoIterator<Item = &'j str>) -> impl Iterator<Item = Value> {
+    texts.into_iter().filter_map(Value::parse)
+}

@@ -1,0 +1,264 @@
+//! The order of a run: every operation once, then the search, then what destroys, and then what only head has.
+
+use std::collections::BTreeSet;
+
+use super::compose::Wish;
+use super::explorer::{Explorer, Outcome};
+use super::feedback::fingerprint;
+use super::session::Persistence;
+use super::tuning::{FOR_NEW_OPERATIONS, IDLE_TURNS, budget, share};
+use crate::catalog::{Operation, Origin};
+use crate::plan::Route;
+use crate::plan::step::{Caller, OperationId, Step};
+
+/// The ways to spend a request.
+#[derive(Clone, Copy, PartialEq)]
+enum Way {
+    Crawl,
+    Mutate,
+    Sequence,
+    Combine,
+}
+
+impl Explorer<'_, '_> {
+    /// It grows with the operations that are found.
+    fn budget(&self) -> usize {
+        let askable = || self.catalog().ids().filter(|it| self.may_ask(*it));
+        let known = askable().filter(|it| !self.catalog()[*it].is_guess).count();
+        let usual = (budget::FOR_AN_OPERATION * known).clamp(budget::LEAST, budget::MOST);
+        self.settings.requests.unwrap_or(usual.max(budget::TO_ASK_ONCE * known) + askable().count() - known)
+    }
+
+    /// Asks each known operation once. `logins` are sent as they are.
+    pub fn survey(&mut self, logins: Vec<Step>) -> Persistence {
+        self.limit = self.budget();
+        self.ask_entry_points();
+        self.ask_each(|it| it.is_read, false);
+        let end = self.sent + (self.room() as f64 * share::OF_FIRST_LINKS) as usize;
+        while self.sent < end && self.is_open() && self.crawl() {
+            self.ask_each(|it| it.is_read, false);
+        }
+
+        self.session.may_write_yet = true;
+        for login in logins {
+            self.send(login);
+        }
+        self.ask_each(Operation::may_create, false);
+        self.repair_each(Operation::may_create);
+        self.ask_each(|it| it.is_read, false);
+        let has_changes = self
+            .catalog()
+            .operations
+            .iter()
+            .any(|it| !it.is_read && it.left_out.is_none() && (it.method != "POST" || !it.may_create()));
+        let persistence = self.session.checkpoint(has_changes);
+        for record in self.records.values_mut() {
+            record.was_held_back = false;
+        }
+
+        self.ask_each(|_| true, false);
+        self.ask_each(|_| true, true);
+        self.repair_each(|_| true);
+        persistence
+    }
+
+    pub fn search(&mut self) {
+        let mut spent =
+            [(Way::Crawl, 0.0_f64), (Way::Mutate, 0.0), (Way::Sequence, 0.0), (Way::Combine, 0.0)];
+        let mut idle = 0;
+        while idle < IDLE_TURNS && self.is_open() {
+            let (before, deferred) = (self.sent, self.deferred.as_ref().map_or(0, Vec::len));
+            self.ask_each(|_| true, false);
+            self.repair_each(|_| true);
+            self.limit = self.budget().saturating_sub(deferred);
+
+            let (way, cost) =
+                spent.iter_mut().min_by(|a, b| a.1.total_cmp(&b.1)).expect("there are four ways");
+            let first = self.sent;
+            match way {
+                Way::Crawl => _ = self.crawl(),
+                Way::Mutate => _ = self.mutate(),
+                Way::Sequence => _ = self.extend_a_sequence(),
+                Way::Combine => _ = self.combine(),
+            }
+            *cost += (self.sent - first).max(1) as f64 / self.share(*way);
+            idle = if self.sent == before { idle + 1 } else { 0 };
+        }
+    }
+
+    /// What may destroy a session or its data. Logging out comes last of all.
+    pub fn finish(&mut self) {
+        let mut deferred = self.deferred.take().unwrap_or_default();
+        deferred.sort_by_key(|it| {
+            let operation = &self.session.catalog[it.operation];
+            let ends_a_session = operation.is_read || crate::observation::access::is_logout(&it.path);
+            (
+                ends_a_session,
+                crate::observation::access::is_about_accounts(&it.path),
+                operation.is_delete(),
+                std::cmp::Reverse(it.path.matches('/').count()),
+            )
+        });
+        self.limit = self.sent + deferred.len();
+        self.session.ending_since = Some(self.session.log.next_id());
+        for step in deferred {
+            self.send_mutated(step, Some(""));
+        }
+    }
+
+    /// The others are asked only for the resources that those need.
+    pub fn ask_new_operations(&mut self) {
+        if !self.catalog().operations.iter().any(|it| it.is_new && it.left_out.is_none()) {
+            return;
+        }
+        self.session.leave_base();
+        self.limit = self.sent + self.budget() / FOR_NEW_OPERATIONS;
+        self.ask_each(|it| it.is_new, true);
+        self.repair_each(|it| it.is_new);
+        while self.is_open() && self.mutate() {}
+    }
+
+    fn share(&self, way: Way) -> f64 {
+        let writes =
+            || self.records.iter().filter(|(id, it)| !self.catalog()[**id].is_read && it.successes > 0);
+        let has_rules = writes().any(|(id, it)| self.catalog()[*id].is_action || it.stages.len() > 1);
+        match way {
+            Way::Crawl => share::CRAWL,
+            Way::Mutate => 1.0,
+            Way::Sequence if has_rules => share::SEQUENCES_WITH_RULES,
+            Way::Sequence if writes().next().is_some() => share::SEQUENCES,
+            Way::Sequence => share::SEQUENCES / 20.0,
+            Way::Combine => share::COMBINE,
+        }
+    }
+
+    /// What the budget has beyond one request for each operation that is yet to be asked.
+    fn room(&self) -> usize {
+        let is_due = |id: &OperationId| !self.catalog()[*id].is_guess && self.is_unasked(*id);
+        self.limit
+            .saturating_sub(self.sent + budget::TO_ASK_ONCE * self.catalog().ids().filter(is_due).count())
+    }
+
+    fn is_unasked(&self, id: OperationId) -> bool {
+        self.may_ask(id)
+            && self.records.get(&id).is_none_or(|it| it.sent == 0 && !it.was_deferred && !it.was_held_back)
+    }
+
+    fn ask_entry_points(&mut self) {
+        let get = |path: &str| Route { method: "GET".to_owned(), path: path.to_owned(), ..Route::default() };
+        let unknown = self.session.catalog.add(Operation::guess("GET", "/unknown-path", Origin::Convention));
+        let step = Step { operation: unknown, ..Step::from_route(&get("/unknown-path"), "") };
+        let answer = self.session.peek(self.session.lead(), self.session.request(&step, None));
+        self.unknown = answer.ending.status().map(|status| (status, fingerprint(&answer, "")));
+
+        for path in BTreeSet::from_iter(["/"].into_iter().chain(self.settings.ready.as_deref())) {
+            let step = self.session.catalog.step_of(&get(path), "GET", Origin::Convention).trusted();
+            // A page that any path gets is the service's own at its root.
+            let unknown = self.unknown.take_if(|(status, _)| *status < 300);
+            for caller in (0..self.settings.callers.len()).map(Caller) {
+                self.send(Step { caller, ..step.clone() });
+            }
+            self.unknown = self.unknown.or(unknown);
+        }
+    }
+
+    /// Asks those that are wanted and were not asked yet, and those that turn up meanwhile. Unless `is_forced`, one
+    /// that needs a resource waits until there is one.
+    fn ask_each(&mut self, is_wanted: fn(&Operation) -> bool, is_forced: bool) {
+        let mut tried = BTreeSet::new();
+        loop {
+            let is_due = |id: &OperationId| {
+                let operation = &self.catalog()[*id];
+                let is_worth_forcing = is_forced && operation.origins.first() < Some(&Origin::Convention);
+                is_wanted(operation)
+                    && self.is_unasked(*id)
+                    && !tried.contains(id)
+                    && (is_worth_forcing || self.has_resources_for(*id))
+            };
+            let mut due = Vec::from_iter(self.catalog().ids().filter(is_due));
+            due.sort_by_key(|id| {
+                let operation = &self.catalog()[*id];
+                (
+                    operation.is_guess,
+                    operation.is_delete(),
+                    operation.depth(),
+                    operation.origins.first().copied(),
+                )
+            });
+            if due.is_empty() || !self.is_open() {
+                return;
+            }
+            for id in due {
+                tried.insert(id);
+                self.ask_first_time(id);
+            }
+            self.limit = self.limit.max(self.budget());
+        }
+    }
+
+    fn has_resources_for(&self, id: OperationId) -> bool {
+        let operation = &self.catalog()[id];
+        let is_chosen = operation.may_create() && operation.own_parameter().is_some() && !operation.is_guess;
+        let kinds = operation.kinds_in_path();
+        kinds[..kinds.len() - usize::from(is_chosen)]
+            .iter()
+            .all(|kind| self.resources.alive(kind).next().is_some())
+    }
+
+    fn ask_first_time(&mut self, id: OperationId) {
+        if !self.is_unasked(id) {
+            return;
+        }
+        let wish = Wish {
+            creates: self.catalog()[id].may_create() && !self.catalog()[id].is_guess,
+            ..Wish::default()
+        };
+        let outcome = match self.frontier.take(id) {
+            Some(link) => self.send(link),
+            None => self.ask(id, &wish),
+        };
+        match outcome {
+            Some(outcome) => self.look_at(&outcome),
+            None if self.is_open() && !self.record(id).was_held_back => self.record(id).was_deferred = true,
+            None => {}
+        }
+    }
+
+    /// A read that shows a write also shows later whether a fresh start has undone it.
+    fn look_at(&mut self, outcome: &Outcome) {
+        let operation = &self.catalog()[outcome.step.operation];
+        if !outcome.is_success() || operation.is_read || self.room() == 0 {
+            return;
+        }
+        let is_of_its_kind = |id: &OperationId| {
+            let read = &self.catalog()[*id];
+            read.method == "GET"
+                && read.is_read
+                && read.kind == operation.kind
+                && (read.path == operation.path || read.own_parameter().is_some())
+        };
+        let wish = Wish { caller: Some(outcome.step.caller), focus: outcome.resources(), ..Wish::default() };
+        for read in Vec::from_iter(self.catalog().ids().filter(is_of_its_kind).take(2)) {
+            self.ask(read, &wish);
+        }
+    }
+
+    fn repair_each(&mut self, is_wanted: fn(&Operation) -> bool) {
+        let is_due = |(id, record): &(&OperationId, &super::explorer::Record)| {
+            let operation = &self.catalog()[**id];
+            record.sent > 0
+                && record.successes == 0
+                && !record.was_repaired
+                && !operation.is_guess
+                && is_wanted(operation)
+        };
+        let mut due = Vec::from_iter(self.records.iter().filter(is_due).map(|(id, _)| *id));
+        due.sort_by_key(|id| (!self.catalog()[*id].may_create(), self.catalog()[*id].depth()));
+        for id in due {
+            let wish = Wish { creates: self.catalog()[id].may_create(), ..Wish::default() };
+            if let Some(outcome) = (self.room() > 0).then(|| self.get_through(id, &wish, None)).flatten() {
+                self.look_at(&outcome);
+            }
+        }
+    }
+}

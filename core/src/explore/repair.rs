@@ -1,0 +1,329 @@
+//! Gets a refused request through, by what its refusal says.
+
+use std::collections::BTreeSet;
+
+use super::compose::Wish;
+use super::explorer::{Explorer, Outcome};
+use super::feedback::gist;
+use super::tuning::{LONGEST_REFUSAL, MOST_REPAIRS, REPAIRS_OF_WHAT_WORKED};
+use crate::catalog::domain::{Domain, Form};
+use crate::document::{Document, Node};
+use crate::plan::nouns::{has_word, noun};
+use crate::plan::step::{Input, Location, Media, OperationId, Slot, Step};
+use crate::plan::value::Value;
+
+/// The keys of an error itself, and those under which it names an input.
+const ENVELOPE: [&str; 16] = [
+    "type",
+    "title",
+    "status",
+    "detail",
+    "details",
+    "instance",
+    "code",
+    "message",
+    "msg",
+    "error",
+    "errors",
+    "errno",
+    "description",
+    "location",
+    "info",
+    "url",
+];
+const NAMING: [&str; 9] =
+    ["field", "param", "parameter", "path", "name", "loc", "property", "pointer", "attribute"];
+const DEMANDS: [&str; 8] = ["required", "missing", "must", "cannot", "can", "should", "needs", "invalid"];
+const PLAIN_WORDS: [&str; 14] = [
+    "is",
+    "are",
+    "the",
+    "a",
+    "an",
+    "this",
+    "in",
+    "field",
+    "value",
+    "body",
+    "query",
+    "parameter",
+    "property",
+    "input",
+];
+
+/// What a refusal says.
+struct Complaint {
+    text: String,
+    /// What may be the names of inputs, or values for them.
+    names: Vec<String>,
+}
+
+impl Complaint {
+    fn of(body: &str) -> Self {
+        let (mut names, mut text) = (Vec::new(), String::new());
+        match Document::from_json(body) {
+            Ok(document) => {
+                for (key, value) in
+                    document.root().descendants().flat_map(Node::entries).filter(|(key, _)| *key != "input")
+                {
+                    let last = value.items().last().unwrap_or(value);
+                    if has_word(key, &NAMING) {
+                        names.extend(
+                            last.as_str().map(|it| it.trim_start_matches(['/', '#', '.']).replace('/', ".")),
+                        );
+                    } else if !ENVELOPE.contains(&key) && last.as_str().is_some() {
+                        names.push(key.to_owned());
+                    }
+                    value
+                        .items()
+                        .chain([value])
+                        .filter_map(Node::as_str)
+                        .for_each(|it| text += &format!("{it} \n"));
+                }
+            }
+            Err(_) => text = body.find("<body").map_or(body, |at| &body[at..]).to_owned(),
+        }
+
+        let text = String::from_iter(text.chars().take(10 * LONGEST_REFUSAL));
+        names.extend(text.split(['\'', '"', '`']).skip(1).step_by(2).map(str::to_owned));
+        let words =
+            text.split(|c: char| !c.is_alphanumeric() && !"_.-\n".contains(c)).map(|it| it.trim_matches('.'));
+        let words =
+            Vec::from_iter(words.filter(|it| !it.is_empty() && !PLAIN_WORDS.contains(&&*it.to_lowercase())));
+        for pair in words.windows(2) {
+            let [first, second] = [pair[0], pair[1]].map(|it| DEMANDS.contains(&&*it.to_lowercase()));
+            let follows = first && !second && ["missing", "required"].contains(&&*pair[0].to_lowercase());
+            names.extend(
+                [(pair[0], second && !first), (pair[1], follows)]
+                    .iter()
+                    .filter(|it| it.1)
+                    .map(|it| it.0.to_owned()),
+            );
+        }
+        let is_a_name = |it: &String| {
+            (1..40).contains(&it.len()) && it.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c))
+        };
+        names.retain(|it| is_a_name(it) && !PLAIN_WORDS.contains(&it.as_str()));
+        Self { text, names }
+    }
+
+    fn mentions(&self, name: &str) -> bool {
+        let mut words = self.text.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
+        let is_named = self.names.iter().any(|it| it.rsplit('.').next() == Some(name));
+        is_named || (name.len() > 1 && words.any(|it| it.eq_ignore_ascii_case(name)))
+    }
+
+    /// What it asks for, where it names a type or lists values.
+    fn domain(&self) -> Option<Domain> {
+        let lower = self.text.to_lowercase();
+        let listed = ["one of", "should be '", "allowed values"]
+            .iter()
+            .find_map(|mark| Some(lower.find(mark)? + mark.len()));
+        if let Some(rest) = listed.and_then(|at| self.text.get(at..)) {
+            let first =
+                rest.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).find(|it| !it.is_empty())?;
+            return Some(Domain { choices: vec![crate::document::Json::of(first)], ..Domain::default() });
+        }
+        let forms = [
+            (&["integer", "int", "number", "numeric"][..], Form::Integer),
+            (&["boolean", "bool"], Form::Flag),
+            (&["array", "list"], Form::List(Default::default())),
+            (&["object", "dict", "mapping"], Form::Object(Vec::new())),
+        ];
+        let format = ["email", "uuid", "url", "date"].into_iter().find(|it| has_word(&self.text, &[it]));
+        let form = forms
+            .into_iter()
+            .find(|(words, _)| has_word(&self.text, words))
+            .map(|(_, form)| Domain::of(form));
+        form.or(format.map(|it| Domain { format: it.to_owned(), ..Domain::default() }))
+    }
+}
+
+impl Explorer<'_, '_> {
+    /// Asks until an operation works, or nothing is left to try. `first` is an outcome to go on from.
+    pub fn get_through(
+        &mut self,
+        operation: OperationId,
+        wish: &Wish,
+        first: Option<Outcome>,
+    ) -> Option<Outcome> {
+        let record = self.record(operation);
+        let attempts =
+            if record.was_repaired || record.successes > 0 { REPAIRS_OF_WHAT_WORKED } else { MOST_REPAIRS };
+        record.was_repaired = true;
+        let (mut outcome, mut reasons) = (first.or_else(|| self.ask(operation, wish))?, Vec::new());
+        for attempt in 0..attempts {
+            if outcome.is_success()
+                || self.catalog()[operation].is_guess
+                || matches!(outcome.status, 405 | 429 | 501)
+            {
+                break;
+            }
+            let reason =
+                (outcome.status, gist(&outcome.step, &outcome.answer.body), outcome.step.input_names());
+            let repeats = reasons.iter().filter(|it| **it == reason).count();
+            reasons.push(reason);
+            if repeats > 2 {
+                break;
+            }
+
+            let other =
+                Wish { ventures: true, optional: [0.0, 1.0, 0.3][attempt % 3], caller: None, ..wish.clone() };
+            let other = Wish { focus: if attempt == 0 { other.focus.clone() } else { Vec::new() }, ..other };
+            let next = match self.repaired(&outcome, repeats).filter(|it| *it != outcome.step) {
+                Some(step) => self
+                    .bound(step, &Wish { keeps: true, focus: Vec::new(), ..wish.clone() })
+                    .and_then(|it| self.send(it)),
+                None => self.ask(operation, &other),
+            };
+            let Some(next) = next else { break };
+            outcome = next;
+        }
+        Some(outcome)
+    }
+
+    /// `repeats` is how often the same refusal has come before.
+    fn repaired(&mut self, outcome: &Outcome, repeats: usize) -> Option<Step> {
+        let mut step = outcome.step.clone();
+        let other_media = if step.media == Media::Plain { Media::Form } else { Media::Plain };
+        match outcome.status {
+            401 | 403 => step.caller = self.settings.users().find(|it| *it > step.caller)?,
+            415 => step.media = other_media,
+            428 => step.inputs.push(Input::new(Location::Header, "If-Match", Value::text("*"))),
+            400 | 409 | 422 | 500 => {
+                let complaint = Complaint::of(&outcome.answer.body);
+                let is_changed = self.change_named_inputs(&mut step, &complaint, outcome.status, repeats);
+                if !self.add_named_inputs(&mut step, &complaint, is_changed && repeats == 0) && !is_changed {
+                    return None;
+                }
+                // An input that is missed though it was sent may have been sent in the wrong way.
+                let is_missed = has_word(&complaint.text, &DEMANDS[..2]) && repeats == 1;
+                if is_missed
+                    && self.catalog()[step.operation].origins.first()
+                        != Some(&crate::catalog::Origin::Contract)
+                {
+                    step.media = other_media;
+                }
+            }
+            _ => return None,
+        }
+        Some(step)
+    }
+
+    fn change_named_inputs(
+        &mut self,
+        step: &mut Step,
+        complaint: &Complaint,
+        status: u16,
+        repeats: usize,
+    ) -> bool {
+        let (model, serial) = (step.clone(), self.session.log.new_serial());
+        let is_taken =
+            status == 409 || has_word(&complaint.text, &["already", "taken", "unique", "duplicate"]);
+        let is_named = |it: &Slot<'_>| match it.location {
+            Location::Path | Location::Url | Location::Cookie => false,
+            _ => it.value.children().is_empty() && complaint.mentions(it.name),
+        };
+        let named = Vec::from_iter(model.slots().into_iter().filter(is_named));
+        let is_unwanted = has_word(
+            &complaint.text,
+            &["unknown", "unexpected", "unrecognized", "additional", "extra", "readonly"],
+        );
+        if let Some(unwanted) = named.last().filter(|_| is_unwanted || repeats > 1) {
+            *step = model.without(&unwanted.pointer);
+            return true;
+        }
+
+        let is_free_text = |it: &Slot<'_>| {
+            matches!(it.value, Value::Literal(json) if json.as_str().starts_with('"'))
+                && it.location == Location::Body
+        };
+        let slots = if named.is_empty() && is_taken {
+            model.slots().into_iter().filter(is_free_text).collect()
+        } else {
+            named
+        };
+        let mut fresh = self.fresh(self.settings, serial, 0.0);
+        for slot in &slots {
+            let declared = self.session.catalog[step.operation].domain_at(&model, &slot.pointer);
+            let asked = complaint.domain().filter(|_| {
+                slots.len() == 1 && repeats == 0 && declared.is_none_or(|it| it.choices.is_empty())
+            });
+            let seen = self.resources.values.get(&noun(slot.name)).and_then(|it| self.rng.choice(it));
+            let example = declared.and_then(|it| self.rng.choice(&it.examples)).map(Value::literal);
+            let known = example
+                .or(seen.map(|it| self.resources.quote(it, slot.name)))
+                .filter(|it| !is_taken && it != slot.value);
+            let value = match (asked, known) {
+                (Some(asked), _) if !is_taken => fresh.value(&asked, slot.name),
+                (_, Some(known)) => known,
+                _ => fresh.value(declared.unwrap_or(&Domain::like(slot.value)), slot.name),
+            };
+            step.set(&slot.pointer, value);
+        }
+        !slots.is_empty()
+    }
+
+    /// `only_declared` leaves out the names that nothing else knows of, since a refusal also quotes values.
+    fn add_named_inputs(&mut self, step: &mut Step, complaint: &Complaint, only_declared: bool) -> bool {
+        let (model, serial) = (step.clone(), self.session.log.new_serial());
+        let (mut fresh, operation) =
+            (self.fresh(self.settings, serial, 0.0), &self.session.catalog[step.operation]);
+        let mut sent = BTreeSet::from_iter(
+            model.slots().into_iter().flat_map(|it| [it.name.to_owned(), it.value.to_text()]),
+        );
+        let mut is_due = |name: &str| complaint.mentions(name) && sent.insert(name.to_owned());
+        for parameter in operation.parameters.iter().filter(|it| is_due(&it.field.name)) {
+            let value = fresh.value(&parameter.field.domain, &parameter.field.name);
+            step.inputs.push(Input::new(parameter.location, &parameter.field.name, value));
+        }
+        for slot in model.slots() {
+            let fields =
+                operation.domain_at(&model, &slot.pointer).map_or(&[][..], |it| it.fields_for(slot.value));
+            for field in fields.iter().filter(|it| is_due(&it.name)) {
+                step.insert(&slot.pointer, &field.name, fresh.value(&field.domain, &field.name));
+            }
+        }
+        if *step != model || only_declared {
+            return *step != model;
+        }
+
+        let is_in_query = operation.is_read || has_word(&complaint.text, &["query", "querystring"]);
+        for path in &complaint.names {
+            let (holder, name) = path.rsplit_once('.').unwrap_or(("", path));
+            if !is_due(name) {
+                continue;
+            }
+            let seen =
+                self.resources.values.get(&noun(name)).and_then(|it| it.first()).filter(|it| it.is_steady);
+            let like = seen.map(|it| Domain::like(&Value::Literal(it.value.clone()))).unwrap_or_default();
+            let value = fresh.value(&like, name);
+            if is_in_query {
+                step.inputs.push(Input::new(Location::Query, name, value));
+            } else {
+                step.insert_in_body(holder.trim_start_matches("body").trim_start_matches('.'), name, value);
+            }
+        }
+        *step != model
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_names_in_a_refusal_are_found_however_a_framework_words_it() {
+        for (refusal, name) in [
+            (r#"{"detail":[{"type":"missing","loc":["body","colour"],"msg":"Field required"}]}"#, "colour"),
+            (r#"{"colour":["This field is required."]}"#, "colour"),
+            (r#"{"errors":{"colour":["can't be blank"]}}"#, "colour"),
+            (r#"{"message":["colour should not be empty"]}"#, "colour"),
+            (r#"{"message":"body must have required property 'colour'"}"#, "colour"),
+            (r#"{"details":[{"name":"data.colour"}]}"#, "data.colour"),
+            ("Missing parameter: colour", "colour"),
+        ] {
+            assert!(Complaint::of(refusal).names.contains(&name.to_owned()), "{refusal}");
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! What the replies have shown: the resources that exist, and the values that they hold. `harvest` reads one reply.
+
+mod harvest;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use jiff::civil::DateTime;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(super) use harvest::{Harvest, Shown};
+
+use super::executor::Answer;
+use super::feedback::hash;
+use crate::catalog::Catalog;
+use crate::document::Json;
+use crate::observation::secrets::sensitivity;
+use crate::plan::step::{Caller, Input, Location, Pointer, Step};
+use crate::plan::value::{Link, StepId, Unique, Value, is_steady};
+
+pub(super) type ResourceId = usize;
+
+/// One value in a reply.
+#[derive(Debug, Clone)]
+pub(super) struct Fact {
+    pub name: String,
+    pub value: Json,
+    pub step: StepId,
+    /// As a route's `extract` spells it.
+    pub extraction: String,
+    /// It can be sent as a literal, and means the same on the other side and in another start.
+    pub is_steady: bool,
+}
+
+impl Fact {
+    /// One that each side must take from its own reply.
+    pub fn drawn(name: &str, value: &str, step: StepId, extraction: String) -> Self {
+        Self { name: name.to_owned(), value: Json::of(value), step, extraction, is_steady: false }
+    }
+
+    /// `name` is what its variable is called.
+    pub fn link(&self, name: &str) -> Value {
+        let Self { step, extraction, value, .. } = self.clone();
+        Value::Link(Rc::new(Link { step, extraction, name: name.to_owned(), value }))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Resource {
+    pub kind: String,
+    /// As a path named it, if one was the first to.
+    pub id: Option<Value>,
+    /// As it was first seen, with what identifies it first.
+    pub facts: Vec<Fact>,
+    /// As it was last seen alone.
+    pub latest: Vec<Fact>,
+    /// Its status or the like, as it was last seen.
+    pub stage: Option<String>,
+    /// Those in the path at which it was found.
+    pub parents: Vec<ResourceId>,
+    /// Those that it names.
+    pub related: BTreeSet<ResourceId>,
+    /// The caller who made it, or first saw it.
+    pub owner: Caller,
+    pub seen_by: BTreeSet<Caller>,
+    /// What a caller without a cookie jar sent to see it.
+    pub cookies: Vec<Input>,
+    /// The writes that named it and worked. The first made it, if it is exploring's own.
+    pub history: Vec<StepId>,
+    pub is_own: bool,
+    /// It was seen before any write.
+    pub is_seeded: bool,
+    pub is_gone: bool,
+}
+
+/// The resources that a step names, each with its place in the step.
+pub(super) type Named = Vec<(Pointer, ResourceId)>;
+
+#[derive(Default)]
+pub(super) struct Resources {
+    pub all: Vec<Resource>,
+    /// By the noun of their field.
+    pub values: BTreeMap<String, Vec<Fact>>,
+    /// The days and times that the data is about.
+    pub moments: BTreeSet<DateTime>,
+    pub has_written: bool,
+    by_kind: BTreeMap<String, Vec<ResourceId>>,
+    /// By kind and id. Ids within different parents may be equal.
+    by_id: FxHashMap<(String, String), Vec<ResourceId>>,
+    /// The unique texts that were sent.
+    uniques: FxHashMap<String, Unique>,
+    /// The long words that the other side has shown too, or that were there before any write.
+    shared_words: FxHashSet<u64>,
+}
+
+impl std::ops::Index<ResourceId> for Resources {
+    type Output = Resource;
+
+    fn index(&self, id: ResourceId) -> &Resource {
+        &self.all[id]
+    }
+}
+
+/// Those that are long enough to have been drawn at random.
+fn long_words(text: &str) -> impl Iterator<Item = u64> {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_');
+    words.filter(|word| word.len() >= 5).map(hash)
+}
+
+impl Resources {
+    /// `other` is the other side's answer, unless the sides take turns.
+    pub fn note_shared_words(&mut self, own: &Answer, other: Option<&Answer>) {
+        if let Some(answer) = other.or((!self.has_written).then_some(own)) {
+            self.shared_words
+                .extend(answer.headers.values().chain([&answer.body]).flat_map(|it| long_words(it)));
+        }
+    }
+
+    /// Whether a value under a name can be sent as a literal.
+    pub fn is_steady(&self, name: &str, text: &str) -> bool {
+        let is_shared = long_words(text).all(|it| self.shared_words.contains(&it));
+        is_steady(text) && is_shared && sensitivity(name).is_none()
+    }
+
+    pub fn of_kind(&self, kind: &str) -> impl DoubleEndedIterator<Item = ResourceId> + Clone + use<'_> {
+        self.by_kind.get(kind).into_iter().flatten().copied()
+    }
+
+    pub fn alive(&self, kind: &str) -> impl DoubleEndedIterator<Item = ResourceId> + Clone + use<'_> {
+        self.of_kind(kind).filter(|it| !self[*it].is_gone)
+    }
+
+    /// Whether no parent of a resource is another than the last of its kind in `scope`.
+    pub fn lies_within(&self, resource: ResourceId, scope: &[ResourceId]) -> bool {
+        let rival = |parent: ResourceId| scope.iter().rfind(|it| self[**it].kind == self[parent].kind);
+        self[resource].parents.iter().all(|parent| rival(*parent).is_none_or(|rival| rival == parent))
+    }
+
+    /// What lay within it goes with it.
+    pub fn delete(&mut self, deleted: ResourceId) {
+        for (id, resource) in self.all.iter_mut().enumerate() {
+            resource.is_gone |= id == deleted || resource.parents.contains(&deleted);
+        }
+    }
+
+    pub fn find(&self, kind: &str, id: &str, scope: &[ResourceId]) -> Option<ResourceId> {
+        let twins = self.by_id.get(&(kind.to_owned(), id.to_owned()))?;
+        twins.iter().copied().rfind(|it| self.lies_within(*it, scope))
+    }
+
+    /// Those in the path come first, the outermost first.
+    pub fn named_by(&self, step: &Step, catalog: &Catalog) -> Named {
+        let (mut named, mut scope) = (Named::new(), Vec::new());
+        for slot in step.slots() {
+            let Some(kind) = catalog.linker.kind_of(&catalog[step.operation], &slot) else { continue };
+            if let Some(resource) = self.find(&kind, &slot.value.to_text(), &scope) {
+                scope.extend((slot.location == Location::Path).then_some(resource));
+                named.push((slot.pointer, resource));
+            }
+        }
+        named
+    }
+
+    /// What an input takes to name a resource.
+    pub fn name(&self, id: ResourceId, input: &str, catalog: &Catalog) -> Option<Value> {
+        let resource = &self[id];
+        let rank = |fact: &Fact| catalog.linker.key_rank(&fact.name, &resource.kind, Some(input));
+        let best = resource.facts.iter().filter_map(|it| Some((rank(it)?, it))).min_by_key(|(rank, _)| *rank);
+        let key = match (best, &resource.id) {
+            (Some((0 | 1, key)), Some(id)) if key.value.to_text() != id.to_text() => key,
+            (_, Some(id)) => return Some(id.clone()),
+            (best, None) => best.map(|(_, key)| key).or(resource.facts.first())?,
+        };
+        // A number that a write gave may be another in the next start.
+        let is_fixed = resource.is_seeded || !key.value.to_text().ends_with(|c: char| c.is_ascii_digit());
+        let fixed = (is_fixed && key.is_steady).then(|| Value::Given(key.value.clone()));
+        self.unique(&key.value.to_text()).or(fixed).or_else(|| Some(key.link(input)))
+    }
+
+    /// A value of a reply, to be sent in an input.
+    pub fn quote(&self, fact: &Fact, input: &str) -> Value {
+        let literal = || if fact.is_steady { Value::Literal(fact.value.clone()) } else { fact.link(input) };
+        self.unique(&fact.value.to_text()).unwrap_or_else(literal)
+    }
+
+    pub fn unique(&self, text: &str) -> Option<Value> {
+        self.uniques.get(text).cloned().map(Value::Unique)
+    }
+
+    /// For a text that only one side has: where a reply showed it.
+    pub fn source_of(&self, text: &str, input: &str) -> Option<Value> {
+        let facts =
+            self.all.iter().rev().flat_map(|it| it.facts.first()).chain(self.values.values().flatten());
+        self.unique(text)
+            .or_else(|| Some(facts.into_iter().find(|it| it.value.to_text() == text)?.link(input)))
+    }
+
+    pub fn note_sent(&mut self, step: &Step) {
+        for slot in step.slots() {
+            if let Value::Unique(unique) = slot.value {
+                self.uniques.insert(unique.text(), unique.clone());
+            }
+        }
+    }
+
+    fn add(&mut self, id: String, resource: Resource) -> ResourceId {
+        self.by_id.entry((resource.kind.clone(), id)).or_default().push(self.all.len());
+        self.by_kind.entry(resource.kind.clone()).or_default().push(self.all.len());
+        self.all.push(Resource { is_seeded: !self.has_written, ..resource });
+        self.all.len() - 1
+    }
+
+    /// Takes in the resources that the path of a link or of a success names. Returns those, the outermost first.
+    pub fn note_path(&mut self, step: &Step, catalog: &Catalog) -> Vec<ResourceId> {
+        let mut scope = Vec::new();
+        for slot in step.slots().into_iter().filter(|slot| slot.location == Location::Path) {
+            let kind = catalog.linker.kind_of(&catalog[step.operation], &slot).unwrap_or_default();
+            let (text, owner) = (slot.value.to_text(), step.caller);
+            let known = self.find(&kind, &text, &scope);
+            let resource = known.unwrap_or_else(|| {
+                let (id, parents) = (Some(slot.value.clone()), scope.clone());
+                self.add(
+                    text,
+                    Resource { kind, id, parents, owner, cookies: step.cookies(), ..Resource::default() },
+                )
+            });
+            self.all[resource].seen_by.insert(owner);
+            scope.push(resource);
+        }
+        scope
+    }
+}

@@ -1,0 +1,224 @@
+//! Chooses the next mutation: the likeliest one, on the entry that is nearest to the change and has paid most.
+
+use rustc_hash::FxHashMap;
+
+use super::corpus::Entry;
+use super::explorer::{Explorer, Outcome};
+use super::feedback::{Novelty, fingerprint, hash};
+use super::mutators::{Candidate, Context, Mutation};
+use super::tuning::{LEAST_SCORE, REFRESH_AFTER, fatigue, pull};
+use crate::catalog::{Operation, Origin};
+use crate::plan::step::{Location, Step};
+
+/// How often things were tried, and gave nothing new.
+#[derive(Default)]
+pub(super) struct Tries(FxHashMap<u64, u32>);
+
+impl Tries {
+    pub fn of(&self, what: impl std::hash::Hash) -> f64 {
+        f64::from(self.0.get(&hash(what)).copied().unwrap_or(0))
+    }
+
+    pub fn add(&mut self, what: impl std::hash::Hash) {
+        *self.0.entry(hash(what)).or_default() += 1;
+    }
+
+    fn score(&self, entry: &Entry, candidate: &Candidate) -> f64 {
+        let is_lead = !candidate.input.is_empty() && entry.lead.as_ref() == Some(&candidate.input);
+        let of_input =
+            if candidate.input.is_empty() { 0.0 } else { self.of((&candidate.input, entry.tier())) };
+        candidate.prior * if is_lead { pull::OF_THE_LEAD } else { 1.0 }
+            / (1.0 + fatigue::IN_A_CONTEXT * self.of((entry.context, candidate.key)))
+            / (1.0 + fatigue::ANYWHERE * self.of((candidate.key, entry.tier())))
+            / (1.0 + fatigue::OF_AN_INPUT * of_input).sqrt()
+    }
+
+    fn weight(&self, entry: &Entry) -> f64 {
+        entry.merit * pull::of(entry.closeness)
+            / (1.0 + fatigue::OF_AN_OPERATION * self.of((entry.step.operation, entry.tier()))).sqrt()
+            / (1.0 + fatigue::OF_AN_ENTRY * entry.tried.len() as f64)
+    }
+}
+
+impl Entry {
+    /// What gave nothing far from the change may still pay near it.
+    fn tier(&self) -> u8 {
+        (self.closeness * 4.0) as u8
+    }
+}
+
+impl Explorer<'_, '_> {
+    /// Sends the single step that scores highest. Returns whether one was left.
+    pub fn mutate(&mut self) -> bool {
+        let is_open = |it: &Entry| {
+            self.may_ask(it.step.operation)
+                && self.catalog()[it.step.operation].is_new == self.session.has_left_base()
+        };
+        let weights = Vec::from_iter(
+            self.corpus.entries.iter().map(|it| if is_open(it) { self.tries.weight(it) } else { 0.0 }),
+        );
+        loop {
+            let hopes = self
+                .corpus
+                .entries
+                .iter()
+                .zip(&weights)
+                .map(|(it, weight)| it.bound.min(2.0 * pull::OF_THE_LEAD) * weight);
+            let best = hopes.enumerate().rev().max_by(|a, b| a.1.total_cmp(&b.1));
+            let Some((at, _)) = best.filter(|(_, hope)| *hope > LEAST_SCORE) else { return false };
+            if self.corpus.entries[at].bound.is_infinite() {
+                self.corpus.entries[at].candidates = self.candidates(at);
+            }
+
+            // Scores only fall, so an entry whose best is still as good as was hoped is the best of all.
+            let entry = &mut self.corpus.entries[at];
+            let scores = entry.candidates.iter().map(|it| self.tries.score(entry, it)).enumerate();
+            let (index, score) = scores.rev().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
+            let was = std::mem::replace(&mut entry.bound, score);
+            if score > 0.0 && score >= was {
+                let candidate = entry.candidates.remove(index);
+                entry.tried.push(candidate.key);
+                if entry.tried.len().is_multiple_of(REFRESH_AFTER) {
+                    entry.bound = f64::INFINITY;
+                }
+                self.try_out(at, &candidate);
+                return true;
+            }
+        }
+    }
+
+    /// Sends several mutations at once.
+    pub fn combine(&mut self) -> Option<()> {
+        let is_open =
+            |it: &Entry| it.is_success && self.may_ask(it.step.operation) && !it.candidates.is_empty();
+        let weights = self.corpus.entries.iter().enumerate().filter(|(_, it)| is_open(it));
+        let at =
+            self.choose(&Vec::from_iter(weights.map(|(at, it)| (at, it.merit * pull::of(it.closeness)))))?;
+        let (candidates, mut step) =
+            (self.candidates_on(&self.corpus.entries[at].step.clone()), self.corpus.entries[at].step.clone());
+        let mut weights = Vec::from_iter(candidates.iter().map(|it| it.plausibility()).enumerate());
+        for _ in 0..self.rng.usize(2..=3) {
+            let chosen = &candidates[self.choose(&weights)?];
+            chosen.mutation.apply(&mut step);
+            weights.retain(|(other, _)| candidates[*other].input != chosen.input);
+        }
+        let step = self.ready(at, step)?;
+        self.send_mutated(step, Some("")).map(drop)
+    }
+
+    pub fn candidates_on(&mut self, step: &Step) -> Vec<Candidate> {
+        let closeness = self.record(step.operation).closeness;
+        self.candidates_near(step, closeness)
+    }
+
+    fn candidates(&mut self, at: usize) -> Vec<Candidate> {
+        let Entry { step, closeness, .. } = &self.corpus.entries[at];
+        let mut candidates = self.candidates_near(&step.clone(), *closeness);
+        candidates.retain(|it| !self.corpus.entries[at].tried.contains(&it.key));
+        candidates
+    }
+
+    fn candidates_near(&mut self, step: &Step, closeness: f64) -> Vec<Candidate> {
+        let (fresh, catalog) = (self.fresh(self.settings, 0, 0.0), &self.session.catalog);
+        let context = Context {
+            step,
+            operation: &catalog[step.operation],
+            named: &self.resources.named_by(step, catalog),
+            fields: &self.records[&step.operation].fields,
+            live: &self.live,
+            words: &self.dictionary.words_for(step.operation, closeness),
+            resources: &self.resources,
+            catalog,
+            settings: self.settings,
+        };
+        context.candidates(fresh)
+    }
+
+    fn try_out(&mut self, at: usize, candidate: &Candidate) {
+        let entry = &self.corpus.entries[at];
+        let (mut step, tier, operation) = (entry.step.clone(), entry.tier(), entry.step.operation);
+        self.tries.add((entry.context, candidate.key));
+        self.tries.add((operation, tier));
+        candidate.mutation.apply(&mut step);
+        let lead = match &candidate.mutation {
+            Mutation::Rename(_, name) => name,
+            _ => &candidate.input,
+        };
+        match &candidate.mutation {
+            Mutation::Method(method) => {
+                step.operation =
+                    self.session.catalog.add(Operation::guess(method, &step.path, Origin::Convention));
+            }
+            Mutation::Add(_) | Mutation::Insert(..) | Mutation::Rename(..)
+                if !self.is_declared(&step, lead) =>
+            {
+                self.feedback.made_up.insert(lead.clone());
+            }
+            _ => {}
+        }
+
+        let outcome = self.ready(at, step).and_then(|step| self.send_mutated(step, Some(lead)));
+        let is_added =
+            matches!(&candidate.mutation, Mutation::Add(input) if input.location == Location::Query);
+        let is_live = outcome.as_ref().is_some_and(|it| is_added && self.is_live(at, it, lead));
+        if !is_live && outcome.as_ref().is_none_or(|it| it.novelty == Novelty::None) {
+            self.tries.add((candidate.key, tier));
+            self.tries.add((&candidate.input, tier));
+        }
+        let Some(outcome) = outcome else { return };
+        if is_live {
+            self.note_live(&outcome, lead);
+        }
+        if outcome.is_success() && !self.catalog()[outcome.step.operation].is_read {
+            let chance = if outcome.novelty == Novelty::None { 0.2 + outcome.closeness / 2.0 } else { 1.0 };
+            let reads = usize::from(self.rng.f64() < chance);
+            self.read_back(&outcome.resources(), outcome.step.caller, reads);
+        }
+    }
+
+    fn is_declared(&self, step: &Step, name: &str) -> bool {
+        let operation = &self.catalog()[step.operation];
+        let is_in_a_reply = self.records.values().any(|it| it.fields.contains_key(name));
+        is_in_a_reply
+            || step
+                .slots()
+                .iter()
+                .any(|it| it.name == name && operation.domain_at(step, &it.pointer).is_some())
+    }
+
+    /// Whether an input that was added to an entry changed its reply, and not as any other name would.
+    fn is_live(&mut self, at: usize, outcome: &Outcome, name: &str) -> bool {
+        let (own, operation) = (fingerprint(&outcome.answer, name), outcome.step.operation);
+        let differs = |explorer: &Self| fingerprint(&explorer.corpus.entries[at].answer.1, name) != own;
+        if !self.catalog()[operation].is_read
+            || self.tries.of(("live", operation, name)) > 0.0
+            || !differs(self)
+        {
+            return false;
+        }
+        self.tries.add(("reply", operation, own));
+        if self.tries.of(("reply", operation, own)) > 2.0 {
+            return false;
+        }
+
+        let entry = &self.corpus.entries[at];
+        if self.session.log.writes_before(outcome.id).next_back() > Some(entry.answer.0) {
+            let Some(again) = self.send_mutated(entry.step.clone(), Some("")) else { return false };
+            self.corpus.entries[at].answer = (again.id, again.answer);
+        }
+        differs(self)
+    }
+
+    pub fn note_live(&mut self, outcome: &Outcome, name: &str) {
+        self.tries.add(("live", outcome.step.operation, name));
+        if let Some(input) =
+            outcome.step.inputs.iter().rfind(|it| it.name == name).filter(|_| outcome.is_success())
+        {
+            self.live.entry((input.location, name.to_owned())).or_insert_with(|| input.value.clone());
+        }
+        match self.corpus.entries.iter_mut().rfind(|it| it.id == outcome.id) {
+            Some(entry) => entry.lead = Some(name.to_owned()),
+            None => self.keep(outcome, Some(name)),
+        }
+    }
+}
