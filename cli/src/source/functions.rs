@@ -143,7 +143,9 @@ impl<'s> Reader<'s, '_> {
             (Kind::List, items) => self.visit_all(items, role),
             (Kind::Call, [callee, ..]) => self.call(node, callee),
             (Kind::Member, [object, name]) => {
-                if let Some(role) = self.inputs.within(object).filter(|_| name.source != "length") {
+                // `json.JSONDecodeError` is no key, and Go names its keys in tags.
+                let may_be_key = name.source != "length" && !name.source.starts_with(char::is_uppercase);
+                if let Some(role) = self.inputs.within(object).filter(|_| may_be_key) {
                     self.add(name.source, name, role);
                 }
                 self.visit_all(&node.children, None);
@@ -256,7 +258,7 @@ impl<'s> Reader<'s, '_> {
 
     /// A text in a type is the name of another, except in `Literal["a"]` or `Query(alias="a")`.
     fn type_name(&mut self, node: &Node<'s>) {
-        if node.kind == Kind::Call || node.name() != "" {
+        if node.kind == Kind::Call || !node.name().is_empty() {
             return self.visit(node, None);
         }
         for child in &node.children {

@@ -1,6 +1,7 @@
 //! What is known of each language: one row of a table.
 
 use std::ops::ControlFlow;
+use std::sync::OnceLock;
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
@@ -264,8 +265,7 @@ impl Language {
     }
 
     pub fn shape(&self, node: Node<'_>) -> Shape {
-        static BY_KIND: [std::sync::OnceLock<Vec<Shape>>; LANGUAGES.len()] =
-            [const { std::sync::OnceLock::new() }; _];
+        static BY_KIND: [OnceLock<Vec<Shape>>; LANGUAGES.len()] = [const { OnceLock::new() }; _];
 
         let row = LANGUAGES.iter().position(|it| std::ptr::eq(it, self)).unwrap_or_default();
         let shapes = BY_KIND[row].get_or_init(|| {

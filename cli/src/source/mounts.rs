@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use samediff_core::observation::source::DeclaredRoute;
 
 use super::languages::Language;
-use super::paths;
 use super::routes::{Declarations, Mount, Owner, Reference};
+use super::{paths, words};
 
 /// For one route. Each wrong one costs a request.
 const MOST_PREFIXES: usize = 4;
@@ -89,7 +89,11 @@ impl<'d> Links<'d> {
                     it.module.is_some()
                         || it.names.first().is_some_and(|it| declared.imports.contains_key(it))
                 };
-                if places.is_empty() && mount.prefix.len() > 1 && !mount.targets.iter().any(is_imported) {
+                if places.is_empty()
+                    && mount.is_of_variable
+                    && !matches!(mount.prefix.as_str(), "" | "/")
+                    && !mount.targets.iter().any(is_imported)
+                {
                     self.loose.push((file, mount));
                 }
                 for place in places {
@@ -177,7 +181,7 @@ impl<'d> Links<'d> {
         if mounts.is_none() || depth == 0 {
             prefixes.push(made_with.to_owned());
         }
-        let is_router = !owner.router.is_empty() && owner.router != "app";
+        let is_router = words::is_among(words::last_word(&owner.router), words::ROUTERS);
         let loose = self.loose.iter().filter(|(at, it)| it.targets.is_empty() || (*at != file && is_router));
         let mounts = mounts.unwrap_or_else(|| loose.copied().take(MOST_PREFIXES).collect());
         for (at, mount) in mounts.into_iter().filter(|_| depth > 0) {

@@ -105,7 +105,7 @@ impl<'s> Inputs<'s> {
 }
 
 pub fn holds_key(node: &Node<'_>) -> bool {
-    node.kind == Kind::Name && is_among(last_word(node.source), words::KEYS)
+    node.kind == Kind::Name && !node.source.ends_with("__") && is_among(last_word(node.source), words::KEYS)
 }
 
 pub fn of_name(name: &str) -> Option<Role> {
@@ -168,5 +168,6 @@ pub fn cgi_header(text: &str) -> Option<String> {
 
 pub fn is_like_key(text: &str) -> bool {
     (1..=LONGEST_KEY).contains(&text.len())
+        && !text.starts_with(['-', '.'])
         && text.chars().all(|it| it.is_alphanumeric() || "_-.[]$:@".contains(it))
 }

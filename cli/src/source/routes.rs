@@ -38,6 +38,8 @@ pub struct Mount {
     pub prefix: String,
     /// Whether the prefix takes the place of the one that the router was made with.
     pub replaces: bool,
+    /// Whether a variable is mounted, which may hold any router.
+    pub is_of_variable: bool,
     /// None, if the prefix is for every route.
     pub targets: Vec<Reference>,
 }
@@ -88,6 +90,8 @@ impl<'n> Reader<'n> {
                     .imports
                     .extend(imports.iter().map(|(name, path)| ((*name).to_owned(), path.clone())));
             }
+            // The paths in a test are made up, even where it stands among the source.
+            Kind::Function(name) if name.starts_with("test_") && node.decorators().next().is_none() => {}
             Kind::Function(_) | Kind::Class(_) => self.definition(node, scope),
             Kind::Assignment => self.assignment(node, scope),
             Kind::Call => self.call(node, scope, &[]),
@@ -137,6 +141,7 @@ impl<'n> Reader<'n> {
     }
 
     pub fn mount(&mut self, scope: &Scope, targets: &[&'n Node<'n>], replaces: bool) {
+        let is_of_variable = targets.last().is_some_and(|it| it.kind != Kind::Call);
         let targets = targets.iter().flat_map(|it| [*it, self.values.resolve(it)]);
         let targets = Vec::from_iter(targets.filter_map(reference));
         if !targets.is_empty() {
@@ -144,6 +149,7 @@ impl<'n> Reader<'n> {
                 parent: scope.owner.clone(),
                 prefix: scope.prefix.clone(),
                 replaces,
+                is_of_variable,
                 targets,
             });
         }
@@ -182,6 +188,7 @@ impl<'n> Reader<'n> {
             let has_path_beside = node.decorators().any(|it| it.name() == "Path");
             if found.is_empty()
                 && is_route
+                && node.is_function()
                 && !has_path_beside
                 && decorator.arguments().iter().all(|it| it.kind == Kind::Pair)
             {
@@ -220,14 +227,13 @@ impl<'n> Reader<'n> {
         let made_with = value.option(words::PREFIXES).and_then(|it| self.path(it, true));
         if let Some(prefix) = made_with.filter(|_| value.kind == Kind::Call) {
             self.found.prefixes.insert(name.to_owned(), self.under(&Scope::default(), &prefix).prefix);
-        } else if value.kind == Kind::Call && router.prefix != scope.prefix {
-            self.routers.insert(name, router);
         } else {
             self.visit(value, &held_by(scope, name));
-            self.routers.remove(name);
-        }
-        if value.option("path").is_some() && self.routers.contains_key(name) {
-            self.visit(value, scope);
+            if value.kind == Kind::Call && router.prefix != scope.prefix {
+                self.routers.insert(name, router);
+            } else {
+                self.routers.remove(name);
+            }
         }
         self.values.note(node);
     }
@@ -263,6 +269,10 @@ impl<'n> Reader<'n> {
             let items = if is_main { value.items() } else { std::slice::from_ref(value) };
             found.extend(items.iter().filter_map(|it| self.path(it, may_be_relative && is_main)));
         }
+        // The first argument of `route("GET", "/a")` is no relative path.
+        if found.iter().any(|it| paths::is_absolute(it)) && node.arguments().len() > 1 {
+            found.retain(|it| words::method(it).is_none());
+        }
         found
     }
 
@@ -292,27 +302,33 @@ impl<'n> Reader<'n> {
 
         let mut found = if is_no_route { Vec::new() } else { self.paths_among(call, may_be_relative) };
         let is_handled = arguments.iter().any(|it| !matches!(it.kind, Kind::Text(_) | Kind::Number(_)));
+        found.retain(|it| it != "/" || is_verb || is_handled);
         if found.is_empty() && is_verb && is_handled && on.prefix != scope.prefix {
             found.push(String::new());
         }
         let line = arguments.iter().rfind(|it| it.is_function()).or(arguments.first()).unwrap_or(call).line;
         let on = conventions::member_scope(call, on);
         for path in &found {
-            self.add(&on, &methods, path, line, handlers(call));
+            let mut handlers = handlers(call);
+            // Without `to:`, Rails calls the action that the path names.
+            if handlers.is_empty() && is_bare && !paths::is_absolute(path) {
+                handlers.push(path.clone());
+            }
+            self.add(&on, &methods, path, line, handlers);
         }
 
         for argument in arguments {
             let value = argument.value().unwrap_or(argument);
             let is_text = matches!(value.kind, Kind::Text(_) | Kind::Regex(_) | Kind::Joined);
-            if !is_text {
-                self.visit(value, scope);
+            if is_text {
+                continue;
             }
+            self.visit(value, scope);
+
             // A function that is given a group declares its routes there.
-            if !is_text && !self.routers.is_empty() || value.kind == Kind::Call {
-                let given = self.router(Some(value), scope);
-                if given.prefix != scope.prefix {
-                    self.mount(&given, &[call], false);
-                }
+            let given = self.router(Some(value), scope);
+            if given.prefix != scope.prefix {
+                self.mount(&given, &[call], false);
             }
         }
     }
@@ -328,6 +344,7 @@ impl<'n> Reader<'n> {
                 parent: Owner::default(),
                 prefix,
                 replaces: false,
+                is_of_variable: true,
                 targets: Vec::new(),
             });
         }
@@ -356,6 +373,7 @@ impl<'n> Reader<'n> {
 
         match included.filter(|it| it.name() == "include") {
             Some(include) => self.mount(&inner, &[include], false),
+            None if !is_mount && included.is_none() => {}
             None => self.mount(&inner, &named, name == "register_blueprint" && path.is_some()),
         }
         self.visit_all(named.into_iter().filter(|it| it.kind == Kind::Call), on);
@@ -415,7 +433,8 @@ pub fn methods(node: &Node<'_>) -> Vec<String> {
 }
 
 pub fn handlers(node: &Node<'_>) -> Vec<String> {
-    let values = node.arguments().iter().flat_map(|it| it.value().unwrap_or(it).items());
+    let given = node.arguments().iter().filter(|it| it.kind != Kind::Pair);
+    let values = given.chain(node.options().map(|(_, value)| value)).flat_map(Node::items);
     // A wrapper such as `guard(list)` names the handler in its arguments.
     let all = values
         .flat_map(|it| std::iter::once(it).chain(it.arguments().iter().filter(|_| it.kind == Kind::Call)));

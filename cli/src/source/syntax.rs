@@ -138,7 +138,9 @@ pub struct Values<'n>(HashMap<&'n str, &'n Node<'n>>);
 
 impl<'n> Values<'n> {
     pub fn note(&mut self, node: &'n Node<'n>) {
-        if let Some(value) = node.value().filter(|_| node.kind == Kind::Assignment) {
+        // After `a = "/" + a`, the name would stand for itself.
+        let is_new = |value: &&Node<'_>| !value.children.iter().any(|it| it.source == node.name());
+        if let Some(value) = node.value().filter(|_| node.kind == Kind::Assignment).filter(is_new) {
             self.0.insert(node.name(), value);
         }
     }

@@ -45,6 +45,8 @@ pub const GROUPS: &str = "group route pathprefix basepath namespace scope prefix
 /// Calls that put one router under another.
 pub const MOUNTS: &str = "use mount include_router register_blueprint register add_subapp add_namespace \
     add_router include route";
+/// The last word of a variable that holds a router, and not the whole application.
+pub const ROUTERS: &str = "router routes r bp blueprint api group g mux";
 /// Options that give the path of a router.
 pub const PREFIXES: &str = "prefix url_prefix route_prefix";
 /// Decorators whose paths need no leading slash, besides those named for a method.
