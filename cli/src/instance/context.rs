@@ -29,6 +29,8 @@ pub struct ServiceContext<'r> {
     /// Those of its first starts, and the same without what only takes time.
     pub routes: OnceLock<CaptureConfig>,
     pub routes_for_exploring: OnceLock<CaptureConfig>,
+    /// Until exploring has ended.
+    pub is_exploring: AtomicBool,
     /// Those that failed count too.
     starts: Mutex<Sides<usize>>,
     /// It is set once the sides are known to share something.
@@ -83,6 +85,7 @@ impl<'r> ServiceContext<'r> {
             settings,
             routes,
             routes_for_exploring,
+            is_exploring: AtomicBool::new(service.explore.is_some()),
             starts,
             takes_turns,
             config_checked: Once::new(),

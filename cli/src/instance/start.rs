@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use super::port::Port;
 use super::upstream::Upstream;
@@ -15,6 +16,8 @@ use crate::run::capture::{EffectObserver, Site};
 use crate::run::differential::coverage::Meter;
 use crate::run::differential::stage::Stage;
 use crate::timing::{self, Activity};
+
+const HASH_SEED: &str = "PYTHONHASHSEED";
 
 /// A service that is ready.
 pub struct Start<'s> {
@@ -70,7 +73,12 @@ impl<'s> Start<'s> {
         }
 
         let worktree = stage.worktree()?;
-        let addresses = Addresses::new(service, &own, &ports, &upstreams, worktree.variables())?;
+        let mut told = worktree.variables();
+        // Sets then come in one order on both sides, which spares a suspect for each. Confirming starts draw their own.
+        if context.is_exploring.load(Ordering::Relaxed) && std::env::var_os(HASH_SEED).is_none() {
+            told.insert(HASH_SEED.to_owned(), "1".to_owned());
+        }
+        let addresses = Addresses::new(service, &own, &ports, &upstreams, told)?;
         let (root, companions, reset) = (worktree.root().to_owned(), Vec::new(), Vec::new());
         let mut around = Around { context, addresses, root, companions, reset, upstreams, watch };
         match around

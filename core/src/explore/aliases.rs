@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::executor::Answer;
 use crate::document::Json;
@@ -21,13 +21,22 @@ const SHORTEST_TIME: usize = 10;
 pub(super) struct Aliases {
     /// By head's value: base's, and how many comparisons came before the one that showed it.
     known: FxHashMap<String, (String, usize)>,
+    drawn_by_base: FxHashSet<String>,
     comparisons: usize,
 }
 
 impl Aliases {
     /// Whether the answers differ only in known pairs. If not, the result is for [`Self::rename`].
-    pub fn compare(&mut self, answers: Sides<&Answer>) -> Option<usize> {
+    pub fn compare(&mut self, answers: Sides<&Answer>, is_read: bool) -> Option<usize> {
         let Sides { base, head } = answers;
+        // Each side took these from its own replies, and may only repeat them.
+        for (own, other) in base.values.values().zip(head.values.values()).filter(|(own, other)| own != other)
+        {
+            self.compare_texts(Sides::new(own.as_str(), other.as_str()), false);
+        }
+        if is_read && base.ending == head.ending && self.are_sorted_by_drawn_ids(answers) {
+            return None;
+        }
         self.comparisons += 1;
         let mut is_equal = base.ending == head.ending
             && base.rest == head.rest
@@ -36,7 +45,7 @@ impl Aliases {
             base.headers.iter().filter(|(name, _)| !matches!(name.as_str(), "date" | "content-length"));
         let headers = headers.filter_map(|(name, value)| Some(Sides::new(value, head.headers.get(name)?)));
         for texts in headers.chain([Sides::new(&base.body, &head.body)]).filter(|texts| !texts.agree()) {
-            is_equal &= self.compare_texts(texts.map(String::as_str));
+            is_equal &= self.compare_texts(texts.map(String::as_str), is_read);
         }
         (!is_equal).then_some(self.comparisons)
     }
@@ -58,10 +67,40 @@ impl Aliases {
     /// A side that was started again draws anew.
     pub fn forget(&mut self) {
         self.known.clear();
+        self.drawn_by_base.clear();
     }
 
-    /// Learns pairs for as long as the texts line up.
-    fn compare_texts(&mut self, texts: Sides<&str>) -> bool {
+    fn is_a_new_pair(&self, base: &str, head: &str, is_read: bool) -> bool {
+        are_drawn(base, head)
+            && !self.drawn_by_base.contains(base)
+            && !(is_read && (is_a_word(base) || is_a_word(head)))
+    }
+
+    /// Such lists differ in their order, and their pages in their items.
+    fn are_sorted_by_drawn_ids(&self, answers: Sides<&Answer>) -> bool {
+        if self.drawn_by_base.is_empty() || answers.base.body == answers.head.body {
+            return false;
+        }
+        let mut base =
+            Vec::from_iter(pieces(&answers.base.body).filter(|it| self.drawn_by_base.contains(*it)));
+        let mut head = Vec::from_iter(
+            pieces(&answers.head.body).filter(|it| !is_time(it) && self.known.contains_key(*it)),
+        );
+        base.dedup();
+        head.dedup();
+        let are_sorted =
+            |order: fn(&&str, &&str) -> bool| base.is_sorted_by(order) && head.is_sorted_by(order);
+        base.len().min(head.len()) > 1
+            && (are_sorted(|a, b| a < b) || are_sorted(|a, b| a > b))
+            && !base.iter().copied().eq(head.iter().map(|it| self.known[*it].0.as_str()))
+            && (base.len() > 2 || base.len() == head.len())
+    }
+
+    /// Learns pairs for as long as the texts line up. A read's list may be in another order, so it must line up better.
+    fn compare_texts(&mut self, texts: Sides<&str>, is_read: bool) -> bool {
+        // The members of a set may come in any order, and what follows them lines up again.
+        let are_alike = || !is_read && texts.map(|text| pieces(text).count()).agree();
+        let mut goes_on = None;
         let (mut pieces, mut is_equal, mut last_word) = (texts.map(pieces), true, "");
         loop {
             let (base, head) = match (pieces.base.next(), pieces.head.next()) {
@@ -78,7 +117,8 @@ impl Aliases {
             };
             match self.known.get(head) {
                 Some((own, learned)) => is_equal &= own == base && *learned < self.comparisons,
-                None if are_drawn(base, head) || (is_time(base) && is_time(head)) => {
+                None if self.is_a_new_pair(base, head, is_read) || (is_time(base) && is_time(head)) => {
+                    self.drawn_by_base.extend((!is_time(base)).then(|| base.to_owned()));
                     self.known.insert(head.to_owned(), (base.to_owned(), self.comparisons));
                     is_equal = false;
                 }
@@ -86,6 +126,7 @@ impl Aliases {
                 None if base.starts_with(char::is_numeric) && head.starts_with(char::is_numeric) => {
                     is_equal = false
                 }
+                None if *goes_on.get_or_insert_with(are_alike) => is_equal = false,
                 None => return false,
             }
         }
@@ -95,18 +136,19 @@ impl Aliases {
 /// Whether two words look like two draws of one generator.
 pub(super) fn are_drawn(base: &str, head: &str) -> bool {
     let differing = base.bytes().zip(head.bytes()).filter(|(a, b)| a != b).count();
-    let is_a_word = |text: &str| {
-        let letters = text.trim_end_matches(|c: char| c.is_ascii_digit());
-        (letters.len() > 2
-            && letters.bytes().skip(1).all(|byte| byte.is_ascii_lowercase() || b"_-".contains(&byte)))
-            || text.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
-    };
     let is_a_number = |text: &str| !text.contains(|c: char| c.is_ascii_alphabetic());
     base.len() == head.len()
         && differing >= SHORTEST_ID - 1
         && [base, head].iter().all(|text| text.bytes().all(is_in_an_id) && !is_time(text))
-        && ![base, head].into_iter().any(is_a_word)
+        && ![base, head].into_iter().all(is_a_word)
         && ![base, head].into_iter().all(is_a_number)
+}
+
+fn is_a_word(text: &str) -> bool {
+    let letters = text.trim_end_matches(|c: char| c.is_ascii_digit());
+    (letters.len() > 2
+        && letters.bytes().skip(1).all(|byte| byte.is_ascii_lowercase() || b"_-".contains(&byte)))
+        || text.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
 }
 
 /// How long something took, in a fraction of milliseconds. It would send every page of some services to a closer look.
@@ -149,7 +191,7 @@ mod tests {
     fn differs(aliases: &mut Aliases, base: &str, head: &str) -> bool {
         let answers =
             Sides::new(base, head).map(|body| Answer { body: body.to_owned(), ..Answer::default() });
-        aliases.compare(answers.as_ref()).is_some()
+        aliases.compare(answers.as_ref(), false).is_some()
     }
 
     #[test]

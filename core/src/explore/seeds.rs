@@ -36,12 +36,7 @@ pub(super) fn gather<'d>(
         }
     }
 
-    // A service under `/v1/` seldom says so where it declares a route.
-    let prefix =
-        settings.ready.as_deref().and_then(|path| path.rsplit_once('/')).map_or("", |(folder, _)| folder);
-    let prefix = Some(prefix)
-        .filter(|it| it.contains(char::is_alphabetic) && !it.contains("health"))
-        .unwrap_or_default();
+    let prefix = &prefix(brief, &catalog);
     let mut dictionary = Dictionary::from_patch(brief.patch);
     let nearness = Sides::BOTH.map(|side| Nearness::new(brief.sources[side], side, brief.patch));
     for side in Sides::BOTH {
@@ -62,6 +57,23 @@ pub(super) fn gather<'d>(
     }
     session.catalog = catalog;
     Ok(Seeds { dictionary, flows, logins })
+}
+
+/// A service under `/api/v1` seldom says so where it declares a route.
+fn prefix(brief: &Brief<'_>, catalog: &Catalog) -> String {
+    let known = brief.settings.ready.iter().chain(brief.routes.iter().chain(brief.logins).map(|it| &it.path));
+    let is_a_prefix = |segment: &&str| {
+        let is_a_version =
+            segment.strip_prefix('v').is_some_and(|it| it.starts_with(|c: char| c.is_ascii_digit()));
+        is_a_version || ["api", "rest"].contains(segment)
+    };
+    let of_path = |path: &String| {
+        String::from_iter(path.split('/').skip(1).take_while(is_a_prefix).map(|it| format!("/{it}")))
+    };
+    let literals = brief.sources.base.functions().flat_map(|(_, it)| &it.literals).map(|it| &it.text);
+    let whole = literals.filter(|it| it.starts_with('/') && of_path(it) == it.trim_end_matches('/'));
+    let mut prefixes = known.chain(catalog.operations.iter().map(|it| &it.path)).chain(whole).map(of_path);
+    prefixes.find(|it| !it.is_empty()).unwrap_or_default()
 }
 
 /// A contract may name the path of a proxy that stands before the service in production.

@@ -12,7 +12,6 @@ pub const ALL_WAITS: Duration = Duration::from_secs(120);
 pub const MOST_THROTTLED_IN_A_ROW: usize = 30;
 /// A user who was refused so often in a row, after a write, may be gone.
 pub const REFUSALS_BEFORE_A_CHECK: usize = 4;
-pub const READS_TO_CHECK_A_USER: usize = 3;
 /// Fresh starts of one side after a crash, a hang or a lost user.
 pub const MOST_RECOVERIES: usize = 12;
 /// Once head alone has gone down so often, there is a cause, and more starts would only add to it.

@@ -327,7 +327,6 @@ impl Run<'_> {
     }
 
     /// They only guide exploring, so a run goes on without them.
-    #[allow(dead_code)]
     fn sources(&self) -> &Sides<Source> {
         self.sources.get_or_init(|| {
             source::read(self.repository, self.refs.commits()).unwrap_or_else(|error| {

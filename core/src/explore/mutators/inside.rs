@@ -48,12 +48,9 @@ pub(in crate::explore) fn steadied(text: &str) -> Option<Value> {
 }
 
 pub(super) fn edit(context: &Context<'_>, out: &mut Candidates<'_>) {
-    for slot in context
-        .step
-        .slots()
-        .iter()
-        .filter(|it| it.value.children().is_empty() && it.location != Location::Cookie)
-    {
+    for slot in context.step.slots().iter().filter(|it| {
+        !matches!(it.value, Value::Object(_) | Value::List(_)) && it.location != Location::Cookie
+    }) {
         let Some((inner, wrapping)) = steadied(&slot.value.to_text()).and_then(|it| unwrap(&it.to_text()))
         else {
             // The code's own keys may be the members that it looks for in a value.

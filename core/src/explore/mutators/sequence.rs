@@ -138,8 +138,14 @@ impl Explorer<'_, '_> {
     /// Begins with a new resource, a known one or a kept sequence, and appends writes in orders not yet tried.
     pub(in crate::explore) fn extend_a_sequence(&mut self) -> Option<()> {
         let users = Vec::from_iter(self.settings.users());
-        let (own, is_shared) = (self.rng.choice(users.clone()).unwrap_or_default(), self.rng.u8(0..3) > 0);
-        let mut sequence = Sequence { focus: self.first_resources(own)?, ..Sequence::default() };
+        let first = self.rng.choice(users.clone()).unwrap_or_default();
+        let mut sequence = Sequence { focus: self.first_resources(first)?, ..Sequence::default() };
+        let root =
+            sequence.focus.last().map(|it| &self.resources[*it]).filter(|it| !it.seen_by.contains(&first));
+        let own = root.map_or(first, |it| it.owner);
+        // Where resources are private, other users only get refusals.
+        let (welcome, unwelcome) = (self.tries.of(("stranger", true)), self.tries.of(("stranger", false)));
+        let is_shared = self.rng.f64() < (0.15 + (welcome + 1.0) / (welcome + unwelcome + 1.0)).min(0.7);
         // What was read before a write may be cached.
         let reads = self.rng.usize(0..2);
         self.read_back(&sequence.focus, own, reads);
@@ -153,6 +159,9 @@ impl Explorer<'_, '_> {
 
             let caller = if is_shared { self.rng.choice(users.clone()).unwrap_or(own) } else { own };
             let Some(outcome) = self.append(operation, caller, &sequence) else { continue };
+            if outcome.step.caller != own {
+                self.tries.add(("stranger", !matches!(outcome.status, 403 | 404)));
+            }
             if outcome.is_success() {
                 self.go_on_from(outcome, &mut sequence);
             } else {
@@ -265,7 +274,12 @@ impl Explorer<'_, '_> {
         let has_choices = outcome.step.slots().iter().any(|it| {
             matches!(it.value, Value::Given(_)) && it.location == crate::plan::step::Location::Body
         });
-        let other = self.settings.users().find(|it| *it != outcome.step.caller).filter(|_| self.rng.bool());
+        let owner = Self::last_in_path(&outcome.step, &outcome.named).map(|it| self.resources[it].owner);
+        let others = owner.into_iter().chain(self.settings.users().filter(|_| outcome.status != 404));
+        let other = others
+            .into_iter()
+            .find(|it| *it != outcome.step.caller)
+            .filter(|_| outcome.status == 403 || self.rng.bool());
         if matches!(outcome.status, 403 | 404 | 409 | 422) && (other.is_some() || has_choices) {
             return self.ask(operation, &Wish { caller: other.or(wish.caller), mutates: false, ..wish });
         }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Answers, Incident, Session};
-use crate::explore::executor::{Answer, Ending, TOO_MANY_REQUESTS};
-use crate::explore::tuning::{READS_TO_CHECK_A_USER, REFUSALS_BEFORE_A_CHECK};
+use crate::explore::executor::{Answer, Ending};
+use crate::explore::tuning::REFUSALS_BEFORE_A_CHECK;
 use crate::observation::access::{Denial, is_about_accounts, is_logout};
 use crate::plan::step::{Caller, Location, OperationId, Step};
 use crate::plan::value::StepId;
@@ -115,21 +115,14 @@ impl Session<'_> {
 
     /// Returns whether the user had been locked out, and is not any more.
     fn get_back_in(&mut self, user: Caller, due: &Sides<Vec<StepId>>, answers: &Answers) -> bool {
-        let reads = self.guarded_reads(user);
-        // A user may have lost the right to one resource, and still be logged in.
+        let Some(read) = self.guarded_read(user) else { return false };
         let is_out = |session: &mut Self, side: Side| {
-            let mut refusals = 0;
-            for step in &reads {
-                let answer = session.peek(side, session.request(step, None));
-                match (denial(step, &answer), answer.ending.status()) {
-                    (Some(Denial::Unauthorized | Denial::LoginRedirect), _) => return true,
-                    (_, Some(status @ 400..)) if status != TOO_MANY_REQUESTS => {
-                        refusals += if step.inputs.is_empty() { 2 } else { 1 }
-                    }
-                    _ => return false,
-                }
+            let answer = session.peek(side, session.request(&read, None));
+            match denial(&read, &answer) {
+                Some(Denial::Unauthorized | Denial::LoginRedirect) => true,
+                // A user may have lost the right to one resource, and still be logged in.
+                _ => read.inputs.is_empty() && matches!(answer.ending, Ending::Status(403 | 404)),
             }
-            refusals > 1
         };
         let out = Sides::BOTH.map(|side| !due[side].is_empty() && is_out(self, side));
         if !out.any(|it| *it) {
@@ -169,8 +162,8 @@ impl Session<'_> {
         is_back
     }
 
-    /// Reads that have worked for the user, and best those that nobody is refused.
-    fn guarded_reads(&self, user: Caller) -> Vec<Step> {
+    /// A read that has worked for the user, and best one that nobody is refused.
+    fn guarded_read(&self, user: Caller) -> Option<Step> {
         let reads = self.access.users.get(&user).into_iter().flat_map(|it| &it.reads);
         let reads = reads.filter(|(_, id)| !self.log[**id].did_harm);
         let rank = |(operation, id): &(&OperationId, &StepId)| {
@@ -180,11 +173,7 @@ impl Session<'_> {
                 self.log[**id].step.inputs.iter().any(|input| input.location == Location::Path);
             (!self.is_guarded(**operation), is_open, names_a_resource, std::cmp::Reverse(**id))
         };
-        let mut reads = Vec::from_iter(reads.map(|it| (rank(&it), it.1)));
-        reads.sort();
-        let best = reads.first().map(|(rank, _)| (rank.0, rank.1));
-        reads.retain(|(rank, _)| Some((rank.0, rank.1)) == best);
-        reads.iter().take(READS_TO_CHECK_A_USER).map(|(_, id)| self.log[**id].step.clone()).collect()
+        reads.min_by_key(rank).map(|(_, id)| self.log[*id].step.clone())
     }
 
     fn is_guarded(&self, operation: OperationId) -> bool {

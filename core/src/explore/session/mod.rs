@@ -245,7 +245,7 @@ impl<'s> Session<'s> {
             let mut comparisons = Vec::new();
             let mut differs = |id: &StepId| {
                 let both = Sides::new(self.of_base.get(id), answers.head.get(id)).both();
-                let comparison = both.and_then(|both| self.aliases.compare(both));
+                let comparison = both.and_then(|both| self.aliases.compare(both, self.log[*id].is_read));
                 comparisons.extend(comparison);
                 comparison.is_some()
             };
@@ -323,8 +323,13 @@ impl<'s> Session<'s> {
 
     /// The steps whose answers are not plainly equal, and their outcomes.
     fn compare(&mut self, ids: &[StepId], answers: &Answers) -> (Vec<StepId>, Vec<Outcome>) {
-        let differs =
-            |id: &StepId| Some((*id, self.aliases.compare(answers.as_ref().map(|own| own.get(id)).both()?)?));
+        let differs = |id: &StepId| {
+            Some((
+                *id,
+                self.aliases
+                    .compare(answers.as_ref().map(|own| own.get(id)).both()?, self.log[*id].is_read)?,
+            ))
+        };
         let (differing, comparisons): (Vec<_>, Vec<_>) = ids.iter().filter_map(differs).unzip();
         if differing.is_empty() {
             return Default::default();

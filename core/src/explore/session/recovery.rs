@@ -159,7 +159,7 @@ impl Session<'_> {
             }
         }
         for answers in self.written.values() {
-            self.aliases.compare(answers.as_ref());
+            self.aliases.compare(answers.as_ref(), false);
         }
     }
 

@@ -88,7 +88,7 @@ impl ServiceCheck<'_> {
         if let Some(fault) = self.contract.iter().flatten().find_map(|read| read.as_ref().err()) {
             return Err(failed(format!("its contract cannot be read: {fault}")));
         }
-        let (specs, masker, none) = (self.specs(), self.run.secrets.masker(), Default::default());
+        let (specs, masker) = (self.specs(), self.run.secrets.masker());
         let users = executor.routes.users.iter();
         let logins = users
             .flat_map(|user| user.login.iter().map(|it| planned(&user.login_route(it), executor.routes)));
@@ -99,7 +99,7 @@ impl ServiceCheck<'_> {
         let brief = Brief {
             settings: settings.clone(),
             contracts: specs.as_ref().map(Sides::as_ref),
-            sources: Sides::twice(&none),
+            sources: self.run.sources().as_ref(),
             logins: &logins,
             patch: self.run.patch().map_err(|error| failed(format!("{error:#}")))?,
             routes: &typed,

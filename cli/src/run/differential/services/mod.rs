@@ -247,7 +247,9 @@ impl Check for ServiceCheck<'_> {
     }
 
     fn explore(&mut self, stages: &mut Stages<'_, '_>) -> Result<()> {
-        self.explore_and_measure(stages)
+        let explored = self.explore_and_measure(stages);
+        self.context.is_exploring.store(false, std::sync::atomic::Ordering::Relaxed);
+        explored
     }
 
     fn review(&mut self) -> Option<Sides<usize>> {
