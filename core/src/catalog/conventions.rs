@@ -30,7 +30,7 @@ pub(crate) fn add(catalog: &mut Catalog, read: OperationId, body: Node<'_>, has_
         ));
         add_write(catalog, "POST", &path, model.as_ref());
     } else if is_member || !has_list {
-        for method in ["PUT", "PATCH"] {
+        for method in ["PUT", "PATCH", "POST"].into_iter().filter(|it| *it != "POST" || !is_member) {
             add_write(catalog, method, &path, model.as_ref());
         }
     }

@@ -312,7 +312,13 @@ impl Explorer<'_, '_> {
         let weight = |id: OperationId| {
             let (sent, successes) = self.records.get(&id).map_or((0, 0), |it| (it.sent, it.successes));
             let patience = if self.catalog()[id].is_guess { 1 } else { HOPELESS_AFTER };
-            if successes > 0 { 1.0 } else { f64::from(u8::from(sent < patience)) / 10.0 }
+            if self.tries.of(("makes nothing", id)) > 0.0 {
+                0.0
+            } else if successes > 0 {
+                1.0
+            } else {
+                f64::from(u8::from(sent < patience)) / 10.0
+            }
         };
         let makes = |id: &OperationId| {
             self.catalog()[*id].kind == kind && self.catalog()[*id].may_create() && self.may_ask(*id)

@@ -27,7 +27,11 @@ impl Words {
         // A table of a hundred words says little for each.
         let share = (MOST_WORDS as f64 / 4.0 / function.literals.len() as f64).sqrt().min(1.0);
         for literal in &function.literals {
-            self.add(literal.role, &literal.text, weight * share);
+            self.add(
+                literal.role,
+                &literal.text,
+                if literal.role == Role::Key { weight } else { weight * share },
+            );
         }
     }
 

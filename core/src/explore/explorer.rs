@@ -184,6 +184,15 @@ impl<'e, 's> Explorer<'e, 's> {
     }
 
     pub fn keep(&mut self, outcome: &Outcome, lead: Option<&str>) {
+        // A read is the same request whatever the data has become.
+        let is_the_same = |it: &Entry| {
+            it.step == outcome.step
+                && it.is_success == outcome.is_success()
+                && it.closeness >= outcome.closeness
+        };
+        if self.corpus.entries.iter().any(is_the_same) {
+            return;
+        }
         let entry = Entry::new(outcome, lead, self.corpus.count(outcome.step.operation));
         self.corpus.entries.push(entry);
         self.session.keep_for_links(outcome.id);
@@ -200,7 +209,8 @@ impl<'e, 's> Explorer<'e, 's> {
         let previous =
             subject.and_then(|it| it.history.last()).map(|it| self.session.log[*it].step.operation);
         let state = [hash(&stage), hash(previous.filter(|_| !self.catalog()[operation].is_read))];
-        outcome.novelty = self.feedback.judge(&outcome.step, &outcome.answer, json, &state);
+        outcome.novelty =
+            self.feedback.judge(&outcome.step, &outcome.answer, json, &state, lead.unwrap_or_default());
         if !is_known {
             // All paths that a service lacks are one.
             outcome.novelty =

@@ -34,8 +34,16 @@ pub(super) struct Feedback {
 }
 
 impl Feedback {
-    /// `state` stands for what came before the step, such as the stage of its resource.
-    pub fn judge(&mut self, step: &Step, answer: &Answer, json: Option<Node<'_>>, state: &[u64]) -> Novelty {
+    /// `state` stands for what came before the step, such as the stage of its resource. `lead` is the input that
+    /// was mutated, which the reply to a write may only repeat.
+    pub fn judge(
+        &mut self,
+        step: &Step,
+        answer: &Answer,
+        json: Option<Node<'_>>,
+        state: &[u64],
+        lead: &str,
+    ) -> Novelty {
         let status = answer.ending.status().unwrap_or(0);
         let mut features =
             vec![hash((status, answer.header("content-type"))), hash((status / 100, step.caller))];
@@ -43,7 +51,9 @@ impl Feedback {
         features.extend(state.iter().map(|state| hash((state, status))));
         match json {
             _ if status >= 400 => features.push(hash((status, gist(step, &answer.body)))),
-            Some(root) => self.add_form(root, 0, 0, &mut features),
+            Some(root) => {
+                self.add_form(root, if step.method == "GET" { "" } else { lead }, 0, 0, &mut features)
+            }
             None => features.extend(answer.body.split('<').skip(1).filter_map(element).map(hash)),
         }
 
@@ -63,7 +73,7 @@ impl Feedback {
         self.seen.insert(hash(feature))
     }
 
-    fn add_form(&self, node: Node<'_>, path: u64, depth: usize, features: &mut Vec<u64>) {
+    fn add_form(&self, node: Node<'_>, echoed: &str, path: u64, depth: usize, features: &mut Vec<u64>) {
         let detail = match node.kind() {
             Kind::Array => node.count().min(2),
             Kind::Boolean => usize::from(node.as_bool() == Some(true)),
@@ -72,13 +82,14 @@ impl Feedback {
         };
         features.push(hash((path, node.kind().is_container(), detail)));
         if depth < DEEPEST_FIELD {
-            let is_own =
-                |name: &str| !self.made_up.contains(name) && !name.contains(|c: char| c.is_ascii_digit());
+            let is_own = |name: &str| {
+                name != echoed && !self.made_up.contains(name) && !name.contains(|c: char| c.is_ascii_digit())
+            };
             for (name, inner) in node.entries().take(MOST_FIELDS).filter(|(name, _)| is_own(name)) {
-                self.add_form(inner, hash((path, name)), depth + 1, features);
+                self.add_form(inner, echoed, hash((path, name)), depth + 1, features);
             }
             for item in node.items().take(MOST_ITEMS / 4) {
-                self.add_form(item, hash(path), depth + 1, features);
+                self.add_form(item, echoed, hash(path), depth + 1, features);
             }
         }
     }

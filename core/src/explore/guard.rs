@@ -5,7 +5,7 @@ use super::harmless::{harmless_json, is_inert};
 use super::settings::Writes;
 use super::tuning::{DEFERRED_OF_AN_OPERATION, MOST_BYTES_OF_AN_OPERATION};
 use crate::observation::access::{is_about_accounts, is_logout};
-use crate::plan::nouns::{has_word, is_named_destructive};
+use crate::plan::nouns::{has_word, is_named_destructive, words};
 use crate::plan::step::{Location, OperationId, Step};
 use crate::plan::value::Value;
 
@@ -75,12 +75,17 @@ impl Explorer<'_, '_> {
             has_word(text, &STOPPING) || (is_a_write && writes != Writes::Anything)
         };
         for slot in step.slots() {
-            let is_made_up = self.feedback.made_up.contains(slot.name);
-            let text = matches!(slot.value, Value::Literal(_)).then(|| slot.value.to_text());
+            let is_made_up =
+                slot.location != Location::Path && operation.domain_at(step, &slot.pointer).is_none();
+            let text =
+                matches!(slot.value, Value::Literal(_) | Value::Unique(_)).then(|| slot.value.to_text());
             let is_unsafe = |text: &str| !is_inert(text) || (!text.contains(' ') && is_a_command(text));
             if text.is_some_and(|it| is_unsafe(&it))
                 || slot.name.contains("{{")
-                || (is_made_up && is_a_command(slot.name))
+                || (is_made_up
+                    && slot.location != Location::Header
+                    && words(slot.name).len() == 1
+                    && is_a_command(slot.name))
             {
                 return Permit::Never;
             }

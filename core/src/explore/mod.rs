@@ -53,6 +53,7 @@ use crate::observation::patch::Patch;
 use crate::observation::snapshot::Snapshot;
 use crate::observation::source::Source;
 use crate::plan::Route;
+use crate::rules::FailOn;
 use crate::sides::Sides;
 use explorer::Explorer;
 use known::Known;
@@ -122,7 +123,13 @@ fn explore_with<'d>(
     explorer.flows.extend(seeds.flows);
 
     let persistence = explorer.survey(seeds.logins);
-    explorer.search();
+    // All that one change of the source does is one cause, so more requests would only find it again.
+    let would_fail = rules.iter().all(|it| it.accept.is_none() && it.level.is_none())
+        && brief.options.fail_on_with(brief.snapshots.head.fail_on).is_none_or(|it| it == FailOn::Any);
+    let is_all_new =
+        Known::from_routes(brief.snapshots, &rules, conformance.as_ref(), &explorer.session.catalog)
+            .is_empty();
+    let has_ended_early = explorer.search(brief.patch.has_one_change() && would_fail && is_all_new);
     let searched = 0..explorer.session.log.next_id().0;
     explorer.session.resend_for_late_effects();
 
@@ -155,5 +162,5 @@ fn explore_with<'d>(
         held_back: explorer.records.iter().filter(|(_, it)| it.was_held_back).map(|(id, _)| *id).collect(),
         refusals: explorer.records.into_iter().filter_map(|(id, it)| Some((id, it.refusal?))).collect(),
     };
-    Ok(Findings { summary: Summary::of(&mut session, &walked), suspects })
+    Ok(Findings { summary: Summary { has_ended_early, ..Summary::of(&mut session, &walked) }, suspects })
 }

@@ -59,14 +59,41 @@ impl Explorer<'_, '_> {
         self.ask_each(|_| true, false);
         self.ask_each(|_| true, true);
         self.repair_each(|_| true);
+        self.ask_as_others();
         persistence
     }
 
-    pub fn search(&mut self) {
+    /// Asks each read that worked as nobody, and as the other users if nobody is refused.
+    fn ask_as_others(&mut self) {
+        let Some(nobody) = self.settings.nobody() else { return };
+        let reads = self
+            .records
+            .iter()
+            .filter(|(id, _)| self.catalog()[**id].is_read)
+            .filter_map(|(_, it)| it.working.first());
+        let reads = Vec::from_iter(reads.cloned());
+        let end = self.sent + (self.room() as f64 * share::OF_OTHER_CALLERS) as usize;
+        for step in reads {
+            for caller in [nobody].into_iter().chain(self.settings.users()).filter(|it| *it != step.caller) {
+                let outcome = (self.sent < end)
+                    .then(|| self.send_mutated(Step { caller, ..step.clone() }, Some("")))
+                    .flatten();
+                if caller == nobody && outcome.is_none_or(|it| it.is_success()) {
+                    break;
+                }
+            }
+        }
+    }
+
+    /// Returns whether it ended early, which it does at the first firm suspect if `one_is_enough`.
+    pub fn search(&mut self, one_is_enough: bool) -> bool {
         let mut spent =
             [(Way::Crawl, 0.0_f64), (Way::Mutate, 0.0), (Way::Sequence, 0.0), (Way::Combine, 0.0)];
         let mut idle = 0;
         while idle < IDLE_TURNS && self.is_open() {
+            if one_is_enough && self.session.has_a_firm_suspect() {
+                return true;
+            }
             let (before, deferred) = (self.sent, self.deferred.as_ref().map_or(0, Vec::len));
             self.ask_each(|_| true, false);
             self.repair_each(|_| true);
@@ -84,6 +111,7 @@ impl Explorer<'_, '_> {
             *cost += (self.sent - first).max(1) as f64 / self.share(*way);
             idle = if self.sent == before { idle + 1 } else { 0 };
         }
+        false
     }
 
     /// What may destroy a session or its data. Logging out comes last of all.

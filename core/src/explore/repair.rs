@@ -31,6 +31,7 @@ const ENVELOPE: [&str; 16] = [
     "info",
     "url",
 ];
+const OF_MESSAGES: [&str; 5] = ["message", "error", "errors", "detail", "details"];
 const NAMING: [&str; 9] =
     ["field", "param", "parameter", "path", "name", "loc", "property", "pointer", "attribute"];
 const DEMANDS: [&str; 8] = ["required", "missing", "must", "cannot", "can", "should", "needs", "invalid"];
@@ -67,11 +68,15 @@ impl Complaint {
                     document.root().descendants().flat_map(Node::entries).filter(|(key, _)| *key != "input")
                 {
                     let last = value.items().last().unwrap_or(value);
-                    if has_word(key, &NAMING) {
+                    let is_a_sentence = last.as_str().is_some_and(|it| it.contains(' '));
+                    if has_word(key, &NAMING) && !is_a_sentence {
                         names.extend(
                             last.as_str().map(|it| it.trim_start_matches(['/', '#', '.']).replace('/', ".")),
                         );
-                    } else if !ENVELOPE.contains(&key) && last.as_str().is_some() {
+                    } else if is_a_sentence
+                        && (!ENVELOPE.contains(&key) || value.count() > 0)
+                        && !OF_MESSAGES.contains(&key)
+                    {
                         names.push(key.to_owned());
                     }
                     value
@@ -170,6 +175,15 @@ impl Explorer<'_, '_> {
             let other =
                 Wish { ventures: true, optional: [0.0, 1.0, 0.3][attempt % 3], caller: None, ..wish.clone() };
             let other = Wish { focus: if attempt == 0 { other.focus.clone() } else { Vec::new() }, ..other };
+            // A PUT that makes nothing may still change what is there.
+            let is_no_maker = self.catalog()[operation].method == "PUT"
+                && matches!(outcome.status, 401 | 403 | 404)
+                && wish.creates;
+            if is_no_maker {
+                self.tries.add(("makes nothing", operation));
+                self.record(operation).was_repaired = self.making.is_empty();
+                return self.making.is_empty().then(|| self.get_through_as_update(operation, wish)).flatten();
+            }
             let next = match self.repaired(&outcome, repeats).filter(|it| *it != outcome.step) {
                 Some(step) => self
                     .bound(step, &Wish { keeps: true, focus: Vec::new(), ..wish.clone() })
@@ -180,6 +194,11 @@ impl Explorer<'_, '_> {
             outcome = next;
         }
         Some(outcome)
+    }
+
+    fn get_through_as_update(&mut self, operation: OperationId, wish: &Wish) -> Option<Outcome> {
+        self.record(operation).was_repaired = false;
+        self.get_through(operation, &Wish { creates: false, ..wish.clone() }, None)
     }
 
     /// `repeats` is how often the same refusal has come before.
@@ -316,7 +335,7 @@ mod tests {
     fn the_names_in_a_refusal_are_found_however_a_framework_words_it() {
         for (refusal, name) in [
             (r#"{"detail":[{"type":"missing","loc":["body","colour"],"msg":"Field required"}]}"#, "colour"),
-            (r#"{"colour":["This field is required."]}"#, "colour"),
+            (r#"{"name":["This field is required."]}"#, "name"),
             (r#"{"errors":{"colour":["can't be blank"]}}"#, "colour"),
             (r#"{"message":["colour should not be empty"]}"#, "colour"),
             (r#"{"message":"body must have required property 'colour'"}"#, "colour"),

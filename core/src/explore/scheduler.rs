@@ -6,7 +6,7 @@ use super::corpus::Entry;
 use super::explorer::{Explorer, Outcome};
 use super::feedback::{Novelty, fingerprint, hash};
 use super::mutators::{Candidate, Context, Mutation};
-use super::tuning::{LEAST_SCORE, REFRESH_AFTER, fatigue, pull};
+use super::tuning::{LEAST_SCORE, REFRESH_AFTER, fatigue, merit, prior, pull};
 use crate::catalog::{Operation, Origin};
 use crate::plan::step::{Location, Step};
 
@@ -29,8 +29,10 @@ impl Tries {
             if candidate.input.is_empty() { 0.0 } else { self.of((&candidate.input, entry.tier())) };
         candidate.prior * if is_lead { pull::OF_THE_LEAD } else { 1.0 }
             / (1.0 + fatigue::IN_A_CONTEXT * self.of((entry.context, candidate.key)))
-            / (1.0 + fatigue::ANYWHERE * self.of((candidate.key, entry.tier())))
-            / (1.0 + fatigue::OF_AN_INPUT * of_input).sqrt()
+            / (1.0
+                + if candidate.prior > prior::GIVEN { fatigue::OF_A_KEY } else { fatigue::ANYWHERE }
+                    * self.of((candidate.key, entry.tier())))
+            / (1.0 + fatigue::OF_AN_INPUT * of_input)
     }
 
     fn weight(&self, entry: &Entry) -> f64 {
@@ -166,8 +168,16 @@ impl Explorer<'_, '_> {
             self.tries.add((&candidate.input, tier));
         }
         let Some(outcome) = outcome else { return };
+        // An input that is declared, or that nearby code reads, may do nothing until it has the right value.
+        let is_named = candidate.prior >= prior::GIVEN
+            && matches!(candidate.mutation, Mutation::Add(_) | Mutation::Insert(..));
         if is_live {
             self.note_live(&outcome, lead);
+        } else if is_named && outcome.is_success() && self.feedback.is_new((outcome.step.operation, lead)) {
+            self.keep(&outcome, Some(lead));
+            let is_declared = self.is_declared(&outcome.step, lead);
+            let kept = self.corpus.entries.last_mut().filter(|it| it.id == outcome.id && !is_declared);
+            kept.into_iter().for_each(|it| it.merit *= merit::UNPROVEN);
         }
         if outcome.is_success() && !self.catalog()[outcome.step.operation].is_read {
             let chance = if outcome.novelty == Novelty::None { 0.2 + outcome.closeness / 2.0 } else { 1.0 };

@@ -30,6 +30,8 @@ pub(crate) struct Summary {
     /// What a step did to a side, with the steps that lead to it.
     pub incidents: Vec<(String, Reproducer)>,
     pub gaps: Vec<Gap>,
+    /// It left the rest of its budget, for a suspect that was sure to be a cause.
+    pub has_ended_early: bool,
 }
 
 /// What became of one operation.
@@ -112,6 +114,7 @@ impl Summary {
             noise,
             incidents: incidents(session),
             gaps,
+            has_ended_early: false,
         }
     }
 }
@@ -161,6 +164,14 @@ fn of_access(session: &Session<'_>, user: Caller) -> Option<Gap> {
     let is_open =
         |operation: OperationId| session.settings.nobody().is_some_and(|nobody| is_let_in(operation, nobody));
     let own = operations().filter(|it| is_let_in(*it, user) && !is_open(*it)).count();
+
+    let is_guarded = |it: OperationId| {
+        session.settings.nobody().is_some_and(|nobody| access.denials.contains_key(&(it, nobody)))
+    };
+    // It gets further than nobody, so its other refusals are for what is not its own.
+    if operations().any(|it| is_let_in(it, user) && is_guarded(it) && !is_open(it)) {
+        return None;
+    }
 
     [Denial::Unauthorized, Denial::LoginRedirect, Denial::Forbidden].into_iter().find_map(|denial| {
         let is_denied =

@@ -126,6 +126,10 @@ impl Triage {
         }
     }
 
+    pub fn is_noise(&self, operation: OperationId, finding: &Finding) -> bool {
+        self.noise.explains(operation, finding)
+    }
+
     /// Whether a difference may well be what each process draws for itself.
     pub fn is_doubtful(&self, operation: OperationId, finding: &Finding) -> bool {
         may_be_drawn(finding)

@@ -53,12 +53,16 @@ pub mod share {
     pub const SEQUENCES_WITH_RULES: f64 = 1.5;
     /// Of the whole budget, for links before the first write.
     pub const OF_FIRST_LINKS: f64 = 0.08;
+    /// And for asking each read as the other callers.
+    pub const OF_OTHER_CALLERS: f64 = 0.1;
 }
 
 // The scheduler
 
 /// How likely each kind of mutation is to lead somewhere.
 pub mod prior {
+    /// Which inputs are live is learned before any is varied.
+    pub const KEY: f64 = 1.6;
     /// The config or the contract asks for it.
     pub const GIVEN: f64 = 1.0;
     pub const CHOICE: f64 = 0.8;
@@ -86,9 +90,13 @@ pub mod merit {
     /// Another value for the input that made it invalid may get further.
     pub const INVALID: f64 = 0.4;
     pub const REFUSED: f64 = 0.25;
+    /// Its input changed nothing, and only the code speaks for it.
+    pub const UNPROVEN: f64 = 0.35;
     /// A script, a style or an image.
     pub const FILE: f64 = 0.1;
     pub const NEW_TO_THE_SERVICE: f64 = 1.5;
+    /// It may take several requests, with what it needs and what reads it back.
+    pub const WRITE: f64 = 0.7;
     pub const EACH_INPUT: f64 = 0.8;
     pub const ENTRIES_OF_AN_OPERATION: f64 = 10.0;
 }
@@ -107,8 +115,10 @@ pub mod pull {
 pub mod fatigue {
     /// The same mutation on a like request.
     pub const IN_A_CONTEXT: f64 = 6.0;
-    pub const ANYWHERE: f64 = 0.6;
-    pub const OF_AN_INPUT: f64 = 0.15;
+    pub const ANYWHERE: f64 = 0.4;
+    /// A key that one operation ignores, another may read.
+    pub const OF_A_KEY: f64 = 0.15;
+    pub const OF_AN_INPUT: f64 = 0.05;
     pub const OF_AN_OPERATION: f64 = 0.03;
     pub const OF_AN_ENTRY: f64 = 0.015;
 }

@@ -10,7 +10,7 @@ use samediff_core::explore::{Answer, Binding, Brief, Ending, Executor, Request, 
 use samediff_core::input::sha256_hex;
 use samediff_core::observation::patch::Patch;
 use samediff_core::observation::snapshot::{BodyKind, Content, Entry, Snapshot, timeout_error};
-use samediff_core::observation::source::Source;
+use samediff_core::observation::source::{DeclaredRoute, Function, Literal, Role, Source, SourceFile};
 use samediff_core::plan::{Route, Standalone, StepId, last_segment};
 use samediff_core::report::differential::{Explored, Gap, open_suspects};
 use samediff_core::sides::{Side, Sides};
@@ -163,7 +163,13 @@ impl Instance {
     fn ask(&mut self, request: &Request, calls: &mut Vec<Call>) -> Answer {
         let bound =
             request.bindings.iter().map(|binding| Some((binding.variable.clone(), self.value_of(binding)?)));
-        let Some(mut values) = bound.collect::<Option<BTreeMap<_, _>>>() else { return Answer::default() };
+        let Some(mut values) = bound.collect::<Option<BTreeMap<_, _>>>() else {
+            let Route { name, method, path, .. } = request.route.clone();
+            let entry =
+                Entry { name, method, path: Some(path), unsent: true, ..entry_of(&Answer::default()) };
+            self.replies.extend(request.id.map(|id| (id, (Answer::default(), entry))));
+            return Answer::default();
+        };
         values.extend(request.values.clone());
         let (route, call) = (&request.route, call_of(&request.route, &values));
 
@@ -214,6 +220,9 @@ impl Instance {
         let (answer, _) = self.replies.get(step)?;
         match extraction.split_once(':').filter(|_| !extraction.starts_with('$')) {
             Some(("header", name)) => answer.headers.get(name).map(Json::of),
+            Some(("cookie", name)) => Some(Json::of(
+                answer.headers.get("set-cookie")?.strip_prefix(&format!("{name}="))?.split(';').next()?,
+            )),
             Some(("segment", name)) => last_segment(answer.headers.get(name)?),
             Some((_, selector)) => {
                 let name = selector.split('"').nth(1)?;
@@ -258,7 +267,7 @@ fn call_of(route: &Route, values: &BTreeMap<String, Json>) -> Call {
             .body
             .as_ref()
             .or(route.form.as_ref())
-            .map_or(Value::Null, |body| fill(body.as_str()).parse().unwrap()),
+            .map_or(Value::Null, |body| fill(body.as_str()).parse().unwrap_or_default()),
     }
 }
 
@@ -285,12 +294,35 @@ fn entry_of(answer: &Answer) -> Entry<'static> {
     }
 }
 
+/// A file with one function that has these literals, and routes such as `GET /notes`. The diff changes that function.
+pub fn source_with(literals: &[(Role, &str)], routes: &[&str]) -> (Source, String) {
+    let literals = literals
+        .iter()
+        .map(|(role, text)| Literal { text: (*text).to_owned(), line: 2, role: *role })
+        .collect();
+    let function = Function { name: "handle".to_owned(), lines: 1..=9, literals, uses: Vec::new() };
+    let route = |(method, path): (&str, &str)| DeclaredRoute {
+        method: Some(method.to_owned()),
+        path: path.to_owned(),
+        line: 20,
+        handlers: Vec::new(),
+    };
+    let routes = routes.iter().filter_map(|route| route.split_once(' ')).map(route).collect();
+    let file =
+        SourceFile { path: "app.py".to_owned(), functions: [function].into(), routes, requests: Vec::new() };
+    (
+        Source { files: vec![file] },
+        "diff --git a a\n--- app.py\n+++ app.py\n@@ -3 +3 @@\n-old()\n+new()\n".to_owned(),
+    )
+}
+
 /// How a service is explored.
 pub struct Plan {
     pub contract: Value,
     pub settings: Settings,
     pub diff: String,
     pub source: Source,
+    pub routes: Vec<Route>,
     pub takes_turns: bool,
 }
 
@@ -303,7 +335,14 @@ impl Plan {
             callers: vec![None],
             ..Settings::default()
         };
-        Self { contract, settings, diff: String::new(), source: Source::default(), takes_turns: false }
+        Self {
+            contract,
+            settings,
+            diff: String::new(),
+            source: Source::default(),
+            routes: Vec::new(),
+            takes_turns: false,
+        }
     }
 
     pub fn with_users(mut self, users: &[&str]) -> Self {
@@ -331,7 +370,7 @@ impl Plan {
             sources: Sides::twice(&self.source),
             logins: &[],
             patch: &Patch::parse(&self.diff),
-            routes: &[],
+            routes: &self.routes,
             snapshots: Sides::twice(&empty),
             options: &options,
         };

@@ -1,5 +1,8 @@
-//! Exploring in memory, with its starts and its requests counted.
+//! All of exploring in memory, against a fake executor.
 
 mod fake;
+mod mutators;
 mod notes;
+mod safety;
+mod sources;
 mod starts;

@@ -1,5 +1,6 @@
 //! A small service with a contract, to plant changes in.
 
+use samediff_core::sides::Side;
 use serde_json::{Value, json};
 
 use crate::fake::{Call, Process, Reply};
@@ -28,6 +29,15 @@ pub fn process(
         let reply = answer(call, &mut notes, &mut draw);
         change(call, reply)
     })
+}
+
+/// Head fails the requests that `is_hit` names.
+pub fn fails_on_head(is_hit: fn(&Call) -> bool) -> impl Fn(Side, &mut fastrand::Rng) -> Process {
+    move |side, _| {
+        process(counter(), move |call, reply| {
+            if side == Side::Head && is_hit(call) { Reply::Json(500, Value::Null) } else { reply }
+        })
+    }
 }
 
 pub fn counter() -> impl FnMut() -> String {

@@ -1,12 +1,12 @@
 //! Adds, drops, repeats and renames inputs.
 
-use super::values::signs;
+use super::values::{OF_FIELDS, signs};
 use super::{Candidates, Context, Mutation};
 use crate::catalog::domain::Form;
-use crate::explore::tuning::prior::{CHOICE, EDGE, GIVEN, ODD, SEEN, WRONG};
+use crate::explore::tuning::prior::{CHOICE, EDGE, GIVEN, KEY, ODD, SEEN, WRONG};
 use crate::explore::tuning::{MOST_AFFIXES, MOST_CHOICES};
 use crate::observation::source::Role;
-use crate::plan::nouns::noun;
+use crate::plan::nouns::{has_word, noun};
 use crate::plan::step::{Input, Location, Pointer};
 use crate::plan::value::Value;
 
@@ -30,27 +30,44 @@ pub(super) fn add(context: &Context<'_>, out: &mut Candidates<'_>) {
     let objects =
         slots.iter().filter(|it| matches!(it.value, Value::Object(_)) && it.location == Location::Body);
     let objects = Vec::from_iter(objects.take(2));
-    let in_query = if objects.is_empty() { 1.0 } else { 0.25 };
+    let has_query =
+        context.operation.is_list || context.step.inputs.iter().any(|it| it.location == Location::Query);
+    let in_query = if has_query {
+        1.0
+    } else if objects.is_empty() {
+        0.5
+    } else {
+        0.2
+    };
     let mut add = |prior: f64, name: &str, value: Value| {
         if slots.iter().any(|it| it.name == name && it.location != Location::Path) {
             return;
         }
         out.add(prior * in_query, name, Mutation::Add(Input::new(Location::Query, name, value.clone())));
         if let Some(object) = objects.iter().max_by_key(|it| it.value.children().len()) {
-            out.add(prior, name, Mutation::Insert(object.pointer.clone(), name.to_owned(), value));
+            out.add(prior.min(SEEN), name, Mutation::Insert(object.pointer.clone(), name.to_owned(), value));
         }
     };
     let seen = |name: &str| {
         let fact = context.resources.values.get(&noun(name)).and_then(|all| all.first());
         let given = context.settings.values.get(name).and_then(|all| all.first()).map(Value::given);
-        given.or(fact.map(|it| context.resources.quote(it, name))).unwrap_or_else(|| Value::number(1.0))
+        // Sorting shows most by the field that has the most values, unless that is the id.
+        let varied = context
+            .fields
+            .iter()
+            .filter(|(field, facts)| facts.iter().all(|it| it.is_steady) && !has_word(field, &["id"]));
+        let field = varied.max_by_key(|(_, facts)| facts.len()).filter(|_| has_word(name, &OF_FIELDS));
+        given
+            .or(field.map(|(field, _)| Value::text(field)))
+            .or(fact.map(|it| context.resources.quote(it, name)))
+            .unwrap_or_else(|| Value::number(1.0))
     };
 
-    for (role, prior) in [(Role::Key, GIVEN), (Role::Text, EDGE)] {
+    for (role, prior) in [(Role::Key, KEY), (Role::Text, EDGE)] {
         for (name, weight) in
             context.words.of(role).into_iter().filter(|(name, _)| role == Role::Key || is_a_name(name))
         {
-            add(prior * weight, name, seen(name));
+            add(prior * if role == Role::Key { weight.sqrt() } else { weight }, name, seen(name));
         }
     }
     for ((location, name), value) in context.live {

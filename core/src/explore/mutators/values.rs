@@ -11,7 +11,7 @@ use crate::plan::step::{Location, Slot};
 use crate::plan::value::Value;
 
 /// An input with such a word takes the name of a field.
-const OF_FIELDS: [&str; 9] =
+pub(super) const OF_FIELDS: [&str; 9] =
     ["sort", "order", "field", "column", "col", "include", "embed", "expand", "group"];
 
 pub(super) fn set(context: &Context<'_>, out: &mut Candidates<'_>) {
@@ -202,7 +202,11 @@ fn of_text(context: &Context<'_>, slot: &Slot<'_>, domain: &Domain, share: f64, 
 }
 
 fn of_odd_text(context: &Context<'_>, slot: &Slot<'_>, out: &mut Candidates<'_>) {
-    out.set(ODD, slot, texts(["a\0b", "*", "a(b", "a\"b", "a\nb", "a%b", "a b.txt"]));
+    out.set(
+        if slot.location == Location::Path { WRONG } else { ODD },
+        slot,
+        texts(["a\0b", "*", "a(b", "a\"b", "a\nb", "a%b", "a b.txt"]),
+    );
     for (sign, weight) in signs(context) {
         out.set(EDGE * weight, slot, texts([sign.to_owned(), format!("a{sign}b")]));
     }

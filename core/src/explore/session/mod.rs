@@ -17,11 +17,12 @@ pub(crate) use recovery::{Incident, IncidentKind};
 use super::aliases::Aliases;
 use super::executor::{Answer, Binding, Ending, Executor, Request, Values};
 use super::log::{Log, Script};
+use super::noise::Variation;
 use super::settings::{Settings, Writes};
 use super::signature::Signature;
 use super::triage::{Criteria, Sightings, Triage, may_be_drawn};
 use crate::catalog::Catalog;
-use crate::evidence::{Finding, Gap, Outcome};
+use crate::evidence::{Finding, Gap, Outcome, Part};
 use crate::observation::snapshot::Snapshot;
 use crate::plan::Route;
 use crate::plan::step::{OperationId, Step};
@@ -49,6 +50,8 @@ pub(crate) struct Session<'s> {
     pub(super) triage: Triage,
     /// For each suspect that a read showed: whether it did so again at once.
     pub(super) recurs: BTreeMap<Signature, bool>,
+    /// The suspects that no noise could explain: another status, or other words in what was there from the start.
+    firm: BTreeSet<Signature>,
     pub(super) access: Access,
     criteria: Criteria<'s>,
     aliases: Aliases,
@@ -99,6 +102,7 @@ impl<'s> Session<'s> {
             ending_since: None,
             triage: Triage::default(),
             recurs: BTreeMap::new(),
+            firm: BTreeSet::new(),
             access: Access::default(),
             criteria,
             aliases: Aliases::default(),
@@ -350,7 +354,9 @@ impl<'s> Session<'s> {
     /// Asks a read twice more, the first time that it shows a suspect. What base then varies in is noise.
     fn look_again(&mut self, suspect: &Sightings) {
         let Some((id, finding)) = suspect.steps.first_key_value() else { return };
-        if self.recurs.contains_key(&suspect.signature) {
+        if self.recurs.contains_key(&suspect.signature)
+            || self.triage.is_noise(self.log[*id].step.operation, finding)
+        {
             return;
         }
         let (exchange, mut recurs) = (&self.log[*id], true);
@@ -376,6 +382,28 @@ impl<'s> Session<'s> {
             self.executor.tell_suspect(&place);
         }
         self.recurs.insert(suspect.signature.clone(), recurs);
+
+        let is_of_the_seed = self.log.writes_before(*id).next().is_none();
+        let is_plain =
+            matches!(Variation::of(finding), Variation::Words | Variation::Structure | Variation::Items);
+        let is_a_failure = self.log[*id].endings.map(Ending::is_failure) == Sides::new(false, true);
+        let is_self_contained =
+            self.log[*id].is_read && self.log[*id].step.links().is_empty() && self.firm.is_empty();
+        if recurs
+            && ((is_of_the_seed && is_plain)
+                || (is_a_failure && self.log[*id].is_read)
+                || (finding.part == Part::Status && is_self_contained))
+        {
+            self.firm.insert(suspect.signature.clone());
+        }
+    }
+
+    pub fn has_a_firm_suspect(&mut self) -> bool {
+        if !self.firm.is_empty() {
+            let open = self.triage.suspects(&self.log, &self.catalog);
+            self.firm.retain(|signature| open.iter().any(|it| it.signature == *signature));
+        }
+        !self.firm.is_empty()
     }
 
     /// A write that only its own login can see is gone after a fresh start too, and proves nothing.

@@ -1,0 +1,120 @@
+//! Each mutator finds a change that only it leads to.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use samediff_core::observation::source::Role;
+use serde_json::{Value, json};
+
+use crate::fake::{Call, Plan, Reply, source_with};
+use crate::notes::{contract, counter, fails_on_head, process};
+
+/// Head fails the requests that `is_hit` names. `words` stand in the changed function.
+#[track_caller]
+fn finds(words: &[(Role, &str)], is_hit: fn(&Call) -> bool) {
+    let (source, diff) = source_with(words, &[]);
+    let service = fails_on_head(is_hit);
+    let run = Plan { source, diff, ..Plan::new(contract(), 1000).with_users(&["ada", "ben"]) }.run(&service);
+    assert!(matches!(&run.causes()[..], [cause] if cause.contains("→ 500")), "{:?}", run.causes());
+}
+
+#[test]
+fn it_sets_a_bound_and_one_past_it() {
+    finds(&[], |call| call.get("limit") == Some("21"));
+    finds(&[], |call| call.body["text"].as_str().is_some_and(|text| text.len() == 40));
+}
+
+#[test]
+fn it_sets_a_wrong_type_and_an_odd_character() {
+    finds(&[], |call| call.body["size"] == true);
+    finds(&[], |call| call.method == "GET" && call.path.contains('('));
+}
+
+#[test]
+fn it_sets_a_value_from_the_code_or_beside_it() {
+    finds(&[(Role::Number, "731")], |call| call.body["size"] == 732);
+    finds(&[(Role::Affix, "urgent:")], |call| {
+        call.body["text"].as_str().is_some_and(|it| it.len() > 7 && it.starts_with("urgent:"))
+    });
+}
+
+#[test]
+fn it_adds_a_key_or_a_header_that_the_code_reads() {
+    finds(&[(Role::Key, "page")], |call| call.get("page") == Some("1"));
+    finds(&[(Role::Header, "X-Tenant")], |call| call.headers.contains_key("x-tenant"));
+}
+
+#[test]
+fn it_adds_a_field_of_a_reply_as_a_filter_with_an_operator_of_the_code() {
+    finds(&[], |call| call.get("colour") == Some("red"));
+    finds(&[(Role::Affix, "_not")], |call| call.get("colour_not") == Some("red"));
+}
+
+#[test]
+fn it_drops_and_repeats_an_input() {
+    finds(&[], |call| call.path == "/notes" && call.body.is_object() && call.body.get("text").is_none());
+    finds(&[], |call| call.query.iter().filter(|(key, _)| key == "limit").count() == 2);
+}
+
+#[test]
+fn it_edits_inside_a_token() {
+    let service = |side, _: &mut fastrand::Rng| {
+        process(counter(), move |call, reply| {
+            let token = call
+                .get("after")
+                .and_then(|it| serde_json::from_slice::<Value>(&STANDARD.decode(it).ok()?).ok());
+            match reply {
+                _ if side == samediff_core::sides::Side::Head && token.is_some_and(|it| it["skip"] == -1) => {
+                    Reply::Json(500, Value::Null)
+                }
+                Reply::Json(200, body) if call.path == "/notes" => Reply::WithHeader(
+                    200,
+                    body,
+                    "next-page",
+                    format!("/notes?after={}", STANDARD.encode(json!({"skip": 20}).to_string())),
+                ),
+                reply => reply,
+            }
+        })
+    };
+    assert_eq!(Plan::new(contract(), 600).run(&service).causes(), ["GET /notes: status: 200 → 500"]);
+}
+
+#[test]
+fn it_respells_the_path() {
+    finds(&[], |call| call.path == "/stats/");
+    finds(&[(Role::Affix, ".csv")], |call| call.path == "/notes.csv");
+}
+
+#[test]
+fn it_changes_the_method_the_user_and_the_media_type() {
+    finds(&[], |call| call.method == "POST" && call.path == "/stats");
+    finds(&[], |call| call.user == "nobody" && call.path.ends_with("/pin"));
+    finds(&[], |call| call.headers.get("content-type").is_some_and(|it| it == "text/plain"));
+}
+
+#[test]
+fn it_repeats_and_appends_steps_and_reads_back() {
+    let service = |side, _: &mut fastrand::Rng| {
+        let mut has_lost_a_pinned_one = false;
+        process(counter(), move |call, reply| match reply {
+            Reply::Json(200, body) if call.method == "DELETE" => {
+                has_lost_a_pinned_one |= body["pins"] == 2 && side == samediff_core::sides::Side::Head;
+                Reply::Json(200, body)
+            }
+            Reply::Json(200, _) if call.path == "/stats" && has_lost_a_pinned_one => {
+                Reply::Json(500, Value::Null)
+            }
+            reply => reply,
+        })
+    };
+    assert_eq!(Plan::new(contract(), 1000).run(&service).causes(), ["GET /stats: status: 200 → 500"]);
+}
+
+#[test]
+fn the_config_gives_what_cannot_be_guessed() {
+    let service = fails_on_head(|call| call.body["text"] == "open sesame");
+    let mut plan = Plan::new(contract(), 200);
+    plan.run(&service).assert_green();
+    plan.settings.values.insert("text".to_owned(), vec![samediff_core::document::Json::of("open sesame")]);
+    assert_eq!(plan.run(&service).causes(), ["POST /notes: status: 201 → 500"]);
+}

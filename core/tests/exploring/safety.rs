@@ -1,0 +1,63 @@
+//! What exploring never sends, and what it leaves for last.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use samediff_core::explore::Writes;
+use samediff_core::observation::source::Role;
+use serde_json::json;
+
+use crate::fake::{Call, Plan, Process, Reply, source_with};
+use crate::notes::{contract, counter, fails_on_head, process};
+
+#[test]
+fn no_text_of_the_code_is_sent_if_it_is_a_command_or_a_real_host() {
+    let texts = ["DROP TABLE notes", "rm -rf data", "shutdown", "https://pay.bank.com/x", "meadow"];
+    let (source, diff) = source_with(&texts.map(|text| (Role::Text, text)), &[]);
+    let service = fails_on_head(|_| false);
+    let run = Plan { source, diff, ..Plan::new(contract(), 1000) }.run(&service);
+    let sent = format!("{:?}", run.fake.calls.base);
+    assert_eq!(texts.map(|text| sent.contains(text)), [false, false, false, false, true]);
+}
+
+#[test]
+fn data_that_a_start_does_not_bring_back_is_left_alone() {
+    let shared = Rc::new(RefCell::new(process(counter(), |_, reply| reply)));
+    let service = |_, _: &mut fastrand::Rng| {
+        let shared = Rc::clone(&shared);
+        Box::new(move |call: &Call| shared.borrow_mut()(call)) as Process
+    };
+    let run = Plan { takes_turns: true, ..Plan::new(contract(), 400) }.run(&service);
+    assert!(
+        run.fake
+            .calls
+            .iter()
+            .flatten()
+            .all(|call| ["GET", "HEAD", "OPTIONS"].contains(&&*call.method) || !call.path.contains("first"))
+    );
+    assert!(!run.gaps.is_empty());
+}
+
+#[test]
+fn logging_out_comes_last_and_costs_no_start() {
+    let service = |_, _: &mut fastrand::Rng| {
+        let (mut inner, mut is_out) = (process(counter(), |_, reply| reply), false);
+        Box::new(move |call: &Call| {
+            is_out |= call.path == "/logout";
+            match call.path.as_str() {
+                "/" | "/logout" => Reply::Json(200, json!({"leave": "/logout"})),
+                _ if is_out || call.user != "ada" => Reply::Json(401, json!({})),
+                _ => inner(call),
+            }
+        }) as Process
+    };
+    let mut plan = Plan::new(contract(), 300).with_users(&["ada"]);
+    plan.settings.writes = Writes::Anything;
+    let run = plan.run(&service);
+    run.assert_green();
+    assert_eq!(run.fake.starts, 2);
+    assert_eq!(
+        run.fake.calls.base.iter().position(|call| call.path == "/logout"),
+        Some(run.fake.calls.base.len() - 1)
+    );
+}

@@ -1,0 +1,140 @@
+//! Each source of the catalog leads to a change, without a contract.
+
+use samediff_core::document::Json;
+use samediff_core::observation::source::{Role, TestRequest};
+use samediff_core::plan::Route;
+use samediff_core::sides::Side;
+use serde_json::{Value, json};
+
+use crate::fake::{Call, Plan, Process, Reply, source_with};
+use crate::notes::fails_on_head;
+
+fn plan() -> Plan {
+    Plan::new(Value::Null, 300)
+}
+
+fn is_a_pin(call: &Call) -> bool {
+    call.method == "POST" && call.path.ends_with("/pin")
+}
+
+/// `answer` is told whether it is head.
+fn service(answer: fn(&Call, bool) -> Reply) -> impl Fn(Side, &mut fastrand::Rng) -> Process {
+    move |side, _| Box::new(move |call| answer(call, side == Side::Head))
+}
+
+fn missing() -> Reply {
+    Reply::Json(404, json!({"error": "there is none"}))
+}
+
+#[test]
+fn a_declared_route_is_asked_with_an_id_from_a_list() {
+    let (source, diff) = source_with(&[], &["GET /notes", "POST /notes/{key}/pin"]);
+    let service = fails_on_head(is_a_pin);
+    assert_eq!(
+        Plan { source, diff, ..plan() }.run(&service).causes(),
+        ["POST /notes/{key}/pin: status: 200 → 500"]
+    );
+}
+
+#[test]
+fn a_path_in_the_source_leads_to_its_members_and_their_writes() {
+    let (source, diff) = source_with(&[(Role::Text, "/notes")], &[]);
+    let service = fails_on_head(|call| call.method == "DELETE" && call.path.starts_with("/notes/n"));
+    assert_eq!(
+        Plan { source, diff, ..plan() }.run(&service).causes(),
+        ["DELETE /notes/{id}: status: 200 → 500"]
+    );
+}
+
+#[test]
+fn a_request_of_a_test_or_of_the_config_is_an_example() {
+    let service = service(|call, is_head| match (call.path.as_str(), &call.body["mode"]) {
+        ("/quote", mode) if mode == "express" => Reply::Json(200, json!({"days": 1 + u8::from(is_head)})),
+        ("/", _) => Reply::Json(200, json!({})),
+        _ => missing(),
+    });
+    let (method, path, body) =
+        ("POST".to_owned(), "/quote".to_owned(), Some(Json::of(&json!({"mode": "express"}))));
+    let mut with_test = plan();
+    with_test.source = source_with(&[], &[]).0;
+    with_test.source.files[0].requests.push(TestRequest {
+        method: method.clone(),
+        path: path.clone(),
+        body: body.clone(),
+        is_form: false,
+    });
+    let with_route = Plan { routes: vec![Route { method, path, body, ..Route::default() }], ..plan() };
+
+    plan().run(&service).assert_green();
+    for plan in [with_test, with_route] {
+        assert_eq!(plan.run(&service).causes(), ["POST /quote: days: 1 → 2"]);
+    }
+}
+
+#[test]
+fn links_are_followed_through_pages_fields_and_headers_on_the_own_origin() {
+    let service = service(|call, is_head| match call.path.as_str() {
+        "/" => Reply::Json(200, json!(r#"<a href="http://other.test/away">a</a> <a href="shop">b</a>"#)),
+        "/shop" => Reply::Json(200, json!({"next": "http://127.0.0.1:1/old"})),
+        "/old" => Reply::WithHeader(301, json!({}), "location", "/new".to_owned()),
+        "/new" => Reply::Json(200, json!({"open": is_head})),
+        _ => missing(),
+    });
+    let run = plan().run(&service);
+    assert_eq!(run.causes(), ["GET /new: open: false → true"]);
+    assert!(run.fake.calls.base.iter().all(|call| !call.path.contains("away")));
+}
+
+#[test]
+fn a_form_is_sent_with_the_token_and_the_cookie_of_its_own_side() {
+    let service = |side, rng: &mut fastrand::Rng| {
+        let token: String = (0..24).map(|_| rng.alphanumeric()).collect();
+        let page = format!(
+            r#"<form method=post action=/vote><input type=hidden name="csrf" value="{token}">
+            <select name=fruit><option>pear<option>plum</select></form>"#
+        );
+        Box::new(move |call: &Call| {
+            let is_allowed =
+                call.body["csrf"] == *token && call.headers.get("cookie") == Some(&format!("visit={token}"));
+            match call.path.as_str() {
+                "/" => Reply::WithHeader(200, json!(page), "set-cookie", format!("visit={token}; Path=/")),
+                "/vote" if !is_allowed => Reply::Json(403, json!({})),
+                "/vote" => {
+                    Reply::Json(200, json!({"counted": side == Side::Base || call.body["fruit"] != "plum"}))
+                }
+                _ => missing(),
+            }
+        }) as Process
+    };
+    assert_eq!(plan().run(&service).causes(), ["POST /vote: counted: true → false"]);
+}
+
+#[test]
+fn a_refused_request_is_repaired_from_its_error_and_its_allowed_methods() {
+    let service = service(|call, is_head| match (call.method.as_str(), call.path.as_str()) {
+        (_, "/") => Reply::Json(200, json!({"orders": "/orders"})),
+        ("POST", "/orders") if call.body.get("count").is_none() => {
+            Reply::Json(400, json!({"count": ["This field is required."]}))
+        }
+        ("POST", "/orders") if !call.body["count"].is_u64() => {
+            Reply::Json(400, json!({"count": ["A valid integer is required."]}))
+        }
+        ("POST", "/orders") => Reply::Json(201, json!({"paid": is_head})),
+        (_, "/orders") => Reply::WithHeader(405, json!({}), "allow", "POST".to_owned()),
+        _ => missing(),
+    });
+    assert_eq!(plan().run(&service).causes(), ["POST /orders: paid: false → true"]);
+}
+
+#[test]
+fn the_report_gives_the_refusal_of_what_never_worked() {
+    let service = service(|call, _| match call.path.as_str() {
+        "/" => Reply::Json(200, json!({"vault": "/vault"})),
+        "/vault" => Reply::Json(423, json!("It is closed today")),
+        _ => missing(),
+    });
+    let run = plan().run(&service);
+    let missed = &run.report["coverage"]["missed"][0];
+    assert_eq!(missed["operation"], "GET /vault");
+    assert!(missed["why"].as_str().unwrap().ends_with("such as 423 It is closed today"), "{missed}");
+}
