@@ -18,7 +18,7 @@ use super::values::{or_default, words};
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Explore {
-    /// 60 for each operation unless given, but from 1000 to 2000.
+    /// 90 for each operation unless given, but from 1200 to 2400.
     pub(super) requests: Option<NonZeroUsize>,
     /// The same seed and commits give the same requests.
     seed: u64,

@@ -31,6 +31,8 @@ pub(super) struct Wish {
     pub creates: bool,
     /// It may name any resource, and not only the most promising.
     pub ventures: bool,
+    /// The resource in its path is made for it.
+    pub is_anew: bool,
     /// It gets one likely mutation.
     pub mutates: bool,
     /// Resources of a kind that the focus lacks stay as they are.
@@ -83,13 +85,7 @@ impl Explorer<'_, '_> {
             let chosen = self.choose(&Vec::from_iter(
                 candidates.iter().filter(is_of_the_body).map(|it| (it, it.plausibility())),
             ));
-            chosen.into_iter().for_each(|it| it.mutation.apply(&mut step));
-            let serial = self.session.log.new_serial();
-            step.for_each_leaf_mut(|_, _, leaf| {
-                if let Value::Unique(unique @ crate::plan::value::Unique { serial: 0, .. }) = leaf {
-                    unique.serial = serial;
-                }
-            });
+            chosen.into_iter().for_each(|it| self.apply(&it.mutation, &mut step));
             return self.send_mutated(step, Some(""));
         }
         let outcome = self.send(step)?;
@@ -290,7 +286,7 @@ impl Explorer<'_, '_> {
             visible.iter().copied().filter(|it| wish.ventures || resources[*it].is_own == wants_own),
         );
 
-        let is_used_up = is_subject && operation.is_delete();
+        let is_used_up = is_subject && (operation.is_delete() || wish.is_anew);
         let may_make = !operation.is_guess || is_write;
         if may_make && (is_used_up || within.is_empty() || (best.is_empty() && wants_own && is_write)) {
             if let Some(made) = self.make(kind, step.caller, &scope) {

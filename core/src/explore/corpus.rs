@@ -63,7 +63,7 @@ impl Entry {
             lead: lead.map(str::to_owned),
             closeness: *closeness,
             merit,
-            context: hash((step.operation, status / 100)),
+            context: hash((step.operation, step.caller, status / 100)),
             candidates: Vec::new(),
             bound: f64::INFINITY,
             tried: Vec::new(),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::compose::Wish;
-use super::explorer::{Explorer, Outcome};
+use super::explorer::{Explorer, Outcome, Record};
 use super::feedback::fingerprint;
 use super::session::Persistence;
 use super::tuning::{FOR_NEW_OPERATIONS, IDLE_TURNS, budget, share};
@@ -63,7 +63,7 @@ impl Explorer<'_, '_> {
         persistence
     }
 
-    /// Asks each read that worked as nobody, and as the other users if nobody is refused.
+    /// Asks each read that worked as nobody, and as the other users if nobody is refused. Those try each write too.
     fn ask_as_others(&mut self) {
         let Some(nobody) = self.settings.nobody() else { return };
         let reads = self
@@ -80,6 +80,16 @@ impl Explorer<'_, '_> {
                     .flatten();
                 if caller == nobody && outcome.is_none_or(|it| it.is_success()) {
                     break;
+                }
+            }
+        }
+        let worked = |(id, record): &(&OperationId, &Record)| {
+            record.successes > 0 && !self.session.catalog[**id].is_read
+        };
+        for id in Vec::from_iter(self.records.iter().filter(worked).map(|(id, _)| *id)) {
+            for user in self.settings.users() {
+                if self.sent < end && !self.record(id).callers.contains_key(&user) {
+                    self.ask(id, &Wish { caller: Some(user), ..Wish::default() });
                 }
             }
         }
@@ -272,7 +282,7 @@ impl Explorer<'_, '_> {
     }
 
     fn repair_each(&mut self, is_wanted: fn(&Operation) -> bool) {
-        let is_due = |(id, record): &(&OperationId, &super::explorer::Record)| {
+        let is_due = |(id, record): &(&OperationId, &Record)| {
             let operation = &self.catalog()[**id];
             record.sent > 0
                 && record.successes == 0

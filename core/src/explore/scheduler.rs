@@ -9,6 +9,7 @@ use super::mutators::{Candidate, Context, Mutation};
 use super::tuning::{LEAST_SCORE, REFRESH_AFTER, fatigue, merit, prior, pull};
 use crate::catalog::{Operation, Origin};
 use crate::plan::step::{Location, Step};
+use crate::plan::value::{Unique, Value};
 
 /// How often things were tried, and gave nothing new.
 #[derive(Default)]
@@ -25,10 +26,15 @@ impl Tries {
 
     fn score(&self, entry: &Entry, candidate: &Candidate) -> f64 {
         let is_lead = !candidate.input.is_empty() && entry.lead.as_ref() == Some(&candidate.input);
+        // Two filters, or a filter and a user, may do together what neither does alone.
+        let is_a_pair = matches!(candidate.mutation, Mutation::Add(_) | Mutation::Caller(_))
+            && candidate.prior >= prior::CHOICE;
         let of_input =
             if candidate.input.is_empty() { 0.0 } else { self.of((&candidate.input, entry.tier())) };
         candidate.prior * if is_lead { pull::OF_THE_LEAD } else { 1.0 }
-            / (1.0 + fatigue::IN_A_CONTEXT * self.of((entry.context, candidate.key)))
+            / (1.0
+                + if is_a_pair { fatigue::OF_A_PAIR } else { fatigue::IN_A_CONTEXT }
+                    * self.of((entry.context, candidate.key)))
             / (1.0
                 + if candidate.prior > prior::GIVEN { fatigue::OF_A_KEY } else { fatigue::ANYWHERE }
                     * self.of((candidate.key, entry.tier())))
@@ -96,16 +102,25 @@ impl Explorer<'_, '_> {
         let weights = self.corpus.entries.iter().enumerate().filter(|(_, it)| is_open(it));
         let at =
             self.choose(&Vec::from_iter(weights.map(|(at, it)| (at, it.merit * pull::of(it.closeness)))))?;
-        let (candidates, mut step) =
-            (self.candidates_on(&self.corpus.entries[at].step.clone()), self.corpus.entries[at].step.clone());
+        let mut step = self.ready(at)?;
+        let candidates = self.candidates_on(&step);
         let mut weights = Vec::from_iter(candidates.iter().map(|it| it.plausibility()).enumerate());
         for _ in 0..self.rng.usize(2..=3) {
             let chosen = &candidates[self.choose(&weights)?];
-            chosen.mutation.apply(&mut step);
+            self.apply(&chosen.mutation, &mut step);
             weights.retain(|(other, _)| candidates[*other].input != chosen.input);
         }
-        let step = self.ready(at, step)?;
         self.send_mutated(step, Some("")).map(drop)
+    }
+
+    /// A candidate's unique texts get their serial only now.
+    pub fn apply(&mut self, mutation: &Mutation, step: &mut Step) {
+        mutation.apply(step);
+        step.for_each_leaf_mut(|_, _, leaf| {
+            if let Value::Unique(unique @ Unique { serial: 0, .. }) = leaf {
+                unique.serial = self.session.log.new_serial();
+            }
+        });
     }
 
     pub fn candidates_on(&mut self, step: &Step) -> Vec<Candidate> {
@@ -138,10 +153,12 @@ impl Explorer<'_, '_> {
 
     fn try_out(&mut self, at: usize, candidate: &Candidate) {
         let entry = &self.corpus.entries[at];
-        let (mut step, tier, operation) = (entry.step.clone(), entry.tier(), entry.step.operation);
+        let (id, was_success, tier, operation) =
+            (entry.id, entry.is_success, entry.tier(), entry.step.operation);
         self.tries.add((entry.context, candidate.key));
         self.tries.add((operation, tier));
-        candidate.mutation.apply(&mut step);
+        let Some(mut step) = self.ready(at) else { return self.corpus.entries[at].merit /= 2.0 };
+        self.apply(&candidate.mutation, &mut step);
         let lead = match &candidate.mutation {
             Mutation::Rename(_, name) => name,
             _ => &candidate.input,
@@ -159,7 +176,11 @@ impl Explorer<'_, '_> {
             _ => {}
         }
 
-        let outcome = self.ready(at, step).and_then(|step| self.send_mutated(step, Some(lead)));
+        let outcome = self.send_mutated(step, Some(lead));
+        if was_success && outcome.as_ref().is_some_and(|it| it.status == 409) {
+            self.tries.add(("stale", id));
+            self.tries.add(("conflict", operation));
+        }
         let is_added =
             matches!(&candidate.mutation, Mutation::Add(input) if input.location == Location::Query);
         let is_live = outcome.as_ref().is_some_and(|it| is_added && self.is_live(at, it, lead));

@@ -33,9 +33,9 @@ pub const MOST_REPEATS: usize = 200;
 // The budget, in requests
 
 pub mod budget {
-    pub const FOR_AN_OPERATION: usize = 60;
-    pub const LEAST: usize = 1000;
-    pub const MOST: usize = 2000;
+    pub const FOR_AN_OPERATION: usize = 90;
+    pub const LEAST: usize = 1200;
+    pub const MOST: usize = 2400;
     /// A large service gets more than the most: an operation may need a resource that is made for it.
     pub const TO_ASK_ONCE: usize = 3;
 }
@@ -115,6 +115,7 @@ pub mod pull {
 pub mod fatigue {
     /// The same mutation on a like request.
     pub const IN_A_CONTEXT: f64 = 6.0;
+    pub const OF_A_PAIR: f64 = 0.7;
     pub const ANYWHERE: f64 = 0.4;
     /// A key that one operation ignores, another may read.
     pub const OF_A_KEY: f64 = 0.15;

@@ -3,13 +3,16 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use jiff::ToSpan;
+use jiff::civil::Date;
+
 use crate::explore::compose::Wish;
 use crate::explore::explorer::{Explorer, Outcome};
 use crate::explore::log::Script;
 use crate::explore::resources::ResourceId;
 use crate::explore::tuning::{APPENDED_STEPS, LONGEST_REPLAY, MOST_BLOCKED, MOST_REPEATS_OF_A_STEP, pull};
 use crate::observation::source::Role;
-use crate::plan::step::{Caller, OperationId, Step};
+use crate::plan::step::{Caller, Location, OperationId, Step};
 use crate::plan::value::{Link, StepId, Value};
 
 /// No step of the log has so high an id.
@@ -25,26 +28,48 @@ struct Sequence {
     /// The writes that were refused since, and would only be refused again.
     refused: BTreeSet<OperationId>,
     /// The steps for which a later write may clear the way.
-    blocked: Vec<Step>,
+    blocked: Vec<(Step, usize)>,
 }
 
 impl Explorer<'_, '_> {
-    /// An entry's changed step, after the steps that make anew what it has used up.
-    pub(in crate::explore) fn ready(&mut self, at: usize, step: Step) -> Option<Step> {
-        let (entry, operation) = (&self.corpus.entries[at], &self.catalog()[step.operation]);
-        let (id, subject) = (entry.id, Self::last_in_path(&entry.step, &entry.named));
+    /// An entry's step, after the steps that make anew what it has used up.
+    pub(in crate::explore) fn ready(&mut self, at: usize) -> Option<Step> {
+        let entry = &self.corpus.entries[at];
+        let operation = &self.catalog()[entry.step.operation];
+        let (id, step, subject) =
+            (entry.id, entry.step.clone(), Self::last_in_path(&entry.step, &entry.named));
+        let is_choosy =
+            operation.is_action || (!operation.may_create() && self.tries.of(("stale", id)) > 0.0);
         let is_used_up = |it: &ResourceId| {
-            let is_spent =
-                subject == Some(*it) && (operation.is_delete() || (operation.is_action && entry.is_success));
-            self.resources[*it].is_own && (is_spent || (self.resources[*it].is_gone && entry.is_success))
+            let is_spent = subject == Some(*it) && (operation.is_delete() || (is_choosy && entry.is_success));
+            is_spent || (self.resources[*it].is_gone && entry.is_success)
         };
         let used_up = Vec::from_iter(entry.named.iter().map(|(_, it)| *it).filter(is_used_up));
+        let is_of_the_seed = used_up.iter().any(|it| !self.resources[*it].is_own);
         if operation.is_read && !used_up.is_empty() {
             return self.bound(step, &Wish { keeps: true, ..Wish::default() });
         }
-        let mut script = self.script_of(&used_up, id);
+        let mut script = self.script_of(if is_of_the_seed { &[] } else { &used_up }, id);
         script.insert(id, step);
-        self.replay(&script).map(|(_, last)| last)
+        let (_, step) = self.replay(&script)?;
+        if is_of_the_seed && self.tries.of(("stale", id)) > 0.0 {
+            return self.bound(step, &Wish { is_anew: true, ..Wish::default() });
+        }
+        Some(step)
+    }
+
+    /// Moves the days of a step on by whole weeks, where the same days would conflict.
+    fn postpone(&self, step: &mut Step, weeks: usize) {
+        if self.tries.of(("conflict", step.operation)) == 0.0 {
+            return;
+        }
+        step.for_each_leaf_mut(|location, _, leaf| {
+            let text = leaf.to_text();
+            if let (Location::Body, Some(Ok(day))) = (location, text.get(..10).map(str::parse::<Date>)) {
+                *leaf =
+                    Value::text(&format!("{}{}", day.saturating_add((weeks as i64).weeks()), &text[10..]));
+            }
+        });
     }
 
     /// The writes that brought resources to where they were before a step, with the reads that those need.
@@ -62,8 +87,9 @@ impl Explorer<'_, '_> {
 
     /// Sends all steps but the last with new unique texts. Returns their outcomes, and the last as it is to be sent.
     fn replay(&mut self, script: &Script) -> Option<(Vec<Outcome>, Step)> {
-        let mut outcomes = Vec::<Outcome>::new();
+        let (mut outcomes, weeks) = (Vec::<Outcome>::new(), self.rng.usize(1..200));
         for mut step in self.session.log.renewed(script, StepId(UNSENT)) {
+            self.postpone(&mut step, weeks);
             step.for_each_leaf_mut(|_, _, leaf| {
                 if let Value::Link(link) = leaf
                     && let Some(source) = link.step.0.checked_sub(UNSENT).and_then(|at| outcomes.get(at))
@@ -166,7 +192,7 @@ impl Explorer<'_, '_> {
                 self.go_on_from(outcome, &mut sequence);
             } else {
                 sequence.refused.insert(operation);
-                sequence.block(outcome);
+                sequence.block(outcome, 0);
             }
         }
         self.read_back(&sequence.focus, own, 3);
@@ -271,9 +297,11 @@ impl Explorer<'_, '_> {
         let outcome = self.ask(operation, &wish)?;
 
         // What one user may not do twice, or to its own, another may. Another choice may suit the stage.
-        let has_choices = outcome.step.slots().iter().any(|it| {
-            matches!(it.value, Value::Given(_)) && it.location == crate::plan::step::Location::Body
-        });
+        let has_choices = outcome
+            .step
+            .slots()
+            .iter()
+            .any(|it| matches!(it.value, Value::Given(_)) && it.location == Location::Body);
         let owner = Self::last_in_path(&outcome.step, &outcome.named).map(|it| self.resources[it].owner);
         let others = owner.into_iter().chain(self.settings.users().filter(|_| outcome.status != 404));
         let other = others
@@ -293,14 +321,34 @@ impl Explorer<'_, '_> {
         self.read_back(&sequence.focus, caller, reads);
 
         // What one write makes possible for another is where most rules of a service lie.
-        for step in std::mem::take(&mut sequence.blocked).into_iter().filter(|it| it.operation != operation) {
+        for (step, retries) in std::mem::take(&mut sequence.blocked) {
+            let named = self.resources.named_by(&step, self.catalog());
+            let is_touched = |it: ResourceId| {
+                outcome.resources().iter().any(|own| *own == it || self.resources[*own].related.contains(&it))
+            };
+            if step.operation == operation || !named.iter().any(|(_, it)| is_touched(*it)) {
+                sequence.blocked.push((step, retries));
+                continue;
+            }
             match self.send(step) {
                 Some(again) if again.is_success() => {
                     sequence.add(&again);
                     self.read_back(&sequence.focus, caller, 2);
                 }
-                again => again.into_iter().for_each(|it| sequence.block(it)),
+                again => again.into_iter().for_each(|it| sequence.block(it, retries + 1)),
             }
+        }
+
+        // What is made again as it was may meet what its first life left behind.
+        let deleted = Self::last_in_path(&outcome.step, &outcome.named).map(|it| &self.resources[it]);
+        if let Some(maker) =
+            deleted.filter(|it| it.is_own && it.is_gone && it.history.len() > 2).map(|it| it.history[0])
+        {
+            if let Some(again) = self.send(self.session.log[maker].step.clone()).filter(Outcome::is_success) {
+                sequence.add(&again);
+                self.read_back(&again.resources(), caller, 3);
+            }
+            return;
         }
 
         // The same again may reach a limit, as when all copies are lent or a list outgrows its page.
@@ -318,23 +366,24 @@ impl Explorer<'_, '_> {
         let varies = self.rng.bool();
         for _ in 0..self.choose(&limits).unwrap_or(1) {
             let script = Script::from([(outcome.id, outcome.step.clone())]);
-            let again = if varies && self.catalog()[operation].may_create() {
+            let again = if varies && !self.catalog()[operation].is_delete() {
                 self.ask(
                     operation,
                     &Wish {
                         caller: Some(caller),
                         focus: outcome.named.iter().take(1).map(|(_, it)| *it).collect(),
+                        optional: 0.5,
                         ventures: true,
                         ..Wish::default()
                     },
                 )
             } else {
-                self.replay(&script).and_then(|(_, step)| self.send(step))
+                self.session.log.renewed(&script, StepId(UNSENT)).pop().and_then(|step| self.send(step))
             };
             let Some(again) = again else { return };
             if !again.is_success() {
                 self.tries.add(("blocked", operation));
-                return sequence.block(again);
+                return sequence.block(again, 0);
             }
             sequence.add(&again);
             outcome = again;
@@ -356,10 +405,13 @@ impl Sequence {
     }
 
     /// Keeps a step that was refused for the state of things, it seems.
-    fn block(&mut self, outcome: Outcome) {
-        if matches!(outcome.status, 400 | 409 | 422 | 423) && !outcome.named.is_empty() {
-            self.blocked.retain(|it| it.operation != outcome.step.operation);
-            self.blocked.push(outcome.step);
+    fn block(&mut self, outcome: Outcome, retries: usize) {
+        if matches!(outcome.status, 400 | 409 | 422 | 423)
+            && !outcome.named.is_empty()
+            && retries < MOST_BLOCKED
+        {
+            self.blocked.retain(|(it, _)| it.operation != outcome.step.operation);
+            self.blocked.push((outcome.step, retries));
             self.blocked.drain(..self.blocked.len().saturating_sub(MOST_BLOCKED));
         }
     }

@@ -59,6 +59,22 @@ pub(super) fn set(context: &Context<'_>, out: &mut Candidates<'_>) {
     }
 }
 
+/// Two values that make a range may be equal, and a range may reach one that the data has.
+fn of_siblings(context: &Context<'_>, slot: &Slot<'_>, own: &Domain, out: &mut Candidates<'_>) {
+    let is_dated = own.format.starts_with("date");
+    let is_alike =
+        |it: &Slot<'_>| it.location == slot.location && Domain::like(it.value).format == own.format;
+    let siblings = context.step.slots().into_iter().filter(|it| is_dated && is_alike(it));
+    out.set(CHOICE, slot, siblings.map(|it| it.value.clone()));
+
+    let text = slot.value.to_text();
+    if let Some(Ok(day)) = text.get(..10).map(str::parse::<jiff::civil::Date>) {
+        let beside =
+            |days: i64| format!("{}{}", day.saturating_add(jiff::Span::new().days(days)), &text[10..]);
+        out.set(SEEN, slot, texts([-1, 1, -10, 10].map(beside)));
+    }
+}
+
 fn of_reference(context: &Context<'_>, slot: &Slot<'_>, kind: &str, out: &mut Candidates<'_>) {
     let (resources, is_read) = (context.resources, context.operation.is_read);
     let scope = Vec::from_iter(context.named.iter().filter(|(at, _)| *at != slot.pointer).map(|(_, it)| *it));
