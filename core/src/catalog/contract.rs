@@ -129,7 +129,11 @@ impl<'d> Reader<'_, 'd> {
         (domain.least, domain.most) = bounds(&shape, &domain.form);
 
         let usual = match (&domain.form, domain.format.as_str()) {
-            (Form::Text, "") => Some(Json::of("amber12")),
+            (Form::Text, "") if domain.most.is_some_and(|most| most < 10.0) => Some(Json::of("a12345")),
+            (Form::Text, "") => Some(Json::of(&format!(
+                "{}12345",
+                "aloe".repeat((domain.least.unwrap_or(1.0) as usize).div_ceil(4).clamp(1, 64))
+            ))),
             (Form::Text, "email") => Some(Json::of("amber12@example.com")),
             (Form::Text, "date" | "date-time" | "time" | "uuid" | "uri" | "password") => None,
             (Form::Text, _) => Some(Json::of(&())),

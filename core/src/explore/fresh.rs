@@ -9,8 +9,8 @@ use crate::document::Json;
 use crate::plan::nouns::has_word;
 use crate::plan::value::{Unique, Value};
 
-/// Both letter cases, for what sorts or searches by them.
-const WORDS: [&str; 8] = ["Amber", "birch", "Cobalt", "dune", "Elm", "fjord", "Zinc", "willow"];
+/// Both letter cases, for what sorts or searches by them. They are short, since a serial grows when it is renewed.
+const WORDS: [&str; 8] = ["Aloe", "bark", "Clay", "dune", "Fern", "moss", "Zinc", "reed"];
 /// The second of two values that make a range.
 const LATER: [&str; 11] =
     ["end", "to", "until", "out", "before", "due", "expires", "deadline", "max", "ending", "last"];
@@ -117,7 +117,12 @@ impl Fresh<'_> {
             // A form may ask for it twice.
             "password" => Value::text("Quiet-meadow-41!"),
             _ if is_prose => unique(format!("{word} {} ", self.rng.choice(WORDS).unwrap_or_default()), ""),
-            _ => unique(word.to_lowercase(), ""),
+            _ if domain.most.is_some_and(|most| most < 10.0) => unique(word[..1].to_lowercase(), ""),
+            _ => unique(
+                word.to_lowercase()
+                    .repeat((domain.least.unwrap_or(1.0) as usize).div_ceil(word.len()).clamp(1, 64)),
+                "",
+            ),
         }
     }
 

@@ -1,8 +1,9 @@
 //! Adds, drops, repeats and renames inputs.
 
-use super::values::{OF_FIELDS, signs};
+use super::values::{OF_FIELDS, are_akin, signs};
 use super::{Candidates, Context, Mutation};
 use crate::catalog::domain::Form;
+use crate::explore::resources::Fact;
 use crate::explore::tuning::prior::{CHOICE, EDGE, GIVEN, KEY, ODD, SEEN, WRONG};
 use crate::explore::tuning::{MOST_AFFIXES, MOST_CHOICES};
 use crate::observation::source::Role;
@@ -49,7 +50,8 @@ pub(super) fn add(context: &Context<'_>, out: &mut Candidates<'_>) {
         }
     };
     let seen = |name: &str| {
-        let fact = context.resources.values.get(&noun(name)).and_then(|all| all.first());
+        let fact =
+            shown(context, name).or(context.resources.values.get(&noun(name)).and_then(|all| all.first()));
         let given = context.settings.values.get(name).and_then(|all| all.first()).map(Value::given);
         // Sorting shows most by the field that has the most values, unless that is the id.
         let varied = context
@@ -99,6 +101,12 @@ pub(super) fn add(context: &Context<'_>, out: &mut Candidates<'_>) {
     add(WRONG, "other", Value::number(1.0));
 }
 
+/// A value that the operation's own replies had for an input.
+fn shown<'c>(context: &Context<'c>, input: &str) -> Option<&'c Fact> {
+    let akin = context.fields.iter().filter(|(field, _)| are_akin(field, input)).flat_map(|(_, facts)| facts);
+    akin.into_iter().find(|it| it.value.as_str() != "null")
+}
+
 fn is_a_name(text: &str) -> bool {
     text.len() > 1
         && text.contains(char::is_lowercase)
@@ -114,7 +122,11 @@ fn add_declared(context: &Context<'_>, out: &mut Candidates<'_>) {
     for parameter in &context.operation.parameters {
         let (location, field) = (parameter.location, &parameter.field);
         if context.step.inputs.iter().all(|it| it.location != location || it.name != field.name) {
-            let example = field.domain.examples.first().map(Value::literal);
+            let is_open = location == Location::Query && field.domain.choices.is_empty();
+            let seen = shown(context, &field.name)
+                .filter(|_| is_open)
+                .map(|it| context.resources.quote(it, &field.name));
+            let example = seen.or(field.domain.examples.first().map(Value::literal));
             let mut input = Input::new(
                 location,
                 &field.name,

@@ -49,11 +49,8 @@ pub(super) fn set(context: &Context<'_>, out: &mut Candidates<'_>) {
                 }
                 from_replies(context, slot, is_number && !is_open, out);
                 out.set(WRONG, slot, json(["\"x\"", "true", "\"\""]));
-                out.set(
-                    WRONG / 2.0,
-                    slot,
-                    json(["7", "[]", "{}"]).filter(|_| slot.location == Location::Body),
-                );
+                of_siblings(context, slot, &inferred, out);
+                out.set(WRONG, slot, json(["7", "[]", "{}"]).filter(|_| slot.location == Location::Body));
             }
         }
     }
@@ -234,12 +231,17 @@ pub(super) fn signs<'c>(context: &Context<'c>) -> impl Iterator<Item = (&'c str,
     all.filter(|(text, _)| text.len() <= 2 && !text.contains(char::is_alphanumeric))
 }
 
+/// `min_price` takes what `price` had, and `cursor` what `next_cursor` had.
+pub(super) fn are_akin(field: &str, input: &str) -> bool {
+    let (field, input) = (words(field), words(input));
+    field.iter().all(|word| input.contains(word))
+        || (!input.is_empty() && field.ends_with(&input) && field[0] == "next")
+}
+
 fn from_replies(context: &Context<'_>, slot: &Slot<'_>, takes_numbers: bool, out: &mut Candidates<'_>) {
-    let (resources, own) = (context.resources, words(slot.name));
+    let resources = context.resources;
     let quote = |fact| resources.quote(fact, slot.name);
-    // A filter such as `min_price` takes what `price` had.
-    let is_named = |field: &str| words(field).iter().all(|word| own.contains(word));
-    for (_, facts) in context.fields.iter().filter(|(field, _)| is_named(field)) {
+    for (_, facts) in context.fields.iter().filter(|(field, _)| are_akin(field, slot.name)) {
         out.set(if context.operation.is_read { CHOICE } else { WRONG }, slot, facts.iter().map(quote));
     }
     out.set(
@@ -249,6 +251,12 @@ fn from_replies(context: &Context<'_>, slot: &Slot<'_>, takes_numbers: bool, out
     );
     for (_, subject) in context.named.iter().filter(|_| slot.location == Location::Body) {
         let facts = resources[*subject].latest.iter().chain(&resources[*subject].facts);
+        // An amount may be just what there is, or just what takes it all away.
+        let amounts = facts
+            .clone()
+            .filter(|it| takes_numbers && it.is_steady)
+            .filter_map(|it| it.value.as_str().parse::<f64>().ok());
+        out.set(WRONG, slot, amounts.take(4).flat_map(|it| [it, -it]).map(Value::number));
         out.set(SEEN, slot, facts.filter(|it| it.name == slot.name).map(|it| it.link(slot.name)));
     }
     if slot.location != Location::Query {
