@@ -19,6 +19,7 @@ mod own_gate;
 mod probes;
 mod proposals;
 mod refs;
+mod requests;
 mod safety;
 mod services;
 mod spares;

@@ -101,9 +101,7 @@ fn no_reference_or_symlink_leads_out_of_the_repository() {
 
 #[test]
 fn a_reference_that_leads_nowhere_is_named_and_the_rest_is_compared() {
-    for target in
-        ["#/components/schemas/Gone", "gone.yaml", "https://example.test/a.json", "broken.yaml", "#/x-loop"]
-    {
+    for target in ["#/components/schemas/Gone", "gone.yaml", "broken.yaml", "#/x-loop"] {
         let schema = |kind| format!("{{properties: {{a: {{$ref: '{target}'}}, b: {{type: {kind}}}}}}}");
         let sandbox = Sandbox::new();
         sandbox.write("broken.yaml", "a: [");

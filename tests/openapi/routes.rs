@@ -136,5 +136,5 @@ fn a_swagger_list_is_joined_by_its_collection_format_in_every_place() {
     let config: Value = serde_json::from_str(&sandbox.read("behavior.json")).unwrap();
     let route = &config["routes"][0];
     assert_eq!((&route["path"], &route["headers"]["X-Sizes"]), (&json!("/a%7Cb?tags=a%09b"), &json!("a b")));
-    assert!(route["body"].as_str().unwrap().contains("\r\na|b\r\n"), "{route}");
+    assert_eq!(route["multipart"], json!({"colours": "a|b"}));
 }

@@ -23,6 +23,7 @@ const OUTSIDE: &str = "it lies outside the repository";
 pub struct SpecFiles {
     pub main: Loaded,
     referenced: BTreeMap<String, Result<Loaded, String>>,
+    is_served: bool,
 }
 
 impl SpecFiles {
@@ -44,9 +45,9 @@ impl SpecFiles {
         parallel::both(arguments, Self::open).both_ok()
     }
 
-    /// A document that refers to no other file, such as one that a service serves.
-    pub fn single(main: Loaded) -> Self {
-        Self { main, referenced: BTreeMap::new() }
+    /// A document that a service serves, which comes without the files that it refers to.
+    pub fn served(main: Loaded) -> Self {
+        Self { main, referenced: BTreeMap::new(), is_served: true }
     }
 
     pub fn from_disk(path: &Path) -> Result<Self> {
@@ -108,14 +109,17 @@ impl SpecFiles {
             }
             referenced.insert(path, file);
         }
-        Self { main, referenced }
+        Self { main, referenced, is_served: false }
     }
 
     pub fn spec(&self) -> Spec<'_> {
-        self.referenced.iter().fold(Spec::new(self.main.input()), |spec, (path, file)| match file {
-            Ok(file) => spec.file(path, file.input()),
-            Err(reason) => spec.unreadable_file(path, reason),
-        })
+        self.referenced.iter().fold(
+            Spec::new(self.main.input()).served(self.is_served),
+            |spec, (path, file)| match file {
+                Ok(file) => spec.file(path, file.input()),
+                Err(reason) => spec.unreadable_file(path, reason),
+            },
+        )
     }
 }
 

@@ -92,7 +92,7 @@ fn checks_of(service: &Service) -> Vec<LeftOut> {
 
 fn checks_of_route(route: &Route) -> Vec<LeftOut> {
     let Route { user, method, path, headers, body, form, multipart, follow, events, until, .. } = route;
-    let request = (user, method, path, headers, body, form, multipart, follow, events, until);
+    let request = (user, method, path, headers, body, form, multipart, follow, events, until, &route.base64);
     let mut all = vec![check(format!("the route {}", route.label()), &request)];
     if let Some(render) = &route.render {
         all.push(check(format!("`render` of the route {}", route.label()), &(request, render)));

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use hyper::Method;
 use hyper::header::HeaderName;
 use samediff_core::document::{Json, Selector, UnknownKey, graphql, read_config};
@@ -111,13 +113,16 @@ pub struct Route {
     /// An object, an array or null goes as JSON, and any other value as text.
     #[serde(default, deserialize_with = "Json::present", skip_serializing_if = "Option::is_none")]
     pub body: Option<Json>,
+    /// A body that is not text, in Base64.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base64: Option<String>,
     /// For a recorded request: the parts of its body that are not text.
     #[serde(skip)]
     pub attachments: Vec<Attachment>,
     /// Fields to send URL-encoded. A list repeats its field.
     pub form: Option<Json>,
-    /// Fields to send as `multipart/form-data`. A file is `{file: PATH}` or `{content: TEXT, filename: NAME}`, and
-    /// may have a `type`.
+    /// Fields to send as `multipart/form-data`. A file is `{file: PATH}`, `{content: TEXT, filename: NAME}` or
+    /// `{base64: BYTES, filename: NAME}`, and may have a `type`. With `filename: false` it is a plain field.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub multipart: Option<Json>,
     /// Where the files of `multipart` are.
@@ -203,6 +208,10 @@ impl Route {
             "a route with `multipart` takes no `body` or `form`"
         } else if self.multipart.as_ref().is_some_and(|fields| !fields.as_str().starts_with('{')) {
             "`multipart` must be an object of fields"
+        } else if self.base64.is_some() && (self.body.is_some() || self.fields().is_some()) {
+            "a route with `base64` takes no `body`, `form` or `multipart`"
+        } else if self.base64.as_ref().is_some_and(|text| BASE64_STANDARD.decode(text).is_err()) {
+            "`base64` must be the body in Base64, on one line"
         } else if self.render.is_some() && self.method.0 != Method::GET {
             "only a GET route can be rendered"
         } else if self.form.as_ref().is_some_and(|form| !form.as_str().starts_with('{')) {

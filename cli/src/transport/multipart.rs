@@ -2,8 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use samediff_core::document::{Document, Json, Kind, Node};
 use samediff_core::input::sha256_hex;
+use samediff_core::plan::is_upload;
 use serde::Deserialize;
 
 use super::request::filled_json;
@@ -25,9 +28,22 @@ pub struct Multipart {
 struct Upload {
     file: Option<PathBuf>,
     content: Option<String>,
-    filename: Option<String>,
+    base64: Option<String>,
+    filename: Option<Filename>,
     #[serde(alias = "contentType")]
     r#type: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "`filename` must be a text, or `false` for a part that is no file")]
+enum Filename {
+    Named(String),
+    IsFile(bool),
+}
+
+/// What stands for a file in the record of a request.
+pub fn described(bytes: &[u8]) -> String {
+    format!("[{} bytes, SHA-256 {}]", bytes.len(), sha256_hex(bytes))
 }
 
 pub fn content_type() -> String {
@@ -59,7 +75,7 @@ impl Multipart {
 
     fn add(&mut self, value: Node<'_>, folder: &Path, filler: Filler<'_>) -> Result<(), String> {
         let text = match value.kind() {
-            Kind::Object if value.get("file").or(value.get("content")).is_some() => {
+            Kind::Object if is_upload(value) => {
                 let upload =
                     serde_json::from_str(&filled_json(value, filler)?).map_err(|it| it.to_string())?;
                 return self.add_file(upload, folder);
@@ -78,15 +94,21 @@ impl Multipart {
     fn add_file(&mut self, upload: Upload, folder: &Path) -> Result<(), String> {
         let own_name =
             upload.file.as_ref().and_then(|file| file.file_name()).map(|name| name.to_string_lossy());
-        let name = upload.filename.as_deref().or(own_name.as_deref()).unwrap_or("file");
-        let bytes = match &upload.file {
-            Some(file) => files::read(&folder.join(file)).map_err(|error| format!("{error:#}"))?.bytes,
-            None => upload.content.unwrap_or_default().into_bytes(),
+        let name = match &upload.filename {
+            Some(Filename::Named(name)) => Some(name.as_str()),
+            Some(Filename::IsFile(false)) => None,
+            _ => Some(own_name.as_deref().unwrap_or("file")),
+        };
+        let bytes = match (&upload.file, &upload.base64) {
+            (Some(file), _) => files::read(&folder.join(file)).map_err(|error| format!("{error:#}"))?.bytes,
+            (_, Some(text)) => BASE64_STANDARD.decode(text).map_err(|error| format!("`base64`: {error}"))?,
+            _ => upload.content.unwrap_or_default().into_bytes(),
         };
         let usual = if str::from_utf8(&bytes).is_ok() { "text/plain" } else { "application/octet-stream" };
         let kind = upload.r#type.as_deref().or(infer::get(&bytes).map(|it| it.mime_type())).unwrap_or(usual);
-        self.write(&format!("; filename=\"{}\"\r\nContent-Type: {}\r\n\r\n", escaped(name), escaped(kind)));
-        self.described += &format!("[{} bytes, SHA-256 {}]", bytes.len(), sha256_hex(&bytes));
+        let name = name.map(|name| format!("; filename=\"{}\"", escaped(name))).unwrap_or_default();
+        self.write(&format!("{name}\r\nContent-Type: {}\r\n\r\n", escaped(kind)));
+        self.described += &described(&bytes);
         self.bytes.extend(bytes);
         Ok(())
     }

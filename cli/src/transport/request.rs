@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, ensure};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
 use samediff_core::document::{Document, Json, Kind, Node};
 use samediff_core::observation::secrets::variable_mask;
-use samediff_core::plan::Attachment;
+use samediff_core::plan::{Attachment, PATH_ON_THE_WIRE, QUERY_ON_THE_WIRE};
 use url::{Position, Url};
 
 use super::multipart::{self, Multipart};
@@ -16,11 +18,6 @@ use crate::config::routes::{ConfigHeaders, Route};
 const FORM: &str = "application/x-www-form-urlencoded";
 const IN_QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 const IN_PATH: &AsciiSet = &CONTROLS.add(b' ').add(b'?').add(b'#').add(b'%').add(b'\\');
-
-/// What cannot stand in a request's first line, and what browsers escape there.
-const ON_THE_WIRE: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`').add(b'^');
-const PATH_ON_THE_WIRE: &AsciiSet = &ON_THE_WIRE.add(b'{').add(b'}');
-const QUERY_ON_THE_WIRE: &AsciiSet = &ON_THE_WIRE.add(b'\'');
 
 /// Where a request goes.
 #[derive(Clone)]
@@ -103,6 +100,16 @@ impl Filled {
             let Multipart { described, bytes } = Multipart::new(fields, &route.folder, filler)?;
             headers.insert("content-type".to_owned(), multipart::content_type());
             return Ok(Self { target, headers, body: Some(described), upload: Some(bytes) });
+        }
+        if let Some(encoded) = &route.base64 {
+            let bytes = BASE64_STANDARD.decode(encoded).map_err(|error| format!("`base64`: {error}"))?;
+            headers.entry("content-type".to_owned()).or_insert_with(|| "application/octet-stream".to_owned());
+            return Ok(Self {
+                target,
+                headers,
+                body: Some(multipart::described(&bytes)),
+                upload: Some(bytes),
+            });
         }
         let content_type = headers.get("content-type").map(|value| value.to_ascii_lowercase());
         let body = body(route, &content_type.unwrap_or_default(), filler)?;

@@ -7,13 +7,14 @@ use fastrand::Rng;
 use super::domain::{Domain, Field, Form};
 use super::linker::segment_noun;
 use super::{Catalog, Operation, Origin, Parameter};
-use crate::contract::model::{self, Contract, Direction, MULTIPART, Trigger, URL_ENCODED, is_json};
+use crate::contract::model::{self, Contract, Direction, Trigger, is_json};
 use crate::contract::schema::{Bound, Fit, ObjectShape, Sampler, SchemaId, Shape, Shapes};
-use crate::document::{Document, Json, Kind};
+use crate::contract::source::Spot;
+use crate::document::{Document, Json, Kind, pointer_steps};
 use crate::plan::contract::{examples, is_stream};
 use crate::plan::nouns::{has_word, noun, words};
 use crate::plan::step::{Location, Media};
-use crate::plan::wire;
+use crate::plan::wire::{self, Encoding};
 
 const DEEPEST: usize = 4;
 /// Past so many in one operation, optional fields are left out.
@@ -63,13 +64,10 @@ fn operation<'d>(declared: &'d model::Operation<'d>, path: &str, shapes: &Shapes
     }
     let mut reader = Reader { shapes, fields: 0 };
     for parameter in &declared.parameters {
-        let location = match parameter.location {
-            "path" => Location::Path,
-            "cookie" => Location::Cookie,
-            "header" if OWN_HEADERS.contains(&&*parameter.name.to_lowercase()) => continue,
-            "header" => Location::Header,
-            _ => Location::Query,
-        };
+        let location = Location::named(parameter.location);
+        if location == Location::Header && OWN_HEADERS.contains(&&*parameter.name.to_lowercase()) {
+            continue;
+        }
         let domain = reader.domain(parameter.schema, examples(parameter.at).collect(), DEEPEST);
         let is_required = parameter.required || location == Location::Path;
         let field = Field { name: parameter.name.to_owned(), is_required, domain };
@@ -83,19 +81,49 @@ fn operation<'d>(declared: &'d model::Operation<'d>, path: &str, shapes: &Shapes
             None => operation.parameters.push(Parameter { location, field }),
         }
     }
-    if let Some(media) = wire::media(declared) {
-        let domain = reader.domain(media.schema, examples(media.at).collect(), DEEPEST);
+    operation.encoding = Encoding::of(declared, shapes).into();
+    if let Some(media) = wire::body_of(declared) {
+        let mut domain = reader.domain(media.schema, examples(media.at).collect(), DEEPEST);
+        operation.media = wire::media_of(media, shapes);
+        offer_files(Arc::make_mut(&mut domain), &operation);
         let field = Field { name: String::new(), is_required: true, domain };
         operation.parameters.push(Parameter { location: Location::Body, field });
-        operation.media = match &*media.essence() {
-            URL_ENCODED => Media::Form,
-            MULTIPART => Media::Multipart,
-            "application/json" => Media::Plain,
-            range if range.contains('*') => Media::Plain,
-            other => Media::Named(other.to_owned()),
-        };
+    } else if declared.at.get("requestBody").is_some() && !operation.is_read {
+        let field = Field { name: String::new(), is_required: true, domain: Arc::default() };
+        operation.parameters.push(Parameter { location: Location::Body, field });
     }
     operation
+}
+
+/// Makes the names of sample files the values of a body that is a file, or of its parts that are.
+fn offer_files(body: &mut Domain, operation: &Operation) {
+    let as_file = |domain: &mut Domain, name: &str, accepted: &str| {
+        let names = wire::files::names(name, accepted);
+        let examples = names.clone();
+        *domain = Domain { format: "binary".to_owned(), samples: names, examples, ..Domain::of(Form::Text) };
+    };
+    let encoding = &operation.encoding;
+    match (&mut body.form, &operation.media) {
+        (Form::Object(fields), Media::Multipart) => {
+            for field in fields.iter_mut().filter(|it| encoding.files.contains(&it.name)) {
+                let accepted = encoding.part_types.get(&field.name).map_or("", String::as_str);
+                let domain = Arc::make_mut(&mut field.domain);
+                match &mut domain.form {
+                    Form::List(item) => as_file(Arc::make_mut(item), &field.name, accepted),
+                    _ => as_file(domain, &field.name, accepted),
+                }
+            }
+        }
+        (Form::Union(branches), Media::Multipart) => {
+            branches.iter_mut().for_each(|branch| offer_files(Arc::make_mut(branch), operation));
+        }
+        (Form::Text | Form::Any, Media::Named(name))
+            if name.starts_with("image/") || name.ends_with("/pdf") =>
+        {
+            as_file(body, "", name);
+        }
+        _ => {}
+    }
 }
 
 struct Reader<'r, 'd> {
@@ -135,7 +163,7 @@ impl<'d> Reader<'_, 'd> {
                 "aloe".repeat((domain.least.unwrap_or(1.0) as usize).div_ceil(4).clamp(1, 64))
             ))),
             (Form::Text, "email") => Some(Json::of("amber12@example.com")),
-            (Form::Text, "date" | "date-time" | "time" | "uuid" | "uri" | "password") => None,
+            (Form::Text, "date" | "date-time" | "time" | "uuid" | "uri" | "password" | "binary") => None,
             (Form::Text, _) => Some(Json::of(&())),
             (Form::Integer | Form::Number, _) => {
                 Json::parse(&(domain.least.unwrap_or(0.0).max(1.0) + 1.0).to_string())
@@ -271,10 +299,29 @@ fn other_kinds<'d>(operation: &model::Operation<'d>, shapes: &Shapes<'d>) -> Vec
 
 /// `petId: $response.body#/tag` gives `petId` and `tag`.
 fn links(operation: &model::Operation<'_>) -> Vec<(String, String)> {
-    let links = operation.responses.iter().flat_map(|response| response.at.map("links"));
-    let linked = links.flat_map(|(_, link)| link.map("parameters")).filter_map(|(parameter, value)| {
-        let pointer = value.node.as_str()?.strip_prefix("$response.body#")?;
-        Some((parameter.rsplit('.').next()?.to_owned(), pointer.rsplit('/').next()?.to_owned()))
-    });
-    linked.collect()
+    let all = operation.responses.iter().flat_map(|it| it.at.map("links").chain(it.at.map("x-links")));
+    let mut found = Vec::new();
+    for link in all.filter_map(|(_, link)| followed(link)) {
+        for (parameter, value) in link.map("parameters").chain(link.map("requestBody")) {
+            let expression = value.node.text().trim().trim_start_matches('{').trim_end_matches('}');
+            let in_body = expression.strip_prefix("$response.body#").and_then(|it| pointer_steps(it).last());
+            let in_header = expression.strip_prefix("$response.header.").map(Into::into);
+            let located = |place| parameter.strip_prefix(place);
+            let name = ["path.", "query.", "header.", "cookie."].into_iter().find_map(located);
+            if let Some(field) = in_body.or(in_header) {
+                found.push((name.unwrap_or(parameter).to_owned(), field.into_owned()));
+            }
+        }
+    }
+    found
+}
+
+/// What a chain of `$ref`s within one file leads to.
+fn followed(mut at: Spot<'_>) -> Option<Spot<'_>> {
+    for _ in 0..DEEPEST {
+        let Some(reference) = at.text("$ref") else { return Some(at) };
+        at = pointer_steps(reference.strip_prefix('#')?)
+            .try_fold(Spot::root(at.file), |at, it| at.get(&it))?;
+    }
+    None
 }

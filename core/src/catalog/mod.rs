@@ -22,7 +22,7 @@ use crate::plan::Route;
 use crate::plan::step::{OperationId, Step, parts_of};
 use crate::plan::value::is_steady;
 use crate::words::names_request;
-use linker::Linker;
+pub(crate) use linker::Linker;
 
 /// More paths that differ only in their last segment are those of one operation.
 const MOST_SIBLINGS: usize = 12;

@@ -1,6 +1,7 @@
 //! One thing that a service can be asked.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::domain::{Domain, Field};
 use super::linker::{kind_in_path, segment_noun};
@@ -8,6 +9,7 @@ use crate::contract::model::{template, template_names};
 use crate::observation::snapshot::is_read;
 use crate::plan::nouns::is_named_destructive;
 use crate::plan::step::{Location, Media, Pointer, Step};
+use crate::plan::wire::Encoding;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Operation {
@@ -19,6 +21,7 @@ pub(crate) struct Operation {
     /// The body is one, and has no name.
     pub parameters: Vec<Parameter>,
     pub media: Media,
+    pub encoding: Arc<Encoding>,
     pub origins: BTreeSet<Origin>,
     /// The service has not shown yet that it has it.
     pub is_guess: bool,
@@ -114,6 +117,10 @@ impl Operation {
             self.origins.contains(&Origin::Contract) || other.origins.first() != Some(&Origin::Replies);
         self.origins.extend(other.origins);
         for parameter in other.parameters.into_iter().filter(|it| it.location != Location::Path) {
+            if let super::domain::Form::Object(fields) = &parameter.field.domain.form {
+                let files = fields.iter().filter(|it| it.domain.format == "binary");
+                Arc::make_mut(&mut self.encoding).files.extend(files.map(|it| it.name.clone()));
+            }
             if self.parameter(parameter.location, &parameter.field.name).is_none() {
                 if parameter.location == Location::Body {
                     self.media = other.media.clone();

@@ -104,6 +104,10 @@ fn add_control(tag: &StartTag<usize>, controls: &mut Vec<Control>) {
         format: format.to_owned(),
         least: bound(["min", "minlength"]),
         most: bound(["max", "maxlength"]),
+        samples: match kind.as_str() {
+            "file" => crate::plan::wire::files::names(&name, &attribute(tag, "accept").unwrap_or_default()),
+            _ => Vec::new(),
+        },
         ..Domain::default()
     };
     // A browser sends one button, and no file that nobody chose.

@@ -11,6 +11,7 @@ pub(crate) mod model;
 pub(crate) mod schema;
 pub(crate) mod source;
 mod spec;
+mod unfetched;
 pub(crate) mod unmodelled;
 
 pub(crate) use crate::kinds::contract::Severity;
@@ -37,7 +38,8 @@ pub(crate) fn with_contracts<T>(
         let files = parsed[side].get_or_init(|| Files::parse(specs[side])).as_ref();
         (files.map(load::load), options.digest(specs[side].main, side.into()))
     });
-    let contracts = Sides { base, head }.both_ok().map_err(Error::clone)?.both_ok()?;
+    let mut contracts = Sides { base, head }.both_ok().map_err(Error::clone)?.both_ok()?;
+    unfetched::settle(&mut contracts);
     let result = work(contracts.as_ref(), Sides::new(base_digest, head_digest));
     options.release(contracts);
     Ok(result)

@@ -24,6 +24,10 @@ pub struct Contract<'d> {
     pub terms: Terms<'d>,
     /// Path items that could not be read, each with the reason.
     pub unread_paths: Vec<(&'d str, String)>,
+    /// By its problem: each reference to a document that only a fetch could give.
+    pub unfetched: rustc_hash::FxHashMap<String, &'d str>,
+    /// Those that the other side has in the same places, and that count as unknown values.
+    pub unknown: BTreeSet<&'d str>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

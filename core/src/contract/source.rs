@@ -30,6 +30,7 @@ pub struct Files<'a> {
     pub main: File<'a>,
     /// A file that cannot be used matters only once an operation reaches it.
     pub referenced: BTreeMap<&'a str, Result<File<'a>, String>>,
+    pub is_served: bool,
 }
 
 impl<'a> Files<'a> {
@@ -41,7 +42,7 @@ impl<'a> Files<'a> {
                 .and_then(|input| File::read(path, input).map_err(|error| error.to_string()));
             (path.as_str(), file)
         });
-        Ok(Self { main, referenced: referenced.collect() })
+        Ok(Self { main, referenced: referenced.collect(), is_served: spec.is_served })
     }
 }
 

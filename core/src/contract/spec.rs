@@ -12,11 +12,19 @@ pub struct Spec<'a> {
     pub(crate) main: Input<'a>,
     /// By path from the main file's folder. An error says why the host could not read the file.
     pub(crate) files: BTreeMap<String, Result<Input<'a>, &'a str>>,
+    pub(crate) is_served: bool,
 }
 
 impl<'a> Spec<'a> {
     pub fn new(main: Input<'a>) -> Self {
-        Self { main, files: BTreeMap::new() }
+        Self { main, files: BTreeMap::new(), is_served: false }
+    }
+
+    /// Says that a service gave the document, so that the files beside it could only be fetched.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn served(self, is_served: bool) -> Self {
+        Self { is_served, ..self }
     }
 
     /// Adds a referenced file. `path` leads from the main file's folder, as in `schemas/pet.yaml`.

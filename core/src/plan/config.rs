@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::document::Json;
+use crate::document::{Json, Node};
 use crate::observation::snapshot::is_read;
 
 /// A capture config, and what its user should know.
@@ -39,6 +39,9 @@ pub struct Route {
     pub headers: BTreeMap<String, String>,
     #[serde(deserialize_with = "Json::present", skip_serializing_if = "Option::is_none")]
     pub body: Option<Json>,
+    /// A body that is not text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base64: Option<String>,
     /// For a recorded request: the parts of its body that are not text.
     #[serde(skip)]
     pub attachments: Vec<Attachment>,
@@ -94,6 +97,12 @@ pub fn split_at_placeholder(template: &str) -> Option<(&str, &str, &str)> {
         let name = Some(name.trim()).filter(|name| name.starts_with("env.") || name.starts_with("vars."))?;
         Some((&template[..open], name, rest.strip_prefix("}}")?))
     })
+}
+
+/// Whether a field of a route's `multipart` describes a part, and is not itself the JSON to send.
+pub fn is_upload(field: Node<'_>) -> bool {
+    let has = |key| field.get(key).is_some();
+    has("file") || has("content") || (has("base64") && has("filename"))
 }
 
 /// The selector and the attribute in `input[name=token]@value`. An `@` may also stand inside the selector.

@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use percent_encoding::utf8_percent_encode;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Route, split_css};
+use super::wire::{PATH_ON_THE_WIRE, QUERY_ON_THE_WIRE, around_placeholders};
+use super::{Route, is_upload, split_at_placeholder, split_css};
 use crate::document::{Document, Json, Kind, Node};
 
 /// Routes with all that the config adds to them.
@@ -36,7 +38,14 @@ impl Reproducer {
 }
 
 fn commands(route: &Route, numbers: &BTreeSet<&str>) -> Vec<String> {
-    let curl = curl(route, numbers);
+    let mut lines = Vec::new();
+    let curl = curl(route, numbers, &mut lines);
+    lines.extend(sending(route, &curl));
+    lines
+}
+
+/// The lines that run curl with its arguments, and set the variables that the route extracts.
+fn sending(route: &Route, curl: &str) -> Vec<String> {
     let in_body = |extraction: &String| extraction.starts_with('$');
     match Vec::from_iter(&route.extract)[..] {
         [] => vec![format!("curl -i {curl}")],
@@ -76,20 +85,65 @@ fn commands(route: &Route, numbers: &BTreeSet<&str>) -> Vec<String> {
     }
 }
 
-fn curl(route: &Route, numbers: &BTreeSet<&str>) -> String {
+/// The path and the query as they are sent. Each variable of the query gets an escaped copy.
+fn target(path: &str, numbers: &BTreeSet<&str>, before: &mut Vec<String>) -> String {
+    let path = path.split('#').next().unwrap_or_default();
+    let (path, mut query) = path.split_at(path.find('?').unwrap_or(path.len()));
+    let mut target =
+        around_placeholders(path, &|text| utf8_percent_encode(text, PATH_ON_THE_WIRE).to_string());
+    while let Some((text, name, rest)) = split_at_placeholder(query) {
+        target.extend(utf8_percent_encode(text, QUERY_ON_THE_WIRE));
+        let name = name.split_once('.').map_or(name, |(_, name)| name);
+        if numbers.contains(name) {
+            target += &format!("{{{{vars.{name}}}}}");
+        } else {
+            let own = variable(name);
+            before.push(format!("{own}_in_url=$(printf %s \"${own}\" | jq -sRr @uri)"));
+            target += &format!("{{{{vars.{own}_in_url}}}}");
+        }
+        query = rest;
+    }
+    target.extend(utf8_percent_encode(query, QUERY_ON_THE_WIRE));
+    target
+}
+
+/// Adds a line that writes bytes to a file, and returns the file's name.
+fn saved(base64: &str, before: &mut Vec<String>) -> String {
+    let file = format!("request.{}.body", before.len() + 1);
+    before.push(format!("printf %s {} | base64 -d >{file}", word(base64)));
+    file
+}
+
+/// Its arguments. `before` gets the lines that they need.
+fn curl(route: &Route, numbers: &BTreeSet<&str>, before: &mut Vec<String>) -> String {
     let is_whole = route.path.starts_with("{{vars.");
     let url = if is_whole {
         format!("\"$BASE_URL${{{}#\"$BASE_URL\"}}\"", variable(route.variables().next().unwrap_or_default()))
     } else {
-        word(&format!("{{{{env.BASE_URL}}}}{}", route.path))
+        word(&format!("{{{{env.BASE_URL}}}}{}", target(&route.path, numbers, before)))
     };
     let fields = route.form.as_ref().or(route.multipart.as_ref());
+    let has_body = route.body.is_some() || route.base64.is_some() || fields.is_some();
+    let follows = route.follow == Some(true);
     let mut words = match route.method.as_str() {
-        "GET" if route.body.is_none() && fields.is_none() => vec![url],
+        "GET" if !has_body => vec![url],
         "HEAD" => vec!["-I".to_owned(), url],
+        // With `-X`, curl would keep the method after a redirect.
+        "POST" if follows && has_body => vec![url],
+        "POST" if follows => vec![url, "-d ''".to_owned(), "-H Content-Type:".to_owned()],
         method => vec!["-X".to_owned(), word(method), url],
     };
-    words.extend(route.path.contains(['[', ']']).then(|| "-g".to_owned()));
+    let mut is_globbed = route.path.contains(['[', ']']);
+    is_globbed |= route.path.split_once('?').is_some_and(|(_, query)| {
+        let placeholders =
+            std::iter::successors(split_at_placeholder(query), |it| split_at_placeholder(it.2));
+        query.matches(['{', '}']).count() > 4 * placeholders.count()
+    });
+    let has_dots =
+        route.path.split('?').take(1).flat_map(|it| it.split('/')).any(|it| it == "." || it == "..");
+    for (flag, is_needed) in [("-g", is_globbed), ("--path-as-is", has_dots), ("-L", follows)] {
+        words.extend(is_needed.then(|| flag.to_owned()));
+    }
     let mut option = |name: &str, value: &str| words.push(format!("{name} {}", word(value)));
     for user in route.user.iter() {
         ["-b", "-c"].into_iter().for_each(|name| option(name, &format!("{}.cookies", variable(user))));
@@ -99,8 +153,12 @@ fn curl(route: &Route, numbers: &BTreeSet<&str>) -> String {
         route.headers.iter().map(|(name, value)| (name.to_lowercase(), format!("{name}: {value}"))),
     );
     let is_json = route.body.as_ref().is_some_and(|body| !body.as_str().starts_with('"'));
-    if route.body.is_some() {
-        let usual = if is_json { "application/json" } else { "text/plain;charset=UTF-8" };
+    if route.body.is_some() || route.base64.is_some() {
+        let usual = match route.body {
+            Some(_) if is_json => "application/json",
+            Some(_) => "text/plain;charset=UTF-8",
+            None => "application/octet-stream",
+        };
         headers.entry("content-type".to_owned()).or_insert(format!("Content-Type: {usual}"));
     }
     // To curl, a colon with nothing after it means to leave the header out.
@@ -115,11 +173,14 @@ fn curl(route: &Route, numbers: &BTreeSet<&str>) -> String {
         let used = route.variables().filter(|name| is_json && numbers.contains(name));
         option("--data-raw", &Vec::from_iter(used).iter().fold(body.to_text().into_owned(), unquote));
     }
+    if let Some(base64) = &route.base64 {
+        option("--data-binary", &format!("@{}", saved(base64, before)));
+    }
     let fields = fields.and_then(|fields| Document::from_json(fields.as_str()).ok());
     for (name, field) in fields.iter().flat_map(|fields| fields.root().entries()) {
         for value in if field.kind() == Kind::Array { field.items().collect() } else { vec![field] } {
             let json = if value.kind() == Kind::Null { Json::of("") } else { value.to_json() };
-            match upload(value) {
+            match route.multipart.as_ref().and_then(|_| upload(value, before)) {
                 _ if route.form.is_some() => option(
                     "--data-urlencode",
                     &format!("{}={}", super::wire::percent_encoded(name), json.to_text()),
@@ -132,21 +193,28 @@ fn curl(route: &Route, numbers: &BTreeSet<&str>) -> String {
     words.join(" ")
 }
 
-/// A file of a `multipart` route, as curl's `-F` takes it.
-fn upload(part: Node<'_>) -> Option<String> {
-    let quoted =
-        |key| Some(format!("\"{}\"", part.get(key)?.text().replace('\\', r"\\").replace('"', "\\\"")));
-    let (source, usual_name) = match quoted("file") {
-        Some(file) => (format!("@{file}"), None),
-        None => (quoted("content")?, Some("file".to_owned())),
+/// A part of a `multipart` route that has a type, as curl's `-F` takes it.
+fn upload(part: Node<'_>, before: &mut Vec<String>) -> Option<String> {
+    let quote = |text: &str| format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\""));
+    if !is_upload(part) {
+        let json = part.kind().is_container().then(|| quote(part.to_json().as_str()))?;
+        return Some(format!("{json};type=application/json"));
+    }
+    let quoted = |key| Some(quote(part.get(key)?.text()));
+    let (source, usual_name) = match (quoted("file"), part.get("base64")) {
+        (Some(file), _) => (format!("@{file}"), None),
+        (_, Some(base64)) => (format!("@{}", saved(base64.text(), before)), None),
+        _ => (quoted("content")?, Some("file".to_owned())),
     };
-    let name = quoted("filename").or(usual_name).map(|name| format!(";filename={name}"));
+    let is_file = part.get("filename").is_none_or(|name| name.kind() != Kind::Boolean);
+    let name = quoted("filename").or(usual_name).filter(|_| is_file).map(|name| format!(";filename={name}"));
     let kind = part.get("type").map(|kind| format!(";type={}", kind.text()));
     Some([Some(source), name, kind].into_iter().flatten().collect())
 }
 
 /// `$.items[?@.name=="a"].id` becomes `.items[] | select(.name=="a") | .id`.
 fn jq(path: &str) -> String {
+    let path = &with_double_quotes(path);
     let filter = regex_lite::Regex::new(r#"\[\?@(.+?=="(?:[^"\\]|\\.)*")\]"#);
     let rooted = |path: &str| if path.starts_with('.') { path.to_owned() } else { format!(".{path}") };
     let (mut stages, mut rest) = (Vec::new(), path.trim_start_matches('$'));
@@ -163,6 +231,26 @@ fn jq(path: &str) -> String {
     stages.join(" | ")
 }
 
+/// jq has no texts in single quotes.
+fn with_double_quotes(path: &str) -> String {
+    let (mut written, mut open, mut chars) = (String::new(), None, path.chars());
+    while let Some(next) = chars.next() {
+        match (next, open) {
+            ('\\', _) => match chars.next() {
+                Some('\'') => written.push('\''),
+                other => written.extend(['\\'].into_iter().chain(other)),
+            },
+            ('"', Some('\'')) => written += "\\\"",
+            ('"' | '\'', _) if open.is_none_or(|open| open == next) => {
+                open = open.xor(Some(next));
+                written.push('"');
+            }
+            _ => written.push(next),
+        }
+    }
+    written
+}
+
 fn variable(name: &str) -> String {
     // Setting one of these would break zsh.
     let is_taken =
@@ -173,7 +261,7 @@ fn variable(name: &str) -> String {
 /// One word for a shell, in which only the placeholders expand.
 fn word(template: &str) -> String {
     let (mut pieces, mut rest) = (Vec::new(), template);
-    while let Some((before, name, after)) = super::config::split_at_placeholder(rest) {
+    while let Some((before, name, after)) = split_at_placeholder(rest) {
         pieces.push((before, variable(name.split_once('.').map_or(name, |(_, name)| name))));
         rest = after;
     }
@@ -207,6 +295,24 @@ fn literal(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_target_and_the_bytes_are_those_that_were_sent() {
+        let route = Route {
+            method: "PUT".to_owned(),
+            path: "/a/../é?q={x} y&from={{vars.it}}".to_owned(),
+            base64: Some("AAE=".to_owned()),
+            follow: Some(true),
+            ..Route::default()
+        };
+        let expected = [
+            r#"it_in_url=$(printf %s "$it" | jq -sRr @uri)"#,
+            "printf %s 'AAE=' | base64 -d >request.2.body",
+            r#"curl -i -X PUT "${BASE_URL}/a/../%C3%A9?q={x}%20y&from=${it_in_url}" -g --path-as-is -L -H 'Content-Type: application/octet-stream' --data-binary '@request.2.body'"#,
+        ];
+        assert_eq!(commands(&route, &BTreeSet::new()), expected);
+        assert_eq!(jq(r#"$['a"b']["it's"]"#), r#".["a\"b"]["it's"]"#);
+    }
 
     #[test]
     fn only_placeholders_expand_and_filters_become_jq() {

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use percent_encoding::percent_decode_str;
 
 use super::value::{Link, Value};
-use super::{Route, split_at_placeholder, wire};
-use crate::document::Json;
+use super::wire::{self, Draft, Encoding};
+use super::{Route, split_at_placeholder};
 
 /// An operation's place in the catalog.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -45,6 +45,18 @@ pub(crate) enum Location {
     Body,
 }
 
+impl Location {
+    /// As a contract's `in` names it.
+    pub fn named(name: &str) -> Self {
+        match name {
+            "path" => Self::Path,
+            "header" => Self::Header,
+            "cookie" => Self::Cookie,
+            _ => Self::Query,
+        }
+    }
+}
+
 /// How the body is written.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) enum Media {
@@ -53,7 +65,7 @@ pub(crate) enum Media {
     Plain,
     Form,
     Multipart,
-    /// As `Plain`, under this media type.
+    /// A document of this media type: JSON, XML, a file or a text.
     Named(String),
 }
 
@@ -120,59 +132,28 @@ impl Step {
             step.inputs.push(Input::new(Location::Body, "", body));
             step.media = media;
         }
+        if step.media == Media::Multipart {
+            // The path of a file to upload is read only as the config gave it.
+            step.for_each_leaf_mut(|location, name, leaf| {
+                if location == Location::Body && name == "file" {
+                    leaf.trust();
+                }
+            });
+        }
         step
     }
 
     /// `variable` names the variable of a link. It is without a name and a user.
-    pub fn to_route(&self, variable: &dyn Fn(&Link) -> String) -> Route {
-        let placeholder = |link: &Link| format!("{{{{vars.{}}}}}", variable(link));
-        let piece = |value: &Value| match value {
-            Value::Link(link) => placeholder(link),
-            other => wire::percent_encoded(&other.to_text()),
-        };
-        // A redirect could lead to what is excluded, or to another host.
-        let mut route = Route {
-            method: self.method.clone(),
-            path: self.path.clone(),
-            follow: Some(false),
-            ..Route::default()
-        };
-        let (mut query, mut cookies) = (Vec::new(), Vec::new());
+    pub fn to_route(&self, encoding: &Encoding, variable: &dyn Fn(&Link) -> String) -> Route {
+        let mut draft = Draft::new(&self.method, &self.path, encoding, variable);
         for Input { location, name, value } in &self.inputs {
-            let json = || value.to_json_with(&|link| Json::of(&placeholder(link)));
-            match (location, &self.media) {
-                (Location::Url, _) => route.path = piece(value),
-                (Location::Path, _) => {
-                    route.path = route.path.replacen(&format!("{{{name}}}"), &piece(value), 1)
-                }
-                (Location::Query, _) => {
-                    let parts = match value {
-                        Value::List(_) | Value::Object(_) => value.children(),
-                        other => vec![(None, other)],
-                    };
-                    let pair = |(own, part): (Option<&str>, _)| {
-                        format!("{}={}", wire::percent_encoded(own.unwrap_or(name)), piece(part))
-                    };
-                    query.extend(parts.into_iter().map(pair));
-                }
-                (Location::Cookie, _) => cookies.push(format!("{name}={}", json().to_text())),
-                (Location::Header, _) => {
-                    _ = route.headers.insert(name.clone(), json().to_text().into_owned())
-                }
-                (Location::Body, Media::Plain) => route.body = Some(json()),
-                (Location::Body, Media::Named(media)) => {
-                    route.body = Some(json());
-                    route.headers.insert("Content-Type".to_owned(), media.clone());
-                }
-                (Location::Body, Media::Form) => route.form = Some(json()),
-                (Location::Body, Media::Multipart) => route.multipart = Some(json()),
+            match location {
+                Location::Body => draft.set_body(&self.media, value),
+                _ => draft.add(*location, name, value),
             }
         }
-        route.headers.extend((!cookies.is_empty()).then(|| ("Cookie".to_owned(), cookies.join("; "))));
-        if !query.is_empty() {
-            route.path = format!("{}?{}", route.path, query.join("&"));
-        }
-        route
+        // A redirect could lead to what is excluded, or to another host.
+        Route { follow: Some(false), ..draft.finish() }
     }
 
     /// Every value, each before those in it.

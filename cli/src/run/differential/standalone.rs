@@ -47,6 +47,7 @@ pub fn planned(route: &routes::Route, config: &CaptureConfig) -> Route {
         path: route.path.clone(),
         headers: configured_headers(route, &config.headers_as(route.user.as_deref())),
         body: route.body.clone(),
+        base64: route.base64.clone(),
         form: route.form.clone(),
         multipart: route.multipart.clone(),
         extract: route

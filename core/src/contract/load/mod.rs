@@ -73,7 +73,14 @@ pub fn load<'d>(files: &'d Files<'d>) -> Result<Contract<'d>, Error> {
         operation.problems.sort();
         operation.problems.dedup();
     }
-    Ok(Contract { version: loader.version, operations, terms, unread_paths })
+    Ok(Contract {
+        version: loader.version,
+        operations,
+        terms,
+        unread_paths,
+        unfetched: loader.resolver.unfetched,
+        unknown: Default::default(),
+    })
 }
 
 fn version_of(root: Spot<'_>) -> Result<Version, Error> {

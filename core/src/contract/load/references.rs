@@ -19,12 +19,14 @@ pub(super) struct Resolver<'d> {
     members: FxHashMap<SpotId<'d>, FxHashMap<&'d str, Node<'d>>>,
     /// What has an `$id`, a `$self` or an anchor, by its whole URI. Built when first needed.
     named: Option<FxHashMap<String, Spot<'d>>>,
+    /// By its problem: each reference to a document that only a fetch could give.
+    pub unfetched: FxHashMap<String, &'d str>,
 }
 
 impl<'d> Resolver<'d> {
     pub fn new(files: &'d Files<'d>) -> Self {
-        let (resolved, ends, members, named) = Default::default();
-        Self { files, resolved, ends, members, named }
+        let (resolved, ends, members, named, unfetched) = Default::default();
+        Self { files, resolved, ends, members, named, unfetched }
     }
 
     /// What the value of a `$ref` points to. An error is a message with the file and line.
@@ -42,7 +44,21 @@ impl<'d> Resolver<'d> {
             self.resolved.insert(key, target);
             return Ok(target);
         }
-        self.look_up(reference).map_err(|why| unresolved(reference, &why))
+        let target = self.look_up(reference).map_err(|why| unresolved(reference, &why));
+        if let Err(problem) = &target
+            && self.needs_a_fetch(reference.file, key.1)
+        {
+            self.unfetched.insert(problem.clone(), key.1);
+        }
+        target
+    }
+
+    /// A URL, or a file beside a contract that came alone, as one does that a service serves.
+    fn needs_a_fetch(&self, from: &'d File<'d>, reference: &str) -> bool {
+        let address = reference.trim().split('#').next().unwrap_or_default();
+        let is_url = ["http://", "https://", "//"].iter().any(|start| address.starts_with(start));
+        let is_beside = self.files.is_served && !address.is_empty() && self.file(from, address).is_err();
+        is_url || is_beside
     }
 
     /// Follows a chain of `$ref`s to something that is no schema, such as a parameter.

@@ -3,6 +3,7 @@
 mod containers;
 mod numbers;
 mod pattern_sample;
+mod pattern_syntax;
 mod sample;
 mod shape;
 mod strings;

@@ -1,26 +1,50 @@
 //! A guess at text that a regular expression matches. Callers check the guess.
 
-use std::iter::Peekable;
 use std::str::Chars;
 
-use super::strings::LARGEST_SAMPLE;
+use super::pattern_syntax::{class_name, outermost};
+use super::strings::{LARGEST_SAMPLE, Patterns, Size};
+
+/// What a look-ahead may ask a text to have one of.
+const KINDS: [&str; 4] = [
+    "abcdefghijklmnopqrstuvwxyz",
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
+    "1234567890",
+    "!@#$%*-_.+=?&^/:,~()[]{}<>'\"\\;|` ",
+];
 
 /// Takes the first alternative of each group, and repeats what it may until `length` is reached.
 pub fn matching_text(pattern: &str, length: usize) -> Option<String> {
-    let shortest = Writer { chars: pattern.chars().peekable(), spare: 0 }.sequence(0)?;
-    Writer { chars: pattern.chars().peekable(), spare: length.saturating_sub(shortest.len()) }.sequence(0)
+    write(pattern, length, None)
+}
+
+/// Guesses in which each class gives letters of both cases, digits and signs in turn.
+pub fn mixed_texts(pattern: &str, size: Size, patterns: &Patterns) -> Vec<String> {
+    let lengths =
+        [12, 8, 4, 20].map(|length| length.clamp(size.least, size.most).min(LARGEST_SAMPLE) as usize);
+    let guesses = lengths.into_iter().flat_map(|length| (0..KINDS.len()).map(move |turn| (length, turn)));
+    guesses.filter_map(|(length, turn)| write(pattern, length, Some((patterns, turn)))).collect()
+}
+
+fn write(pattern: &str, length: usize, mixing: Option<(&Patterns, usize)>) -> Option<String> {
+    let shortest = Writer { chars: pattern.chars(), spare: 0, mixing }.sequence(0)?;
+    Writer { chars: pattern.chars(), spare: length.saturating_sub(shortest.len()), mixing }.sequence(0)
 }
 
 struct Writer<'p> {
-    chars: Peekable<Chars<'p>>,
+    chars: Chars<'p>,
     /// How many more characters are wanted than the shortest match has.
     spare: usize,
+    /// What tells the members of a class, and whose turn it is among them.
+    mixing: Option<(&'p Patterns, usize)>,
 }
 
 impl Writer<'_> {
     fn sequence(&mut self, depth: usize) -> Option<String> {
         let (mut text, mut first_alternative) = (String::new(), None);
-        while let Some(next) = self.chars.next() {
+        loop {
+            let start = self.chars.as_str();
+            let Some(next) = self.chars.next() else { break };
             let piece = match next {
                 ')' => break,
                 '^' | '$' => continue,
@@ -29,8 +53,15 @@ impl Writer<'_> {
                     continue;
                 }
                 '(' if depth > 16 => return None,
+                '(' if ["(?=", "(?!", "(?<=", "(?<!"].iter().any(|it| start.starts_with(it)) => {
+                    let rest = self.chars.as_str();
+                    self.chars = rest[outermost(rest, ')')? + 1..].chars();
+                    continue;
+                }
                 '(' => {
-                    self.chars.next_if_eq(&'?').and_then(|_| self.chars.next());
+                    if self.next_among("?").and_then(|_| self.chars.next()) == Some('<') {
+                        self.chars.find(|c| *c == '>');
+                    }
                     self.sequence(depth + 1)?
                 }
                 '[' => self.class()?.into(),
@@ -38,15 +69,31 @@ impl Writer<'_> {
                 '.' => "a".into(),
                 plain => plain.into(),
             };
+            let class =
+                Some(&start[..start.len() - self.chars.as_str().len()]).filter(|_| "[\\.".contains(next));
             let (least, most) = self.repetition()?;
             let extra = (self.spare / piece.len().max(1)).min(most.checked_sub(least)?);
             self.spare -= extra * piece.len();
             if piece.len().checked_mul(least + extra)? > LARGEST_SAMPLE as usize - text.len() {
                 return None;
             }
-            text.push_str(&piece.repeat(least + extra));
+            let mixed = class.and_then(|class| self.mixed(class, least + extra));
+            text += &mixed.unwrap_or_else(|| piece.repeat(least + extra));
         }
         Some(first_alternative.unwrap_or(text))
+    }
+
+    fn mixed(&mut self, class: &str, count: usize) -> Option<String> {
+        let (patterns, turn) = self.mixing.as_mut()?;
+        let is_member = |c: &char| patterns.matches(class, &c.to_string()) == Some(true);
+        let members = Vec::from_iter(KINDS.iter().filter_map(|kind| kind.chars().find(is_member)));
+        let first = turn.checked_rem(members.len())?;
+        *turn += count;
+        Some(members.iter().cycle().skip(first).take(count).collect())
+    }
+
+    fn next_among(&mut self, marks: &str) -> Option<char> {
+        self.chars.clone().next().filter(|c| marks.contains(*c)).and_then(|_| self.chars.next())
     }
 
     fn escape(&mut self) -> Option<char> {
@@ -54,6 +101,7 @@ impl Writer<'_> {
             'd' => '1',
             'w' | 'S' | 'D' => 'a',
             's' | 'W' => ' ',
+            'p' | 'P' => class_name(&mut self.chars).map(|_| 'a')?,
             other => other,
         })
     }
@@ -74,7 +122,7 @@ impl Writer<'_> {
     }
 
     fn repetition(&mut self) -> Option<(usize, usize)> {
-        let counts = match self.chars.next_if(|c| "*+?{".contains(*c)) {
+        let counts = match self.next_among("*+?{") {
             None => return Some((1, 1)),
             Some('*') => (0, usize::MAX),
             Some('+') => (1, usize::MAX),
@@ -85,7 +133,7 @@ impl Writer<'_> {
                 (least.parse::<u16>().ok()?.into(), most.parse::<u16>().map_or(usize::MAX, usize::from))
             }
         };
-        self.chars.next_if_eq(&'?');
+        self.next_among("?");
         Some(counts)
     }
 }

@@ -5,7 +5,8 @@ use std::cell::RefCell;
 use regex_lite::Regex;
 use rustc_hash::FxHashMap;
 
-use super::pattern_sample::matching_text;
+use super::pattern_sample::{matching_text, mixed_texts};
+use super::pattern_syntax::{split_look_aheads, with_ascii_classes};
 use super::term::Keyword;
 use crate::document::Kind;
 
@@ -51,13 +52,28 @@ impl Size {
 pub struct Patterns(RefCell<FxHashMap<String, Option<Regex>>>);
 
 impl Patterns {
-    /// No answer for syntax that the engine lacks, such as look-ahead.
+    /// No answer for syntax that the engine lacks, such as look-behind.
     pub fn matches(&self, pattern: &str, text: &str) -> Option<bool> {
         // The engine knows only the white space of ASCII, and ECMAScript that of Unicode.
         let is_wide_space = |c: char| !c.is_ascii() && (c.is_whitespace() || c == '\u{feff}');
         if (pattern.contains("\\s") || pattern.contains("\\S")) && text.contains(is_wide_space) {
             return None;
         }
+        if let Some(answer) = self.search(pattern, text) {
+            return Some(answer);
+        }
+
+        let (look_aheads, rest) = split_look_aheads(pattern)?;
+        let search =
+            |pattern: &str| self.search(&with_ascii_classes(pattern).filter(|_| text.is_ascii())?, text);
+        let mut is_match = search(&rest)?;
+        for (ahead, is_wanted) in look_aheads {
+            is_match &= search(&format!("^(?:{ahead})"))? == is_wanted;
+        }
+        Some(is_match)
+    }
+
+    fn search(&self, pattern: &str, text: &str) -> Option<bool> {
         let mut compiled = self.0.borrow_mut();
         if !compiled.contains_key(pattern) {
             let regex = regex_lite::RegexBuilder::new(pattern).size_limit(1 << 20).build();
@@ -140,6 +156,10 @@ impl<'d> TextRule<'d> {
             }
         }
         samples.retain(|sample| self.accepts(sample, patterns) == Some(true));
+        if samples.is_empty() {
+            let mixed = self.patterns.iter().flat_map(|pattern| mixed_texts(pattern, self.length, patterns));
+            samples.extend(mixed.filter(|sample| self.accepts(sample, patterns) == Some(true)).take(1));
+        }
         samples
     }
 

@@ -299,7 +299,7 @@ impl<'s> Session<'s> {
     pub fn route(&self, step: &Step, variable: &dyn Fn(&Link) -> String) -> Route {
         let (name, user) =
             (Some(self.catalog[step.operation].name.clone()), self.settings.callers[step.caller.0].clone());
-        Route { name, user, ..step.to_route(variable) }
+        Route { name, user, ..step.to_route(&self.catalog[step.operation].encoding, variable) }
     }
 
     /// Sends one side a read that is no part of the log.

@@ -5,9 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 
 use super::is_read;
+use crate::catalog::Linker;
 use crate::contract::model::{Direction, Operation, is_json, template, template_names};
 use crate::contract::schema::{ObjectShape, SchemaId, Shapes};
 use crate::document::{Json, Kind};
+use crate::plan::nouns::noun;
 
 /// One operation's part in the chains.
 #[derive(Default)]
@@ -93,13 +95,11 @@ fn selector<'d>(supplier: &Operation<'d>, parameter: &str, shapes: &Shapes<'d>) 
 
 /// The steps to the property that is named like `parameter`, or like its end: `pet_id` finds `id`.
 fn identifier<'d>(object: &ObjectShape<'d>, parameter: &str, shapes: &Shapes<'d>) -> Option<String> {
-    let plain = |name: &str| name.replace(['_', '-'], "").to_lowercase();
-    let wanted = plain(parameter);
+    let linker = Linker::default();
     let find = |object: &ObjectShape<'d>, falls_back: bool| {
-        let rank = |name: &str| match plain(name) {
-            name if name == wanted => Some(0),
-            name if name.len() > 1 && wanted.ends_with(&name) => Some(1 + wanted.len() - name.len()),
-            name => (falls_back && name == "id").then_some(usize::MAX),
+        let rank = |name: &str| {
+            let is_like = noun(parameter).ends_with(&noun(name)) || (falls_back && name == "id");
+            linker.key_rank(name, "", Some(parameter)).filter(|_| is_like)
         };
         let is_scalar =
             |schema| [Kind::String, Kind::Number].iter().any(|kind| shapes.shape(schema).types().has(*kind));

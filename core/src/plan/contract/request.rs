@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use crate::contract::model::{Credential, Direction, Media, Operation, Parameter, Scheme, template_names};
+use crate::contract::model::{
+    Credential, Direction, Media, Operation, Parameter, Scheme, is_json, template_names,
+};
 use crate::contract::schema::{Fit, Sampler, SchemaId, Shapes};
 use crate::contract::source::Spot;
-use crate::document::Document;
 use crate::plan::config::Route;
-use crate::plan::wire::{self, Draft};
+use crate::plan::step::{self, Location};
+use crate::plan::value::Value;
+use crate::plan::wire::{self, Draft, Encoding};
 
 /// `variables` name the path parameters that earlier routes supply.
 pub(super) fn route<'d>(
@@ -15,31 +18,35 @@ pub(super) fn route<'d>(
     variables: &BTreeMap<String, String>,
     shapes: &Shapes<'d>,
 ) -> Route {
-    let mut request = Request { shapes, draft: Draft::default() };
-    let mut path = format!("{}{}", operation.servers.base_paths[0], wire::path(operation));
-    for name in template_names(&path.clone()) {
+    let encoding = Encoding::of(operation, shapes);
+    let path = format!("{}{}", operation.servers.base_paths[0], wire::path(operation));
+    let draft = Draft::new(&operation.method, &path, &encoding, &|link| link.name.clone());
+    let mut request = Request { shapes, draft };
+    for name in template_names(&path) {
         let declared = operation.parameters.iter().find(|one| one.location == "path" && one.name == name);
-        let value = match (variables.get(name), declared) {
-            (Some(variable), _) => format!("{{{{vars.{variable}}}}}"),
-            (None, Some(parameter)) => request.pieces(parameter).join(""),
-            (None, None) => "1".to_owned(),
-        };
-        path = path.replacen(&format!("{{{name}}}"), &value, 1);
+        match (variables.get(name), declared) {
+            (Some(variable), _) => {
+                request.draft.place(Location::Path, name, vec![format!("{{{{vars.{variable}}}}}")]);
+            }
+            (None, Some(parameter)) => request.add(parameter),
+            (None, None) => request.draft.add(Location::Path, name, &Value::number(1.0)),
+        }
     }
     operation.parameters.iter().filter(|one| one.required).for_each(|parameter| request.parameter(parameter));
     let alternatives = operation.security.alternatives.iter();
     alternatives.min_by_key(|all| all.len()).into_iter().flatten().for_each(|one| request.credential(one));
-    wire::media(operation).into_iter().for_each(|media| request.body(media));
+    wire::body_of(operation).into_iter().for_each(|media| request.body(media));
 
-    let route = request.draft.finish(&operation.method, path);
+    let route = request.draft.finish();
     Route { name: (route.path != operation.path).then(|| operation.name.clone()), ..route }
 }
 
 /// A request that has nothing else.
 pub(super) fn with_credentials<'d>(credentials: &[Credential<'d>], shapes: &Shapes<'d>) -> Route {
-    let mut request = Request { shapes, draft: Draft::default() };
+    let encoding = Encoding::default();
+    let mut request = Request { shapes, draft: Draft::new("GET", "/", &encoding, &|link| link.name.clone()) };
     credentials.iter().for_each(|credential| request.credential(credential));
-    request.draft.finish("GET", "/".to_owned())
+    request.draft.finish()
 }
 
 /// The examples that a parameter or a media type gives, as JSON.
@@ -52,12 +59,12 @@ pub(crate) fn examples(owner: Spot<'_>) -> impl Iterator<Item = String> {
 
 struct Request<'s, 'd> {
     shapes: &'s Shapes<'d>,
-    draft: Draft,
+    draft: Draft<'s>,
 }
 
 impl<'d> Request<'_, 'd> {
     /// An example that `owner` gives and that fits, else a value from the schema.
-    fn value(&mut self, owner: Spot<'d>, schema: SchemaId, what: &str) -> Option<Document<'static>> {
+    fn value(&mut self, owner: Spot<'d>, schema: SchemaId, what: &str) -> Option<Value> {
         let sampler = Sampler::new(self.shapes, Direction::Request).preferring_examples();
         let value =
             examples(owner).find(|json| sampler.fit(schema, json) != Fit::No).or_else(|| sampler.any(schema));
@@ -67,12 +74,12 @@ impl<'d> Request<'_, 'd> {
             self.draft.route.skip =
                 Some(format!("no value was found for {what}; write one, and remove `skip`"));
         }
-        Document::from_json(value?).ok()
+        Value::parse(&value?)
     }
 
-    fn pieces(&mut self, parameter: &Parameter<'d>) -> Vec<String> {
-        let value = self.value(parameter.at, parameter.schema, parameter.name);
-        value.map_or_else(|| vec!["1".to_owned()], |value| wire::pieces(parameter, value.root()))
+    fn add(&mut self, parameter: &Parameter<'d>) {
+        let value = self.value(parameter.at, parameter.schema, parameter.name).unwrap_or(Value::number(1.0));
+        self.draft.add(Location::named(parameter.location), parameter.name, &value);
     }
 
     fn parameter(&mut self, parameter: &Parameter<'d>) {
@@ -80,8 +87,9 @@ impl<'d> Request<'_, 'd> {
             let whole = self.secret("API_AUTHORIZATION");
             return drop(self.draft.route.headers.insert("Authorization".to_owned(), whole));
         }
-        let pieces = if parameter.location == "path" { return } else { self.pieces(parameter) };
-        self.draft.place(parameter.location, parameter.name, pieces);
+        if parameter.location != "path" {
+            self.add(parameter);
+        }
     }
 
     fn secret(&mut self, variable: &str) -> String {
@@ -105,7 +113,7 @@ impl<'d> Request<'_, 'd> {
                     .route
                     .headers
                     .retain(|own, _| location != "header" || !own.eq_ignore_ascii_case(name));
-                return self.draft.place(location, name, vec![piece]);
+                return self.draft.place(Location::named(location), name, vec![piece]);
             }
             Scheme::Http(word) if word == "basic" => format!("Basic {}", self.secret("API_BASIC")),
             Scheme::Http(word) if word != "bearer" => self.secret("API_AUTHORIZATION"),
@@ -119,14 +127,17 @@ impl<'d> Request<'_, 'd> {
 
     fn body(&mut self, media: &Media<'d>) {
         let is_free = self.shapes.shape(media.schema).is_any && media.at.get("example").is_none();
-        let document = if is_free {
-            Document::from_json("{}").ok()
-        } else {
-            self.value(media.at, media.schema, "the body")
-        };
-        let Some(document) = document else { return };
-        if let Err(reason) = self.draft.set_body(media, document.root(), self.shapes) {
-            self.draft.route.skip = Some(format!("{reason}; write one, and remove `skip`"));
+        let value = if is_free { Value::parse("{}") } else { self.value(media.at, media.schema, "the body") };
+        let Some(value) = value else { return };
+
+        let kind = wire::media_of(media, self.shapes);
+        let is_tree = !is_free && matches!(value, Value::Object(_) | Value::List(_));
+        match &kind {
+            step::Media::Named(name) if is_tree && !is_json(name) && !name.ends_with("xml") => {
+                self.draft.route.skip =
+                    Some(format!("a body in {name} cannot be made up; write one, and remove `skip`"));
+            }
+            _ => self.draft.set_body(&kind, &value),
         }
     }
 }

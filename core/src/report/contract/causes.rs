@@ -83,6 +83,14 @@ pub(super) fn build(
         let text = format!("These extensions differ, and are not judged: {}.", listing(&names));
         findings.notes.extend((!names.is_empty()).then_some(Note { kind: NoteKind::Warning, text }));
     }
+    if !contracts.head.unknown.is_empty() {
+        let references = Vec::from_iter(contracts.head.unknown.iter().copied());
+        let text = format!(
+            "What these `$ref`s lead to was not fetched or compared. They read the same on both sides: {}.",
+            printable(&listing(&references))
+        );
+        findings.notes.push(Note { kind: NoteKind::Warning, text });
+    }
     if findings.items.is_empty() {
         findings.notes.push(Note {
             kind: NoteKind::Warning,

@@ -15,6 +15,7 @@ use crate::{Error, FailOn, Options};
 ///
 /// A main file that cannot be parsed, or is not OpenAPI, is an error. A `$ref` that cannot be followed
 /// is not: the report has what could be compared, and marks the operations that reach it as not checked.
+/// A URL that reads the same on both sides is only a note.
 pub fn compare_openapi(
     base: &Spec<'_>,
     head: &Spec<'_>,

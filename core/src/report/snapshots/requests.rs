@@ -56,6 +56,7 @@ fn as_sent(entry: &Entry<'_>) -> plan::Route {
         path: masks_as_variables(target, "SECRET"),
         headers: request.headers.iter().map(header).collect(),
         body: body.map(|body| as_json(&body).unwrap_or_else(|| Json::of(&body))),
+        follow: entry.redirects.as_ref().map(|hops| !hops.is_empty()),
         ..plan::Route::default()
     }
 }

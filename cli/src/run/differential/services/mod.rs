@@ -149,7 +149,7 @@ impl<'r> ServiceCheck<'r> {
                     Err(_) => ("yaml", text),
                 };
             let name = self.artifact(&format!("{}.openapi.{ending}", side.name()), text.clone());
-            Ok(Some(SpecFiles::single(Loaded { name, bytes: text.into_bytes() })))
+            Ok(Some(SpecFiles::served(Loaded { name, bytes: text.into_bytes() })))
         };
         let route = self.context.contract_route().unwrap_or_default();
         reply

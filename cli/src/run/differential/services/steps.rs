@@ -92,7 +92,9 @@ impl ServiceCheck<'_> {
         let step = |at: usize| {
             let route = &config.routes[at];
             let extract = if at == index { Default::default() } else { planned(route, config).extract };
-            plan::Route { user: route.user.clone(), extract, ..planned(route, config) }
+            let follow =
+                head.routes.get(at).and_then(|it| it.redirects.as_ref()).map(|hops| !hops.is_empty());
+            plan::Route { user: route.user.clone(), extract, follow, ..planned(route, config) }
         };
         let steps =
             Vec::from_iter(with_sources([index].into(), config, gives_a_cookie).into_iter().map(step));
