@@ -200,5 +200,5 @@ fn values_are_written_in_their_styles() {
         .write("api.json", json!({"openapi": "3.0.3", "paths": {"/{v}": {"post": operation}}}).to_string());
     sandbox.run(&["init", "--openapi", "api.json", "--writes", "--out", "c.json"]).exits(0);
     let route = &serde_json::from_str::<Value>(&sandbox.read("c.json")).unwrap()["routes"][0];
-    assert_eq!((&route["path"], &route["form"]), (&json!("/;v=3;v=4"), &json!({"l": "3,4", "o[x]": 1})));
+    assert_eq!((&route["path"], &route["form"]), (&json!("/;v=3;v=4"), &json!({"l": "3,4", "o[x]": "1"})));
 }

@@ -13,6 +13,7 @@ mod databases;
 mod exploring;
 mod faults;
 mod flows;
+mod graphql;
 mod isolation;
 mod leaks;
 mod own_gate;

@@ -99,3 +99,27 @@ fn a_url_that_both_contracts_refer_to_is_a_note_and_hides_no_change() {
     let renamed = causes(&repo(250, (r#""area""#, r#""region""#)).report(&[], 1)).join("\n");
     assert!(renamed.contains("region"), "{renamed}");
 }
+
+#[test]
+fn a_read_that_head_opens_to_nobody_is_a_cause_and_any_other_leaves_no_trace() {
+    let code = |is_open: &str| {
+        let check = format!("assert self.headers['Authorization'] or {is_open}");
+        let code = SERVICE.replace("assert is_right(", &format!("{check} #")).replace("400", "401");
+        format!("VALUE = 1{}", code.replace("do_POST", "do_GET"))
+    };
+    let service = json!({
+        "name": "api", "command": "python3 api.py", "rerun": 2,
+        "users": [{"name": "ada", "headers": {"Authorization": "Bearer ticket-of-ada"}}],
+        "routes": [{"path": "/wages", "as": "ada"}, {"path": "/rota", "as": "ada"}],
+    });
+    let repo =
+        |is_open| Repo::with(json!({"services": [service]}), &[("api.py", &code("False"), &code(is_open))]);
+
+    assert!(!repo("None").report(&[], 0).to_string().contains("nobody"));
+    let opened = repo("self.path == '/rota'");
+    for flags in [&[][..], &["--only", "GET /rota as nobody"]] {
+        let report = opened.report(flags, 1);
+        assert_eq!(report["causes"][0]["places"][0]["item"], "api: GET /rota as nobody");
+        assert!(!report.to_string().contains("/wages as nobody"));
+    }
+}

@@ -112,6 +112,9 @@ pub struct Service {
     pub routes: Option<Routes>,
     /// Its contract: the route that serves it, starting with `/`, or a file.
     pub openapi: Option<String>,
+    /// Its GraphQL schema, for exploring: the path that answers introspection, starting with `/`, or a file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub graphql: Option<String>,
     /// Whom to send requests as. Exploring tries nobody too.
     #[serde(default, deserialize_with = "or_default")]
     pub users: Vec<User>,

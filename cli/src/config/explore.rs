@@ -99,6 +99,7 @@ impl Explore {
             writes,
             exclude,
             contract_route,
+            graphql: None,
             ready: service.ready.clone(),
             values,
             with_jars,

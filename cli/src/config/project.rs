@@ -142,6 +142,10 @@ impl Project {
             if let Some(fault) = fault.or_else(|| service.explore.as_ref()?.fault()) {
                 bail!("the service `{name}`: {fault}");
             }
+            ensure!(
+                service.graphql.is_none() || service.explore.is_some(),
+                "the service `{name}` has `graphql`, which only exploring uses; add `explore: true`"
+            );
             if service.explore.is_some() {
                 ensure!(
                     service.rerun.most_starts() > 1,

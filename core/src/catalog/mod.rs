@@ -1,11 +1,12 @@
 //! The operations and inputs that a service is known to have. It grows during a run, and nothing here sends.
 //!
-//! Each source has a file: `contract`, `source`, `routes`, `replies` with `pages`, and `conventions`. None is trusted,
+//! Each source has a file: `contract`, `graphql`, `source`, `routes`, `replies` with `pages`, and `conventions`. None is trusted,
 //! since a guess costs one request. `linker` says which inputs name which kind of resource.
 
 pub(crate) mod contract;
 pub(crate) mod conventions;
 pub(crate) mod domain;
+pub(crate) mod graphql;
 mod linker;
 mod operation;
 mod pages;
@@ -21,6 +22,7 @@ use crate::contract::model::template;
 use crate::plan::Route;
 use crate::plan::step::{OperationId, Step, parts_of};
 use crate::plan::value::is_steady;
+use crate::plan::wire::Call;
 use crate::words::names_request;
 pub(crate) use linker::Linker;
 
@@ -76,6 +78,8 @@ impl Catalog {
             operation.left_out = Some("`exclude` names it".to_owned());
         } else if self.is_read_only && !operation.is_read {
             operation.left_out = Some("`writes` is false".to_owned());
+        } else if operation.path.contains("#/") && operation.encoding.graphql.is_none() {
+            operation.left_out = Some("it was guessed from a field of GraphQL, which has no path".to_owned());
         }
         operation.is_the_contract = Some(&operation.path) == self.contract_path.as_ref();
         self.linker.learn(&operation);
@@ -168,6 +172,10 @@ impl Operation {
     /// A pattern may leave out the base path, as a contract's paths do.
     fn is_named_by(&self, pattern: &str) -> bool {
         let own = self.name.split_once(' ').map_or("", |(_, path)| path);
+        let is_its_field = |call: &Call| {
+            names_request(pattern, call.keyword, own) || names_request(pattern, "POST", &call.endpoint)
+        };
         [&self.path, own].iter().any(|path| names_request(pattern, &self.method, path))
+            || self.encoding.graphql.as_ref().is_some_and(is_its_field)
     }
 }

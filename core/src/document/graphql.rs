@@ -1,6 +1,8 @@
-//! Which operation the body of a GraphQL request asks for.
+//! Which operation a GraphQL request asks for, and whether a reply refuses it.
 
-use super::{Document, Node};
+use percent_encoding::percent_decode_str;
+
+use super::{Document, Kind, Node};
 
 const BLOCK: &str = "\"\"\"";
 
@@ -30,6 +32,40 @@ impl std::fmt::Display for Operation {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{} {}", self.kind, self.name)
     }
+}
+
+/// Whether a request has a query in its body or in its URL, or names a stored one by its hash.
+pub(crate) fn is_request(target: &str, body: &str) -> bool {
+    let mut pairs = target.split_once('?').into_iter().flat_map(|(_, query)| query.split('&'));
+    let is_in_url = pairs.any(|pair| {
+        let pair = pair.replace('+', " ");
+        match percent_decode_str(&pair).decode_utf8_lossy().split_once('=') {
+            Some(("query", source)) => operations(source).is_some_and(|found| !found.is_empty()),
+            Some(("extensions", json)) => json.contains("\"persistedQuery\""),
+            _ => false,
+        }
+    });
+    is_in_url || body.contains("\"persistedQuery\"") || Operation::of(body).is_some()
+}
+
+/// For a reply with `errors` and no data: the HTTP status that says the same.
+pub(crate) fn refusal(body: &str) -> Option<u16> {
+    let document = body.contains(r#""errors""#).then(|| Document::from_json(body).ok())??;
+    let first = document.root().get("errors")?.items().next()?;
+    if document.root().get("data").is_some_and(|data| data.entries().any(|(_, it)| it.kind() != Kind::Null)) {
+        return None;
+    }
+
+    let code = first.get("extensions").and_then(|it| it.get("code"));
+    let said = String::from_iter(first.get("message").into_iter().chain(code).map(Node::text));
+    let said = said.to_lowercase().replace([' ', '_'], "");
+    let meanings: [(u16, &[&str]); 3] = [
+        (401, &["unauthenticated", "notauthenticated", "unauthorized", "notloggedin"]),
+        (403, &["forbidden", "permissiondenied", "accessdenied"]),
+        (404, &["notfound"]),
+    ];
+    let meant = meanings.into_iter().find(|(_, words)| words.iter().any(|word| said.contains(word)));
+    Some(meant.map_or(400, |(status, _)| status))
 }
 
 fn is_name(token: &str) -> bool {
@@ -90,6 +126,23 @@ mod tests {
     use serde_json::json;
 
     use super::Operation;
+
+    #[test]
+    fn a_query_is_known_in_a_url_and_by_its_hash() {
+        assert!(super::is_request("/g?query=%7B+me+%7D", ""));
+        assert!(super::is_request("/g", r#"{"extensions": {"persistedQuery": {}}}"#));
+        assert!(!super::is_request("/search?query=green+tea", ""));
+    }
+
+    #[test]
+    fn errors_are_a_refusal_only_without_data() {
+        let refusal = |data, code| {
+            super::refusal(&json!({"data": data, "errors": [{"extensions": {"code": code}}]}).to_string())
+        };
+        assert_eq!(refusal(json!({"me": null}), "UNAUTHENTICATED"), Some(401));
+        assert_eq!(refusal(json!(null), "BAD_USER_INPUT"), Some(400));
+        assert_eq!(refusal(json!({"me": {"name": null}}), "FORBIDDEN"), None);
+    }
 
     #[test]
     fn the_operation_is_found_past_comments_strings_and_fragments() {

@@ -107,6 +107,8 @@ pub struct Answer {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Ending {
     Status(u16),
+    /// GraphQL gave `errors` and no data, under this status of a success.
+    Errors(u16),
     /// A value that it needs was not there, or its path is excluded.
     #[default]
     Unsent,
@@ -119,7 +121,7 @@ pub enum Ending {
 
 impl Ending {
     pub fn status(self) -> Option<u16> {
-        if let Self::Status(status) = self { Some(status) } else { None }
+        if let Self::Status(status) | Self::Errors(status) = self { Some(status) } else { None }
     }
 
     pub fn is_success(self) -> bool {
@@ -139,6 +141,14 @@ impl Answer {
     /// Whether the next request would likely go the same way, unless something is done first.
     pub fn interrupts(&self) -> bool {
         self.ending.is_lost() || self.ending == Ending::Status(TOO_MANY_REQUESTS)
+    }
+
+    /// For a refusal by GraphQL, the status that says the same.
+    pub fn meant_status(&self) -> Option<u16> {
+        match self.ending {
+            Ending::Errors(_) => crate::document::graphql::refusal(&self.body),
+            other => other.status(),
+        }
     }
 
     pub fn header(&self, name: &str) -> &str {

@@ -161,7 +161,7 @@ impl<'e, 's> Explorer<'e, 's> {
         }
 
         let is_turned_away = denial(&step, &answer) == Some(Denial::LoginRedirect);
-        let status = if is_turned_away { 401 } else { answer.ending.status()? };
+        let status = if is_turned_away { 401 } else { answer.meant_status()? };
         let (closeness, novelty) = (self.record(step.operation).closeness, Novelty::None);
         let mut outcome =
             Outcome { id, step, answer, status, named, subject: None, facts: Vec::new(), novelty, closeness };
@@ -228,7 +228,12 @@ impl<'e, 's> Explorer<'e, 's> {
         if lead.is_none() {
             stage.into_iter().for_each(|stage| count(record.stages.entry(stage).or_default()));
             if !is_success {
-                record.refusal = Some(format!("{} {}", outcome.status, plain_start(&outcome.answer.body)));
+                let status = if let super::Ending::Errors(sent) = outcome.answer.ending {
+                    sent
+                } else {
+                    outcome.status
+                };
+                record.refusal = Some(format!("{status} {}", plain_start(&outcome.answer.body)));
             } else if record.working.len() < MOST_WORKING
                 && outcome.step.inputs.iter().all(|it| it.location != Location::Url)
             {

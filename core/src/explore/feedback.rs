@@ -44,7 +44,7 @@ impl Feedback {
         state: &[u64],
         lead: &str,
     ) -> Novelty {
-        let status = answer.ending.status().unwrap_or(0);
+        let status = answer.meant_status().unwrap_or(0);
         let mut features =
             vec![hash((status, answer.header("content-type"))), hash((status / 100, step.caller))];
         features.extend(answer.headers.keys().map(hash));

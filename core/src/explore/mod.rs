@@ -17,6 +17,7 @@ mod executor;
 mod explorer;
 mod feedback;
 mod fresh;
+mod graphql;
 mod guard;
 mod harmless;
 mod known;
@@ -38,6 +39,7 @@ mod triage;
 mod tuning;
 
 pub use executor::{Answer, Binding, Ending, Executor, Request, Values};
+pub use graphql::Graphql;
 pub use settings::{NOBODY, Settings, Writes};
 pub(crate) use summary::{Reached, Summary, USED_UP};
 pub(crate) use suspects::Suspect;

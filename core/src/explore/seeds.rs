@@ -50,6 +50,7 @@ pub(super) fn gather<'d>(
     let logins = logins.map(|step| Step { caller, ..step }).collect();
     source::add_tests(&mut catalog, brief.sources.base, prefix);
     source::add_literals(&mut catalog, brief.sources.base, &nearness.base, prefix);
+    super::graphql::add_operations(&mut catalog, session)?;
 
     // Without a contract, a pattern may be for an operation that only a reply will show.
     if let Some(pattern) = catalog.idle_pattern().filter(|_| contracts.is_some()) {

@@ -32,6 +32,7 @@ pub struct Settings {
     pub exclude: Vec<String>,
     /// The path at which the service serves its contract.
     pub contract_route: Option<String>,
+    pub graphql: Option<super::Graphql>,
     /// The path that says when it is ready.
     pub ready: Option<String>,
     /// By the name of an input.

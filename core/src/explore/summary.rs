@@ -134,7 +134,7 @@ fn reached(session: &Session<'_>, steps: &[Range<usize>]) -> Vec<Reached> {
         let side = if own.compared.is_some() { Side::Base } else { Side::Head };
         let Some(status) = exchange.endings[side].status() else { continue };
         *own.statuses.entry(status).or_default() += 1;
-        own.successes += usize::from(status < 400);
+        own.successes += usize::from(exchange.endings[side].is_success());
         let is_answered = exchange.endings.head.status().is_some() || exchange.endings.head.is_lost();
         let is_compared =
             is_answered && status != TOO_MANY_REQUESTS && !session.triage.unchecked.contains(&id);

@@ -145,12 +145,19 @@ impl Step {
 
     /// `variable` names the variable of a link. It is without a name and a user.
     pub fn to_route(&self, encoding: &Encoding, variable: &dyn Fn(&Link) -> String) -> Route {
-        let mut draft = Draft::new(&self.method, &self.path, encoding, variable);
+        let call = encoding.graphql.as_ref();
+        let (method, path) = call.map_or((&*self.method, &self.path), |call| ("POST", &call.endpoint));
+        let mut draft = Draft::new(method, path, encoding, variable);
         for Input { location, name, value } in &self.inputs {
             match location {
+                Location::Header | Location::Cookie => draft.add(*location, name, value),
+                _ if call.is_some() => {}
                 Location::Body => draft.set_body(&self.media, value),
                 _ => draft.add(*location, name, value),
             }
+        }
+        if let Some(call) = call {
+            draft.set_body(&Media::Plain, &call.body(&self.inputs));
         }
         // A redirect could lead to what is excluded, or to another host.
         Route { follow: Some(false), ..draft.finish() }

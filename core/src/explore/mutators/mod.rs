@@ -128,6 +128,9 @@ impl Context<'_> {
             MUTATORS.iter().for_each(|mutator| mutator(self, &mut candidates));
         }
         let mut all = candidates.all;
+        if self.operation.encoding.graphql.is_some() {
+            all.retain(|it| it.mutation.is_sent_in_graphql(self));
+        }
         all.sort_by(|a, b| b.prior.total_cmp(&a.prior));
         let mut keys = rustc_hash::FxHashSet::default();
         all.retain(|candidate| keys.insert(candidate.key));
@@ -140,6 +143,21 @@ impl Context<'_> {
 }
 
 impl Mutation {
+    /// A GraphQL request has only the arguments of its schema, and one method, path and media type.
+    fn is_sent_in_graphql(&self, context: &Context<'_>) -> bool {
+        match self {
+            Self::Path(_) | Self::Method(_) | Self::Media(_) => false,
+            Self::Add(input) => input.location != Location::Query,
+            Self::Insert(pointer, name, _) => {
+                let domain = context.operation.domain_at(context.step, pointer);
+                domain.is_some_and(|it| {
+                    it.fields_for(&Value::Object(Vec::new())).iter().any(|it| it.name == *name)
+                })
+            }
+            _ => true,
+        }
+    }
+
     /// A new method is left to the caller, since it makes another operation.
     pub fn apply(&self, step: &mut Step) {
         match self.clone() {

@@ -194,13 +194,19 @@ impl Session<'_> {
         };
         let base = requests(&due.base);
         let head = (due.head != due.base).then(|| requests(&due.head));
-        let batch = self
+        let mut batch = self
             .executor
             .send(Sides::new(&base[..], head.as_ref().unwrap_or(&base)))
             .map_err(|gap| self.end = Some(End::Lost(gap)))
             .ok()?;
         for side in Sides::BOTH {
-            for (id, answer) in due[side].iter().zip(&batch[side]) {
+            for (id, answer) in due[side].iter().zip(&mut batch[side]) {
+                if let Ending::Status(status @ 200..300) = answer.ending
+                    && self.catalog[self.log[*id].step.operation].encoding.graphql.is_some()
+                    && crate::document::graphql::refusal(&answer.body).is_some()
+                {
+                    answer.ending = Ending::Errors(status);
+                }
                 let mut endings = self.log[*id].endings;
                 endings[side] = answer.ending;
                 self.log.set_endings(*id, endings);

@@ -59,6 +59,11 @@ impl<'r> Entry<'r> {
         graphql::Operation::of(&self.request.as_ref()?.body)
     }
 
+    /// Whether its first reply is GraphQL's, with `errors` and no data.
+    pub fn has_only_errors(&'r self) -> bool {
+        Reply { first: self, own: self }.graphql_body().and_then(graphql::refusal).is_some()
+    }
+
     /// Whether its first request timed out.
     pub fn timed_out(&self) -> bool {
         Reply { first: self, own: self }.failure() == Some(FailureKind::Timeout)
@@ -92,9 +97,14 @@ impl<'r> Reply<'r> {
         self.own.effects.as_deref()
     }
 
+    fn graphql_body(self) -> Option<&'r str> {
+        let request = self.request().filter(|it| graphql::is_request(&it.target, &it.body));
+        if let Body::Json(text) = request.map(|_| self.body())? { Some(text) } else { None }
+    }
+
     /// GraphQL tells of a failure in the body, whatever the status.
     pub(crate) fn has_graphql_errors(self) -> bool {
-        let Some(Body::Json(text)) = self.first.graphql().map(|_| self.body()) else { return false };
+        let Some(text) = self.graphql_body() else { return false };
         let has_errors = |body: Document<'_>| body.root().get("errors").is_some_and(|list| list.count() > 0);
         Document::from_json(text).is_ok_and(has_errors)
     }

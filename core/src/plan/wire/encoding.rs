@@ -18,6 +18,8 @@ pub(crate) struct Encoding {
     /// The media types that its parts may have, with commas between them.
     pub part_types: BTreeMap<String, String>,
     pub xml: Xml,
+    /// With one, a step's method, path and media type are not what is sent.
+    pub graphql: Option<super::Call>,
 }
 
 impl Encoding {

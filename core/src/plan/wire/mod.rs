@@ -2,12 +2,14 @@
 
 mod encoding;
 pub(crate) mod files;
+mod graphql;
 mod style;
 mod xml;
 
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
 
 pub(crate) use encoding::{Encoding, body_of, media_of, path};
+pub(crate) use graphql::Call;
 
 use super::config::Route;
 use super::step::{Location, Media};

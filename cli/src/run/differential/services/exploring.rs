@@ -2,13 +2,14 @@
 
 use anyhow::Result;
 use samediff_core::experiment::Confirmation;
-use samediff_core::explore::{Brief, Executor, Findings, Settings, explore};
+use samediff_core::explore::{Brief, Executor, Findings, Graphql, Settings, explore};
 use samediff_core::report::differential::{Gap, GapKind};
 use samediff_core::sides::{Side, Sides};
 
 use super::ServiceCheck;
 use crate::process::stop;
 use crate::run::capture;
+use crate::run::differential::contracts;
 use crate::run::differential::executor::LiveExecutor;
 use crate::run::differential::progress::tell_step;
 use crate::run::differential::selection::means_route;
@@ -97,7 +98,7 @@ impl ServiceCheck<'_> {
         let typed =
             Vec::from_iter(all.map(|route| without_secrets(planned(route, executor.routes), &masker)));
         let brief = Brief {
-            settings: settings.clone(),
+            settings: Settings { graphql: self.graphql().map_err(failed)?, ..settings.clone() },
             contracts: specs.as_ref().map(Sides::as_ref),
             sources: self.run.sources().as_ref(),
             logins: &logins,
@@ -110,6 +111,20 @@ impl ServiceCheck<'_> {
         // What the typed routes missed is asked again by their own later starts.
         self.context.take_missed_effects();
         Ok(explore(&brief, executor))
+    }
+
+    fn graphql(&self) -> Result<Option<Graphql>, String> {
+        let Some(path) = &self.service.graphql else { return Ok(None) };
+        if path.starts_with('/') {
+            return Ok(Some(Graphql::Endpoint(path.clone())));
+        }
+        let files = contracts::read(self.run, path).both_ok()?;
+        if files.all(Option::is_none) {
+            return Err(format!("`graphql`: {path} is missing at base and at head"));
+        }
+        let texts =
+            files.map(|it| it.map(|it| (it.main.name, String::from_utf8_lossy(&it.main.bytes).into_owned())));
+        Ok(Some(Graphql::Files(texts)))
     }
 
     fn confirmation_of(&self, mut found: Findings) -> Confirmation {

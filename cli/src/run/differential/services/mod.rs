@@ -1,5 +1,6 @@
 //! A service: its starts on each side, and its result.
 
+mod anonymous;
 mod exploring;
 mod result;
 mod steps;
@@ -36,6 +37,7 @@ pub struct ServiceCheck<'r> {
     context: &'r ServiceContext<'r>,
     /// From the config and then from its suite, or made once from base's contract.
     routes: Option<CaptureConfig>,
+    anonymous_reads: Option<anonymous::AnonymousReads>,
     /// The routes that `--only` names, unless it is wanted as a whole.
     only: Vec<String>,
     contract: Sides<Option<contracts::Read>>,
@@ -71,6 +73,7 @@ impl<'r> ServiceCheck<'r> {
             service,
             context,
             routes: configured_routes(run, service),
+            anonymous_reads: None,
             only: Vec::new(),
             contract: Sides::default(),
             snapshots: Sides::default(),
@@ -185,7 +188,11 @@ impl Check for ServiceCheck<'_> {
         {
             self.contract = contracts::read(self.run, path).map(Some);
         }
-        self.visit(stages, round)
+        let observed = self.visit(stages, round);
+        if self.has_both_sides() {
+            self.settle_anonymous_reads();
+        }
+        observed
     }
 
     fn questions(&mut self) -> Vec<Question> {

@@ -15,6 +15,7 @@ const FEWEST_FORBIDDEN_ROUTES: usize = 3;
 impl ServiceCheck<'_> {
     /// Writes the snapshots too. `stopped` says why the run ended early, if it did.
     pub fn take_result(&mut self, stopped: Option<&str>) -> ServiceResult {
+        self.settle_anonymous_reads();
         let (exploration, specs) = (self.conclude_exploring(stopped.is_some()), self.specs());
         let mut report = (self.snapshots.as_ref().map(Option::as_ref).both())
             .map(|snapshots| compare_starts(snapshots, specs.as_ref().map(Sides::as_ref), self.run.options));

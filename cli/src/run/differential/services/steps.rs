@@ -48,6 +48,7 @@ impl ServiceCheck<'_> {
     /// A route is named as the config or as a report spells it: `GET /cart`, `GET /cart #2`, `POST /api (query Me)`.
     fn indexes_of(&self, wanted: &str, config: &CaptureConfig) -> Vec<usize> {
         let labels = Vec::from_iter(config.routes.iter().map(Route::label));
+        let wanted = wanted.strip_suffix(super::anonymous::SUFFIX).unwrap_or(wanted);
         let bare =
             wanted.rsplit_once(" (").filter(|_| wanted.ends_with(')')).map_or(wanted, |(bare, _)| bare);
         let is_meant = |at: &usize| {

@@ -10,6 +10,7 @@ use samediff_core::report::differential::{Gap, GapKind};
 use samediff_core::sides::{Side, Sides};
 
 use super::ServiceCheck;
+use super::anonymous::AnonymousReads;
 use crate::config::routes::{CaptureConfig, Skip};
 use crate::instance::{Failure, Instance, Logs, Start, Started};
 use crate::parallel;
@@ -70,6 +71,8 @@ impl<'r> ServiceCheck<'r> {
             }
             (Ok(routes), None) => {
                 self.routes = Some(routes.clone());
+                let routes =
+                    self.anonymous_reads.get_or_insert_with(|| AnonymousReads::of(&routes)).after(routes);
                 self.first_visits(started, context.routes.get_or_init(|| routes), stages)
             }
             (Ok(routes), Some(round)) => self.later_visits(started, &routes, stages, round),
