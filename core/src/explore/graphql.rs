@@ -89,7 +89,7 @@ fn ask<T>(
     let route = Route {
         method: "POST".to_owned(),
         path: path.to_owned(),
-        body: Some(Json::object([("query", Json::of(query))].into_iter())),
+        body: Some(Json::object([("query", Json::of(query))])),
         follow: Some(false),
         repeat: Some(1),
         ..Route::default()
