@@ -23,7 +23,7 @@ fn a_faulty_config_exits_2_and_names_the_fault() {
             "routes.json:1: unknown key `routes.0.expcet`",
         ),
         ("services: [{name: a, command: b, routes: gone.json}]", "gone.json: cannot read"),
-        ("services: [{name: a, command: b}]", "the service `a` needs `routes`"),
+        ("services: [{name: a, command: b}]", "the service `a` needs `explore: true`, or `routes`"),
         ("version: 2", "reads only `version: 1`"),
     ] {
         repo.write("samediff.yml", config);

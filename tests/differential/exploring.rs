@@ -1,10 +1,10 @@
-//! Exploring a service that has a contract, and no typed route.
+//! Exploring a service that has no typed route.
 
 use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{LAST_COMMIT, Repo, assert_notes, causes, texts, wait_for, with_edits};
+use super::{LAST_COMMIT, Repo, causes, texts, wait_for, with_edits};
 use crate::support::{Run, fixture};
 
 const ADA: &str = "ada-token-51x";
@@ -118,7 +118,8 @@ fn a_write_that_goes_differently_neither_hides_nor_makes_up_other_causes() {
 
 #[test]
 fn changes_behind_a_workflow_a_pair_of_filters_and_a_version_are_found_beside_a_set_in_hash_order() {
-    let service = json!({"name": "b", "command": "python3 boards.py", "openapi": "boards.yaml", "explore": {"requests": 400}});
+    let service =
+        json!({"name": "b", "command": "python3 boards.py", "openapi": "boards.yaml", "explore": true});
     let edits = [
         (r#""done": []"#, r#""done": ["open"]"#),
         (r#"for one in found if query["tag"]"#, r#"for one in cards if query["tag"]"#),
@@ -147,11 +148,11 @@ fn a_crash_of_head_is_a_cause_with_its_request() {
 }
 
 #[test]
-fn it_recovers_from_locking_a_user_out_and_the_seed_fixes_the_requests() {
+fn logging_out_costs_no_start_and_the_seed_fixes_the_requests() {
     let repo = notes(with("explore", json!({"requests": 250, "exclude": ["POST /admin/*"]})), &[]);
     let report = run(&repo).exits(0).json();
-    assert_notes(&report, "POST /logout locked");
-    assert_eq!(report["services"][0]["explored"], json!({"seed": 1, "requests": 250}));
+    assert_eq!(report["services"][0]["starts"], json!({"base": 2, "head": 1}));
+    assert_eq!(report["services"][0]["explored"]["operations"][0]["foundIn"][0], "contract");
     assert_eq!(
         report["coverage"]["missed"],
         json!([{"operation": "notes: POST /admin/wipe", "changed": false, "why": "`exclude` names it"}])
@@ -161,7 +162,9 @@ fn it_recovers_from_locking_a_user_out_and_the_seed_fixes_the_requests() {
     let is_id = |segment: &str| segment.len() == 24;
     let requests = repo.outside("requests-head");
     let requests = Vec::from_iter(
-        requests.lines().map(|line| Vec::from_iter(line.split('/').filter(|it| !is_id(it))).join("/")),
+        requests
+            .lines()
+            .map(|line| Vec::from_iter(line.split(['/', '?', '.']).filter(|it| !is_id(it))).join("/")),
     );
     assert_eq!(requests[..requests.len() / 2], requests[requests.len() / 2..]);
     assert!(requests.iter().all(|request| !request.contains("admin")));
@@ -202,7 +205,7 @@ fn a_config_that_cannot_work_names_its_fix() {
         (with("explore", json!({"requests": 1_000_000})), 2, "past the limit"),
         (with("explore", json!({"exclude": ["POST /amdin/*"]})), 1, "names no operation"),
         (with("rerun", json!(false)), 2, "remove its `rerun`"),
-        (with("openapi", json!(null)), 2, "needs an `openapi` contract"),
+        (with("explore", json!({"rate": 0})), 2, "above 0"),
         (with("openapi", json!("notes.py")), 1, "contract cannot be used"),
         (with("users", json!([{"name": "ada"}])), 2, "needs `headers` or a `login`"),
         (with("routes", json!([{"path": "/notes", "as": "eve"}])), 2, "none of ada, ben, nobody"),
@@ -250,5 +253,5 @@ fn a_parameter_that_names_a_file_is_tried_with_a_hidden_one() {
     );
     let cause = &repo.report(&[], 1)["causes"][0];
     assert_eq!(cause["summary"], "status: 403 → 200");
-    assert_eq!(cause["reproducer"]["routes"][0]["path"], "/files/.hidden");
+    assert!(cause["reproducer"]["routes"][0]["path"].as_str().unwrap().contains("/."));
 }

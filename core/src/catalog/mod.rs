@@ -35,6 +35,7 @@ pub(crate) struct Catalog {
     pub linker: Linker,
     /// Requests that a source gave. They may hold values that only make sense where they were found.
     pub examples: BTreeMap<OperationId, Vec<Step>>,
+    pub has_contract: bool,
     /// Where the service serves its contract.
     pub contract_path: Option<String>,
     /// By method, and path without the names of its parameters.
@@ -81,11 +82,26 @@ impl Catalog {
         } else if operation.path.contains("#/") && operation.encoding.graphql.is_none() {
             operation.left_out = Some("it was guessed from a field of GraphQL, which has no path".to_owned());
         }
+        let is_only_in_head = || {
+            crate::contract::model::METHODS
+                .iter()
+                .filter_map(|it| self.get(&it.to_uppercase(), &operation.path))
+                .map(|id| self[id].is_new)
+                .reduce(|a, b| a && b)
+        };
+        operation.is_new |= operation.is_guess
+            && !operation.origins.contains(&Origin::Replies)
+            && is_only_in_head() == Some(true);
         operation.is_the_contract = Some(&operation.path) == self.contract_path.as_ref();
         self.linker.learn(&operation);
         self.indexes.insert(key, OperationId(self.operations.len()));
         self.operations.push(operation);
         OperationId(self.operations.len() - 1)
+    }
+
+    /// Whether only a guess speaks for an operation, in a service that has a contract.
+    pub fn is_beside_the_contract(&self, id: OperationId) -> bool {
+        self.has_contract && self[id].origins.first() >= Some(&Origin::Convention)
     }
 
     pub fn confirm(&mut self, id: OperationId) {

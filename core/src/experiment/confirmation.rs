@@ -172,6 +172,10 @@ impl Confirmation {
             }
             let found = found.or_else(|| self.shown(current, case, |it| &it.unsettled));
             let subject = &found.as_ref().map_or(&suspect.sightings[0].1, |(_, finding)| finding).subject;
+            // It takes two starts of a side to tell a version from a hash of a noisy body.
+            if subject == "ETag" && current.starts.any(|starts| starts.len() < 2) {
+                questions.push(question(case, Want::default()));
+            }
             // Noise beside a difference is not for these starts to settle.
             let wants = current.outcomes.get(case.last).into_iter().flat_map(|outcome| &outcome.wants);
             let own = wants.filter(|(place, _)| is_within(place, subject));

@@ -9,10 +9,11 @@ use super::explorer::{Explorer, Outcome};
 use super::fresh::Fresh;
 use super::mutators::{Candidate, Mutation};
 use super::resources::ResourceId;
-use super::settings::Settings;
+use super::settings::{Settings, Writes};
 use super::tuning::{DEEPEST_MAKING, HOPELESS_AFTER, REFUSALS_OF_A_CALLER};
+use crate::document::Json;
 use crate::plan::nouns::{has_word, noun};
-use crate::plan::step::{Caller, Input, Location, OperationId, Step};
+use crate::plan::step::{Caller, Input, Location, OperationId, Pointer, Step};
 use crate::plan::value::Value;
 
 /// Exploring knows no clock.
@@ -76,6 +77,7 @@ impl Explorer<'_, '_> {
             None => self.declared(operation, wish),
         };
         let mut step = self.bound(Step { caller, ..step }, wish)?;
+        self.choose_for_the_stage(&mut step);
         if wish.mutates {
             let candidates = self.candidates_on(&step);
             let is_of_the_body = |it: &&Candidate| {
@@ -93,6 +95,30 @@ impl Explorer<'_, '_> {
         *passed += usize::from(is_declared && outcome.is_success());
         *refused += usize::from(is_declared && matches!(outcome.status, 400 | 415 | 422 | 500));
         Some(outcome)
+    }
+
+    /// Where a body names the stage to go to, it seldom takes one that this stage has refused.
+    fn choose_for_the_stage(&mut self, step: &mut Step) -> Option<()> {
+        let subject = Self::last_in_path(step, &self.resources.named_by(step, self.catalog()))?;
+        let stage = self.resources[subject].stage.clone()?;
+        let (pointer, choices) = self.stages_in(step, &stage)?;
+        let weight = |choice: &Json| {
+            let [passed, refused] =
+                [true, false].map(|it| self.tries.of((step.operation, &stage, choice.as_str(), it)));
+            if passed > 0.0 { 1.0 / passed.sqrt() } else { 2.0 / (1.0 + 20.0 * refused) }
+        };
+        let chosen = self.choose(&Vec::from_iter(choices.iter().map(|it| (it, weight(it)))))?;
+        step.set(&pointer, Value::given(chosen));
+        Some(())
+    }
+
+    /// The input that has a stage among its choices, with those.
+    pub fn stages_in(&self, step: &Step, stage: &str) -> Option<(Pointer, Vec<Json>)> {
+        let operation = &self.catalog()[step.operation];
+        step.slots().into_iter().filter(|_| !operation.is_read).find_map(|slot| {
+            let choices = &operation.domain_at(step, &slot.pointer)?.choices;
+            choices.iter().any(|it| it.to_text() == stage).then(|| (slot.pointer, choices.clone()))
+        })
     }
 
     fn likely_caller(&mut self, operation: OperationId, wish: &Wish, model: Option<&Step>) -> Caller {
@@ -211,6 +237,9 @@ impl Explorer<'_, '_> {
                 step.set(&slot.pointer, self.resources.name(resource, slot.name, self.catalog())?);
                 named.push(resource);
             } else if is_chosen || (is_subject && self.spares_others(step.operation)) {
+                let has_others = !is_chosen && self.resources.alive(&kind).next().is_some();
+                self.record(step.operation).was_held_back |=
+                    has_others && self.session.writes == Writes::OwnData;
                 let serial = self.session.log.new_serial();
                 let text = crate::catalog::domain::Domain::default();
                 let domain =
@@ -250,7 +279,8 @@ impl Explorer<'_, '_> {
     ) -> Option<ResourceId> {
         let (operation, resources) = (&self.session.catalog[step.operation], &self.resources);
         let is_subject = location == Location::Path && named.is_empty();
-        let (is_careful, is_write) = (is_subject && self.spares_others(step.operation), !operation.is_read);
+        let (is_careful, is_write) =
+            (is_subject && self.spares_others(step.operation) && self.deferred.is_some(), !operation.is_read);
         let fits = |it: &ResourceId| {
             resources[*it].kind == kind && (resources[*it].is_own || !is_careful) && !named.contains(it)
         };

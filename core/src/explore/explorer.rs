@@ -193,7 +193,10 @@ impl<'e, 's> Explorer<'e, 's> {
         if self.corpus.entries.iter().any(is_the_same) {
             return;
         }
-        let entry = Entry::new(outcome, lead, self.corpus.count(outcome.step.operation));
+        let mut entry = Entry::new(outcome, lead, self.corpus.count(outcome.step.operation));
+        if self.catalog().is_beside_the_contract(outcome.step.operation) {
+            entry.merit *= super::tuning::merit::UNPROVEN;
+        }
         self.corpus.entries.push(entry);
         self.session.keep_for_links(outcome.id);
     }
@@ -218,6 +221,7 @@ impl<'e, 's> Explorer<'e, 's> {
             return self.follow_allowed_methods(outcome);
         }
 
+        stage.iter().for_each(|stage| _ = self.note_move(outcome, stage));
         let record = self.record(operation);
         let count =
             |(passed, refused): &mut (usize, usize)| *(if is_success { passed } else { refused }) += 1;
@@ -248,6 +252,18 @@ impl<'e, 's> Explorer<'e, 's> {
             self.follow_links(outcome, json);
         }
         self.follow_allowed_methods(outcome);
+    }
+
+    /// Takes in whether a resource could go from its stage to the one that a step named.
+    fn note_move(&mut self, outcome: &Outcome, stage: &str) -> Option<()> {
+        let (pointer, _) = self.stages_in(&outcome.step, stage)?;
+        let chosen = outcome.step.slots().into_iter().find(|it| it.pointer == pointer)?.value.to_json();
+        if outcome.is_success() || matches!(outcome.status, 400 | 409 | 422) {
+            self.tries.add((outcome.step.operation, stage, chosen.as_str(), outcome.is_success()));
+        }
+        let subject = Self::last_in_path(&outcome.step, &outcome.named).filter(|_| outcome.is_success())?;
+        self.resources.all[subject].stage = Some(chosen.to_text().into_owned());
+        Some(())
     }
 
     fn shows_the_operation(&self, outcome: &Outcome) -> bool {

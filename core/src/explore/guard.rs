@@ -1,9 +1,12 @@
 //! Decides whether a step may be sent now, only at the end, or never. Every step passes here.
 
+use std::borrow::Cow;
+
 use super::explorer::Explorer;
-use super::harmless::{harmless_json, is_inert};
+use super::harmless::{harmless, harmless_json, is_inert};
 use super::settings::Writes;
 use super::tuning::{DEFERRED_OF_AN_OPERATION, MOST_BYTES_OF_AN_OPERATION};
+use crate::catalog::Origin;
 use crate::observation::access::{is_about_accounts, is_logout};
 use crate::plan::nouns::{has_word, is_named_destructive, words};
 use crate::plan::step::{Location, OperationId, Step};
@@ -25,9 +28,14 @@ impl Explorer<'_, '_> {
         let operation = &self.catalog()[id];
         let is_spent =
             self.records.get(&id).is_some_and(|it| it.harms > 1 || it.bytes > MOST_BYTES_OF_AN_OPERATION);
+        // A team that keeps writes out of its contract may have no way to undo one.
+        let is_uncalled_for =
+            self.catalog().has_contract && operation.origins.first() > Some(&Origin::Routes);
+        let may_write = self.session.writes == Writes::Anything
+            || (self.session.writes == Writes::OwnData && !is_uncalled_for);
         operation.left_out.is_none()
             && !is_spent
-            && (operation.is_read || self.session.writes != Writes::Nothing)
+            && (operation.is_read || may_write)
             && (!operation.is_new || self.session.has_left_base())
     }
 
@@ -39,6 +47,10 @@ impl Explorer<'_, '_> {
         step.for_each_leaf_mut(|_, name, leaf| {
             if let Value::Literal(json) = leaf {
                 *json = harmless_json(name, json);
+            } else if let Value::Unique(unique) = leaf
+                && let Cow::Owned(swapped) = harmless(name, &unique.text())
+            {
+                *leaf = Value::text(&swapped);
             }
         });
 

@@ -6,6 +6,7 @@ use super::compose::Wish;
 use super::explorer::{Explorer, Outcome, Record};
 use super::feedback::fingerprint;
 use super::session::Persistence;
+use super::settings::Writes;
 use super::tuning::{FOR_NEW_OPERATIONS, IDLE_TURNS, budget, share};
 use crate::catalog::{Operation, Origin};
 use crate::plan::Route;
@@ -137,8 +138,28 @@ impl Explorer<'_, '_> {
                 std::cmp::Reverse(it.path.matches('/').count()),
             )
         });
-        self.limit = self.sent + deferred.len();
         self.session.ending_since = Some(self.session.log.next_id());
+        let is_due = |id: &OperationId| {
+            let operation = &self.catalog()[*id];
+            let is_plain = operation.own_parameter().is_some()
+                && !crate::observation::access::is_about_accounts(&operation.path);
+            operation.is_delete()
+                && !operation.is_guess
+                && is_plain
+                && self.session.writes == Writes::Anything
+        };
+        let mut deletes = Vec::from_iter(self.catalog().ids().filter(is_due));
+        deletes.sort_by_key(|id| std::cmp::Reverse(self.catalog()[*id].depth()));
+        self.limit = self.sent + deletes.len() + deferred.len();
+
+        // What was seeded has more that hangs on it than what exploring made.
+        for id in deletes {
+            let seeded =
+                self.resources.alive(&self.catalog()[id].kind).find(|it| self.resources[*it].is_seeded);
+            if let Some(seeded) = seeded {
+                self.ask(id, &Wish { focus: vec![seeded], ..Wish::default() });
+            }
+        }
         for step in deferred {
             self.send_mutated(step, Some(""));
         }
@@ -192,10 +213,16 @@ impl Explorer<'_, '_> {
         for path in BTreeSet::from_iter(["/"].into_iter().chain(self.settings.ready.as_deref())) {
             let step = self.session.catalog.step_of(&get(path), "GET", Origin::Convention).trusted();
             // A page that any path gets is the service's own at its root.
-            let unknown = self.unknown.take_if(|(status, _)| *status < 300);
+            let has_contract = self.catalog().has_contract;
+            let unknown = self.unknown.take_if(|(status, _)| *status < 300 && !has_contract);
+            let mut prints = Vec::new();
             for caller in (0..self.settings.callers.len()).map(Caller) {
-                self.send(Step { caller, ..step.clone() });
+                prints.push(self.send(Step { caller, ..step.clone() }).map(|it| fingerprint(&it.answer, "")));
             }
+            let is_greeted = |user: &Caller| {
+                self.settings.nobody().is_some_and(|nobody| prints[nobody.0] != prints[user.0])
+            };
+            self.session.access.recognised.extend(self.settings.users().filter(is_greeted));
             self.unknown = self.unknown.or(unknown);
         }
     }

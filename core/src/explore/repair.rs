@@ -35,13 +35,15 @@ const OF_MESSAGES: [&str; 5] = ["message", "error", "errors", "detail", "details
 const NAMING: [&str; 9] =
     ["field", "param", "parameter", "path", "name", "loc", "property", "pointer", "attribute"];
 const DEMANDS: [&str; 8] = ["required", "missing", "must", "cannot", "can", "should", "needs", "invalid"];
-const PLAIN_WORDS: [&str; 14] = [
+const PLAIN_WORDS: [&str; 16] = [
     "is",
     "are",
     "the",
     "a",
     "an",
     "this",
+    "it",
+    "you",
     "in",
     "field",
     "value",
@@ -108,7 +110,7 @@ impl Complaint {
         let is_a_name = |it: &String| {
             (1..40).contains(&it.len()) && it.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c))
         };
-        names.retain(|it| is_a_name(it) && !PLAIN_WORDS.contains(&it.as_str()));
+        names.retain(|it| is_a_name(it) && !PLAIN_WORDS.contains(&&*it.to_lowercase()));
         Self { text, names }
     }
 
@@ -212,7 +214,12 @@ impl Explorer<'_, '_> {
             400 | 409 | 422 | 500 => {
                 let complaint = Complaint::of(&outcome.answer.body);
                 let is_changed = self.change_named_inputs(&mut step, &complaint, outcome.status, repeats);
-                if !self.add_named_inputs(&mut step, &complaint, is_changed && repeats == 0) && !is_changed {
+                if !self.add_named_inputs(
+                    &mut step,
+                    &complaint,
+                    outcome.status == 409 || (is_changed && repeats == 0),
+                ) && !is_changed
+                {
                     return None;
                 }
                 // An input that is missed though it was sent may have been sent in the wrong way.

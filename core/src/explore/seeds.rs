@@ -29,6 +29,7 @@ pub(super) fn gather<'d>(
     let mut catalog = Catalog::new(&settings.exclude, settings.writes == Writes::Nothing);
     catalog.contract_path =
         settings.contract_route.as_ref().and_then(|it| it.split('?').next()).map(str::to_owned);
+    catalog.has_contract = contracts.is_some();
     if let Some(contracts) = contracts {
         let has_base_path = has_base_path(contracts.base, session);
         for side in Sides::BOTH {

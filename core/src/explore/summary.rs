@@ -178,7 +178,10 @@ fn of_access(session: &Session<'_>, user: Caller) -> Option<Gap> {
             |it: &OperationId| access.denials.get(&(*it, user)).is_some_and(|all| all.contains_key(&denial));
         let refused = operations().filter(is_denied).filter(|it| !is_let_in(*it, user)).count();
         // A user with few rights gets many 403s, but gets further than nobody somewhere.
-        let is_lost = refused > own && (denial != Denial::Forbidden || own == 0 || name.is_none());
+        let is_lost = refused > own
+            && (denial != Denial::Forbidden
+                || (own == 0 && !access.recognised.contains(&user))
+                || name.is_none());
         let (denial, refused) = (denial.words(), counted(refused, "operation"));
         let reason = match name {
             Some(name) => {

@@ -15,7 +15,7 @@ use super::tuning::{
     FAILURES_IN_A_START, MOST_RELATED_WRITES, MOST_REPEATS, MOST_SUSPECTS, REQUESTS_TO_SHRINK_ALL,
     REQUESTS_TO_SHRINK_ONE,
 };
-use crate::catalog::Operation;
+use crate::catalog::{Operation, Origin};
 use crate::evidence::{Change, Finding, Part};
 use crate::plan::step::Step;
 use crate::plan::value::{Link, StepId};
@@ -81,6 +81,7 @@ pub(super) fn collect(session: &mut Session<'_>, known: &Known, earlier: &[Suspe
         .flat_map(|it| &it.steps)
         .filter(|(id, it)| session.log[**id].has_written() && may_leave_other_data(it));
     let diverging = BTreeSet::from_iter(writes.map(|(id, _)| *id));
+    drop_guesses(&mut all, session);
     for suspect in &mut all {
         let name = |id: &StepId| &session.catalog[session.log[*id].step.operation].name;
         suspect.steps.retain(|id, _| !known.has(&suspect.signature, name(id)));
@@ -126,10 +127,33 @@ pub(super) fn collect(session: &mut Session<'_>, known: &Known, earlier: &[Suspe
     suspects
 }
 
+/// Where a known operation shows a difference, a guess that shows it too adds nothing, and depends on the seed.
+fn drop_guesses(all: &mut [Sightings], session: &Session<'_>) {
+    let is_sure = |id: &StepId| {
+        let (step, catalog) = (&session.log[*id].step, &session.catalog);
+        let operation = &catalog[step.operation];
+        !operation.is_guess
+            && step.path == operation.path
+            && (!catalog.has_contract || operation.origins.first() <= Some(&Origin::Replies))
+    };
+    let change = |it: &Finding| (it.subject.clone(), it.change.class().0);
+    let sure = all.iter().flat_map(|it| &it.steps).filter(|(id, _)| is_sure(id));
+    let sure = BTreeSet::from_iter(sure.map(|(_, it)| change(it)));
+    for suspect in all {
+        suspect.steps.retain(|id, it| is_sure(id) || !sure.contains(&change(it)));
+    }
+}
+
 /// An operation that only head has is suspect if it brings head down, or fails and never works.
 pub(super) fn of_new_operations(steps: Range<usize>, session: &mut Session<'_>) -> Vec<Suspect> {
     let mut by_operation = BTreeMap::<_, Vec<_>>::new();
-    for id in steps.map(StepId).filter(|id| session.catalog[session.log[*id].step.operation].is_new) {
+    let is_new = |step: &Step| {
+        let operation = &session.catalog[step.operation];
+        operation.is_new
+            && step.path == operation.path
+            && operation.origins.first() < Some(&Origin::Convention)
+    };
+    for id in steps.map(StepId).filter(|id| is_new(&session.log[*id].step)) {
         by_operation
             .entry(session.log[id].step.operation)
             .or_default()

@@ -191,7 +191,12 @@ impl Explorer<'_, '_> {
             if outcome.is_success() {
                 self.go_on_from(outcome, &mut sequence);
             } else {
-                sequence.refused.insert(operation);
+                // Another stage to go to may yet be taken.
+                let stage = Self::last_in_path(&outcome.step, &outcome.named)
+                    .and_then(|it| self.resources[it].stage.as_ref());
+                if stage.and_then(|stage| self.stages_in(&outcome.step, stage)).is_none() {
+                    sequence.refused.insert(operation);
+                }
                 sequence.block(outcome, 0);
             }
         }
@@ -273,8 +278,9 @@ impl Explorer<'_, '_> {
         let factors = [
             (sequence.refused.contains(&id), 0.0),
             (last.is_some_and(|last| self.flows.contains(&(last, id))), 2.0),
-            (sequence.done.contains(&id), 0.4),
+            (sequence.done.contains(&id) && record.stages.values().filter(|it| it.0 > 0).count() < 2, 0.4),
             (is_early_end, 0.3),
+            (self.catalog().is_beside_the_contract(id), 0.2),
             (is_choosy, 2.0),
             (record.successes == 0 && record.sent > 30, 0.1),
         ];
@@ -337,6 +343,20 @@ impl Explorer<'_, '_> {
                 }
                 again => again.into_iter().for_each(|it| sequence.block(it, retries + 1)),
             }
+        }
+
+        // A late stage lies behind all the earlier ones.
+        let stage = Self::last_in_path(&outcome.step, &outcome.named)
+            .and_then(|it| self.resources[it].stage.as_ref());
+        if stage.and_then(|stage| self.stages_in(&outcome.step, stage)).is_some() {
+            let wish = Wish { caller: Some(caller), focus: outcome.resources(), ..Wish::default() };
+            for _ in 0..self.rng.usize(..LONGEST_REPLAY) {
+                self.ask(operation, &wish)
+                    .filter(Outcome::is_success)
+                    .into_iter()
+                    .for_each(|it| sequence.add(&it));
+            }
+            return;
         }
 
         // What is made again as it was may meet what its first life left behind.

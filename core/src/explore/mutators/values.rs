@@ -22,7 +22,8 @@ pub(super) fn set(context: &Context<'_>, out: &mut Candidates<'_>) {
         let domain = declared.unwrap_or(&inferred);
         out.set(GIVEN, slot, context.settings.values.get(slot.name).into_iter().flatten().map(Value::given));
         out.set(CHOICE, slot, domain.choices.iter().take(MOST_CHOICES).map(Value::given));
-        out.set(SEEN, slot, domain.examples.iter().take(3).map(Value::literal));
+        out.set(CHOICE, slot, domain.examples.iter().take(3).map(Value::literal));
+        out.set(CHOICE, slot, texts(["x"]).filter(|_| !domain.choices.is_empty()));
         if slot.location == Location::Body {
             out.set(if domain.is_nullable { CHOICE } else { WRONG }, slot, json(["null"]));
         }
@@ -218,7 +219,7 @@ fn of_odd_text(context: &Context<'_>, slot: &Slot<'_>, out: &mut Candidates<'_>)
     out.set(
         if slot.location == Location::Path { WRONG } else { ODD },
         slot,
-        texts(["a\0b", "*", "a(b", "a\"b", "a\nb", "a%b", "a b.txt"]),
+        texts(["a\0b", "*", "a(b", "a\"b", "a\nb", "a%b", "a b.txt", ".hidden"]),
     );
     for (sign, weight) in signs(context) {
         out.set(EDGE * weight, slot, texts([sign.to_owned(), format!("a{sign}b")]));

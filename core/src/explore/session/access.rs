@@ -16,6 +16,8 @@ pub(crate) struct Access {
     pub denials: BTreeMap<(OperationId, Caller), BTreeMap<Denial, usize>>,
     /// The operations that have worked for each caller.
     pub let_in: BTreeSet<(OperationId, Caller)>,
+    /// The users who got another page than nobody did.
+    pub recognised: BTreeSet<Caller>,
     /// The users who were locked out, and did not get back in.
     pub lost: BTreeSet<Caller>,
     /// For each operation whose steps worked once: whether one did so again after a fresh start.
