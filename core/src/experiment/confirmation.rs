@@ -114,7 +114,7 @@ impl Confirmation {
         if self.current.starts.any(Vec::is_empty) {
             return;
         }
-        let starts = self.current.starts.as_ref().map(|starts| Vec::from_iter(starts));
+        let starts = self.current.starts.as_ref().map(Vec::from_iter);
         let weigh = |conformance: Option<&Conformance<'_>>| {
             Criteria(&|captures| captures.weigh(&self.rules, false, conformance)).weigh(starts.clone())
         };

@@ -13,6 +13,7 @@ use crate::observation::snapshot::Entry;
 use crate::plan::nouns::has_word;
 use crate::sides::Sides;
 
+const DRAWS_OF_A_HEADER: usize = 20;
 const SHORTEST_ID: usize = 6;
 /// As seconds since 1970 are.
 const SHORTEST_TIME: usize = 10;
@@ -22,6 +23,8 @@ pub(super) struct Aliases {
     /// By head's value: base's, and how many comparisons came before the one that showed it.
     known: FxHashMap<String, (String, usize)>,
     drawn_by_base: FxHashSet<String>,
+    /// How often each header was nothing but a new id.
+    drawn_headers: FxHashMap<String, usize>,
     comparisons: usize,
 }
 
@@ -41,10 +44,20 @@ impl Aliases {
         let mut is_equal = base.ending == head.ending
             && base.rest == head.rest
             && base.headers.keys().eq(head.headers.keys());
-        let headers =
-            base.headers.iter().filter(|(name, _)| !matches!(name.as_str(), "date" | "content-length"));
-        let headers = headers.filter_map(|(name, value)| Some(Sides::new(value, head.headers.get(name)?)));
-        for texts in headers.chain([Sides::new(&base.body, &head.body)]).filter(|texts| !texts.agree()) {
+        let mut headers = Vec::new();
+        for (name, value) in
+            base.headers.iter().filter(|(name, _)| !matches!(name.as_str(), "date" | "content-length"))
+        {
+            let Some(other) = head.headers.get(name).filter(|other| *other != value) else { continue };
+            // A request's own id would send every reply to a closer look.
+            let is_new = are_drawn(value, other) && !self.known.contains_key(other);
+            let count = self.drawn_headers.entry(name.clone()).or_default();
+            *count += usize::from(is_new);
+            headers.extend((!is_new || *count <= DRAWS_OF_A_HEADER).then_some(Sides::new(value, other)));
+        }
+        for texts in
+            headers.into_iter().chain([Sides::new(&base.body, &head.body)]).filter(|texts| !texts.agree())
+        {
             is_equal &= self.compare_texts(texts.map(String::as_str), is_read);
         }
         (!is_equal).then_some(self.comparisons)

@@ -32,7 +32,7 @@ pub(super) struct Wish {
     pub creates: bool,
     /// It may name any resource, and not only the most promising.
     pub ventures: bool,
-    /// The resource in its path is made for it.
+    /// The resources that it is about are made for it.
     pub is_anew: bool,
     /// It gets one likely mutation.
     pub mutates: bool,
@@ -150,7 +150,9 @@ impl Explorer<'_, '_> {
         for parameter in &operation.parameters {
             let (field, is_body) = (&parameter.field, parameter.location == Location::Body);
             if field.is_required
-                || (parameter.location == Location::Query && self.rng.f64() < wish.optional / 2.0)
+                || (parameter.location == Location::Query
+                    && !operation.is_delete()
+                    && self.rng.f64() < wish.optional / 2.0)
             {
                 let seen = self.resources.values.get(&noun(&field.name)).and_then(|it| self.rng.choice(it));
                 let seen = seen
@@ -316,12 +318,14 @@ impl Explorer<'_, '_> {
             visible.iter().copied().filter(|it| wish.ventures || resources[*it].is_own == wants_own),
         );
 
-        let is_used_up = is_subject && (operation.is_delete() || wish.is_anew);
+        let is_used_up = (is_subject && operation.is_delete())
+            || (wish.is_anew && (is_subject || location != Location::Path));
         let may_make = !operation.is_guess || is_write;
-        if may_make && (is_used_up || within.is_empty() || (best.is_empty() && wants_own && is_write)) {
-            if let Some(made) = self.make(kind, step.caller, &scope) {
-                return Some(made);
-            }
+        if may_make
+            && (is_used_up || within.is_empty() || (best.is_empty() && wants_own && is_write))
+            && let Some(made) = self.make(kind, step.caller, &scope)
+        {
+            return Some(made);
         }
         let best = [best, visible, within, anywhere].into_iter().find(|it| !it.is_empty())?;
         if is_first { best.first().copied() } else { self.rng.choice(best) }

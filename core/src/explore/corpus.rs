@@ -49,7 +49,11 @@ impl Entry {
         let extras =
             step.inputs.iter().filter(|it| matches!(it.location, Location::Query | Location::Header)).count();
         let merit = of_status
-            * if step.method == "GET" { 1.0 } else { merit::WRITE }
+            * match step.method.as_str() {
+                "GET" => 1.0,
+                "DELETE" => merit::WRITE / 2.0,
+                _ => merit::WRITE,
+            }
             * if outcome.novelty == Novelty::ToTheService { merit::NEW_TO_THE_SERVICE } else { 1.0 }
             * merit::EACH_INPUT.powi(extras.saturating_sub(1) as i32)
             / (1.0 + others as f64 / merit::ENTRIES_OF_AN_OPERATION).sqrt()

@@ -8,8 +8,18 @@ use crate::catalog::Operation;
 use crate::observation::nearness::Nearness;
 use crate::observation::patch::{Edit, Patch};
 use crate::observation::source::{DeclaredRoute, Function, FunctionId, Role, Source};
-use crate::plan::nouns::words;
+use crate::plan::nouns::{has_word, words};
 use crate::plan::step::OperationId;
+
+/// A changed line with such a word treats these values in a way of its own. They are JSON.
+const TELLING: [(&[&str], &[&str]); 6] = [
+    (&["bool", "boolean"], &["true"]),
+    (&["null", "none", "nil", "undefined"], &["null"]),
+    (&["list", "array", "dict"], &["[]", "{}"]),
+    (&["escape", "regex", "regexp", "quote", "sanitize", "pattern"], &[r#""a(b""#, r#""*""#, r#""a\"b""#]),
+    (&["valid", "invalid", "validate"], &[r#""*""#, "-1"]),
+    (&["strip", "trim", "lower", "upper"], &[r#"" Ab ""#]),
+];
 
 /// Each with its weight, from 0 to 1.
 #[derive(Default, Clone)]
@@ -74,6 +84,7 @@ pub(super) struct Dictionary {
     by_operation: BTreeMap<OperationId, Words>,
     /// The stems of the words and names at the change.
     topics: BTreeMap<String, f64>,
+    pub telling: BTreeSet<&'static str>,
     /// How near the handler of an operation is to the change.
     handlers: BTreeMap<OperationId, u8>,
 }
@@ -86,6 +97,9 @@ impl Dictionary {
             let weight =
                 if line.edit == Edit::Kept { weight::CHANGED_FUNCTION / 2.0 } else { weight::CHANGED_LINE };
             dictionary.add_topics(&line.text, weight);
+            let telling =
+                TELLING.iter().filter(|(words, _)| line.edit != Edit::Kept && has_word(&line.text, words));
+            dictionary.telling.extend(telling.flat_map(|(_, values)| *values));
             for (at, piece) in line.text.split(['"', '\'']).enumerate() {
                 if at % 2 == 1 && !piece.contains('\\') {
                     dictionary.near.add(Role::Text, piece, weight);

@@ -8,12 +8,15 @@ use super::settings::Writes;
 use super::tuning::{DEFERRED_OF_AN_OPERATION, MOST_BYTES_OF_AN_OPERATION};
 use crate::catalog::Origin;
 use crate::observation::access::{is_about_accounts, is_logout};
+use crate::observation::secrets::sensitivity;
 use crate::plan::nouns::{has_word, is_named_destructive, words};
-use crate::plan::step::{Location, OperationId, Step};
+use crate::plan::step::{Location, OperationId, Slot, Step};
 use crate::plan::value::Value;
 
 /// A request with such a word may end the service.
 const STOPPING: [&str; 7] = ["shutdown", "restart", "reboot", "halt", "kill", "quit", "exit"];
+/// A change of a user's own profile locks it out only through such a field.
+const OF_ACCESS: [&str; 6] = ["role", "active", "disabled", "enabled", "username", "login"];
 
 enum Permit {
     Now,
@@ -122,9 +125,17 @@ impl Explorer<'_, '_> {
         // A service that has shown nothing has nothing to lose by a POST.
         let is_blank =
             operation.method == "POST" && last.is_none() && self.resources.all.is_empty() && !replaces;
+        let is_about_access =
+            |slot: &Slot<'_>| has_word(slot.name, &OF_ACCESS) || sensitivity(slot.name).is_some();
+        let is_a_profile = last.is_none()
+            && step.method != "POST"
+            && !operation.is_delete()
+            && !step.slots().iter().any(is_about_access);
+        let did_harm = self.records.get(&step.operation).is_some_and(|it| it.harms > 0);
         match writes {
             _ if is_own || only_adds => Permit::Now,
             Writes::OwnData if !is_blank => Permit::HeldBack,
+            _ if is_a_profile && !did_harm => Permit::Now,
             _ if self.spares_others(step.operation) => Permit::Last,
             _ => Permit::Now,
         }

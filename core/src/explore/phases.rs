@@ -180,7 +180,10 @@ impl Explorer<'_, '_> {
     fn share(&self, way: Way) -> f64 {
         let writes =
             || self.records.iter().filter(|(id, it)| !self.catalog()[**id].is_read && it.successes > 0);
-        let has_rules = writes().any(|(id, it)| self.catalog()[*id].is_action || it.stages.len() > 1);
+        let has_rules = writes().any(|(id, _)| {
+            let operation = &self.catalog()[*id];
+            (operation.is_action && !operation.is_delete()) || self.tries.of(("conflict", id)) > 2.0
+        });
         match way {
             Way::Crawl => share::CRAWL,
             Way::Mutate => 1.0,

@@ -9,7 +9,7 @@ use super::tuning::{LONGEST_REFUSAL, MOST_REPAIRS, REPAIRS_OF_WHAT_WORKED};
 use crate::catalog::domain::{Domain, Form};
 use crate::document::{Document, Node};
 use crate::plan::nouns::{has_word, noun};
-use crate::plan::step::{Input, Location, Media, OperationId, Slot, Step};
+use crate::plan::step::{Caller, Input, Location, Media, OperationId, Slot, Step};
 use crate::plan::value::Value;
 
 /// The keys of an error itself, and those under which it names an input.
@@ -196,6 +196,73 @@ impl Explorer<'_, '_> {
             outcome = next;
         }
         Some(outcome)
+    }
+
+    /// Sends a mutated creation again, since earlier ones have used up a resource or reached a limit.
+    pub fn past_a_conflict(&mut self, mut outcome: Outcome, lead: &str) -> Option<Outcome> {
+        let (operation, caller) = (outcome.step.operation, outcome.step.caller);
+        let is_of_a_reference = outcome
+            .step
+            .slots()
+            .iter()
+            .any(|slot| slot.name == lead && outcome.named.iter().any(|(at, _)| *at == slot.pointer));
+        if is_of_a_reference
+            || !self.catalog()[operation].may_create()
+            || self.tries.of(("hopeless", operation)) > 5.0 + self.tries.of(("freed", operation))
+        {
+            return Some(outcome);
+        }
+        for attempt in 0..3 {
+            self.free_one(operation, caller);
+            let wish = Wish { is_anew: attempt == 1, ventures: true, keeps: attempt == 0, ..Wish::default() };
+            let script = [(outcome.id, outcome.step.clone())].into();
+            let step = self.session.log.renewed(&script, self.session.log.next_id()).pop()?;
+            outcome = self.bound(step, &wish).and_then(|step| self.send_mutated(step, Some(lead)))?;
+            if outcome.status != 409 {
+                break;
+            }
+        }
+        self.tries.add((if outcome.status == 409 { "hopeless" } else { "freed" }, operation));
+        Some(outcome)
+    }
+
+    /// Deletes the latest resource that an operation made for a caller, or else does to it all that can be done.
+    fn free_one(&mut self, maker: OperationId, caller: Caller) -> Option<()> {
+        let kind = self.catalog()[maker].kind.clone();
+        let is_held = |it: &usize| {
+            self.resources[*it].is_own
+                && self.resources[*it].owner == caller
+                && self.tries.of(("free", it)) == 0.0
+        };
+        let held = self.resources.alive(&kind).rfind(is_held)?;
+        self.tries.add(("free", held));
+
+        let ends_it = |id: &OperationId| {
+            let operation = &self.catalog()[*id];
+            let has_worked = self.records.get(id).is_some_and(|it| it.successes > 0);
+            has_worked
+                && (operation.is_delete() || operation.is_action)
+                && operation.kinds_in_path().last() == Some(&kind)
+        };
+        let mut ways = Vec::from_iter(self.catalog().ids().filter(ends_it));
+        ways.sort_by_key(|id| !self.catalog()[*id].is_delete());
+        for way in ways.into_iter().take(3) {
+            let outcome = self.ask(way, &Wish { caller: Some(caller), focus: vec![held], ..Wish::default() });
+            if outcome.is_some_and(|it| it.status == 403) {
+                self.ask(
+                    way,
+                    &Wish {
+                        caller: self.settings.users().find(|it| *it != caller),
+                        focus: vec![held],
+                        ..Wish::default()
+                    },
+                );
+            }
+            if self.resources[held].is_gone {
+                break;
+            }
+        }
+        Some(())
     }
 
     fn get_through_as_update(&mut self, operation: OperationId, wish: &Wish) -> Option<Outcome> {

@@ -144,6 +144,7 @@ impl Explorer<'_, '_> {
             fields: &self.records[&step.operation].fields,
             live: &self.live,
             words: &self.dictionary.words_for(step.operation, closeness),
+            telling: &self.dictionary.telling,
             resources: &self.resources,
             catalog,
             settings: self.settings,
@@ -176,10 +177,13 @@ impl Explorer<'_, '_> {
             _ => {}
         }
 
-        let outcome = self.send_mutated(step, Some(lead));
+        let mut outcome = self.send_mutated(step, Some(lead));
         if was_success && outcome.as_ref().is_some_and(|it| it.status == 409) {
             self.tries.add(("stale", id));
             self.tries.add(("conflict", operation));
+            if candidate.prior >= prior::WRONG {
+                outcome = outcome.and_then(|it| self.past_a_conflict(it, lead));
+            }
         }
         let is_added =
             matches!(&candidate.mutation, Mutation::Add(input) if input.location == Location::Query);

@@ -82,7 +82,7 @@ pub mod weight {
     pub const HANDLER: f64 = 0.5;
     /// The factor for the words of the change, in a request that is not known to come near it.
     pub const FROM_AFAR: f64 = 0.7;
-    pub const ANY_KEY: f64 = 0.3;
+    pub const ANY_KEY: f64 = 0.15;
 }
 
 /// What an entry of the corpus is worth, where a success is worth 1.
@@ -96,7 +96,7 @@ pub mod merit {
     pub const FILE: f64 = 0.1;
     pub const NEW_TO_THE_SERVICE: f64 = 1.5;
     /// It may take several requests, with what it needs and what reads it back.
-    pub const WRITE: f64 = 0.7;
+    pub const WRITE: f64 = 0.6;
     pub const EACH_INPUT: f64 = 0.8;
     pub const ENTRIES_OF_AN_OPERATION: f64 = 10.0;
 }
@@ -116,7 +116,7 @@ pub mod fatigue {
     /// The same mutation on a like request.
     pub const IN_A_CONTEXT: f64 = 6.0;
     pub const OF_A_PAIR: f64 = 0.7;
-    pub const ANYWHERE: f64 = 0.4;
+    pub const ANYWHERE: f64 = 0.7;
     /// A key that one operation ignores, another may read.
     pub const OF_A_KEY: f64 = 0.15;
     pub const OF_AN_INPUT: f64 = 0.05;

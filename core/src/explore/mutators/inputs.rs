@@ -66,8 +66,7 @@ pub(super) fn add(context: &Context<'_>, out: &mut Candidates<'_>) {
     };
 
     for (role, prior) in [(Role::Key, KEY), (Role::Text, EDGE)] {
-        for (name, weight) in
-            context.words.of(role).into_iter().filter(|(name, _)| role == Role::Key || is_a_name(name))
+        for (name, weight) in context.words.of(role).filter(|(name, _)| role == Role::Key || is_a_name(name))
         {
             add(prior * if role == Role::Key { weight.sqrt() } else { weight }, name, seen(name));
         }
@@ -80,7 +79,7 @@ pub(super) fn add(context: &Context<'_>, out: &mut Candidates<'_>) {
     let field_prior = if context.operation.is_list || !objects.is_empty() { SEEN } else { ODD };
     let fields = context.fields.iter().filter_map(|(name, facts)| Some((name, facts.first()?)));
     let fields =
-        fields.filter(|(name, fact)| fact.is_steady || (context.operation.is_read && *name != "etag"));
+        fields.filter(|(name, fact)| *name != "etag" && (fact.is_steady || context.operation.is_read));
     for (number, (field, fact)) in fields.take(MOST_CHOICES).enumerate() {
         let value = context.resources.quote(fact, field);
         add(field_prior, field, value.clone());

@@ -9,7 +9,7 @@ mod request;
 mod sequence;
 mod values;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub(super) use inside::steadied;
 
@@ -79,6 +79,8 @@ pub(super) struct Context<'c> {
     /// Inputs that did something, on any operation.
     pub live: &'c BTreeMap<(Location, String), Value>,
     pub words: &'c Ranked,
+    /// The values that the change's own words suggest, as JSON.
+    pub telling: &'c BTreeSet<&'static str>,
     pub resources: &'c Resources,
     pub catalog: &'c Catalog,
     pub settings: &'c Settings,

@@ -24,6 +24,9 @@ pub(super) fn set(context: &Context<'_>, out: &mut Candidates<'_>) {
         out.set(CHOICE, slot, domain.choices.iter().take(MOST_CHOICES).map(Value::given));
         out.set(CHOICE, slot, domain.examples.iter().take(3).map(Value::literal));
         out.set(CHOICE, slot, texts(["x"]).filter(|_| !domain.choices.is_empty()));
+        let fits =
+            |it: &Value| slot.location == Location::Body || !matches!(it, Value::Object(_) | Value::List(_));
+        out.set(CHOICE, slot, json(context.telling.iter().copied()).filter(fits));
         if slot.location == Location::Body {
             out.set(if domain.is_nullable { CHOICE } else { WRONG }, slot, json(["null"]));
         }
@@ -264,6 +267,16 @@ fn from_replies(context: &Context<'_>, slot: &Slot<'_>, takes_numbers: bool, out
         return;
     }
 
+    // An input that is named for no field may search them all.
+    if !takes_numbers
+        && !context.fields.keys().any(|field| are_akin(field, slot.name))
+        && !has_word(slot.name, &OF_FIELDS)
+    {
+        let facts = context.fields.values().flatten().filter(|it| it.is_steady).map(|it| it.value.to_text());
+        let words =
+            facts.filter(|it| it.contains(' ')).filter_map(|it| it.rsplit(' ').next().map(str::to_owned));
+        out.set(EDGE, slot, texts(words.take(2).flat_map(|word| [word.to_lowercase(), word])));
+    }
     let of_fields = if has_word(slot.name, &OF_FIELDS) { CHOICE } else { ODD / 2.0 };
     for (field, facts) in context.fields {
         let fitting = facts.iter().filter(|it| it.value.as_str().starts_with('"') != takes_numbers);
