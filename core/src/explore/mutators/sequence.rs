@@ -51,11 +51,10 @@ impl Explorer<'_, '_> {
         }
         let mut script = self.script_of(if is_of_the_seed { &[] } else { &used_up }, id);
         script.insert(id, step);
-        let (_, step) = self.replay(&script)?;
-        if is_of_the_seed && self.tries.of(("stale", id)) > 0.0 {
-            return self.bound(step, &Wish { is_anew: true, ..Wish::default() });
+        match self.replay(&script) {
+            Some((_, step)) if !is_of_the_seed || self.tries.of(("stale", id)) == 0.0 => Some(step),
+            _ => self.bound(script.remove(&id)?, &Wish { is_anew: true, ..Wish::default() }),
         }
-        Some(step)
     }
 
     /// Moves the days of a step on by whole weeks, where the same days would conflict.
@@ -111,7 +110,7 @@ impl Explorer<'_, '_> {
             if outcomes.len() + 1 == script.len() {
                 return Some((outcomes, step));
             }
-            outcomes.push(self.send_mutated(step, Some(""))?);
+            outcomes.push(self.send_mutated(step, Some("")).filter(Outcome::is_success)?);
         }
         None
     }

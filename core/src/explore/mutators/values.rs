@@ -162,7 +162,7 @@ fn of_number(context: &Context<'_>, slot: &Slot<'_>, domain: &Domain, share: f64
         }
     }
     for (bound, outward) in [(domain.least, -1.0), (domain.most, 1.0)] {
-        bound.into_iter().for_each(|bound| set(EDGE, &[bound, beside(bound, outward)]));
+        bound.into_iter().for_each(|bound| set(GIVEN, &[bound, beside(bound, outward)]));
     }
     set(EDGE, &[0.0, 1.0, 2.0]);
     set(WRONG, &[-1.0, 10.0, 1000.0, 2.5]);
@@ -195,7 +195,7 @@ fn of_text(context: &Context<'_>, slot: &Slot<'_>, domain: &Domain, share: f64, 
     for (bound, outward) in
         bounds.filter_map(|(it, outward)| Some((it.filter(|it| *it <= LONGEST_TEXT)?, outward)))
     {
-        out.set(EDGE, slot, [bound, bound + outward].map(of_length));
+        out.set(CHOICE, slot, [bound, bound + outward].map(of_length));
     }
     for (text, weight) in context.words.of(Role::Number).filter(|_| slot.location == Location::Body) {
         if let Some(length) = text.parse().ok().filter(|it| (3.0..=LONGEST_TEXT).contains(it)) {
