@@ -13,7 +13,7 @@ use super::resources::{Fact, Harvest, Named, ResourceId, Resources, Shown};
 use super::scheduler::Tries;
 use super::session::{Session, denial};
 use super::settings::Settings;
-use super::tuning::{MOST_FIELDS, MOST_WORKING, REPLIES_READ_FOR_LINKS, VALUES_OF_A_FIELD};
+use super::tuning::{MOST_FIELDS, MOST_WORKING, REPLIES_READ_FOR_LINKS, VALUES_OF_A_FIELD, merit};
 use crate::catalog::{Catalog, Origin, conventions};
 use crate::document::{Document, Node};
 use crate::observation::access::Denial;
@@ -194,8 +194,10 @@ impl<'e, 's> Explorer<'e, 's> {
             return;
         }
         let mut entry = Entry::new(outcome, lead, self.corpus.count(outcome.step.operation));
-        if self.catalog().is_beside_the_contract(outcome.step.operation) {
-            entry.merit *= super::tuning::merit::UNPROVEN;
+        if self.catalog()[outcome.step.operation].is_guess {
+            entry.merit *= merit::UNKNOWN_PATH;
+        } else if self.catalog().is_beside_the_contract(outcome.step.operation) {
+            entry.merit *= merit::UNPROVEN;
         }
         self.corpus.entries.push(entry);
         self.session.keep_for_links(outcome.id);

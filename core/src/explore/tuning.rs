@@ -92,6 +92,8 @@ pub mod merit {
     pub const REFUSED: f64 = 0.25;
     /// Its input changed nothing, and only the code speaks for it.
     pub const UNPROVEN: f64 = 0.35;
+    /// The service answers it as it does any other path.
+    pub const UNKNOWN_PATH: f64 = 0.12;
     /// A script, a style or an image.
     pub const FILE: f64 = 0.1;
     pub const NEW_TO_THE_SERVICE: f64 = 1.5;
