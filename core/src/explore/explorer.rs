@@ -195,7 +195,7 @@ impl<'e, 's> Explorer<'e, 's> {
         }
         let mut entry = Entry::new(outcome, lead, self.corpus.count(outcome.step.operation));
         if self.catalog()[outcome.step.operation].is_guess {
-            entry.merit *= merit::UNKNOWN_PATH;
+            (entry.merit, entry.closeness) = (entry.merit * merit::UNKNOWN_PATH, 0.0);
         } else if self.catalog().is_beside_the_contract(outcome.step.operation) {
             entry.merit *= merit::UNPROVEN;
         }
@@ -205,7 +205,9 @@ impl<'e, 's> Explorer<'e, 's> {
 
     fn learn(&mut self, outcome: &mut Outcome, json: Option<Node<'_>>, lead: Option<&str>) {
         let (operation, is_success) = (outcome.step.operation, outcome.is_success());
-        if self.catalog()[operation].is_guess && self.shows_the_operation(outcome) {
+        // Where every path gets a page, another input only gets another page.
+        let may_confirm = lead.is_none() || self.unknown.is_none_or(|(status, _)| status >= 300);
+        if self.catalog()[operation].is_guess && may_confirm && self.shows_the_operation(outcome) {
             self.session.catalog.confirm(operation);
         }
         let subject = Self::last_in_path(&outcome.step, &outcome.named).map(|it| &self.resources[it]);

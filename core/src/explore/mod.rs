@@ -125,13 +125,15 @@ fn explore_with<'d>(
     explorer.flows.extend(seeds.flows);
 
     let persistence = explorer.survey(seeds.logins);
-    // All that one change of the source does is one cause, so more requests would only find it again.
-    let would_fail = rules.iter().all(|it| it.accept.is_none() && it.level.is_none())
+    // All that one change of the source does is one cause, unless the policy tells its differences apart.
+    let is_one_cause = brief.patch.has_one_change()
+        && rules.iter().all(|it| it.level.is_none())
         && brief.options.fail_on_with(brief.snapshots.head.fail_on).is_none_or(|it| it == FailOn::Any);
+    let would_fail = rules.iter().all(|it| it.accept.is_none());
     let is_all_new =
         Known::from_routes(brief.snapshots, &rules, conformance.as_ref(), &explorer.session.catalog)
             .is_empty();
-    let has_ended_early = explorer.search(brief.patch.has_one_change() && would_fail && is_all_new);
+    let has_ended_early = explorer.search(is_one_cause && would_fail && is_all_new);
     let searched = 0..explorer.session.log.next_id().0;
     explorer.session.resend_for_late_effects();
 
@@ -153,7 +155,7 @@ fn explore_with<'d>(
     let of_new_operations = first..explorer.session.log.next_id().0;
     suspects.extend(suspects::of_new_operations(of_new_operations.clone(), explorer.session));
 
-    let origin = brief.patch.has_one_change().then(Vec::new);
+    let origin = is_one_cause.then(Vec::new);
     for suspect in &mut suspects {
         suspect.origin.clone_from(&origin);
     }

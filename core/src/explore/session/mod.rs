@@ -390,6 +390,7 @@ impl<'s> Session<'s> {
         let is_self_contained =
             self.log[*id].is_read && self.log[*id].step.links().is_empty() && self.firm.is_empty();
         if recurs
+            && !self.catalog[self.log[*id].step.operation].is_guess
             && ((is_of_the_seed && is_plain)
                 || (is_a_failure && self.log[*id].is_read)
                 || (finding.part == Part::Status && is_self_contained))
