@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, Hash};
 
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use foldhash::quality::FixedState;
+use rustc_hash::FxHashSet;
 
 use super::executor::Answer;
 use super::tuning::{DEEPEST_FIELD, LONGEST_REFUSAL, MOST_FIELDS, MOST_ITEMS};
@@ -13,8 +14,9 @@ use crate::plan::value::is_steady;
 
 const WORDS_OF_A_GIST: usize = 16;
 
+/// Hashes stand for what they were made of, so a leading zero must count, which it does not for FxHash.
 pub(super) fn hash(value: impl Hash) -> u64 {
-    FxBuildHasher.hash_one(value)
+    FixedState::default().hash_one(value)
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, PartialOrd)]
