@@ -66,7 +66,10 @@ impl Discovery {
     /// Whether the two are one change, seen in two ways.
     fn is_one_with(&self, other: &Self) -> bool {
         let (own, others) = (self.finding(), other.finding());
-        let has_same_edit = own.change == others.change
+        // Two fields of one reply are two, though they have one name.
+        let is_a_namesake = self.sightings[0].0 == other.sightings[0].0 && own.subject != others.subject;
+        let has_same_edit = !is_a_namesake
+            && own.change == others.change
             && own.edit == others.edit
             && (own.part == Part::Status || own.name == others.name);
         let has_same_steps =
