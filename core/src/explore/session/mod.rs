@@ -390,7 +390,6 @@ impl<'s> Session<'s> {
         let is_self_contained =
             self.log[*id].is_read && self.log[*id].step.links().is_empty() && self.firm.is_empty();
         if recurs
-            && !self.catalog[self.log[*id].step.operation].is_guess
             && ((is_of_the_seed && is_plain)
                 || (is_a_failure && self.log[*id].is_read)
                 || (finding.part == Part::Status && is_self_contained))
@@ -402,7 +401,11 @@ impl<'s> Session<'s> {
     pub fn has_a_firm_suspect(&mut self) -> bool {
         if !self.firm.is_empty() {
             let open = self.triage.suspects(&self.log, &self.catalog);
-            self.firm.retain(|signature| open.iter().any(|it| it.signature == *signature));
+            let is_known = |id: &StepId| !self.catalog[self.log[*id].step.operation].is_guess;
+            let is_open = |signature: &Signature| {
+                open.iter().any(|it| it.signature == *signature && it.steps.keys().any(is_known))
+            };
+            self.firm.retain(is_open);
         }
         !self.firm.is_empty()
     }
