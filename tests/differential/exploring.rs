@@ -109,7 +109,8 @@ fn a_write_that_goes_differently_neither_hides_nor_makes_up_other_causes() {
         r#"note is None or note["owner"] != user"#,
         r#"note is None or (method != "GET" and note["owner"] != user)"#,
     );
-    let report = run(&notes(service(), &[refuses_blue, shares_notes])).exits(1).json();
+    let service = with("explore", json!({"requests": 800, "exclude": ["POST /admin/*", "/logout"]}));
+    let report = run(&notes(service, &[refuses_blue, shares_notes])).exits(1).json();
     assert_eq!(
         causes(&report),
         ["notes: GET /notes/{note_id} status: 404 → 200", "notes: POST /notes status: 201 → 422"]

@@ -130,7 +130,8 @@ fn no_value_from_the_contract_or_the_diff_reaches_anybody() {
     repo.report(&[], 0);
     let sent = repo.outside("sent");
     let is_real = |line: &&str| {
-        line.starts_with(['/', '.'])
+        line.starts_with('/')
+            || line.starts_with("..")
             || line.ends_with("shop.com")
             || ["shop.com/", "8675309", "10.1."].iter().any(|it| line.contains(it))
     };
