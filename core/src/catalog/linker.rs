@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Operation;
 use crate::contract::model::template_names;
-use crate::plan::nouns::{has_word, key_rank, noun, referent, words};
+use crate::plan::nouns::{field_rank, has_word, key_rank, noun, referent, words};
 use crate::plan::step::{Location, Slot};
 use crate::plan::value::Value;
 
@@ -77,17 +77,9 @@ impl Linker {
     /// How well a field identifies a resource for an input, from 0. Without an input, for any that takes its kind.
     pub fn key_rank(&self, field: &str, kind: &str, input: Option<&str>) -> Option<usize> {
         let input = input.or(self.parameters.get(kind).map(|(_, name)| name.as_str())).unwrap_or("id");
-        let own = noun(field);
-        let bare = own.strip_prefix(kind).unwrap_or(&own);
-        if self.linked_fields.get(input).is_some_and(|linked| linked.eq_ignore_ascii_case(field)) {
-            Some(0)
-        } else if own == noun(input) {
-            Some(1)
-        } else if !bare.is_empty() && words(input).last().is_some_and(|last| last == bare) {
-            Some(2)
-        } else {
-            key_rank(bare).map(|rank| 3 + rank)
-        }
+        let is_linked =
+            self.linked_fields.get(input).is_some_and(|linked| linked.eq_ignore_ascii_case(field));
+        if is_linked { Some(0) } else { field_rank(field, kind, input).map(|rank| 1 + rank) }
     }
 }
 

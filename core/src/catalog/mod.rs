@@ -24,7 +24,7 @@ use crate::plan::step::{OperationId, Step, parts_of};
 use crate::plan::value::is_steady;
 use crate::plan::wire::Call;
 use crate::words::names_request;
-pub(crate) use linker::Linker;
+use linker::Linker;
 
 /// More paths that differ only in their last segment are those of one operation.
 const MOST_SIBLINGS: usize = 12;

@@ -58,6 +58,19 @@ pub(crate) fn key_rank(word: &str) -> Option<usize> {
     KEY_WORDS.iter().position(|key| word.starts_with(&key[..2]) && stem(key) == word)
 }
 
+/// How well a field of a resource of some kind fills an input, from 0.
+pub(crate) fn field_rank(field: &str, kind: &str, input: &str) -> Option<usize> {
+    let own = noun(field);
+    let bare = own.strip_prefix(kind).unwrap_or(&own);
+    if own == noun(input) {
+        Some(0)
+    } else if !bare.is_empty() && words(input).last().is_some_and(|last| last == bare) {
+        Some(1)
+    } else {
+        key_rank(bare).map(|rank| 2 + rank)
+    }
+}
+
 /// The words before the key word of a name such as `from_account_id`.
 pub(crate) fn referent(name: &str) -> Option<Vec<String>> {
     let mut words = words(name);

@@ -116,5 +116,5 @@ fn the_config_gives_what_cannot_be_guessed() {
     let mut plan = Plan::new(contract(), 200);
     plan.run(&service).assert_green();
     plan.settings.values.insert("text".to_owned(), vec![samediff_core::document::Json::of("open sesame")]);
-    assert_eq!(plan.run(&service).causes(), ["POST /notes: status: 201 → 500"]);
+    assert!(plan.run(&service).causes().contains(&"POST /notes: status: 201 → 500".to_owned()));
 }

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 
 use super::is_read;
-use crate::catalog::Linker;
 use crate::contract::model::{Direction, Operation, is_json, template, template_names};
 use crate::contract::schema::{ObjectShape, SchemaId, Shapes};
 use crate::document::{Json, Kind};
@@ -95,11 +94,10 @@ fn selector<'d>(supplier: &Operation<'d>, parameter: &str, shapes: &Shapes<'d>) 
 
 /// The steps to the property that is named like `parameter`, or like its end: `pet_id` finds `id`.
 fn identifier<'d>(object: &ObjectShape<'d>, parameter: &str, shapes: &Shapes<'d>) -> Option<String> {
-    let linker = Linker::default();
     let find = |object: &ObjectShape<'d>, falls_back: bool| {
         let rank = |name: &str| {
             let is_like = noun(parameter).ends_with(&noun(name)) || (falls_back && name == "id");
-            linker.key_rank(name, "", Some(parameter)).filter(|_| is_like)
+            crate::plan::nouns::field_rank(name, "", parameter).filter(|_| is_like)
         };
         let is_scalar =
             |schema| [Kind::String, Kind::Number].iter().any(|kind| shapes.shape(schema).types().has(*kind));
