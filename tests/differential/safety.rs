@@ -105,9 +105,17 @@ fn data_that_was_used_up_before_head_got_to_it_does_not_pass() {
         "if not os.listdir(notes):",
         "if not os.path.exists(notes + '.seeded'):\n    open(notes + '.seeded', 'w').close()",
     );
+    let once = once.replace("method == 'POST':", "method != 'GET':\n        return 405, {}\n    if False:");
     let keys = json!({"env": {"NOTES": "$OUTSIDE/notes"}, "explore": {"requests": 80, "writes": true}});
     let report = with_operations(keys, &["GET /notes", "DELETE /notes/{id}"], [&once; 2]).report(&[], 1);
     assert!(gaps(&report).contains(&"used-up-data app: DELETE /notes/{id}".to_owned()), "{report:#}");
+}
+
+#[test]
+fn sides_that_write_to_the_same_data_do_not_pass() {
+    let keys = json!({"env": {"NOTES": "$OUTSIDE/notes"}, "explore": {"requests": 80, "writes": true}});
+    let report = with_operations(keys, &ALL_OF_NOTES[..2], [NOTES; 2]).report(&[], 1);
+    assert!(report.to_string().contains("so the sides share their data"), "{report:#}");
 }
 
 #[test]

@@ -229,12 +229,16 @@ impl Confirmation {
             } else if let Some(noise) = self.noise(case) {
                 exploration.noise.push(noise);
             } else if !suspect.is_weak {
-                let worked =
-                    suspect.sightings[0].1.statuses().is_some_and(|statuses| statuses.any(|it| *it < 400));
                 let is_refused = |start: &Snapshot<'_>| {
-                    start.routes.get(case.last).is_none_or(|it| matches!(it.status, Some(400..500)))
+                    start
+                        .routes
+                        .get(case.last)
+                        .is_none_or(|it| it.unsent || matches!(it.status, Some(400..500)))
                 };
-                others.push((suspect, worked && self.current.starts.iter().flatten().all(is_refused)));
+                others.push((
+                    suspect,
+                    suspect.has_worked && self.current.starts.iter().flatten().all(is_refused),
+                ));
             }
         }
 

@@ -26,6 +26,10 @@ enum Permit {
     Never,
 }
 
+pub(super) fn may_end_a_session(path: &str) -> bool {
+    is_logout(path) || has_word(path, &STOPPING)
+}
+
 impl Explorer<'_, '_> {
     pub fn may_ask(&self, id: OperationId) -> bool {
         let operation = &self.catalog()[id];
@@ -105,7 +109,7 @@ impl Explorer<'_, '_> {
                 return Permit::Never;
             }
         }
-        if is_logout(&step.path) || (has_word(&step.path, &STOPPING) && !operation.is_list) {
+        if is_logout(&step.path) || (may_end_a_session(&step.path) && !operation.is_list) {
             return Permit::Last;
         }
         if operation.is_read {

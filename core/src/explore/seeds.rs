@@ -2,9 +2,10 @@
 
 use super::Brief;
 use super::dictionary::Dictionary;
+use super::guard::may_end_a_session;
 use super::session::Session;
 use super::settings::Writes;
-use crate::catalog::{Catalog, contract, routes, source};
+use crate::catalog::{Catalog, Operation, Origin, contract, routes, source};
 use crate::contract::model::Contract;
 use crate::observation::nearness::Nearness;
 use crate::plan::Route;
@@ -81,7 +82,9 @@ fn prefix(brief: &Brief<'_>, catalog: &Catalog) -> String {
 /// A contract may name the path of a proxy that stands before the service in production.
 fn has_base_path(contract: &Contract<'_>, session: &mut Session<'_>) -> bool {
     let plain = contract.operations.iter().filter(|it| {
-        let is_harmless = it.method == "GET" && !crate::observation::access::is_logout(it.path);
+        let is_harmless = it.method == "GET"
+            && Operation::guess("GET", it.path, Origin::Contract).is_read
+            && !may_end_a_session(it.path);
         is_harmless && !it.path.contains(['{', '#']) && !it.servers.base_paths[0].is_empty()
     });
     let mut finds = |path: String| {

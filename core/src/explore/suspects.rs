@@ -13,7 +13,7 @@ use super::signature::Signature;
 use super::triage::Sightings;
 use super::tuning::{
     FAILURES_IN_A_START, MOST_RELATED_WRITES, MOST_REPEATS, MOST_SUSPECTS, REQUESTS_TO_SHRINK_ALL,
-    REQUESTS_TO_SHRINK_ONE,
+    REQUESTS_TO_SHRINK_ONE, TRIES_OF_A_FAILURE,
 };
 use crate::catalog::{Operation, Origin};
 use crate::evidence::{Change, Finding, Part};
@@ -35,6 +35,8 @@ pub(crate) struct Suspect {
     pub is_weak: bool,
     /// It first showed after a write that went differently on the two sides.
     pub may_only_follow: bool,
+    /// Its step got through on at least one of the live instances.
+    pub has_worked: bool,
     /// For a failure that shows by chance: how often to send the last step.
     pub repeats: Option<u32>,
     /// Nothing can be sent to head after it.
@@ -105,12 +107,11 @@ pub(super) fn collect(session: &mut Session<'_>, known: &Known, earlier: &[Suspe
                 && !suspect.is_weak
                 && !suspect.ends_the_start
                 && !is_flaky;
-            let recurs = if is_searched {
-                search(&mut scripts, &sightings.signature, session, &mut budget)
-            } else {
-                false
-            };
-            if !recurs && !suspect.ends_the_start && session.log[last].endings.head.is_failure() {
+            let recurs = is_searched && search(&mut scripts, &sightings.signature, session, &mut budget);
+            if !suspect.ends_the_start
+                && session.log[last].endings.head.is_failure()
+                && !(recurs && always_fails(&scripts[0], session))
+            {
                 suspect.repeats = repeats(last, &sightings, &session.log);
             }
             suspect.scripts = scripts.iter().map(|script| candidate(script, session)).collect();
@@ -242,6 +243,7 @@ fn describe(suspect: &Sightings, last: StepId, session: &Session<'_>) -> Suspect
         scripts: Vec::new(),
         is_weak: is_weak(suspect, session),
         may_only_follow: false,
+        has_worked: session.log[last].endings.any(|ending| ending.is_success()),
         repeats: None,
         ends_the_start: session.log[last].endings.head.is_lost() && incident.is_some(),
     }
@@ -309,6 +311,11 @@ fn search(
     scripts.retain(|script| !script.keys().eq(shrunk.keys()));
     scripts.insert(0, shrunk);
     true
+}
+
+/// A failure that shows by chance may have shown in the search too.
+fn always_fails(script: &Script, session: &mut Session<'_>) -> bool {
+    (0..TRIES_OF_A_FAILURE).all(|_| !session.attempt(script).1.is_empty())
 }
 
 /// `None` unless the same operation also worked on head.

@@ -26,6 +26,8 @@ pub const REQUESTS_TO_SHRINK_ONE: usize = 150;
 pub const REQUESTS_TO_SHRINK_ALL: usize = 600;
 /// A resource that more writes name, such as their user, says little about which of them matter.
 pub const MOST_RELATED_WRITES: usize = 60;
+/// A failure that shows so often in a row is taken to show always.
+pub const TRIES_OF_A_FAILURE: usize = 10;
 /// A failure that shows by chance is sent so often that it should show this many times in each start.
 pub const FAILURES_IN_A_START: usize = 4;
 pub const MOST_REPEATS: usize = 200;

@@ -61,3 +61,16 @@ fn logging_out_comes_last_and_costs_no_start() {
         Some(run.fake.calls.base.len() - 1)
     );
 }
+
+#[test]
+fn finding_the_base_path_calls_nothing_that_destroys() {
+    let read = json!({"get": {"responses": {"200": {"description": "ok"}}}});
+    let paths = json!({"/reset": read, "/shutdown": read, "/status": read});
+    let contract = json!({"openapi": "3.1.0", "servers": [{"url": "/shop"}], "paths": paths});
+    let service = |_, _: &mut fastrand::Rng| Box::new(|_: &Call| Reply::Json(200, json!({}))) as Process;
+    let run = Plan::new(contract, 60).run(&service);
+
+    let paths = Vec::from_iter(run.fake.calls.base.iter().map(|call| call.path.as_str()));
+    assert_eq!(paths[0], "/shop/status");
+    assert!(!paths.iter().any(|path| path.ends_with("/reset")), "{paths:?}");
+}

@@ -22,7 +22,7 @@ use super::settings::{Settings, Writes};
 use super::signature::Signature;
 use super::triage::{Criteria, Sightings, Triage, may_be_drawn};
 use crate::catalog::Catalog;
-use crate::evidence::{Finding, Gap, Outcome, Part};
+use crate::evidence::{Finding, Gap, GapKind, Outcome, Part};
 use crate::observation::snapshot::Snapshot;
 use crate::plan::Route;
 use crate::plan::step::{OperationId, Step};
@@ -30,6 +30,9 @@ use crate::plan::value::{Link, StepId};
 use crate::sides::{Side, Sides};
 use access::Access;
 use persistence::OwnWrites;
+
+const SHARED_DATA: &str = "head showed what only base had been sent, so the sides share their data. Give the service a \
+    `reset` or a database of its own, or set `explore: {writes: false}`";
 
 /// The answers to a batch, by step.
 type Answers = Sides<BTreeMap<StepId, Answer>>;
@@ -186,6 +189,9 @@ impl<'s> Session<'s> {
     /// `has_protected_writes` says that some operation waits for the former.
     pub fn checkpoint(&mut self, has_protected_writes: bool) -> Persistence {
         let Some(mut own_writes) = self.own_writes.take() else { return Persistence::Unknown };
+        if self.writes == Writes::Anything && self.is_in_step() && self.shares_data(&own_writes) {
+            self.end = Some(End::Lost(Gap::new(GapKind::UsedUpData, SHARED_DATA)));
+        }
         let open = if self.live.head {
             self.triage.open_steps(&self.log)
         } else {
@@ -408,6 +414,32 @@ impl<'s> Session<'s> {
             self.firm.retain(is_open);
         }
         !self.firm.is_empty()
+    }
+
+    /// Sends one write to base before head gets it, and looks whether head shows it by then.
+    fn shares_data(&mut self, own_writes: &OwnWrites) -> bool {
+        let is_a_creation = |id: &StepId| {
+            self.catalog[self.log[*id].step.operation].may_create() && self.log.script([*id]).len() == 1
+        };
+        let with_read = |id: StepId| {
+            let read = own_writes.read_back(&self.catalog[self.log[id].step.operation].name)?;
+            read.values.is_empty().then_some((id, read))
+        };
+        let found = self.log.writes_before(self.log.next_id()).filter(is_a_creation).find_map(with_read);
+        let Some((model, read)) = found else { return false };
+        let Some(step) = self.log.renewed(&self.log.script([model]), self.log.next_id()).pop() else {
+            return false;
+        };
+
+        let id = self.log.push(step, false);
+        let before = self.peek(Side::Head, read.clone());
+        let base = self.deliver(Sides::new(vec![id], Vec::new())).base.remove(&id).unwrap_or_default();
+        let after = self.peek(Side::Head, read);
+        let head = self.deliver(Sides::new(Vec::new(), vec![id])).head.remove(&id).unwrap_or_default();
+        let is_shared = persistence::shows_write(&before, &base, &after);
+        self.aliases.compare(Sides::new(&base, &head), false);
+        self.written.insert(id, Sides::new(base, head));
+        is_shared
     }
 
     /// A write that only its own login can see is gone after a fresh start too, and proves nothing.

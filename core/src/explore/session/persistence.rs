@@ -87,6 +87,11 @@ impl OwnWrites {
         !self.read_backs.is_empty()
     }
 
+    /// A read that has shown a write of this operation.
+    pub fn read_back(&self, operation: &str) -> Option<Request> {
+        self.read_backs.get(operation).map(|it| it.request.clone())
+    }
+
     /// `ask` sends a read to a start that began after the writes.
     pub fn after_restart(&self, mut ask: impl FnMut(Request) -> Answer) -> Persistence {
         let mut persistence = Persistence::Unknown;
@@ -101,6 +106,12 @@ impl OwnWrites {
         }
         persistence
     }
+}
+
+/// Whether a read has come to show what a write made.
+pub(super) fn shows_write(before: &Answer, write: &Answer, after: &Answer) -> bool {
+    let (before, made) = (marks_in(&before.body), marks_in(&write.body));
+    marks_in(&after.body).difference(&before).any(|mark| made.contains(mark))
 }
 
 /// The ids of a body as `name=value`, and those of its words that look made up, as `amber7` does.
