@@ -20,8 +20,6 @@ const DEEPEST: usize = 4;
 /// Past so many in one operation, optional fields are left out.
 const MOST_FIELDS: usize = 300;
 const SAMPLES: usize = 12;
-/// The transport and the users set these.
-const OWN_HEADERS: [&str; 5] = ["authorization", "content-type", "content-length", "cookie", "host"];
 
 /// Adds the operations that the catalog lacks. `is_new` says that they are head's.
 pub(crate) fn add<'d>(catalog: &mut Catalog, contract: &'d Contract<'d>, has_base_path: bool, is_new: bool) {
@@ -65,7 +63,7 @@ fn operation<'d>(declared: &'d model::Operation<'d>, path: &str, shapes: &Shapes
     let mut reader = Reader { shapes, fields: 0 };
     for parameter in &declared.parameters {
         let location = Location::named(parameter.location);
-        if location == Location::Header && OWN_HEADERS.contains(&&*parameter.name.to_lowercase()) {
+        if location == Location::Header && super::is_own_header(&parameter.name) {
             continue;
         }
         let domain = reader.domain(parameter.schema, examples(parameter.at).collect(), DEEPEST);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::document::Json;
 use crate::plan::nouns::has_word;
-use crate::plan::value::Value;
+use crate::plan::value::{Value, leading_day};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Domain {
@@ -66,9 +66,9 @@ impl Domain {
             _ => Form::Integer,
         };
         let text = json.to_text();
-        let format = match text.get(..10).map(str::parse::<jiff::civil::Date>) {
-            Some(Ok(_)) if text.len() == 10 => "date",
-            Some(Ok(_)) => "date-time",
+        let format = match leading_day(&text) {
+            Some((_, "")) => "date",
+            Some(_) => "date-time",
             _ if text.contains('@') && !text.contains([' ', '{', '[']) => "email",
             _ if text.starts_with("http") => "uri",
             _ => "",

@@ -195,3 +195,19 @@ impl Operation {
             || self.encoding.graphql.as_ref().is_some_and(is_its_field)
     }
 }
+
+/// The transport and the users set these, or they would reroute the request.
+pub fn is_own_header(name: &str) -> bool {
+    const OWN: [&str; 9] = [
+        "authorization",
+        "connection",
+        "content-length",
+        "content-type",
+        "cookie",
+        "expect",
+        "host",
+        "transfer-encoding",
+        "upgrade",
+    ];
+    OWN.iter().any(|own| own.eq_ignore_ascii_case(name))
+}

@@ -9,6 +9,7 @@ use super::explorer::{Explorer, Outcome};
 use super::fresh::Fresh;
 use super::mutators::{Candidate, Mutation};
 use super::resources::ResourceId;
+use super::scheduler::Event;
 use super::settings::{Settings, Writes};
 use super::tuning::{DEEPEST_MAKING, HOPELESS_AFTER, REFUSALS_OF_A_CALLER};
 use crate::document::Json;
@@ -342,7 +343,7 @@ impl Explorer<'_, '_> {
         let weight = |id: OperationId| {
             let (sent, successes) = self.records.get(&id).map_or((0, 0), |it| (it.sent, it.successes));
             let patience = if self.catalog()[id].is_guess { 1 } else { HOPELESS_AFTER };
-            if self.tries.of(("makes nothing", id)) > 0.0 {
+            if self.tries.of((Event::MakesNothing, id)) > 0.0 {
                 0.0
             } else if successes > 0 {
                 1.0

@@ -8,7 +8,7 @@ use super::corpus::{Corpus, Entry};
 use super::crawl::Frontier;
 use super::dictionary::Dictionary;
 use super::executor::Answer;
-use super::feedback::{Feedback, Novelty, fingerprint, hash};
+use super::feedback::{Feedback, Novelty, fingerprint, hash, without_page_head};
 use super::resources::{Fact, Harvest, Named, ResourceId, Resources, Shown};
 use super::scheduler::Tries;
 use super::session::{Session, denial};
@@ -412,7 +412,6 @@ impl<'e, 's> Explorer<'e, 's> {
 
 /// On one line, and without tags.
 fn plain_start(body: &str) -> String {
-    let body = body.find("<body").map_or(body, |at| &body[at..]);
-    let texts = body.split('<').map(|it| it.split_once('>').map_or(it, |(_, text)| text));
+    let texts = without_page_head(body).split('<').map(|it| it.split_once('>').map_or(it, |(_, text)| text));
     shortened(&Vec::from_iter(texts.flat_map(str::split_whitespace).take(40)).join(" "), 120).into_owned()
 }

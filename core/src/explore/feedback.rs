@@ -119,14 +119,17 @@ fn echo(step: &Step) -> BTreeSet<String> {
         .collect()
 }
 
+/// The head of a page is the same whatever the page says.
+pub(super) fn without_page_head(reply: &str) -> &str {
+    reply.find("<body").map_or(reply, |at| &reply[at..])
+}
+
 /// Equal for two refusals that have one reason.
 pub(super) fn gist(step: &Step, refusal: &str) -> u64 {
-    let (echo, start) = (echo(step), refusal.find("<body").unwrap_or(0));
-    let words = tokens(&refusal[start..])
-        .take(LONGEST_REFUSAL)
-        .filter(|it| it.chars().all(|c| c.is_ascii_alphabetic()));
+    let (echo, shown) = (echo(step), without_page_head(refusal));
+    let words = tokens(shown).take(LONGEST_REFUSAL).filter(|it| it.chars().all(|c| c.is_ascii_alphabetic()));
     let words = BTreeSet::from_iter(words.filter(|it| it.len() > 3 && is_steady(it) && !echo.contains(*it)));
-    let most = if start > 0 { LONGEST_REFUSAL } else { WORDS_OF_A_GIST };
+    let most = if shown.len() < refusal.len() { LONGEST_REFUSAL } else { WORDS_OF_A_GIST };
     hash(Vec::from_iter(words.into_iter().take(most)))
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::compose::Wish;
 use super::explorer::{Explorer, Outcome, Record};
 use super::feedback::fingerprint;
+use super::scheduler::Event;
 use super::session::Persistence;
 use super::settings::Writes;
 use super::tuning::{FOR_NEW_OPERATIONS, IDLE_TURNS, budget, share};
@@ -182,7 +183,7 @@ impl Explorer<'_, '_> {
             || self.records.iter().filter(|(id, it)| !self.catalog()[**id].is_read && it.successes > 0);
         let has_rules = writes().any(|(id, _)| {
             let operation = &self.catalog()[*id];
-            (operation.is_action && !operation.is_delete()) || self.tries.of(("conflict", id)) > 2.0
+            (operation.is_action && !operation.is_delete()) || self.tries.of((Event::Conflict, id)) > 2.0
         });
         match way {
             Way::Crawl => share::CRAWL,

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::compose::Wish;
 use super::explorer::{Explorer, Outcome};
 use super::feedback::gist;
+use super::scheduler::Event;
 use super::tuning::{LONGEST_REFUSAL, MOST_REPAIRS, REPAIRS_OF_WHAT_WORKED};
 use crate::catalog::domain::{Domain, Form};
 use crate::document::{Document, Node};
@@ -88,7 +89,7 @@ impl Complaint {
                         .for_each(|it| text += &format!("{it} \n"));
                 }
             }
-            Err(_) => text = body.find("<body").map_or(body, |at| &body[at..]).to_owned(),
+            Err(_) => text = super::feedback::without_page_head(body).to_owned(),
         }
 
         let text = String::from_iter(text.chars().take(10 * LONGEST_REFUSAL));
@@ -182,7 +183,7 @@ impl Explorer<'_, '_> {
                 && matches!(outcome.status, 401 | 403 | 404)
                 && wish.creates;
             if is_no_maker {
-                self.tries.add(("makes nothing", operation));
+                self.tries.add((Event::MakesNothing, operation));
                 self.record(operation).was_repaired = self.making.is_empty();
                 return self.making.is_empty().then(|| self.get_through_as_update(operation, wish)).flatten();
             }
@@ -208,7 +209,8 @@ impl Explorer<'_, '_> {
             .any(|slot| slot.name == lead && outcome.named.iter().any(|(at, _)| *at == slot.pointer));
         if is_of_a_reference
             || !self.catalog()[operation].may_create()
-            || self.tries.of(("hopeless", operation)) > 5.0 + self.tries.of(("freed", operation))
+            || self.tries.of((Event::StillInConflict, operation))
+                > 5.0 + self.tries.of((Event::Freed, operation))
         {
             return Some(outcome);
         }
@@ -222,7 +224,8 @@ impl Explorer<'_, '_> {
                 break;
             }
         }
-        self.tries.add((if outcome.status == 409 { "hopeless" } else { "freed" }, operation));
+        self.tries
+            .add((if outcome.status == 409 { Event::StillInConflict } else { Event::Freed }, operation));
         Some(outcome)
     }
 
@@ -232,10 +235,10 @@ impl Explorer<'_, '_> {
         let is_held = |it: &usize| {
             self.resources[*it].is_own
                 && self.resources[*it].owner == caller
-                && self.tries.of(("free", it)) == 0.0
+                && self.tries.of((Event::Free, it)) == 0.0
         };
         let held = self.resources.alive(&kind).rfind(is_held)?;
-        self.tries.add(("free", held));
+        self.tries.add((Event::Free, held));
 
         let ends_it = |id: &OperationId| {
             let operation = &self.catalog()[*id];

@@ -15,6 +15,30 @@ use crate::plan::value::{Unique, Value};
 #[derive(Default)]
 pub(super) struct Tries(FxHashMap<u64, u32>);
 
+/// What is counted beside mutations, each with the operation or the resource that it is about.
+#[derive(Hash)]
+pub(super) enum Event {
+    /// A repeated write was refused at last.
+    Blocked,
+    /// A repeated write was never refused.
+    Endless,
+    /// A mutation of a request that worked got a 409.
+    Conflict,
+    /// The same, for that one request.
+    Stale,
+    /// A resource was deleted to make room for another.
+    Free,
+    Freed,
+    StillInConflict,
+    /// An input changed the reply.
+    Live,
+    MakesNothing,
+    ReadBack,
+    SameReply,
+    /// A user acted on another's resource.
+    Stranger,
+}
+
 impl Tries {
     pub fn of(&self, what: impl std::hash::Hash) -> f64 {
         f64::from(self.0.get(&hash(what)).copied().unwrap_or(0))
@@ -179,8 +203,8 @@ impl Explorer<'_, '_> {
 
         let mut outcome = self.send_mutated(step, Some(lead));
         if was_success && outcome.as_ref().is_some_and(|it| it.status == 409) {
-            self.tries.add(("stale", id));
-            self.tries.add(("conflict", operation));
+            self.tries.add((Event::Stale, id));
+            self.tries.add((Event::Conflict, operation));
             if candidate.prior >= prior::WRONG {
                 outcome = outcome.and_then(|it| self.past_a_conflict(it, lead));
             }
@@ -226,13 +250,13 @@ impl Explorer<'_, '_> {
         let (own, operation) = (fingerprint(&outcome.answer, name), outcome.step.operation);
         let differs = |explorer: &Self| fingerprint(&explorer.corpus.entries[at].answer.1, name) != own;
         if !self.catalog()[operation].is_read
-            || self.tries.of(("live", operation, name)) > 0.0
+            || self.tries.of((Event::Live, operation, name)) > 0.0
             || !differs(self)
         {
             return false;
         }
-        self.tries.add(("reply", operation, own));
-        if self.tries.of(("reply", operation, own)) > 2.0 {
+        self.tries.add((Event::SameReply, operation, own));
+        if self.tries.of((Event::SameReply, operation, own)) > 2.0 {
             return false;
         }
 
@@ -245,7 +269,7 @@ impl Explorer<'_, '_> {
     }
 
     pub fn note_live(&mut self, outcome: &Outcome, name: &str) {
-        self.tries.add(("live", outcome.step.operation, name));
+        self.tries.add((Event::Live, outcome.step.operation, name));
         if let Some(input) =
             outcome.step.inputs.iter().rfind(|it| it.name == name).filter(|_| outcome.is_success())
         {

@@ -161,3 +161,9 @@ impl Value {
         }
     }
 }
+
+/// The day that a date or a time starts with, and the rest of the text.
+pub fn leading_day(text: &str) -> Option<(jiff::civil::Date, &str)> {
+    let (day, rest) = text.split_at_checked("2000-01-01".len())?;
+    Some((day.parse().ok()?, rest))
+}

@@ -3,6 +3,7 @@
 use super::values::{OF_FIELDS, are_akin, signs};
 use super::{Candidates, Context, Mutation};
 use crate::catalog::domain::Form;
+use crate::catalog::is_own_header;
 use crate::explore::resources::Fact;
 use crate::explore::tuning::prior::{CHOICE, EDGE, GIVEN, KEY, ODD, SEEN, WRONG};
 use crate::explore::tuning::{MOST_AFFIXES, MOST_CHOICES};
@@ -19,9 +20,6 @@ const COMMON_HEADERS: [(&str, &str); 6] = [
     ("Range", "bytes=0-1"),
     ("If-None-Match", "*"),
 ];
-/// The transport and the users set these, or they would reroute the request.
-const OWN_HEADERS: [&str; 8] =
-    ["authorization", "cookie", "host", "content-", "transfer-", "connection", "upgrade", "expect"];
 
 pub(super) fn add(context: &Context<'_>, out: &mut Candidates<'_>) {
     add_declared(context, out);
@@ -165,8 +163,8 @@ fn add_headers(context: &Context<'_>, out: &mut Candidates<'_>) {
             .inputs
             .iter()
             .any(|it| it.location == Location::Header && it.name.eq_ignore_ascii_case(name));
-        let lower = name.to_lowercase();
-        if !is_sent && !OWN_HEADERS.iter().any(|own| lower.starts_with(own)) && !lower.contains("method") {
+        // A header such as `X-HTTP-Method-Override` would make a read a write.
+        if !is_sent && !is_own_header(name) && !name.to_lowercase().contains("method") {
             out.add(prior, name, Mutation::Add(Input::new(Location::Header, name, value)));
         }
     };

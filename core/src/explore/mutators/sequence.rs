@@ -4,16 +4,16 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use jiff::ToSpan;
-use jiff::civil::Date;
 
 use crate::explore::compose::Wish;
 use crate::explore::explorer::{Explorer, Outcome};
 use crate::explore::log::Script;
 use crate::explore::resources::ResourceId;
+use crate::explore::scheduler::Event;
 use crate::explore::tuning::{APPENDED_STEPS, LONGEST_REPLAY, MOST_BLOCKED, MOST_REPEATS_OF_A_STEP, pull};
 use crate::observation::source::Role;
 use crate::plan::step::{Caller, Location, OperationId, Step};
-use crate::plan::value::{Link, StepId, Value};
+use crate::plan::value::{Link, StepId, Value, leading_day};
 
 /// No step of the log has so high an id.
 const UNSENT: usize = usize::MAX / 2;
@@ -39,7 +39,7 @@ impl Explorer<'_, '_> {
         let (id, step, subject) =
             (entry.id, entry.step.clone(), Self::last_in_path(&entry.step, &entry.named));
         let is_choosy =
-            operation.is_action || (!operation.may_create() && self.tries.of(("stale", id)) > 0.0);
+            operation.is_action || (!operation.may_create() && self.tries.of((Event::Stale, id)) > 0.0);
         let is_used_up = |it: &ResourceId| {
             let is_spent = subject == Some(*it) && (operation.is_delete() || (is_choosy && entry.is_success));
             is_spent || (self.resources[*it].is_gone && entry.is_success)
@@ -52,21 +52,20 @@ impl Explorer<'_, '_> {
         let mut script = self.script_of(if is_of_the_seed { &[] } else { &used_up }, id);
         script.insert(id, step);
         match self.replay(&script) {
-            Some((_, step)) if !is_of_the_seed || self.tries.of(("stale", id)) == 0.0 => Some(step),
+            Some((_, step)) if !is_of_the_seed || self.tries.of((Event::Stale, id)) == 0.0 => Some(step),
             _ => self.bound(script.remove(&id)?, &Wish { is_anew: true, ..Wish::default() }),
         }
     }
 
     /// Moves the days of a step on by whole weeks, where the same days would conflict.
     fn postpone(&self, step: &mut Step, weeks: usize) {
-        if self.tries.of(("conflict", step.operation)) == 0.0 {
+        if self.tries.of((Event::Conflict, step.operation)) == 0.0 {
             return;
         }
         step.for_each_leaf_mut(|location, _, leaf| {
             let text = leaf.to_text();
-            if let (Location::Body, Some(Ok(day))) = (location, text.get(..10).map(str::parse::<Date>)) {
-                *leaf =
-                    Value::text(&format!("{}{}", day.saturating_add((weeks as i64).weeks()), &text[10..]));
+            if let (Location::Body, Some((day, rest))) = (location, leading_day(&text)) {
+                *leaf = Value::text(&format!("{}{rest}", day.saturating_add((weeks as i64).weeks())));
             }
         });
     }
@@ -134,7 +133,7 @@ impl Explorer<'_, '_> {
                     _ => 0.02,
                 };
                 let plainness = if entry.lead.is_none() { 1.0 } else { 0.1 };
-                let uses = self.tries.of(("read", &newest, entry.step.operation));
+                let uses = self.tries.of((Event::ReadBack, &newest, entry.step.operation));
                 (at, bearing * plainness * pull::of(entry.closeness) / (1.0 + uses).sqrt())
             };
             let is_a_read = |(_, it): &(usize, &crate::explore::corpus::Entry)| {
@@ -149,7 +148,7 @@ impl Explorer<'_, '_> {
 
             let mut step = self.corpus.entries[at].step.clone();
             asked.insert(step.operation);
-            self.tries.add(("read", &newest, step.operation));
+            self.tries.add((Event::ReadBack, &newest, step.operation));
             if self.record(step.operation).callers.get(&caller).is_none_or(|(passed, _)| *passed > 0)
                 && step.cookies().is_empty()
             {
@@ -169,7 +168,8 @@ impl Explorer<'_, '_> {
             sequence.focus.last().map(|it| &self.resources[*it]).filter(|it| !it.seen_by.contains(&first));
         let own = root.map_or(first, |it| it.owner);
         // Where resources are private, other users only get refusals.
-        let (welcome, unwelcome) = (self.tries.of(("stranger", true)), self.tries.of(("stranger", false)));
+        let (welcome, unwelcome) =
+            (self.tries.of((Event::Stranger, true)), self.tries.of((Event::Stranger, false)));
         let is_shared = self.rng.f64() < (0.15 + (welcome + 1.0) / (welcome + unwelcome + 1.0)).min(0.7);
         // What was read before a write may be cached.
         let reads = self.rng.usize(0..2);
@@ -185,7 +185,7 @@ impl Explorer<'_, '_> {
             let caller = if is_shared { self.rng.choice(users.clone()).unwrap_or(own) } else { own };
             let Some(outcome) = self.append(operation, caller, &sequence) else { continue };
             if outcome.step.caller != own {
-                self.tries.add(("stranger", !matches!(outcome.status, 403 | 404)));
+                self.tries.add((Event::Stranger, !matches!(outcome.status, 403 | 404)));
             }
             if outcome.is_success() {
                 self.go_on_from(outcome, &mut sequence);
@@ -273,7 +273,8 @@ impl Explorer<'_, '_> {
             + self.tries.of((last.as_ref(), id)) / 4.0
             + self.tries.of((&sequence.done[sequence.done.len().saturating_sub(2)..], id));
         let is_early_end = operation.is_delete() && sequence.done.len() < 3;
-        let is_choosy = record.stages.values().any(|it| it.1 > 0) || self.tries.of(("blocked", id)) > 0.0;
+        let is_choosy =
+            record.stages.values().any(|it| it.1 > 0) || self.tries.of((Event::Blocked, id)) > 0.0;
         let factors = [
             (sequence.refused.contains(&id), 0.0),
             (last.is_some_and(|last| self.flows.contains(&(last, id))), 2.0),
@@ -371,8 +372,8 @@ impl Explorer<'_, '_> {
         }
 
         // The same again may reach a limit, as when all copies are lent or a list outgrows its page.
-        let is_endless = self.tries.of(("endless", operation));
-        let chance = if self.tries.of(("blocked", operation)) > 0.0 { 0.7 } else { 0.25 };
+        let is_endless = self.tries.of((Event::Endless, operation));
+        let chance = if self.tries.of((Event::Blocked, operation)) > 0.0 { 0.7 } else { 0.25 };
         if self.rng.f64() > chance / (1.0 + is_endless) {
             return;
         }
@@ -401,13 +402,13 @@ impl Explorer<'_, '_> {
             };
             let Some(again) = again else { return };
             if !again.is_success() {
-                self.tries.add(("blocked", operation));
+                self.tries.add((Event::Blocked, operation));
                 return sequence.block(again, 0);
             }
             sequence.add(&again);
             outcome = again;
         }
-        self.tries.add(("endless", operation));
+        self.tries.add((Event::Endless, operation));
         self.read_back(&sequence.focus, caller, 2);
     }
 }

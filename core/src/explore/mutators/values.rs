@@ -8,7 +8,7 @@ use crate::explore::tuning::{LONGEST_LIST, LONGEST_TEXT, MOST_CHOICES};
 use crate::observation::source::Role;
 use crate::plan::nouns::{has_word, noun, words};
 use crate::plan::step::{Location, Slot};
-use crate::plan::value::Value;
+use crate::plan::value::{Value, leading_day};
 
 /// An input with such a word takes the name of a field.
 pub(super) const OF_FIELDS: [&str; 9] =
@@ -69,9 +69,8 @@ fn of_siblings(context: &Context<'_>, slot: &Slot<'_>, own: &Domain, out: &mut C
     out.set(CHOICE, slot, siblings.map(|it| it.value.clone()));
 
     let text = slot.value.to_text();
-    if let Some(Ok(day)) = text.get(..10).map(str::parse::<jiff::civil::Date>) {
-        let beside =
-            |days: i64| format!("{}{}", day.saturating_add(jiff::Span::new().days(days)), &text[10..]);
+    if let Some((day, rest)) = leading_day(&text) {
+        let beside = |days: i64| format!("{}{rest}", day.saturating_add(jiff::Span::new().days(days)));
         out.set(SEEN, slot, texts([-1, 1, -10, 10].map(beside)));
     }
 }
