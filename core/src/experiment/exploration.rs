@@ -2,7 +2,7 @@
 
 use crate::evidence::{Finding, Gap, GapKind, Judged, Part};
 use crate::explore::signature::Signature;
-use crate::explore::{Reached, Summary, Suspect};
+use crate::explore::{RanLine, Reach, Reached, Summary, Suspect};
 use crate::observation::snapshot::{Entry, Snapshot};
 use crate::plan::Reproducer;
 use crate::sides::Sides;
@@ -17,6 +17,8 @@ pub struct Exploration {
     pub(crate) noise: Vec<Judged>,
     /// What a step did to a side, with the steps that lead to it.
     pub(crate) incidents: Vec<(String, Reproducer)>,
+    /// `None` unless both sides were traced.
+    pub(crate) reach: Option<Reach>,
     pub gaps: Vec<Gap>,
     /// All starts in which differences were weighed.
     pub evidence: Option<Sides<Snapshot<'static>>>,
@@ -34,6 +36,8 @@ pub(crate) struct Discovery {
     pub earlier: Vec<Finding>,
     /// The one change of the source that it comes from, where that is known.
     pub origin: Option<Vec<usize>>,
+    /// The changed lines that its reproducer ran, on either side.
+    pub lines: Vec<RanLine>,
     /// Other differences of the same cause. Its fingerprint covers their values too.
     pub merged: Vec<Finding>,
     pub followers: Vec<Discovery>,
@@ -53,6 +57,7 @@ impl Discovery {
             replies: None,
             earlier: Vec::new(),
             origin: suspect.origin.clone(),
+            lines: Vec::new(),
             merged: Vec::new(),
             followers: Vec::new(),
             replayed: Vec::new(),

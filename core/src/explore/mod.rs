@@ -25,6 +25,7 @@ mod log;
 mod mutators;
 mod noise;
 mod phases;
+mod reach;
 mod repair;
 mod resources;
 mod scheduler;
@@ -40,6 +41,7 @@ mod tuning;
 
 pub use executor::{Answer, Binding, Ending, Executor, Request, Values};
 pub use graphql::Graphql;
+pub(crate) use reach::{NearMiss, RanLine, Reach};
 pub use settings::{NOBODY, Settings, Writes};
 pub(crate) use summary::{Reached, Summary, USED_UP};
 pub(crate) use suspects::Suspect;

@@ -9,3 +9,4 @@ pub(crate) mod sample;
 pub mod secrets;
 pub mod snapshot;
 pub mod source;
+pub mod trace;

@@ -1,0 +1,66 @@
+//! What a marked copy of a side says about the code that it runs.
+
+use std::ops::RangeInclusive;
+
+use crate::document::Json;
+
+/// A place in the source that reports when it runs.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Mark {
+    /// Among the files of the side's [`Source`](super::source::Source).
+    pub file: usize,
+    /// From 1. A statement that holds others has only its heading, such as `if ready:`.
+    pub lines: RangeInclusive<usize>,
+    pub kind: MarkKind,
+    /// The statement that runs just before it, and so decides whether it runs: the one before it in its block, or
+    /// else the one that holds it. The first of a function has none. A comparison has the statement that it is in.
+    pub after: Option<MarkId>,
+    /// Its source, on one line and shortened. That of a block is empty.
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum MarkKind {
+    /// Statements that follow each other, far from the change. It reports once in each process.
+    Block,
+    /// Near the change. It reports each time that it begins.
+    Statement,
+    /// The same, for the heading of a branch or a loop.
+    Condition,
+    /// Near the change. It reports both operands each time.
+    Comparison(Operator),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Operator {
+    /// Its negation too, and a subject with one of its cases.
+    Equal,
+    /// Less or greater.
+    Order,
+    /// The first operand is looked for in the second, which is a text or a collection.
+    Within,
+    /// The first is looked for at the start of the second.
+    Prefix,
+    Suffix,
+}
+
+/// Among the marks of one side.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MarkId(pub usize);
+
+/// What ran between two looks.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Trace {
+    /// Each once, in the order in which they first ran, with how often they reported.
+    pub marks: Vec<(MarkId, usize)>,
+    /// Each once.
+    pub comparisons: Vec<Comparison>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Comparison {
+    pub mark: MarkId,
+    /// Each is a text, a number, a boolean or null, or a list of the first such items or keys of a collection. Anything
+    /// else is `{}`.
+    pub operands: [Json; 2],
+}
