@@ -42,7 +42,8 @@ function buildViewer() {
     }).toString("base64"),
     EXAMPLE: Object.fromEntries(example),
   });
-  const sheets = [`${REPORT}/theme.css`, `${REPORT}/report.css`, `${REPORT}/diff.css`, "viewer/viewer.css"];
+  const ofReport = ["theme", "report", "diff", "changed_lines"].map((name) => `${REPORT}/${name}.css`);
+  const sheets = [...ofReport, "viewer/viewer.css"];
   const style = transformSync(sheets.map(read).join(""), { loader: "css", minifyWhitespace: true }).code;
   /** @param {string} source */
   const hash = (source) => `'sha256-${createHash("sha256").update(source).digest("base64")}'`;

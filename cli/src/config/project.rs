@@ -166,10 +166,14 @@ impl Project {
             let is_path = service.ready.as_ref().is_none_or(|ready| ready.starts_with('/'));
             ensure!(is_path, "`ready` of the service `{name}` must be a path that starts with `/`");
         }
-        let is_measured = self.config.services.iter().any(|service| service.coverage.is_some());
+        let is_measured = self
+            .config
+            .services
+            .iter()
+            .any(|service| service.explore.is_some() || service.coverage.is_some());
         ensure!(
             is_measured || self.config.require.changed_lines.is_none(),
-            "`require.changedLines` needs a service with `coverage`"
+            "`require.changedLines` needs a service with `explore` or `coverage`"
         );
         Ok(())
     }

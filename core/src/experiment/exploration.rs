@@ -20,6 +20,8 @@ pub struct Exploration {
     /// `None` unless both sides were traced.
     pub(crate) reach: Option<Reach>,
     pub gaps: Vec<Gap>,
+    /// It left the rest of its budget, for a suspect that was sure to be a cause.
+    pub(crate) has_ended_early: bool,
     /// All starts in which differences were weighed.
     pub evidence: Option<Sides<Snapshot<'static>>>,
 }
@@ -116,7 +118,7 @@ impl Exploration {
         }
         self.noise.extend(noise);
         self.gaps.splice(..0, gaps);
-        Self { seed, requests, operations, incidents, ..self }
+        Self { seed, requests, operations, incidents, has_ended_early, ..self }
     }
 
     /// Each cause keeps the reproducer of its worst difference.

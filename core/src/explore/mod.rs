@@ -41,6 +41,8 @@ mod tuning;
 
 pub use executor::{Answer, Binding, Ending, Executor, Request, Values};
 pub use graphql::Graphql;
+#[cfg(test)]
+pub(crate) use reach::Stop;
 pub(crate) use reach::{NearMiss, RanLine, Reach};
 pub use settings::{NOBODY, Settings, Writes};
 pub(crate) use summary::{Reached, Summary, USED_UP};

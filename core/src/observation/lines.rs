@@ -1,4 +1,4 @@
-//! Which lines of head ran, from a coverage file in LCOV, Cobertura or Go's format.
+//! Which lines ran, and reading that from a coverage file in LCOV, Cobertura or Go's format.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,7 +11,7 @@ use crate::{Error, Input};
 const LONGEST_BLOCK: usize = 100_000;
 
 /// For each line that could run, whether it did.
-type Ran = BTreeMap<usize, bool>;
+pub(crate) type Ran = BTreeMap<usize, bool>;
 
 /// Where the files that a coverage file names may lie.
 pub struct Checkout<'c> {

@@ -16,6 +16,8 @@ pub struct Patch {
 pub(crate) struct File {
     /// In head, or in base if it was deleted.
     pub path: String,
+    /// Another one only if it was renamed.
+    pub path_in_base: String,
     pub lines: Vec<Line>,
 }
 
@@ -64,7 +66,7 @@ impl Patch {
         let (mut files, mut next_number) = (Vec::<File>::new(), None);
         for line in diff.lines() {
             if line.starts_with("diff ") {
-                files.push(File { path: String::new(), lines: Vec::new() });
+                files.push(File { path: String::new(), path_in_base: String::new(), lines: Vec::new() });
                 next_number = None;
             }
             let Some(file) = files.last_mut() else { continue };
@@ -81,6 +83,9 @@ impl Patch {
                         // Git quotes a name that holds a quote or a control character, much as JSON does.
                         let unquoted = serde_json::from_str(name).ok();
                         file.path = unquoted.unwrap_or_else(|| name.to_owned());
+                        if file.path_in_base.is_empty() {
+                            file.path_in_base.clone_from(&file.path);
+                        }
                     }
                     continue;
                 }

@@ -19,7 +19,7 @@ pub struct Standalone {
 }
 
 /// The fewest steps that show a cause, from a fresh start and after the config's own routes.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Reproducer {
     /// To paste under the service's `routes`.
     pub routes: Vec<Json>,

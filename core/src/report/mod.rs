@@ -9,7 +9,6 @@ mod documents;
 mod gate;
 mod json_changes;
 mod model;
-mod near;
 mod probe;
 mod reading;
 mod render;
@@ -23,7 +22,10 @@ mod time_spent;
 
 use serde::Serialize;
 
-pub use changed_lines::{ChangedLines, LineRange};
+pub use changed_lines::{
+    CauseLines, ChangedLines, DeletedLines, DiffFile, DiffLine, LineRange, LineState, NearestRequest,
+    Statement, UntracedFile,
+};
 pub use contract::compare_openapi;
 pub use documents::compare_json;
 pub use model::*;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ChangedLines, Coverage, InputDigest, Location, Reproducer, TimeSpent};
+use super::{CauseLines, ChangedLines, Coverage, InputDigest, Location, Reproducer, TimeSpent};
 use crate::document::Json;
 use crate::evidence::{Evidence, GapKind, Harm, Part, Place, Starts};
 use crate::rules::{Level, Rule};
@@ -169,7 +169,11 @@ pub struct Cause {
     pub declared: Option<bool>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub contract: Option<ContractEvidence>,
-    /// In `differential`: the changed line that shares the most words with it. That is a guess.
+    /// Where its service was traced: the changed lines that its requests ran. Head's come first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lines: Vec<CauseLines>,
+    /// In `differential`: the changed line at which to show it. Without `lines` that is just the first changed line of
+    /// code, which may have nothing to do with it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub near: Option<Location>,
     /// For what exploring found.
@@ -199,6 +203,7 @@ impl Cause {
             scope: None,
             declared: None,
             contract: None,
+            lines: Vec::new(),
             near: None,
             reproducer: None,
             curl: Vec::new(),

@@ -30,7 +30,7 @@ use samediff_core::observation::lines::Lines;
 use samediff_core::observation::patch::Patch;
 use samediff_core::observation::secrets::{MaskKey, Secrets};
 use samediff_core::observation::source::Source;
-use samediff_core::report::differential::{Differential, warning};
+use samediff_core::report::differential::{Differential, ServiceResult, warning};
 use samediff_core::report::{ChangedLines, Note};
 use samediff_core::sides::{Side, Sides};
 use samediff_core::{Format, Options, Report};
@@ -259,11 +259,15 @@ impl Run<'_> {
             contracts.into_iter().filter(|(path, _)| !self.fallback.is_contract_of_new_service(path));
         let mut contracts = Vec::from_iter(contracts.map(|(_, contract)| contract));
         contracts.extend(services.iter().filter_map(ServiceCheck::served_contract));
-        let lines = services.iter().filter_map(ServiceCheck::lines).cloned().reduce(Lines::union);
+        let covered = services.iter().filter_map(ServiceCheck::lines).cloned().reduce(Lines::union);
+        let results =
+            Vec::from_iter(services.iter_mut().map(|service| service.take_result(stopped.as_deref())));
+        let changed_lines = match covered.is_some() || results.iter().any(ServiceResult::is_traced) {
+            true => Some(ChangedLines::new(self.patch()?, covered.unwrap_or_default(), &results)),
+            false => None,
+        };
         let whole = Differential {
-            changed_lines: lines
-                .map(|lines| anyhow::Ok(ChangedLines::new(self.patch()?, &lines)))
-                .transpose()?,
+            changed_lines,
             // A part of the config cannot reach what the whole must.
             require: if self.selection.only.is_empty() {
                 self.project.config.require.clone()
@@ -283,7 +287,7 @@ impl Run<'_> {
                 .into_iter()
                 .map(|probe| probe.into_result(&mut notes, stopped.as_deref()))
                 .collect(),
-            services: services.iter_mut().map(|service| service.take_result(stopped.as_deref())).collect(),
+            services: results,
             contracts,
             notes,
             stopped,

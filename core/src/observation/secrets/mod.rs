@@ -7,6 +7,7 @@
 //! A mask keeps identity: two different secrets get two tags, and no tag lets a guess be tested.
 
 mod addresses;
+mod code;
 mod echoes;
 mod effects;
 mod finder;
@@ -28,6 +29,7 @@ use std::collections::BTreeMap;
 
 use percent_encoding::percent_decode_str;
 
+pub(crate) use code::without_credentials;
 pub use key::MaskKey;
 pub use mask::variable_mask;
 pub(crate) use mask::{MaskToken, masks_as_variables};

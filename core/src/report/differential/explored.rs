@@ -9,13 +9,13 @@ use super::{merge, warning};
 use crate::catalog::Origin;
 use crate::evidence::{Finding, Harm, Standing};
 use crate::experiment::{Confirmation, Discovery, Exploration, Question};
-use crate::explore::Reached;
+use crate::explore::{Reach, Reached};
 use crate::observation::snapshot::Snapshot;
 use crate::report::causes::fingerprint::of_explored;
 use crate::report::gate::{Gate, Places, Ruled, is_for_routes};
 use crate::report::snapshots::transcript;
 use crate::report::{
-    Cause, Command, Coverage, Findings, Item, MissedOperation, Note, NoteKind, Verdict, causes,
+    Cause, CauseLines, Command, Coverage, Findings, Item, MissedOperation, Note, NoteKind, Verdict, causes,
 };
 use crate::rules::{FailOn, Rule, aliases};
 use crate::words::counted;
@@ -46,6 +46,8 @@ pub(crate) struct FoundOperation {
 pub struct Explored {
     pub(super) findings: Findings,
     pub(super) effort: Effort,
+    pub(super) reach: Option<Reach>,
+    pub(crate) has_ended_early: bool,
 }
 
 impl Explored {
@@ -89,6 +91,8 @@ impl Explored {
         Self {
             findings,
             effort: Effort { seed: exploration.seed, requests: exploration.requests, operations },
+            reach: exploration.reach.as_ref().map(of_lines),
+            has_ended_early: exploration.has_ended_early && !exploration.confirmed.is_empty(),
         }
     }
 }
@@ -101,6 +105,11 @@ pub fn open_suspects(confirmation: &Confirmation, head: &Snapshot<'_>, options: 
         let ruled = gate.rule(discovery.sightings.iter().collect(), &Sightings { discovery, service, rules });
         ruled.iter().all(|it| it.decision.standing() != Standing::Fails)
     })
+}
+
+/// The lines of the typed routes are in their own report.
+fn of_lines(reach: &Reach) -> Reach {
+    Reach { lines: reach.lines.clone(), near_misses: reach.near_misses.clone(), ..Reach::default() }
 }
 
 fn item(operation: &Reached) -> Option<Item> {
@@ -169,7 +178,9 @@ impl Sightings<'_> {
         let found = Vec::from_iter(sightings.iter().map(|(name, finding)| (name.as_str(), finding)));
         let [first, whole] =
             [&found[..1], &found].map(|it| causes::cause(it, Command::Compare, self.service, all));
+        let discoveries = [self.discovery].into_iter().chain(&self.discovery.followers);
         let mut cause = Cause {
+            lines: CauseLines::of(discoveries.flat_map(|it| &it.lines)),
             fingerprint: self.fingerprint(sightings),
             places: whole.places,
             rule: whole.rule,

@@ -106,6 +106,11 @@ fn once_each(causes: Vec<Cause>) -> Vec<Cause> {
         let total = first.place_count() + cause.place_count();
         first.scope.take_if(|scope| Some(&*scope) != cause.scope.as_ref());
         first.places.extend(cause.places);
+        for lines in cause.lines {
+            if !first.lines.contains(&lines) {
+                first.lines.push(lines);
+            }
+        }
         first.total_places = (total > first.places.len()).then_some(total);
     }
     merged

@@ -129,6 +129,8 @@ impl Differential {
         let observed: Vec<_> =
             services.chain(self.probes.iter().filter_map(|probe| probe.report.as_ref())).collect();
         merge::settle(&mut findings, options.active_rules(), is_whole.then_some(&observed));
+        let causes = findings.causes.iter().chain(&findings.accepted);
+        findings.changed_lines = findings.changed_lines.map(|lines| lines.with_causes(causes, options.all));
         findings.verdict = match summary.status {
             Status::Passed if !findings.causes.is_empty() => Verdict::Compatible,
             // As in `compare`, a change that was found is the news.

@@ -14,7 +14,7 @@ use crate::words::counted;
 pub struct Require {
     /// The share of the contracts' operations that must get a success.
     pub operations: Option<Share>,
-    /// The share of the changed lines that must run.
+    /// The share of the changed lines that must run. Deleted lines count by whether they ran on base.
     pub changed_lines: Option<Share>,
     /// How many routes and probes may fail alike on both sides.
     pub failed_alike: Option<usize>,
@@ -79,11 +79,19 @@ impl Require {
                 format!("{reached} of {} got a success, and {}% must", counted(all, "operation"), share.0);
             share.is_missed(reached, all).then_some(shortfall)
         });
-        let lines = self.changed_lines.and_then(|share| match &findings.changed_lines {
-            None => Some("no service measured its `coverage`".to_owned()),
-            Some(lines) => share
-                .is_missed(lines.ran, lines.total)
-                .then(|| format!("it {}, and must run {}%", lines.summary(), share.0)),
+        let lines = self.changed_lines.and_then(|share| {
+            let Some(lines) = &findings.changed_lines else {
+                return Some("no service was traced or measured its `coverage`".to_owned());
+            };
+            let ((ran, total), untraced) = (lines.on_both_sides(), lines.untraced_code_lines());
+            let shortfall = match untraced {
+                0 => format!("it ran {ran} of the {}", counted(total, "changed line")),
+                _ => format!(
+                    "it ran {ran} of the {}, with {untraced} not traced",
+                    counted(total + untraced, "changed line")
+                ),
+            };
+            share.is_missed(ran, total + untraced).then(|| format!("{shortfall}, and must run {}%", share.0))
         });
         let failures = self.failed_alike.filter(|most| failed_alike > *most);
         let failures =

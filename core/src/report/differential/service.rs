@@ -8,6 +8,7 @@ use super::merge::{self, Owner};
 use super::{Gap, Status, gaps};
 use crate::Report;
 use crate::document::Json;
+use crate::explore::Reach;
 use crate::report::behavior_diff::RouteLists;
 use crate::report::{
     Cause, Coverage, Details, Findings, Item, ItemKind, MissedOperation, Noise, Note, NoteKind, Reading,
@@ -61,6 +62,14 @@ impl ServiceResult {
             return Status::Passed;
         }
         gaps::status(&Vec::from_iter(self.parts().map(|findings| findings.verdict)), &self.gaps)
+    }
+
+    pub fn is_traced(&self) -> bool {
+        self.reach().is_some()
+    }
+
+    pub(crate) fn reach(&self) -> Option<&Reach> {
+        self.explored.as_ref()?.reach.as_ref()
     }
 
     /// The findings of its routes, and of exploring.

@@ -1,13 +1,16 @@
 //! A cause's places as plain lines in the manner of a unified diff, for the formats that have no layout.
 
-use super::labels::{AS_ROUTES, REPRODUCE, REQUEST};
+use super::labels::{AS_ROUTES, LINES_RAN, MOST_NAMED, NEAREST, REPRODUCE, REQUEST};
 use crate::document::Json;
-use crate::report::{Cause, Place};
+use crate::report::{Cause, NearestRequest, Place, Reproducer};
 use crate::sides::{Side, Sides};
 use crate::words::{counted, escaped_for_json, printable, revealed, shortened};
 
 /// A step that is cut cannot be run, so only a huge value is.
 const LONGEST_STEP: usize = 4000;
+
+/// One way to send requests again: a title, a language and the lines.
+pub(super) type Steps = (&'static str, &'static str, Vec<String>);
 
 /// How much of a long list or a long value a format shows. `--all` lifts every cap.
 #[derive(Clone, Copy)]
@@ -109,15 +112,15 @@ impl Cause {
         lines.map(|line| caps.line(line, LONGEST_STEP)).collect()
     }
 
-    /// Each way to see it again: a title, a language and the lines.
-    pub(super) fn steps(&self, caps: Caps) -> Vec<(&'static str, &'static str, Vec<String>)> {
-        let routes = self.reproducer.iter().flat_map(|steps| &steps.routes);
-        let routes =
-            routes.map(|route| caps.line(&format!("- {}", escaped_for_json(route.as_str())), LONGEST_STEP));
+    /// Each way to see it again.
+    pub(super) fn steps(&self, caps: Caps) -> Vec<Steps> {
         let title = if self.reproducer.is_some() { REPRODUCE } else { REQUEST };
-        let mut forms = vec![(title, "sh", self.curl_lines(caps)), (AS_ROUTES, "yaml", routes.collect())];
-        forms.retain(|(.., lines)| !lines.is_empty());
-        forms
+        forms(title, self.curl_lines(caps), self.reproducer.as_ref(), caps)
+    }
+
+    /// `Changed lines that it ran: shop.py:37-38`.
+    pub(super) fn lines_that_ran(&self, caps: Caps) -> Option<String> {
+        Some(caps.line(&format!("{LINES_RAN}: {}", self.named_lines(caps.most(MOST_NAMED))?), 600))
     }
 
     /// Where the contract says it, and the value that proves it.
@@ -127,4 +130,28 @@ impl Cause {
         let lines = std::iter::once(format!("at {}", contract.location.label())).chain(witness);
         lines.map(|line| caps.line(&line, 500)).collect()
     }
+}
+
+impl NearestRequest {
+    /// Its summary, with the statement that stopped it.
+    pub(super) fn line(&self, caps: Caps) -> String {
+        caps.line(&format!("{}: {}", self.summary(), self.stopped_at.text), 400)
+    }
+
+    pub(super) fn curl_lines(&self, caps: Caps) -> Vec<String> {
+        self.reproducer.curl.iter().map(|line| caps.line(line, LONGEST_STEP)).collect()
+    }
+
+    pub(super) fn steps(&self, caps: Caps) -> Vec<Steps> {
+        forms(NEAREST, self.curl_lines(caps), Some(&self.reproducer), caps)
+    }
+}
+
+fn forms(title: &'static str, curl: Vec<String>, reproducer: Option<&Reproducer>, caps: Caps) -> Vec<Steps> {
+    let routes = reproducer.iter().flat_map(|steps| &steps.routes);
+    let routes =
+        routes.map(|route| caps.line(&format!("- {}", escaped_for_json(route.as_str())), LONGEST_STEP));
+    let mut forms = vec![(title, "sh", curl), (AS_ROUTES, "yaml", routes.collect())];
+    forms.retain(|(.., lines)| !lines.is_empty());
+    forms
 }

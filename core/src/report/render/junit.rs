@@ -41,7 +41,10 @@ pub(super) fn render(report: &Report) -> String {
                     (printable(&findings.headline))
                     @for note in &findings.notes { "\n" (note.kind.label()) ": " (printable_lines(&note.text)) }
                     @for cause in caps.first(&findings.unsettled, 50).0 { "\nUnsettled: " (heading(cause, caps)) }
-                    @for gap in findings.changed_lines.iter().flat_map(|lines| lines.gaps()) { "\n" (printable(&gap)) }
+                    @for gap in findings.changed_lines.iter().flat_map(|lines| lines.gaps()) {
+                        "\n" (printable(&gap.text))
+                        @if let Some(nearest) = gap.nearest { ": " (nearest.line(caps)) }
+                    }
                 }
             }
             (BREAK)
@@ -72,6 +75,7 @@ fn case<'r>(item: &'r Item, shown: &Shown<'_>, caps: Caps) -> Case<'r> {
         let (places, hidden) = caps.first(places, 5);
         lines.extend(places.iter().flat_map(|place| place.excerpt(caps)));
         lines.extend((hidden > 0).then(|| format!("… and {}", counted(hidden, "more place"))));
+        lines.extend(cause.lines_that_ran(caps));
         lines.extend(cause.contract_lines(caps).into_iter().chain(cause.curl_lines(caps)));
         if cause.accepted_because.is_none() {
             lines.push(format!("to accept: {}\n", printable(&cause.suggested_accept_rule())));

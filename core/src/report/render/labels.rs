@@ -13,6 +13,8 @@ pub(super) const UNSETTLED: &str = "the samples do not decide these, and they do
 
 pub(super) const REPRODUCE: &str = "To reproduce it from a fresh start";
 pub(super) const REQUEST: &str = "The request";
+pub(super) const NEAREST: &str = "The request that came nearest";
+pub(super) const LINES_RAN: &str = "Changed lines that it ran";
 pub(super) const AS_ROUTES: &str = "Or as routes";
 
 impl Findings {
@@ -53,10 +55,13 @@ impl Findings {
     /// `42 requests, 16 of 18 operations, 41 of 47 changed lines`, as far as each was counted.
     pub(super) fn reached(&self) -> Option<String> {
         let share = |part: usize, whole: usize, noun: &str| format!("{part} of {}", counted(whole, noun));
+        let lines = self.changed_lines.as_ref().filter(|it| it.total > 0);
+        let deleted = self.changed_lines.as_ref().map(|it| &it.deleted).filter(|it| it.total > 0);
         let parts = [
             self.requests.map(|requests| counted(requests, "request")),
             self.coverage.as_ref().map(|it| share(it.reached(), it.operations, "operation")),
-            self.changed_lines.as_ref().map(|it| share(it.ran, it.total, "changed line")),
+            lines.map(|it| share(it.ran, it.total, "changed line")),
+            deleted.map(|it| share(it.ran, it.total, "deleted line")),
         ];
         Some(Vec::from_iter(parts.into_iter().flatten()).join(", ")).filter(|parts| !parts.is_empty())
     }

@@ -18,6 +18,8 @@ const NOT_CHECKED: &str = "not-checked";
 const NEVER_RAN: &str = "never-ran";
 /// Code scanning shows this many, and refuses a log with five times as many.
 const MOST_RESULTS: usize = 5000;
+/// Code scanning shows this many locations of one result.
+const MOST_RELATED: usize = 100;
 const ESCAPED_IN_PATHS: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
@@ -39,8 +41,10 @@ pub(super) fn render(report: &Report) -> String {
     rules.extend(missed.first().map(|_| (NEVER_RAN, rule(NEVER_RAN))));
     let results =
         unchecked.iter().map(|item| log.unchecked(item)).chain(causes().map(|cause| log.result(cause)));
-    let results: Vec<_> =
-        results.chain(missed.iter().map(never_ran)).take(log.caps.most(MOST_RESULTS)).collect();
+    let results: Vec<_> = results
+        .chain(missed.iter().map(|range| log.never_ran(range)))
+        .take(log.caps.most(MOST_RESULTS))
+        .collect();
     let left_out = unchecked.len() + causes().count() + missed.len() - results.len();
     let sarif = json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -79,7 +83,7 @@ impl Log<'_> {
         let pieces = [&cause.summary, &reach, &frequency, cause.declaration().unwrap_or_default()];
         let pieces: Vec<_> = pieces.into_iter().filter(|piece| !piece.is_empty()).collect();
         let mut lines = vec![self.caps.line(&pieces.join(" · "), 1000)];
-        lines.extend(cause.contract_lines(self.caps));
+        lines.extend(cause.contract_lines(self.caps).into_iter().chain(cause.lines_that_ran(self.caps)));
         lines.extend(cause.excerpt(self.caps, 3).into_iter().chain(cause.curl_lines(self.caps)));
         // A line that only base has, or one of a contract that a service serves, is none of head's files.
         let in_contract = cause.contract.as_ref().map(|contract| &contract.location);
@@ -103,6 +107,15 @@ impl Log<'_> {
             "locations": [self.location(spot, self.caps.first(&cause.item_names(), 100).0)],
             "partialFingerprints": fingerprints(&cause.fingerprint),
         });
+        let on_head = cause.lines.iter().filter(|lines| lines.side == Role::After);
+        let related = Vec::from_iter(on_head.take(self.caps.most(MOST_RELATED)).map(|lines| {
+            let mut location = lines_in(&lines.file, lines.first, lines.last);
+            location["message"] = message("Its requests ran this changed code.");
+            location
+        }));
+        if !related.is_empty() {
+            result["relatedLocations"] = related.into();
+        }
         // A log in which one result lists suppressions must list them for every result.
         let suppressions = (cause.accepted_because.iter()).map(
             |reason| json!({"kind": "external", "status": "accepted", "justification": printable(reason)}),
@@ -123,6 +136,22 @@ impl Log<'_> {
         })
     }
 
+    fn never_ran(&self, LineRange { file, first, last, nearest }: &LineRange) -> Value {
+        let mut lines = vec!["No request ran this changed code.".to_owned()];
+        if let Some(nearest) = nearest {
+            lines.push(nearest.line(self.caps));
+            lines.extend(nearest.curl_lines(self.caps));
+        }
+        json!({
+            "ruleId": NEVER_RAN,
+            "level": "warning",
+            "message": message(&lines.join("\n")),
+            "locations": [lines_in(file, *first, *last)],
+            "partialFingerprints": fingerprints(&sha256_hex(format!("{file}:{first}").as_bytes())[..12]),
+            "suppressions": [],
+        })
+    }
+
     fn location(&self, spot: Option<(&str, usize)>, items: &[&str]) -> Value {
         let items =
             items.iter().map(|name| json!({"fullyQualifiedName": printable(name), "kind": "resource"}));
@@ -135,16 +164,9 @@ impl Log<'_> {
     }
 }
 
-fn never_ran(LineRange { file, first, last }: &LineRange) -> Value {
-    let region = json!({"startLine": first.max(&1), "endLine": last.max(first).max(&1)});
-    json!({
-        "ruleId": NEVER_RAN,
-        "level": "warning",
-        "message": message("No request ran this changed code."),
-        "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri(file)}, "region": region}}],
-        "partialFingerprints": fingerprints(&sha256_hex(format!("{file}:{first}").as_bytes())[..12]),
-        "suppressions": [],
-    })
+fn lines_in(file: &str, first: usize, last: usize) -> Value {
+    let region = json!({"startLine": first.max(1), "endLine": last.max(first).max(1)});
+    json!({"physicalLocation": {"artifactLocation": {"uri": uri(file)}, "region": region}})
 }
 
 /// GitHub tells alerts apart by its own key alone, and would merge those that point at one line.

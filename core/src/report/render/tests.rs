@@ -33,6 +33,7 @@ fn cause(text: &str, number: usize) -> Value {
     json!({
         "fingerprint": format!("{number:012x}"), "kind": "value-changed", "harm": "value", "part": "body",
         "summary": text, "places": [place], "rule": text, "declared": false,
+        "lines": [{"file": text, "first": 1, "last": 2, "side": "after"}],
         "contract": {"location": {"file": text, "line": 7, "side": "after"}, "witness": {text: text}},
     })
 }
@@ -56,7 +57,18 @@ fn saved(text: &str) -> Value {
             "total": 0, "passed": 0, "changed": 0, "failed": 0, "breakingChanges": 0, "nonBreakingChanges": 0,
         },
     });
+    let nearest = json!({
+        "service": text, "operation": text, "reproducer": {"routes": [{"path": text}], "curl": [text]},
+        "stoppedAt": {"file": text, "line": 1, "text": text},
+    });
+    let line = json!({"head": 1, "text": text, "state": "made-a-difference", "cause": text});
+    let changed_lines = json!({
+        "total": 2, "ran": 1, "missed": [{"file": text, "first": 2, "last": 2, "nearest": nearest}],
+        "unmeasured": [text], "untraced": [{"file": text, "codeLines": 1}],
+        "diff": [{"file": text, "renamedFrom": text, "hunks": [[line]]}],
+    });
     json!({
+        "changedLines": changed_lines,
         "tool": "samediff", "version": text, "generatedAt": text, "base": text, "head": text,
         "configSource": text, "summary": summary, "results": [probe], "services": [], "apiContracts": [],
         "formatVersion": 1, "exitCode": 1, "command": "differential", "verdict": "not-checked",
@@ -182,7 +194,10 @@ fn junit_fails_when_the_run_fails_and_no_item_does() {
 fn sarif_points_at_file_and_line_and_suppresses_what_was_accepted() {
     let log: Value = serde_json::from_str(&render("origin/main:docs/my api.yaml", Format::Sarif)).unwrap();
     let run = &log["runs"][0];
-    let [unchecked, cause, accepted] = &run["results"].as_array().unwrap()[..] else { panic!("{run}") };
+    let [unchecked, cause, accepted, missed] = &run["results"].as_array().unwrap()[..] else {
+        panic!("{run}")
+    };
+    assert_eq!(missed["locations"][0]["physicalLocation"]["region"]["startLine"], 2);
     assert_eq!(unchecked["ruleId"], "not-checked");
     assert_eq!(run["invocations"][0]["executionSuccessful"], true);
     assert_eq!([&cause["level"], &accepted["level"]], ["warning", "note"]);
@@ -200,7 +215,7 @@ fn sarif_stays_within_what_code_scanning_takes_and_says_what_it_cut() {
     report["causes"] = (0..5001).map(|number| cause("plain", number)).collect();
     let log: Value = serde_json::from_str(&open(&report).render(Format::Sarif)).unwrap();
     assert_eq!(log["runs"][0]["results"].as_array().unwrap().len(), 5000);
-    assert!(log["runs"][0]["invocations"].to_string().contains("3 more results left out"));
+    assert!(log["runs"][0]["invocations"].to_string().contains("4 more results left out"));
 }
 
 #[test]

@@ -216,6 +216,9 @@ impl<'r> Page<'r> {
         self.list(entries, total, if everywhere { 2 } else { MOST_LINES }, |page, (place, more)| {
             page.place(cause, place, more)
         });
+        if let Some(lines) = cause.lines_that_ran(Caps { all: self.all }) {
+            self.line("", 2, &lines);
+        }
         for (title, _, lines) in cause.steps(Caps { all: self.all }) {
             if cause.reproducer.is_some() {
                 self.line(DIM, 2, &format!("{title}:"));
@@ -331,7 +334,15 @@ impl<'r> Page<'r> {
         let Some(lines) = &self.findings.changed_lines else { return };
         self.heading(BOLD, &format!("Changed lines: {}", lines.summary()));
         let gaps = lines.gaps();
-        self.list(gaps.iter().collect(), gaps.len(), MOST_ITEMS, |page, gap| page.line(YELLOW, 2, gap));
+        let caps = Caps { all: self.all };
+        self.list(gaps.iter().collect(), gaps.len(), MOST_ITEMS, |page, gap| {
+            page.line(YELLOW, 2, &gap.text);
+            let Some(nearest) = gap.nearest else { return };
+            page.line("", 4, &nearest.line(caps));
+            if page.all {
+                nearest.curl_lines(caps).iter().for_each(|line| page.line(DIM, 6, line));
+            }
+        });
     }
 
     fn noise(&mut self) {

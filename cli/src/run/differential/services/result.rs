@@ -24,6 +24,9 @@ impl ServiceCheck<'_> {
         }
         let masker = self.secrets.masker();
         report.iter_mut().for_each(|report| report.retrace(|index| self.steps_to(index, &masker)));
+        if let (Some(report), Some(exploration)) = (&mut report, &exploration) {
+            report.name_lines(exploration);
+        }
         let snapshots = self.snapshots.as_ref().map(Option::as_ref).both();
         let failures = snapshots.map(failed_alike).unwrap_or_default();
         let explored = exploration.as_ref().zip(snapshots).map(|(exploration, snapshots)| {

@@ -6,6 +6,8 @@ use rustc_hash::FxHashMap;
 use super::tools::words_of;
 use super::{Page, more, slug, text};
 use crate::document::{Document, Json};
+use crate::report::render::excerpt::Steps;
+use crate::report::render::labels::LINES_RAN;
 use crate::report::{Cause, Harm};
 
 const CAUSES: usize = 2000;
@@ -13,6 +15,7 @@ const CAUSES: usize = 2000;
 const CAUSES_IN_FULL: usize = 200;
 /// So few causes all start open. Of more, only the first does, and the list fits on a screen.
 const FEW: usize = 3;
+const MOST_RANGES: usize = 50;
 const WITNESS_LINES: usize = 500;
 
 pub(super) fn tone(harm: Harm) -> &'static str {
@@ -86,7 +89,10 @@ impl Page<'_> {
                         @if let Some(reason) = accepted { p { b { "Accepted: " } (text(reason)) } }
                         @if let Some(remark) = cause.remark_on_level() { p { b { "Policy: " } (text(&remark)) } }
                         (self.places(cause, index < CAUSES_IN_FULL))
-                        (self.steps(cause))
+                        @if let Some(lines) = cause.named_lines(self.caps.most(MOST_RANGES)) {
+                            p { (LINES_RAN) ": " a href="#changed-lines" { code { (text(&lines)) } } }
+                        }
+                        (self.steps(cause.steps(self.caps)))
                         (self.contract(cause))
                         (actions(cause, id))
                     }
@@ -95,9 +101,9 @@ impl Page<'_> {
         }
     }
 
-    fn steps(&self, cause: &Cause) -> Markup {
+    pub(super) fn steps(&self, forms: Vec<Steps>) -> Markup {
         html! {
-            @for (title, _, lines) in cause.steps(self.caps) {
+            @for (title, _, lines) in forms {
                 div.steps {
                     p { (title) " " button type="button" data-copy=(lines.join("\n")) { "Copy" } }
                     pre { (lines.join("\n")) }

@@ -3,6 +3,7 @@
 //! The viewer shows this page's `.report` element, with the same style sheet and script.
 
 mod causes;
+mod changed_lines;
 mod marks;
 mod places;
 mod roll;
@@ -22,7 +23,12 @@ use crate::Report;
 use crate::report::{Cause, Findings, NoteKind, Reading, Role, Verdict};
 use crate::words::{counted, printable as text};
 
-const STYLE: &str = concat!(include_str!("theme.css"), include_str!("report.css"), include_str!("diff.css"));
+const STYLE: &str = concat!(
+    include_str!("theme.css"),
+    include_str!("report.css"),
+    include_str!("diff.css"),
+    include_str!("changed_lines.css")
+);
 const SCRIPT: &str = include_str!("report.js");
 
 struct Page<'r> {
@@ -67,7 +73,7 @@ impl Page<'_> {
             div.report data-inputs=(self.identity()) {
                 (self.verdict()) (self.notes()) (self.tools()) (self.unchecked())
                 (self.causes()) (self.unsettled()) (self.accepted())
-                (self.whole_items()) (self.noise()) (self.coverage()) (self.changed_lines()) (self.roll()) (self.inputs())
+                (self.changed_lines()) (self.whole_items()) (self.noise()) (self.coverage()) (self.roll()) (self.inputs())
             }
         }
     }

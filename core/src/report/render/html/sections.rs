@@ -125,20 +125,6 @@ impl Page<'_> {
         }
     }
 
-    pub(super) fn changed_lines(&self) -> Markup {
-        let Some(lines) = &self.findings.changed_lines else { return Markup::default() };
-        let gaps = lines.gaps();
-        let (shown, hidden) = self.caps.first(&gaps, ROWS);
-        html! {
-            section #changed-lines {
-                h2 { "Changed lines" }
-                p.lede { "On head: " (lines.summary()) "." }
-                @if !shown.is_empty() { div.list { @for gap in shown { div.entry.row data-words=(words([gap])) { code { (text(gap)) } } } } }
-                (more(hidden, "place"))
-            }
-        }
-    }
-
     pub(super) fn inputs(&self) -> Markup {
         html! {
             section #inputs {

@@ -6,7 +6,7 @@ mod escape;
 use escape::{block, code, folded, sentence, words};
 
 use super::excerpt::Caps;
-use super::labels::UNSETTLED;
+use super::labels::{LINES_RAN, MOST_NAMED, UNSETTLED};
 use crate::Report;
 use crate::report::{Cause, Details, Findings, Harm, Item, Noise, Note, Verdict};
 use crate::words::counted;
@@ -166,8 +166,11 @@ impl Comment<'_> {
     fn cause_detail(&self, cause: &Cause) -> String {
         let lines = [cause.excerpt(self.caps, 6), cause.contract_lines(self.caps)].concat();
         let (mut content, names) = (block("diff", &lines), cause.item_names());
-        if names.len() > super::labels::MOST_NAMED {
+        if names.len() > MOST_NAMED {
             content += &format!("\nIt shows in {}\n", code(&self.caps.line(&names.join(", "), 2000)));
+        }
+        if let Some(lines) = cause.named_lines(self.caps.most(MOST_NAMED)) {
+            content += &format!("\n{LINES_RAN}: {}\n", code(&self.caps.line(&lines, 600)));
         }
         for (title, language, lines) in cause.steps(self.caps) {
             content += &format!("\n{title}:\n\n{}", block(language, &lines));
@@ -242,7 +245,13 @@ impl Comment<'_> {
 
     fn changed_lines(&self) -> String {
         let Some(lines) = &self.findings.changed_lines else { return String::new() };
-        let gaps = self.list(&lines.gaps(), 3000, |gap| format!("- {}\n", code(&self.caps.line(gap, 300))));
+        let gaps = self.list(&lines.gaps(), 4000, |gap| {
+            let nearest = gap.nearest.map(|nearest| {
+                let statement = code(&self.caps.line(&nearest.stopped_at.text, 200));
+                format!(": {}: {statement}", words(&self.caps.line(&nearest.summary(), 300)))
+            });
+            format!("- {}{}\n", code(&self.caps.line(&gap.text, 300)), nearest.unwrap_or_default())
+        });
         format!("**Changed lines:** {}.\n\n{gaps}", lines.summary())
     }
 
