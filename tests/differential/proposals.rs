@@ -64,6 +64,7 @@ fn each_stack_gets_its_setup_and_its_command() {
             "{config}"
         );
         assert!(said.contains("`command` from"), "{said}");
+        assert!(!config.to_string().contains("coverage"), "{config}");
     }
 }
 
@@ -130,10 +131,10 @@ fn compose_is_never_given_a_volume_or_a_folder_of_the_user() {
 
 #[test]
 fn uv_is_pointed_away_from_an_active_environment() {
-    let (repo, config, _) = proposed(&[("pyproject.toml", ""), ("uv.lock", ""), ("a.py", "app = Flask(a)")]);
+    let (repo, config, _) = proposed(&[("pyproject.toml", ""), ("uv.lock", ""), ("a.py", "app = FastAPI()")]);
     let record =
         run_with_recorder(&repo, &config["setup"][0], "uv", r#"echo "$UV_PROJECT_ENVIRONMENT $*" >> record"#);
-    assert_eq!(record, ".venv sync --frozen\n/active pip install --python .venv coverage\n");
+    assert_eq!(record, ".venv sync --frozen\n/active pip install --python .venv uvicorn\n");
 }
 
 #[test]

@@ -78,14 +78,17 @@ impl Proposal {
             return;
         };
         let installer = INSTALLERS.iter().find(|it| it.manifest == manifest && sources.has(it.sign));
-        let tools = found.as_ref().map_or("coverage", |(stack, _)| stack.tools);
-        self.setup.extend(installer.map(|it| it.command.replace("{tools}", tools)));
+        let tools = found.as_ref().map_or("", |(stack, _)| stack.tools);
+        self.setup.extend(installer.map(|it| match tools {
+            "" => it.command.to_owned(),
+            _ => it.command.to_owned() + &it.adds_tools.replace("{tools}", tools),
+        }));
         self.notes.extend(installer.map(|it| format!("Guessed `setup` from {}.", it.sign)));
 
         let Some((stack, (entry, file))) = found else { return };
         let fill = |template: &str| template.replace("{entry}", &quoted(&entry));
         self.setup.extend(stack.build.iter().map(|command| fill(command)));
-        (self.command, self.coverage) = (Some(fill(stack.command)), Some(&stack.coverage));
+        (self.command, self.coverage) = (Some(fill(stack.command)), stack.coverage.as_ref());
         self.setup.extend(stack.migrate.map(|command| format!("{WITHOUT_OWN_DATABASE}{command}")));
         self.migrates = stack.migrate.is_some();
         self.has_src_layout = manifest == PYTHON && file.starts_with("src/");
@@ -115,7 +118,6 @@ impl Proposal {
         self.migrates |= release.is_some();
         let release = release.map(|it| format!("sh -c {} || exit; ", quoted(&[it]))).unwrap_or_default();
         self.command = Some(format!("{on_path}{release}{command}"));
-        self.coverage.take_if(|coverage| coverage.condition.is_none());
         self.notes.push("Took `command` from the Procfile.".to_owned());
     }
 

@@ -7,6 +7,8 @@ pub struct Installer {
     /// It is used if this file is there.
     pub sign: &'static str,
     pub command: &'static str,
+    /// Follows the command where the stack has `tools`.
+    pub adds_tools: &'static str,
 }
 
 pub const PYTHON: &str = "a Python manifest";
@@ -16,17 +18,17 @@ pub const PYTHON_MANIFESTS: [&str; 4] = ["pyproject.toml", "requirements.txt", "
 /// Tools get a call of pip to themselves where requirements may have hashes, since one hash demands them for all.
 #[rustfmt::skip]
 pub const INSTALLERS: [Installer; 11] = [
-    Installer { manifest: "package.json", sign: "pnpm-lock.yaml", command: "pnpm install --frozen-lockfile" },
-    Installer { manifest: "package.json", sign: "yarn.lock", command: "yarn install --frozen-lockfile" },
-    Installer { manifest: "package.json", sign: "bun.lock", command: "bun install --frozen-lockfile" },
-    Installer { manifest: "package.json", sign: "package-lock.json", command: "npm ci" },
-    Installer { manifest: "package.json", sign: "package.json", command: "npm install" },
-    Installer { manifest: PYTHON, sign: "uv.lock", command: "UV_PROJECT_ENVIRONMENT=.venv uv sync --frozen && uv pip install --python .venv {tools}" },
-    Installer { manifest: PYTHON, sign: "poetry.lock", command: "python3 -m venv .venv && . .venv/bin/activate && poetry install && .venv/bin/pip install -q {tools}" },
-    Installer { manifest: PYTHON, sign: "requirements.txt", command: "python3 -m venv .venv && .venv/bin/pip install -q -r requirements.txt && .venv/bin/pip install -q {tools}" },
-    Installer { manifest: PYTHON, sign: "pyproject.toml", command: "python3 -m venv .venv && .venv/bin/pip install -q -e . {tools}" },
-    Installer { manifest: PYTHON, sign: "setup.py", command: "python3 -m venv .venv && .venv/bin/pip install -q -e . {tools}" },
-    Installer { manifest: PYTHON, sign: "manage.py", command: "python3 -m venv .venv && .venv/bin/pip install -q django {tools}" },
+    Installer { manifest: "package.json", sign: "pnpm-lock.yaml", command: "pnpm install --frozen-lockfile", adds_tools: "" },
+    Installer { manifest: "package.json", sign: "yarn.lock", command: "yarn install --frozen-lockfile", adds_tools: "" },
+    Installer { manifest: "package.json", sign: "bun.lock", command: "bun install --frozen-lockfile", adds_tools: "" },
+    Installer { manifest: "package.json", sign: "package-lock.json", command: "npm ci", adds_tools: "" },
+    Installer { manifest: "package.json", sign: "package.json", command: "npm install", adds_tools: "" },
+    Installer { manifest: PYTHON, sign: "uv.lock", command: "UV_PROJECT_ENVIRONMENT=.venv uv sync --frozen", adds_tools: " && uv pip install --python .venv {tools}" },
+    Installer { manifest: PYTHON, sign: "poetry.lock", command: "python3 -m venv .venv && . .venv/bin/activate && poetry install", adds_tools: " && .venv/bin/pip install -q {tools}" },
+    Installer { manifest: PYTHON, sign: "requirements.txt", command: "python3 -m venv .venv && .venv/bin/pip install -q -r requirements.txt", adds_tools: " && .venv/bin/pip install -q {tools}" },
+    Installer { manifest: PYTHON, sign: "pyproject.toml", command: "python3 -m venv .venv && .venv/bin/pip install -q -e .", adds_tools: " {tools}" },
+    Installer { manifest: PYTHON, sign: "setup.py", command: "python3 -m venv .venv && .venv/bin/pip install -q -e .", adds_tools: " {tools}" },
+    Installer { manifest: PYTHON, sign: "manage.py", command: "python3 -m venv .venv && .venv/bin/pip install -q django", adds_tools: " {tools}" },
 ];
 
 /// What shows that a stack is in use, and gives `{entry}`.
@@ -44,9 +46,10 @@ pub enum Entry {
     RustBinary,
 }
 
+/// A recipe for a language that is not traced.
 pub struct Coverage {
-    /// What must be so of the service for this to work. Without it, coverage is turned on.
-    pub condition: Option<&'static str>,
+    /// What must be so of the service for this to work.
+    pub condition: &'static str,
     pub command: &'static str,
     pub file: &'static str,
 }
@@ -62,16 +65,8 @@ pub struct Stack {
     /// After the build.
     pub migrate: Option<&'static str>,
     pub command: &'static str,
-    pub coverage: Coverage,
+    pub coverage: Option<Coverage>,
 }
-
-const OF_PYTHON: Coverage =
-    Coverage { condition: None, command: ".venv/bin/coverage xml", file: "coverage.xml" };
-const OF_NODE: Coverage = Coverage {
-    condition: Some("put NODE_V8_COVERAGE=coverage/tmp before `command`, and let the server exit on SIGTERM"),
-    command: "npx c8 report -r lcovonly",
-    file: "coverage/lcov.info",
-};
 
 const NODE: Stack = Stack {
     name: "Node",
@@ -81,27 +76,27 @@ const NODE: Stack = Stack {
     build: &["npm run build --if-present"],
     migrate: None,
     command: "npm run {entry}",
-    coverage: OF_NODE,
+    coverage: None,
 };
 
 const FASTAPI: Stack = Stack {
     name: "FastAPI",
     manifest: PYTHON,
     entry: Entry::PythonApp("FastAPI"),
-    tools: "coverage uvicorn",
+    tools: "uvicorn",
     build: &[],
     migrate: None,
-    command: ".venv/bin/coverage run --source=. --omit='.venv/*' -m uvicorn {entry} --port $PORT",
-    coverage: OF_PYTHON,
+    command: ".venv/bin/python -m uvicorn {entry} --port $PORT",
+    coverage: None,
 };
 
 pub const STACKS: [Stack; 9] = [
     Stack {
         name: "Django",
         entry: Entry::File("manage.py"),
-        tools: "coverage",
+        tools: "",
         migrate: Some(".venv/bin/python manage.py migrate"),
-        command: ".venv/bin/coverage run --source=. --omit='.venv/*' manage.py runserver --noreload 127.0.0.1:$PORT",
+        command: ".venv/bin/python manage.py runserver --noreload 127.0.0.1:$PORT",
         ..FASTAPI
     },
     FASTAPI,
@@ -110,8 +105,8 @@ pub const STACKS: [Stack; 9] = [
     Stack {
         name: "Flask",
         entry: Entry::PythonApp("Flask"),
-        tools: "coverage",
-        command: ".venv/bin/coverage run --source=. --omit='.venv/*' -m flask --app {entry} run --port $PORT",
+        tools: "",
+        command: ".venv/bin/python -m flask --app {entry} run --port $PORT",
         ..FASTAPI
     },
     Stack {
@@ -122,13 +117,7 @@ pub const STACKS: [Stack; 9] = [
         build: &["go build -o .service {entry}"],
         migrate: None,
         command: "./.service",
-        coverage: Coverage {
-            condition: Some(
-                "build with -cover, put GOCOVERDIR=. before `command`, and let main return on SIGTERM",
-            ),
-            command: "go tool covdata textfmt -i . -o cover.out",
-            file: "cover.out",
-        },
+        coverage: None,
     },
     Stack {
         name: "Rust",
@@ -138,11 +127,11 @@ pub const STACKS: [Stack; 9] = [
         build: &["cargo build --target-dir target --bin {entry}"],
         migrate: None,
         command: "target/debug/{entry}",
-        coverage: Coverage {
-            condition: Some("build with cargo-llvm-cov's environment, and let main return on SIGTERM"),
+        coverage: Some(Coverage {
+            condition: "build with cargo-llvm-cov's environment, and let main return on SIGTERM",
             command: "cargo llvm-cov report --lcov --output-path lcov.info",
             file: "lcov.info",
-        },
+        }),
     },
     NODE,
     Stack { entry: Entry::NodeFile, command: "node {entry}", ..NODE },

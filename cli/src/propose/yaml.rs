@@ -57,13 +57,8 @@ impl Proposal {
             lines.push(format!("    headers: {}", Json::of(&user.headers).as_str()));
         }
         if let Some(coverage) = self.coverage {
-            let setting = format!("coverage: {{command: {}, file: {}}}", coverage.command, coverage.file);
-            match coverage.condition {
-                Some(condition) => {
-                    lines.extend([format!("# For coverage, {condition}."), format!("# {setting}")])
-                }
-                None => lines.push(setting),
-            }
+            lines.push(format!("# For coverage, {}.", coverage.condition));
+            lines.push(format!("# coverage: {{command: {}, file: {}}}", coverage.command, coverage.file));
         }
         format!(
             "services:\n  - name: api\n{}",
