@@ -25,6 +25,7 @@ mod safety;
 mod services;
 mod spares;
 mod time;
+mod tracing;
 mod upstreams;
 
 use std::path::{Path, PathBuf};

@@ -32,7 +32,7 @@ def answer(method, path, body, user):
 const ALL_OF_NOTES: [&str; 4] = ["GET /notes", "POST /notes", "GET /notes/{id}", "DELETE /notes/{id}"];
 
 /// A write takes each of the `fields`.
-fn contract(operations: &[&str], fields: &Value) -> String {
+pub(super) fn contract(operations: &[&str], fields: &Value) -> String {
     let mut paths = json!({});
     for (method, path) in operations.iter().map(|name| name.split_once(' ').unwrap()) {
         let id = json!({"name": "id", "in": "path", "required": true, "schema": {"type": "integer"}});
@@ -48,7 +48,7 @@ fn contract(operations: &[&str], fields: &Value) -> String {
     json!({"openapi": "3.1.0", "paths": paths}).to_string()
 }
 
-fn explored(keys: Value, contracts: [&str; 2], [base, head]: [&str; 2]) -> Repo {
+pub(super) fn explored(keys: Value, contracts: [&str; 2], [base, head]: [&str; 2]) -> Repo {
     let mut service = json!({"name": "app", "command": "exec python3 -S plain.py", "openapi": "api.json", "explore": {"requests": 80}, "rerun": 3});
     service.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
     let setup = service.as_object_mut().unwrap().remove("setup");

@@ -80,6 +80,18 @@ impl Worktree<'_> {
         })
     }
 
+    /// Not in place, since the file may be a hard link into a package manager's store.
+    pub fn replace(&self, path: &str, text: &str) -> Result<()> {
+        let path = self.root.join(path);
+        let replace = || {
+            let permissions = path.metadata()?.permissions();
+            std::fs::remove_file(&path)?;
+            std::fs::write(&path, text)?;
+            std::fs::set_permissions(&path, permissions)
+        };
+        replace().with_context(|| path.display().to_string())
+    }
+
     /// Empties the folder, and checks the commit out anew.
     pub fn check_out_again(&self) -> Result<()> {
         self.restore(&self.empty)?;

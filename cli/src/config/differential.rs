@@ -118,10 +118,13 @@ pub struct Service {
     /// Whom to send requests as. Exploring tries nobody too.
     #[serde(default, deserialize_with = "or_default")]
     pub users: Vec<User>,
-    /// Make up requests from the contract, writes too: `true`, or how.
+    /// Make up requests, writes too: `true`, or how.
     #[serde(default, deserialize_with = "or_flag")]
     #[schemars(schema_with = "or_flag_schema::<Explore>")]
     pub explore: Option<Explore>,
+    /// With `false`, exploring runs the source as it is, and goes by replies alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trace: Option<bool>,
     pub coverage: Option<Coverage>,
     /// How long to wait until it is ready, in place of `safety.commandTimeoutMs`.
     pub timeout_ms: Option<NonZeroU64>,

@@ -13,6 +13,7 @@ mod server;
 mod settle_delay;
 mod sharing;
 mod start;
+mod trace;
 mod upstream;
 mod variables;
 mod watch;
@@ -22,14 +23,17 @@ pub use logs::Logs;
 pub use pool::{Pool, Started};
 pub use server::Server;
 pub use start::Start;
+pub use trace::TraceReader;
 
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use samediff_core::explore::{Answer, Request};
+use samediff_core::explore::{Answer, Request, StartTrace};
 use samediff_core::observation::snapshot::Snapshot;
 use samediff_core::sides::Side;
 
 use crate::config::routes::CaptureConfig;
+use crate::parallel::lock;
 use crate::process::stop;
 use crate::run::capture::{Capture, Guard, Session};
 use crate::run::differential::coverage::Meter;
@@ -43,6 +47,10 @@ pub struct Instance<'i> {
     /// What each of its snapshots says of where and when it ran.
     origin: Snapshot<'static>,
     has_lost_a_reply: bool,
+    /// Only a marked copy has one.
+    reader: Option<TraceReader>,
+    /// What it ran before exploring got it.
+    pub start_trace: Option<StartTrace>,
     /// The least time between two steps, and when the next may be sent.
     pace: Option<(Duration, Instant)>,
 }
@@ -70,7 +78,8 @@ impl<'i> Instance<'i> {
                     .place(&context.service.name, Snapshot { commit, proxy_ports, ..Snapshot::default() });
                 let pace =
                     context.service.explore.as_ref().and_then(|it| Some((it.pause()?, Instant::now())));
-                Ok(Self { side: stage.side, start, session, logs, origin, has_lost_a_reply: false, pace })
+                let (side, has_lost_a_reply, reader, start_trace) = (stage.side, false, None, None);
+                Ok(Self { side, start, session, logs, origin, has_lost_a_reply, reader, start_trace, pace })
             }
             Err(error) => {
                 let fault = start.stop(None, &mut logs).err().unwrap_or_else(|| format!("{error:#}"));
@@ -79,8 +88,31 @@ impl<'i> Instance<'i> {
         }
     }
 
+    /// Asks the routes for the state that they leave, and logs every user in. `reader` is that of a marked copy.
+    pub fn prepare(&mut self, reader: Option<TraceReader>) -> Result<(), String> {
+        let Some(mut reader) = reader else {
+            self.ask_routes();
+            return self.session.log_users_in();
+        };
+        let start_up = reader.take();
+        let traced = Mutex::new((&mut reader, Vec::new()));
+        self.ask_routes_with(&|| {
+            let (reader, routes) = &mut *lock(&traced);
+            routes.push(reader.take());
+        });
+        let routes = std::mem::take(&mut lock(&traced).1);
+        self.session.log_users_in()?;
+        self.start_trace = Some(StartTrace { start_up, routes, logins: reader.take() });
+        self.reader = Some(reader);
+        Ok(())
+    }
+
     pub fn ask_routes(&mut self) -> Capture {
-        self.session.ask_routes();
+        self.ask_routes_with(&|| {})
+    }
+
+    fn ask_routes_with(&mut self, after_each: &(dyn Fn() + Sync)) -> Capture {
+        self.session.ask_routes(after_each);
         let capture = self.session.capture();
         let replies = capture.snapshot.routes.iter().flat_map(|route| route.samples.iter().chain([route]));
         self.has_lost_a_reply = { replies }.any(|it| it.error.is_some() && !it.unsent);
@@ -98,7 +130,8 @@ impl<'i> Instance<'i> {
                 stop::sleep(next.saturating_duration_since(Instant::now()));
                 *next = Instant::now() + *pause;
             }
-            answers.push(self.session.step(request, forbids));
+            let answer = self.session.step(request, forbids);
+            answers.push(Answer { trace: self.reader.as_mut().map(|it| Arc::new(it.take())), ..answer });
         }
         answers
     }

@@ -78,6 +78,7 @@ impl<'s> Start<'s> {
         if context.is_exploring.load(Ordering::Relaxed) && std::env::var_os(HASH_SEED).is_none() {
             told.insert(HASH_SEED.to_owned(), "1".to_owned());
         }
+        told.extend(stage.trace_variable());
         let addresses = Addresses::new(service, &own, &ports, &upstreams, told)?;
         let (root, companions, reset) = (worktree.root().to_owned(), Vec::new(), Vec::new());
         let mut around = Around { context, addresses, root, companions, reset, upstreams, watch };

@@ -59,7 +59,7 @@ impl Discovery {
             replies: None,
             earlier: Vec::new(),
             origin: suspect.origin.clone(),
-            lines: Vec::new(),
+            lines: suspect.lines.clone(),
             merged: Vec::new(),
             followers: Vec::new(),
             replayed: Vec::new(),
@@ -105,20 +105,24 @@ impl Discovery {
                 None => self.sightings.push((operation, finding)),
             }
         }
+        self.lines.extend(other.lines);
+        self.lines.sort();
+        self.lines.dedup();
         self.followers.extend(other.followers);
     }
 }
 
 impl Exploration {
     pub(super) fn with_summary(mut self, summary: Summary) -> Self {
-        let Summary { seed, requests, operations, noise, incidents, mut gaps, has_ended_early } = summary;
+        let Summary { seed, requests, operations, noise, incidents, reach, mut gaps, has_ended_early } =
+            summary;
         if has_ended_early && self.confirmed.is_empty() {
             let reason = "exploring ended early for a difference that fresh starts did not show again; run it once more";
             gaps.push(Gap::new(GapKind::Exploring, reason));
         }
         self.noise.extend(noise);
         self.gaps.splice(..0, gaps);
-        Self { seed, requests, operations, incidents, has_ended_early, ..self }
+        Self { seed, requests, operations, incidents, reach, ..self }
     }
 
     /// Each cause keeps the reproducer of its worst difference.

@@ -257,18 +257,22 @@ impl Explorer<'_, '_> {
         }
 
         if let Some(subject) = named.first().map(|it| &self.resources[*it]) {
-            // A version or a tag must be that of the resource as it is now.
-            for slot in slots.iter().filter(|it| has_word(it.name, &["version", "revision", "etag", "match"]))
-            {
-                let name = if slot.location == Location::Header { "etag" } else { slot.name };
-                let fact = subject.latest.iter().chain(&subject.facts).find(|it| it.name == name);
-                fact.into_iter().for_each(|it| step.set(&slot.pointer, it.link(slot.name)));
-            }
+            self.refresh_versions(&mut step, named[0]);
             if step.cookies().is_empty() && subject.owner == step.caller {
                 step.inputs.extend_from_slice(&subject.cookies);
             }
         }
         Some(step)
+    }
+
+    /// A version or a tag must be that of the resource as it is now.
+    pub fn refresh_versions(&self, step: &mut Step, subject: ResourceId) {
+        let (model, subject) = (step.clone(), &self.resources[subject]);
+        for slot in model.slots().iter().filter(|it| has_word(it.name, &["version", "revision", "etag", "match"])) {
+            let name = if slot.location == Location::Header { "etag" } else { slot.name };
+            let fact = subject.latest.iter().chain(&subject.facts).find(|it| it.name == name);
+            fact.into_iter().for_each(|it| step.set(&slot.pointer, it.link(slot.name)));
+        }
     }
 
     /// `named` are those that the step names already, the innermost first.

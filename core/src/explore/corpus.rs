@@ -1,5 +1,7 @@
 //! The requests that gave something new. Each stands for the short sequence that makes what it needs.
 
+use super::coverage::Run;
+use super::dictionary::Words;
 use super::executor::Answer;
 use super::explorer::Outcome;
 use super::feedback::{Novelty, hash};
@@ -20,6 +22,9 @@ pub(super) struct Entry {
     pub lead: Option<String>,
     /// From 0 to 1.
     pub closeness: f64,
+    pub run: Run,
+    /// Those of the code that it was the first to run.
+    pub words: Words,
     /// What it is worth beside other entries that are as close.
     pub merit: f64,
     /// Equal for entries on which a mutation likely does the same.
@@ -34,7 +39,7 @@ pub(super) struct Entry {
 impl Entry {
     /// `others` is how many entries its operation has.
     pub fn new(outcome: &Outcome, lead: Option<&str>, others: usize) -> Self {
-        let Outcome { id, step, answer, status, named, closeness, .. } = outcome;
+        let Outcome { id, step, answer, status, named, closeness, run, words, .. } = outcome;
         let of_status = match status {
             _ if ["css", "javascript", "image/", "font"]
                 .iter()
@@ -43,6 +48,8 @@ impl Entry {
                 merit::FILE
             }
             ..300 => 1.0,
+            // The change may be in how a request is refused.
+            _ if run.ran_a_goal && outcome.is_new_near_the_change => 1.0,
             400 | 422 if lead.is_some_and(|it| !it.is_empty()) => merit::INVALID,
             _ => merit::REFUSED,
         };
@@ -55,6 +62,8 @@ impl Entry {
                 _ => merit::WRITE,
             }
             * if outcome.novelty == Novelty::ToTheService { merit::NEW_TO_THE_SERVICE } else { 1.0 }
+            * if run.diverges { merit::DIVERGING } else { 1.0 }
+            * if outcome.is_new_near_the_change { merit::NEW_NEAR_THE_CHANGE } else { 1.0 }
             * merit::EACH_INPUT.powi(extras.saturating_sub(1) as i32)
             / (1.0 + others as f64 / merit::ENTRIES_OF_AN_OPERATION).sqrt()
             / (1.0 + answer.body.len() as f64 / LARGE_REPLY);
@@ -66,8 +75,10 @@ impl Entry {
             named: named.clone(),
             lead: lead.map(str::to_owned),
             closeness: *closeness,
+            run: run.clone(),
+            words: words.clone(),
             merit,
-            context: hash((step.operation, step.caller, status / 100)),
+            context: hash((step.operation, step.caller, status / 100, run.path)),
             candidates: Vec::new(),
             bound: f64::INFINITY,
             tried: Vec::new(),

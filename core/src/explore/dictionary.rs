@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::harmless::is_inert;
-use super::tuning::{LONGEST_WORD, MOST_WORDS, weight};
+use super::tuning::{LONGEST_WORD, MOST_CHANGED_WORDS, MOST_WORDS, weight};
 use crate::catalog::Operation;
 use crate::observation::nearness::Nearness;
-use crate::observation::patch::{Edit, Patch};
+use crate::observation::patch::{Edit, File, Patch};
 use crate::observation::source::{DeclaredRoute, Function, FunctionId, Role, Source};
 use crate::plan::nouns::{has_word, words};
 use crate::plan::step::OperationId;
@@ -21,7 +21,7 @@ const TELLING: [(&[&str], &[&str]); 6] = [
     (&["strip", "trim", "lower", "upper"], &[r#"" Ab ""#]),
 ];
 
-/// Each with its weight, from 0 to 1.
+/// Each with its weight, from 0 to about 1.
 #[derive(Default, Clone)]
 pub(super) struct Words(BTreeMap<(Role, String), f64>);
 
@@ -33,7 +33,7 @@ impl Words {
         }
     }
 
-    fn add_function(&mut self, function: &Function, weight: f64) {
+    pub fn add_function(&mut self, function: &Function, weight: f64) {
         // A table of a hundred words says little for each.
         let share = (MOST_WORDS as f64 / 4.0 / function.literals.len() as f64).sqrt().min(1.0);
         for literal in &function.literals {
@@ -66,6 +66,7 @@ impl Words {
 }
 
 /// The heaviest words of each role, the heaviest first.
+#[derive(Default)]
 pub(super) struct Ranked(BTreeMap<Role, Vec<(String, f64)>>);
 
 impl Ranked {
@@ -115,7 +116,25 @@ impl Dictionary {
                 }
             }
         }
+        for file in patch.files.iter().filter(|file| file.is_code()) {
+            dictionary.add_changed_words(file);
+        }
         dictionary
+    }
+
+    /// The words that only one side's changed lines have, where they are quoted or are the keys of a table.
+    fn add_changed_words(&mut self, file: &File) {
+        let [removed, added] = [Edit::Removed, Edit::Added].map(|edit| {
+            let lines = file.lines.iter().filter(|line| line.edit == edit);
+            BTreeSet::from_iter(lines.flat_map(|line| {
+                let pieces = line.text.split_inclusive(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
+                pieces.filter_map(|it| it.strip_suffix([':', '"', '\''])).filter(|it| it.len() > 1)
+            }))
+        });
+        let changed = Vec::from_iter(removed.symmetric_difference(&added));
+        for word in changed.iter().filter(|_| changed.len() <= MOST_CHANGED_WORDS) {
+            self.near.add(Role::Text, word, weight::CHANGED_WORD);
+        }
     }
 
     pub fn add_source(&mut self, source: &Source, nearness: &Nearness) {
@@ -175,9 +194,10 @@ impl Dictionary {
         self.by_operation.entry(operation).or_default().add_function(function, weight);
     }
 
-    /// The words of the change count most for a request that comes close to it.
-    pub fn words_for(&self, operation: OperationId, closeness: f64) -> Ranked {
+    /// The words of the change count most for a request that comes close to it. `own` are those of one request.
+    pub fn words_for(&self, operation: OperationId, closeness: f64, own: &Words) -> Ranked {
         let mut words = self.general.clone();
+        words.merge(own, 1.0);
         words.merge(&self.near, weight::FROM_AFAR + (1.0 - weight::FROM_AFAR) * closeness);
         self.by_operation.get(&operation).into_iter().for_each(|own| words.merge(own, 1.0));
         words.ranked()

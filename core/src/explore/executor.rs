@@ -1,11 +1,13 @@
 //! All that exploring asks of the outside world: one live instance of each side, and batches of requests for them.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::document::Json;
 use crate::evidence::Gap;
 use crate::observation::snapshot::{Headers, Snapshot};
+use crate::observation::trace::{Mark, Trace};
 use crate::plan::{Route, Standalone, StepId};
 use crate::sides::{Side, Sides};
 
@@ -49,11 +51,25 @@ pub trait Executor {
         false
     }
 
+    /// Those of both sides, unless they are not traced. There are none if the change has no line to aim at.
+    fn marks(&self) -> Option<Sides<Arc<[Mark]>>>;
+
+    /// What a side's latest start ran before it was sent a batch. It is given once.
+    fn take_start_trace(&mut self, side: Side) -> Option<StartTrace>;
+
     /// Tells of a difference that is not confirmed yet.
     fn tell_suspect(&mut self, place: &str);
 
     /// All that someone needs who sends these routes by hand, with variables in place of secrets.
     fn standalone(&self, routes: &[Route]) -> Standalone;
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct StartTrace {
+    pub start_up: Trace,
+    /// One for each of the config's routes.
+    pub routes: Vec<Trace>,
+    pub logins: Trace,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -102,6 +118,8 @@ pub struct Answer {
     pub rest: u64,
     /// What its variables stood for.
     pub values: Values,
+    /// What a marked copy ran for it.
+    pub trace: Option<Arc<Trace>>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

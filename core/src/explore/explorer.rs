@@ -5,10 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use fastrand::Rng;
 
 use super::corpus::{Corpus, Entry};
+use super::coverage::Run;
 use super::crawl::Frontier;
-use super::dictionary::Dictionary;
+use super::dictionary::{Dictionary, Words};
 use super::executor::Answer;
 use super::feedback::{Feedback, Novelty, fingerprint, hash, without_page_head};
+use super::mutators::Plans;
 use super::resources::{Fact, Harvest, Named, ResourceId, Resources, Shown};
 use super::scheduler::Tries;
 use super::session::{Session, denial};
@@ -32,6 +34,7 @@ pub(super) struct Explorer<'e, 's> {
     pub corpus: Corpus,
     pub frontier: Frontier,
     pub tries: Tries,
+    pub plans: Plans,
     pub records: BTreeMap<OperationId, Record>,
     /// The inputs that did something, each with a value that it took.
     pub live: BTreeMap<(Location, String), Value>,
@@ -46,6 +49,10 @@ pub(super) struct Explorer<'e, 's> {
     /// How many steps were sent, and at how many the present phase ends.
     pub sent: usize,
     pub limit: usize,
+    /// How many had been sent when one last gave something new that bears on the change.
+    pub last_gain: usize,
+    /// That of the coverage, when the closeness of the entries was last worked out.
+    pub revision: usize,
     /// By the unique texts of a write whose reply did not show what it made: that write.
     unshown: BTreeMap<String, StepId>,
 }
@@ -78,6 +85,7 @@ pub(super) struct Record {
 }
 
 /// What became of a step.
+#[derive(Default)]
 pub(super) struct Outcome {
     pub id: StepId,
     pub step: Step,
@@ -89,7 +97,11 @@ pub(super) struct Outcome {
     pub subject: Option<ResourceId>,
     pub facts: Vec<Fact>,
     pub novelty: Novelty,
+    pub is_new_near_the_change: bool,
     pub closeness: f64,
+    pub run: Run,
+    /// Those of the code that it was the first to run.
+    pub words: Words,
 }
 
 impl Outcome {
@@ -114,6 +126,7 @@ impl<'e, 's> Explorer<'e, 's> {
             corpus: Corpus::default(),
             frontier: Frontier::default(),
             tries: Tries::default(),
+            plans: Plans::default(),
             records: BTreeMap::new(),
             live: BTreeMap::new(),
             flows: BTreeSet::new(),
@@ -122,6 +135,8 @@ impl<'e, 's> Explorer<'e, 's> {
             unknown: None,
             sent: 0,
             limit: 0,
+            last_gain: 0,
+            revision: 0,
             unshown: BTreeMap::new(),
         }
     }
@@ -131,7 +146,9 @@ impl<'e, 's> Explorer<'e, 's> {
     }
 
     pub fn record(&mut self, operation: OperationId) -> &mut Record {
-        let closeness = || self.dictionary.closeness(operation, &self.session.catalog[operation]);
+        // Traces tell it better, once the operation is asked.
+        let share = if self.is_aiming() { 0.0 } else { 1.0 };
+        let closeness = || share * self.dictionary.closeness(operation, &self.session.catalog[operation]);
         self.records
             .entry(operation)
             .or_insert_with(|| Record { closeness: closeness(), ..Record::default() })
@@ -162,9 +179,9 @@ impl<'e, 's> Explorer<'e, 's> {
 
         let is_turned_away = denial(&step, &answer) == Some(Denial::LoginRedirect);
         let status = if is_turned_away { 401 } else { answer.meant_status()? };
-        let (closeness, novelty) = (self.record(step.operation).closeness, Novelty::None);
-        let mut outcome =
-            Outcome { id, step, answer, status, named, subject: None, facts: Vec::new(), novelty, closeness };
+        let closeness = self.record(step.operation).closeness;
+        let mut outcome = Outcome { id, step, answer, status, named, closeness, ..Outcome::default() };
+        self.learn_from_traces(&mut outcome, other.as_ref(), lead);
         let body = outcome.answer.body.clone();
         // The names in a contract are no data.
         let json = Document::from_json(body.as_str())
@@ -174,6 +191,12 @@ impl<'e, 's> Explorer<'e, 's> {
         if outcome.novelty != Novelty::None {
             self.keep(&outcome, lead);
         }
+        if outcome.is_new_near_the_change
+            || (outcome.novelty == Novelty::ToTheService && outcome.run.ran_a_goal)
+        {
+            self.last_gain = self.sent;
+        }
+        self.make_plans(&outcome);
         Some(outcome)
     }
 
@@ -189,13 +212,17 @@ impl<'e, 's> Explorer<'e, 's> {
             it.step == outcome.step
                 && it.is_success == outcome.is_success()
                 && it.closeness >= outcome.closeness
+                && it.run.path == outcome.run.path
         };
         if self.corpus.entries.iter().any(is_the_same) {
             return;
         }
         let mut entry = Entry::new(outcome, lead, self.corpus.count(outcome.step.operation));
-        if self.catalog()[outcome.step.operation].is_guess {
-            (entry.merit, entry.closeness) = (entry.merit * merit::UNKNOWN_PATH, 0.0);
+        if outcome.is_new_near_the_change && outcome.run.ran_a_goal {
+            // The trace speaks for it, whatever is known of its operation.
+        } else if self.catalog()[outcome.step.operation].is_guess {
+            (entry.merit, entry.closeness, entry.run) =
+                (entry.merit * merit::UNKNOWN_PATH, 0.0, Run::default());
         } else if self.catalog().is_beside_the_contract(outcome.step.operation) {
             entry.merit *= merit::UNPROVEN;
         }
@@ -216,8 +243,9 @@ impl<'e, 's> Explorer<'e, 's> {
         let previous =
             subject.and_then(|it| it.history.last()).map(|it| self.session.log[*it].step.operation);
         let state = [hash(&stage), hash(previous.filter(|_| !self.catalog()[operation].is_read))];
-        outcome.novelty =
+        let of_reply =
             self.feedback.judge(&outcome.step, &outcome.answer, json, &state, lead.unwrap_or_default());
+        outcome.novelty = outcome.novelty.max(of_reply);
         if !is_known {
             // All paths that a service lacks are one.
             outcome.novelty =

@@ -3,14 +3,17 @@
 //! `phases` orders a run. The `scheduler` takes an entry of the `corpus` and one of its `mutators`, which draw on the
 //! `dictionary`. `compose` makes new requests from `resources` and `fresh` values, `repair` gets them through, and
 //! `crawl` follows replies. The `explorer` sends each past the `guard`, and keeps what `feedback` finds new.
+//! Where the instances are marked, `coverage` says what each request ran, and `aim` spends the budget by that.
 //!
 //! A `session` keeps the live instances in step through an [`Executor`], and writes the `log`. `triage` tells their
 //! differences from `noise`, and `signature` says which are one. `suspects` gives each the steps that should show it
 //! from a fresh start, which `shrink` cuts down. Nothing here judges: the experiment does that.
 
+mod aim;
 mod aliases;
 mod compose;
 mod corpus;
+mod coverage;
 mod crawl;
 mod dictionary;
 mod executor;
@@ -25,7 +28,6 @@ mod log;
 mod mutators;
 mod noise;
 mod phases;
-mod reach;
 mod repair;
 mod resources;
 mod scheduler;
@@ -39,11 +41,11 @@ mod suspects;
 mod triage;
 mod tuning;
 
-pub use executor::{Answer, Binding, Ending, Executor, Request, Values};
-pub use graphql::Graphql;
 #[cfg(test)]
-pub(crate) use reach::Stop;
-pub(crate) use reach::{NearMiss, RanLine, Reach};
+pub(crate) use coverage::Stop;
+pub(crate) use coverage::{NearMiss, RanLine, Reach};
+pub use executor::{Answer, Binding, Ending, Executor, Request, StartTrace, Values};
+pub use graphql::Graphql;
 pub use settings::{NOBODY, Settings, Writes};
 pub(crate) use summary::{Reached, Summary, USED_UP};
 pub(crate) use suspects::Suspect;
@@ -55,12 +57,14 @@ use crate::contract::conformance::Conformance;
 use crate::contract::model::Contract;
 use crate::contract::{Spec, with_contracts};
 use crate::evidence::{Captures, Gap, GapKind};
+use crate::observation::nearness::Nearness;
 use crate::observation::patch::Patch;
 use crate::observation::snapshot::Snapshot;
 use crate::observation::source::Source;
 use crate::plan::Route;
 use crate::rules::FailOn;
 use crate::sides::Sides;
+use coverage::Coverage;
 use explorer::Explorer;
 use known::Known;
 use session::Session;
@@ -124,7 +128,11 @@ fn explore_with<'d>(
         (contracts.map(Conformance::new), brief.options.rules_with(&brief.snapshots.head.rules));
     let weigh = |captures: &Captures<'_>| captures.weigh(&rules, false, conformance.as_ref());
     let mut session = Session::new(executor, &brief.settings, Catalog::default(), Criteria(&weigh));
-    let seeds = seeds::gather(contracts, brief, &mut session)?;
+    let nearness = Sides::BOTH.map(|side| Nearness::new(brief.sources[side], side, brief.patch));
+    if let Some(marks) = session.executor.marks() {
+        session.trace(Coverage::new(brief.sources, marks, &nearness, brief.patch));
+    }
+    let seeds = seeds::gather(contracts, brief, &nearness, &mut session)?;
     let mut explorer = Explorer::new(&mut session, seeds.dictionary);
     explorer.flows.extend(seeds.flows);
 

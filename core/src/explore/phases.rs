@@ -20,6 +20,7 @@ enum Way {
     Mutate,
     Sequence,
     Combine,
+    Plan,
 }
 
 impl Explorer<'_, '_> {
@@ -100,9 +101,10 @@ impl Explorer<'_, '_> {
     /// Returns whether it ended early, which it does at the first firm suspect if `one_is_enough`.
     pub fn search(&mut self, one_is_enough: bool) -> bool {
         let mut spent =
-            [(Way::Crawl, 0.0_f64), (Way::Mutate, 0.0), (Way::Sequence, 0.0), (Way::Combine, 0.0)];
+            [Way::Crawl, Way::Mutate, Way::Sequence, Way::Combine, Way::Plan].map(|way| (way, 0.0_f64));
+        self.last_gain = self.sent;
         let mut idle = 0;
-        while idle < IDLE_TURNS && self.is_open() {
+        while idle < IDLE_TURNS && self.is_open() && !self.has_nothing_to_gain() {
             if one_is_enough && self.session.has_a_firm_suspect() {
                 return true;
             }
@@ -111,14 +113,14 @@ impl Explorer<'_, '_> {
             self.repair_each(|_| true);
             self.limit = self.budget().saturating_sub(deferred);
 
-            let (way, cost) =
-                spent.iter_mut().min_by(|a, b| a.1.total_cmp(&b.1)).expect("there are four ways");
+            let (way, cost) = spent.iter_mut().min_by(|a, b| a.1.total_cmp(&b.1)).expect("there are ways");
             let first = self.sent;
             match way {
                 Way::Crawl => _ = self.crawl(),
                 Way::Mutate => _ = self.mutate(),
                 Way::Sequence => _ = self.extend_a_sequence(),
                 Way::Combine => _ = self.combine(),
+                Way::Plan => _ = self.follow_a_plan(),
             }
             *cost += (self.sent - first).max(1) as f64 / self.share(*way);
             idle = if self.sent == before { idle + 1 } else { 0 };
@@ -186,12 +188,14 @@ impl Explorer<'_, '_> {
             (operation.is_action && !operation.is_delete()) || self.tries.of((Event::Conflict, id)) > 2.0
         });
         match way {
+            Way::Crawl if self.has_run_all_goals() => share::CRAWL_WITH_ALL_RUN,
             Way::Crawl => share::CRAWL,
             Way::Mutate => 1.0,
             Way::Sequence if has_rules => share::SEQUENCES_WITH_RULES,
             Way::Sequence if writes().next().is_some() => share::SEQUENCES,
             Way::Sequence => share::SEQUENCES / 20.0,
             Way::Combine => share::COMBINE,
+            Way::Plan => share::PLANS,
         }
     }
 

@@ -3,11 +3,14 @@
 use rustc_hash::FxHashMap;
 
 use super::corpus::Entry;
+use super::coverage::Compared;
+use super::dictionary::{Ranked, Words};
 use super::explorer::{Explorer, Outcome};
 use super::feedback::{Novelty, fingerprint, hash};
 use super::mutators::{Candidate, Context, Mutation};
 use super::tuning::{LEAST_SCORE, REFRESH_AFTER, fatigue, merit, prior, pull};
 use crate::catalog::{Operation, Origin};
+use crate::plan::nouns::has_word;
 use crate::plan::step::{Location, Step};
 use crate::plan::value::{Unique, Value};
 
@@ -33,6 +36,8 @@ pub(super) enum Event {
     /// An input changed the reply.
     Live,
     MakesNothing,
+    /// A request that went one way through the changed functions was mutated.
+    Path,
     ReadBack,
     SameReply,
     /// A user acted on another's resource.
@@ -68,6 +73,7 @@ impl Tries {
     fn weight(&self, entry: &Entry) -> f64 {
         entry.merit * pull::of(entry.closeness)
             / (1.0 + fatigue::OF_AN_OPERATION * self.of((entry.step.operation, entry.tier()))).sqrt()
+            / (1.0 + fatigue::OF_A_PATH * self.of((Event::Path, entry.run.path))).sqrt()
             / (1.0 + fatigue::OF_AN_ENTRY * entry.tried.len() as f64)
     }
 }
@@ -95,7 +101,7 @@ impl Explorer<'_, '_> {
                 .entries
                 .iter()
                 .zip(&weights)
-                .map(|(it, weight)| it.bound.min(2.0 * pull::OF_THE_LEAD) * weight);
+                .map(|(it, weight)| it.bound.min(prior::COMPARED * pull::OF_THE_LEAD) * weight);
             let best = hopes.enumerate().rev().max_by(|a, b| a.1.total_cmp(&b.1));
             let Some((at, _)) = best.filter(|(_, hope)| *hope > LEAST_SCORE) else { return false };
             if self.corpus.entries[at].bound.is_infinite() {
@@ -152,36 +158,62 @@ impl Explorer<'_, '_> {
         self.candidates_near(step, closeness)
     }
 
+    pub fn candidates_near(&mut self, step: &Step, closeness: f64) -> Vec<Candidate> {
+        self.record(step.operation);
+        let words = self.dictionary.words_for(step.operation, closeness, &Words::default());
+        let fresh = self.fresh(self.settings, 0, 0.0);
+        self.with_context(step, &words, &[], |context| context.candidates(fresh))
+    }
+
+    /// The mutations of a step that comparisons suggest.
+    pub fn solutions(&mut self, step: &Step, compared: &[Compared]) -> Vec<Candidate> {
+        self.record(step.operation);
+        let fresh = self.fresh(self.settings, 0, 0.0);
+        self.with_context(step, &Ranked::default(), compared, |context| context.solutions(fresh))
+    }
+
     fn candidates(&mut self, at: usize) -> Vec<Candidate> {
-        let Entry { step, closeness, .. } = &self.corpus.entries[at];
-        let mut candidates = self.candidates_near(&step.clone(), *closeness);
-        candidates.retain(|it| !self.corpus.entries[at].tried.contains(&it.key));
+        let fresh = self.fresh(self.settings, 0, 0.0);
+        let Entry { step, closeness, run, words, tried, .. } = &self.corpus.entries[at];
+        let words = self.dictionary.words_for(step.operation, *closeness, words);
+        let mut candidates =
+            self.with_context(step, &words, &run.compared, |context| context.candidates(fresh));
+        candidates.retain(|it| !tried.contains(&it.key));
         candidates
     }
 
-    fn candidates_near(&mut self, step: &Step, closeness: f64) -> Vec<Candidate> {
-        let (fresh, catalog) = (self.fresh(self.settings, 0, 0.0), &self.session.catalog);
-        let context = Context {
+    fn with_context<T>(
+        &self,
+        step: &Step,
+        words: &Ranked,
+        compared: &[Compared],
+        work: impl FnOnce(&Context<'_>) -> T,
+    ) -> T {
+        let catalog = self.catalog();
+        work(&Context {
             step,
             operation: &catalog[step.operation],
             named: &self.resources.named_by(step, catalog),
             fields: &self.records[&step.operation].fields,
             live: &self.live,
-            words: &self.dictionary.words_for(step.operation, closeness),
+            words,
             telling: &self.dictionary.telling,
+            compared,
             resources: &self.resources,
             catalog,
             settings: self.settings,
-        };
-        context.candidates(fresh)
+        })
     }
 
     fn try_out(&mut self, at: usize, candidate: &Candidate) {
         let entry = &self.corpus.entries[at];
-        let (id, was_success, tier, operation) =
-            (entry.id, entry.is_success, entry.tier(), entry.step.operation);
+        let (id, was_success, tier, operation, path) =
+            (entry.id, entry.is_success, entry.tier(), entry.step.operation, entry.run.path);
         self.tries.add((entry.context, candidate.key));
         self.tries.add((operation, tier));
+        if path != 0 {
+            self.tries.add((Event::Path, path));
+        }
         let Some(mut step) = self.ready(at) else { return self.corpus.entries[at].merit /= 2.0 };
         self.apply(&candidate.mutation, &mut step);
         let lead = match &candidate.mutation {
@@ -202,6 +234,9 @@ impl Explorer<'_, '_> {
         }
 
         let mut outcome = self.send_mutated(step, Some(lead));
+        if was_success && outcome.as_ref().is_some_and(|it| it.status == 412) && !has_word(lead, &["match"]) {
+            self.tries.add((Event::Stale, id));
+        }
         if was_success && outcome.as_ref().is_some_and(|it| it.status == 409) {
             self.tries.add((Event::Stale, id));
             self.tries.add((Event::Conflict, operation));
@@ -230,7 +265,7 @@ impl Explorer<'_, '_> {
         }
         if outcome.is_success() && !self.catalog()[outcome.step.operation].is_read {
             let chance = if outcome.novelty == Novelty::None { 0.2 + outcome.closeness / 2.0 } else { 1.0 };
-            let reads = usize::from(self.rng.f64() < chance);
+            let reads = if outcome.run.diverges { 2 } else { usize::from(self.rng.f64() < chance) };
             self.read_back(&outcome.resources(), outcome.step.caller, reads);
         }
     }

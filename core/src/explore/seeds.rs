@@ -24,6 +24,7 @@ pub(super) struct Seeds {
 pub(super) fn gather<'d>(
     contracts: Option<Sides<&'d Contract<'d>>>,
     brief: &Brief<'_>,
+    nearness: &Sides<Nearness>,
     session: &mut Session<'_>,
 ) -> Result<Seeds, String> {
     let settings = &brief.settings;
@@ -40,7 +41,6 @@ pub(super) fn gather<'d>(
 
     let prefix = &prefix(brief, &catalog);
     let mut dictionary = Dictionary::from_patch(brief.patch);
-    let nearness = Sides::BOTH.map(|side| Nearness::new(brief.sources[side], side, brief.patch));
     for side in Sides::BOTH {
         let declared = source::add_routes(&mut catalog, brief.sources[side], prefix, side == Side::Head);
         dictionary.add_source(brief.sources[side], &nearness[side]);

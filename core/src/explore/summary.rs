@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::coverage::Reach;
 use super::executor::TOO_MANY_REQUESTS;
 use super::session::{End, IncidentKind, Persistence, Session};
 use super::suspects::candidate;
@@ -29,6 +30,7 @@ pub(crate) struct Summary {
     pub noise: Vec<Judged>,
     /// What a step did to a side, with the steps that lead to it.
     pub incidents: Vec<(String, Reproducer)>,
+    pub reach: Option<Reach>,
     pub gaps: Vec<Gap>,
     /// It left the rest of its budget, for a suspect that was sure to be a cause.
     pub has_ended_early: bool,
@@ -113,6 +115,7 @@ impl Summary {
             operations,
             noise,
             incidents: incidents(session),
+            reach: reach(session),
             gaps,
             has_ended_early: false,
         }
@@ -198,6 +201,15 @@ fn of_rate_limit(operations: &[Reached]) -> Option<Gap> {
     let all: usize = operations.iter().flat_map(|it| it.statuses.values()).sum();
     let reason = format!("{limited} of {all} requests got 429; raise the service's rate limit for this run");
     (4 * limited > all).then(|| Gap::new(GapKind::RateLimit, reason))
+}
+
+fn reach(session: &mut Session<'_>) -> Option<Reach> {
+    // Where the sides take turns, head's marks may have failed after base's worked.
+    let coverage = session.coverage.take().filter(|_| session.executor.marks().is_some())?;
+    Some(coverage.reach(|step| {
+        let operation = session.catalog[session.log[step].step.operation].name.clone();
+        (operation, candidate(&session.log.script([step]), session).reproducer)
+    }))
 }
 
 /// What head alone suffered is a suspect, and is told as one.

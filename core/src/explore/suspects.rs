@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use super::coverage::RanLine;
 use super::executor::Ending;
 use super::known::Known;
 use super::log::{Log, Script};
@@ -43,6 +44,8 @@ pub(crate) struct Suspect {
     pub ends_the_start: bool,
     /// Whether exploring may write to this service.
     pub may_write: bool,
+    /// The changed lines that the steps of its shortest script ran.
+    pub lines: Vec<RanLine>,
     /// The changes of the source that it comes from, where that is known.
     pub origin: Option<Vec<usize>>,
 }
@@ -113,6 +116,11 @@ pub(super) fn collect(session: &mut Session<'_>, known: &Known, earlier: &[Suspe
                 && !(recurs && always_fails(&scripts[0], session))
             {
                 suspect.repeats = repeats(last, &sightings, &session.log);
+            }
+            suspect.lines = lines_of(scripts[0].keys().copied(), session);
+            // A line that only earlier writes ran may have left what the last step shows.
+            if let Some(longer) = scripts.get(1).filter(|_| suspect.lines.is_empty()) {
+                suspect.lines = lines_of(longer.keys().copied(), session);
             }
             suspect.scripts = scripts.iter().map(|script| candidate(script, session)).collect();
         }
@@ -238,6 +246,7 @@ fn describe(suspect: &Sightings, last: StepId, session: &Session<'_>) -> Suspect
         signature: suspect.signature.clone(),
         operation: operation(last).clone(),
         may_write: session.writes != Writes::Nothing,
+        lines: lines_of(session.log.script([last]).into_keys(), session),
         origin: None,
         sightings,
         scripts: Vec::new(),
@@ -247,6 +256,10 @@ fn describe(suspect: &Sightings, last: StepId, session: &Session<'_>) -> Suspect
         repeats: None,
         ends_the_start: session.log[last].endings.head.is_lost() && incident.is_some(),
     }
+}
+
+fn lines_of(steps: impl Iterator<Item = StepId>, session: &Session<'_>) -> Vec<RanLine> {
+    session.coverage.as_ref().map(|coverage| coverage.lines_of(steps)).unwrap_or_default()
 }
 
 /// Ever longer scripts that end in `last`. Only the longest has the writes that went differently.

@@ -50,7 +50,11 @@ pub const IDLE_TURNS: usize = 300;
 pub mod share {
     pub const CRAWL: f64 = 0.2;
     pub const COMBINE: f64 = 0.08;
+    /// For the steps before a comparison, while there are any to try.
+    pub const PLANS: f64 = 0.7;
     pub const SEQUENCES: f64 = 0.2;
+    /// Once every changed line has run, new paths matter little.
+    pub const CRAWL_WITH_ALL_RUN: f64 = 0.07;
     /// In a service with actions or stages, most rules lie behind several steps.
     pub const SEQUENCES_WITH_RULES: f64 = 1.5;
     /// Of the whole budget, for links before the first write.
@@ -59,10 +63,48 @@ pub mod share {
     pub const OF_OTHER_CALLERS: f64 = 0.1;
 }
 
+// Traces
+
+/// How close a statement is to the change, where a changed one is at 1.
+pub mod closeness {
+    pub const OF_THE_FUNCTION: f64 = 0.65;
+    /// The factor for each call between a function and a changed one.
+    pub const EACH_CALL: f64 = 0.55;
+    /// A statement that names a changed function, and those on the way to it.
+    pub const OF_A_CALL: f64 = 0.5;
+    /// The factor for each statement between one and a changed one that has not run.
+    pub const EACH_STATEMENT: f64 = 0.85;
+    /// Closeness counts as a share of the best so far, but never of less than this.
+    pub const LEAST_BEST: f64 = 0.3;
+}
+/// Of one request.
+pub const MOST_COMPARED: usize = 60;
+/// The calls of so many changed functions are looked for.
+pub const MOST_USES_FOLLOWED: usize = 50;
+/// For so many requests of an operation that run a comparison, the steps before them are looked at.
+pub const PLANS_OF_A_COMPARISON: usize = 3;
+pub const MOST_EARLIER_WRITES: usize = 5;
+pub const VALUES_OF_AN_EARLIER_WRITE: usize = 16;
+pub const WRITES_SEARCHED: usize = 100;
+/// How many values are tried for one input, to bring two operands together.
+pub const LONGEST_APPROACH: usize = 6;
+/// How often a step is repeated to bring a count to its limit.
+pub const LONGEST_CLIMB: usize = 60;
+
+/// With the usual budget, so many requests in a row that gain nothing end a search.
+pub mod stall {
+    pub const WITH_ALL_RUN: usize = 600;
+    pub const WITH_LINES_LEFT: usize = 800;
+}
+
 // The scheduler
 
 /// How likely each kind of mutation is to lead somewhere.
 pub mod prior {
+    /// The code compared a value of the request with it.
+    pub const COMPARED: f64 = 2.0;
+    /// The same, where the value had been changed on its way, or may be equal by chance.
+    pub const DERIVED: f64 = 0.7;
     /// Which inputs are live is learned before any is varied.
     pub const KEY: f64 = 1.6;
     /// The config or the contract asks for it.
@@ -76,12 +118,18 @@ pub mod prior {
 
 /// How much a word of the code counts, by where it stands.
 pub mod weight {
+    /// Only one side has it.
+    pub const CHANGED_WORD: f64 = 1.3;
     pub const CHANGED_LINE: f64 = 1.0;
     pub const CHANGED_FUNCTION: f64 = 0.7;
     /// The factor for each call between it and the change.
     pub const EACH_CALL: f64 = 0.6;
     pub const CALLED: f64 = 0.3;
     pub const HANDLER: f64 = 0.5;
+    /// A function that ran for the first time when one input of a request was changed.
+    pub const UNLOCKED: f64 = 0.6;
+    /// One of many that an operation ran.
+    pub const RUN: f64 = 0.25;
     /// The factor for the words of the change, in a request that is not known to come near it.
     pub const FROM_AFAR: f64 = 0.7;
     pub const ANY_KEY: f64 = 0.15;
@@ -98,6 +146,10 @@ pub mod merit {
     pub const UNKNOWN_PATH: f64 = 0.12;
     /// A script, a style or an image.
     pub const FILE: f64 = 0.1;
+    /// The sides went different ways for it, so a small step may make their replies differ.
+    pub const DIVERGING: f64 = 3.0;
+    /// It was the first to go some way through the changed code.
+    pub const NEW_NEAR_THE_CHANGE: f64 = 1.5;
     pub const NEW_TO_THE_SERVICE: f64 = 1.5;
     /// It may take several requests, with what it needs and what reads it back.
     pub const WRITE: f64 = 0.6;
@@ -111,7 +163,7 @@ pub mod pull {
 
     /// How many times more is spent at a closeness from 0 to 1.
     pub fn of(closeness: f64) -> f64 {
-        1.0 + 15.0 * closeness * closeness
+        1.0 + 15.0 * closeness.powi(2) + 60.0 * closeness.powi(6)
     }
 }
 
@@ -125,6 +177,8 @@ pub mod fatigue {
     pub const OF_A_KEY: f64 = 0.15;
     pub const OF_AN_INPUT: f64 = 0.05;
     pub const OF_AN_OPERATION: f64 = 0.03;
+    /// Of all requests that went the same way through the changed functions.
+    pub const OF_A_PATH: f64 = 0.02;
     pub const OF_AN_ENTRY: f64 = 0.015;
 }
 /// A mutation that scores less is not worth a request.
@@ -159,6 +213,8 @@ pub const LONGEST_LIST: f64 = 200.0;
 
 /// Of each role, for one request.
 pub const MOST_WORDS: usize = 80;
+/// More words that only one side has are new code, and say no more than any others.
+pub const MOST_CHANGED_WORDS: usize = 8;
 pub const LONGEST_WORD: usize = 40;
 pub const DEEPEST_FIELD: usize = 5;
 pub const MOST_ITEMS: usize = 40;

@@ -59,7 +59,7 @@ impl FileKind {
 }
 
 /// Equal for the files of one language. For a language that is not known, it is the file's ending.
-pub(crate) fn language_or_ending(path: &str) -> &str {
+pub fn language_or_ending(path: &str) -> &str {
     language(path).unwrap_or(ending(path))
 }
 

@@ -44,6 +44,19 @@ impl File {
         matches!(FileKind::of(&self.path), FileKind::Source | FileKind::Data)
     }
 
+    /// Where a line of base is in head, unless it was removed.
+    pub fn line_in_head(&self, in_base: usize) -> Option<usize> {
+        let Some(last) = self.lines.iter().rfind(|line| line.number_in_base <= in_base) else {
+            return Some(in_base);
+        };
+        let lines_after = in_base - last.number_in_base;
+        match last.edit {
+            Edit::Kept => Some(last.number + lines_after),
+            Edit::Added => Some(last.number + lines_after + 1),
+            Edit::Removed => (last.number + lines_after).checked_sub(1).filter(|_| lines_after > 0),
+        }
+    }
+
     /// The lines that a side has changed. Where only the other side has lines, those beside the gap stand for them.
     pub fn touched_lines(&self, side: Side) -> Vec<usize> {
         let own = if side == Side::Base { Edit::Removed } else { Edit::Added };

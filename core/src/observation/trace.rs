@@ -57,6 +57,12 @@ pub struct Trace {
     pub comparisons: Vec<Comparison>,
 }
 
+impl Trace {
+    pub fn ids(&self) -> impl Iterator<Item = MarkId> {
+        self.marks.iter().map(|(id, _)| *id)
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Comparison {
     pub mark: MarkId,

@@ -1,16 +1,20 @@
 //! An executor whose instances are closures, and the loop that a host runs around exploring.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use percent_encoding::percent_decode_str;
 use samediff_core::document::{Document, Json, Selector};
 use samediff_core::experiment::{Confirmation, Experiment, Next};
-use samediff_core::explore::{Answer, Binding, Brief, Ending, Executor, Request, Settings, Writes, explore};
+use samediff_core::explore::{
+    Answer, Binding, Brief, Ending, Executor, Request, Settings, StartTrace, Writes, explore,
+};
 use samediff_core::input::sha256_hex;
 use samediff_core::observation::patch::Patch;
 use samediff_core::observation::snapshot::{BodyKind, Content, Entry, Snapshot, timeout_error};
 use samediff_core::observation::source::{DeclaredRoute, Function, Literal, Role, Source, SourceFile};
+use samediff_core::observation::trace::Mark;
 use samediff_core::plan::{Route, Standalone, StepId, last_segment};
 use samediff_core::report::differential::{Explored, Gap, open_suspects};
 use samediff_core::sides::{Side, Sides};
@@ -150,6 +154,14 @@ impl Executor for Fake<'_> {
 
     fn has_time_left(&self) -> bool {
         true
+    }
+
+    fn marks(&self) -> Option<Sides<Arc<[Mark]>>> {
+        None
+    }
+
+    fn take_start_trace(&mut self, _: Side) -> Option<StartTrace> {
+        None
     }
 
     fn tell_suspect(&mut self, _: &str) {}

@@ -101,7 +101,7 @@ impl<'c> Asker<'c> {
         Ok(Self { config, base, site, settings, client, browser, spool, shared, wallets, logins })
     }
 
-    pub fn ask_all(&mut self) -> Vec<Observed<'c>> {
+    pub fn ask_all(&mut self, after_each: &(dyn Fn() + Sync)) -> Vec<Observed<'c>> {
         let config = self.config;
         // With a jar, any read may set a cookie that the next one needs.
         let is_independent = |route: &Route| {
@@ -118,6 +118,7 @@ impl<'c> Asker<'c> {
             }
             let ask = |route| {
                 let mut route = self.observe(Cow::Borrowed(route), &Variables::new());
+                after_each();
                 let variables = extracted(&route);
                 self.spool.take(&mut route);
                 (route, variables)

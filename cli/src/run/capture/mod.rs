@@ -68,7 +68,7 @@ pub fn capture(
     settings: &Settings,
 ) -> Result<Capture> {
     let mut session = Session::open(config, site, secrets, settings)?;
-    session.ask_routes();
+    session.ask_routes(&|| {});
     Ok(session.capture())
 }
 

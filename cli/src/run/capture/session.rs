@@ -57,8 +57,8 @@ impl<'c> Session<'c> {
         })
     }
 
-    pub fn ask_routes(&mut self) {
-        self.observed = self.asker.ask_all();
+    pub fn ask_routes(&mut self, after_each: &(dyn Fn() + Sync)) {
+        self.observed = self.asker.ask_all(after_each);
         for route in &mut self.observed {
             self.asker.spool.lend(route, |route| learn::from_exchange(&mut self.secrets, route));
         }

@@ -145,5 +145,5 @@ fn answer(sample: &Sample, values: Values) -> Answer {
         .map(|reply| &reply.body)
         .filter(|bytes| ***bytes != body.as_bytes())
         .hash(&mut hasher);
-    Answer { ending, headers, body, rest: hasher.finish(), values }
+    Answer { ending, headers, body, rest: hasher.finish(), values, trace: None }
 }

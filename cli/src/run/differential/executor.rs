@@ -1,10 +1,12 @@
 //! Starts a service's sides and sends them requests, as core's exploring asks.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use samediff_core::experiment::Preparation;
-use samediff_core::explore::{Answer, Executor, Request, Settings};
+use samediff_core::explore::{Answer, Executor, Request, Settings, StartTrace};
 use samediff_core::observation::snapshot::Snapshot;
+use samediff_core::observation::trace::Mark;
 use samediff_core::plan::{Route, Standalone, StepId};
 use samediff_core::report::differential::{Gap, GapKind};
 use samediff_core::sides::{Side, Sides};
@@ -15,8 +17,9 @@ use super::secrets::masked_log;
 use super::stage::Stage;
 use super::stages::Stages;
 use super::standalone::standalone;
+use super::tracer::Tracer;
 use crate::config::routes::CaptureConfig;
-use crate::instance::{Failure, Instance, Logs, ServiceContext, Start};
+use crate::instance::{Failure, Instance, Logs, ServiceContext, Start, TraceReader};
 use crate::process::stop;
 use crate::{parallel, vault};
 
@@ -27,6 +30,8 @@ pub struct LiveExecutor<'l, 'r, 's, 't> {
     pub settings: &'l Settings,
     pub stages: &'l mut Stages<'t, 's>,
     pub meter: Option<&'l mut Meter<'r>>,
+    /// `None` with `trace: false`.
+    pub tracer: Option<Tracer<'r>>,
     pub live: Sides<Option<Instance<'r>>>,
     /// What failed around an instance that has ended.
     pub gaps: Vec<Gap>,
@@ -59,28 +64,53 @@ impl<'r> LiveExecutor<'_, 'r, '_, '_> {
         logins.both_ok().map(drop)
     }
 
+    /// A marked side that does not report is built again. If that does not help, neither side is marked.
     fn launch(&mut self, sides: Sides<bool>) -> Result<(), Gap> {
-        self.stages.refresh(sides, Preparation::Restore).map_err(|error| gap(format!("{error:#}")))?;
-        let stages = Sides::BOTH.map(|side| sides[side].then(|| self.stages.stage(side)));
-        if let Some((meter, stage)) = self.meter.as_ref().zip(stages.head) {
-            meter.clear(stage);
-        }
-        let (context, routes) = (self.context, self.routes);
-        let launched =
-            parallel::both(stages, |stage| stage.map(|stage| ready_instance(context, routes, stage)));
-
-        let mut outcome = Ok(());
-        for (side, launched) in Sides::BOTH.zip(launched) {
-            match launched {
-                Some(Ok(instance)) => self.live[side] = Some(instance),
-                Some(Err(Failure { fault, logs })) => {
-                    outcome =
-                        Err(gap(logs.explain(&format!("on {}: {fault}", side.name()), &context.run.secrets)));
+        let mut due = sides;
+        loop {
+            let failures = self.launch_once(due)?;
+            let mut again = Sides::twice(false);
+            if let Some(tracer) = self.tracer.as_mut().filter(|it| it.is_on() && !stop::is_requested()) {
+                for side in Sides::BOTH.into_iter().filter(|side| due[*side]) {
+                    let traces = self.live[side].iter().flat_map(|it| &it.start_trace);
+                    let traces = traces.flat_map(|it| it.routes.iter().chain([&it.start_up, &it.logins]));
+                    let fault = failures[side].as_ref().map(|it| format!("on {}: {}", side.name(), it.fault));
+                    let start = fault.as_deref().map_or_else(|| Ok(traces.collect()), Err);
+                    again[side] = tracer.review(self.stages.stage(side), start);
                 }
-                None => {}
+                again = if tracer.is_on() { again } else { sides };
             }
+
+            if again.any(|it| *it) {
+                due = Sides::BOTH.map(|side| again[side] || failures[side].is_some());
+                self.stop(due, false);
+                continue;
+            }
+            let failure = Sides::BOTH.zip(failures).into_iter().find_map(|(side, it)| Some((side, it?)));
+            return failure.map_or(Ok(()), |(side, Failure { fault, logs })| {
+                Err(gap(logs.explain(&format!("on {}: {fault}", side.name()), &self.context.run.secrets)))
+            });
         }
-        outcome
+    }
+
+    fn launch_once(&mut self, sides: Sides<bool>) -> Result<Sides<Option<Failure>>, Gap> {
+        self.stages.refresh(sides, Preparation::Restore).map_err(|error| gap(format!("{error:#}")))?;
+        if let Some(meter) = self.meter.as_ref().filter(|_| sides.head) {
+            meter.clear(self.stages.stage(Side::Head));
+        }
+        let (context, routes, tracer) =
+            (self.context, self.routes, self.tracer.as_ref().filter(|it| it.is_on()));
+        let launch = |stage: &mut Stage<'_>| {
+            let reader = tracer.map(|tracer| tracer.mark(stage)).transpose();
+            let reader = reader.map_err(|fault| Failure { fault, logs: Logs::default() })?;
+            ready_instance(context, routes, stage, reader)
+        };
+        let launched = parallel::both(self.stages.stages.as_mut().zip(sides), |(stage, is_due)| {
+            is_due.then(|| launch(stage))
+        });
+        Ok(Sides::BOTH
+            .zip(launched)
+            .map(|(side, it)| it?.map(|instance| self.live[side] = Some(instance)).err()))
     }
 }
 
@@ -155,6 +185,14 @@ impl Executor for LiveExecutor<'_, '_, '_, '_> {
         self.context.take_missed_effects()
     }
 
+    fn marks(&self) -> Option<Sides<Arc<[Mark]>>> {
+        self.tracer.as_ref()?.marks()
+    }
+
+    fn take_start_trace(&mut self, side: Side) -> Option<StartTrace> {
+        self.live[side].as_mut()?.start_trace.take()
+    }
+
     fn tell_suspect(&mut self, place: &str) {
         progress::tell_suspect(&self.context.service.name, place);
     }
@@ -174,6 +212,7 @@ fn ready_instance<'r>(
     context: &'r ServiceContext<'r>,
     routes: &'r CaptureConfig,
     stage: &Stage<'_>,
+    reader: Option<TraceReader>,
 ) -> Result<Instance<'r>, Failure> {
     let mut logs = Logs::default();
     let start = match Start::new(context, stage, &mut logs) {
@@ -182,8 +221,7 @@ fn ready_instance<'r>(
     };
     context.ask_for_contract(&start);
     let mut instance = Instance::new(context, start, logs, routes, stage)?;
-    instance.ask_routes();
-    match instance.session.log_users_in() {
+    match instance.prepare(reader) {
         Ok(()) => Ok(instance),
         Err(fault) => {
             let (logs, stopped) = instance.stop(None);
@@ -206,7 +244,8 @@ fn end(
     // A reproducer must keep the passwords that were made up for it.
     vault::learn(&secrets.unguessable());
 
-    let (logs, stopped) = instance.stop(meter.zip(Some(stage)));
+    // Marks move the lines that a `coverage` recipe counts.
+    let (logs, stopped) = instance.stop(meter.zip(Some(stage).filter(|it| it.trace_variable().is_none())));
     context.save_logs(side, &logs, &secrets);
     if has_crashed {
         context

@@ -19,6 +19,7 @@ mod setup_cache;
 pub mod stage;
 mod stages;
 mod standalone;
+mod tracer;
 
 use std::path::Path;
 use std::sync::OnceLock;

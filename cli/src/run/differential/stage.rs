@@ -1,6 +1,6 @@
 //! One side's worktree: set up once, and put back as `setup` left it for each fresh start.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
@@ -18,6 +18,7 @@ use crate::checkout::scratch::Scratch;
 use crate::checkout::worktree::{RestorePoint, SIDE_VARIABLE, State, Worktree};
 use crate::config::differential::{Service, each};
 use crate::process::{Ending, Keep, Process};
+use crate::source::marks::TRACE_VARIABLE;
 use crate::timing::{self, Activity};
 use crate::transport::variables::Environment;
 use crate::{parallel, reporting};
@@ -40,6 +41,11 @@ pub struct Stage<'s> {
     setup: Result<Vec<Process>, String>,
     /// The worktree as `setup` left it. Without one, a fresh start begins with the checkout.
     point: Option<RestorePoint>,
+    /// The worktree with marks in its source, and built from that.
+    marked_point: Option<RestorePoint>,
+    is_marked: bool,
+    /// Its `setup` was seen to install nothing outside the worktree.
+    installs_inside: bool,
     /// Something has run in it since it was last made ready.
     is_used: AtomicBool,
     /// Its place in the setup cache, if it has one.
@@ -75,6 +81,9 @@ impl<'s> Stage<'s> {
             worktree,
             setup: Ok(Vec::new()),
             point: None,
+            marked_point: None,
+            is_marked: false,
+            installs_inside: false,
             is_used: AtomicBool::new(false),
             slot,
             self_contained_since: None,
@@ -96,6 +105,7 @@ impl<'s> Stage<'s> {
         if let Some(time) = self.slot.as_ref().and_then(|slot| slot.set_up_at) {
             reporting::tell(&format!("{}: reusing the setup of an earlier run", self.side.name()));
             (self.point, self.self_contained_since) = (Some(self.worktree.save()?), Some(time));
+            self.installs_inside = true;
             return Ok(None);
         }
 
@@ -108,6 +118,7 @@ impl<'s> Stage<'s> {
         self.run_setup()?;
 
         let reach = outside.reach(self.worktree.folder());
+        self.installs_inside = !matches!(reach, Reach::Installed(_));
         // A `setup` that leaves no file must have done its work elsewhere.
         let is_self_contained = matches!(reach, Reach::Inside)
             && self.point.is_some()
@@ -150,10 +161,11 @@ impl<'s> Stage<'s> {
         if !std::mem::take(self.is_used.get_mut()) && preparation == Preparation::Restore {
             return Ok(());
         }
+        self.is_marked = false;
         if let Some(point) = self.point.as_ref().filter(|_| preparation == Preparation::Restore) {
             return self.worktree.restore(point);
         }
-        (self.point, self.self_contained_since) = (None, None);
+        (self.point, self.marked_point, self.self_contained_since) = (None, None, None);
         let has_setup = self.run.project.config.setup.is_some();
         self.fresh_setups += usize::from(has_setup || preparation == Preparation::SetUpAgain);
         self.copies.clear();
@@ -163,6 +175,54 @@ impl<'s> Stage<'s> {
             self.point = Some(self.worktree.save()?);
         }
         self.run_setup()
+    }
+
+    /// Whether `setup` can run on marked source, and leave no mark outside the worktree.
+    pub fn may_build_again(&self) -> bool {
+        let publishes = |command: &String| {
+            let words = Vec::from_iter(command.split_whitespace());
+            let is_of_java = words.iter().any(|it| it.contains("mvn") || it.contains("gradle"));
+            is_of_java
+                && words.iter().any(|it| ["install", "deploy"].contains(it) || it.starts_with("publish"))
+        };
+        self.installs_inside
+            && self.point.is_some()
+            && !self.run.fallback.setup(self.side).iter().any(publishes)
+    }
+
+    /// Puts these texts in place of the source files, until the next refresh. With `builds`, `setup` then runs on them.
+    /// Returns the file that they report to.
+    pub fn mark(&mut self, files: &[(String, String)], builds: bool) -> Result<PathBuf, String> {
+        let failed = |error: anyhow::Error| format!("its worktree could not be written: {error:#}");
+        self.is_marked = true;
+        let worktree = self.worktree()?;
+        if let Some(point) = self.marked_point.as_ref().filter(|_| builds) {
+            worktree.restore(point).map_err(failed)?;
+            return Ok(self.trace_file());
+        }
+        files.iter().try_for_each(|(path, text)| worktree.replace(path, text)).map_err(failed)?;
+
+        if builds {
+            reporting::tell(&format!("{}: setup, with marks for tracing", self.side.name()));
+            let _timer = timing::begin(Activity::Setup);
+            let (commands, mut log) = (self.run.fallback.setup(self.side), Vec::new());
+            let timeout = self.run.project.config.timeout(None);
+            let outcome = self.prepare(commands, "setup", &Environment::new(), timeout, &mut log);
+            let (artifacts, log) = (&self.run.artifacts, masked_log(&log, &self.run.secrets));
+            artifacts.add(format!("{}/{}.marked.setup.log", artifacts.folder, self.side.name()), log);
+            outcome.map_err(|fault| format!("`setup` {fault}"))?;
+            self.marked_point = Some(self.worktree.save().map_err(failed)?);
+        }
+        Ok(self.trace_file())
+    }
+
+    pub fn trace_variable(&self) -> Option<(String, String)> {
+        self.is_marked.then(|| (TRACE_VARIABLE.to_owned(), self.trace_file().to_string_lossy().into_owned()))
+    }
+
+    /// It is outside the worktree, where it would make a service reload itself.
+    fn trace_file(&self) -> PathBuf {
+        self.scratch.folder().join(format!("{}.trace", self.side.name()))
     }
 
     /// Makes up to `count` copies ready for a fresh start. It ends all that this side runs. Spares only save time, so
@@ -233,6 +293,10 @@ impl<'s> Stage<'s> {
     pub fn worktree(&self) -> Result<&Worktree<'s>, String> {
         self.is_used.store(true, Ordering::Relaxed);
         self.setup.as_ref().map(|_| &self.worktree).map_err(String::clone)
+    }
+
+    pub fn root(&self) -> &Path {
+        self.worktree.root()
     }
 
     pub fn folders(&self) -> Vec<String> {

@@ -2,7 +2,10 @@
 //!
 //! `values` sets a value, `inputs` adds, drops, repeats and renames inputs, and `inside` edits a value that holds
 //! others. `request` respells the path and changes the method, the user and the media type. `sequence` changes steps.
+//! `compared` takes values from the comparisons that a request ran, and `earlier` does so for the steps before it.
 
+mod compared;
+mod earlier;
 mod inputs;
 mod inside;
 mod request;
@@ -11,8 +14,10 @@ mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub(super) use earlier::Plans;
 pub(super) use inside::steadied;
 
+use super::coverage::Compared;
 use super::dictionary::Ranked;
 use super::feedback::hash;
 use super::fresh::Fresh;
@@ -23,7 +28,8 @@ use crate::catalog::{Catalog, Operation};
 use crate::plan::step::{Caller, Input, Location, Media, Pointer, Slot, Step};
 use crate::plan::value::Value;
 
-const MUTATORS: [fn(&Context<'_>, &mut Candidates<'_>); 8] = [
+const MUTATORS: [fn(&Context<'_>, &mut Candidates<'_>); 9] = [
+    compared::solve,
     values::set,
     inputs::add,
     inputs::drop_and_repeat,
@@ -81,6 +87,8 @@ pub(super) struct Context<'c> {
     pub words: &'c Ranked,
     /// The values that the change's own words suggest, as JSON.
     pub telling: &'c BTreeSet<&'static str>,
+    /// What the code near the change compared for this request.
+    pub compared: &'c [Compared],
     pub resources: &'c Resources,
     pub catalog: &'c Catalog,
     pub settings: &'c Settings,
@@ -129,7 +137,17 @@ impl Context<'_> {
         } else {
             MUTATORS.iter().for_each(|mutator| mutator(self, &mut candidates));
         }
-        let mut all = candidates.all;
+        self.distinct(candidates.all)
+    }
+
+    /// Only those that the comparisons suggest.
+    pub fn solutions(&self, fresh: Fresh<'_>) -> Vec<Candidate> {
+        let mut candidates = Candidates { all: Vec::new(), fresh };
+        compared::solve(self, &mut candidates);
+        self.distinct(candidates.all)
+    }
+
+    fn distinct(&self, mut all: Vec<Candidate>) -> Vec<Candidate> {
         if self.operation.encoding.graphql.is_some() {
             all.retain(|it| it.mutation.is_sent_in_graphql(self));
         }

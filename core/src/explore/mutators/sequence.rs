@@ -51,8 +51,13 @@ impl Explorer<'_, '_> {
         }
         let mut script = self.script_of(if is_of_the_seed { &[] } else { &used_up }, id);
         script.insert(id, step);
+        let worked = entry.is_success && !operation.is_read;
         match self.replay(&script) {
-            Some((_, step)) if !is_of_the_seed || self.tries.of((Event::Stale, id)) == 0.0 => Some(step),
+            Some((_, mut step)) if !is_of_the_seed || self.tries.of((Event::Stale, id)) == 0.0 => {
+                let subject = Self::last_in_path(&step, &self.resources.named_by(&step, self.catalog()));
+                subject.filter(|_| worked).into_iter().for_each(|it| self.refresh_versions(&mut step, it));
+                Some(step)
+            }
             _ => self.bound(script.remove(&id)?, &Wish { is_anew: true, ..Wish::default() }),
         }
     }
@@ -71,7 +76,7 @@ impl Explorer<'_, '_> {
     }
 
     /// The writes that brought resources to where they were before a step, with the reads that those need.
-    fn script_of(&self, resources: &[ResourceId], end: StepId) -> Script {
+    pub(super) fn script_of(&self, resources: &[ResourceId], end: StepId) -> Script {
         let writes = |it: &ResourceId| {
             let own = Vec::from_iter(self.resources[*it].history.iter().copied().filter(|id| *id < end));
             let skipped = own.len().saturating_sub(LONGEST_REPLAY).max(1);
@@ -85,6 +90,16 @@ impl Explorer<'_, '_> {
 
     /// Sends all steps but the last with new unique texts. Returns their outcomes, and the last as it is to be sent.
     fn replay(&mut self, script: &Script) -> Option<(Vec<Outcome>, Step)> {
+        self.replay_with(script, false)
+    }
+
+    /// The same, and each step names what the earlier ones made in place of any other resource of that kind.
+    pub(super) fn replay_on_new_resources(&mut self, script: &Script) -> Option<(Vec<Outcome>, Step)> {
+        self.replay_with(script, true)
+    }
+
+    fn replay_with(&mut self, script: &Script, rebinds: bool) -> Option<(Vec<Outcome>, Step)> {
+        let known = self.resources.all.len();
         let (mut outcomes, weeks) = (Vec::<Outcome>::new(), self.rng.usize(1..200));
         for mut step in self.session.log.renewed(script, StepId(UNSENT)) {
             self.postpone(&mut step, weeks);
@@ -106,12 +121,33 @@ impl Explorer<'_, '_> {
             if step.links().iter().any(|link| link.step.0 >= UNSENT) {
                 return None;
             }
+            if rebinds {
+                self.rebind(
+                    &mut step,
+                    &Vec::from_iter(outcomes.iter().filter_map(|it| it.subject).filter(|it| *it >= known)),
+                );
+            }
             if outcomes.len() + 1 == script.len() {
                 return Some((outcomes, step));
             }
             outcomes.push(self.send_mutated(step, Some("")).filter(Outcome::is_success)?);
         }
         None
+    }
+
+    /// Only the first input of each kind, since two of one kind are mostly meant to differ.
+    fn rebind(&self, step: &mut Step, made: &[ResourceId]) {
+        let named = self.resources.named_by(step, self.catalog());
+        for new in made.iter().filter(|it| named.iter().all(|(_, own)| own != *it)) {
+            let old = named
+                .iter()
+                .find(|(_, it)| !made.contains(it) && self.resources[*it].kind == self.resources[*new].kind);
+            let slot =
+                old.and_then(|(pointer, _)| step.slots().into_iter().find(|it| it.pointer == *pointer));
+            let change =
+                slot.and_then(|it| Some((self.resources.name(*new, it.name, self.catalog())?, it.pointer)));
+            change.into_iter().for_each(|(value, pointer)| step.set(&pointer, value));
+        }
     }
 
     /// Asks reads that may show what was done to some resources.
@@ -323,7 +359,11 @@ impl Explorer<'_, '_> {
     fn go_on_from(&mut self, mut outcome: Outcome, sequence: &mut Sequence) {
         let (operation, caller) = (outcome.step.operation, outcome.step.caller);
         sequence.add(&outcome);
-        let reads = usize::from(self.rng.f64() < 0.3 + outcome.closeness / 2.0);
+        let reads = if outcome.run.diverges {
+            3
+        } else {
+            usize::from(self.rng.f64() < 0.3 + outcome.closeness / 2.0)
+        };
         self.read_back(&sequence.focus, caller, reads);
 
         // What one write makes possible for another is where most rules of a service lie.
@@ -377,7 +417,7 @@ impl Explorer<'_, '_> {
         if self.rng.f64() > chance / (1.0 + is_endless) {
             return;
         }
-        let words = self.dictionary.words_for(operation, outcome.closeness);
+        let words = self.dictionary.words_for(operation, outcome.closeness, &outcome.words);
         let limits =
             words.of(Role::Number).filter_map(|(it, weight)| Some((it.parse::<usize>().ok()?, weight)));
         let limits = Vec::from_iter(

@@ -172,7 +172,11 @@ fn of_number(context: &Context<'_>, slot: &Slot<'_>, domain: &Domain, share: f64
 fn of_text(context: &Context<'_>, slot: &Slot<'_>, domain: &Domain, share: f64, out: &mut Candidates<'_>) {
     let (format, own) = (domain.format_as(slot.name), slot.value.to_text());
     for (text, weight) in context.words.of(Role::Text).chain(context.words.of(Role::Affix)) {
-        let fit = if format.is_empty() && !text.contains(' ') { share } else { 0.3 };
+        let fit = match format.is_empty() && !text.contains(' ') {
+            true if is_a_code(text) && is_a_code(&own) => 2.0 * share,
+            true => share,
+            false => 0.3,
+        };
         out.set(EDGE * weight * fit, slot, texts([text]));
         // Code also names a day without its year. In one of two years it is no weekend.
         let days = [text.to_owned(), format!("2041-{text}"), format!("2043-{text}")]
@@ -215,6 +219,11 @@ fn of_text(context: &Context<'_>, slot: &Slot<'_>, domain: &Domain, share: f64, 
     }
     out.set(ODD / 2.0, slot, [of_length(LONGEST_TEXT / 3.0)]);
     of_odd_text(context, slot, out);
+}
+
+/// As a country, a currency or a coupon is spelled.
+fn is_a_code(text: &str) -> bool {
+    text.contains(char::is_uppercase) && !text.contains(char::is_lowercase)
 }
 
 fn of_odd_text(context: &Context<'_>, slot: &Slot<'_>, out: &mut Candidates<'_>) {

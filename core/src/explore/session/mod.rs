@@ -15,6 +15,7 @@ pub(crate) use persistence::Persistence;
 pub(crate) use recovery::{Incident, IncidentKind};
 
 use super::aliases::Aliases;
+use super::coverage::Coverage;
 use super::executor::{Answer, Binding, Ending, Executor, Request, Values};
 use super::log::{Log, Script};
 use super::noise::Variation;
@@ -50,6 +51,8 @@ pub(crate) struct Session<'s> {
     pub may_write_yet: bool,
     /// The steps that may destroy a session have begun, so a user who is turned away stays out.
     pub ending_since: Option<StepId>,
+    /// `None` unless the live instances are marked.
+    pub(super) coverage: Option<Coverage<'s>>,
     pub(super) triage: Triage,
     /// For each suspect that a read showed: whether it did so again at once.
     pub(super) recurs: BTreeMap<Signature, bool>,
@@ -103,6 +106,7 @@ impl<'s> Session<'s> {
             end,
             may_write_yet: false,
             ending_since: None,
+            coverage: None,
             triage: Triage::default(),
             recurs: BTreeMap::new(),
             firm: BTreeSet::new(),
@@ -119,6 +123,20 @@ impl<'s> Session<'s> {
             waited: Duration::ZERO,
             throttled_in_a_row: 0,
             always_throttled: BTreeSet::new(),
+        }
+    }
+
+    pub(super) fn trace(&mut self, coverage: Coverage<'s>) {
+        self.coverage = Some(coverage);
+        self.note_starts();
+    }
+
+    fn note_starts(&mut self) {
+        for side in Sides::BOTH {
+            if let Some((coverage, trace)) = self.coverage.as_mut().zip(self.executor.take_start_trace(side))
+            {
+                coverage.note_start(side, trace);
+            }
         }
     }
 

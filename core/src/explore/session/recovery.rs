@@ -99,6 +99,7 @@ impl Session<'_> {
     pub(super) fn restart(&mut self, sides: Sides<bool>) -> bool {
         self.aliases.forget();
         self.end = self.executor.start(sides).err().map(End::Lost);
+        self.note_starts();
         self.end.is_none()
     }
 
@@ -206,6 +207,9 @@ impl Session<'_> {
                     && crate::document::graphql::refusal(&answer.body).is_some()
                 {
                     answer.ending = Ending::Errors(status);
+                }
+                if let Some((coverage, trace)) = self.coverage.as_mut().zip(answer.trace.as_ref()) {
+                    coverage.note(side, *id, trace);
                 }
                 let mut endings = self.log[*id].endings;
                 endings[side] = answer.ending;

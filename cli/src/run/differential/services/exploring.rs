@@ -15,8 +15,9 @@ use crate::run::differential::progress::tell_step;
 use crate::run::differential::selection::means_route;
 use crate::run::differential::stages::Stages;
 use crate::run::differential::standalone::{planned, without_secrets};
+use crate::run::differential::tracer::Tracer;
 
-impl ServiceCheck<'_> {
+impl<'r> ServiceCheck<'r> {
     /// A route that is typed needs no exploring.
     pub(super) fn is_to_explore(&self) -> bool {
         self.service.explore.is_some()
@@ -47,6 +48,7 @@ impl ServiceCheck<'_> {
             settings: &settings,
             stages,
             meter: meter.as_mut(),
+            tracer: None,
             live: std::mem::take(&mut self.first_starts),
             gaps: Vec::new(),
         };
@@ -57,11 +59,15 @@ impl ServiceCheck<'_> {
         };
         executor.stop(Sides::twice(true), true);
         self.gaps.append(&mut executor.gaps);
+        let was_traced = executor.tracer.as_ref().is_some_and(Tracer::is_on);
+        let untraced = executor.tracer.and_then(|tracer| tracer.fault);
+        self.warnings.extend(untraced.map(|fault| format!("exploring went by replies alone, since {fault}")));
 
         match found {
             Err(gap) => self.gaps.push(gap),
             Ok(found) => {
-                let fault = meter.as_ref().and_then(|meter| meter.lines.as_ref().err());
+                let fault =
+                    meter.as_ref().and_then(|meter| meter.lines.as_ref().err()).filter(|_| !was_traced);
                 self.gaps
                     .extend(fault.map(|fault| Gap::new(GapKind::Coverage, format!("`coverage`: {fault}"))));
                 self.confirmation = found.map(|found| self.confirmation_of(found));
@@ -83,7 +89,7 @@ impl ServiceCheck<'_> {
     fn explore(
         &self,
         settings: &Settings,
-        executor: &mut LiveExecutor<'_, '_, '_, '_>,
+        executor: &mut LiveExecutor<'_, 'r, '_, '_>,
     ) -> Result<Findings, Gap> {
         let failed = |reason: String| Gap::new(GapKind::Exploring, reason);
         if let Some(fault) = self.contract.iter().flatten().find_map(|read| read.as_ref().err()) {
@@ -107,6 +113,12 @@ impl ServiceCheck<'_> {
             snapshots: self.both_snapshots().ok_or_else(|| failed("it was not started".to_owned()))?,
             options: self.run.options,
         };
+        if self.service.trace != Some(false) {
+            let roots = Sides::BOTH.map(|side| executor.stages.stage(side).root());
+            let tracer = Tracer::new(self.run.sources().as_ref(), brief.patch, roots);
+            executor.stop(Sides::twice(tracer.is_on()), false);
+            executor.tracer = Some(tracer);
+        }
         tell_step(&format!("service {}: exploring", self.service.name));
         // What the typed routes missed is asked again by their own later starts.
         self.context.take_missed_effects();
