@@ -5,6 +5,8 @@ use std::sync::OnceLock;
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
+use super::marks::dialects::{self, Dialect};
+
 /// The parser reports its progress every hundred steps. Only a file of errors takes this many for a byte.
 const MOST_REPORTS_PER_BYTE: usize = 1;
 
@@ -21,6 +23,8 @@ pub struct Language {
     pub posts_forms: bool,
     /// Whether its frameworks fill a handler's plain arguments from the request.
     pub binds_arguments: bool,
+    /// How its code is marked for tracing.
+    pub dialect: &'static Dialect,
 }
 
 /// What a kind of node is, in terms that all languages share.
@@ -101,6 +105,7 @@ const JAVASCRIPT: Language = Language {
     keeps_slash: false,
     posts_forms: false,
     binds_arguments: false,
+    dialect: &dialects::JAVASCRIPT,
 };
 
 static LANGUAGES: [Language; 7] = [
@@ -136,14 +141,21 @@ static LANGUAGES: [Language; 7] = [
         keeps_slash: true,
         posts_forms: true,
         binds_arguments: true,
+        dialect: &dialects::PYTHON,
     },
     JAVASCRIPT,
     Language {
         endings: "ts mts cts",
         grammar: || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
+        dialect: &dialects::TYPESCRIPT,
         ..JAVASCRIPT
     },
-    Language { endings: "tsx", grammar: || tree_sitter_typescript::LANGUAGE_TSX.into(), ..JAVASCRIPT },
+    Language {
+        endings: "tsx",
+        grammar: || tree_sitter_typescript::LANGUAGE_TSX.into(),
+        dialect: &dialects::TYPESCRIPT,
+        ..JAVASCRIPT
+    },
     Language {
         endings: "go",
         grammar: || tree_sitter_go::LANGUAGE.into(),
@@ -172,6 +184,7 @@ static LANGUAGES: [Language; 7] = [
         keeps_slash: true,
         posts_forms: false,
         binds_arguments: false,
+        dialect: &dialects::GO,
     },
     Language {
         endings: "java",
@@ -204,6 +217,7 @@ static LANGUAGES: [Language; 7] = [
         keeps_slash: true,
         posts_forms: false,
         binds_arguments: false,
+        dialect: &dialects::JAVA,
     },
     Language {
         endings: "rb",
@@ -235,6 +249,7 @@ static LANGUAGES: [Language; 7] = [
         keeps_slash: false,
         posts_forms: true,
         binds_arguments: false,
+        dialect: &dialects::RUBY,
     },
 ];
 

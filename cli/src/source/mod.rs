@@ -4,6 +4,7 @@ mod conventions;
 mod functions;
 pub mod languages;
 mod lower;
+pub mod marks;
 mod mounts;
 mod paths;
 mod requests;
