@@ -96,6 +96,7 @@ impl Explore {
         Settings {
             requests,
             seed,
+            is_second_try: false,
             writes,
             exclude,
             contract_route,

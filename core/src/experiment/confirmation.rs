@@ -100,6 +100,12 @@ impl Confirmation {
         self.findings.summary.operations.iter().map(|operation| operation.name.as_str())
     }
 
+    /// After the last round: exploring ended early for a difference that fresh starts did not confirm.
+    pub fn has_ended_in_vain(&self) -> bool {
+        let is_confirmed = |case: &Case| self.shown(&self.current, case, |it| &it.findings).is_some();
+        self.findings.summary.has_ended_early && !self.current.cases.iter().any(is_confirmed)
+    }
+
     pub fn writes(&self) -> bool {
         !self.current.cases.iter().all(|case| self.is_quiet(case))
     }
@@ -230,14 +236,11 @@ impl Confirmation {
                 exploration.noise.push(noise);
             } else if !suspect.is_weak {
                 let is_refused = |start: &Snapshot<'_>| {
-                    start
-                        .routes
-                        .get(case.last)
-                        .is_none_or(|it| it.unsent || matches!(it.status, Some(400..500)))
+                    start.routes.get(case.last).is_none_or(|it| matches!(it.status, Some(400..500)))
                 };
                 others.push((
                     suspect,
-                    suspect.has_worked && self.current.starts.iter().flatten().all(is_refused),
+                    suspect.worked_on_one_side && self.current.starts.iter().flatten().all(is_refused),
                 ));
             }
         }
@@ -308,7 +311,8 @@ impl Confirmation {
         let (shown, mut missing): (Vec<_>, Vec<_>) =
             cases.partition(|(case, _)| self.is_shown(&self.current, case) || suspects[case.suspect].is_weak);
         missing.sort_by_key(|(case, _)| case.suspect);
-        let has_a_cause = shown.iter().any(|(case, _)| !suspects[case.suspect].is_weak);
+        let has_a_cause =
+            shown.iter().any(|(case, _)| !suspects[case.suspect].is_weak && self.noise(case).is_none());
         // The longest script has every write. It is sent only for want of anything else, and for one suspect.
         let is_last_resort = self.arrangements + 1 == MOST_ARRANGEMENTS;
         if has_a_cause

@@ -117,12 +117,12 @@ impl Exploration {
         let Summary { seed, requests, operations, noise, incidents, reach, mut gaps, has_ended_early } =
             summary;
         if has_ended_early && self.confirmed.is_empty() {
-            let reason = "exploring ended early for a difference that fresh starts did not show again; run it once more";
+            let reason = "exploring ended early for a difference that fresh starts did not show again";
             gaps.push(Gap::new(GapKind::Exploring, reason));
         }
         self.noise.extend(noise);
         self.gaps.splice(..0, gaps);
-        Self { seed, requests, operations, incidents, reach, ..self }
+        Self { seed, requests, operations, incidents, reach, has_ended_early, ..self }
     }
 
     /// Each cause keeps the reproducer of its worst difference.

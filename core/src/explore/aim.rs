@@ -13,7 +13,8 @@ impl Explorer<'_, '_> {
     }
 
     pub fn has_run_all_goals(&self) -> bool {
-        self.is_aiming() && self.session.coverage.as_ref().is_some_and(|coverage| coverage.has_run_all_goals())
+        self.is_aiming()
+            && self.session.coverage.as_ref().is_some_and(|coverage| coverage.has_run_all_goals())
     }
 
     /// `other` is the answer of the side that does not lead.
@@ -49,9 +50,12 @@ impl Explorer<'_, '_> {
         }
     }
 
-    /// A budget that the user set is spent whole.
     pub fn has_nothing_to_gain(&self) -> bool {
-        let longest = if self.has_run_all_goals() { stall::WITH_ALL_RUN } else { stall::WITH_LINES_LEFT };
-        self.is_aiming() && self.settings.requests.is_none() && self.sent - self.last_gain > longest
+        self.has_stalled(if self.has_run_all_goals() { stall::WITH_ALL_RUN } else { stall::WITH_LINES_LEFT })
+    }
+
+    /// Whether so many requests in a row gained nothing. A budget that the user set is spent whole.
+    pub fn has_stalled(&self, requests: usize) -> bool {
+        self.is_aiming() && self.settings.requests.is_none() && self.sent - self.last_gain > requests
     }
 }

@@ -268,7 +268,9 @@ impl Explorer<'_, '_> {
     /// A version or a tag must be that of the resource as it is now.
     pub fn refresh_versions(&self, step: &mut Step, subject: ResourceId) {
         let (model, subject) = (step.clone(), &self.resources[subject]);
-        for slot in model.slots().iter().filter(|it| has_word(it.name, &["version", "revision", "etag", "match"])) {
+        for slot in
+            model.slots().iter().filter(|it| has_word(it.name, &["version", "revision", "etag", "match"]))
+        {
             let name = if slot.location == Location::Header { "etag" } else { slot.name };
             let fact = subject.latest.iter().chain(&subject.facts).find(|it| it.name == name);
             fact.into_iter().for_each(|it| step.set(&slot.pointer, it.link(slot.name)));

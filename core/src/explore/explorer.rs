@@ -191,9 +191,7 @@ impl<'e, 's> Explorer<'e, 's> {
         if outcome.novelty != Novelty::None {
             self.keep(&outcome, lead);
         }
-        if outcome.is_new_near_the_change
-            || (outcome.novelty == Novelty::ToTheService && outcome.run.ran_a_goal)
-        {
+        if outcome.is_new_near_the_change {
             self.last_gain = self.sent;
         }
         self.make_plans(&outcome);

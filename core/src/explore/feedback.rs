@@ -54,7 +54,16 @@ impl Feedback {
         match json {
             _ if status >= 400 => features.push(hash((status, gist(step, &answer.body)))),
             Some(root) => {
-                self.add_form(root, if step.method == "GET" { "" } else { lead }, 0, 0, &mut features)
+                // A reply may have a member for a value that was sent, or repeat the input of a write.
+                let mut echoed = Vec::from_iter(
+                    step.slots()
+                        .iter()
+                        .filter(|it| it.value.children().is_empty())
+                        .map(|it| it.value.to_text()),
+                );
+                echoed.retain(|it| step.method == "GET" && !it.is_empty());
+                echoed.extend((step.method != "GET").then(|| lead.to_owned()));
+                self.add_form(root, &echoed, 0, 0, &mut features)
             }
             None => features.extend(answer.body.split('<').skip(1).filter_map(element).map(hash)),
         }
@@ -75,7 +84,7 @@ impl Feedback {
         self.seen.insert(hash(feature))
     }
 
-    fn add_form(&self, node: Node<'_>, echoed: &str, path: u64, depth: usize, features: &mut Vec<u64>) {
+    fn add_form(&self, node: Node<'_>, echoed: &[String], path: u64, depth: usize, features: &mut Vec<u64>) {
         let detail = match node.kind() {
             Kind::Array => node.count().min(2),
             Kind::Boolean => usize::from(node.as_bool() == Some(true)),
@@ -85,7 +94,9 @@ impl Feedback {
         features.push(hash((path, node.kind().is_container(), detail)));
         if depth < DEEPEST_FIELD {
             let is_own = |name: &str| {
-                name != echoed && !self.made_up.contains(name) && !name.contains(|c: char| c.is_ascii_digit())
+                !echoed.iter().any(|it| it == name)
+                    && !self.made_up.contains(name)
+                    && !name.contains(|c: char| c.is_ascii_digit())
             };
             for (name, inner) in node.entries().take(MOST_FIELDS).filter(|(name, _)| is_own(name)) {
                 self.add_form(inner, echoed, hash((path, name)), depth + 1, features);

@@ -42,8 +42,8 @@ mod triage;
 mod tuning;
 
 #[cfg(test)]
-pub(crate) use coverage::Stop;
-pub(crate) use coverage::{NearMiss, RanLine, Reach};
+pub(crate) use coverage::{NearMiss, Stop};
+pub(crate) use coverage::{RanLine, Reach};
 pub use executor::{Answer, Binding, Ending, Executor, Request, StartTrace, Values};
 pub use graphql::Graphql;
 pub use settings::{NOBODY, Settings, Writes};
@@ -67,6 +67,7 @@ use crate::sides::Sides;
 use coverage::Coverage;
 use explorer::Explorer;
 use known::Known;
+use phases::AfterASuspect;
 use session::Session;
 use summary::Walked;
 
@@ -145,7 +146,12 @@ fn explore_with<'d>(
     let is_all_new =
         Known::from_routes(brief.snapshots, &rules, conformance.as_ref(), &explorer.session.catalog)
             .is_empty();
-    let has_ended_early = explorer.search(is_one_cause && would_fail && is_all_new);
+    let after_a_suspect = match would_fail && is_all_new && !brief.settings.is_second_try {
+        true if is_one_cause => AfterASuspect::End,
+        true => AfterASuspect::EndSooner,
+        false => AfterASuspect::GoOn,
+    };
+    let has_ended_early = explorer.search(after_a_suspect);
     let searched = 0..explorer.session.log.next_id().0;
     explorer.session.resend_for_late_effects();
 

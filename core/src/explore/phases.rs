@@ -8,7 +8,7 @@ use super::feedback::fingerprint;
 use super::scheduler::Event;
 use super::session::Persistence;
 use super::settings::Writes;
-use super::tuning::{FOR_NEW_OPERATIONS, IDLE_TURNS, budget, share};
+use super::tuning::{FOR_NEW_OPERATIONS, IDLE_TURNS, budget, share, stall};
 use crate::catalog::{Operation, Origin};
 use crate::plan::Route;
 use crate::plan::step::{Caller, OperationId, Step};
@@ -21,6 +21,16 @@ enum Way {
     Sequence,
     Combine,
     Plan,
+}
+
+/// What a search does once it has a suspect that no noise seems to explain.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum AfterASuspect {
+    /// The change can have no other cause.
+    End,
+    /// The run will fail anyway, so it looks for other causes only while it still finds new ways through the change.
+    EndSooner,
+    GoOn,
 }
 
 impl Explorer<'_, '_> {
@@ -98,14 +108,21 @@ impl Explorer<'_, '_> {
         }
     }
 
-    /// Returns whether it ended early, which it does at the first firm suspect if `one_is_enough`.
-    pub fn search(&mut self, one_is_enough: bool) -> bool {
+    /// Returns whether it ended early for a suspect.
+    pub fn search(&mut self, after_a_suspect: AfterASuspect) -> bool {
         let mut spent =
             [Way::Crawl, Way::Mutate, Way::Sequence, Way::Combine, Way::Plan].map(|way| (way, 0.0_f64));
         self.last_gain = self.sent;
         let mut idle = 0;
         while idle < IDLE_TURNS && self.is_open() && !self.has_nothing_to_gain() {
-            if one_is_enough && self.session.has_a_firm_suspect() {
+            let may_end = match after_a_suspect {
+                AfterASuspect::End => true,
+                AfterASuspect::EndSooner => {
+                    self.has_run_all_goals() && self.has_stalled(stall::WITH_A_SUSPECT)
+                }
+                AfterASuspect::GoOn => false,
+            };
+            if may_end && self.session.has_a_firm_suspect() {
                 return true;
             }
             let (before, deferred) = (self.sent, self.deferred.as_ref().map_or(0, Vec::len));

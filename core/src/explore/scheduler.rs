@@ -305,6 +305,9 @@ impl Explorer<'_, '_> {
 
     pub fn note_live(&mut self, outcome: &Outcome, name: &str) {
         self.tries.add((Event::Live, outcome.step.operation, name));
+        if outcome.run.ran_a_goal && self.feedback.is_new((Event::Live, name)) {
+            self.last_gain = self.sent;
+        }
         if let Some(input) =
             outcome.step.inputs.iter().rfind(|it| it.name == name).filter(|_| outcome.is_success())
         {

@@ -27,6 +27,8 @@ pub enum Writes {
 pub struct Settings {
     pub requests: Option<usize>,
     pub seed: u64,
+    /// It does not end early for a suspect.
+    pub is_second_try: bool,
     pub writes: Writes,
     /// Patterns such as `POST /admin/*`.
     pub exclude: Vec<String>,

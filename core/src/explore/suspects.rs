@@ -36,8 +36,8 @@ pub(crate) struct Suspect {
     pub is_weak: bool,
     /// It first showed after a write that went differently on the two sides.
     pub may_only_follow: bool,
-    /// Its step got through on at least one of the live instances.
-    pub has_worked: bool,
+    /// Its step got through on only one of the live instances.
+    pub worked_on_one_side: bool,
     /// For a failure that shows by chance: how often to send the last step.
     pub repeats: Option<u32>,
     /// Nothing can be sent to head after it.
@@ -252,7 +252,7 @@ fn describe(suspect: &Sightings, last: StepId, session: &Session<'_>) -> Suspect
         scripts: Vec::new(),
         is_weak: is_weak(suspect, session),
         may_only_follow: false,
-        has_worked: session.log[last].endings.any(|ending| ending.is_success()),
+        worked_on_one_side: !session.log[last].endings.map(Ending::is_success).agree(),
         repeats: None,
         ends_the_start: session.log[last].endings.head.is_lost() && incident.is_some(),
     }

@@ -6,6 +6,7 @@ use super::log::Log;
 use super::noise::{Noise, Variation};
 use super::signature::{self, Signature};
 use crate::catalog::Catalog;
+use crate::document::Moment;
 use crate::evidence::{
     Captures, Change, Evidence, Excuse, Finding, Judged, Judgement, Outcome, Part, SetAside,
 };
@@ -17,6 +18,8 @@ use crate::sides::Sides;
 /// A rewritten page has thousands, and the first say as much.
 const MOST_FINDINGS_OF_A_STEP: usize = 100;
 const LONGEST_VERSION_TAG: usize = 10;
+/// Two times that are closer may both have been "now".
+const LONGEST_RUN_MILLIS: i64 = 5 * 60_000;
 const VARIED: Excuse = Excuse::new(Evidence::Varied, "it varied between two answers of base");
 
 /// Weighs starts by the run's rules and contracts.
@@ -137,6 +140,16 @@ impl Triage {
                 && (finding.in_series || signature::is_about_items(finding)))
     }
 
+    /// Whether the step's operation got through before it, with nothing but noise between the sides.
+    pub fn had_equal_replies(&self, step: StepId, log: &Log) -> bool {
+        let operation = log[step].step.operation;
+        let own = self.differences.iter().filter(|it| log[it.step].step.operation == operation);
+        let open =
+            BTreeSet::from_iter(own.filter(|it| !self.open_findings(it, log).is_empty()).map(|it| it.step));
+        let mut earlier = log.iter().take(step.0).filter(|(_, it)| it.step.operation == operation);
+        earlier.any(|(id, it)| it.endings.all(|ending| ending.is_success()) && !open.contains(&id))
+    }
+
     /// The steps in which something differs that is not known to be noise.
     pub fn open_steps(&self, log: &Log) -> Vec<StepId> {
         let is_open = |it: &&Difference| !self.open_findings(it, log).is_empty();
@@ -203,11 +216,18 @@ impl Triage {
     }
 }
 
-/// Whether a difference looks like what each process draws for itself: an id, or the order of a set.
+/// Whether a difference looks like what each process draws for itself: an id, the order of a set, or the time.
 pub(super) fn may_be_drawn(finding: &Finding) -> bool {
     match Variation::of(finding) {
         Variation::Random => finding.part != Part::Status,
         Variation::Order => finding.is_of_scalars,
+        Variation::Numbers => are_read_from_a_clock(finding.texts()),
         _ => false,
     }
+}
+
+fn are_read_from_a_clock(texts: Sides<String>) -> bool {
+    let moment = |text: String| Moment::from_epoch(&text).or_else(|| Some(Moment::read(&text)?.0));
+    let Some(Sides { base, head }) = texts.map(moment).both() else { return false };
+    base.is_spelled_like(&head) && (1..LONGEST_RUN_MILLIS).contains(&(base.millis - head.millis).abs())
 }

@@ -93,6 +93,7 @@ pub const LONGEST_CLIMB: usize = 60;
 
 /// With the usual budget, so many requests in a row that gain nothing end a search.
 pub mod stall {
+    pub const WITH_A_SUSPECT: usize = 150;
     pub const WITH_ALL_RUN: usize = 600;
     pub const WITH_LINES_LEFT: usize = 800;
 }

@@ -69,6 +69,10 @@ pub trait Check: Send {
     fn explore(&mut self, _: &mut Stages<'_, '_>) -> Result<()> {
         Ok(())
     }
+    /// After the last round: whether exploring ended early for what proved to be no cause. It then forgets that.
+    fn must_explore_again(&mut self) -> bool {
+        false
+    }
     /// After each round. If its suspects have had fewer starts than its routes, it returns how many.
     fn review(&mut self) -> Option<Sides<usize>> {
         None

@@ -55,8 +55,14 @@ pub fn run<'s>(
 ) -> Ran<'s> {
     let mut trials = Trial::all(run, checks);
     let stages = first_round(run, base, head, &mut trials).and_then(|(mut stages, are_shared)| {
-        explore(&mut stages, &mut trials, are_shared)?;
+        explore(&mut stages, &mut trials, are_shared, &|_| true)?;
         later_rounds(run, &mut stages, &mut trials, are_shared)?;
+        let again = Vec::from_iter(trials.iter_mut().map(|trial| trial.check.must_explore_again()));
+        if again.contains(&true) {
+            trials.iter_mut().for_each(|trial| trial.check.end_spares());
+            explore(&mut stages, &mut trials, are_shared, &|index| again[index])?;
+            later_rounds(run, &mut stages, &mut trials, are_shared)?;
+        }
         stop::check().map(|()| stages)
     });
     for trial in &mut trials {
@@ -149,8 +155,13 @@ fn record(stage: &mut Stage<'_>, trials: &mut [Trial<'_>]) -> Result<()> {
 }
 
 /// The last comes first, since its first starts may still be up.
-fn explore(stages: &mut Sides<Stage<'_>>, trials: &mut [Trial<'_>], are_shared: bool) -> Result<()> {
-    for index in (0..trials.len()).rev() {
+fn explore(
+    stages: &mut Sides<Stage<'_>>,
+    trials: &mut [Trial<'_>],
+    are_shared: bool,
+    is_due: &dyn Fn(usize) -> bool,
+) -> Result<()> {
+    for index in (0..trials.len()).rev().filter(|index| is_due(*index)) {
         let (earlier, rest) = trials.split_at_mut(index);
         let earlier = earlier.iter().filter(|trial| trial.check.may_prepare_others());
         let earlier = earlier.map(|trial| (&*trial.check, trial.left_something)).collect();

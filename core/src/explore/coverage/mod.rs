@@ -11,8 +11,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 #[cfg(test)]
-pub(crate) use reach::Stop;
-pub(crate) use reach::{NearMiss, RanLine, Reach};
+pub(crate) use reach::{NearMiss, Stop};
+pub(crate) use reach::{RanLine, Reach};
 
 use super::executor::StartTrace;
 use super::feedback::{Novelty, hash};
@@ -32,8 +32,8 @@ pub(crate) struct Coverage<'s> {
     /// The statements that both sides have, by their identity.
     shared: FxHashSet<u64>,
     seen: FxHashSet<u64>,
-    /// The changed statements that each step ran.
-    touched_by: BTreeMap<StepId, Vec<(Side, MarkId)>>,
+    /// The goals that each step ran.
+    goals_of: BTreeMap<StepId, Vec<(Side, MarkId)>>,
     /// The marks that a step was the first to run, until it is judged.
     unjudged: BTreeMap<StepId, Vec<(Side, MarkId)>>,
     /// The closest that a request has come.
@@ -51,6 +51,8 @@ struct OfSide<'s> {
     of_routes: Vec<Trace>,
     /// The statements that requests should run: the changed ones, and those that use what a start computes in them.
     goals: BTreeSet<MarkId>,
+    /// For each goal of the second sort, those changed statements.
+    computed_for: BTreeMap<MarkId, Vec<MarkId>>,
     /// From 0 to 1, for each mark near the change.
     closeness: BTreeMap<MarkId, f64>,
 }
@@ -98,9 +100,16 @@ impl<'s> Coverage<'s> {
     ) -> Self {
         let sides = Sides::BOTH.zip(marks).map(|(side, marks)| {
             let map = Map::new(sources[side], marks, side, &nearness[side], patch);
-            let (first_steps, prepared, of_routes, closeness) = Default::default();
-            let mut own =
-                OfSide { goals: map.touched.clone(), map, first_steps, prepared, of_routes, closeness };
+            let (first_steps, prepared, of_routes, computed_for, closeness) = Default::default();
+            let mut own = OfSide {
+                goals: map.touched.clone(),
+                map,
+                first_steps,
+                prepared,
+                of_routes,
+                computed_for,
+                closeness,
+            };
             own.rate();
             own
         });
@@ -108,8 +117,8 @@ impl<'s> Coverage<'s> {
             .as_ref()
             .map(|own| FxHashSet::from_iter(own.map.near.values().filter_map(|it| it.identity)));
         let shared = identities.base.intersection(&identities.head).copied().collect();
-        let (seen, touched_by, unjudged) = Default::default();
-        Self { sides, shared, seen, touched_by, unjudged, best: closeness::LEAST_BEST, revision: 0 }
+        let (seen, goals_of, unjudged) = Default::default();
+        Self { sides, shared, seen, goals_of, unjudged, best: closeness::LEAST_BEST, revision: 0 }
     }
 
     /// False if the change has no line to aim at.
@@ -119,6 +128,11 @@ impl<'s> Coverage<'s> {
 
     pub fn has_run_all_goals(&self) -> bool {
         self.sides.all(|own| own.goals.iter().all(|id| own.has_run(*id)))
+    }
+
+    /// Whether a step, or the one before it, ran a changed statement or used what one computed.
+    pub fn follows_the_change(&self, step: StepId) -> bool {
+        self.goals_of.range(StepId(step.0.saturating_sub(1))..=step).next().is_some()
     }
 
     pub fn note_start(&mut self, side: Side, StartTrace { start_up, routes, logins }: StartTrace) {
@@ -133,7 +147,10 @@ impl<'s> Coverage<'s> {
                 .iter()
                 .filter(|(id, it)| it.function == function && own.map[**id].after.is_none());
             let entries = Vec::from_iter(entries.map(|(id, _)| *id).filter(|_| function.is_some()));
-            own.goals.extend(entries.into_iter().chain(own.map.users_of(id)));
+            for user in entries.into_iter().chain(own.map.users_of(id)) {
+                own.goals.insert(user);
+                own.computed_for.entry(user).or_default().push(id);
+            }
         }
         own.prepared.extend(routes.iter().chain([&start_up, &logins]).flat_map(Trace::ids));
         if own.of_routes.is_empty() {
@@ -146,8 +163,8 @@ impl<'s> Coverage<'s> {
     pub fn note(&mut self, side: Side, step: StepId, trace: &Trace) {
         let (own, mut has_reached_a_goal) = (&mut self.sides[side], false);
         for id in trace.ids() {
-            if own.map.touched.contains(&id) {
-                self.touched_by.entry(step).or_default().push((side, id));
+            if own.goals.contains(&id) {
+                self.goals_of.entry(step).or_default().push((side, id));
             }
             if *own.first_steps.entry(id).or_insert(step) == step && !own.prepared.contains(&id) {
                 self.unjudged.entry(step).or_default().push((side, id));

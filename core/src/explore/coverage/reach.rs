@@ -49,14 +49,17 @@ pub(crate) struct RanLine {
 }
 
 impl Coverage<'_> {
-    /// The changed lines that some of these steps ran.
+    /// The changed lines that some of these steps ran, or of which they used what a start computed.
     pub fn lines_of(&self, steps: impl IntoIterator<Item = StepId>) -> Vec<RanLine> {
-        let marks = steps.into_iter().filter_map(|step| self.touched_by.get(&step)).flatten();
+        let marks = steps.into_iter().filter_map(|step| self.goals_of.get(&step)).flatten();
         self.lines_among(&marks.copied().collect())
     }
 
     fn lines_among(&self, marks: &BTreeSet<(Side, MarkId)>) -> Vec<RanLine> {
-        let mut lines = Vec::new();
+        let used =
+            marks.iter().filter_map(|(side, id)| Some((*side, self.sides[*side].computed_for.get(id)?)));
+        let used = used.flat_map(|(side, all)| all.iter().map(move |id| (side, *id)));
+        let (marks, mut lines) = (BTreeSet::from_iter(marks.iter().copied().chain(used)), Vec::new());
         for (side, OfSide { map, .. }) in Sides::BOTH.zip(self.sides.as_ref()) {
             for ((file, line), own) in &map.changed_lines {
                 if own.iter().any(|id| marks.contains(&(side, *id))) {

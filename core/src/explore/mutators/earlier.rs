@@ -12,8 +12,8 @@ use crate::explore::explorer::{Explorer, Outcome};
 use crate::explore::feedback::hash;
 use crate::explore::log::Script;
 use crate::explore::tuning::{
-    LONGEST_APPROACH, LONGEST_CLIMB, MOST_EARLIER_WRITES, PLANS_OF_A_COMPARISON, VALUES_OF_AN_EARLIER_WRITE, WRITES_SEARCHED,
-    closeness, prior,
+    LONGEST_APPROACH, LONGEST_CLIMB, MOST_EARLIER_WRITES, PLANS_OF_A_COMPARISON, VALUES_OF_AN_EARLIER_WRITE,
+    WRITES_SEARCHED, closeness, prior,
 };
 use crate::observation::trace::Operator;
 use crate::plan::step::{Location, Pointer, Step};
@@ -94,7 +94,11 @@ impl Explorer<'_, '_> {
                 if self.session.log[earlier].has_written() {
                     add(&mut self.plans, hash(&count.text), weight, Change::Repeat(count.clone()));
                 }
-                for slot in step.slots().iter().filter(|it| it.location != Location::Path && number_in(it.value).is_some()) {
+                for slot in step
+                    .slots()
+                    .iter()
+                    .filter(|it| it.location != Location::Path && number_in(it.value).is_some())
+                {
                     // An earlier write is sent for new resources each time, so it leaves nothing behind.
                     let slopes = [Slope::Measured, Slope::Fixed(1), Slope::Fixed(-1)];
                     for slope in slopes.into_iter().take(if earlier == outcome.id { 3 } else { 1 }) {
@@ -181,7 +185,9 @@ impl Explorer<'_, '_> {
                     .and_then(|(_, last)| self.send_mutated(last, Some("")));
                 outcome.into_iter().for_each(|it| self.look_after(&it));
             }
-            Change::Approach(count, pointer, slope) => _ = self.approach(script, earlier, &count, &pointer, slope),
+            Change::Approach(count, pointer, slope) => {
+                _ = self.approach(script, earlier, &count, &pointer, slope)
+            }
             Change::Repeat(count) => _ = self.climb(&script, earlier, &count),
         }
         true
@@ -197,7 +203,14 @@ impl Explorer<'_, '_> {
         script
     }
 
-    fn approach(&mut self, mut script: Script, write: StepId, count: &Compared, pointer: &Pointer, slope: Slope) -> Option<()> {
+    fn approach(
+        &mut self,
+        mut script: Script,
+        write: StepId,
+        count: &Compared,
+        pointer: &Pointer,
+        slope: Slope,
+    ) -> Option<()> {
         let first = number_in(script[&write].slots().iter().find(|it| it.pointer == *pointer)?.value)?;
         let unit = if first.fract() == 0.0 { 1.0 } else { 0.01 };
         let mut gap_at = |value: f64| {
@@ -314,5 +327,9 @@ fn gap_in(outcome: &Outcome, count: &Compared) -> Option<f64> {
 }
 
 fn number_in(value: &Value) -> Option<f64> {
-    if let Value::Literal(json) | Value::Given(json) = value { json.to_text().parse().ok().filter(|it: &f64| it.is_finite()) } else { None }
+    if let Value::Literal(json) | Value::Given(json) = value {
+        json.to_text().parse().ok().filter(|it: &f64| it.is_finite())
+    } else {
+        None
+    }
 }

@@ -413,8 +413,14 @@ impl<'s> Session<'s> {
         let is_a_failure = self.log[*id].endings.map(Ending::is_failure) == Sides::new(false, true);
         let is_self_contained =
             self.log[*id].is_read && self.log[*id].step.links().is_empty() && self.firm.is_empty();
+        // What differs in every reply of an operation may be noise that shows only between processes.
+        let is_of_the_change = self.coverage.as_ref().is_some_and(|it| it.follows_the_change(*id))
+            && self.own_writes.is_none()
+            && !self.triage.is_doubtful(self.log[*id].step.operation, finding)
+            && (finding.part == Part::Status || self.triage.had_equal_replies(*id, &self.log));
         if recurs
-            && ((is_of_the_seed && is_plain)
+            && (is_of_the_change
+                || (is_of_the_seed && is_plain)
                 || (is_a_failure && self.log[*id].is_read)
                 || (finding.part == Part::Status && is_self_contained))
         {

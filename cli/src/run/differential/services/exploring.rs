@@ -104,7 +104,11 @@ impl<'r> ServiceCheck<'r> {
         let typed =
             Vec::from_iter(all.map(|route| without_secrets(planned(route, executor.routes), &masker)));
         let brief = Brief {
-            settings: Settings { graphql: self.graphql().map_err(failed)?, ..settings.clone() },
+            settings: Settings {
+                graphql: self.graphql().map_err(failed)?,
+                is_second_try: self.is_second_try,
+                ..settings.clone()
+            },
             contracts: specs.as_ref().map(Sides::as_ref),
             sources: self.run.sources().as_ref(),
             logins: &logins,

@@ -57,6 +57,7 @@ pub struct ServiceCheck<'r> {
     secrets: Secrets,
     meter: Option<Meter<'r>>,
     confirmation: Option<Confirmation>,
+    is_second_try: bool,
 }
 
 impl<'r> ServiceCheck<'r> {
@@ -87,6 +88,7 @@ impl<'r> ServiceCheck<'r> {
             secrets: run.secrets.clone(),
             meter: service.coverage.as_ref().map(|coverage| Meter::new(run, coverage)),
             confirmation: None,
+            is_second_try: false,
         }
     }
 
@@ -257,6 +259,12 @@ impl Check for ServiceCheck<'_> {
         let explored = self.explore_and_measure(stages);
         self.context.is_exploring.store(false, std::sync::atomic::Ordering::Relaxed);
         explored
+    }
+
+    fn must_explore_again(&mut self) -> bool {
+        self.is_second_try = self.confirmation.take_if(|it| it.has_ended_in_vain()).is_some();
+        self.context.is_exploring.store(self.is_second_try, std::sync::atomic::Ordering::Relaxed);
+        self.is_second_try
     }
 
     fn review(&mut self) -> Option<Sides<usize>> {
