@@ -100,3 +100,14 @@ fn neither_an_attribute_nor_a_file_that_never_loads_meets_the_share() {
     assert_eq!(report("SF:jobs.py\nDA:1,0\nend_of_record\n", "*.py -diff")["missed"][0]["file"], "jobs.py");
     assert_eq!(report("", ""), json!({"total": 1, "ran": 0, "missed": [], "unmeasured": ["jobs.py"]}));
 }
+
+#[test]
+fn a_traced_service_needs_no_recipe() {
+    let service = json!({"command": "python3 server.py", "explore": {"requests": 40}});
+    let repo = measured("server.py", service, json!({"require": {"changedLines": "50%"}}));
+    let status = repo.run(&["--base", "HEAD~1", "--head", "HEAD", "--json"]).json();
+    let lines = &status["changedLines"];
+    assert_eq!((&lines["total"], &lines["diff"][0]["file"]), (&json!(2), &json!("server.py")));
+    assert!(status["headline"].as_str().unwrap().contains("of the 2 changed lines"));
+    assert!(!status["items"].to_string().contains("Require"));
+}
