@@ -26,6 +26,7 @@ mod services;
 mod spares;
 mod time;
 mod tracing;
+mod tracing_languages;
 mod upstreams;
 
 use std::path::{Path, PathBuf};

@@ -147,15 +147,9 @@ static LANGUAGES: [Language; 7] = [
     Language {
         endings: "ts mts cts",
         grammar: || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
-        dialect: &dialects::TYPESCRIPT,
         ..JAVASCRIPT
     },
-    Language {
-        endings: "tsx",
-        grammar: || tree_sitter_typescript::LANGUAGE_TSX.into(),
-        dialect: &dialects::TYPESCRIPT,
-        ..JAVASCRIPT
-    },
+    Language { endings: "tsx", grammar: || tree_sitter_typescript::LANGUAGE_TSX.into(), ..JAVASCRIPT },
     Language {
         endings: "go",
         grammar: || tree_sitter_go::LANGUAGE.into(),

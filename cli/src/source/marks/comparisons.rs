@@ -11,22 +11,31 @@ use crate::source::words::is_among;
 
 /// Each case nests the subject in one more call, and Python allows only so many.
 const MOST_CASES: usize = 24;
-/// A longer number may not fit the type that Go gives a constant by itself.
-const LONGEST_NUMBER: usize = 10;
 /// Kinds of node that are no value by themselves, or that take their type from where they stand.
 const NOT_VALUES: &str = "super self this private_property_identifier spread_element list_splat dictionary_splat \
     keyword_argument splat_argument hash_splat_argument block_argument forward_argument pair lambda_expression \
-    method_reference";
+    method_reference slice";
 /// A request cannot be made to match one of these.
 const ABSENT: &str = "null undefined none nil null_literal";
 
 impl<'a> Walk<'a> {
     pub fn compare(&mut self, node: Node<'a>) {
-        match self.language.shape(node) {
-            Shape::Binary if self.is_near(Span::of(node)) => self.compare_by_operator(node),
-            Shape::Call if self.is_near(Span::of(node)) => _ = self.compare_by_method(node),
-            Shape::Switch if self.is_near(self.heading(node)) => _ = self.compare_with_cases(node),
-            _ => {}
+        let shape = self.language.shape(node);
+        let is_near = match shape {
+            Shape::Binary | Shape::Call | Shape::Index => self.is_near(Span::of(node)),
+            Shape::Switch => self.is_near(self.heading(node)),
+            _ => false,
+        };
+        // The value of a Java field may have to stay a constant.
+        if !is_near || !self.is_in_code_that_runs() {
+            return;
+        }
+
+        match shape {
+            Shape::Binary => self.compare_by_operator(node),
+            Shape::Call => _ = self.compare_by_function(node).or_else(|| self.compare_by_method(node)),
+            Shape::Index => _ = self.compare_with_keys(node),
+            _ => _ = self.compare_with_cases(node),
         }
     }
 
@@ -44,15 +53,30 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// As in `strings.HasPrefix(name, "a")`.
+    fn compare_by_function(&mut self, call: Node<'a>) -> Option<()> {
+        let arguments = call.child_by_field_name("arguments")?;
+        let name = self.source.get(call.start_byte()..arguments.start_byte())?;
+        let (operator, _) = self.dialect.functions.iter().find(|(_, names)| is_among(name, names))?;
+        let [whole, sought] = parts(arguments)[..] else { return None };
+        self.report(call, Span::of(call), *operator, [sought, whole]);
+        Some(())
+    }
+
     fn compare_by_method(&mut self, call: Node<'a>) -> Option<()> {
         let member = call.child_by_field_name("function").unwrap_or(call);
         let name = self.text(Span::of(first_field(member, &["attribute", "property", "method", "name"])?));
-        let (operator, _) = self.dialect.methods.iter().find(|(_, names)| is_among(name, names))?;
         let receiver = first_field(member, &["object", "receiver"])?;
         let arguments = call.child_by_field_name("arguments")?;
-        let argument =
-            only_part(arguments).filter(|_| is_among(arguments.kind(), "arguments argument_list"))?;
+        if !is_among(arguments.kind(), "arguments argument_list") {
+            return None;
+        }
+        if is_among(name, self.dialect.lookups) {
+            return self.look_up(call, *parts(arguments).first()?, receiver);
+        }
 
+        let (operator, _) = self.dialect.methods.iter().find(|(_, names)| is_among(name, names))?;
+        let argument = only_part(arguments)?;
         let source = self.text(Span::of(receiver));
         // In `a?.b.has(c)`, a missing `a` skips the call too, but not once `a?.b` is an argument.
         let is_skipped =
@@ -67,10 +91,33 @@ impl<'a> Walk<'a> {
         Some(())
     }
 
+    /// As in `RATES[code]`.
+    fn compare_with_keys(&mut self, index: Node<'a>) -> Option<()> {
+        let named = Vec::from_iter(parts(index).into_iter().filter(|it| !is_optional_chain(*it)));
+        let [table, key] = named[..] else { return None };
+        // In `new KINDS[name]()`, a call would take the place of the class. `TABLE[key,]` has another key.
+        let is_created = self.source[..index.start_byte()].trim_end().ends_with("new");
+        if is_created || fields(index).iter().any(|(_, it)| it.kind() == ",") {
+            return None;
+        }
+        self.look_up(index, key, table)
+    }
+
+    /// Only a constant counts as a table. Any other collection holds data, and is read too often.
+    fn look_up(&mut self, node: Node<'a>, key: Node<'a>, table: Node<'a>) -> Option<()> {
+        let name = self.text(Span::of(table));
+        let is_constant = name.contains(char::is_uppercase)
+            && name.chars().all(|it| it.is_uppercase() || it.is_ascii_digit() || it == '_');
+        let is_value = || !self.dialect.has_static_calls || self.source.contains(&format!(" {name} ="));
+        (!self.dialect.lookups.is_empty() && is_constant && !self.is_literal(key) && is_value())
+            .then(|| self.report(node, Span::of(node), Operator::Within, [key, table]))
+    }
+
     fn report(&mut self, node: Node<'a>, span: Span<'a>, operator: Operator, operands: [Node<'a>; 2]) {
-        let is_useless = |it: &Node<'_>| {
+        let is_useless = |it: &Node<'a>| {
             is_among(it.kind(), NOT_VALUES)
                 || is_among(it.kind(), ABSENT)
+                || self.may_follow_a_variable(*it)
                 || it.child(0).is_some_and(|first| first.kind() == "typeof")
         };
         if operands.iter().any(is_useless) || operands.iter().all(|it| self.is_literal(*it)) {
@@ -79,83 +126,113 @@ impl<'a> Walk<'a> {
 
         let kind = MarkKind::Comparison(operator);
         match self.dialect.operands {
-            Operands::Passed(around) => {
-                let index = self.list(kind, span.lines(), self.text(span));
+            Operands::Passed { operand: around, .. } => {
+                let index = self.list(kind, span.lines(), self.excerpt(span));
                 for (side, operand) in ["0", "1"].into_iter().zip(operands) {
                     self.wrap(operand, around, &[("@INDEX@", &index), ("@SIDE@", side)]);
                 }
             }
-            Operands::Repeated(around) => {
-                let [first, second] = operands.map(|it| self.text(Span::of(it)));
-                let can_repeat = operands.iter().any(|it| self.is_literal(*it))
-                    && operands.iter().all(|it| self.has_no_effect(*it))
-                    && span.lines().count() == 1;
-                if can_repeat {
-                    let index = self.list(kind, span.lines(), self.text(span));
-                    self.wrap(node, around, &[("@INDEX@", &index), ("@FIRST@", first), ("@SECOND@", second)]);
-                }
+            Operands::Repeated { report, comparison, .. }
+                if operands.iter().all(|it| self.can_repeat(*it)) =>
+            {
+                let index = self.list(kind, span.lines(), self.excerpt(span));
+                self.wrap(node, comparison, &[("@REPORTS@", &self.repeat(report, &index, operands))]);
             }
+            Operands::Repeated { .. } => {}
         }
     }
 
-    fn has_no_effect(&self, mut node: Node<'a>) -> bool {
-        loop {
-            let inner = match self.language.shape(node) {
-                Shape::Name | Shape::Quoted => return true,
-                Shape::Number => {
-                    return node.kind() == "float_literal" || node.byte_range().len() <= LONGEST_NUMBER;
-                }
-                Shape::Member => node.child_by_field_name("operand"),
-                Shape::Call if self.text(Span::of(node)).starts_with("len(") => {
-                    node.child_by_field_name("arguments").and_then(only_part)
-                }
-                _ => None,
-            };
-            let Some(inner) = inner else { return false };
-            node = inner;
-        }
+    fn repeat(&self, report: &str, index: &str, operands: [Node<'a>; 2]) -> String {
+        let [first, second] = operands.map(|it| self.text(Span::of(it)));
+        self.fill(report, &[("@INDEX@", index), ("@FIRST@", first), ("@SECOND@", second)])
     }
 
     fn compare_with_cases(&mut self, switch: Node<'a>) -> Option<()> {
-        let around = self.dialect.subject?;
         let mut subject = first_field(switch, &["subject", "value", "condition"])?;
         if switch.children_by_field_name("subject", &mut switch.walk()).count() > 1 {
             return None;
         }
-        if subject.kind() == "parenthesized_expression" {
-            subject = only_part(subject)?;
-        }
 
-        let mut literals = Vec::new();
+        let mut labels = Vec::new();
         for part in parts(switch.child_by_field_name("body").unwrap_or(switch)) {
             // Java's arms hold their labels.
             for case in [part].into_iter().chain(parts(part)) {
                 if self.language.shape(case) == Shape::Case {
-                    self.collect_literals(case, &mut literals);
+                    self.collect_labels(case, &mut labels);
                 }
             }
         }
+        labels.truncate(MOST_CASES);
 
-        let lines = self.heading(switch).lines();
-        for literal in literals.into_iter().take(MOST_CASES) {
-            let source = format!("{} == {literal}", self.text(Span::of(subject)));
-            let index = self.list(MarkKind::Comparison(Operator::Equal), lines.clone(), &source);
-            self.wrap(subject, around, &[("@INDEX@", &index), ("@LITERAL@", literal)]);
+        match self.dialect.operands {
+            Operands::Passed { subject: around, .. } => {
+                if subject.kind() == "parenthesized_expression" {
+                    subject = only_part(subject)?;
+                }
+                for label in labels {
+                    let index = self.list_case(switch, subject, label);
+                    self.wrap(
+                        subject,
+                        around,
+                        &[("@INDEX@", &index), ("@LITERAL@", self.text(Span::of(label)))],
+                    );
+                }
+            }
+            Operands::Repeated { report, subject: around, .. } => {
+                // The reports take the place of the statement that a switch may start with.
+                if labels.is_empty()
+                    || !self.can_repeat(subject)
+                    || switch.child_by_field_name("initializer").is_some()
+                {
+                    return None;
+                }
+                let mut reports = Vec::new();
+                for label in labels {
+                    let index = self.list_case(switch, subject, label);
+                    reports.push(self.repeat(report, &index, [subject, label]));
+                }
+                self.wrap(subject, around, &[("@REPORTS@", &reports.join(" && "))]);
+            }
         }
         Some(())
     }
 
-    fn collect_literals(&self, case: Node<'a>, literals: &mut Vec<&'a str>) {
+    fn list_case(&mut self, switch: Node<'a>, subject: Node<'a>, label: Node<'a>) -> String {
+        let text = [subject, label].map(|it| self.excerpt(Span::of(it))).join(" == ");
+        self.list(MarkKind::Comparison(Operator::Equal), self.heading(switch).lines(), text)
+    }
+
+    /// Those that can be read before their case is tested.
+    fn collect_labels(&self, case: Node<'a>, labels: &mut Vec<Node<'a>>) {
         for (_, child) in fields(case) {
             if child.kind() == ":" || self.role(child) == Role::Block {
                 break;
             }
-            if self.is_literal(child) && Span::of(child).lines().count() == 1 {
-                literals.push(self.text(Span::of(child)));
-            } else if is_among(child.kind(), "pattern case_pattern union_pattern") {
-                self.collect_literals(child, literals);
+
+            let is_label = match self.dialect.operands {
+                Operands::Passed { .. } => self.is_literal(child) && Span::of(child).lines().count() == 1,
+                Operands::Repeated { .. } => {
+                    let is_named = |it: Node<'_>| self.language.shape(it) == Shape::Name;
+                    let is_constant = self.is_literal(child) || is_named(child) || self.is_imported(child);
+                    is_constant && self.can_repeat(child)
+                }
+            };
+            // Python spells a negative pattern as two nodes.
+            if child.kind() == "-" {
+                break;
+            } else if is_label {
+                labels.push(child);
+            } else if is_among(child.kind(), "pattern case_pattern union_pattern expression_list") {
+                self.collect_labels(child, labels);
             }
         }
+    }
+
+    /// Ruby reads `size -1` as a subtraction if `size` is a variable, but the grammar always sees a call.
+    fn may_follow_a_variable(&self, operand: Node<'a>) -> bool {
+        let arguments = self.ancestors.iter().rfind(|it| it.kind() == "argument_list");
+        arguments.is_some_and(|it| it.start_byte() == operand.start_byte())
+            && self.text(Span::of(operand)).starts_with(['-', '+', '[', '/', '%', '?', '<', ':'])
     }
 
     fn is_literal(&self, node: Node<'_>) -> bool {

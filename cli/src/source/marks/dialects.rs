@@ -13,6 +13,12 @@ pub struct Dialect {
     pub tested_clauses: &'static [(&'static str, &'static str)],
     /// Methods that compare their receiver with their only argument.
     pub methods: &'static [(Operator, &'static str)],
+    /// Functions that compare their first argument with their second.
+    pub functions: &'static [(Operator, &'static str)],
+    /// Methods that look their first argument up in a table. Without any, an index is not reported either.
+    pub lookups: &'static str,
+    /// Whether the receiver of a call may be a class, which is no value.
+    pub has_static_calls: bool,
     /// Whether a text by itself is a docstring or a directive, which must keep its place.
     pub has_directives: bool,
     /// Whether a statement that holds others must start its line.
@@ -26,8 +32,6 @@ pub struct Dialect {
     /// Runs `@MARK@` before an expression, and keeps the expression's value.
     pub before_value: Option<Around>,
     pub operands: Operands,
-    /// Reports the subject of a switch against `@LITERAL@`, and keeps its value.
-    pub subject: Option<Around>,
 
     /// For the very top of the file, after a shebang.
     pub header: &'static str,
@@ -40,10 +44,20 @@ pub struct Dialect {
 pub type Around = [&'static str; 2];
 
 pub enum Operands {
-    /// Each passes through a function, which reports it as `@SIDE@`.
-    Passed(Around),
-    /// No function can keep every type, so `@FIRST@` and `@SECOND@` are read once more before the comparison.
-    Repeated(Around),
+    Passed {
+        /// Reports an operand as `@SIDE@`, and keeps its value.
+        operand: Around,
+        /// Reports the subject of a switch against `@LITERAL@`, and keeps its value.
+        subject: Around,
+    },
+    /// No function can keep every type, so the operands are read once more.
+    Repeated {
+        /// A true expression that reports `@FIRST@` and `@SECOND@`.
+        report: &'static str,
+        /// These two run `@REPORTS@` first.
+        comparison: Around,
+        subject: Around,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -81,6 +95,9 @@ pub const PYTHON: Dialect = Dialect {
     bare_bodies: &[],
     tested_clauses: &[("elif_clause", "condition"), ("except_clause", "value")],
     methods: &[(Prefix, "startswith"), (Suffix, "endswith")],
+    functions: &[],
+    lookups: "get",
+    has_static_calls: false,
     has_directives: true,
     is_indented: true,
 
@@ -89,8 +106,10 @@ pub const PYTHON: Dialect = Dialect {
     each_time: "__samediff@NUMBER@__.hit(@INDEX@)",
     group: ["", ""],
     before_value: Some(["@MARK@ or (", ")"]),
-    operands: Operands::Passed(["__samediff@NUMBER@__.operand(@INDEX@, @SIDE@, (", "))"]),
-    subject: Some(["__samediff@NUMBER@__.subject(@INDEX@, @LITERAL@, (", "))"]),
+    operands: Operands::Passed {
+        operand: ["__samediff@NUMBER@__.operand(@INDEX@, @SIDE@, (", "))"],
+        subject: ["__samediff@NUMBER@__.subject(@INDEX@, @LITERAL@, (", "))"],
+    },
 
     header: "",
     // The runtime has a scope of its own, because a module may give the name of a built-in to something else.
@@ -121,6 +140,9 @@ pub const JAVASCRIPT: Dialect = Dialect {
     ],
     tested_clauses: &[],
     methods: &[(Prefix, "startsWith"), (Suffix, "endsWith"), (Within, "includes has indexOf hasOwnProperty")],
+    functions: &[(Within, "Object.hasOwn")],
+    lookups: "get",
+    has_static_calls: false,
     has_directives: true,
     is_indented: false,
 
@@ -129,16 +151,16 @@ pub const JAVASCRIPT: Dialect = Dialect {
     each_time: "typeof __samediff@NUMBER@ == 'function' && __samediff@NUMBER@().hit(@INDEX@)",
     group: ["{", "}"],
     before_value: Some(["(@MARK@, ", ")"]),
-    operands: Operands::Passed(["__samediff@NUMBER@().operand(@INDEX@, @SIDE@, (", "))"]),
-    subject: Some(["__samediff@NUMBER@().subject(@INDEX@, @LITERAL@, (", "))"]),
+    operands: Operands::Passed {
+        operand: ["__samediff@NUMBER@().operand(@INDEX@, @SIDE@, (", "))"],
+        subject: ["__samediff@NUMBER@().subject(@INDEX@, @LITERAL@, (", "))"],
+    },
 
-    header: "/* eslint-disable */",
+    // Marks undo the narrowing of types. The comment that turns checks off needs a line of its own.
+    header: "/* eslint-disable */ // @ts-nocheck\n",
     prelude: "",
     runtime: include_str!("runtimes/javascript.in"),
 };
-
-/// Marks undo the narrowing of types. The comment that turns checks off needs a line of its own.
-pub const TYPESCRIPT: Dialect = Dialect { header: "/* eslint-disable */ // @ts-nocheck\n", ..JAVASCRIPT };
 
 pub const GO: Dialect = Dialect {
     roles: &[
@@ -154,6 +176,14 @@ pub const GO: Dialect = Dialect {
     bare_bodies: &[("if_statement", "alternative")],
     tested_clauses: &[],
     methods: &[],
+    functions: &[
+        (Equal, "strings.EqualFold"),
+        (Prefix, "strings.HasPrefix"),
+        (Suffix, "strings.HasSuffix"),
+        (Within, "strings.Contains slices.Contains"),
+    ],
+    lookups: "",
+    has_static_calls: false,
     has_directives: false,
     is_indented: false,
 
@@ -161,8 +191,12 @@ pub const GO: Dialect = Dialect {
     each_time: "samediff@NUMBER@Hit(@INDEX@)",
     group: ["{", "}"],
     before_value: None,
-    operands: Operands::Repeated(["(samediff@NUMBER@Compare(@INDEX@, @FIRST@, @SECOND@) && ", ")"]),
-    subject: None,
+    operands: Operands::Repeated {
+        report: "samediff@NUMBER@Compare(@INDEX@, @FIRST@, @SECOND@)",
+        // Only the result of a comparison fits a named boolean type.
+        comparison: ["(@REPORTS@ == true && ", ")"],
+        subject: ["_ = @REPORTS@; ", ""],
+    },
 
     header: "",
     prelude: "; import (samediffJSON \"encoding/json\"; samediffOS \"os\"; samediffReflect \"reflect\"; \
@@ -198,6 +232,9 @@ pub const JAVA: Dialect = Dialect {
         (Suffix, "endsWith"),
         (Within, "contains containsKey"),
     ],
+    functions: &[(Equal, "Objects.equals")],
+    lookups: "get getOrDefault",
+    has_static_calls: true,
     has_directives: false,
     is_indented: false,
 
@@ -205,8 +242,10 @@ pub const JAVA: Dialect = Dialect {
     each_time: "Samediff@NUMBER@.hit(@INDEX@)",
     group: ["{", "}"],
     before_value: Some(["Samediff@NUMBER@.second(@MARK@, ", ")"]),
-    operands: Operands::Passed(["Samediff@NUMBER@.operand(@INDEX@, @SIDE@, ", ")"]),
-    subject: Some(["Samediff@NUMBER@.subject(@INDEX@, @LITERAL@, ", ")"]),
+    operands: Operands::Passed {
+        operand: ["Samediff@NUMBER@.operand(@INDEX@, @SIDE@, ", ")"],
+        subject: ["Samediff@NUMBER@.operand(Samediff@NUMBER@.label(@INDEX@, @LITERAL@), 0, ", ")"],
+    },
 
     header: "",
     prelude: "",
@@ -229,6 +268,9 @@ pub const RUBY: Dialect = Dialect {
         (Suffix, "end_with?"),
         (Within, "include? member? key? has_key?"),
     ],
+    functions: &[],
+    lookups: "fetch",
+    has_static_calls: false,
     has_directives: false,
     is_indented: false,
 
@@ -237,8 +279,10 @@ pub const RUBY: Dialect = Dialect {
     each_time: "$samediff@NUMBER@.hit(@INDEX@)",
     group: ["(", ")"],
     before_value: Some(["(@MARK@; ", ")"]),
-    operands: Operands::Passed(["$samediff@NUMBER@.operand(@INDEX@, @SIDE@, (", "))"]),
-    subject: Some(["$samediff@NUMBER@.subject(@INDEX@, @LITERAL@, (", "))"]),
+    operands: Operands::Passed {
+        operand: ["$samediff@NUMBER@.operand(@INDEX@, @SIDE@, (", "))"],
+        subject: ["$samediff@NUMBER@.subject(@INDEX@, @LITERAL@, (", "))"],
+    },
 
     header: "",
     prelude: "$samediff@NUMBER@ = ($samediff ||= ::Kernel.eval(@QUOTED@, ::TOPLEVEL_BINDING)).new(@NUMBER@)",

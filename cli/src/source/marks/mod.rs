@@ -5,7 +5,9 @@
 
 mod comparisons;
 pub mod dialects;
+mod excerpts;
 mod nodes;
+mod repeatable;
 #[cfg(test)]
 mod tests;
 mod walk;
@@ -36,5 +38,5 @@ pub fn mark(path: &str, text: &str, number: usize, near: &[RangeInclusive<usize>
 
     let language = Language::of(path)?;
     let tree = language.parse(text).filter(|it| !it.root_node().has_error())?;
-    Walk::new(language, text, number, near).file(tree.root_node())
+    Walk::new(language, text, tree.root_node(), number, near).file()
 }

@@ -1,12 +1,14 @@
 //! One walk over a tree of any language, which decides where marks go. It only ever inserts text.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use samediff_core::observation::trace::{Mark, MarkId, MarkKind};
 use tree_sitter::Node;
 
-use super::dialects::{Around, Dialect, Role};
+use super::dialects::{Around, Dialect, Operands, Role};
+use super::excerpts::Excerpts;
 use super::nodes::{Span, fields, first_field, only_part, parts};
 use super::{Marked, TRACE_VARIABLE};
 use crate::source::languages::{Language, Shape};
@@ -14,15 +16,18 @@ use crate::source::words::is_among;
 
 /// What lies deeper gets no marks, so that the walk cannot overflow its stack.
 const DEEPEST: usize = 200;
-const LONGEST_TEXT: usize = 120;
 
 pub struct Walk<'a> {
     pub language: &'static Language,
     pub dialect: &'static Dialect,
-    source: &'a str,
+    pub source: &'a str,
+    pub root: Node<'a>,
     number: usize,
     near: &'a [RangeInclusive<usize>],
     roles: Vec<Role>,
+    excerpts: OnceCell<Excerpts<'a>>,
+    /// Only where operands are repeated.
+    pub large_constants: Vec<&'a str>,
 
     marks: Vec<Mark>,
     /// Those at one offset keep their order.
@@ -32,7 +37,7 @@ pub struct Walk<'a> {
     /// The mark of the statement that the walk is in.
     current: Option<MarkId>,
     /// The nodes that hold the one being visited.
-    ancestors: Vec<Node<'a>>,
+    pub ancestors: Vec<Node<'a>>,
 }
 
 struct Insertion {
@@ -44,6 +49,7 @@ impl<'a> Walk<'a> {
     pub fn new(
         language: &'static Language,
         source: &'a str,
+        root: Node<'a>,
         number: usize,
         near: &'a [RangeInclusive<usize>],
     ) -> Self {
@@ -62,6 +68,9 @@ impl<'a> Walk<'a> {
             number,
             near,
             roles,
+            root,
+            excerpts: OnceCell::new(),
+            large_constants: Vec::new(),
             marks: Vec::new(),
             insertions: Vec::new(),
             wrappers: HashMap::new(),
@@ -70,7 +79,11 @@ impl<'a> Walk<'a> {
         }
     }
 
-    pub fn file(mut self, root: Node<'a>) -> Option<Marked> {
+    pub fn file(mut self) -> Option<Marked> {
+        let root = self.root;
+        if matches!(self.dialect.operands, Operands::Repeated { .. }) && !self.near.is_empty() {
+            self.find_large_constants(root);
+        }
         self.visit(root);
         if self.marks.is_empty() {
             return None;
@@ -414,22 +427,31 @@ impl<'a> Walk<'a> {
         self.ancestors.iter().rev().nth(distance).copied()
     }
 
+    pub fn excerpt(&self, span: Span<'_>) -> String {
+        let excerpts = self.excerpts.get_or_init(|| Excerpts::new(self.language, self.source, self.root));
+        excerpts.of(span.start()..span.end())
+    }
+
+    pub fn is_in_code_that_runs(&self) -> bool {
+        self.ancestors
+            .iter()
+            .any(|it| self.role(*it) == Role::Block || self.language.shape(*it) == Shape::Function)
+    }
+
     /// Lists a mark, and gives its index.
-    pub fn list(&mut self, kind: MarkKind, lines: RangeInclusive<usize>, source: &str) -> String {
-        let words = source.split_whitespace().flat_map(|word| " ".chars().chain(word.chars()));
-        let text = words.skip(1).take(LONGEST_TEXT).collect();
+    pub fn list(&mut self, kind: MarkKind, lines: RangeInclusive<usize>, text: String) -> String {
         self.marks.push(Mark { file: 0, lines, kind, after: self.current, text });
         (self.marks.len() - 1).to_string()
     }
 
     /// Lists a mark that reports each time, and gives the expression that does so.
     fn add(&mut self, kind: MarkKind, span: Span<'_>) -> String {
-        let index = self.list(kind, span.lines(), self.text(span));
+        let index = self.list(kind, span.lines(), self.excerpt(span));
         self.begin(self.dialect.each_time, &index)
     }
 
     fn add_block(&mut self, lines: RangeInclusive<usize>) -> String {
-        let index = self.list(MarkKind::Block, lines, "");
+        let index = self.list(MarkKind::Block, lines, String::new());
         self.begin(self.dialect.once, &index)
     }
 
@@ -464,12 +486,17 @@ impl<'a> Walk<'a> {
         self.insertions.push(Insertion { at, text });
     }
 
-    fn fill(&self, template: &str, values: &[(&str, &str)]) -> String {
-        let mut text = template.replace("@NUMBER@", &self.number.to_string());
-        for (name, value) in values {
-            text = text.replace(name, value);
+    /// In one pass, because a value may be source that looks like a placeholder.
+    pub fn fill(&self, template: &str, values: &[(&str, &str)]) -> String {
+        let number = self.number.to_string();
+        let values = [values, &[("@NUMBER@", &number)]].concat();
+        let (mut text, mut rest) = (String::new(), template);
+        while let Some(at) = rest.find('@') {
+            let (name, value) = values.iter().find(|it| rest[at..].starts_with(it.0)).unwrap_or(&("@", "@"));
+            text.extend([&rest[..at], value]);
+            rest = &rest[at + name.len()..];
         }
-        text
+        text + rest
     }
 
     fn fill_for_file(&self, template: &str) -> String {
