@@ -159,3 +159,11 @@ fn the_text_of_a_mark_has_each_word_and_quoted_text_whole_or_not_at_all() {
         assert_eq!(mark(path, &source, 0, &ALL).unwrap().marks[0].text, expected);
     }
 }
+
+#[test]
+fn a_statement_does_not_claim_the_lines_of_its_callbacks() {
+    let source = "later(\n  () => {\n    if (a) {\n      b()\n    } else {\n      c()\n    }\n  },\n  500\n)";
+    let marks = mark("a.js", source, 0, &ALL).unwrap().marks;
+    let lines = BTreeSet::from_iter(marks.into_iter().flat_map(|it| it.lines));
+    assert_eq!(Vec::from_iter(lines), [1, 2, 3, 4, 6, 9]);
+}

@@ -276,8 +276,9 @@ impl<'a> Walk<'a> {
                 let heading = self.heading(statement);
                 if self.is_near(heading) {
                     let kind = if role == Role::Branch { MarkKind::Condition } else { MarkKind::Statement };
-                    let mark = self.add(kind, heading);
-                    self.insert_before(statement, &mark);
+                    for mark in self.add_for_own_lines(kind, statement, heading) {
+                        self.insert_before(statement, &mark);
+                    }
                     (starts_block, open_block) = (true, None);
                 } else if starts_block {
                     let mark = self.add_block(heading.lines());
@@ -326,11 +327,13 @@ impl<'a> Walk<'a> {
 
         if let Some(place) = place {
             let span = Span::of(body);
-            let mark = match self.is_near(span) {
-                true => self.add(MarkKind::Statement, span),
-                false => self.add_block(span.lines()),
+            let marks = match self.is_near(span) {
+                true => self.add_for_own_lines(MarkKind::Statement, body, span),
+                false => vec![self.add_block(span.lines())],
             };
-            self.mark_value(place, &mark);
+            for mark in marks {
+                self.mark_value(place, &mark);
+            }
         }
     }
 
@@ -448,6 +451,37 @@ impl<'a> Walk<'a> {
     fn add(&mut self, kind: MarkKind, span: Span<'_>) -> String {
         let index = self.list(kind, span.lines(), self.excerpt(span));
         self.begin(self.dialect.each_time, &index)
+    }
+
+    /// One mark for each stretch between the blocks in `span`, such as the bodies of callbacks. A line in one of
+    /// those, even a mere `} else {`, does not run with the statement.
+    fn add_for_own_lines(&mut self, kind: MarkKind, node: Node<'a>, span: Span<'a>) -> Vec<String> {
+        let (mut stretches, mut stretch, mut pending) = (Vec::new(), Vec::new(), vec![node]);
+        while let Some(node) = pending.pop().filter(|it| it.start_byte() < span.end()) {
+            let inner = parts(node);
+            if self.role(node) == Role::Block && Span::of(node).lines().count() > 1 {
+                stretches.push(std::mem::take(&mut stretch));
+            } else if inner.is_empty() || self.language.shape(node) == Shape::Quoted {
+                stretch.push(node);
+            } else {
+                pending.extend(inner.into_iter().rev());
+            }
+        }
+        if stretches.is_empty() {
+            return vec![self.add(kind, span)];
+        }
+        stretches.push(stretch);
+
+        let start = *span.lines().start();
+        let end = stretches[0].last().map_or(start, |it| *Span::of(*it).lines().end());
+        let index = self.list(kind, start..=end, self.excerpt(span));
+        let mut marks = vec![self.begin(self.dialect.each_time, &index)];
+        for stretch in &stretches[1..] {
+            if let (Some(first), Some(last)) = (stretch.first(), stretch.last()) {
+                marks.push(self.add(MarkKind::Statement, Span::between(*first, *last)));
+            }
+        }
+        marks
     }
 
     fn add_block(&mut self, lines: RangeInclusive<usize>) -> String {
