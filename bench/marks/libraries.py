@@ -87,7 +87,8 @@ LIBRARIES = {
         "rss, as Ruby ships it",
         """cp -r "$(ruby -e 'print Gem::Specification.find_by_name("rss").gem_dir')" library""",
         "lib/**/*.rb",
-        "ruby -Ilib -Itest test/run-test.rb",
+        # With everything near, the whole suite takes many minutes.
+        "ruby -Ilib -Itest test/run-test.rb --name '/atom|rss20|itunes/'",
         r"\d+ tests, \d+ assertions, 0 failures",
     ),
 }
