@@ -44,6 +44,7 @@ impl Explorer<'_, '_> {
 
         for function in gain.functions {
             self.dictionary.note_run(operation, function, weight::RUN);
+            self.dictionary.share_affixes(function);
             if lead.is_some() {
                 outcome.words.add_function(function, weight::UNLOCKED);
             }
@@ -51,7 +52,9 @@ impl Explorer<'_, '_> {
     }
 
     pub fn has_nothing_to_gain(&self) -> bool {
-        self.has_stalled(if self.has_run_all_goals() { stall::WITH_ALL_RUN } else { stall::WITH_LINES_LEFT })
+        self.has_stalled(stall::WITH_ALL_RUN)
+            && (self.has_run_all_goals() || self.has_stalled(stall::WITH_LINES_LEFT))
+            && (!self.has_rules() || self.has_stalled(stall::WITH_RULES))
     }
 
     /// Whether so many requests in a row gained nothing. A budget that the user set is spent whole.

@@ -21,6 +21,8 @@ const TELLING: [(&[&str], &[&str]); 6] = [
     (&["strip", "trim", "lower", "upper"], &[r#"" Ab ""#]),
 ];
 
+const PARSERS: [&str; 6] = ["loads", "parse", "Unmarshal", "readValue", "readTree", "fromJson"];
+
 /// Each with its weight, from 0 to about 1.
 #[derive(Default, Clone)]
 pub(super) struct Words(BTreeMap<(Role, String), f64>);
@@ -86,6 +88,8 @@ pub(super) struct Dictionary {
     /// The stems of the words and names at the change.
     topics: BTreeMap<String, f64>,
     pub telling: BTreeSet<&'static str>,
+    /// A changed function reads a text as JSON.
+    pub parses_json: bool,
     /// How near the handler of an operation is to the change.
     handlers: BTreeMap<OperationId, u8>,
 }
@@ -146,6 +150,8 @@ impl Dictionary {
                     let weight = weight::CHANGED_FUNCTION * weight::EACH_CALL.powi(i32::from(*distance));
                     self.near.add_function(function, weight);
                     self.add_topics(&function.name, weight);
+                    self.parses_json |=
+                        *distance == 0 && function.uses.iter().any(|it| PARSERS.contains(&it.as_str()));
                 }
                 // A constant that the change uses is as good as written there.
                 None if used.contains(&function.name) && function.uses.len() < 2 => {
@@ -192,6 +198,13 @@ impl Dictionary {
 
     pub fn note_run(&mut self, operation: OperationId, function: &Function, weight: f64) {
         self.by_operation.entry(operation).or_default().add_function(function, weight);
+    }
+
+    /// A block reports only for the first request that runs it, and other operations may run it too.
+    pub fn share_affixes(&mut self, function: &Function) {
+        for literal in function.literals.iter().filter(|it| matches!(it.role, Role::Affix | Role::Key)) {
+            self.general.add(literal.role, &literal.text, weight::RUN);
+        }
     }
 
     /// The words of the change count most for a request that comes close to it. `own` are those of one request.

@@ -53,6 +53,8 @@ pub(super) struct Explorer<'e, 's> {
     pub last_gain: usize,
     /// That of the coverage, when the closeness of the entries was last worked out.
     pub revision: usize,
+    /// The last reply that set a cookie was to a write.
+    has_new_cookie: bool,
     /// By the unique texts of a write whose reply did not show what it made: that write.
     unshown: BTreeMap<String, StepId>,
 }
@@ -137,6 +139,7 @@ impl<'e, 's> Explorer<'e, 's> {
             limit: 0,
             last_gain: 0,
             revision: 0,
+            has_new_cookie: false,
             unshown: BTreeMap::new(),
         }
     }
@@ -170,6 +173,7 @@ impl<'e, 's> Explorer<'e, 's> {
             (self.resources.named_by(&step, self.catalog()), self.session.incidents.len());
         let (id, answer, other) = self.session.send(vec![step.clone()]).pop()?;
         self.resources.note_shared_words(&answer, other.as_ref());
+        self.note_cookies(id, &answer);
         self.sent += 1;
         self.record(step.operation).sent += 1;
         self.record(step.operation).bytes += answer.body.len();
@@ -196,6 +200,17 @@ impl<'e, 's> Explorer<'e, 's> {
         }
         self.make_plans(&outcome);
         Some(outcome)
+    }
+
+    /// A page may take a message out of the cookie that a write set. A fresh start must be sent that read too.
+    fn note_cookies(&mut self, id: StepId, answer: &Answer) {
+        if answer.header("set-cookie").is_empty() {
+            return;
+        }
+        let is_read = self.session.log[id].is_read;
+        if std::mem::replace(&mut self.has_new_cookie, !is_read) && is_read {
+            self.session.keep_for_links(id);
+        }
     }
 
     /// The resource that a step's path ends in, or lies within.

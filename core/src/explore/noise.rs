@@ -63,6 +63,10 @@ impl Noise {
             Variation::Random | Variation::Numbers => {
                 &[Variation::Random, Variation::Numbers, Variation::Words]
             }
+            // Values that vary by themselves have no order to keep.
+            Variation::Order if finding.is_of_scalars => {
+                &[Variation::Order, Variation::Items, Variation::Random, Variation::Numbers, Variation::Words]
+            }
             Variation::Order => &[Variation::Order, Variation::Items],
             _ => &[own],
         };

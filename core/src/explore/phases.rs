@@ -197,20 +197,29 @@ impl Explorer<'_, '_> {
         while self.is_open() && self.mutate() {}
     }
 
-    fn share(&self, way: Way) -> f64 {
-        let writes =
-            || self.records.iter().filter(|(id, it)| !self.catalog()[**id].is_read && it.successes > 0);
-        let has_rules = writes().any(|(id, _)| {
-            let operation = &self.catalog()[*id];
+    /// Whether the service has actions or stages, so that a write may depend on earlier ones.
+    pub fn has_rules(&self) -> bool {
+        self.working_writes().any(|id| {
+            let operation = &self.catalog()[id];
             (operation.is_action && !operation.is_delete()) || self.tries.of((Event::Conflict, id)) > 2.0
-        });
+        })
+    }
+
+    fn working_writes(&self) -> impl Iterator<Item = OperationId> {
+        let records =
+            self.records.iter().filter(|(id, it)| !self.catalog()[**id].is_read && it.successes > 0);
+        records.map(|(id, _)| *id)
+    }
+
+    fn share(&self, way: Way) -> f64 {
         match way {
             Way::Crawl if self.has_run_all_goals() => share::CRAWL_WITH_ALL_RUN,
             Way::Crawl => share::CRAWL,
             Way::Mutate => 1.0,
-            Way::Sequence if has_rules => share::SEQUENCES_WITH_RULES,
-            Way::Sequence if writes().next().is_some() => share::SEQUENCES,
+            Way::Sequence if self.has_rules() => share::SEQUENCES_WITH_RULES,
+            Way::Sequence if self.working_writes().next().is_some() => share::SEQUENCES,
             Way::Sequence => share::SEQUENCES / 20.0,
+            Way::Combine if self.is_aiming() => share::COMBINE_WITH_TRACES,
             Way::Combine => share::COMBINE,
             Way::Plan => share::PLANS,
         }

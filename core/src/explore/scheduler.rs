@@ -11,7 +11,7 @@ use super::mutators::{Candidate, Context, Mutation};
 use super::tuning::{LEAST_SCORE, REFRESH_AFTER, fatigue, merit, prior, pull};
 use crate::catalog::{Operation, Origin};
 use crate::plan::nouns::has_word;
-use crate::plan::step::{Location, Step};
+use crate::plan::step::{Input, Location, Step};
 use crate::plan::value::{Unique, Value};
 
 /// How often things were tried, and gave nothing new.
@@ -133,6 +133,9 @@ impl Explorer<'_, '_> {
         let at =
             self.choose(&Vec::from_iter(weights.map(|(at, it)| (at, it.merit * pull::of(it.closeness)))))?;
         let mut step = self.ready(at)?;
+        if self.rng.bool() && self.splice(&mut step) {
+            return self.send_mutated(step, Some("")).map(drop);
+        }
         let candidates = self.candidates_on(&step);
         let mut weights = Vec::from_iter(candidates.iter().map(|it| it.plausibility()).enumerate());
         for _ in 0..self.rng.usize(2..=3) {
@@ -141,6 +144,30 @@ impl Explorer<'_, '_> {
             weights.retain(|(other, _)| candidates[*other].input != chosen.input);
         }
         self.send_mutated(step, Some("")).map(drop)
+    }
+
+    /// Adds the inputs by which other requests of its operation got somewhere new. Returns whether there were any.
+    fn splice(&mut self, step: &mut Step) -> bool {
+        let of_path =
+            |it: &Step| Vec::from_iter(it.inputs.iter().filter(|it| it.location == Location::Path).cloned());
+        let (own_path, before) = (of_path(step), step.inputs.len());
+        let donors =
+            self.corpus.entries.iter().filter(|it| it.is_success && it.step.operation == step.operation);
+        let leads = donors.filter_map(|entry| {
+            let is_the_lead =
+                |it: &&Input| it.location == Location::Query && Some(&it.name) == entry.lead.as_ref();
+            let weight = entry.merit * if of_path(&entry.step) == own_path { 1.0 } else { merit::REFUSED };
+            Some((entry.step.inputs.iter().rfind(is_the_lead)?.clone(), weight))
+        });
+        let leads = Vec::from_iter(leads);
+        for _ in 0..self.rng.usize(1..=3) {
+            let is_open =
+                |(_, (input, _)): &(usize, &(Input, f64))| step.inputs.iter().all(|it| it.name != input.name);
+            let open = leads.iter().enumerate().filter(is_open).map(|(at, (_, weight))| (at, *weight));
+            let chosen = self.choose(&Vec::from_iter(open));
+            step.inputs.extend(chosen.map(|at| leads[at].0.clone()));
+        }
+        step.inputs.len() > before
     }
 
     /// A candidate's unique texts get their serial only now.
@@ -198,6 +225,7 @@ impl Explorer<'_, '_> {
             live: &self.live,
             words,
             telling: &self.dictionary.telling,
+            parses_json: self.dictionary.parses_json,
             compared,
             resources: &self.resources,
             catalog,
@@ -305,9 +333,6 @@ impl Explorer<'_, '_> {
 
     pub fn note_live(&mut self, outcome: &Outcome, name: &str) {
         self.tries.add((Event::Live, outcome.step.operation, name));
-        if outcome.run.ran_a_goal && self.feedback.is_new((Event::Live, name)) {
-            self.last_gain = self.sent;
-        }
         if let Some(input) =
             outcome.step.inputs.iter().rfind(|it| it.name == name).filter(|_| outcome.is_success())
         {

@@ -50,6 +50,8 @@ pub const IDLE_TURNS: usize = 300;
 pub mod share {
     pub const CRAWL: f64 = 0.2;
     pub const COMBINE: f64 = 0.08;
+    /// Where traces say which requests are worth combining.
+    pub const COMBINE_WITH_TRACES: f64 = 0.25;
     /// For the steps before a comparison, while there are any to try.
     pub const PLANS: f64 = 0.7;
     pub const SEQUENCES: f64 = 0.2;
@@ -83,6 +85,8 @@ pub const MOST_COMPARED: usize = 60;
 pub const MOST_USES_FOLLOWED: usize = 50;
 /// For so many requests of an operation that run a comparison, the steps before them are looked at.
 pub const PLANS_OF_A_COMPARISON: usize = 3;
+/// Of the values in replies that are near one which the code compared.
+pub const MOST_LIKE_VALUES: usize = 6;
 pub const MOST_EARLIER_WRITES: usize = 5;
 pub const VALUES_OF_AN_EARLIER_WRITE: usize = 16;
 pub const WRITES_SEARCHED: usize = 100;
@@ -95,6 +99,8 @@ pub const LONGEST_CLIMB: usize = 60;
 pub mod stall {
     pub const WITH_A_SUSPECT: usize = 150;
     pub const WITH_ALL_RUN: usize = 600;
+    /// Where what a line does depends on the steps before it, running it in every way says less.
+    pub const WITH_RULES: usize = 1100;
     pub const WITH_LINES_LEFT: usize = 800;
 }
 
@@ -206,6 +212,8 @@ pub const LONGEST_REPLAY: usize = 6;
 pub const MOST_BLOCKED: usize = 2;
 pub const MOST_REPEATS_OF_A_STEP: usize = 26;
 pub const MOST_CHOICES: usize = 16;
+/// Of an object that is made of the code's keys.
+pub const MOST_MEMBERS: usize = 8;
 pub const MOST_AFFIXES: usize = 16;
 pub const LONGEST_TEXT: f64 = 10_000.0;
 pub const LONGEST_LIST: f64 = 200.0;

@@ -3,8 +3,9 @@
 use super::{Candidates, Context, Mutation, texts};
 use crate::document::Json;
 use crate::explore::coverage::Compared;
+use crate::explore::resources::Fact;
 use crate::explore::tuning::prior::{COMPARED, DERIVED};
-use crate::explore::tuning::{LONGEST_LIST, LONGEST_TEXT, LONGEST_WORD, MOST_CHOICES};
+use crate::explore::tuning::{LONGEST_LIST, LONGEST_TEXT, LONGEST_WORD, MOST_CHOICES, MOST_LIKE_VALUES};
 use crate::observation::secrets::sensitivity;
 use crate::observation::trace::Operator;
 use crate::plan::step::{Input, Location, Slot};
@@ -24,7 +25,10 @@ pub(super) fn solve(context: &Context<'_>, out: &mut Candidates<'_>) {
     let slots = context.step.slots();
     for view in context.compared.iter().flat_map(views) {
         for slot in slots.iter().filter(|it| it.location != Location::Cookie) {
-            if let Some(number) = view.own.as_str().parse().ok().zip(view.other.as_str().parse().ok()) {
+            if !is_steady(&view.other.to_text()) && !view.other.as_str().starts_with('[') {
+                of_drawn_value(context, &view, slot, out);
+            } else if let Some(number) = view.own.as_str().parse().ok().zip(view.other.as_str().parse().ok())
+            {
                 of_numbers(&view, number, slot, out);
             } else if slot.value.children().is_empty() {
                 of_value(&view, slot, out);
@@ -112,6 +116,30 @@ fn of_value(view: &View<'_>, slot: &Slot<'_>, out: &mut Candidates<'_>) {
             false => out.set(prior, slot, texts(view.others().into_iter().filter_map(inner))),
         }
     }
+}
+
+/// An id or a time means nothing in another start, so each side takes it from the reply that showed it, or one like it.
+fn of_drawn_value(context: &Context<'_>, view: &View<'_>, slot: &Slot<'_>, out: &mut Candidates<'_>) {
+    if slot.value.to_text() != view.own.to_text() {
+        return;
+    }
+    let other = view.other.to_text();
+    let distance = |fact: &Fact| match (fact.value.to_text(), other.parse::<f64>()) {
+        (own, _) if own == other => Some(0.0),
+        (own, Ok(other_number)) if own.len() == other.len() => {
+            Some((own.parse::<f64>().ok()? - other_number).abs())
+        }
+        _ => None,
+    };
+    let facts = context.resources.values.values().flatten().filter(|it| sensitivity(&it.name).is_none());
+    let mut like = Vec::from_iter(facts.filter_map(|it| Some((distance(it)?, it))));
+    like.sort_by(|a, b| a.0.total_cmp(&b.0));
+    like.dedup_by(|a, b| a.1.value == b.1.value);
+    out.set(
+        view.prior * COMPARED,
+        slot,
+        like.iter().take(MOST_LIKE_VALUES).map(|(_, it)| it.link(slot.name)),
+    );
 }
 
 fn of_numbers(view: &View<'_>, (seen, other): (f64, f64), slot: &Slot<'_>, out: &mut Candidates<'_>) {

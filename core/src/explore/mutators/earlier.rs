@@ -17,7 +17,7 @@ use crate::explore::tuning::{
 };
 use crate::observation::trace::Operator;
 use crate::plan::step::{Location, Pointer, Step};
-use crate::plan::value::{StepId, Value};
+use crate::plan::value::{StepId, Value, is_steady};
 
 /// What is yet to be tried, with how likely each is to pay.
 #[derive(Default)]
@@ -87,6 +87,7 @@ impl Explorer<'_, '_> {
             let is_a_count = |it: &&Compared| {
                 matches!(it.operator, Operator::Order | Operator::Equal)
                     && it.numbers().is_some_and(|[a, b]| a != b)
+                    && it.operands.iter().all(|it| is_steady(it.as_str()))
             };
             for count in compared.iter().filter(is_a_count) {
                 let share = if count.operator == Operator::Order { 1.0 } else { prior::DERIVED };

@@ -1,13 +1,17 @@
 //! Edits inside a value that is JSON, or JSON in base64, as a page's token often is.
 
+use std::collections::BTreeMap;
+
 use base64::Engine;
 use base64::alphabet::URL_SAFE;
 use base64::engine::general_purpose::{GeneralPurposeConfig, STANDARD};
 use base64::engine::{DecodePaddingMode, GeneralPurpose};
 
 use super::{Candidates, Context, json};
-use crate::explore::tuning::prior::{CHOICE, EDGE, WRONG};
+use crate::explore::tuning::prior::{CHOICE, EDGE, KEY, WRONG};
+use crate::explore::tuning::{MOST_CHOICES, MOST_MEMBERS};
 use crate::observation::source::Role;
+use crate::plan::nouns::noun;
 use crate::plan::step::{Input, Location, Step};
 use crate::plan::value::{Value, is_steady};
 
@@ -47,20 +51,32 @@ pub(in crate::explore) fn steadied(text: &str) -> Option<Value> {
     Some(wrap(&inner, wrapping))
 }
 
+/// The code's own keys may be the members that it looks for in an input's value.
+fn object_for(context: &Context<'_>, input: &str) -> Value {
+    let mut words = Vec::from_iter(context.words.of(Role::Key).chain(context.words.of(Role::Text)));
+    words.retain(|(it, _)| *it != input && it.chars().all(|c| c.is_ascii_alphabetic() || c == '_'));
+    words.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let member = |(key, _): (&str, f64)| {
+        let seen = context.resources.values.get(&noun(key)).into_iter().flatten().find(|it| it.is_steady);
+        (key.to_owned(), seen.map_or_else(|| Value::text("a"), |it| Value::Literal(it.value.clone())))
+    };
+    let members = BTreeMap::from_iter(words.into_iter().take(MOST_MEMBERS).map(member));
+    wrap(&Value::Object(members.into_iter().collect()), Wrapping::Json)
+}
+
 pub(super) fn edit(context: &Context<'_>, out: &mut Candidates<'_>) {
     for slot in context.step.slots().iter().filter(|it| {
         !matches!(it.value, Value::Object(_) | Value::List(_)) && it.location != Location::Cookie
     }) {
         let Some((inner, wrapping)) = steadied(&slot.value.to_text()).and_then(|it| unwrap(&it.to_text()))
         else {
-            // The code's own keys may be the members that it looks for in a value.
-            let keys = context
-                .words
-                .of(Role::Text)
-                .filter(|(it, _)| it.chars().all(|c| c.is_ascii_lowercase() || c == '_'));
-            let members = Vec::from_iter(keys.take(4).map(|(key, _)| (key.to_owned(), Value::text("a"))));
-            let object = wrap(&Value::Object(members), Wrapping::Json);
-            out.set(WRONG / 2.0, slot, Some(object).filter(|_| slot.location == Location::Query));
+            if slot.location == Location::Query {
+                out.set(
+                    if context.parses_json { KEY } else { WRONG / 2.0 },
+                    slot,
+                    [object_for(context, slot.name)],
+                );
+            }
             continue;
         };
 
@@ -71,9 +87,9 @@ pub(super) fn edit(context: &Context<'_>, out: &mut Candidates<'_>) {
         };
         for part in holder.slots() {
             add(CHOICE, holder.without(&part.pointer));
+            let seen = context.resources.values.get(&noun(part.name)).into_iter().flatten();
             let seen =
-                context.resources.values.get(&crate::plan::nouns::noun(part.name)).into_iter().flatten();
-            let seen = seen.filter(|it| it.is_steady).take(3).map(|it| Value::Literal(it.value.clone()));
+                seen.filter(|it| it.is_steady).take(MOST_CHOICES).map(|it| Value::Literal(it.value.clone()));
             for value in json(["-1", "\"x\"", "[]", "null", "{}", "true"]).chain(seen) {
                 let mut edited = holder.clone();
                 super::Mutation::Set(part.pointer.clone(), value).apply(&mut edited);

@@ -87,6 +87,7 @@ pub(super) struct Context<'c> {
     pub words: &'c Ranked,
     /// The values that the change's own words suggest, as JSON.
     pub telling: &'c BTreeSet<&'static str>,
+    pub parses_json: bool,
     /// What the code near the change compared for this request.
     pub compared: &'c [Compared],
     pub resources: &'c Resources,
