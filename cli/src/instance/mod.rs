@@ -30,6 +30,7 @@ use std::time::{Duration, Instant};
 
 use samediff_core::explore::{Answer, Request, StartTrace};
 use samediff_core::observation::snapshot::Snapshot;
+use samediff_core::observation::trace::Trace;
 use samediff_core::sides::Side;
 
 use crate::config::routes::CaptureConfig;
@@ -130,8 +131,11 @@ impl<'i> Instance<'i> {
                 stop::sleep(next.saturating_duration_since(Instant::now()));
                 *next = Instant::now() + *pause;
             }
+            let late = self.reader.as_mut().map(|it| it.take().ids().collect());
             let answer = self.session.step(request, forbids);
-            answers.push(Answer { trace: self.reader.as_mut().map(|it| Arc::new(it.take())), ..answer });
+            let trace =
+                self.reader.as_mut().zip(late).map(|(it, late)| Arc::new(Trace { late, ..it.take() }));
+            answers.push(Answer { trace, ..answer });
         }
         answers
     }

@@ -37,6 +37,9 @@ impl Explorer<'_, '_> {
         if gain.novelty == Novelty::ToTheService && !coverage.has_run_all_goals() {
             self.last_gain = self.sent;
         }
+        if gain.has_new_goal {
+            self.last_new_goal = self.sent;
+        }
         outcome.closeness = coverage.closeness(&run);
         (outcome.run, outcome.novelty, outcome.is_new_near_the_change) = (run, gain.novelty, gain.is_near);
         let record = self.record(operation);

@@ -50,6 +50,7 @@ impl Entry {
             ..300 => 1.0,
             // The change may be in how a request is refused.
             _ if run.ran_a_goal && outcome.is_new_near_the_change => 1.0,
+            401 | 403 if run.ran_a_goal => merit::DENIED_AT_THE_CHANGE,
             400 | 422 if lead.is_some_and(|it| !it.is_empty()) => merit::INVALID,
             _ => merit::REFUSED,
         };

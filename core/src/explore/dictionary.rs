@@ -18,8 +18,9 @@ const TELLING: [(&[&str], &[&str]); 6] = [
     (&["list", "array", "dict"], &["[]", "{}"]),
     (&["escape", "regex", "regexp", "quote", "sanitize", "pattern"], &[r#""a(b""#, r#""*""#, r#""a\"b""#]),
     (&["valid", "invalid", "validate"], &[r#""*""#, "-1"]),
-    (&["strip", "trim", "lower", "upper"], &[r#"" Ab ""#]),
+    (&["strip", "trim", "lower", "upper", "casefold"], &[MIXED_CASE]),
 ];
+pub(super) const MIXED_CASE: &str = r#"" Ab ""#;
 
 const PARSERS: [&str; 6] = ["loads", "parse", "Unmarshal", "readValue", "readTree", "fromJson"];
 

@@ -51,6 +51,8 @@ pub(super) struct Explorer<'e, 's> {
     pub limit: usize,
     /// How many had been sent when one last gave something new that bears on the change.
     pub last_gain: usize,
+    /// And when one last was the first to run a changed statement.
+    pub last_new_goal: usize,
     /// That of the coverage, when the closeness of the entries was last worked out.
     pub revision: usize,
     /// The last reply that set a cookie was to a write.
@@ -138,6 +140,7 @@ impl<'e, 's> Explorer<'e, 's> {
             sent: 0,
             limit: 0,
             last_gain: 0,
+            last_new_goal: 0,
             revision: 0,
             has_new_cookie: false,
             unshown: BTreeMap::new(),

@@ -28,7 +28,7 @@ enum Way {
 pub(super) enum AfterASuspect {
     /// The change can have no other cause.
     End,
-    /// The run will fail anyway, so it looks for other causes only while it still finds new ways through the change.
+    /// The run will fail anyway, so it looks for other causes only while it still reaches new changed lines.
     EndSooner,
     GoOn,
 }
@@ -113,17 +113,16 @@ impl Explorer<'_, '_> {
         let mut spent =
             [Way::Crawl, Way::Mutate, Way::Sequence, Way::Combine, Way::Plan].map(|way| (way, 0.0_f64));
         self.last_gain = self.sent;
-        let mut idle = 0;
+        let (mut idle, mut suspect_since) = (0, None);
         while idle < IDLE_TURNS && self.is_open() && !self.has_nothing_to_gain() {
-            let may_end = match after_a_suspect {
-                AfterASuspect::End => true,
-                AfterASuspect::EndSooner => {
-                    self.has_run_all_goals() && self.has_stalled(stall::WITH_A_SUSPECT)
+            if after_a_suspect != AfterASuspect::GoOn && self.session.has_a_firm_suspect() {
+                let since = self.last_new_goal.max(*suspect_since.get_or_insert(self.sent));
+                let has_looked_on = self.is_aiming()
+                    && self.settings.requests.is_none()
+                    && self.sent > since + stall::WITH_A_SUSPECT;
+                if after_a_suspect == AfterASuspect::End || has_looked_on {
+                    return true;
                 }
-                AfterASuspect::GoOn => false,
-            };
-            if may_end && self.session.has_a_firm_suspect() {
-                return true;
             }
             let (before, deferred) = (self.sent, self.deferred.as_ref().map_or(0, Vec::len));
             self.ask_each(|_| true, false);

@@ -206,6 +206,10 @@ impl Explorer<'_, '_> {
         let mut candidates =
             self.with_context(step, &words, &run.compared, |context| context.candidates(fresh));
         candidates.retain(|it| !tried.contains(&it.key));
+        // There are few other spellings, methods and media types, and many values.
+        for candidate in candidates.iter_mut().filter(|it| it.input.is_empty() && run.ran_a_goal) {
+            candidate.prior = candidate.prior.max(prior::CHOICE);
+        }
         candidates
     }
 

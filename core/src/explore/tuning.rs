@@ -97,7 +97,8 @@ pub const LONGEST_CLIMB: usize = 60;
 
 /// With the usual budget, so many requests in a row that gain nothing end a search.
 pub mod stall {
-    pub const WITH_A_SUSPECT: usize = 150;
+    /// Here only a changed line that runs for the first time is a gain.
+    pub const WITH_A_SUSPECT: usize = 300;
     pub const WITH_ALL_RUN: usize = 600;
     /// Where what a line does depends on the steps before it, running it in every way says less.
     pub const WITH_RULES: usize = 1100;
@@ -146,6 +147,8 @@ pub mod weight {
 pub mod merit {
     /// Another value for the input that made it invalid may get further.
     pub const INVALID: f64 = 0.4;
+    /// Another spelling may get past the check.
+    pub const DENIED_AT_THE_CHANGE: f64 = 0.7;
     pub const REFUSED: f64 = 0.25;
     /// Its input changed nothing, and only the code speaks for it.
     pub const UNPROVEN: f64 = 0.35;

@@ -55,6 +55,8 @@ pub struct Trace {
     pub marks: Vec<(MarkId, usize)>,
     /// Each once.
     pub comparisons: Vec<Comparison>,
+    /// Those that ran after the reply to the request before.
+    pub late: Vec<MarkId>,
 }
 
 impl Trace {

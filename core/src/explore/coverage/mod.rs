@@ -46,9 +46,11 @@ struct OfSide<'s> {
     map: Map<'s>,
     /// The first step that ran each mark.
     first_steps: BTreeMap<MarkId, StepId>,
-    /// What starts, logins and the config's routes ran.
+    /// What ran outside of any step: in a start, a login or a route of the config, or after a reply.
     prepared: BTreeSet<MarkId>,
     of_routes: Vec<Trace>,
+    /// They run around the time of a reply, so a trace may have them or not.
+    late: BTreeSet<MarkId>,
     /// The statements that requests should run: the changed ones, and those that use what a start computes in them.
     goals: BTreeSet<MarkId>,
     /// For each goal of the second sort, those changed statements.
@@ -87,6 +89,7 @@ pub(super) struct Gain<'s> {
     pub novelty: Novelty,
     /// It is new in the changed functions, or on the way to a changed line that has not run.
     pub is_near: bool,
+    pub has_new_goal: bool,
     /// Those of which a block ran for the first time.
     pub functions: Vec<&'s Function>,
 }
@@ -100,13 +103,14 @@ impl<'s> Coverage<'s> {
     ) -> Self {
         let sides = Sides::BOTH.zip(marks).map(|(side, marks)| {
             let map = Map::new(sources[side], marks, side, &nearness[side], patch);
-            let (first_steps, prepared, of_routes, computed_for, closeness) = Default::default();
+            let (first_steps, prepared, of_routes, late, computed_for, closeness) = Default::default();
             let mut own = OfSide {
                 goals: map.touched.clone(),
                 map,
                 first_steps,
                 prepared,
                 of_routes,
+                late,
                 computed_for,
                 closeness,
             };
@@ -162,6 +166,8 @@ impl<'s> Coverage<'s> {
 
     pub fn note(&mut self, side: Side, step: StepId, trace: &Trace) {
         let (own, mut has_reached_a_goal) = (&mut self.sides[side], false);
+        own.late.extend(&trace.late);
+        own.prepared.extend(&trace.late);
         for id in trace.ids() {
             if own.goals.contains(&id) {
                 self.goals_of.entry(step).or_default().push((side, id));
@@ -188,13 +194,16 @@ impl<'s> Coverage<'s> {
         for (side, id) in self.unjudged.remove(&step).unwrap_or_default() {
             gain.novelty = Novelty::ToTheService;
             gain.is_near |= self.sides[side].closeness_of(id) >= closeness::OF_A_CALL;
+            gain.has_new_goal |= self.sides[side].goals.contains(&id);
             gain.functions.extend(self.sides[side].map.function_of(id));
         }
         gain.functions.dedup_by(|a, b| std::ptr::eq(*a, *b));
 
         let mut features = Vec::new();
         for (side, trace) in Sides::BOTH.zip(traces) {
-            let is_close = |id: &MarkId| self.sides[side].closeness_of(*id) >= closeness::OF_THE_FUNCTION;
+            let own = &self.sides[side];
+            let is_close =
+                |id: &MarkId| own.closeness_of(*id) >= closeness::OF_THE_FUNCTION && !own.late.contains(id);
             for (id, count) in trace.iter().flat_map(|it| &it.marks).filter(|(id, _)| is_close(id)) {
                 features.push(hash((side, id, count.min(&3))));
                 run.path = run.path.wrapping_add(hash((side, id)));
@@ -241,6 +250,11 @@ impl<'s> Coverage<'s> {
                 ways[side].extend(place.identity.filter(|it| self.shared.contains(it)));
             }
             run.compared.extend(trace.comparisons.iter().filter_map(|it| own.compared(side, it)));
+        }
+        let late =
+            self.sides.iter().flat_map(|own| own.late.iter().filter_map(|id| own.map.near.get(id)?.identity));
+        for identity in late {
+            ways.as_mut().into_iter().for_each(|way| _ = way.remove(&identity));
         }
         run.diverges = run.ran_a_goal && traces.all(Option::is_some) && ways.base != ways.head;
 

@@ -1,5 +1,6 @@
 //! Where the code compared a value of the request with another, sends the other and its neighbours.
 
+use super::request::METHODS;
 use super::{Candidates, Context, Mutation, texts};
 use crate::document::Json;
 use crate::explore::coverage::Compared;
@@ -34,6 +35,15 @@ pub(super) fn solve(context: &Context<'_>, out: &mut Candidates<'_>) {
                 of_value(&view, slot, out);
             }
             of_name(&view, slot, out);
+        }
+        if view.own.to_text().eq_ignore_ascii_case(&context.step.method)
+            && context.step.path == context.operation.path
+        {
+            let others = Vec::from_iter(view.others().iter().map(|it| it.to_text().to_uppercase()));
+            let methods = METHODS.iter().map(|(method, _)| *method).filter(|it| *it != context.step.method);
+            for method in methods.filter(|it| others.iter().any(|other| other == it)) {
+                out.add(view.prior * COMPARED, "", Mutation::Method(method));
+            }
         }
         of_keys(&view, &slots, out);
     }

@@ -90,6 +90,13 @@ pub(super) fn edit(context: &Context<'_>, out: &mut Candidates<'_>) {
             let seen = context.resources.values.get(&noun(part.name)).into_iter().flatten();
             let seen =
                 seen.filter(|it| it.is_steady).take(MOST_CHOICES).map(|it| Value::Literal(it.value.clone()));
+            let kind = noun(part.name);
+            let named = context
+                .resources
+                .alive(&kind)
+                .filter_map(|it| context.resources.name(it, part.name, context.catalog));
+            let named = named.map(|it| it.to_text()).filter(|it| is_steady(it)).take(MOST_CHOICES);
+            let seen = seen.chain(named.map(|it| Value::text(&it)));
             for value in json(["-1", "\"x\"", "[]", "null", "{}", "true"]).chain(seen) {
                 let mut edited = holder.clone();
                 super::Mutation::Set(part.pointer.clone(), value).apply(&mut edited);

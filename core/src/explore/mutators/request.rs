@@ -5,6 +5,16 @@ use crate::explore::tuning::prior::{CHOICE, EDGE, ODD, WRONG};
 use crate::observation::source::Role;
 use crate::plan::step::{Caller, Location, Media};
 
+pub(super) const METHODS: [(&str, f64); 7] = [
+    ("POST", WRONG),
+    ("HEAD", ODD),
+    ("OPTIONS", ODD),
+    ("GET", ODD),
+    ("PUT", ODD),
+    ("PATCH", ODD),
+    ("DELETE", ODD / 2.0),
+];
+
 pub(super) fn respell_path(context: &Context<'_>, out: &mut Candidates<'_>) {
     let path = &context.step.path;
     if *path != context.operation.path {
@@ -51,15 +61,7 @@ pub(super) fn respell_path(context: &Context<'_>, out: &mut Candidates<'_>) {
 }
 
 pub(super) fn change_method(context: &Context<'_>, out: &mut Candidates<'_>) {
-    for (method, prior) in [
-        ("POST", WRONG),
-        ("HEAD", ODD),
-        ("OPTIONS", ODD),
-        ("GET", ODD),
-        ("PUT", ODD),
-        ("PATCH", ODD),
-        ("DELETE", ODD / 2.0),
-    ] {
+    for (method, prior) in METHODS {
         let weight = context
             .words
             .of(Role::Text)

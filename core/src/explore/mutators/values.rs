@@ -2,13 +2,14 @@
 
 use super::{Candidates, Context, json, texts};
 use crate::catalog::domain::{Domain, Form};
+use crate::explore::dictionary::MIXED_CASE;
 use crate::explore::fresh::Fresh;
 use crate::explore::tuning::prior::{CHOICE, EDGE, GIVEN, ODD, SEEN, WRONG};
 use crate::explore::tuning::{LONGEST_LIST, LONGEST_TEXT, MOST_CHOICES};
 use crate::observation::source::Role;
 use crate::plan::nouns::{has_word, noun, words};
 use crate::plan::step::{Location, Slot};
-use crate::plan::value::{Value, leading_day};
+use crate::plan::value::{Value, is_steady, leading_day};
 
 /// An input with such a word takes the name of a field.
 pub(super) const OF_FIELDS: [&str; 9] =
@@ -86,11 +87,8 @@ fn of_reference(context: &Context<'_>, slot: &Slot<'_>, kind: &str, out: &mut Ca
     out.set(EDGE, slot, resources.of_kind(kind).rfind(|it| resources[*it].is_gone).and_then(name));
     out.set(EDGE, slot, [unknown_like(slot.value)]);
     out.set(WRONG, slot, json(["\"x\"", "0", "-1"]));
-    out.set(
-        ODD,
-        slot,
-        texts([slot.value.to_text().to_uppercase()]).filter(|_| matches!(slot.value, Value::Given(_))),
-    );
+    let upper = texts([slot.value.to_text().to_uppercase()]).filter(|_| is_steady(&slot.value.to_text()));
+    out.set(if context.telling.contains(MIXED_CASE) { GIVEN } else { ODD }, slot, upper);
     of_odd_text(context, slot, out);
 
     // A new id that holds a word of its own path trips code that edits paths as text.

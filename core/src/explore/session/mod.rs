@@ -56,7 +56,7 @@ pub(crate) struct Session<'s> {
     pub(super) triage: Triage,
     /// For each suspect that a read showed: whether it did so again at once.
     pub(super) recurs: BTreeMap<Signature, bool>,
-    /// The suspects that no noise could explain: another status, or other words in what was there from the start.
+    /// The suspects that no noise seems to explain.
     firm: BTreeSet<Signature>,
     pub(super) access: Access,
     criteria: Criteria<'s>,
@@ -407,25 +407,28 @@ impl<'s> Session<'s> {
         }
         self.recurs.insert(suspect.signature.clone(), recurs);
 
-        let is_of_the_seed = self.log.writes_before(*id).next().is_none();
-        let is_plain =
-            matches!(Variation::of(finding), Variation::Words | Variation::Structure | Variation::Items);
-        let is_a_failure = self.log[*id].endings.map(Ending::is_failure) == Sides::new(false, true);
-        let is_self_contained =
-            self.log[*id].is_read && self.log[*id].step.links().is_empty() && self.firm.is_empty();
-        // What differs in every reply of an operation may be noise that shows only between processes.
-        let is_of_the_change = self.coverage.as_ref().is_some_and(|it| it.follows_the_change(*id))
-            && self.own_writes.is_none()
-            && !self.triage.is_doubtful(self.log[*id].step.operation, finding)
-            && (finding.part == Part::Status || self.triage.had_equal_replies(*id, &self.log));
-        if recurs
-            && (is_of_the_change
-                || (is_of_the_seed && is_plain)
-                || (is_a_failure && self.log[*id].is_read)
-                || (finding.part == Part::Status && is_self_contained))
-        {
+        if recurs && self.is_firm(*id, finding) {
             self.firm.insert(suspect.signature.clone());
         }
+    }
+
+    /// Whether no noise seems to explain a difference that has recurred.
+    fn is_firm(&self, id: StepId, finding: &Finding) -> bool {
+        let exchange = &self.log[id];
+        let is_plain =
+            matches!(Variation::of(finding), Variation::Words | Variation::Structure | Variation::Items);
+        let Some(coverage) = self.coverage.as_ref().filter(|it| it.is_aiming()) else {
+            let is_a_failure = exchange.endings.map(Ending::is_failure) == Sides::new(false, true);
+            let is_self_contained = exchange.step.links().is_empty() && finding.part == Part::Status;
+            return (is_plain && self.log.writes_before(id).next().is_none())
+                || (exchange.is_read && (is_a_failure || is_self_contained));
+        };
+        // What differs in every reply may be drawn by each process, which only the checkpoint can show.
+        coverage.follows_the_change(id)
+            && !self.triage.is_doubtful(exchange.step.operation, finding)
+            && (finding.part == Part::Status
+                || (is_plain && self.own_writes.is_some())
+                || self.triage.had_equal_replies(id, &self.log))
     }
 
     pub fn has_a_firm_suspect(&mut self) -> bool {
