@@ -29,15 +29,10 @@ fn run_on(cores: &str, repo: &Repo) -> (Value, usize) {
     repo.assert_tidy();
     let starts = repo.outside("starts");
     let worktrees = BTreeSet::from_iter(starts.lines());
-    (
-        json!([
-            report["causes"],
-            texts(&report["noise"], "why"),
-            report["notes"],
-            report["services"][0]["starts"]
-        ]),
-        worktrees.len(),
-    )
+    // Whether the `Date` headers differ depends on when a second ends.
+    let mut noise = texts(&report["noise"], "why");
+    noise.retain(|why| !why.contains("transport"));
+    (json!([report["causes"], noise, report["notes"], report["services"][0]["starts"]]), worktrees.len())
 }
 
 #[test]

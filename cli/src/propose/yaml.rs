@@ -51,6 +51,9 @@ impl Proposal {
         lines.push("# reset: ./seed-db  # before every start, for data outside the worktree".to_owned());
         lines.extend(self.openapi.iter().map(|contract| format!("openapi: {}", scalar(contract))));
         lines.push("explore: true".to_owned());
+        if self.coverage.is_none() {
+            lines.push("trace: true # coverage of the changed lines, with nothing to install".to_owned());
+        }
         if let Some((user, login)) = &self.user {
             lines.extend(["users:".to_owned(), "  - name: member".to_owned()]);
             lines.extend(login.iter().map(|login| format!("    login: [{}]", Json::of(login).as_str())));

@@ -28,7 +28,7 @@ enum Way {
 pub(super) enum AfterASuspect {
     /// The change can have no other cause.
     End,
-    /// The run will fail anyway, so it looks for other causes only while it still reaches new changed lines.
+    /// It looks for other causes only while it reaches new changed lines, or some change has no suspect.
     EndSooner,
     GoOn,
 }
@@ -120,7 +120,9 @@ impl Explorer<'_, '_> {
                 let has_looked_on = self.is_aiming()
                     && self.settings.requests.is_none()
                     && self.sent > since + stall::WITH_A_SUSPECT;
-                if after_a_suspect == AfterASuspect::End || has_looked_on {
+                if after_a_suspect == AfterASuspect::End
+                    || (has_looked_on && self.session.has_a_suspect_for_each_change())
+                {
                     return true;
                 }
             }

@@ -295,11 +295,7 @@ impl Explorer<'_, '_> {
             let kept = self.corpus.entries.last_mut().filter(|it| it.id == outcome.id && !is_declared);
             kept.into_iter().for_each(|it| it.merit *= merit::UNPROVEN);
         }
-        if outcome.is_success() && !self.catalog()[outcome.step.operation].is_read {
-            let chance = if outcome.novelty == Novelty::None { 0.2 + outcome.closeness / 2.0 } else { 1.0 };
-            let reads = if outcome.run.diverges { 2 } else { usize::from(self.rng.f64() < chance) };
-            self.read_back(&outcome.resources(), outcome.step.caller, reads);
-        }
+        self.look_after(&outcome);
     }
 
     fn is_declared(&self, step: &Step, name: &str) -> bool {

@@ -140,6 +140,14 @@ impl Triage {
                 && (finding.in_series || signature::is_about_items(finding)))
     }
 
+    /// Whether a difference is about the items of a list whose order has differed, as one by drawn ids does.
+    pub fn may_be_shuffled(&self, step: StepId, finding: &Finding, log: &Log) -> bool {
+        let own =
+            self.differences.iter().filter(|it| log[it.step].step.operation == log[step].step.operation);
+        (finding.in_series || signature::is_about_items(finding))
+            && own.flat_map(|it| &it.findings).any(|it| it.change == Change::Order)
+    }
+
     /// Whether the step's operation got through before it, with nothing but noise between the sides.
     pub fn had_equal_replies(&self, step: StepId, log: &Log) -> bool {
         let operation = log[step].step.operation;

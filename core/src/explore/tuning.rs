@@ -79,6 +79,8 @@ pub mod closeness {
     /// Closeness counts as a share of the best so far, but never of less than this.
     pub const LEAST_BEST: f64 = 0.3;
 }
+/// Changed statements that are no further apart are taken as one change.
+pub const LINES_WITHIN_A_CHANGE: usize = 3;
 /// Of one request.
 pub const MOST_COMPARED: usize = 60;
 /// The calls of so many changed functions are looked for.
@@ -87,6 +89,8 @@ pub const MOST_USES_FOLLOWED: usize = 50;
 pub const PLANS_OF_A_COMPARISON: usize = 3;
 /// Of the values in replies that are near one which the code compared.
 pub const MOST_LIKE_VALUES: usize = 6;
+/// After a write that went a new way through the changed code.
+pub const READS_AFTER_A_NEW_WAY: usize = 8;
 pub const MOST_EARLIER_WRITES: usize = 5;
 pub const VALUES_OF_AN_EARLIER_WRITE: usize = 16;
 pub const WRITES_SEARCHED: usize = 100;

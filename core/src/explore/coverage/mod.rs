@@ -16,7 +16,7 @@ pub(crate) use reach::{RanLine, Reach};
 
 use super::executor::StartTrace;
 use super::feedback::{Novelty, hash};
-use super::tuning::{MOST_COMPARED, MOST_USES_FOLLOWED, closeness};
+use super::tuning::{LINES_WITHIN_A_CHANGE, MOST_COMPARED, MOST_USES_FOLLOWED, closeness};
 use crate::document::Json;
 use crate::observation::nearness::Nearness;
 use crate::observation::patch::Patch;
@@ -137,6 +137,21 @@ impl<'s> Coverage<'s> {
     /// Whether a step, or the one before it, ran a changed statement or used what one computed.
     pub fn follows_the_change(&self, step: StepId) -> bool {
         self.goals_of.range(StepId(step.0.saturating_sub(1))..=step).next().is_some()
+    }
+
+    /// Whether these steps ran a part of each change that any step has run. A change is some lines close together.
+    pub fn are_in_every_change(&self, steps: impl Iterator<Item = StepId>) -> bool {
+        let ran = BTreeSet::from_iter(steps.filter_map(|step| self.goals_of.get(&step)).flatten().copied());
+        Sides::BOTH.all(|side| {
+            let own = &self.sides[*side];
+            let goals =
+                Vec::from_iter(own.goals.iter().copied().filter(|id| own.first_steps.contains_key(id)));
+            let are_close = |a: &MarkId, b: &MarkId| {
+                own.map[*a].file == own.map[*b].file
+                    && *own.map[*b].lines.start() <= own.map[*a].lines.end() + LINES_WITHIN_A_CHANGE
+            };
+            goals.chunk_by(are_close).all(|change| change.iter().any(|id| ran.contains(&(*side, *id))))
+        })
     }
 
     pub fn note_start(&mut self, side: Side, StartTrace { start_up, routes, logins }: StartTrace) {

@@ -313,12 +313,6 @@ impl Explorer<'_, '_> {
             &Wish { caller: Some(caller), focus, ventures: true, optional: 0.5, ..Wish::default() },
         )
     }
-
-    fn look_after(&mut self, outcome: &Outcome) {
-        if outcome.is_success() && !self.catalog()[outcome.step.operation].is_read {
-            self.read_back(&outcome.resources(), outcome.step.caller, 1);
-        }
-    }
 }
 
 /// How far the operands of a comparison were apart when a step ran it.

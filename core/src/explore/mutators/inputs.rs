@@ -42,6 +42,8 @@ pub(super) fn add(context: &Context<'_>, out: &mut Candidates<'_>) {
         if slots.iter().any(|it| it.name == name && it.location != Location::Path) {
             return;
         }
+        // A changed function that reads a key speaks for it, whatever the operation is.
+        let in_query = if prior > GIVEN && objects.is_empty() { 1.0 } else { in_query };
         out.add(prior * in_query, name, Mutation::Add(Input::new(Location::Query, name, value.clone())));
         if let Some(object) = objects.iter().max_by_key(|it| it.value.children().len()) {
             out.add(prior.min(SEEN), name, Mutation::Insert(object.pointer.clone(), name.to_owned(), value));

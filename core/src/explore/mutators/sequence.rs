@@ -7,10 +7,13 @@ use jiff::ToSpan;
 
 use crate::explore::compose::Wish;
 use crate::explore::explorer::{Explorer, Outcome};
+use crate::explore::feedback::Novelty;
 use crate::explore::log::Script;
 use crate::explore::resources::ResourceId;
 use crate::explore::scheduler::Event;
-use crate::explore::tuning::{APPENDED_STEPS, LONGEST_REPLAY, MOST_BLOCKED, MOST_REPEATS_OF_A_STEP, pull};
+use crate::explore::tuning::{
+    APPENDED_STEPS, LONGEST_REPLAY, MOST_BLOCKED, MOST_REPEATS_OF_A_STEP, READS_AFTER_A_NEW_WAY, pull,
+};
 use crate::observation::source::Role;
 use crate::plan::step::{Caller, Location, OperationId, Step};
 use crate::plan::value::{Link, StepId, Value, leading_day};
@@ -148,6 +151,20 @@ impl Explorer<'_, '_> {
                 slot.and_then(|it| Some((self.resources.name(*new, it.name, self.catalog())?, it.pointer)));
             change.into_iter().for_each(|(value, pointer)| step.set(&pointer, value));
         }
+    }
+
+    /// Reads a write back, and the more so the closer it came to the change. Any read may be the one that shows it.
+    pub(in crate::explore) fn look_after(&mut self, outcome: &Outcome) {
+        if !outcome.is_success() || self.catalog()[outcome.step.operation].is_read {
+            return;
+        }
+        let reads = match outcome.novelty {
+            _ if outcome.is_new_near_the_change => READS_AFTER_A_NEW_WAY,
+            _ if outcome.run.diverges => READS_AFTER_A_NEW_WAY / 2,
+            Novelty::None => usize::from(self.rng.f64() < 0.2 + outcome.closeness / 2.0),
+            _ => 1,
+        };
+        self.read_back(&outcome.resources(), outcome.step.caller, reads);
     }
 
     /// Asks reads that may show what was done to some resources.
@@ -359,10 +376,9 @@ impl Explorer<'_, '_> {
     fn go_on_from(&mut self, mut outcome: Outcome, sequence: &mut Sequence) {
         let (operation, caller) = (outcome.step.operation, outcome.step.caller);
         sequence.add(&outcome);
-        let reads = if outcome.run.diverges {
-            3
-        } else {
-            usize::from(self.rng.f64() < 0.3 + outcome.closeness / 2.0)
+        let reads = match outcome.run.diverges || outcome.is_new_near_the_change {
+            true => READS_AFTER_A_NEW_WAY / 2,
+            false => usize::from(self.rng.f64() < 0.3 + outcome.closeness / 2.0),
         };
         self.read_back(&sequence.focus, caller, reads);
 

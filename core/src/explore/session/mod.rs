@@ -426,9 +426,19 @@ impl<'s> Session<'s> {
         // What differs in every reply may be drawn by each process, which only the checkpoint can show.
         coverage.follows_the_change(id)
             && !self.triage.is_doubtful(exchange.step.operation, finding)
+            && !(self.log.writes_before(id).next().is_some()
+                && self.triage.may_be_shuffled(id, finding, &self.log))
             && (finding.part == Part::Status
                 || (is_plain && self.own_writes.is_some())
                 || self.triage.had_equal_replies(id, &self.log))
+    }
+
+    /// Whether each change of the source that has run may be behind a firm suspect.
+    pub fn has_a_suspect_for_each_change(&self) -> bool {
+        let all = self.triage.suspects(&self.log, &self.catalog);
+        let steps =
+            all.iter().filter(|it| self.firm.contains(&it.signature)).flat_map(|it| it.steps.keys().copied());
+        self.coverage.as_ref().is_some_and(|coverage| coverage.are_in_every_change(steps))
     }
 
     pub fn has_a_firm_suspect(&mut self) -> bool {
