@@ -63,7 +63,7 @@ fn operation<'d>(declared: &'d model::Operation<'d>, path: &str, shapes: &Shapes
     let mut reader = Reader { shapes, fields: 0 };
     for parameter in &declared.parameters {
         let location = Location::named(parameter.location);
-        if location == Location::Header && super::is_own_header(&parameter.name) {
+        if location == Location::Header && super::is_own_header(parameter.name) {
             continue;
         }
         let domain = reader.domain(parameter.schema, examples(parameter.at).collect(), DEEPEST);

@@ -8,7 +8,7 @@ use super::feedback::fingerprint;
 use super::scheduler::Event;
 use super::session::Persistence;
 use super::settings::Writes;
-use super::tuning::{FOR_NEW_OPERATIONS, IDLE_TURNS, budget, share, stall};
+use super::tuning::{BETWEEN_LOOKS_AT_SUSPECTS, FOR_NEW_OPERATIONS, IDLE_TURNS, budget, share, stall};
 use crate::catalog::{Operation, Origin};
 use crate::plan::Route;
 use crate::plan::step::{Caller, OperationId, Step};
@@ -113,9 +113,13 @@ impl Explorer<'_, '_> {
         let mut spent =
             [Way::Crawl, Way::Mutate, Way::Sequence, Way::Combine, Way::Plan].map(|way| (way, 0.0_f64));
         self.last_gain = self.sent;
-        let (mut idle, mut suspect_since) = (0, None);
+        let (mut idle, mut next_look, mut suspect_since) = (0, 0, None);
         while idle < IDLE_TURNS && self.is_open() && !self.has_nothing_to_gain() {
-            if after_a_suspect != AfterASuspect::GoOn && self.session.has_a_firm_suspect() {
+            let is_due = after_a_suspect != AfterASuspect::GoOn && self.sent >= next_look;
+            if is_due {
+                next_look = self.sent + BETWEEN_LOOKS_AT_SUSPECTS;
+            }
+            if is_due && self.session.has_a_firm_suspect() {
                 let since = self.last_new_goal.max(*suspect_since.get_or_insert(self.sent));
                 let has_looked_on = self.is_aiming()
                     && self.settings.requests.is_none()

@@ -12,6 +12,8 @@ pub const ALL_WAITS: Duration = Duration::from_secs(120);
 pub const MOST_THROTTLED_IN_A_ROW: usize = 30;
 /// A user who was refused so often in a row, after a write, may be gone.
 pub const REFUSALS_BEFORE_A_CHECK: usize = 4;
+/// It is gone if so many reads that worked for it are all refused.
+pub const READS_OF_A_CHECK: usize = 3;
 /// Fresh starts of one side after a crash, a hang or a lost user.
 pub const MOST_RECOVERIES: usize = 12;
 /// Once head alone has gone down so often, there is a cause, and more starts would only add to it.
@@ -43,6 +45,8 @@ pub mod budget {
 }
 /// The operations that only head has get the budget divided by this, on top of it.
 pub const FOR_NEW_OPERATIONS: usize = 8;
+/// In requests. Sorting all differences into suspects takes time once there are many.
+pub const BETWEEN_LOOKS_AT_SUSPECTS: usize = 25;
 /// Turns in a row that send nothing, before it is taken that none will.
 pub const IDLE_TURNS: usize = 300;
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Answers, Incident, Session};
 use crate::explore::executor::{Answer, Ending};
-use crate::explore::tuning::REFUSALS_BEFORE_A_CHECK;
+use crate::explore::tuning::{READS_OF_A_CHECK, REFUSALS_BEFORE_A_CHECK};
 use crate::observation::access::{Denial, is_about_accounts, is_logout};
 use crate::plan::step::{Caller, Location, OperationId, Step};
 use crate::plan::value::StepId;
@@ -117,14 +117,18 @@ impl Session<'_> {
 
     /// Returns whether the user had been locked out, and is not any more.
     fn get_back_in(&mut self, user: Caller, due: &Sides<Vec<StepId>>, answers: &Answers) -> bool {
-        let Some(read) = self.guarded_read(user) else { return false };
+        let reads = self.guarded_reads(user);
+        // A user may have lost the right to one resource, and still be logged in.
         let is_out = |session: &mut Self, side: Side| {
-            let answer = session.peek(side, session.request(&read, None));
-            match denial(&read, &answer) {
-                Some(Denial::Unauthorized | Denial::LoginRedirect) => true,
-                // A user may have lost the right to one resource, and still be logged in.
-                _ => read.inputs.is_empty() && matches!(answer.ending, Ending::Status(403 | 404)),
+            for read in &reads {
+                let answer = session.peek(side, session.request(read, None));
+                match denial(read, &answer) {
+                    Some(Denial::Unauthorized | Denial::LoginRedirect) => return true,
+                    _ if read.inputs.is_empty() && matches!(answer.ending, Ending::Status(403 | 404)) => {}
+                    _ => return false,
+                }
             }
+            !reads.is_empty()
         };
         let out = Sides::BOTH.map(|side| !due[side].is_empty() && is_out(self, side));
         if !out.any(|it| *it) {
@@ -164,8 +168,8 @@ impl Session<'_> {
         is_back
     }
 
-    /// A read that has worked for the user, and best one that nobody is refused.
-    fn guarded_read(&self, user: Caller) -> Option<Step> {
+    /// Reads that have worked for the user, and best those that nobody is refused.
+    fn guarded_reads(&self, user: Caller) -> Vec<Step> {
         let reads = self.access.users.get(&user).into_iter().flat_map(|it| &it.reads);
         let reads = reads.filter(|(_, id)| !self.log[**id].did_harm);
         let rank = |(operation, id): &(&OperationId, &StepId)| {
@@ -175,7 +179,11 @@ impl Session<'_> {
                 self.log[**id].step.inputs.iter().any(|input| input.location == Location::Path);
             (!self.is_guarded(**operation), is_open, names_a_resource, std::cmp::Reverse(**id))
         };
-        reads.min_by_key(rank).map(|(_, id)| self.log[*id].step.clone())
+        let mut reads = Vec::from_iter(reads);
+        reads.sort_by_key(rank);
+        let like_the_best =
+            reads.iter().take_while(|it| rank(it).0 == rank(&reads[0]).0 && rank(it).1 == rank(&reads[0]).1);
+        like_the_best.take(READS_OF_A_CHECK).map(|(_, id)| self.log[**id].step.clone()).collect()
     }
 
     fn is_guarded(&self, operation: OperationId) -> bool {
