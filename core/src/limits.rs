@@ -20,6 +20,8 @@ pub const SCHEMA_VARIANTS: usize = 10_000;
 pub const SCHEMA_STEPS: usize = 30_000_000;
 /// The largest reply body, after decompression.
 pub const BODY_BYTES: usize = 64 * MIB;
+/// The largest mail, as it is encoded.
+pub const MAIL_BYTES: usize = 64 * MIB;
 /// The most values or lines in a body or an output that differs.
 pub const BODY_VALUES: usize = 3_000_000;
 /// The most content encodings on top of each other, as in Node and curl.

@@ -75,14 +75,14 @@ fn a_config_that_cannot_work_names_its_fix() {
     for (mut service, fix) in [
         (
             json!({"env": {"A": "{{companions.bd.port}}"}}),
-            "`{{companions.bd.port}}` is not the `port` or `url`",
+            "`{{companions.bd.port}}` is not the `host`, `port` or `url`",
         ),
         (json!({"env": {"PORT": 80}}), "`env` cannot set `PORT`"),
         (json!({"companions": [{"name": "a", "command": "x", "ready": "pg_isready"}]}), "`{command: …}`"),
         (json!({"companions": [{"name": "../a", "command": "x"}]}), "may have only letters"),
         (
             json!({"env": mail, "upstreams": [{"name": "mail"}]}),
-            "exactly one of `command`, `url` and `replies`",
+            "exactly one of `command`, `url`, `replies` and `smtp: true`",
         ),
         (json!({"databases": [{"name": "main", "sqllite": "a"}]}), "`sqlite`"),
     ] {

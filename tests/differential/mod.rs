@@ -16,6 +16,7 @@ mod flows;
 mod graphql;
 mod isolation;
 mod leaks;
+mod mail;
 mod own_gate;
 mod probes;
 mod proposals;

@@ -42,7 +42,7 @@ pub enum Ready {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(
     rename_all = "camelCase",
-    expecting = "an upstream: an object with `name`, and `command`, `url` or `replies`"
+    expecting = "an upstream: an object with `name`, and `command`, `url`, `replies` or `smtp`"
 )]
 pub struct Upstream {
     /// `{{upstreams.NAME.url}}` is where the service must call it.
@@ -54,7 +54,10 @@ pub struct Upstream {
     pub url: Option<String>,
     /// The first that fits a call answers it.
     pub replies: Option<Vec<Canned>>,
-    /// Calls that are answered and not compared, such as `POST /metrics/*`.
+    /// It takes mail at `{{upstreams.NAME.host}}` and `{{upstreams.NAME.port}}`. Mail is compared, and never sent.
+    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "std::ops::Not::not")]
+    pub smtp: bool,
+    /// Calls that are answered and not compared, such as `POST /metrics/*`. For mail, recipients such as `admin@*`.
     #[serde(default, deserialize_with = "or_default")]
     pub exclude: Vec<String>,
     /// How long after a reply a call may still belong to its request. Unless given, 300, or 1500 once a call has come later.
@@ -128,7 +131,7 @@ impl Service {
     }
 
     fn has(&self, address: &str) -> bool {
-        let Some((owner, "port" | "url")) = address.rsplit_once('.') else { return false };
+        let Some((owner, "host" | "port" | "url")) = address.rsplit_once('.') else { return false };
         match owner.split_once('.') {
             Some(("companions", name)) => self.companions.iter().any(|it| it.name == name),
             Some((_, name)) => self.upstreams.iter().any(|it| it.name == name),
@@ -150,7 +153,7 @@ pub fn with_addresses(template: &str, find: impl Fn(&str) -> Option<String>) -> 
             Some((name, rest)) => {
                 let unknown = || {
                     format!(
-                        "`{{{{{name}}}}}` is not the `port` or `url` of one of its companions or upstreams"
+                        "`{{{{{name}}}}}` is not the `host`, `port` or `url` of one of its companions or upstreams"
                     )
                 };
                 filled.extend([&find(name.trim()).ok_or_else(unknown)?, rest]);
@@ -182,11 +185,11 @@ impl Companion {
 
 impl Upstream {
     fn fault(&self) -> Option<String> {
-        let Self { name, command, url, replies, .. } = self;
+        let Self { name, command, url, replies, smtp, .. } = self;
         let sources =
-            [command.is_some(), url.is_some(), replies.is_some()].into_iter().filter(|it| *it).count();
+            [command.is_some(), url.is_some(), replies.is_some(), *smtp].into_iter().filter(|it| *it).count();
         let fault = if sources != 1 {
-            "needs exactly one of `command`, `url` and `replies`"
+            "needs exactly one of `command`, `url`, `replies` and `smtp: true`"
         } else if replies.iter().flatten().filter_map(|it| it.status).any(|it| !(200..600).contains(&it)) {
             "has a reply whose `status` is not from 200 to 599"
         } else {

@@ -29,6 +29,7 @@ struct State {
     step: Option<String>,
     arrived: Vec<(Instant, Call)>,
     unanswered: usize,
+    is_last_step_a_write: bool,
 }
 
 impl Calls {
@@ -73,6 +74,14 @@ impl Calls {
     pub fn take(&self) -> Vec<(Instant, Call)> {
         let answered = self.changed.wait_while(lock(&self.state), |state| state.unanswered > 0);
         std::mem::take(&mut answered.unwrap_or_else(PoisonError::into_inner).arrived)
+    }
+
+    pub fn note_step(&self, is_write: bool) {
+        lock(&self.state).is_last_step_a_write = is_write;
+    }
+
+    pub fn follow_a_write(&self) -> bool {
+        lock(&self.state).is_last_step_a_write
     }
 
     pub fn hold_again(&self) {

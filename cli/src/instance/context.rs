@@ -160,21 +160,21 @@ impl<'r> ServiceContext<'r> {
 
     /// What the reviewer should know of how much was seen.
     pub fn warnings(&self) -> Vec<String> {
-        self.started_upstreams().filter(|it| !self.is_unreachable(it)).filter_map(History::warning).collect()
+        self.started_upstreams()
+            .filter(|it| self.why_unseen(it).is_none())
+            .filter_map(History::warning)
+            .collect()
     }
 
     /// The calls and rows that could not be compared.
     pub fn gaps(&self) -> Vec<Gap> {
-        let unreachable = self.started_upstreams().filter(|it| self.is_unreachable(it)).map(History::name);
-        let unreachable = unreachable.map(|name| {
-            let reason = format!(
-                "the service cannot have called it; give it `{{{{upstreams.{name}.url}}}}` under `env`"
-            );
-            Gap::new(GapKind::UnseenCalls, reason).about(format!("the upstream `{name}`"))
+        let unseen = self.started_upstreams().filter_map(|upstream| {
+            let gap = Gap::new(GapKind::UnseenCalls, self.why_unseen(upstream)?);
+            Some(gap.about(format!("the upstream `{}`", upstream.name())))
         });
         let masker = self.run.secrets.masker();
         let masked = |gap: Gap| Gap { reason: masker.text(&gap.reason).into_owned(), ..gap };
-        unreachable.chain(lock(&self.shared.gaps).clone()).map(masked).collect()
+        unseen.chain(lock(&self.shared.gaps).clone()).map(masked).collect()
     }
 
     fn started_upstreams(&self) -> impl Iterator<Item = &History> {
@@ -182,10 +182,13 @@ impl<'r> ServiceContext<'r> {
         self.histories.iter().filter(move |_| has_started).map(Arc::as_ref)
     }
 
-    /// Nothing has told the service where the upstream's proxy is.
-    fn is_unreachable(&self, upstream: &History) -> bool {
+    /// Why the service's calls cannot have come to an upstream.
+    fn why_unseen(&self, upstream: &History) -> Option<String> {
         let address = format!("upstreams.{}.", upstream.name());
-        !upstream.has_been_called() && !self.service.templates().any(|it| it.contains(&address))
+        if upstream.has_been_called() || self.service.templates().any(|it| it.contains(&address)) {
+            return upstream.refusal();
+        }
+        Some(format!("the service cannot have called it; give it `{}` under `env`", upstream.address()))
     }
 
     /// For a start that is about to begin, if there is anything to watch.

@@ -1,6 +1,6 @@
 //! The ports of one start, and the service's `env` with them filled in.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::port::Port;
@@ -8,11 +8,14 @@ use super::upstream::{Host, Upstream, through_proxies};
 use crate::config::around::{Database, with_addresses};
 use crate::config::differential::Service;
 use crate::transport::database::Address;
+use crate::transport::proxy;
 use crate::transport::variables::{Environment, Filler, Placeholder, placeholders};
 
 pub struct Addresses {
     /// By `companions.NAME` and `upstreams.NAME`.
     ports: BTreeMap<String, u16>,
+    /// The keys of `ports` that take mail.
+    mail_servers: BTreeSet<String>,
     /// In the order of the upstreams.
     pub proxy_ports: Vec<u16>,
     /// With the service's `PORT`, and what every command is told.
@@ -57,7 +60,9 @@ impl Addresses {
         let companions = service.companions.iter().map(|it| format!("companions.{}", it.name));
         let upstreams = service.upstreams.iter().map(|it| format!("upstreams.{}", it.name));
         let ports = companions.zip(companion_ports).chain(upstreams.zip(proxy_ports.clone())).collect();
-        let mut addresses = Self { ports, proxy_ports, variables, real_hosts: BTreeMap::new() };
+        let mail_servers = service.upstreams.iter().filter(|it| it.smtp);
+        let mail_servers = mail_servers.map(|it| format!("upstreams.{}", it.name)).collect();
+        let mut addresses = Self { ports, mail_servers, proxy_ports, variables, real_hosts: BTreeMap::new() };
 
         let mut due =
             BTreeMap::from_iter(service.env.iter().map(|(name, value)| (name.as_str(), value.to_text())));
@@ -110,7 +115,12 @@ impl Addresses {
         with_addresses(template, |address| {
             let (owner, part) = address.rsplit_once('.')?;
             let port = self.ports.get(owner)?;
-            Some(if part == "url" { format!("http://127.0.0.1:{port}") } else { port.to_string() })
+            Some(match part {
+                "host" => "127.0.0.1".to_owned(),
+                "url" if self.mail_servers.contains(owner) => format!("smtp://127.0.0.1:{port}"),
+                "url" => proxy::url(*port),
+                _ => port.to_string(),
+            })
         })
     }
 

@@ -242,6 +242,7 @@ impl EffectObserver for Watch {
         }
         state.step = Kind { label: route.label(), is_write: !route.is_read(), worked: false };
         state.steps += 1;
+        self.calls.note_step(state.step.is_write);
         state.read(|database| database.expect(|| words(request)).map(|()| Effects::default()));
     }
 

@@ -11,11 +11,15 @@ mod events;
 pub mod fault;
 #[cfg(unix)]
 mod get;
+#[cfg(unix)]
+pub mod listener;
 mod multipart;
 mod pool;
 #[cfg(unix)]
 pub mod proxy;
 pub mod request;
+#[cfg(unix)]
+pub mod smtp;
 mod socket;
 pub mod tls;
 pub mod variables;

@@ -1,6 +1,5 @@
 //! A server on loopback that hands each request to a function, which may send it on.
 
-use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,10 +10,9 @@ use hyper::{Method, Response};
 use hyper_util::rt::TokioIo;
 use samediff_core::limits::BODY_BYTES;
 use samediff_core::observation::snapshot::Headers;
-use tokio::net::TcpListener;
-use tokio::runtime::Runtime;
 
 use super::client::{Client, Outgoing, Reply, add_headers};
+use super::listener::Listener;
 use super::request::BaseUrl;
 
 /// These describe one connection, or a body as it was packed.
@@ -42,42 +40,19 @@ pub struct Request {
 type Handler = dyn Fn(Request) -> Reply + Send + Sync;
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
-/// It serves until it is dropped.
-pub struct Proxy {
-    pub port: u16,
-    runtime: Option<Runtime>,
+/// Each request gets a thread, so `answer` may wait.
+pub fn start(answer: impl Fn(Request) -> Reply + Send + Sync + 'static) -> std::io::Result<Listener> {
+    let answer = Arc::new(answer) as Arc<Handler>;
+    Listener::start(move |stream| {
+        let answer = Arc::clone(&answer);
+        let service = hyper::service::service_fn(move |request| serve(request, Arc::clone(&answer)));
+        // A caller that does not wait for the answer has still made its call.
+        http1::Builder::new().half_close(true).serve_connection(TokioIo::new(stream), service)
+    })
 }
 
-impl Proxy {
-    /// Each request gets a thread, so `answer` may wait.
-    pub fn start(answer: impl Fn(Request) -> Reply + Send + Sync + 'static) -> std::io::Result<Self> {
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-        let listener = runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)))?;
-        let (port, answer) = (listener.local_addr()?.port(), Arc::new(answer) as Arc<Handler>);
-        runtime.spawn(async move {
-            loop {
-                let Ok((stream, _)) = listener.accept().await else { continue };
-                let answer = Arc::clone(&answer);
-                let service = hyper::service::service_fn(move |request| serve(request, Arc::clone(&answer)));
-                _ = stream.set_nodelay(true);
-                // A caller that does not wait for the answer has still made its call.
-                tokio::spawn(
-                    http1::Builder::new().half_close(true).serve_connection(TokioIo::new(stream), service),
-                );
-            }
-        });
-        Ok(Self { port, runtime: Some(runtime) })
-    }
-
-    pub fn url(&self) -> String {
-        format!("http://127.0.0.1:{}", self.port)
-    }
-}
-
-impl Drop for Proxy {
-    fn drop(&mut self) {
-        self.runtime.take().into_iter().for_each(Runtime::shutdown_background);
-    }
+pub fn url(port: u16) -> String {
+    format!("http://127.0.0.1:{port}")
 }
 
 async fn serve(

@@ -1,16 +1,20 @@
 //! One upstream of one start: a proxy that keeps each call, and has it answered by a stand-in, a recording or the config.
+//! With `smtp`, it is a mail server that keeps each message.
 
 mod call;
 mod history;
 mod host;
+mod mail;
 mod recording;
 
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::Duration;
 
+use samediff_core::limits::{MAIL_BYTES, MIB};
+use samediff_core::observation::secrets::Secrets;
 use samediff_core::observation::snapshot::{Call, Headers};
 use samediff_core::sides::Side;
-use samediff_core::words::names_request;
+use samediff_core::words::{matches_wildcards, names_request};
 
 pub use history::History;
 pub use host::{Host, through_proxies};
@@ -20,14 +24,17 @@ use super::variables::Addresses;
 use crate::config::around::{Canned, Companion};
 use crate::parallel::lock;
 use crate::transport::client::{Client, Reply};
-use crate::transport::proxy::{Proxy, Request, bad_gateway};
+use crate::transport::listener::Listener;
+use crate::transport::proxy::{self, Request, bad_gateway};
+use crate::transport::smtp::{self, Departure, Event};
+use crate::vault;
 use recording::{Used, outline, without_ports};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// It serves until it is dropped.
 pub struct Upstream {
-    proxy: Proxy,
+    listener: Listener,
     session: Arc<Session>,
     /// It reaches the real host, and fills the recording.
     is_live: bool,
@@ -53,16 +60,21 @@ impl Upstream {
         let history = Arc::clone(history);
         let session = Arc::new(Session { history, calls, real_hosts, proxy_ports, onward, used, fault });
 
-        // No call is sent on once the start has ended.
-        let current: Weak<Session> = Arc::downgrade(&session);
-        let proxy = Proxy::start(move |request| {
-            current
-                .upgrade()
-                .map_or_else(|| bad_gateway("the service is not running"), |it| it.take(&request))
-        });
+        let listener = if session.history.config.smtp {
+            let session = Arc::clone(&session);
+            smtp::start(move |event| session.take_mail(event))
+        } else {
+            // No call is sent on once the start has ended.
+            let current: Weak<Session> = Arc::downgrade(&session);
+            proxy::start(move |request| {
+                current
+                    .upgrade()
+                    .map_or_else(|| bad_gateway("the service is not running"), |it| it.take(&request))
+            })
+        };
         let name = session.history.name();
-        let proxy = proxy.map_err(|error| format!("the upstream `{name}` cannot listen: {error}"))?;
-        Ok(Self { proxy, session, is_live: false })
+        let listener = listener.map_err(|error| format!("the upstream `{name}` cannot listen: {error}"))?;
+        Ok(Self { listener, session, is_live: false })
     }
 
     pub fn name(&self) -> &str {
@@ -70,7 +82,7 @@ impl Upstream {
     }
 
     pub fn port(&self) -> u16 {
-        self.proxy.port
+        self.listener.port
     }
 
     pub fn url(&self) -> Option<&str> {
@@ -84,7 +96,8 @@ impl Upstream {
 
     /// The host at `url`, as this upstream's proxy stands for it.
     pub fn host(&self, url: &str) -> Result<Host, String> {
-        Host::new(url, self.proxy.url()).map_err(|error| format!("the upstream `{}`: {error:#}", self.name()))
+        Host::new(url, proxy::url(self.port()))
+            .map_err(|error| format!("the upstream `{}`: {error:#}", self.name()))
     }
 
     /// Call it before the first process of the start.
@@ -131,6 +144,36 @@ impl Drop for Upstream {
 }
 
 impl Session {
+    fn take_mail(&self, event: Event) {
+        let config = &self.history.config;
+        match event {
+            Event::Message(message) => {
+                self.history.note_call();
+                let is_excluded = |recipient: &String| {
+                    let recipient = recipient.to_lowercase();
+                    config.exclude.iter().any(|it| matches_wildcards(&it.to_lowercase(), &recipient))
+                };
+                if !message.recipients.iter().all(is_excluded) {
+                    self.calls.answer(mail::read(&config.name, message), || ());
+                }
+            }
+            // A log may show it, even if no message follows.
+            Event::LoggedIn(login) => {
+                let mut secrets = Secrets::default();
+                secrets.give(&login.password);
+                vault::learn(&secrets);
+            }
+            Event::TooLarge => {
+                let (name, limit) = (&config.name, MAIL_BYTES / MIB);
+                self.fault
+                    .get_or_init(|| format!("the upstream `{name}` got a mail of more than {limit} MiB"));
+            }
+            // A health check, as far as can be told.
+            Event::Left(Departure::Quit) if !self.calls.follow_a_write() => {}
+            Event::Left(departure) => self.history.note_departure(departure),
+        }
+    }
+
     fn take(&self, request: &Request) -> Reply {
         let config = &self.history.config;
         self.history.note_call();

@@ -14,7 +14,9 @@ use crate::observation::snapshot::{Call, Reply};
 
 #[derive(Serialize)]
 struct Compared<'c> {
-    method: &'c str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    method: Option<&'c str>,
+    #[serde(skip_serializing_if = "String::is_empty")]
     path: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     body: &'c Option<Json>,
@@ -45,12 +47,11 @@ impl Scale<'_> {
                 }
                 list
             });
+            let is_mail = replies.values().flat_map(calls).any(|it| it.upstream == *upstream && it.is_mail());
             let tell = |is_lost, call: &str| {
-                format!(
-                    "{} {}",
-                    if is_lost { "no longer called with" } else { "now called with" },
-                    line(call)
-                )
+                let (time, verb) =
+                    (if is_lost { "no longer" } else { "now" }, if is_mail { "sent" } else { "called with" });
+                format!("{time} {verb} {}", line(call))
             };
             outcome.extend(self.records(Part::Call, upstream, &lists, tell));
         }
@@ -64,8 +65,12 @@ impl Scale<'_> {
                 && !["host", "accept-encoding"].contains(name)
                 && self.ignored_header(name).is_none()
         });
+        // Clients draw one for each mail, so only its presence is compared.
+        if let Some(id) = headers.get_mut("message-id").filter(|_| call.is_mail()) {
+            *id = "(any)";
+        }
         Json::of(&Compared {
-            method: &call.method,
+            method: (!call.is_mail()).then_some(&call.method),
             path: with_sorted_query(&call.path),
             body: &call.body,
             headers,

@@ -49,7 +49,7 @@ impl Effects {
     }
 }
 
-/// A request to an upstream.
+/// A request to an upstream. A mail has the method `SMTP` and no path.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Call {
     pub upstream: String,
@@ -61,6 +61,19 @@ pub struct Call {
     /// JSON as it is, a form or a multipart body as an object of its fields, other text as a string, and else `{sha256, bytes}`.
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "Json::present")]
     pub body: Option<Json>,
+}
+
+impl Call {
+    const MAIL: &str = "SMTP";
+
+    pub fn mail(upstream: &str, headers: Headers, body: Json) -> Self {
+        let (upstream, method) = (upstream.to_owned(), Self::MAIL.to_owned());
+        Self { upstream, method, path: String::new(), headers, body: Some(body) }
+    }
+
+    pub fn is_mail(&self) -> bool {
+        self.method == Self::MAIL && self.path.is_empty()
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

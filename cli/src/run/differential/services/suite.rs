@@ -21,7 +21,8 @@ use crate::parallel::lock;
 use crate::run::capture;
 use crate::run::differential::stage::Stage;
 use crate::transport::client::{Client, Reply};
-use crate::transport::proxy::{Proxy, Request, bad_gateway};
+use crate::transport::listener::Listener;
+use crate::transport::proxy::{self, Request, bad_gateway};
 use crate::transport::request::BaseUrl;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
@@ -78,7 +79,10 @@ impl ServiceCheck<'_> {
     ) -> Result<(Vec<Route>, bool), String> {
         let (recorder, proxy) = self.recorder(start, secrets).map_err(|error| format!("{error:#}"))?;
         let mut variables = start.site.environment.clone();
-        variables.extend([("BASE_URL".to_owned(), proxy.url()), ("PORT".to_owned(), proxy.port.to_string())]);
+        variables.extend([
+            ("BASE_URL".to_owned(), proxy::url(proxy.port)),
+            ("PORT".to_owned(), proxy.port.to_string()),
+        ]);
         let command = start.command(self.service.record.as_deref().unwrap_or_default())?;
         let (part, mut log) = (format!("{}/record", self.context.id), Vec::new());
         let ran =
@@ -95,7 +99,7 @@ impl ServiceCheck<'_> {
     }
 
     /// The typed routes come first, as they will in each replay.
-    fn recorder(&self, start: &Start<'_>, secrets: &mut Secrets) -> Result<(Arc<Recorder>, Proxy)> {
+    fn recorder(&self, start: &Start<'_>, secrets: &mut Secrets) -> Result<(Arc<Recorder>, Listener)> {
         *secrets =
             capture::capture(&self.routes_for(None)?, &start.site, secrets.clone(), &self.with_one_sample())?
                 .secrets;
@@ -107,7 +111,7 @@ impl ServiceCheck<'_> {
             had_to_wait,
         });
         let own = Arc::downgrade(&recorder);
-        let proxy = Proxy::start(move |request| {
+        let proxy = proxy::start(move |request| {
             own.upgrade().map_or_else(|| bad_gateway("the tests have ended"), |it| it.answer(&request))
         })?;
         Ok((recorder, proxy))
