@@ -21,6 +21,20 @@ const AS_PATCH: [&str; 4] = ["-p", "-M", "--no-prefix", "-U400"];
 /// So many paths fit on any command line.
 const PATHS_AT_ONCE: usize = 200;
 
+/// A file that was renamed is there with both its paths.
+pub fn changed_paths(git: &Git, commits: Sides<&str>) -> Result<Vec<String>> {
+    git.paths(&[
+        "diff-tree",
+        "-r",
+        "-z",
+        "--name-only",
+        "--ignore-submodules=none",
+        commits.base,
+        commits.head,
+        "--",
+    ])
+}
+
 pub fn patch(git: &Git, commits: Sides<&str>) -> Result<Patch> {
     let diff = |flags: &[&str], paths: &[&str]| {
         git.text(&[&PLAIN[..], flags, &[commits.base, commits.head, "--"], paths].concat())

@@ -50,6 +50,16 @@ impl Git {
         Ok(String::from_utf8_lossy(&self.bytes(args)?).trim_end_matches('\n').to_owned())
     }
 
+    /// The output of a command with `-z`.
+    pub fn paths(&self, args: &[&str]) -> Result<Vec<String>> {
+        Ok(self.text(args)?.split_terminator('\0').map(str::to_owned).collect())
+    }
+
+    /// From the top of the repository.
+    pub fn files_of(&self, commit: &str) -> Result<Vec<String>> {
+        self.paths(&["ls-tree", "-r", "-z", "--name-only", "--full-tree", commit])
+    }
+
     /// The id of the commit that `reference` names.
     pub fn commit(&self, reference: &str) -> Result<String> {
         if reference.starts_with('-') {

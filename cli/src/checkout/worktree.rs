@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
 use std::time::Duration;
@@ -32,7 +32,7 @@ pub struct Worktree<'s> {
     /// Names its folder in the scratch folder, and marks its commands.
     name: String,
     root: PathBuf,
-    /// Where commands run.
+    /// The config's folder.
     folder: PathBuf,
     /// Where git keeps this worktree's `HEAD`, index and submodules.
     git_folder: PathBuf,
@@ -182,9 +182,17 @@ impl<'s> Worktree<'s> {
         &self.root
     }
 
-    /// Where commands run.
-    pub fn folder(&self) -> &Path {
-        &self.folder
+    /// Where the commands of a service with this `dir` run. An empty one gives the config's folder.
+    pub fn folder(&self, dir: &str) -> PathBuf {
+        let mut folder = self.folder.clone();
+        for part in Path::new(dir).components() {
+            match part {
+                Component::ParentDir => _ = folder.pop(),
+                Component::Normal(name) => folder.push(name),
+                _ => {}
+            }
+        }
+        folder
     }
 
     /// What every command is told.
@@ -194,22 +202,23 @@ impl<'s> Worktree<'s> {
             .into()
     }
 
-    /// Starts `script` under `/bin/sh`. `part` names the probe or service that it belongs to.
+    /// Starts `script` under `/bin/sh`, in `dir`. `part` names the probe or service that it belongs to.
     pub fn start(
         &self,
         script: &str,
+        dir: &str,
         part: &str,
         variables: &Environment,
         keep: Keep,
     ) -> Result<Process, String> {
-        let mut command = Command::new("/bin/sh");
-        command.arg("-c").arg(script).current_dir(&self.folder).env("PWD", &self.folder).env("CI", "1");
+        let (mut command, folder) = (Command::new("/bin/sh"), self.folder(dir));
+        command.arg("-c").arg(script).current_dir(&folder).env("PWD", &folder).env("CI", "1");
         command.envs(self.variables()).envs(variables);
         for name in CHECKOUT_VARIABLES {
             command.env_remove(name);
         }
-        if !self.folder.is_dir() {
-            let project = self.folder.strip_prefix(&self.root).unwrap_or(&self.folder);
+        if !folder.is_dir() {
+            let project = folder.strip_prefix(&self.root).unwrap_or(&folder);
             return Err(format!("the folder {} is not in this commit", project.display()));
         }
         Process::start(

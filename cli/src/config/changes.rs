@@ -1,6 +1,6 @@
 //! What differs between the two refs' configs, so that no change quietly silences its own check.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use samediff_core::document::Json;
@@ -29,6 +29,8 @@ pub struct Changes {
     /// The time limit in use, if head's commits shortened it.
     pub shorter_time: Option<LeftOut>,
     pub of_base: OfBase,
+    /// The names of the services whose config the change edits, or may edit.
+    pub edited_services: BTreeSet<String>,
     /// Base's config, which may hold secrets of its own.
     pub base: Option<Config>,
 }
@@ -85,6 +87,15 @@ impl Changes {
             _ => OfBase::default(),
         };
 
+        let mut edited_services = edited(&project.config, &base, &head);
+        if committed != commits.head {
+            edited_services.extend(edited(
+                &project.config,
+                &base,
+                &project.config_at(repository, commits.head),
+            ));
+        }
+
         // A ref's config may hold a secret that the checkout's no longer does.
         let masked = |text: &str| {
             let mut secrets = secrets.clone();
@@ -99,9 +110,21 @@ impl Changes {
             left_out: omissions.iter().map(omission).collect(),
             shorter_time: time,
             of_base,
+            edited_services,
             base: base.ok().flatten(),
         })
     }
+}
+
+/// The top-level `setup` is a part of each service's config.
+fn edited(used: &Config, base: &Result<Option<Config>>, head: &Result<Option<Config>>) -> BTreeSet<String> {
+    let names = used.services.iter().map(|service| service.name.clone());
+    let (Ok(base), Ok(head)) = (base, head) else { return names.collect() };
+    let own = |config: &Option<Config>, name: &str| {
+        let (config, service) = (config.as_ref()?, config.as_ref()?.service(name)?);
+        Some(format!("{:?}", (&config.setup, service)))
+    };
+    names.filter(|name| own(base, name) != own(head, name)).collect()
 }
 
 fn differences(before: &Settings, after: &Settings) -> impl Iterator<Item = String> + use<> {

@@ -88,6 +88,15 @@ pub struct Probe {
 pub struct Service {
     #[serde(deserialize_with = "words")]
     pub name: String,
+    /// The folder in which its commands run and the files that it names start, from the config's folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dir: Option<String>,
+    /// Runs once in each worktree, in `dir`, after the top-level `setup`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub setup: Option<OneOrMany>,
+    /// Patterns such as `libs/**`, from the config's folder. It is skipped when the change touches none of them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub paths: Option<Vec<String>>,
     /// Must listen on `$PORT`.
     #[serde(deserialize_with = "words")]
     pub command: String,
@@ -189,6 +198,15 @@ pub fn each(setting: &Option<OneOrMany>) -> &[String] {
     }
 }
 
+/// The `setup` of the config, or of one service.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Setup {
+    pub service: Option<String>,
+    /// From the config's folder.
+    pub dir: String,
+    pub commands: Vec<String>,
+}
+
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 struct ApiContracts {
     /// OpenAPI files.
@@ -237,6 +255,18 @@ impl Config {
         let mut seen = BTreeSet::new();
         let all = listed.chain(schemathesis).chain(of_services.filter(|path| !path.starts_with('/')));
         all.filter(|path| seen.insert(path.trim_start_matches("./"))).collect()
+    }
+
+    /// In the order in which they run. None is without commands.
+    pub fn setups(&self) -> Vec<Setup> {
+        let mut all = vec![Setup { service: None, dir: String::new(), commands: each(&self.setup).to_vec() }];
+        all.extend(self.services.iter().map(|service| Setup {
+            service: Some(service.name.clone()),
+            dir: service.dir.clone().unwrap_or_default(),
+            commands: each(&service.setup).to_vec(),
+        }));
+        all.retain(|setup| !setup.commands.is_empty());
+        all
     }
 
     pub fn service(&self, name: &str) -> Option<&Service> {

@@ -115,7 +115,7 @@ impl Explore {
 pub struct Coverage {
     /// Runs after head has ended, to write the file.
     pub command: Option<String>,
-    /// In LCOV, Cobertura or Go's format, from the config's folder.
+    /// In LCOV, Cobertura or Go's format, from the service's `dir`.
     #[serde(deserialize_with = "words")]
     pub file: String,
 }

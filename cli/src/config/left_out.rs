@@ -114,6 +114,15 @@ fn narrowed(old: &Service, new: &Service) -> Vec<LeftOut> {
         all.push(check(format!("the starts past `rerun: {}`", new.rerun.most_starts()), &old.rerun));
     }
 
+    match (&old.paths, &new.paths) {
+        (None, Some(paths)) => all.push(check("the changes outside the `paths`".to_owned(), paths)),
+        (Some(old), Some(new)) => {
+            let dropped = old.iter().filter(|pattern| !new.contains(pattern));
+            all.extend(dropped.map(|pattern| check(format!("`{pattern}` from the `paths`"), new)));
+        }
+        (_, None) => {}
+    }
+
     let mut exclude = |part: String, old: &[String], new: &[String]| {
         for pattern in new.iter().filter(|pattern| !old.contains(pattern)) {
             all.push(check(format!("`{pattern}` from {part}"), "exclude"));

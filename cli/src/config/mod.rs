@@ -20,6 +20,8 @@ pub mod render;
 #[cfg_attr(not(unix), allow(dead_code, reason = "only its schema is printed there"))]
 pub mod rerun;
 pub mod routes;
+#[cfg(unix)]
+pub mod scope;
 #[cfg_attr(not(unix), allow(dead_code, reason = "only its schema is printed there"))]
 pub mod time_limit;
 pub mod users;

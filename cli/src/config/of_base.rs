@@ -8,11 +8,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use samediff_core::document::Json;
 use serde::Serialize;
 
-use super::differential::{Config, Service, each};
+use super::differential::{Config, Service, Setup};
 
 #[derive(Default)]
 pub struct OfBase {
-    pub setup: Option<Vec<String>>,
+    pub setups: Option<Vec<Setup>>,
     /// By name, with the checkout's routes and rules.
     pub services: BTreeMap<String, Service>,
     /// The names of the services that head's commits add to the config.
@@ -23,10 +23,8 @@ pub struct OfBase {
 
 impl OfBase {
     pub fn new(base: Option<&Config>, head: &Config, used: &Config) -> Self {
-        let mut own = Self::default();
-        if let Some(base) = base.filter(|base| base.setup != head.setup && base.setup != used.setup) {
-            own.setup = Some(each(&base.setup).to_vec());
-        }
+        let setups = base.map(Config::setups).filter(|base| *base != head.setups() && *base != used.setups());
+        let mut own = Self { setups, ..Self::default() };
 
         for service in &used.services {
             let name = &service.name;
@@ -54,6 +52,7 @@ impl OfBase {
 
 fn without_heads_edits(used: &Service, base: &Service, head: &Service) -> Service {
     let mut own = used.clone();
+    undo(&mut own.dir, &base.dir, &head.dir);
     undo(&mut own.command, &base.command, &head.command);
     undo(&mut own.ready, &base.ready, &head.ready);
     undo(&mut own.timeout_ms, &base.timeout_ms, &head.timeout_ms);

@@ -138,7 +138,8 @@ impl Project {
             let name = &service.name;
             let has_contract = service.openapi.is_some() || self.contract_file(service).is_some();
             let fault_of_users = service.routes_and_users().fault_of_users();
-            let fault = fault_of_users.or_else(|| service.fault_around());
+            let fault =
+                fault_of_users.or_else(|| service.fault_around()).or_else(|| service.fault_of_scope(self));
             if let Some(fault) = fault.or_else(|| service.explore.as_ref()?.fault()) {
                 bail!("the service `{name}`: {fault}");
             }
@@ -202,6 +203,7 @@ impl Service {
 fn with_routes(file: &Loaded, read: impl Fn(&str) -> Result<Loaded>) -> Result<Config> {
     let mut config = Config::read(file)?;
     for service in &mut config.services {
+        service.rebase_files();
         if let Some(Routes::File(path)) = &service.routes {
             let (routes, unknown) = CaptureConfig::read(&read(path)?)?;
             refuse_unknown(unknown.iter())?;

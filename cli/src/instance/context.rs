@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, Once, OnceLock};
 use indicatif::ProgressBar;
 use samediff_core::experiment::SAMPLES;
 use samediff_core::observation::secrets::Secrets;
+use samediff_core::observation::source::Source;
 use samediff_core::report::differential::{Gap, GapKind};
 use samediff_core::sides::{Side, Sides};
 
@@ -29,6 +30,7 @@ pub struct ServiceContext<'r> {
     /// Those of its first starts, and the same without what only takes time.
     pub routes: OnceLock<CaptureConfig>,
     pub routes_for_exploring: OnceLock<CaptureConfig>,
+    sources: OnceLock<Sides<Source>>,
     /// Until exploring has ended.
     pub is_exploring: AtomicBool,
     /// Those that failed count too.
@@ -85,6 +87,7 @@ impl<'r> ServiceContext<'r> {
             settings,
             routes,
             routes_for_exploring,
+            sources: OnceLock::new(),
             is_exploring: AtomicBool::new(service.explore.is_some()),
             starts,
             takes_turns,
@@ -121,6 +124,10 @@ impl<'r> ServiceContext<'r> {
                 self.service.name
             ));
         }
+    }
+
+    pub fn sources(&self) -> &Sides<Source> {
+        self.sources.get_or_init(|| self.run.sources_of(self.service))
     }
 
     pub fn starts(&self) -> Sides<usize> {

@@ -27,6 +27,7 @@ const LOOPBACK: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6A
 pub struct Server {
     process: Process,
     pub port: Port,
+    dir: String,
     part: String,
     /// With its own `PORT`.
     variables: Environment,
@@ -35,6 +36,7 @@ pub struct Server {
 impl Server {
     pub fn start(
         command: &str,
+        dir: &str,
         part: String,
         port: Port,
         variables: &Environment,
@@ -42,8 +44,9 @@ impl Server {
     ) -> Result<Self, String> {
         let variables = port.beside(variables);
         Ok(Self {
-            process: stage.worktree()?.start(command, &part, &variables, Keep::Log)?,
+            process: stage.worktree()?.start(command, dir, &part, &variables, Keep::Log)?,
             port,
+            dir: dir.to_owned(),
             part,
             variables,
         })
@@ -86,8 +89,14 @@ impl Server {
             }
             Ready::Command { command } => {
                 let (part, mut log) = (format!("{}/ready", self.part), Vec::new());
-                let ran =
-                    stage.prepare(std::slice::from_ref(command), &part, &self.variables, timeout, &mut log);
+                let ran = stage.prepare(
+                    std::slice::from_ref(command),
+                    &self.dir,
+                    &part,
+                    &self.variables,
+                    timeout,
+                    &mut log,
+                );
                 let said = String::from_utf8_lossy(&log);
                 ran.map(drop).map_err(|fault| {
                     format!("`ready` {fault} ({})", said.lines().last().unwrap_or("in silence"))

@@ -32,6 +32,8 @@ struct Around<'s> {
     addresses: Addresses,
     /// The top of its worktree.
     root: PathBuf,
+    /// The service's, by the config that starts it.
+    dir: String,
     /// With the stand-ins of its upstreams, in the order in which they were started.
     companions: Vec<(String, Server)>,
     /// Keeps what `reset` left running.
@@ -72,7 +74,7 @@ impl<'s> Start<'s> {
             }
         }
 
-        let worktree = stage.worktree()?;
+        let worktree = stage.worktree_for(&service.name)?;
         let mut told = worktree.variables();
         // Sets then come in one order on both sides, which spares a suspect for each. Confirming starts draw their own.
         if context.is_exploring.load(Ordering::Relaxed) && std::env::var_os(HASH_SEED).is_none() {
@@ -81,7 +83,8 @@ impl<'s> Start<'s> {
         told.extend(stage.trace_variable());
         let addresses = Addresses::new(service, &own, &ports, &upstreams, told)?;
         let (root, companions, reset) = (worktree.root().to_owned(), Vec::new(), Vec::new());
-        let mut around = Around { context, addresses, root, companions, reset, upstreams, watch };
+        let dir = service.dir().to_owned();
+        let mut around = Around { context, addresses, root, dir, companions, reset, upstreams, watch };
         match around
             .prepare(service, &own, ports, stage, logs)
             .and_then(|()| around.serve(service, own, stage, logs))
@@ -139,6 +142,10 @@ impl<'s> Start<'s> {
         &self.around.addresses.proxy_ports
     }
 
+    pub fn dir(&self) -> &str {
+        &self.around.dir
+    }
+
     /// A command of the config, with the addresses of this start.
     pub fn command(&self, template: &str) -> Result<String, String> {
         self.around.addresses.in_command(template)
@@ -193,7 +200,8 @@ impl Around<'_> {
         let commands: Vec<_> =
             each(&service.reset).iter().map(|it| self.addresses.in_command(it)).collect::<Result<_, _>>()?;
         let (variables, timeout) = (own.beside(&self.addresses.variables), run.project.config.timeout(None));
-        let reset = stage.prepare(&commands, &format!("{id}/reset"), &variables, timeout, &mut logs.own);
+        let reset =
+            stage.prepare(&commands, &self.dir, &format!("{id}/reset"), &variables, timeout, &mut logs.own);
         self.reset = reset.map_err(|fault| format!("`reset` {fault}"))?;
         Ok(())
     }
@@ -215,6 +223,7 @@ impl Around<'_> {
         };
         let server = Server::start(
             &self.addresses.in_command(command)?,
+            &self.dir,
             part,
             port,
             &self.addresses.variables,
@@ -235,13 +244,13 @@ impl Around<'_> {
         logs: &mut Logs,
     ) -> Result<(Server, String), String> {
         let ServiceContext { run, id, .. } = self.context;
-        let databases = self.addresses.databases(service, stage.worktree()?.folder())?;
+        let databases = self.addresses.databases(service, &stage.worktree()?.folder(&self.dir))?;
         if let Some(watch) = &self.watch {
             watch.read_before_start_up(&databases);
         }
 
         let command = self.addresses.in_command(&service.command)?;
-        let server = Server::start(&command, id.clone(), port, &self.addresses.variables, stage)?;
+        let server = Server::start(&command, &self.dir, id.clone(), port, &self.addresses.variables, stage)?;
         let ready = service.ready.clone().map_or(Ready::ByPort(true), Ready::Path);
         let url = server
             .wait_until_ready(&ready, run.project.config.timeout(service.timeout_ms), stage)

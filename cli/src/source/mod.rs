@@ -56,8 +56,12 @@ struct Facts {
 }
 
 /// Only git can fail. A file that cannot be parsed gives less, or nothing.
-pub fn read(repository: &Repository, commits: Sides<&str>) -> Result<Sides<Source>> {
-    let blobs = commits.map(|commit| list(repository, commit)).both_ok()?;
+pub fn read(
+    repository: &Repository,
+    commits: Sides<&str>,
+    is_own: &dyn Fn(&str) -> bool,
+) -> Result<Sides<Source>> {
+    let blobs = commits.map(|commit| list(repository, commit, is_own)).both_ok()?;
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
 
     let mut facts = HashMap::new();
@@ -78,11 +82,12 @@ pub fn read(repository: &Repository, commits: Sides<&str>) -> Result<Sides<Sourc
     }))
 }
 
-fn list(repository: &Repository, commit: &str) -> Result<Vec<Blob>> {
+fn list(repository: &Repository, commit: &str, is_own: &dyn Fn(&str) -> bool) -> Result<Vec<Blob>> {
     let listed = repository.git.bytes(&["ls-tree", "-r", "-z", "--long", "--full-tree", commit])?;
     let mut blobs = Vec::new();
     for entry in String::from_utf8_lossy(&listed).split('\0') {
-        let Some((about, path)) = entry.split_once('\t').filter(|(_, path)| is_wanted(path)) else {
+        let Some((about, path)) = entry.split_once('\t').filter(|(_, path)| is_wanted(path) && is_own(path))
+        else {
             continue;
         };
         if let ["100644" | "100755", _, id, size] = Vec::from_iter(about.split_whitespace())[..]

@@ -335,7 +335,7 @@ fn both_commits_are_read_without_what_nobody_wrote() {
     let head = commit(&[("a.py", "A = 2")]);
 
     let Sides { base, head } =
-        read(&Repository::around(folder.path()).unwrap(), Sides::new(&base, &head)).unwrap();
+        read(&Repository::around(folder.path()).unwrap(), Sides::new(&base, &head), &|_| true).unwrap();
     assert_eq!(joined(head.files.iter().map(|it| &it.path), " "), "a.py dist/b.js");
     assert_eq!([&base, &head].map(|it| it.files[0].functions[0].literals[0].text.as_str()), ["1", "2"]);
     assert!(Arc::ptr_eq(&base.files[1].functions, &head.files[1].functions));

@@ -12,7 +12,7 @@ pub struct Patch {
     pub(crate) files: Vec<File>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct File {
     /// In head, or in base if it was deleted.
     pub path: String,
@@ -21,7 +21,7 @@ pub(crate) struct File {
     pub lines: Vec<Line>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Line {
     pub edit: Edit,
     /// In head. A removed line has that of the line after it.
@@ -118,6 +118,12 @@ impl Patch {
             number.base += usize::from(edit != Edit::Added);
         }
         Self { files }
+    }
+
+    /// A renamed file is kept if either of its paths is wanted.
+    pub fn of_files(&self, is_wanted: impl Fn(&str) -> bool) -> Self {
+        let files = self.files.iter().filter(|file| is_wanted(&file.path) || is_wanted(&file.path_in_base));
+        Self { files: files.cloned().collect() }
     }
 
     /// Whether all that it changes in the source is one run of lines, which is then behind every difference.

@@ -209,7 +209,7 @@ fn a_side_starts_afresh_in_place() {
         let (mut helper, _awaited) =
             process::children::spawn(process::children::as_helper(&mut helper)).unwrap();
         let daemon = worktree
-            .start("env -i setsid -f sleep 60 > /dev/null 2>&1", "p", &Default::default(), Keep::Log)
+            .start("env -i setsid -f sleep 60 > /dev/null 2>&1", "", "p", &Default::default(), Keep::Log)
             .unwrap();
         assert_eq!(daemon.finish(Duration::from_secs(60)), Ending::Exited(0));
         assert!(scratch.has_leftovers(Side::Base));

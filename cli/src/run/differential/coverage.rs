@@ -21,6 +21,8 @@ const GRACE: Duration = Duration::from_secs(20);
 pub struct Meter<'r> {
     run: &'r Run<'r>,
     coverage: &'r Coverage,
+    /// The service's.
+    dir: &'r str,
     /// Runtimes differ in which of the two lets them write.
     signal: Signal,
     /// Those of all starts, or why the last one gave none.
@@ -28,8 +30,8 @@ pub struct Meter<'r> {
 }
 
 impl<'r> Meter<'r> {
-    pub fn new(run: &'r Run<'r>, coverage: &'r Coverage) -> Self {
-        Self { run, coverage, signal: Signal::TERM, lines: Err("head was not started".to_owned()) }
+    pub fn new(run: &'r Run<'r>, coverage: &'r Coverage, dir: &'r str) -> Self {
+        Self { run, coverage, dir, signal: Signal::TERM, lines: Err("head was not started".to_owned()) }
     }
 
     /// Says whether another start is worth making, which is then ended as Ctrl-C would end it.
@@ -45,7 +47,7 @@ impl<'r> Meter<'r> {
     pub fn clear(&self, stage: &Stage<'_>) {
         if let Ok(worktree) = stage.worktree() {
             // If it stays, head cannot write it either, which is then reported.
-            _ = std::fs::remove_file(worktree.folder().join(&self.coverage.file));
+            _ = std::fs::remove_file(worktree.folder("").join(&self.coverage.file));
         }
     }
 
@@ -68,6 +70,7 @@ impl<'r> Meter<'r> {
         let (run, mut log) = (self.run, Vec::new());
         let ran = stage.prepare(
             self.coverage.command.as_slice(),
+            self.dir,
             "coverage",
             variables,
             run.project.config.timeout(None),
@@ -77,21 +80,13 @@ impl<'r> Meter<'r> {
             anyhow!(with_end_of_log(&format!("its `command` {fault}"), &masked_log(&log, &run.secrets)))
         })?;
 
-        let path = stage.worktree().map_err(anyhow::Error::msg)?.folder().join(&self.coverage.file);
+        let path = stage.worktree().map_err(anyhow::Error::msg)?.folder("").join(&self.coverage.file);
         anyhow::ensure!(path.is_file(), "{} was not written", self.coverage.file);
         let file = files::Loaded { name: self.coverage.file.clone(), ..files::read(&path)? };
-        let listed = run.repository.git.text(&[
-            "ls-tree",
-            "-r",
-            "-z",
-            "--name-only",
-            "--full-tree",
-            run.refs.commits().head,
-        ])?;
         let checkout = Checkout {
             root: &stage.folders()[0],
-            project: &run.project.inside.to_string_lossy(),
-            files: &BTreeSet::from_iter(listed.split('\0').map(str::to_owned)),
+            project: &run.project.in_repository(self.dir),
+            files: &BTreeSet::from_iter(run.repository.git.files_of(run.refs.commits().head)?),
         };
         Ok(lines.add(file.input(), &checkout)?)
     }

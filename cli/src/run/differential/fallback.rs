@@ -1,6 +1,6 @@
 //! Starts base by its own config where the checkout's does not start it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU64;
 use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use samediff_core::report::{Note, NoteKind};
 use samediff_core::sides::Side;
 
-use crate::config::differential::{Config, Service, each};
+use crate::config::differential::{Config, Service, Setup};
 use crate::config::of_base::OfBase;
 use crate::instance::{Logs, Start};
 use crate::parallel::lock;
@@ -31,34 +31,61 @@ enum Outcome {
 pub struct Fallback<'r> {
     config: &'r Config,
     own: OfBase,
+    /// The names of the services that run.
+    selected: OnceLock<BTreeSet<String>>,
     /// Why the checkout's `setup` was given up.
     setup_fault: OnceLock<String>,
     outcomes: Mutex<BTreeMap<String, Outcome>>,
 }
 
 impl<'r> Fallback<'r> {
-    pub fn new(config: &'r Config, mut own: OfBase) -> Self {
-        // A side with a `setup` in the config is prepared in the same steps, even if it has nothing to run.
-        if let Some(commands) = own.setup.as_mut().filter(|commands| commands.is_empty()) {
-            commands.push("true".to_owned());
+    pub fn new(config: &'r Config, own: OfBase) -> Self {
+        Self {
+            config,
+            own,
+            selected: OnceLock::new(),
+            setup_fault: OnceLock::new(),
+            outcomes: Mutex::default(),
         }
-        Self { config, own, setup_fault: OnceLock::new(), outcomes: Mutex::default() }
     }
 
-    pub fn setup(&self, side: Side) -> &[String] {
-        match &self.own.setup {
-            Some(own) if self.runs_own_setup(side) => own,
-            _ => each(&self.config.setup),
+    /// Only these services are then set up.
+    pub fn select(&self, services: BTreeSet<String>) {
+        _ = self.selected.set(services);
+    }
+
+    pub fn has_setup(&self) -> bool {
+        !self.setups(Side::Head).is_empty()
+    }
+
+    pub fn setups(&self, side: Side) -> Vec<Setup> {
+        self.own_setups().filter(|_| self.runs_own_setup(side)).unwrap_or_else(|| self.setups_of_checkout())
+    }
+
+    /// Those of base's config, where they differ from the checkout's.
+    fn own_setups(&self) -> Option<Vec<Setup>> {
+        let own = self.of_selected(self.own.setups.clone()?);
+        (own != self.setups_of_checkout()).then_some(own)
+    }
+
+    fn setups_of_checkout(&self) -> Vec<Setup> {
+        self.of_selected(self.config.setups())
+    }
+
+    fn of_selected(&self, mut setups: Vec<Setup>) -> Vec<Setup> {
+        if let Some(selected) = self.selected.get() {
+            setups.retain(|setup| setup.service.as_ref().is_none_or(|name| selected.contains(name)));
         }
+        setups
     }
 
     pub fn runs_own_setup(&self, side: Side) -> bool {
         side == Side::Base && self.setup_fault.get().is_some()
     }
 
-    /// After `setup` failed. Returns whether [`Self::setup`] now has other commands to try.
+    /// After `setup` failed. Returns whether [`Self::setups`] now has other commands to try.
     pub fn has_another_setup(&self, side: Side, fault: &str) -> bool {
-        let may_try = side == Side::Base && self.own.setup.is_some() && !stop::is_requested();
+        let may_try = side == Side::Base && self.own_setups().is_some() && !stop::is_requested();
         may_try && self.setup_fault.set(first_line(fault)).is_ok()
     }
 

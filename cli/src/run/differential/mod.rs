@@ -12,6 +12,7 @@ mod probes;
 mod progress;
 mod rounds;
 mod schedule;
+mod scopes;
 pub mod secrets;
 mod selection;
 mod services;
@@ -30,7 +31,6 @@ use jiff::Timestamp;
 use samediff_core::observation::lines::Lines;
 use samediff_core::observation::patch::Patch;
 use samediff_core::observation::secrets::{MaskKey, Secrets};
-use samediff_core::observation::source::Source;
 use samediff_core::report::differential::{Differential, ServiceResult, warning};
 use samediff_core::report::{ChangedLines, Note};
 use samediff_core::sides::{Side, Sides};
@@ -41,17 +41,19 @@ use crate::checkout::refs::Refs;
 use crate::checkout::repository::Repository;
 use crate::checkout::scratch::{self, Scratch};
 use crate::config::changes::Changes;
+use crate::config::differential::Service;
 use crate::config::mask_key;
 use crate::config::project::Project;
 use crate::instance::ServiceContext;
 use crate::process::stop::{self, Deadline};
-use crate::{parallel, reporting, source, timing, vault};
+use crate::{parallel, reporting, timing, vault};
 use artifacts::Artifacts;
 use check::Check;
 use fallback::Fallback;
 use probes::ProbeCheck;
 use progress::Progress;
 use schedule::Schedule;
+use scopes::Untouched;
 pub use selection::Selection;
 use services::ServiceCheck;
 use setup_cache::SetupCache;
@@ -65,6 +67,7 @@ pub struct Run<'r> {
     changes: Changes,
     pub fallback: Fallback<'r>,
     schedule: Schedule,
+    untouched: Untouched,
     started: Instant,
     pub refs: &'r Refs,
     options: &'r Options,
@@ -78,7 +81,6 @@ pub struct Run<'r> {
     /// Nothing that a side made is older than this, in milliseconds since 1970.
     prepared_at: i64,
     patch: OnceLock<Patch>,
-    sources: OnceLock<Sides<Source>>,
     setup_cache: OnceLock<Option<SetupCache>>,
 }
 
@@ -105,13 +107,13 @@ pub fn run(
     let rules = Vec::from_iter(project.config.rules.iter().map(|rule| masker.rule(rule)));
     let options = options.with_config(&rules, project.config.fail_on);
     scratch::clear_abandoned(&repository.git_folder);
-    let explored = project.config.services.iter().filter(|service| service.explore.is_some());
-    let run = Run {
+    let mut run = Run {
         selection,
         repository: &repository,
         project: &project,
         fallback: Fallback::new(&project.config, std::mem::take(&mut changes.of_base)),
-        schedule: Schedule::new(explored.count()),
+        schedule: Schedule::new(0),
+        untouched: Untouched::default(),
         started,
         changes,
         refs: &refs,
@@ -122,11 +124,15 @@ pub fn run(
         artifacts: Artifacts::new(&project.folder)?,
         prepared_at: Timestamp::now().as_millisecond(),
         patch: OnceLock::new(),
-        sources: OnceLock::new(),
         setup_cache: OnceLock::new(),
     };
+    run.untouched = run.untouched()?;
+    let explored = project.config.services.iter().filter(|it| it.explore.is_some() && !run.skips(it));
+    run.schedule = Schedule::new(explored.count());
+
     let contexts = ServiceCheck::contexts(&run);
     let (probes, mut services) = run.select(&contexts)?;
+    run.fallback.select(services.iter().map(|check| check.service.name.clone()).collect());
     let may_run = project.config.safety.allow_commands && !(probes.is_empty() && services.is_empty());
     let scratch = may_run.then(|| Scratch::new(&repository.git_folder)).transpose()?;
 
@@ -191,6 +197,7 @@ impl Run<'_> {
                 names.join(", ")
             );
         }
+        services.retain(|check| !self.skips(check.service));
         probes.retain(|probe| self.selection.takes(&probe.names()));
         services.retain_mut(|service| self.selection.takes(&service.names()) || service.take_only(&routes));
         ensure!(
@@ -198,6 +205,10 @@ impl Run<'_> {
             "--keep-running needs a service to run"
         );
         Ok((probes, services))
+    }
+
+    fn skips(&self, service: &Service) -> bool {
+        self.untouched.services.contains(&service.name)
     }
 
     /// Without `scratch`, no command may run.
@@ -264,7 +275,10 @@ impl Run<'_> {
         let results =
             Vec::from_iter(services.iter_mut().map(|service| service.take_result(stopped.as_deref())));
         let changed_lines = match covered.is_some() || results.iter().any(ServiceResult::is_traced) {
-            true => Some(ChangedLines::new(self.patch()?, covered.unwrap_or_default(), &results)),
+            true => {
+                let patch = self.patch_for(&Vec::from_iter(services.iter().map(|check| check.service)))?;
+                Some(ChangedLines::new(&patch, covered.unwrap_or_default(), &results))
+            }
             false => None,
         };
         let whole = Differential {
@@ -289,6 +303,7 @@ impl Run<'_> {
                 .map(|probe| probe.into_result(&mut notes, stopped.as_deref()))
                 .collect(),
             services: results,
+            untouched: self.untouched.services.iter().cloned().collect(),
             contracts,
             notes,
             stopped,
@@ -314,7 +329,7 @@ impl Run<'_> {
             ),
         ];
         let warnings = warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| warning(text));
-        warnings.chain(self.changes.notes.iter().cloned()).collect()
+        warnings.chain(self.untouched.warnings.iter().chain(&self.changes.notes).cloned()).collect()
     }
 
     fn may_start_again(&self) -> bool {
@@ -329,16 +344,6 @@ impl Run<'_> {
 
     fn setup_cache(&self) -> Option<&SetupCache> {
         self.setup_cache.get_or_init(|| SetupCache::open(self)).as_ref()
-    }
-
-    /// They only guide exploring, so a run goes on without them.
-    fn sources(&self) -> &Sides<Source> {
-        self.sources.get_or_init(|| {
-            source::read(self.repository, self.refs.commits()).unwrap_or_else(|error| {
-                reporting::tell(&format!("warning: cannot read the source code: {error:#}"));
-                Sides::default()
-            })
-        })
     }
 
     fn patch(&self) -> Result<&Patch> {

@@ -82,7 +82,7 @@ impl<'r> ProbeCheck<'r> {
         let (timeout, started_at) =
             (self.run.project.config.timeout(self.probe.timeout_ms), Timestamp::now().as_millisecond());
         let (mut side, completeness) = match stage.worktree().and_then(|worktree| {
-            worktree.start(&self.probe.command, &self.id, &Default::default(), Keep::Output)
+            worktree.start(&self.probe.command, "", &self.id, &Default::default(), Keep::Output)
         }) {
             Ok(process) => {
                 let _timer = timing::begin(Activity::Command);

@@ -82,7 +82,7 @@ fn first_round<'s>(
     head: impl FnOnce() -> Result<Stage<'s>>,
     trials: &mut [Trial<'_>],
 ) -> Result<(Sides<Stage<'s>>, bool)> {
-    let has_setup = run.project.config.setup.is_some();
+    let has_setup = run.fallback.has_setup();
     if base.may_set_up_at_once() {
         return first_round_at_once(run, Sides { base, head: head()? }, trials);
     }
@@ -303,7 +303,7 @@ fn each_trial<'c>(
 
 impl<'c> Trial<'c> {
     fn all(run: &Run<'_>, checks: Vec<&'c mut dyn Check>) -> Vec<Self> {
-        let mut is_prepared = run.project.config.setup.is_some();
+        let mut is_prepared = run.fallback.has_setup();
         let trial = |check: &'c mut dyn Check| {
             // No further start can change a strict verdict.
             let may_rerun = check.most_starts() > 1 && !run.strict;

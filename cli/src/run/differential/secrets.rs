@@ -5,7 +5,7 @@ use std::path::Path;
 use samediff_core::document::escape_invalid_utf8;
 use samediff_core::observation::secrets::{Origin, Secrets, variable_sensitivity};
 
-use crate::config::differential::{Config, Service, each};
+use crate::config::differential::{Config, Service};
 use crate::run::capture;
 use crate::transport::variables::{Placeholder, environment, placeholders};
 use crate::vault;
@@ -34,7 +34,9 @@ pub fn given(config: &Config) -> Secrets {
             }
         }
     }
-    let commands = config.probes.iter().map(|probe| &probe.command).chain(each(&config.setup));
+    let setups = config.setups();
+    let commands =
+        config.probes.iter().map(|probe| &probe.command).chain(setups.iter().flat_map(|it| &it.commands));
     for command in commands.map(String::as_str).chain(config.services.iter().flat_map(Service::templates)) {
         secrets.learn_command(command);
     }

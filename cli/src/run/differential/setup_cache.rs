@@ -9,7 +9,6 @@ use super::Run;
 use super::outside;
 use crate::checkout::cache::{Cache, Slot};
 use crate::checkout::git::Git;
-use crate::config::differential::each;
 use crate::config::mask_key;
 
 /// How the names start of variables that differ from one terminal to the next, and that no build reads.
@@ -60,7 +59,8 @@ pub struct SetupCache {
 impl SetupCache {
     /// Before any `setup` has run.
     pub fn open(run: &Run<'_>) -> Option<Self> {
-        let commands = each(&run.project.config.setup);
+        let setups = run.fallback.setups(Side::Head);
+        let commands = Vec::from_iter(setups.iter().flat_map(|setup| setup.commands.clone()));
         let mut words =
             commands.iter().flat_map(|it| it.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)));
         if run.selection.no_cache || commands.is_empty() || words.any(|word| CLIENTS.contains(&word)) {
@@ -79,11 +79,11 @@ impl SetupCache {
         let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok();
         let platform =
             (env!("CARGO_PKG_VERSION"), system.sysname(), system.release(), system.machine(), boot);
-        let files = outside::inputs(commands, &run.repository.root);
+        let files = outside::inputs(&commands, &run.repository.root);
         Some(Self {
             cache,
             key,
-            setup: format!("{:?}", (&run.repository.root, &run.project.inside, commands)),
+            setup: format!("{:?}", (&run.repository.root, &run.project.inside, setups)),
             surroundings: files.map(|files| format!("{:?}", (platform, variables, files))),
         })
     }

@@ -1,5 +1,7 @@
 //! One side's worktree: set up once, and put back as `setup` left it for each fresh start.
 
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
@@ -16,7 +18,7 @@ use super::secrets::masked_log;
 use crate::checkout::cache::Slot;
 use crate::checkout::scratch::Scratch;
 use crate::checkout::worktree::{RestorePoint, SIDE_VARIABLE, State, Worktree};
-use crate::config::differential::{Service, each};
+use crate::config::differential::Service;
 use crate::process::{Ending, Keep, Process};
 use crate::source::marks::TRACE_VARIABLE;
 use crate::timing::{self, Activity};
@@ -39,10 +41,12 @@ pub struct Stage<'s> {
     worktree: Worktree<'s>,
     /// What `setup` left running, or why it failed.
     setup: Result<Vec<Process>, String>,
+    /// Why a service's own `setup` failed, by its name. The other services still run.
+    service_faults: BTreeMap<String, String>,
     /// The worktree as `setup` left it. Without one, a fresh start begins with the checkout.
     point: Option<RestorePoint>,
-    /// The worktree with marks in its source, and built from that.
-    marked_point: Option<RestorePoint>,
+    /// The worktree with marks in its source, and built from that, with a hash of the marked files. Each service has its own.
+    marked_point: Option<(u64, RestorePoint)>,
     is_marked: bool,
     /// Its `setup` was seen to install nothing outside the worktree.
     installs_inside: bool,
@@ -52,6 +56,18 @@ pub struct Stage<'s> {
     slot: Option<Slot<'s>>,
     /// When `setup` ran, if the worktree's files are all that it left and nothing has put that in doubt.
     self_contained_since: Option<SystemTime>,
+}
+
+struct SetupFailure {
+    fault: String,
+    /// Without secrets.
+    log: String,
+}
+
+impl SetupFailure {
+    fn explained(&self) -> String {
+        with_end_of_log(&format!("`setup` {}", self.fault), &self.log)
+    }
 }
 
 impl<'s> Stage<'s> {
@@ -80,6 +96,7 @@ impl<'s> Stage<'s> {
             scratch,
             worktree,
             setup: Ok(Vec::new()),
+            service_faults: BTreeMap::new(),
             point: None,
             marked_point: None,
             is_marked: false,
@@ -99,7 +116,7 @@ impl<'s> Stage<'s> {
     /// side would run it too.
     pub fn set_up(&mut self) -> Result<Option<PathBuf>> {
         let (config, cache) = (&self.run.project.config, self.run.setup_cache());
-        if config.setup.is_none() {
+        if !self.run.fallback.has_setup() {
             return Ok(None);
         }
         if let Some(time) = self.slot.as_ref().and_then(|slot| slot.set_up_at) {
@@ -109,19 +126,21 @@ impl<'s> Stage<'s> {
             return Ok(None);
         }
 
+        let commands = self.setup_commands();
         let of_services = config.services.iter().flat_map(Service::templates);
-        let texts = Vec::from_iter(each(&config.setup).iter().map(String::as_str).chain(of_services));
+        let texts = Vec::from_iter(commands.iter().map(String::as_str).chain(of_services));
         let worktrees =
             Vec::from_iter(cache.map(|it| it.cache.folder()).into_iter().chain([self.scratch.folder()]));
         let outside = Outside::before_setup(&texts, &worktrees, self.run.repository);
         let (time, checked_out) = (SystemTime::now(), cache.map(|_| self.worktree.state().files));
         self.run_setup()?;
 
-        let reach = outside.reach(self.worktree.folder());
+        let reach = outside.reach(&self.worktree.folder(""));
         self.installs_inside = !matches!(reach, Reach::Installed(_));
         // A `setup` that leaves no file must have done its work elsewhere.
         let is_self_contained = matches!(reach, Reach::Inside)
             && self.point.is_some()
+            && self.service_faults.is_empty()
             // The cache knows a worktree by the checkout's `setup`.
             && !self.run.fallback.runs_own_setup(self.side)
             && checked_out.is_some_and(|files| files != self.worktree.state().files);
@@ -130,23 +149,21 @@ impl<'s> Stage<'s> {
     }
 
     fn run_setup(&mut self) -> Result<()> {
-        let (config, mut log) = (&self.run.project.config, Vec::new());
-        let commands = self.run.fallback.setup(self.side);
-        if commands.is_empty() {
+        if !self.run.fallback.has_setup() {
             return Ok(());
         }
         reporting::tell(&format!("{}: setup", self.side.name()));
         let _timer = timing::begin(Activity::Setup);
-        let outcome = self.prepare(commands, "setup", &Environment::new(), config.timeout(None), &mut log);
-        let (log, artifacts) = (masked_log(&log, &self.run.secrets), &self.run.artifacts);
-        artifacts.add(format!("{}/{}.setup.log", artifacts.folder, self.side.name()), log.clone());
-        if outcome
-            .as_ref()
-            .is_err_and(|fault| self.run.fallback.has_another_setup(self.side, &format!("it {fault}")))
+        let (processes, mut faults) = self.run_setups("setup.log");
+        if let Some(first) = faults.values().next()
+            && self.run.fallback.has_another_setup(self.side, &format!("it {}", first.fault))
         {
+            drop(processes);
             return self.worktree.check_out_again().and_then(|()| self.run_setup());
         }
-        self.setup = outcome.map_err(|fault| with_end_of_log(&format!("`setup` {fault}"), &log));
+        self.setup = faults.remove(&None).map_or(Ok(processes), |failure| Err(failure.explained()));
+        self.service_faults =
+            faults.into_iter().filter_map(|(name, failure)| Some((name?, failure.explained()))).collect();
 
         // A daemon cannot be put back with the files, so a `setup` that leaves one is a part of each start.
         let is_wanted = self.run.may_start_again() || self.run.setup_cache().is_some();
@@ -154,6 +171,35 @@ impl<'s> Stage<'s> {
             self.point = Some(self.worktree.save()?);
         }
         Ok(())
+    }
+
+    /// Returns what they leave running, and each failure by the name of its service. Nothing runs after a top-level
+    /// `setup` that fails.
+    fn run_setups(&self, log_name: &str) -> (Vec<Process>, BTreeMap<Option<String>, SetupFailure>) {
+        let (mut processes, mut faults, mut whole_log) = (Vec::new(), BTreeMap::new(), String::new());
+        let timeout = self.run.project.config.timeout(None);
+        for setup in self.run.fallback.setups(self.side) {
+            let mut log = Vec::new();
+            let outcome =
+                self.prepare(&setup.commands, &setup.dir, "setup", &Environment::new(), timeout, &mut log);
+            let log = masked_log(&log, &self.run.secrets);
+            whole_log.push_str(&log);
+            match outcome {
+                Ok(left) => processes.extend(left),
+                Err(fault) => _ = faults.insert(setup.service, SetupFailure { fault, log }),
+            }
+            if faults.contains_key(&None) {
+                break;
+            }
+        }
+
+        let artifacts = &self.run.artifacts;
+        artifacts.add(format!("{}/{}.{log_name}", artifacts.folder, self.side.name()), whole_log);
+        (processes, faults)
+    }
+
+    fn setup_commands(&self) -> Vec<String> {
+        self.run.fallback.setups(self.side).into_iter().flat_map(|setup| setup.commands).collect()
     }
 
     /// Makes the side ready for a fresh start.
@@ -166,7 +212,7 @@ impl<'s> Stage<'s> {
             return self.worktree.restore(point);
         }
         (self.point, self.marked_point, self.self_contained_since) = (None, None, None);
-        let has_setup = self.run.project.config.setup.is_some();
+        let has_setup = self.run.fallback.has_setup();
         self.fresh_setups += usize::from(has_setup || preparation == Preparation::SetUpAgain);
         self.copies.clear();
         self.worktree.check_out_again()?;
@@ -185,9 +231,7 @@ impl<'s> Stage<'s> {
             is_of_java
                 && words.iter().any(|it| ["install", "deploy"].contains(it) || it.starts_with("publish"))
         };
-        self.installs_inside
-            && self.point.is_some()
-            && !self.run.fallback.setup(self.side).iter().any(publishes)
+        self.installs_inside && self.point.is_some() && !self.setup_commands().iter().any(publishes)
     }
 
     /// Puts these texts in place of the source files, until the next refresh. With `builds`, `setup` then runs on them.
@@ -196,7 +240,8 @@ impl<'s> Stage<'s> {
         let failed = |error: anyhow::Error| format!("its worktree could not be written: {error:#}");
         self.is_marked = true;
         let worktree = self.worktree()?;
-        if let Some(point) = self.marked_point.as_ref().filter(|_| builds) {
+        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(files);
+        if let Some((_, point)) = self.marked_point.as_ref().filter(|(marked, _)| builds && *marked == hash) {
             worktree.restore(point).map_err(failed)?;
             return Ok(self.trace_file());
         }
@@ -205,13 +250,14 @@ impl<'s> Stage<'s> {
         if builds {
             reporting::tell(&format!("{}: setup, with marks for tracing", self.side.name()));
             let _timer = timing::begin(Activity::Setup);
-            let (commands, mut log) = (self.run.fallback.setup(self.side), Vec::new());
-            let timeout = self.run.project.config.timeout(None);
-            let outcome = self.prepare(commands, "setup", &Environment::new(), timeout, &mut log);
-            let (artifacts, log) = (&self.run.artifacts, masked_log(&log, &self.run.secrets));
-            artifacts.add(format!("{}/{}.marked.setup.log", artifacts.folder, self.side.name()), log);
-            outcome.map_err(|fault| format!("`setup` {fault}"))?;
-            self.marked_point = Some(self.worktree.save().map_err(failed)?);
+            let (_, faults) = self.run_setups("marked.setup.log");
+            // A service that was not set up without marks says nothing about them.
+            let is_new =
+                |name: &Option<String>| name.as_ref().is_none_or(|it| !self.service_faults.contains_key(it));
+            if let Some((_, failure)) = faults.iter().find(|(name, _)| is_new(name)) {
+                return Err(format!("`setup` {}", failure.fault));
+            }
+            self.marked_point = Some((hash, self.worktree.save().map_err(failed)?));
         }
         Ok(self.trace_file())
     }
@@ -251,6 +297,7 @@ impl<'s> Stage<'s> {
             let (worktree, point) = self.worktree.copy(point, commit, *number).ok()?;
             let mut copy = Self::new(self.run, self.scratch, self.side, worktree, None);
             (copy.point, copy.is_copy, copy.fresh_setups) = (Some(point), true, self.fresh_setups);
+            copy.service_faults.clone_from(&self.service_faults);
             Some(copy)
         };
         parallel::map(&Vec::from_iter(1..=count), count, copy).into_iter().collect()
@@ -281,7 +328,7 @@ impl<'s> Stage<'s> {
 
     /// Its `setup` leaves a daemon, which cannot be put back with the files.
     pub fn needs_setup_for_each_start(&self) -> bool {
-        self.point.is_none() && self.run.project.config.setup.is_some() && self.run.may_start_again()
+        self.point.is_none() && self.run.fallback.has_setup() && self.run.may_start_again()
     }
 
     /// Equal for as long as no command leaves a file or a process behind.
@@ -293,6 +340,12 @@ impl<'s> Stage<'s> {
     pub fn worktree(&self) -> Result<&Worktree<'s>, String> {
         self.is_used.store(true, Ordering::Relaxed);
         self.setup.as_ref().map(|_| &self.worktree).map_err(String::clone)
+    }
+
+    /// The same, unless the service's own `setup` failed.
+    pub fn worktree_for(&self, service: &str) -> Result<&Worktree<'s>, String> {
+        let worktree = self.worktree()?;
+        self.service_faults.get(service).map_or(Ok(worktree), |fault| Err(fault.clone()))
     }
 
     pub fn root(&self) -> &Path {
@@ -320,6 +373,7 @@ impl<'s> Stage<'s> {
     pub fn prepare(
         &self,
         commands: &[String],
+        dir: &str,
         part: &str,
         variables: &Environment,
         timeout: Duration,
@@ -328,7 +382,7 @@ impl<'s> Stage<'s> {
         let run = |command: &String| {
             let process = self
                 .worktree
-                .start(command, part, variables, Keep::Log)
+                .start(command, dir, part, variables, Keep::Log)
                 .map_err(|fault| format!("did not start: {fault}"))?;
             let ending = process.finish(timeout);
             log.extend(process.take_log());

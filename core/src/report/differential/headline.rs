@@ -18,6 +18,7 @@ pub(super) fn of(run: &Differential, unmet: usize) -> String {
             "new service",
             services().filter(|it| it.is_new && it.gaps.is_empty()).map(|_| "started").collect(),
         ),
+        part("service", vec![Reading::Skipped.label(); run.untouched.len()]),
         part("route", words(services().flat_map(ServiceResult::routes))),
         part("operation", words(services().flat_map(ServiceResult::operations)))
             .map(|it| format!("{it}, in {}", counted(requests, "explored request"))),

@@ -47,6 +47,8 @@ pub struct Differential {
     pub has_many_services: bool,
     pub probes: Vec<ProbeResult>,
     pub services: Vec<ServiceResult>,
+    /// The names of the services that were skipped, since the change touches none of their `paths`.
+    pub untouched: Vec<String>,
     pub contracts: Vec<ContractResult>,
     pub changed_lines: Option<ChangedLines>,
     pub require: Require,
@@ -110,6 +112,7 @@ impl Differential {
         findings.notes.clone_from(&self.notes);
         findings.rerun_command = Some(self.rerun_command.clone());
         self.services.iter().for_each(|service| service.add_to(&mut findings, self.has_many_services));
+        self.untouched.iter().for_each(|name| service::add_untouched(&mut findings, name));
         self.probes.iter().for_each(|probe| probe.add_to(&mut findings));
         self.contracts.iter().for_each(|contract| contract.add_to(&mut findings, self.contracts.len() > 1));
         findings.notes.extend(probe::failed_alike(&self.probes));
@@ -117,7 +120,7 @@ impl Differential {
 
         let of_routes: usize = self.services.iter().map(|service| service.failed_alike).sum();
         let failed_alike = of_routes + self.probes.iter().filter(|probe| probe.has_failed_alike()).count();
-        let shortfalls = self.require.shortfalls(&findings, failed_alike);
+        let shortfalls = self.require.shortfalls(&findings, failed_alike, !self.untouched.is_empty());
         let stopped =
             self.stopped.as_ref().map(|it| Item::of_gap("Run".to_owned(), &Gap::new(GapKind::Stopped, it)));
         let of_config = left_out::add_to(&mut findings, &self.left_out, options);
@@ -152,6 +155,7 @@ impl Differential {
         let mut all: Vec<_> =
             services.chain(probes).chain(self.contracts.iter().map(ContractResult::status)).collect();
         all.extend(vec![Status::Failed; gaps]);
+        all.extend(vec![Status::Skipped; self.untouched.len()]);
         all.extend(of_config);
         Summary {
             status: all.iter().copied().max().unwrap_or(Status::Skipped),
@@ -181,7 +185,9 @@ impl Differential {
             partial: self.partial,
             summary,
             results: self.probes.iter().map(|probe| probe.json(all)).collect(),
-            services: self.services.iter().map(ServiceResult::json).collect(),
+            services: (self.services.iter().map(ServiceResult::json))
+                .chain(self.untouched.iter().map(|name| service::untouched_json(name, &self.rerun_command)))
+                .collect(),
             api_contracts: self.contracts.iter().map(|contract| contract.json(&self.rerun_command)).collect(),
         }
     }

@@ -68,11 +68,16 @@ impl Require {
         loosened
     }
 
-    /// One item for each shortfall.
-    pub(super) fn shortfalls(&self, findings: &Findings, failed_alike: usize) -> Vec<Item> {
+    /// One item for each shortfall. `has_skipped` says that what would be measured may be a service that was skipped.
+    pub(super) fn shortfalls(
+        &self,
+        findings: &Findings,
+        failed_alike: usize,
+        has_skipped: bool,
+    ) -> Vec<Item> {
         let operations = self.operations.and_then(|share| {
             let Some(coverage) = &findings.coverage else {
-                return Some("no service was run with a contract".to_owned());
+                return (!has_skipped).then(|| "no service was run with a contract".to_owned());
             };
             let (all, reached) = (coverage.operations, coverage.reached());
             let shortfall =
@@ -81,7 +86,7 @@ impl Require {
         });
         let lines = self.changed_lines.and_then(|share| {
             let Some(lines) = &findings.changed_lines else {
-                return Some("no service was traced or measured its `coverage`".to_owned());
+                return (!has_skipped).then(|| "no service was traced or measured its `coverage`".to_owned());
             };
             let ((ran, total), untraced) = (lines.on_both_sides(), lines.untraced_code_lines());
             let shortfall = match untraced {

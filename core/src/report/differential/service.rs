@@ -12,7 +12,7 @@ use crate::explore::Reach;
 use crate::report::behavior_diff::RouteLists;
 use crate::report::{
     Cause, Coverage, Details, Findings, Item, ItemKind, MissedOperation, Noise, Note, NoteKind, Reading,
-    ServiceCoverage,
+    ServiceCoverage, Verdict,
 };
 use crate::sides::Sides;
 
@@ -149,5 +149,28 @@ impl ServiceResult {
             rerun_command: self.rerun_command.clone(),
             artifacts_directory: self.artifacts.clone(),
         }
+    }
+}
+
+const UNTOUCHED: &str = "the change touches none of its `paths`";
+
+pub(super) fn add_untouched(whole: &mut Findings, name: &str) {
+    let item = Item::new(format!("Service: {name}"), Verdict::Skipped);
+    whole.items.push(Item { owner: Some(name.to_owned()), reason: Some(UNTOUCHED.to_owned()), ..item });
+}
+
+pub(super) fn untouched_json(name: &str, rerun_command: &str) -> ServiceJson {
+    ServiceJson {
+        name: name.to_owned(),
+        status: Status::Skipped,
+        error: None,
+        result: None,
+        starts: Some(Sides::twice(0)),
+        causes: Vec::new(),
+        noise: Vec::new(),
+        coverage: None,
+        explored: None,
+        rerun_command: rerun_command.to_owned(),
+        artifacts_directory: String::new(),
     }
 }

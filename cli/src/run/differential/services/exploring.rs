@@ -103,6 +103,7 @@ impl<'r> ServiceCheck<'r> {
         let all = self.routes.iter().flat_map(|all| &all.routes);
         let typed =
             Vec::from_iter(all.map(|route| without_secrets(planned(route, executor.routes), &masker)));
+        let patch = self.run.patch_of(self.service).map_err(|error| failed(format!("{error:#}")))?;
         let brief = Brief {
             settings: Settings {
                 graphql: self.graphql().map_err(failed)?,
@@ -110,16 +111,16 @@ impl<'r> ServiceCheck<'r> {
                 ..settings.clone()
             },
             contracts: specs.as_ref().map(Sides::as_ref),
-            sources: self.run.sources().as_ref(),
+            sources: self.context.sources().as_ref(),
             logins: &logins,
-            patch: self.run.patch().map_err(|error| failed(format!("{error:#}")))?,
+            patch: &patch,
             routes: &typed,
             snapshots: self.both_snapshots().ok_or_else(|| failed("it was not started".to_owned()))?,
             options: self.run.options,
         };
         if self.service.trace != Some(false) {
             let roots = Sides::BOTH.map(|side| executor.stages.stage(side).root());
-            let tracer = Tracer::new(self.run.sources().as_ref(), brief.patch, roots);
+            let tracer = Tracer::new(self.context.sources().as_ref(), brief.patch, roots);
             executor.stop(Sides::twice(tracer.is_on()), false);
             executor.tracer = Some(tracer);
         }
@@ -152,7 +153,7 @@ impl<'r> ServiceCheck<'r> {
         let rules = self.run.options.rules_with(self.snapshots.head.as_ref().map_or(&[], |head| &head.rules));
         let typed = self.routes.as_ref().map_or(0, |config| config.routes.len());
         // What a watched service does as it starts counts as one more route.
-        Confirmation::new(found, rules, typed + 1, self.run.project.config.setup.is_some())
+        Confirmation::new(found, rules, typed + 1, self.run.fallback.has_setup())
     }
 
     /// After the last round. `is_cut_short` says that the run ended early.

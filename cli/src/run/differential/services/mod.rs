@@ -33,7 +33,7 @@ use crate::run::capture::Settings;
 
 pub struct ServiceCheck<'r> {
     run: &'r Run<'r>,
-    service: &'r Service,
+    pub service: &'r Service,
     context: &'r ServiceContext<'r>,
     /// From the config and then from its suite, or made once from base's contract.
     routes: Option<CaptureConfig>,
@@ -86,7 +86,7 @@ impl<'r> ServiceCheck<'r> {
             open_routes: Vec::new(),
             warnings: Vec::new(),
             secrets: run.secrets.clone(),
-            meter: service.coverage.as_ref().map(|coverage| Meter::new(run, coverage)),
+            meter: service.coverage.as_ref().map(|coverage| Meter::new(run, coverage, service.dir())),
             confirmation: None,
             is_second_try: false,
         }
@@ -278,7 +278,7 @@ impl Check for ServiceCheck<'_> {
 fn configured_routes(run: &Run<'_>, service: &Service) -> Option<CaptureConfig> {
     (service.routes.is_some() || service.explore.is_some() || service.record.is_some()).then(|| {
         let mut routes = service.routes_and_users();
-        routes.anchor(&run.project.folder);
+        routes.anchor(&run.project.folder.join(service.dir()));
         routes
     })
 }

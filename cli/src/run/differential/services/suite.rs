@@ -85,8 +85,14 @@ impl ServiceCheck<'_> {
         ]);
         let command = start.command(self.service.record.as_deref().unwrap_or_default())?;
         let (part, mut log) = (format!("{}/record", self.context.id), Vec::new());
-        let ran =
-            stage.prepare(&[command], &part, &variables, self.run.project.config.timeout(None), &mut log);
+        let ran = stage.prepare(
+            &[command],
+            start.dir(),
+            &part,
+            &variables,
+            self.run.project.config.timeout(None),
+            &mut log,
+        );
         logs.others.push((LOG.to_owned(), log));
 
         let traffic = std::mem::take(&mut *lock(&recorder.traffic));
