@@ -1,6 +1,6 @@
 //! What stays with a service through all starts of both sides.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, Once, OnceLock};
 
 use indicatif::ProgressBar;
@@ -35,6 +35,7 @@ pub struct ServiceContext<'r> {
     pub is_exploring: AtomicBool,
     /// Those that failed count too.
     starts: Mutex<Sides<usize>>,
+    confirming_starts: Sides<AtomicUsize>,
     /// It is set once the sides are known to share something.
     takes_turns: OnceLock<()>,
     config_checked: Once,
@@ -90,6 +91,7 @@ impl<'r> ServiceContext<'r> {
             sources: OnceLock::new(),
             is_exploring: AtomicBool::new(service.explore.is_some()),
             starts,
+            confirming_starts: Sides::default(),
             takes_turns,
             config_checked: Once::new(),
             histories: service.upstreams.iter().map(|it| Arc::new(History::new(it))).collect(),
@@ -139,6 +141,13 @@ impl<'r> ServiceContext<'r> {
         let mut starts = lock(&self.starts);
         starts[side] += 1;
         starts[side] - 1
+    }
+
+    /// For every second start that confirms what exploring found.
+    pub(super) fn is_due_another_allocator(&self, side: Side) -> bool {
+        self.service.explore.is_some()
+            && !self.is_exploring.load(Ordering::Relaxed)
+            && self.confirming_starts[side].fetch_add(1, Ordering::Relaxed) % 2 == 1
     }
 
     pub fn folder(&self) -> String {

@@ -17,6 +17,7 @@ use crate::run::differential::coverage::Meter;
 use crate::run::differential::stage::Stage;
 use crate::timing::{self, Activity};
 
+const ALLOCATOR: &str = "PYTHONMALLOC";
 const HASH_SEED: &str = "PYTHONHASHSEED";
 
 /// A service that is ready.
@@ -79,6 +80,10 @@ impl<'s> Start<'s> {
         // Sets then come in one order on both sides, which spares a suspect for each. Confirming starts draw their own.
         if context.is_exploring.load(Ordering::Relaxed) && std::env::var_os(HASH_SEED).is_none() {
             told.insert(HASH_SEED.to_owned(), "1".to_owned());
+        }
+        // A set of objects is in the order of their addresses, which any edit may shift for good.
+        if context.is_due_another_allocator(stage.side) && std::env::var_os(ALLOCATOR).is_none() {
+            told.insert(ALLOCATOR.to_owned(), "malloc".to_owned());
         }
         told.extend(stage.trace_variable());
         let addresses = Addresses::new(service, &own, &ports, &upstreams, told)?;

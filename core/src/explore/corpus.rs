@@ -47,6 +47,7 @@ impl Entry {
             {
                 merit::FILE
             }
+            ..300 if step.method == "GET" && is_an_empty_list(&answer.body) => merit::EMPTY,
             ..300 => 1.0,
             // The change may be in how a request is refused.
             _ if run.ran_a_goal && outcome.is_new_near_the_change => 1.0,
@@ -85,6 +86,12 @@ impl Entry {
             tried: Vec::new(),
         }
     }
+}
+
+/// By itself, or as all that an object holds.
+fn is_an_empty_list(body: &str) -> bool {
+    let end = body.trim().trim_end_matches('}').trim_end();
+    end.ends_with("[]") && !end.contains(',')
 }
 
 #[derive(Default)]

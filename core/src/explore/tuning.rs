@@ -107,10 +107,10 @@ pub const LONGEST_CLIMB: usize = 60;
 pub mod stall {
     /// Here only a changed line that runs for the first time is a gain.
     pub const WITH_A_SUSPECT: usize = 300;
-    pub const WITH_ALL_RUN: usize = 600;
+    pub const WITH_ALL_RUN: usize = 900;
     /// Where what a line does depends on the steps before it, running it in every way says less.
-    pub const WITH_RULES: usize = 1100;
-    pub const WITH_LINES_LEFT: usize = 800;
+    pub const WITH_RULES: usize = 1400;
+    pub const WITH_LINES_LEFT: usize = 1000;
 }
 
 // The scheduler
@@ -162,6 +162,8 @@ pub mod merit {
     pub const UNPROVEN: f64 = 0.35;
     /// The service answers it as it does any other path.
     pub const UNKNOWN_PATH: f64 = 0.12;
+    /// Whatever is added to a request that finds nothing, it still finds nothing.
+    pub const EMPTY: f64 = 0.3;
     /// A script, a style or an image.
     pub const FILE: f64 = 0.1;
     /// The sides went different ways for it, so a small step may make their replies differ.

@@ -230,8 +230,12 @@ pub(super) fn rename(context: &Context<'_>, out: &mut Candidates<'_>) {
         for (affix, weight) in
             context.words.of(Role::Affix).filter(|(it, _)| is_an_operator(it)).take(MOST_AFFIXES)
         {
-            rename(WRONG * weight, format!("{field}{affix}"));
-            rename(WRONG * weight, format!("{field}{affix}x"));
+            if affix.ends_with(['_', '.']) {
+                rename(GIVEN * weight.sqrt(), format!("{affix}{field}"));
+                continue;
+            }
+            rename(GIVEN * weight, format!("{field}{affix}"));
+            rename(EDGE * weight, format!("{field}{affix}x"));
         }
     }
 }

@@ -83,7 +83,11 @@ pub(super) fn edit(context: &Context<'_>, out: &mut Candidates<'_>) {
         // A step with one input gives the inner values their pointers.
         let holder = Step { inputs: vec![Input::new(Location::Body, "", inner)], ..Step::default() };
         let mut add = |prior: f64, edited: Step| {
-            out.set(prior, slot, edited.inputs.first().map(|it| wrap(&it.value, wrapping)))
+            out.set(
+                if context.parses_json { prior * KEY } else { prior },
+                slot,
+                edited.inputs.first().map(|it| wrap(&it.value, wrapping)),
+            )
         };
         for part in holder.slots() {
             add(CHOICE, holder.without(&part.pointer));
