@@ -19,8 +19,11 @@ inputs:
     description: With `false`, a change or an unchecked part is reported and the step still passes.
     default: "true"
   comment:
-    description: With `true`, keep the report in one comment on the pull request. It needs `pull-requests` to be writable.
+    description: With `true`, keep the report in one comment on the pull request. The job must then be able to write, so the `comment` action in a job of its own is safer.
     default: "false"
+  cache:
+    description: With `false`, `setup` runs anew in each job.
+    default: "true"
   artifact-name:
     description: The name of the uploaded artifact. It must be unique in the workflow run.
     default: samediff
@@ -46,6 +49,23 @@ runs:
         ACTION_REPOSITORY: ${{ github.action_repository }}
       run: '"$GITHUB_ACTION_PATH/action/install"'
 
+    - name: Fetch the history
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        SAMEDIFF_BASE: ${{ inputs.base || github.event.merge_group.base_sha || (!github.base_ref && github.event.before) || '' }}
+        SAMEDIFF_TOKEN: ${{ github.token }}
+      run: '"$GITHUB_ACTION_PATH/action/prepare"'
+
+    - name: Restore the setup cache
+      if: ${{ inputs.cache == 'true' }}
+      id: cache
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ runner.temp }}/samediff-setups
+        key: samediff-${{ runner.os }}-${{ runner.arch }}-${{ inputs.artifact-name }}-${{ github.sha }}
+        restore-keys: samediff-${{ runner.os }}-${{ runner.arch }}-${{ inputs.artifact-name }}-
+
     - name: Compare
       id: compare
       shell: bash
@@ -55,12 +75,19 @@ runs:
         SAMEDIFF_HEAD: ${{ inputs.head }}
         SAMEDIFF_ARGS: ${{ inputs.args }}
         SAMEDIFF_FAIL_ON_CHANGE: ${{ inputs.fail-on-change }}
+        SAMEDIFF_KEEPS_SETUPS: ${{ inputs.cache }}
       run: '"$GITHUB_ACTION_PATH/action/compare"'
+
+    - name: Save the setup cache
+      if: ${{ !cancelled() && steps.compare.outputs.has-setups && steps.cache.outputs.cache-hit != 'true' }}
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ runner.temp }}/samediff-setups
+        key: ${{ steps.cache.outputs.cache-primary-key }}
 
     - name: Comment
       if: ${{ !cancelled() && inputs.comment == 'true' && github.event.pull_request.number && steps.compare.outputs.artifacts }}
       shell: bash
-      # Only this step has the token, and it runs none of the pull request's code.
       env:
         SAMEDIFF_TOKEN: ${{ github.token }}
         SAMEDIFF_NAME: ${{ inputs.artifact-name }}
@@ -69,7 +96,8 @@ runs:
       run: '"$GITHUB_ACTION_PATH/action/comment"'
 
     - name: Attach the artifacts
-      if: ${{ !cancelled() && steps.compare.outputs.artifacts }}
+      # GitHub Enterprise Server cannot take it.
+      if: ${{ !cancelled() && steps.compare.outputs.artifacts && (github.server_url == 'https://github.com' || endsWith(github.server_url, '.ghe.com')) }}
       uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact-name }}

@@ -46,6 +46,23 @@ fn a_setup_is_reused_as_it_was_left() {
 }
 
 #[test]
+fn a_portable_cache_is_reused_after_it_was_packed_unless_a_file_differs() {
+    let repo = built_by(BUILD);
+    let in_job = |number: &str| {
+        let mut command = repo.command(&LAST_COMMIT);
+        command
+            .env("SAMEDIFF_PORTABLE_CACHE", repo.sandbox.path("outside/setups"))
+            .env("GITHUB_RUN_ID", number);
+        setups(&repo, &mut command)
+    };
+    assert_eq!(in_job("1"), 2);
+    repo.paste("cd \"$OUTSIDE\" && tar -cf all.tar setups && rm -r setups && tar -xpf all.tar").exits(0);
+    assert_eq!(in_job("2"), 0);
+    repo.paste("for file in \"$OUTSIDE\"/setups/*/work/*/built; do echo bad > \"$file\"; done").exits(0);
+    assert_eq!(in_job("3"), 2);
+}
+
+#[test]
 fn a_damaged_unfinished_or_locked_folder_is_not_used() {
     let repo = built_by(BUILD);
     plain_setups(&repo);

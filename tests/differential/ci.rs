@@ -47,6 +47,9 @@ fn step(repo: &Repo, program: &str) -> Command {
         ("SAMEDIFF_HEAD", "HEAD"),
         ("SAMEDIFF_ARGS", "--jobs 2"),
         ("SAMEDIFF_FAIL_ON_CHANGE", "true"),
+        ("SAMEDIFF_KEEPS_SETUPS", "true"),
+        ("SAMEDIFF_TOKEN", "job-token"),
+        ("GITHUB_SERVER_URL", "https://github.invalid"),
     ]);
     command.env("PATH", format!("{}:{}", std::env::var("PATH").unwrap(), repo.outside("GITHUB_PATH").trim()));
     command
@@ -56,6 +59,7 @@ fn step(repo: &Repo, program: &str) -> Command {
 fn the_action_installs_a_checked_release_and_reports_a_pull_request() {
     let (_origin, repo) = pull_request();
     Run::of(&mut step(&repo, "install")).exits(0);
+    Run::of(&mut step(&repo, "prepare")).exits(0);
     Run::of(&mut step(&repo, "compare")).exits(1).says("head: probe p");
     assert!(repo.outside("GITHUB_STEP_SUMMARY").contains("1 probe changed"));
     let outputs = repo.outside("GITHUB_OUTPUT");
@@ -74,6 +78,24 @@ fn the_action_installs_a_checked_release_and_reports_a_pull_request() {
         .exits(2);
     repo.sandbox.write("outside/samediff-x86_64-unknown-linux-gnu.tar.gz", "swapped");
     Run::of(&mut step(&repo, "install")).exits(1).says("FAILED");
+}
+
+#[test]
+fn the_action_leaves_the_code_no_token_and_takes_a_checkout_of_another_owner() {
+    let (origin, repo) = pull_request();
+    let file = repo.sandbox.path("outside/git-credentials-1.config");
+    repo.sandbox.write("outside/git-credentials-1.config", "[http]\nextraheader = basic included-token\n");
+    repo.git(&["config", "includeIf.gitdir:/.path", &file.to_string_lossy()]);
+    repo.git(&["config", "http.https://github.invalid/.extraheader", "basic stored-token"]);
+
+    repo.sandbox
+        .write("outside/gitconfig", format!("[safe]\ndirectory = {}/.git\n", origin.root().display()));
+    let global = repo.sandbox.path("outside/gitconfig");
+    let variables =
+        [("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1"), ("GIT_CONFIG_GLOBAL", &*global.to_string_lossy())];
+    Run::of(step(&repo, "prepare").envs(variables)).exits(0);
+    assert!(repo.outside("gitconfig").contains(&*repo.root().to_string_lossy()) && !file.exists());
+    repo.paste("git config --list | grep -c -e token -e git-credentials").exits(1);
 }
 
 #[test]
@@ -102,6 +124,14 @@ fn the_comment_is_made_once_and_then_updated_and_a_fork_gets_a_warning() {
     let targets = Vec::from_iter(writes.iter().map(|it| format!("{} {}", it.method, it.path)));
     assert_eq!(targets, ["POST /repos/a/b/issues/7/comments", "PATCH /repos/a/b/issues/comments/2"]);
     assert!(writes[1].body.contains(r#""<!-- samediff: api -->\n## \"new\"\n""#), "{}", writes[1].body);
+
+    repo.write("report.md", &format!("## Report\n\n1 changed\n\n```\n{}```\n", "line\n".repeat(20_000)));
+    run("own");
+    let body = github.requests().pop().unwrap().body;
+    assert!(
+        body.contains("1 changed") && body.contains("in the artifact") && !body.contains("```"),
+        "{body}"
+    );
     assert!(run("fork").starts_with("::warning::"));
 }
 

@@ -12,17 +12,22 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 
 use super::restore::remove;
-use super::state::{Clock, Fingerprint, fingerprint};
+use super::state::{Clock, Fingerprint, fingerprint, fingerprint_of_content};
 use crate::files;
 
 const MOST_BYTES: u64 = 5 << 30;
 const MOST_SLOTS: usize = 32;
 /// What `setup` fetches changes with time, and nothing on this machine shows that.
 const LONGEST_LIFE: Duration = Duration::from_secs(24 * 60 * 60);
+/// All are uploaded after each run, and only the latest base and head are likely to come again.
+const MOST_PORTABLE_SLOTS: usize = 3;
+const PORTABLE_VARIABLE: &str = "SAMEDIFF_PORTABLE_CACHE";
 const SEAL: &str = "seal.json";
 
 pub struct Cache {
     folder: PathBuf,
+    /// It is packed after a run, and unpacked on another machine of the same kind. Only content tells its files apart.
+    pub is_portable: bool,
 }
 
 /// Dropping it removes the folder, unless it was sealed.
@@ -46,6 +51,14 @@ impl Cache {
     /// `None` if the user has no folder that only they can enter. Tools look for files above their project, so it
     /// must not be inside the `checkout` either.
     pub fn of_user(checkout: &Path) -> Option<Self> {
+        if let Some(folder) =
+            std::env::var_os(PORTABLE_VARIABLE).map(PathBuf::from).filter(|it| it.is_absolute())
+        {
+            return Some(Self {
+                is_portable: true,
+                ..Self::at(&folder).filter(|it| !it.folder.starts_with(checkout))?
+            });
+        }
         let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
         let top =
             named.filter(|it| it.is_absolute()).or_else(|| Some(std::env::home_dir()?.join(".cache")))?;
@@ -59,7 +72,7 @@ impl Cache {
         DirBuilder::new().recursive(true).mode(0o700).create(folder).ok()?;
         let (found, folder) = (folder.metadata().ok()?, folder.canonicalize().ok()?);
         let is_private = found.uid() == rustix::process::geteuid().as_raw() && found.mode() & 0o077 == 0;
-        is_private.then_some(Self { folder })
+        is_private.then_some(Self { folder, is_portable: false })
     }
 
     pub fn folder(&self) -> &Path {
@@ -72,13 +85,20 @@ impl Cache {
         fs::create_dir_all(&folder).ok()?;
         let (lock, root) = (lock(&folder)?, folder.join("work").join(name));
 
-        let clock = Clock::of(&self.folder).ok()?;
-        let seal = Seal::valid_in(&folder).filter(|seal| seal.fingerprint == fingerprint(&root, &clock));
+        let seal = Seal::valid_in(&folder).filter(|seal| Some(seal.fingerprint) == self.fingerprint(&root));
         remove(&folder.join(SEAL)).ok()?;
         if seal.is_none() {
             remove(&folder.join("work")).ok()?;
         }
         Some(Slot { cache: self, folder, root, set_up_at: seal.map(|seal| seal.set_up_at), _lock: lock })
+    }
+
+    fn fingerprint(&self, root: &Path) -> Option<Fingerprint> {
+        Some(if self.is_portable {
+            fingerprint_of_content(root)
+        } else {
+            fingerprint(root, &Clock::of(&self.folder).ok()?)
+        })
     }
 
     /// A flag is a fact about a `setup` that outlasts its slots.
@@ -101,7 +121,8 @@ impl Cache {
             _ = fs::remove_file(flag);
         }
 
-        let (mut bytes_left, mut slots_left) = (most_bytes, MOST_SLOTS);
+        let (mut bytes_left, mut slots_left) =
+            (most_bytes, if self.is_portable { MOST_PORTABLE_SLOTS } else { MOST_SLOTS });
         for folder in slots {
             match Seal::valid_in(&folder).map(|seal| seal.fingerprint.bytes) {
                 Some(bytes) if bytes <= bytes_left && slots_left > 0 => {
@@ -124,10 +145,9 @@ impl Slot<'_> {
         let is_alone = |path: &Path| {
             path.parent().and_then(|parent| fs::read_dir(parent).ok()).is_some_and(|all| all.count() == 1)
         };
-        if let Ok(clock) = Clock::of(&self.cache.folder)
-            && self.root.ancestors().take(2).all(is_alone)
-            && let Ok(text) =
-                serde_json::to_vec(&Seal { set_up_at, fingerprint: fingerprint(&self.root, &clock) })
+        if self.root.ancestors().take(2).all(is_alone)
+            && let Some(fingerprint) = self.cache.fingerprint(&self.root)
+            && let Ok(text) = serde_json::to_vec(&Seal { set_up_at, fingerprint })
         {
             _ = files::write(&self.folder.join(SEAL), &text);
         }

@@ -14,7 +14,7 @@ mod restore;
 pub mod scratch;
 pub mod specs;
 #[cfg(unix)]
-mod state;
+pub mod state;
 #[cfg(unix)]
 mod store;
 #[cfg(unix)]

@@ -1,8 +1,8 @@
-//! Telling by their stats alone whether files have changed.
+//! Telling whether files have changed, by their stats alone where those last.
 
 use std::fs::{self, File, Metadata};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io;
+use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
@@ -80,8 +80,16 @@ pub fn fingerprint(root: &Path, clock: &Clock) -> Fingerprint {
     Fingerprint { hash: survey.hasher.finish(), bytes: survey.bytes }
 }
 
+/// For files that were packed and unpacked since, which gives them other stats.
+pub fn fingerprint_of_content(root: &Path) -> Fingerprint {
+    let mut survey = Survey { reads_content: true, ..Survey::default() };
+    survey.add(root, root.symlink_metadata());
+    Fingerprint { hash: survey.hasher.finish(), bytes: survey.bytes }
+}
+
 #[derive(Default)]
 struct Survey {
+    reads_content: bool,
     hasher: DefaultHasher,
     last_change: Time,
     bytes: u64,
@@ -97,6 +105,10 @@ impl Survey {
             let mut stat = Stat::of(&found);
             self.last_change = self.last_change.max(stat.changed);
             self.bytes = self.bytes.saturating_add(stat.size);
+            if self.reads_content {
+                found.mode().hash(&mut self.hasher);
+                return self.add_content(path, &found);
+            }
             // A package manager moves this time whenever it links the same file into another project.
             if found.nlink() > 1 {
                 stat.changed = Time::default();
@@ -108,6 +120,18 @@ impl Survey {
         if added.is_err() {
             Instant::now().hash(&mut self.hasher);
         }
+    }
+
+    fn add_content(&mut self, path: &Path, found: &Metadata) -> io::Result<()> {
+        if found.is_symlink() {
+            (fs::read_link(path)?, path.exists()).hash(&mut self.hasher);
+        } else if found.is_file() {
+            let (mut reader, mut chunk) = (File::open(path)?, Vec::new());
+            while reader.by_ref().take(1 << 20).read_to_end(&mut chunk)? > 0 {
+                std::mem::take(&mut chunk).hash(&mut self.hasher);
+            }
+        }
+        Ok(())
     }
 
     fn add_entries(&mut self, folder: &Path) -> io::Result<()> {

@@ -1,7 +1,7 @@
 //! Finding and ending what commands left running.
 //!
-//! A process is found by its group, by a mark in its environment, or by its descent. The last two
-//! need Linux. A daemon can leave its group and drop its environment, but it stays our descendant,
+//! A process is found by its group, by a mark in its environment, or by its descent. The last
+//! needs Linux. A daemon can leave its group and drop its environment, but it stays our descendant,
 //! because samediff adopts every orphan below it.
 
 use std::collections::BTreeSet;

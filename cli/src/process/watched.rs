@@ -134,11 +134,12 @@ impl Process {
     /// `mark` is `RUN/PART`, and no other command that runs now has it.
     pub fn start(mut command: Command, mark: String, owner: Owner, keep: Keep) -> std::io::Result<Self> {
         command.env(MARK_VARIABLE, &mark).process_group(0);
+        // On macOS, a command that starts while a pipe is being made would inherit it.
+        let mut groups = lock(&GROUPS);
         // Only in one pipe do the lines of a log keep their order.
         let (stdout, to_stdout) = std::io::pipe()?;
         let to_stderr = if keep == Keep::Log { to_stdout.try_clone()?.into() } else { Stdio::piped() };
         command.stdin(Stdio::null()).stdout(to_stdout).stderr(to_stderr);
-        let mut groups = lock(&GROUPS);
         if let Some(reason) = stop::reason() {
             return Err(std::io::Error::other(reason));
         }

@@ -1,14 +1,16 @@
 //! Which earlier `setup` a side may reuse: everything that its result is known to depend on.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
-use samediff_core::observation::secrets::MaskKey;
+use samediff_core::observation::secrets::{MaskKey, variable_sensitivity};
 use samediff_core::sides::Side;
 
 use super::Run;
 use super::outside;
 use crate::checkout::cache::{Cache, Slot};
 use crate::checkout::git::Git;
+use crate::checkout::state::{Fingerprint, fingerprint_of_content};
 use crate::config::mask_key;
 
 /// How the names start of variables that differ from one terminal to the next, and that no build reads.
@@ -29,6 +31,19 @@ const TERMINAL_VARIABLES: [&str; 16] = [
     "XDG_SESSION_",
     "GNOME_TERMINAL_",
     "VSCODE_",
+];
+/// And of those that differ from one job of a CI service to the next.
+const JOB_VARIABLES: [&str; 10] = [
+    "GITHUB_",
+    "RUNNER_",
+    "ACTIONS_",
+    "CI_",
+    "GITLAB_",
+    "SAMEDIFF_",
+    "HOSTNAME",
+    "INVOCATION_ID",
+    "JOURNAL_STREAM",
+    "SYSTEMD_",
 ];
 /// These change the state of a server, which no file shows.
 const CLIENTS: [&str; 12] = [
@@ -67,19 +82,35 @@ impl SetupCache {
             return None;
         }
         let cache = Cache::of_user(&run.repository.root)?;
-        let key = mask_key::for_capture().ok().filter(|it| it.warning.is_none())?.key;
+        let key = match cache.is_portable {
+            true => MaskKey::new(b"portable"),
+            false => mask_key::for_capture().ok().filter(|it| it.warning.is_none())?.key,
+        };
 
         let variables = BTreeMap::from_iter(std::env::vars_os().filter(|(name, _)| {
             let name = name.to_string_lossy();
             let is_of_terminal = TERMINAL_VARIABLES.iter().any(|start| name.starts_with(start));
-            name != "_" && (!is_of_terminal || commands.iter().any(|command| command.contains(&*name)))
+            // Anyone can test a guess at what the name of a portable folder was made from.
+            let is_left_out = cache.is_portable
+                && (JOB_VARIABLES.iter().any(|start| name.starts_with(start))
+                    || variable_sensitivity(&name).is_some());
+            name != "_"
+                && !is_left_out
+                && (!is_of_terminal || commands.iter().any(|command| command.contains(&*name)))
         }));
         let system = rustix::system::uname();
         // After a power cut, a file may have lost its content and kept its stat.
-        let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok();
+        let boot =
+            std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok().filter(|_| !cache.is_portable);
         let platform =
             (env!("CARGO_PKG_VERSION"), system.sysname(), system.release(), system.machine(), boot);
-        let files = outside::inputs(&commands, &run.repository.root);
+        let files = outside::inputs(&commands, &run.repository.root).map(|files| match cache.is_portable {
+            true => format!(
+                "{:?}",
+                Vec::from_iter(files.iter().map(|(path, (size, ..))| portable_stamp(path, *size, run)))
+            ),
+            false => format!("{files:?}"),
+        });
         Some(Self {
             cache,
             key,
@@ -112,6 +143,11 @@ impl SetupCache {
     fn digest(&self, side: Side, text: &str) -> String {
         self.key.tag(format!("{} {} {text}", self.setup, side.name()).as_bytes())
     }
+}
+
+/// Another machine has the same programs with other times, and reading them all would take too long.
+fn portable_stamp<'p>(path: &'p Path, size: u64, run: &Run<'_>) -> (&'p Path, u64, Option<Fingerprint>) {
+    (path, size, path.starts_with(&run.repository.root).then(|| fingerprint_of_content(path)))
 }
 
 /// Node's `send`, which Express uses, answers 404 for a file whose absolute path has a part with a leading dot. Both
