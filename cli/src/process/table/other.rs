@@ -6,7 +6,7 @@ use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, Upda
 use super::{Identity, Row};
 
 pub(super) fn identities() -> impl Iterator<Item = Identity> {
-    let mut system = System::new();
+    let Ok(mut system) = System::new() else { return Vec::new().into_iter() };
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing());
     let identity =
         |it: &sysinfo::Process| Some((Pid::from_raw(it.pid().as_u32().cast_signed())?, it.start_time()));
@@ -18,7 +18,7 @@ fn with_process<T>(
     wanted: ProcessRefreshKind,
     read: impl FnOnce(&sysinfo::Process) -> Option<T>,
 ) -> Option<T> {
-    let (mut system, pid) = (System::new(), sysinfo::Pid::from_u32(pid.as_raw_pid().cast_unsigned()));
+    let (mut system, pid) = (System::new().ok()?, sysinfo::Pid::from_u32(pid.as_raw_pid().cast_unsigned()));
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, wanted);
     read(system.process(pid)?)
 }
