@@ -1,5 +1,10 @@
 //! The `samediff` program: everything that touches the outside world.
 
+#![cfg_attr(
+    not(unix),
+    allow(dead_code, reason = "much serves only `differential` and `check`, which need Unix")
+)]
+
 mod checkout;
 mod commands;
 mod config;
@@ -12,6 +17,7 @@ mod process;
 mod propose;
 mod reporting;
 mod run;
+#[cfg(unix)]
 mod source;
 mod timing;
 mod transport;

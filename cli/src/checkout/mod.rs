@@ -6,7 +6,6 @@ pub mod diff;
 pub mod git;
 #[cfg(unix)]
 pub mod refs;
-#[cfg(unix)]
 pub mod repository;
 #[cfg(unix)]
 mod restore;
