@@ -171,10 +171,10 @@ impl Project {
             .config
             .services
             .iter()
-            .any(|service| service.explore.is_some() || service.coverage.is_some());
+            .any(|it| (it.explore.is_some() && it.trace != Some(false)) || it.coverage.is_some());
         ensure!(
             is_measured || self.config.require.changed_lines.is_none(),
-            "`require.changedLines` needs a service with `explore` or `coverage`"
+            "`require.changedLines` needs a service with `explore` that is traced, or one with `coverage`"
         );
         Ok(())
     }
