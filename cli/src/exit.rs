@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 
-/// `differential` numbers its exits the other way round, as its predecessor does.
+/// `differential` numbers its exits the other way round, as its predecessor does, and `check` follows it.
 pub fn error_code(verb: Option<&OsStr>) -> u8 {
-    if verb.is_some_and(|verb| verb == "differential") { 2 } else { 1 }
+    if verb.is_some_and(|verb| verb == "differential" || verb == "check") { 2 } else { 1 }
 }

@@ -3,6 +3,7 @@
 mod accepting;
 mod cache;
 mod changed_config;
+mod check;
 mod ci;
 mod codedecay;
 mod companions;
@@ -17,6 +18,7 @@ mod graphql;
 mod isolation;
 mod leaks;
 mod mail;
+mod monorepos;
 mod own_gate;
 mod probes;
 mod proposals;

@@ -2,6 +2,8 @@
 
 #[cfg(unix)]
 pub mod cache;
+#[cfg(unix)]
+mod default_branch;
 pub mod diff;
 pub mod git;
 #[cfg(unix)]

@@ -4,18 +4,26 @@ use anyhow::{Context, Result, ensure};
 use samediff_core::report::{InputDigest, Role};
 use samediff_core::sides::{Side, Sides};
 
+use super::default_branch;
 use super::repository::Repository;
 use crate::parallel;
 
-const FLAGS_WITH_TEXT: [&str; 4] = ["--only", "--cwd", "--config", "--rules"];
+const FLAGS_WITH_TEXT: [&str; 5] = ["--only", "--cwd", "--config", "--rules", "--routes"];
 
-/// The refs that the user asked for.
-pub struct Wanted<'w> {
-    pub names: Sides<&'w str>,
-    /// Base is the commit where head forked from it.
-    pub merge_base: bool,
-    /// Head has the checkout's edits and new files.
-    pub include_uncommitted: bool,
+/// The name of head in a report of `check`.
+const WORKING_TREE: &str = "working-tree";
+
+/// What the user asked to compare.
+pub enum Wanted<'w> {
+    Refs {
+        names: Sides<&'w str>,
+        /// Base is the commit where head forked from it.
+        merge_base: bool,
+        /// Head has the checkout's edits and new files.
+        include_uncommitted: bool,
+    },
+    /// Against the commit where it left `base`, or else the default branch.
+    WorkingTree { base: Option<&'w str> },
 }
 
 pub struct Refs {
@@ -30,11 +38,43 @@ pub struct Refs {
 impl Refs {
     /// `flags` are the other words of the rerun command.
     pub fn resolve(repository: &Repository, wanted: &Wanted<'_>, flags: &[String]) -> Result<Self> {
-        let resolve =
-            |side: Side| repository.git.commit(wanted.names[side]).context(format!("--{}", side.name()));
+        match *wanted {
+            Wanted::Refs { names, merge_base, include_uncommitted } => {
+                Self::named(repository, names, merge_base, include_uncommitted, flags)
+            }
+            Wanted::WorkingTree { base } => Self::of_working_tree(repository, base, flags),
+        }
+    }
+
+    fn of_working_tree(repository: &Repository, base: Option<&str>, flags: &[String]) -> Result<Self> {
+        let git = &repository.git;
+        let last =
+            git.commit("HEAD").ok().context("the branch has no commit to compare with; commit first")?;
+        let name = base.map_or_else(|| default_branch::find(git), |base| Ok(base.to_owned()))?;
+        let fork =
+            repository.merge_base(&git.commit(&name).context("--base")?, &last).context(name.clone())?;
+        let head = match repository.has_edits_on(&last)? {
+            Some(true) => repository.commit_edits().context("cannot take the uncommitted edits")?,
+            _ => last,
+        };
+
+        let mut command = ["samediff", "check", "--base", &fork].map(str::to_owned).to_vec();
+        command.extend_from_slice(flags);
+        let (names, commits) = (Sides::new(name, WORKING_TREE.to_owned()), Sides::new(fork, head));
+        Ok(Self { names, commits, includes_edits: true, command })
+    }
+
+    fn named(
+        repository: &Repository,
+        names: Sides<&str>,
+        merge_base: bool,
+        include_uncommitted: bool,
+        flags: &[String],
+    ) -> Result<Self> {
+        let resolve = |side: Side| repository.git.commit(names[side]).context(format!("--{}", side.name()));
         let mut commits = parallel::both(Sides::BOTH, resolve).both_ok()?;
-        if wanted.merge_base {
-            commits.base = repository.merge_base(&commits.base, &commits.head)?;
+        if merge_base {
+            commits.base = repository.merge_base(&commits.base, &commits.head).context("--merge-base")?;
         }
 
         // Ids, because the names may have moved on when someone pastes the command.
@@ -43,7 +83,7 @@ impl Refs {
             .to_vec();
         command.extend_from_slice(flags);
 
-        if wanted.include_uncommitted {
+        if include_uncommitted {
             let has_edits = repository.has_edits_on(&commits.head)?;
             ensure!(
                 has_edits.is_some(),
@@ -54,8 +94,8 @@ impl Refs {
                 commits.head = repository.commit_edits().context("--include-uncommitted")?;
             }
         }
-        let names = wanted.names.map(str::to_owned);
-        Ok(Self { names, commits, includes_edits: wanted.include_uncommitted, command })
+        let names = names.map(str::to_owned);
+        Ok(Self { names, commits, includes_edits: include_uncommitted, command })
     }
 
     pub fn commits(&self) -> Sides<&str> {

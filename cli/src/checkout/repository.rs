@@ -43,7 +43,7 @@ impl Repository {
             if self.git.is_shallow()? {
                 bail!("the fork point is not in this shallow clone; run `git fetch --unshallow`");
             }
-            bail!("--merge-base: base and head have no commit in common")
+            bail!("base and head have no commit in common")
         })
     }
 
@@ -58,6 +58,22 @@ impl Repository {
         ])?;
         let is_checked_out = status.lines().any(|line| line.strip_prefix("# branch.oid ") == Some(commit));
         Ok(is_checked_out.then(|| status.lines().any(|line| !line.starts_with('#'))))
+    }
+
+    /// Those whose tracked files have edits, which no commit of this repository can hold.
+    pub fn edited_submodules(&self) -> Result<Vec<String>> {
+        if !self.root.join(".gitmodules").exists() {
+            return Ok(Vec::new());
+        }
+        let entries =
+            self.git.paths(&["status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=no"])?;
+        let edited = |entry: &String| match Vec::from_iter(entry.splitn(9, ' '))[..] {
+            ["1", _, state, .., path] if state.starts_with('S') && state.contains('M') => {
+                Some(path.to_owned())
+            }
+            _ => None,
+        };
+        Ok(entries.iter().filter_map(edited).collect())
     }
 
     /// The bytes of each of these files that `commit` has. Links are followed, as they are in a checkout.
@@ -93,18 +109,21 @@ impl Repository {
         Ok(parent.unwrap_or(commit).to_owned())
     }
 
-    /// A commit of the checkout as it is, on top of `HEAD`. No ref points to it.
+    /// A commit of the checkout as it is, on top of `HEAD`. No ref points to it. The same files give the same
+    /// commit, which the setup cache then knows.
     pub fn commit_edits(&self) -> Result<String> {
         let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
         let (index, copy) = (self.own_git_folder.join("index"), folder.path().join("index"));
         fs::copy(&index, &copy).with_context(|| format!("{}: cannot copy the file", index.display()))?;
         // Git trusts the entries that are older than the index, so the copy must not be newer.
         File::options().write(true).open(&copy)?.set_modified(index.metadata()?.modified()?)?;
+        let date = self.git.text(&["rev-list", "-1", "--format=@%ct +0000", "HEAD", "--"])?;
         let git = |args: &[&str]| -> Result<String> {
             let mut command = self.git.command(args);
             command.env("GIT_INDEX_FILE", &copy);
             for role in ["AUTHOR", "COMMITTER"] {
                 command.env(format!("GIT_{role}_NAME"), AUTHOR).env(format!("GIT_{role}_EMAIL"), "");
+                command.env(format!("GIT_{role}_DATE"), date.lines().last().unwrap_or_default());
             }
             Ok(String::from_utf8(output_of(&mut command)?)?.trim().to_owned())
         };

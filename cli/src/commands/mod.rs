@@ -2,6 +2,8 @@
 
 mod accept;
 mod capture;
+#[cfg(unix)]
+mod check;
 mod compare;
 mod completions;
 #[cfg(unix)]
@@ -22,6 +24,8 @@ pub struct Cli {
 
 #[derive(clap::Subcommand)]
 enum Verb {
+    #[cfg(unix)]
+    Check(check::Check),
     Capture(capture::Capture),
     Openapi(openapi::Openapi),
     #[cfg(unix)]
@@ -38,6 +42,8 @@ impl Cli {
     /// Returns the exit code.
     pub fn run(self) -> Result<u8> {
         match self.verb {
+            #[cfg(unix)]
+            Verb::Check(verb) => verb.run(),
             Verb::Capture(verb) => verb.run(),
             Verb::Openapi(verb) => verb.run(),
             #[cfg(unix)]

@@ -269,6 +269,13 @@ impl Config {
         all
     }
 
+    pub fn start_at_most_twice(&mut self) {
+        let of_services = self.services.iter_mut().map(|service| &mut service.rerun);
+        for rerun in self.probes.iter_mut().map(|probe| &mut probe.rerun).chain(of_services) {
+            *rerun = rerun.quick();
+        }
+    }
+
     pub fn service(&self, name: &str) -> Option<&Service> {
         self.services.iter().find(|service| service.name == name)
     }

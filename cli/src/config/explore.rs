@@ -97,6 +97,7 @@ impl Explore {
             requests,
             seed,
             is_second_try: false,
+            is_quick: false,
             writes,
             exclude,
             contract_route,

@@ -1,5 +1,6 @@
 //! The files that users write, parsed into types.
 
+pub mod added_routes;
 pub mod around;
 pub mod changes;
 pub mod differential;

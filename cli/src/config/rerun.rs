@@ -8,6 +8,7 @@ use serde_json::Value;
 
 /// Enough to tell a change from a coin that each process tosses once.
 const USUAL_STARTS: usize = 8;
+const QUICK_STARTS: usize = 2;
 const MOST_STARTS: usize = 100;
 
 /// How often each side may be started.
@@ -19,6 +20,10 @@ impl Rerun {
     /// The first start counts.
     pub fn most_starts(self) -> usize {
         self.0
+    }
+
+    pub fn quick(self) -> Self {
+        Self(self.0.min(QUICK_STARTS))
     }
 }
 

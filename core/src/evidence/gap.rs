@@ -43,6 +43,8 @@ pub enum GapKind {
     Stopped,
     /// The run fell short of `require`.
     Requirement,
+    /// A submodule has edits, which `check` cannot take.
+    Uncommitted,
 }
 
 impl Gap {

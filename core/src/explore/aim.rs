@@ -3,7 +3,7 @@
 use super::executor::Answer;
 use super::explorer::{Explorer, Outcome};
 use super::feedback::Novelty;
-use super::tuning::{stall, weight};
+use super::tuning::{budget, stall, weight};
 use crate::sides::Sides;
 
 impl Explorer<'_, '_> {
@@ -62,6 +62,8 @@ impl Explorer<'_, '_> {
 
     /// Whether so many requests in a row gained nothing. A budget that the user set is spent whole.
     pub fn has_stalled(&self, requests: usize) -> bool {
+        let requests =
+            if self.settings.is_quick { requests * budget::QUICK / budget::LEAST } else { requests };
         self.is_aiming() && self.settings.requests.is_none() && self.sent - self.last_gain > requests
     }
 }

@@ -38,7 +38,11 @@ impl Explorer<'_, '_> {
     fn budget(&self) -> usize {
         let askable = || self.catalog().ids().filter(|it| self.may_ask(*it));
         let known = askable().filter(|it| !self.catalog()[*it].is_guess).count();
-        let usual = (budget::FOR_AN_OPERATION * known).clamp(budget::LEAST, budget::MOST);
+        let usual = if self.settings.is_quick {
+            budget::QUICK
+        } else {
+            (budget::FOR_AN_OPERATION * known).clamp(budget::LEAST, budget::MOST)
+        };
         self.settings.requests.unwrap_or(usual.max(budget::TO_ASK_ONCE * known) + askable().count() - known)
     }
 

@@ -29,6 +29,8 @@ pub struct Settings {
     pub seed: u64,
     /// It does not end early for a suspect.
     pub is_second_try: bool,
+    /// It has a small budget, and gives up sooner.
+    pub is_quick: bool,
     pub writes: Writes,
     /// Patterns such as `POST /admin/*`.
     pub exclude: Vec<String>,
@@ -46,6 +48,13 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// A budget of the user's stays only if it is smaller still.
+    #[must_use]
+    pub fn quick(self) -> Self {
+        let requests = self.requests.filter(|requests| *requests < super::tuning::budget::QUICK);
+        Self { requests, is_quick: true, ..self }
+    }
+
     pub(crate) fn name_of(&self, caller: Caller) -> Option<&str> {
         self.callers[caller.0].as_deref()
     }

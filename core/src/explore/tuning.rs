@@ -40,6 +40,8 @@ pub mod budget {
     pub const FOR_AN_OPERATION: usize = 90;
     pub const LEAST: usize = 1200;
     pub const MOST: usize = 2400;
+    /// For a quick run: a few seconds of most services.
+    pub const QUICK: usize = 500;
     /// A large service gets more than the most: an operation may need a resource that is made for it.
     pub const TO_ASK_ONCE: usize = 3;
 }

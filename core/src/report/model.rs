@@ -183,6 +183,9 @@ pub struct Cause {
     /// They need `$BASE_URL`, and a variable for each secret.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub curl: Vec<String>,
+    /// In `differential` and `check`: a shell command that accepts it. It needs `$REASON`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accept_command: Option<String>,
 }
 
 impl Cause {
@@ -207,6 +210,7 @@ impl Cause {
             near: None,
             reproducer: None,
             curl: Vec::new(),
+            accept_command: None,
         }
     }
 

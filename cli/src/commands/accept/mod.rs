@@ -28,7 +28,7 @@ pub struct Accept {
     /// Remove the accept rules that the run did not use
     #[arg(long)]
     prune: bool,
-    /// A report in JSON, in place of that of the last `differential`
+    /// A report in JSON, in place of that of the last `check` or `differential`
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
     /// The config or the rules file to edit, in place of the config that the run used
@@ -106,7 +106,10 @@ fn unused(report: &Report) -> Result<Vec<Rule>> {
             "{first} was not checked, so a rule may only seem unused; prune after a run that checks everything"
         );
     }
-    ensure!(!report.is_partial(), "the last run was narrowed with --only; prune after a whole run");
+    ensure!(
+        !report.is_partial(),
+        "the last run was narrowed with --only or --quick; prune after a whole run"
+    );
     Ok(report.unused_accept_rules())
 }
 

@@ -16,7 +16,7 @@ pub fn last_report(here: &Path) -> Result<PathBuf> {
         runs.map(|run| run.path()).filter(|run| run.is_dir()).max()
     };
     let run = here.ancestors().find_map(last_run).context(
-        "there is no report of `samediff differential` here; run it first, or name a report in JSON with --report",
+        "there is no report of `samediff check` or `samediff differential` here; run one first, or name a report in JSON with --report",
     )?;
     let report = run.join("report.json");
     ensure!(
@@ -63,7 +63,7 @@ pub fn check_commits(report: &Report, is_named: bool, here: &Path, target: &Path
     }
     ensure!(
         is_current,
-        "the report is of {head:.12}, and the checkout has other code; run `samediff differential` again, or check \
+        "the report is of {head:.12}, and the checkout has other code; run it again, or check \
          out that commit"
     );
     Ok(())

@@ -1,5 +1,6 @@
 //! Running a config's probes and services at two commits, and reading its contracts there.
 
+mod added_routes;
 pub mod artifacts;
 mod check;
 mod contracts;
@@ -21,7 +22,9 @@ pub mod stage;
 mod stages;
 mod standalone;
 mod tracer;
+mod working_tree;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Instant;
@@ -31,19 +34,20 @@ use jiff::Timestamp;
 use samediff_core::observation::lines::Lines;
 use samediff_core::observation::patch::Patch;
 use samediff_core::observation::secrets::{MaskKey, Secrets};
-use samediff_core::report::differential::{Differential, ServiceResult, warning};
+use samediff_core::report::differential::{Differential, ServiceResult, WorkingTree, warning};
 use samediff_core::report::{ChangedLines, Note};
 use samediff_core::sides::{Side, Sides};
 use samediff_core::{Format, Options, Report};
 
 use crate::checkout::diff;
-use crate::checkout::refs::Refs;
+use crate::checkout::refs::{Refs, Wanted};
 use crate::checkout::repository::Repository;
 use crate::checkout::scratch::{self, Scratch};
 use crate::config::changes::Changes;
 use crate::config::differential::Service;
 use crate::config::mask_key;
 use crate::config::project::Project;
+use crate::config::routes::Route;
 use crate::instance::ServiceContext;
 use crate::process::stop::{self, Deadline};
 use crate::{parallel, reporting, timing, vault};
@@ -59,6 +63,9 @@ use services::ServiceCheck;
 use setup_cache::SetupCache;
 use stage::Stage;
 
+const QUICK: &str = "This was a quick run, with a small budget and at most two starts of each side. It finds less, and \
+    may take noise for a change. Run it without --quick before you rely on it.";
+
 /// What all parts of a run share.
 pub struct Run<'r> {
     selection: &'r Selection,
@@ -68,6 +75,12 @@ pub struct Run<'r> {
     pub fallback: Fallback<'r>,
     schedule: Schedule,
     untouched: Untouched,
+    /// Those of `--routes`, by the name of their service.
+    added_routes: BTreeMap<String, Vec<Route>>,
+    /// Only `check` has it.
+    working_tree: Option<WorkingTree>,
+    /// What the verb and its flags have to say.
+    own_notes: Vec<Note>,
     started: Instant,
     pub refs: &'r Refs,
     options: &'r Options,
@@ -86,6 +99,7 @@ pub struct Run<'r> {
 
 /// `flags` are the report's own, for the command that repeats the run. `deliver` gives the exit code.
 pub fn run(
+    wanted: &Wanted<'_>,
     selection: &Selection,
     options: Options,
     strict: bool,
@@ -96,12 +110,15 @@ pub fn run(
     let cwd = selection.cwd.as_deref().unwrap_or(Path::new("."));
     let cwd = cwd.canonicalize().with_context(|| format!("{}: cannot open the folder", cwd.display()))?;
     let repository = Repository::around(&cwd)?;
-    let refs = Refs::resolve(&repository, &selection.refs(), &selection.with_paths(flags))?;
+    let refs = Refs::resolve(&repository, wanted, &selection.with_own_flags(flags))?;
     let mut project = Project::find(&repository, &cwd, selection.config.as_deref())?;
     let mut secrets = secrets::given(&project.config);
     let mut changes = Changes::review(&repository, &mut project, refs.commits(), &secrets)?;
     if let Some(base) = &changes.base {
         secrets.extend(&secrets::given(base));
+    }
+    if selection.quick {
+        project.config.start_at_most_twice();
     }
     let masker = secrets.masker();
     let rules = Vec::from_iter(project.config.rules.iter().map(|rule| masker.rule(rule)));
@@ -114,6 +131,9 @@ pub fn run(
         fallback: Fallback::new(&project.config, std::mem::take(&mut changes.of_base)),
         schedule: Schedule::new(0),
         untouched: Untouched::default(),
+        added_routes: BTreeMap::new(),
+        working_tree: None,
+        own_notes: Vec::new(),
         started,
         changes,
         refs: &refs,
@@ -126,7 +146,16 @@ pub fn run(
         patch: OnceLock::new(),
         setup_cache: OnceLock::new(),
     };
+    if matches!(wanted, Wanted::WorkingTree { .. }) {
+        run.review_working_tree()?;
+    }
+    if run.has_nothing_to_compare() {
+        return run.deliver(Differential { notes: run.own_notes.clone(), ..run.without_results() }, deliver);
+    }
     run.untouched = run.untouched()?;
+    for file in &selection.routes {
+        run.add_routes(&selection.cwd.clone().unwrap_or_default().join(file))?;
+    }
     let explored = project.config.services.iter().filter(|it| it.explore.is_some() && !run.skips(it));
     run.schedule = Schedule::new(explored.count());
 
@@ -200,6 +229,10 @@ impl Run<'_> {
         services.retain(|check| !self.skips(check.service));
         probes.retain(|probe| self.selection.takes(&probe.names()));
         services.retain_mut(|service| self.selection.takes(&service.names()) || service.take_only(&routes));
+        for name in self.added_routes.keys() {
+            let runs = services.iter().any(|check| check.service.name == *name);
+            ensure!(runs, "--routes is for the service `{name}`, which --only leaves out");
+        }
         ensure!(
             !self.selection.keep_running || !services.is_empty(),
             "--keep-running needs a service to run"
@@ -283,21 +316,7 @@ impl Run<'_> {
         };
         let whole = Differential {
             changed_lines,
-            // A part of the config cannot reach what the whole must.
-            require: if self.selection.only.is_empty() {
-                self.project.config.require.clone()
-            } else {
-                Default::default()
-            },
             left_out,
-            refs: self.refs.digests(),
-            generated_at: format!("{:.3}", Timestamp::now()),
-            config_source: self.project.source.as_ref().map(|file| file.display().to_string()),
-            config_path: self.project.source_from_top(self.repository),
-            artifacts: Some(self.artifacts.folder.clone()),
-            rerun_command: self.refs.rerun_command(&self.selection.only),
-            partial: !self.selection.only.is_empty(),
-            has_many_services: self.project.config.services.len() > 1,
             probes: probes
                 .into_iter()
                 .map(|probe| probe.into_result(&mut notes, stopped.as_deref()))
@@ -307,9 +326,40 @@ impl Run<'_> {
             contracts,
             notes,
             stopped,
-            time: timing::spent(self.started.elapsed()),
+            // A part of a run cannot reach what the whole must.
+            require: if self.selection.is_partial() {
+                Default::default()
+            } else {
+                self.project.config.require.clone()
+            },
+            ..self.without_results()
         };
         Ok(Observed { whole, stages, error })
+    }
+
+    fn without_results(&self) -> Differential {
+        Differential {
+            refs: self.refs.digests(),
+            working_tree: self.working_tree.clone(),
+            generated_at: format!("{:.3}", Timestamp::now()),
+            time: timing::spent(self.started.elapsed()),
+            config_source: self.project.source.as_ref().map(|file| file.display().to_string()),
+            config_path: self.project.source_from_top(self.repository),
+            artifacts: Some(self.artifacts.folder.clone()),
+            rerun_command: self.refs.rerun_command(&self.selection.only),
+            accept_command: self.selection.accept_command(),
+            partial: self.selection.is_partial(),
+            has_many_services: self.project.config.services.len() > 1,
+            notes: Vec::new(),
+            probes: Vec::new(),
+            services: Vec::new(),
+            untouched: Vec::new(),
+            contracts: Vec::new(),
+            changed_lines: None,
+            require: Default::default(),
+            stopped: None,
+            left_out: Vec::new(),
+        }
     }
 
     fn notes(&self, has_commands: bool) -> Vec<Note> {
@@ -321,6 +371,7 @@ impl Run<'_> {
                 has_commands && !config.safety.allow_commands,
                 "Nothing was run, because safety.allowCommands is not true.",
             ),
+            (self.selection.quick, QUICK),
             (self.project.source.is_none(), "There is no samediff.yml. `samediff init` writes one."),
             (self.project.source.is_some() && is_empty, "The config has no service, probe or contract."),
             (
@@ -329,7 +380,9 @@ impl Run<'_> {
             ),
         ];
         let warnings = warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| warning(text));
-        warnings.chain(self.untouched.warnings.iter().chain(&self.changes.notes).cloned()).collect()
+        warnings
+            .chain(self.untouched.warnings.iter().chain(&self.changes.notes).chain(&self.own_notes).cloned())
+            .collect()
     }
 
     fn may_start_again(&self) -> bool {

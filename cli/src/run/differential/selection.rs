@@ -1,22 +1,13 @@
-//! The flags that say what to compare, and which parts of a config they leave.
+//! The flags that say what to run, and which parts of a config they leave.
 
 use std::path::PathBuf;
 
-use samediff_core::sides::Sides;
 use samediff_core::words::matches_wildcards;
 
-use crate::checkout::refs::Wanted;
 use crate::config::time_limit::TimeLimit;
 
-/// The flags that say what to compare.
 #[derive(clap::Args)]
 pub struct Selection {
-    /// The ref to compare against
-    #[arg(long, value_name = "REF")]
-    base: String,
-    /// The ref with the change
-    #[arg(long, value_name = "REF")]
-    head: String,
     /// Run as if started in this folder
     #[arg(long, value_name = "FOLDER")]
     pub cwd: Option<PathBuf>,
@@ -26,18 +17,18 @@ pub struct Selection {
     /// Check only this probe, service or contract, or this route with the steps that it depends on
     #[arg(long, value_name = "NAME")]
     pub(super) only: Vec<String>,
+    /// Explore with a small budget, and start each side at most twice
+    #[arg(long)]
+    pub(super) quick: bool,
+    /// Add the routes in this JSON or YAML file to a service's, for this run
+    #[arg(long, value_name = "FILE")]
+    pub(super) routes: Vec<PathBuf>,
     /// How many probes and services to run at once
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=256))]
     pub(super) jobs: u16,
     /// End within this time, such as 90s or 5m, with a report of what was settled
     #[arg(long, value_name = "TIME")]
     pub(super) time_limit: Option<TimeLimit>,
-    /// Compare against the commit where head forked from base
-    #[arg(long)]
-    merge_base: bool,
-    /// Take head with the checkout's uncommitted edits and new files
-    #[arg(long)]
-    include_uncommitted: bool,
     /// Afterwards, leave both sides of each service up and print their URLs, until Ctrl-C
     #[arg(long)]
     pub(super) keep_running: bool,
@@ -47,11 +38,17 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub(super) fn refs(&self) -> Wanted<'_> {
-        Wanted {
-            names: Sides::new(&self.base, &self.head),
-            merge_base: self.merge_base,
-            include_uncommitted: self.include_uncommitted,
+    /// What the run shows says nothing of what a whole run would reach, or of the rules that it would use.
+    pub(super) fn is_partial(&self) -> bool {
+        self.quick || !self.only.is_empty()
+    }
+
+    /// The start of a shell command that accepts a cause of this run.
+    pub(super) fn accept_command(&self) -> String {
+        let folder = self.cwd.as_ref().and_then(|folder| std::path::absolute(folder).ok());
+        match folder.as_ref().and_then(|folder| shlex::try_quote(folder.to_str()?).ok()) {
+            Some(folder) => format!("cd {folder} && samediff accept"),
+            None => "samediff accept".to_owned(),
         }
     }
 
@@ -60,12 +57,13 @@ impl Selection {
         self.only.is_empty() || self.only.iter().any(|wanted| names.contains(&wanted.as_str()))
     }
 
-    /// `flags`, after those that say where the config is.
-    pub(super) fn with_paths(&self, flags: &[String]) -> Vec<String> {
-        let paths = [("--cwd", &self.cwd), ("--config", &self.config)].into_iter();
-        let given =
-            paths.filter_map(|(flag, path)| Some([flag.to_owned(), path.as_ref()?.display().to_string()]));
-        given.flatten().chain(flags.iter().cloned()).collect()
+    /// `flags`, after those of its own that bear on the verdict.
+    pub(super) fn with_own_flags(&self, flags: &[String]) -> Vec<String> {
+        let paths =
+            [("--cwd", &self.cwd), ("--config", &self.config)].map(|(flag, path)| (flag, path.as_ref()));
+        let paths = paths.into_iter().chain(self.routes.iter().map(|path| ("--routes", Some(path))));
+        let given = paths.filter_map(|(flag, path)| Some([flag.to_owned(), path?.display().to_string()]));
+        given.flatten().chain(self.quick.then(|| "--quick".to_owned())).chain(flags.iter().cloned()).collect()
     }
 }
 

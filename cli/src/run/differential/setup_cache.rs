@@ -121,8 +121,6 @@ impl SetupCache {
 
     pub fn slot(&self, run: &Run<'_>, side: Side) -> Option<Slot<'_>> {
         let (repository, commit) = (run.repository, run.refs.commits()[side]);
-        // No later run has the commit that holds uncommitted edits.
-        repository.without_edits(commit).ok().filter(|it| it == commit)?;
         let is_hidden = self.cache.folder().iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
         if is_hidden && refuses_hidden_folders(&repository.git, commit) {
             return None;

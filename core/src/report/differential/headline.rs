@@ -11,7 +11,9 @@ pub(super) fn of(run: &Differential, unmet: usize) -> String {
     let broken = services().filter(|it| !it.gaps.is_empty()).map(|_| Reading::NotChecked);
     let mut contracts = Vec::from_iter(&run.contracts);
     contracts.sort_by_cached_key(|contract| contract.reading());
+    let is_unchanged = run.working_tree.as_ref().is_some_and(|tree| tree.is_unchanged);
     let parts = [
+        is_unchanged.then(|| "No difference to compare".to_owned()),
         run.stopped.as_ref().map(|_| "The run ended early".to_owned()),
         part("service", words(broken)),
         part(

@@ -34,12 +34,16 @@ use crate::{Options, Report};
 /// All that a run observed.
 pub struct Differential {
     pub refs: Sides<InputDigest>,
+    /// Only `check` has it, whose exit code tells changed from not checked.
+    pub working_tree: Option<WorkingTree>,
     pub generated_at: String,
     pub time: TimeSpent,
     pub config_source: Option<String>,
     pub config_path: Option<String>,
     pub artifacts: Option<String>,
     pub rerun_command: String,
+    /// What comes before a fingerprint in the command that accepts a cause.
+    pub accept_command: String,
     pub notes: Vec<Note>,
     /// Part of the config was left out on request, so nothing can be said of unused rules.
     pub partial: bool,
@@ -55,6 +59,14 @@ pub struct Differential {
     /// Why the run ended before it was done.
     pub stopped: Option<String>,
     pub left_out: Vec<LeftOut>,
+}
+
+#[derive(Clone)]
+pub struct WorkingTree {
+    /// It has the files of base, so nothing was run.
+    pub is_unchanged: bool,
+    /// The paths of the submodules with edits that head lacks.
+    pub edited_submodules: Vec<String>,
 }
 
 /// The keys that only `differential`'s JSON has.
@@ -75,7 +87,7 @@ pub(crate) struct DifferentialDetails {
     pub config_path: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub artifacts_directory: Option<String>,
-    /// `--only` left a part of the config out.
+    /// `--only` or `--quick` left a part of the run out.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub partial: bool,
     pub summary: Summary,
@@ -124,9 +136,10 @@ impl Differential {
         let stopped =
             self.stopped.as_ref().map(|it| Item::of_gap("Run".to_owned(), &Gap::new(GapKind::Stopped, it)));
         let of_config = left_out::add_to(&mut findings, &self.left_out, options);
-        let (summary, unmet) =
-            (self.summary(shortfalls.len() + stopped.iter().len(), of_config), shortfalls.len());
-        findings.items.extend(stopped.into_iter().chain(shortfalls));
+        let unmet = shortfalls.len();
+        let gaps = Vec::from_iter(stopped.into_iter().chain(self.edits_left_out()).chain(shortfalls));
+        let summary = self.summary(gaps.len(), of_config);
+        findings.items.extend(gaps);
         let is_whole = !self.partial && summary.skipped + summary.failed == 0;
         let services = self.services.iter().filter_map(|service| service.report.as_ref());
         let observed: Vec<_> =
@@ -143,9 +156,30 @@ impl Differential {
             status => status.verdict(),
         };
         findings.headline = headline::of(self, unmet) + &findings.caveats();
-        let exit_code = u8::from(summary.status > Status::Passed);
+        for cause in findings.causes.iter_mut().filter(|cause| cause.fails()) {
+            cause.accept_command =
+                Some(format!("{} {} --reason \"$REASON\"", self.accept_command, cause.fingerprint));
+        }
+        let exit_code = self.exit_code(summary.status, findings.verdict);
         let details = Details::Differential(Box::new(self.details(summary, options.all)));
         Report::new(findings, details, exit_code, options.all)
+    }
+
+    fn edits_left_out(&self) -> impl Iterator<Item = Item> {
+        let gap = Gap::new(GapKind::Uncommitted, "its edits were left out; commit them in the submodule");
+        let paths = self.working_tree.iter().flat_map(|tree| &tree.edited_submodules);
+        paths.map(move |path| Item::of_gap(format!("Submodule: {path}"), &gap))
+    }
+
+    fn exit_code(&self, status: Status, verdict: Verdict) -> u8 {
+        let Some(tree) = &self.working_tree else { return u8::from(status > Status::Passed) };
+        let is_empty = status == Status::Skipped && !tree.is_unchanged && self.untouched.is_empty();
+        let may_not_run = self.probes.iter().any(|probe| probe.status() == Status::Skipped);
+        match verdict {
+            Verdict::Changed => 1,
+            _ if verdict == Verdict::NotChecked || is_empty || may_not_run => 3,
+            _ => 0,
+        }
     }
 
     /// `gaps` counts those of the run as a whole.

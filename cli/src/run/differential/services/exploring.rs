@@ -26,8 +26,13 @@ impl<'r> ServiceCheck<'r> {
 
     pub(super) fn settings(&self) -> Settings {
         let both = self.service.explore.as_ref().zip(self.routes.as_ref());
-        both.map(|(how, routes)| how.settings(routes, self.context.contract_route(), self.service))
-            .unwrap_or_default()
+        let settings =
+            both.map(|(how, routes)| how.settings(routes, self.context.contract_route(), self.service));
+        if self.run.selection.quick {
+            settings.unwrap_or_default().quick()
+        } else {
+            settings.unwrap_or_default()
+        }
     }
 
     pub(super) fn explore_and_measure(&mut self, stages: &mut Stages<'_, '_>) -> Result<()> {

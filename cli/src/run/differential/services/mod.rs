@@ -276,9 +276,6 @@ impl Check for ServiceCheck<'_> {
 
 /// `None` if they are to be made from the contract.
 fn configured_routes(run: &Run<'_>, service: &Service) -> Option<CaptureConfig> {
-    (service.routes.is_some() || service.explore.is_some() || service.record.is_some()).then(|| {
-        let mut routes = service.routes_and_users();
-        routes.anchor(&run.project.folder.join(service.dir()));
-        routes
-    })
+    (service.routes.is_some() || service.explore.is_some() || service.record.is_some())
+        .then(|| run.with_added_routes(service, service.routes_and_users()))
 }

@@ -263,7 +263,7 @@ impl<'r> ServiceCheck<'r> {
                 if let Some(user) = generated.users.first() {
                     generated.routes.iter_mut().for_each(|route| route.user = Some(user.name.clone()));
                 }
-                generated
+                self.run.with_added_routes(self.service, generated)
             }
         };
         self.keep_wanted(&mut routes);
