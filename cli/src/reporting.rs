@@ -1,4 +1,4 @@
-//! The flags that the four comparing verbs share, and the way a report leaves the program.
+//! The flags that the comparing verbs share, and the way a report leaves the program.
 
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};

@@ -157,3 +157,29 @@ fn routes_are_added_to_one_service_for_one_run() {
     assert_eq!(texts(&report["items"], "name"), ["a: GET /", "b: GET /", "b: GET /price"]);
     assert!(!report.to_string().contains("s3cr3t"));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_working_tree_is_set_up_again_only_for_what_its_setup_looked_at() {
+    let config = |setup: &str| json!({"setup": setup, "probes": [{"name": "p", "command": "cat built src/* main", "rerun": 1}]});
+    let files = ["lock", "main", "src/a", "assets/a"].map(|name| (name, "1", "1"));
+    let run = |repo: &Repo, file: &str, text: &str| {
+        repo.write(file, text);
+        let run = repo.check(&["--json"]).exits(1);
+        let printed = run.json()["results"][0]["head"]["stdout"].as_str().unwrap().to_owned();
+        format!("{printed} {}", if run.stderr.contains("head: reusing") { "reused" } else { "anew" })
+    };
+
+    let repo = Repo::with(config("cat lock assets/* >built"), &files);
+    assert_eq!(run(&repo, "main", "2"), "1112 anew");
+    assert_eq!(run(&repo, "main", "3"), "1113 reused");
+    assert_eq!(run(&repo, "src/b", "4"), "11143 reused");
+    std::fs::remove_file(repo.root().join("src/a")).unwrap();
+    assert_eq!(run(&repo, "src/b", "5"), "1153 reused");
+    assert_eq!(run(&repo, "lock", "6"), "6153 anew");
+    assert_eq!(run(&repo, "assets/b", "7"), "61753 anew");
+
+    let repo = Repo::with(config("git show HEAD:lock >built"), &files);
+    assert_eq!(run(&repo, "lock", "2"), "211 anew");
+    assert_eq!(run(&repo, "lock", "3"), "311 anew");
+}

@@ -11,6 +11,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+use super::reads::Unread;
 use super::restore::remove;
 use super::state::{Clock, Fingerprint, fingerprint, fingerprint_of_content};
 use crate::files;
@@ -36,14 +37,23 @@ pub struct Slot<'c> {
     folder: PathBuf,
     /// The worktree.
     pub root: PathBuf,
-    /// When the `setup` of an earlier run made what the slot holds. `None` if the slot is empty.
-    pub set_up_at: Option<SystemTime>,
+    /// `None` if the slot is empty.
+    pub content: Option<Content>,
     _lock: File,
+}
+
+/// What an earlier run left in a slot.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Content {
+    pub set_up_at: SystemTime,
+    /// The one whose files it has.
+    pub commit: String,
+    pub unread: Unread,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Seal {
-    set_up_at: SystemTime,
+    content: Content,
     fingerprint: Fingerprint,
 }
 
@@ -90,7 +100,7 @@ impl Cache {
         if seal.is_none() {
             remove(&folder.join("work")).ok()?;
         }
-        Some(Slot { cache: self, folder, root, set_up_at: seal.map(|seal| seal.set_up_at), _lock: lock })
+        Some(Slot { cache: self, folder, root, content: seal.map(|seal| seal.content), _lock: lock })
     }
 
     fn fingerprint(&self, root: &Path) -> Option<Fingerprint> {
@@ -139,15 +149,20 @@ impl Cache {
 }
 
 impl Slot<'_> {
+    pub fn emptied(mut self) -> Option<Self> {
+        self.content = None;
+        remove(&self.folder.join("work")).ok().map(|()| self)
+    }
+
     /// The worktree must be as `setup` left it, with nothing running in it.
-    pub fn seal(self, set_up_at: SystemTime) {
+    pub fn seal(self, content: Content) {
         // What a command put beside the worktree was not restored.
         let is_alone = |path: &Path| {
             path.parent().and_then(|parent| fs::read_dir(parent).ok()).is_some_and(|all| all.count() == 1)
         };
         if self.root.ancestors().take(2).all(is_alone)
             && let Some(fingerprint) = self.cache.fingerprint(&self.root)
-            && let Ok(text) = serde_json::to_vec(&Seal { set_up_at, fingerprint })
+            && let Ok(text) = serde_json::to_vec(&Seal { content, fingerprint })
         {
             _ = files::write(&self.folder.join(SEAL), &text);
         }
@@ -166,7 +181,7 @@ impl Drop for Slot<'_> {
 impl Seal {
     fn valid_in(folder: &Path) -> Option<Self> {
         let seal: Self = serde_json::from_slice(&fs::read(folder.join(SEAL)).ok()?).ok()?;
-        seal.set_up_at.elapsed().is_ok_and(|age| age < LONGEST_LIFE).then_some(seal)
+        seal.content.set_up_at.elapsed().is_ok_and(|age| age < LONGEST_LIFE).then_some(seal)
     }
 }
 
@@ -191,7 +206,7 @@ mod tests {
             assert!(take(key).is_none());
             fs::create_dir_all(&slot.root).unwrap();
             fs::write(slot.root.join("built"), [0; 1000]).unwrap();
-            slot.seal(set_up_at);
+            slot.seal(Content { set_up_at, commit: String::new(), unread: Unread::default() });
         };
         fill("old", SystemTime::now() - LONGEST_LIFE);
         fill("first", SystemTime::now());

@@ -7,6 +7,8 @@ mod default_branch;
 pub mod diff;
 pub mod git;
 #[cfg(unix)]
+pub mod reads;
+#[cfg(unix)]
 pub mod refs;
 pub mod repository;
 #[cfg(unix)]

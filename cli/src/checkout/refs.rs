@@ -30,7 +30,7 @@ pub struct Refs {
     /// As the user wrote them.
     pub names: Sides<String>,
     commits: Sides<String>,
-    includes_edits: bool,
+    pub includes_edits: bool,
     /// The words of the rerun command, but for `--only`.
     command: Vec<String>,
 }

@@ -110,7 +110,7 @@ impl Repository {
     }
 
     /// A commit of the checkout as it is, on top of `HEAD`. No ref points to it. The same files give the same
-    /// commit, which the setup cache then knows.
+    /// commit, so a second run stores nothing new.
     pub fn commit_edits(&self) -> Result<String> {
         let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
         let (index, copy) = (self.own_git_folder.join("index"), folder.path().join("index"));

@@ -46,6 +46,11 @@ mod linux {
             inotify::add_watch(&self.0, path, CHANGES).ok().map(Watch)
         }
 
+        /// It tells only of the first use, be that just a read. For a folder, a use of what is right in it counts too.
+        pub fn add_for_any_use(&self, path: &Path) -> Option<Watch> {
+            inotify::add_watch(&self.0, path, WatchFlags::ALL_EVENTS | WatchFlags::ONESHOT).ok().map(Watch)
+        }
+
         /// What was touched since the last call. `None` if the system has lost count.
         pub fn take_touched(&self) -> Option<HashSet<Watch>> {
             let mut buffer = vec![MaybeUninit::uninit(); 1 << 16];
@@ -81,6 +86,10 @@ mod other {
         }
 
         pub fn add(&self, _: &Path) -> Option<Watch> {
+            match *self {}
+        }
+
+        pub fn add_for_any_use(&self, _: &Path) -> Option<Watch> {
             match *self {}
         }
 

@@ -122,10 +122,10 @@ impl<'s> Worktree<'s> {
         let root = slot.map(|slot| &*slot.root);
         let worktree = Self::empty(repository, scratch, side, side.name().to_owned(), commit, project, root)
             .with_context(failed)?;
-        match slot.map(|slot| slot.set_up_at) {
+        match slot.map(|slot| slot.content.as_ref()) {
             None => worktree.check_out(),
             Some(None) => worktree.check_out_again(),
-            Some(Some(_)) => worktree.adopt_files(),
+            Some(Some(content)) => worktree.adopt_files(&content.commit),
         }
         .with_context(failed)?;
         Ok(worktree)
@@ -145,7 +145,7 @@ impl<'s> Worktree<'s> {
         let copy = Self::empty(self.repository, self.scratch, self.side, name, commit, project, None)?;
         let mut files = lock(&point.0).files.copy_for(&copy.root);
         process::uninterrupted(|| files.restore(&copy.clock))?;
-        copy.adopt_files()?;
+        copy.adopt_files(commit)?;
         let point = copy.save()?;
         Ok((copy, point))
     }
@@ -230,12 +230,14 @@ impl<'s> Worktree<'s> {
         .map_err(|error| format!("cannot start /bin/sh: {error}"))
     }
 
-    /// Ties the files that came from another worktree to this one's git folder.
-    fn adopt_files(&self) -> Result<()> {
+    /// Ties the files that came from another worktree to this one's git folder. They are those of `commit`, and each that
+    /// differs in this worktree's is checked out.
+    fn adopt_files(&self, commit: &str) -> Result<()> {
         crate::files::write(&self.root.join(".git"), &self.link)?;
-        self.git(&self.root, &["read-tree", "HEAD"])?;
+        self.git(&self.root, &["read-tree", commit])?;
         // Without the stats in the index, some commands of git take every file for changed.
-        self.git(&self.root, &["update-index", "-q", "--refresh"])
+        self.git(&self.root, &["update-index", "-q", "--refresh"])?;
+        self.git(&self.root, &["read-tree", "-m", "-u", commit, "HEAD"])
     }
 
     fn check_out(&self) -> Result<()> {

@@ -63,7 +63,7 @@ use services::ServiceCheck;
 use setup_cache::SetupCache;
 use stage::Stage;
 
-const QUICK: &str = "This was a quick run, with a small budget and at most two starts of each side. It finds less, and \
+const QUICK: &str = "This was a quick run, with a small budget and two starts to confirm a difference. It finds less, and \
     may take noise for a change. Run it without --quick before you rely on it.";
 
 /// What all parts of a run share.

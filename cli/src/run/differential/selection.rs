@@ -17,7 +17,7 @@ pub struct Selection {
     /// Check only this probe, service or contract, or this route with the steps that it depends on
     #[arg(long, value_name = "NAME")]
     pub(super) only: Vec<String>,
-    /// Explore with a small budget, and start each side at most twice
+    /// Explore with a small budget, and confirm a difference in two starts
     #[arg(long)]
     pub(super) quick: bool,
     /// Add the routes in this JSON or YAML file to a service's, for this run

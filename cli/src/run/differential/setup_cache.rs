@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use samediff_core::observation::secrets::{MaskKey, variable_sensitivity};
-use samediff_core::sides::Side;
+use samediff_core::sides::{Side, Sides};
 
 use super::Run;
 use super::outside;
 use crate::checkout::cache::{Cache, Slot};
+use crate::checkout::diff;
 use crate::checkout::git::Git;
 use crate::checkout::state::{Fingerprint, fingerprint_of_content};
 use crate::config::mask_key;
@@ -125,8 +126,15 @@ impl SetupCache {
         if is_hidden && refuses_hidden_folders(&repository.git, commit) {
             return None;
         }
-        let key = self.digest(side, &format!("{commit} {}", self.surroundings.as_ref()?));
-        self.cache.take(&key, repository.name())
+        // One slot follows the working tree from edit to edit.
+        let version = if run.is_working_tree(side) { "working tree" } else { commit };
+        let key = self.digest(side, &format!("{version} {}", self.surroundings.as_ref()?));
+        let slot = self.cache.take(&key, repository.name())?;
+
+        let Some(content) = slot.content.as_ref().filter(|it| it.commit != commit) else { return Some(slot) };
+        let changed = diff::changed_paths(&repository.git, Sides::new(&content.commit, commit));
+        let still_holds = changed.is_ok_and(|paths| paths.iter().all(|path| content.unread.has(path)));
+        if still_holds { Some(slot) } else { slot.emptied() }
     }
 
     /// Whether this side's `setup` kept inside its worktree in the last run, at whatever commit.

@@ -15,7 +15,8 @@ use samediff_core::words::shortened;
 use super::Run;
 use super::outside::{Outside, Reach};
 use super::secrets::masked_log;
-use crate::checkout::cache::Slot;
+use crate::checkout::cache::{Content, Slot};
+use crate::checkout::reads::{Reads, Unread};
 use crate::checkout::scratch::Scratch;
 use crate::checkout::worktree::{RestorePoint, SIDE_VARIABLE, State, Worktree};
 use crate::config::differential::Service;
@@ -56,6 +57,8 @@ pub struct Stage<'s> {
     slot: Option<Slot<'s>>,
     /// When `setup` ran, if the worktree's files are all that it left and nothing has put that in doubt.
     self_contained_since: Option<SystemTime>,
+    /// What `setup` did not look at. It is learned only for the working tree.
+    unread: Unread,
 }
 
 struct SetupFailure {
@@ -104,6 +107,7 @@ impl<'s> Stage<'s> {
             is_used: AtomicBool::new(false),
             slot,
             self_contained_since: None,
+            unread: Unread::default(),
         }
     }
 
@@ -119,9 +123,12 @@ impl<'s> Stage<'s> {
         if !self.run.fallback.has_setup() {
             return Ok(None);
         }
-        if let Some(time) = self.slot.as_ref().and_then(|slot| slot.set_up_at) {
+        if let Some(Content { set_up_at, unread, .. }) =
+            self.slot.as_ref().and_then(|slot| slot.content.clone())
+        {
             reporting::tell(&format!("{}: reusing the setup of an earlier run", self.side.name()));
-            (self.point, self.self_contained_since) = (Some(self.worktree.save()?), Some(time));
+            (self.point, self.self_contained_since) = (Some(self.worktree.save()?), Some(set_up_at));
+            self.unread = unread;
             self.installs_inside = true;
             return Ok(None);
         }
@@ -154,7 +161,9 @@ impl<'s> Stage<'s> {
         }
         reporting::tell(&format!("{}: setup", self.side.name()));
         let _timer = timing::begin(Activity::Setup);
+        let reads = self.watch_reads();
         let (processes, mut faults) = self.run_setups("setup.log");
+        self.unread = reads.map(Reads::unread).unwrap_or_default();
         if let Some(first) = faults.values().next()
             && self.run.fallback.has_another_setup(self.side, &format!("it {}", first.fault))
         {
@@ -171,6 +180,12 @@ impl<'s> Stage<'s> {
             self.point = Some(self.worktree.save()?);
         }
         Ok(())
+    }
+
+    fn watch_reads(&self) -> Option<Reads> {
+        self.slot.as_ref().filter(|_| self.run.is_working_tree(self.side))?;
+        let files = self.run.repository.git.files_of(self.run.refs.commits()[self.side]).ok()?;
+        Reads::watch(self.worktree.root(), &files)
     }
 
     /// Returns what they leave running, and each failure by the name of its service. Nothing runs after a top-level
@@ -409,7 +424,8 @@ impl Drop for Stage<'_> {
             && !self.worktree.has_submodules()
             && self.worktree.restore(point).is_ok()
         {
-            slot.seal(time);
+            let commit = self.run.refs.commits()[self.side].to_owned();
+            slot.seal(Content { set_up_at: time, commit, unread: std::mem::take(&mut self.unread) });
         }
     }
 }

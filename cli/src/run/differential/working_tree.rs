@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 use samediff_core::report::differential::WorkingTree;
 use samediff_core::report::{Note, NoteKind};
+use samediff_core::sides::Side;
 use samediff_core::words::counted;
 
 use super::Run;
@@ -35,6 +36,10 @@ impl Run<'_> {
         let edited_submodules = self.repository.edited_submodules()?;
         self.working_tree = Some(WorkingTree { is_unchanged: files == 0, edited_submodules });
         Ok(())
+    }
+
+    pub(super) fn is_working_tree(&self, side: Side) -> bool {
+        side == Side::Head && self.refs.includes_edits
     }
 
     pub(super) fn has_nothing_to_compare(&self) -> bool {
