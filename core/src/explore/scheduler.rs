@@ -2,13 +2,15 @@
 
 use rustc_hash::FxHashMap;
 
+use super::compose::Wish;
 use super::corpus::Entry;
 use super::coverage::Compared;
 use super::dictionary::{Ranked, Words};
 use super::explorer::{Explorer, Outcome};
 use super::feedback::{Novelty, fingerprint, hash};
 use super::mutators::{Candidate, Context, Mutation};
-use super::tuning::{LEAST_SCORE, REFRESH_AFTER, fatigue, merit, prior, pull};
+use super::resources::ResourceId;
+use super::tuning::{LEAST_SCORE, OTHER_RESOURCES, REFRESH_AFTER, fatigue, merit, prior, pull};
 use crate::catalog::{Operation, Origin};
 use crate::plan::nouns::has_word;
 use crate::plan::step::{Input, Location, Step};
@@ -276,6 +278,16 @@ impl Explorer<'_, '_> {
                 outcome = outcome.and_then(|it| self.past_a_conflict(it, lead));
             }
         }
+        let is_of_the_path =
+            |it: &Outcome| it.step.inputs.iter().any(|it| it.location == Location::Path && it.name == *lead);
+        if was_success && self.corpus.entries[at].run.ran_a_goal && candidate.prior >= prior::EDGE {
+            let is_another_caller = matches!(candidate.mutation, Mutation::Caller(_));
+            outcome = outcome.map(|it| match it.status {
+                403 | 404 if is_another_caller => self.on_other_resources(it, lead),
+                409 if !is_of_the_path(&it) && !it.run.ran_a_goal => self.on_other_resources(it, lead),
+                _ => it,
+            });
+        }
         let is_added =
             matches!(&candidate.mutation, Mutation::Add(input) if input.location == Location::Query);
         let is_live = outcome.as_ref().is_some_and(|it| is_added && self.is_live(at, it, lead));
@@ -296,6 +308,28 @@ impl Explorer<'_, '_> {
             kept.into_iter().for_each(|it| it.merit *= merit::UNPROVEN);
         }
         self.look_after(&outcome);
+    }
+
+    /// A mutated step may have been refused for the resource that it names, and not for the mutation.
+    fn on_other_resources(&mut self, mut outcome: Outcome, lead: &str) -> Outcome {
+        let Some(subject) = Self::last_in_path(&outcome.step, &outcome.named) else { return outcome };
+        let (step, status) = (outcome.step.clone(), outcome.status);
+        let is_another =
+            |it: &ResourceId| *it != subject && self.resources[*it].seen_by.contains(&step.caller);
+        let mut others =
+            Vec::from_iter(self.resources.alive(&self.resources[subject].kind).filter(is_another));
+        self.rng.shuffle(&mut others);
+        // What was seeded is richer, and what has had few writes is likelier to take one.
+        others.sort_by_key(|it| self.resources[*it].history.len());
+        for other in others.into_iter().take(OTHER_RESOURCES) {
+            let wish = Wish { focus: vec![other], keeps: true, ..Wish::default() };
+            let again = self.bound(step.clone(), &wish).and_then(|step| self.send_mutated(step, Some(lead)));
+            outcome = again.unwrap_or(outcome);
+            if status == 409 && outcome.status != status {
+                break;
+            }
+        }
+        outcome
     }
 
     fn is_declared(&self, step: &Step, name: &str) -> bool {

@@ -97,6 +97,8 @@ pub const PLANS_OF_A_COMPARISON: usize = 3;
 pub const MOST_LIKE_VALUES: usize = 6;
 /// After a write that went a new way through the changed code.
 pub const READS_AFTER_A_NEW_WAY: usize = 8;
+/// On how many a mutation is tried again, if it was refused before it came to the changed code.
+pub const OTHER_RESOURCES: usize = 4;
 pub const MOST_EARLIER_WRITES: usize = 5;
 pub const VALUES_OF_AN_EARLIER_WRITE: usize = 16;
 pub const WRITES_SEARCHED: usize = 100;
