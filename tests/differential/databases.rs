@@ -1,4 +1,4 @@
-//! What each request does to SQLite and to PostgreSQL.
+//! What each request does to SQLite, PostgreSQL and MariaDB.
 
 use serde_json::{Value, json};
 
@@ -32,6 +32,16 @@ fn postgres() -> Value {
         "env": {"DATABASE_URL": "postgres://postgres:pg-passw0rd@127.0.0.1:{{companions.db.port}}/postgres"},
         "companions": [{"name": "db", "command": script, "ready": {"command": "psql $DATABASE_URL -c ''"}}],
         "databases": [{"name": "main", "postgres": "{{env.DATABASE_URL}}", "exclude": ["JOB*"]}],
+    })
+}
+
+fn mariadb() -> Value {
+    let script = format!("'{}/../examples/mariadb'", env!("CARGO_MANIFEST_DIR"));
+    let address = "mysql+pymysql://root@127.0.0.1:{{companions.db.port}}/app?charset=utf8mb4";
+    json!({
+        "env": {"MYSQL_TCP_PORT": "{{companions.db.port}}"},
+        "companions": [{"name": "db", "command": script, "ready": {"command": "mariadb --no-defaults -h127.0.0.1 -uroot app -e ''"}}],
+        "databases": [{"name": "main", "mysql": address, "exclude": ["JOB*"]}],
     })
 }
 
@@ -75,6 +85,71 @@ fn writes_to_sqlite_are_compared() {
 #[test]
 fn writes_to_postgresql_are_compared() {
     writes_are_compared(postgres(), LENDING);
+}
+
+#[test]
+fn writes_to_mariadb_are_compared() {
+    writes_are_compared(mariadb(), LENDING);
+}
+
+#[test]
+fn every_type_of_mariadb_is_compared_whole_and_so_are_new_and_named_rows_of_a_large_table() {
+    let base = r#"
+sql("""CREATE TABLE odd (bytes blob, flag bit(2), padded int(5) zerofill, rough float, old text CHARACTER SET latin1,
+    doc json, spot point, day date, `it's` text);
+CREATE TABLE big (id int unsigned AUTO_INCREMENT PRIMARY KEY, n int); INSERT INTO big SELECT seq, 0 FROM seq_1_to_10001;
+CREATE TABLE named (id varchar(9) CHARACTER SET latin1 PRIMARY KEY, n int); INSERT INTO named SELECT concat('k', seq), 0 FROM seq_1_to_10001;
+CREATE TABLE unseen (id int PRIMARY KEY, n int); INSERT INTO unseen SELECT seq, 0 FROM seq_1_to_10001""")
+def answer(path, body):
+    if path == "/odd": sql("""INSERT INTO odd VALUES (x'ff00', 1, 7, 1000001, 'é', '{"a": 10}', point(1, 2), '0000-00-00', 'Ada')""")
+    elif path == "/new": sql("INSERT INTO big (n) VALUES (20)")
+    else: sql("UPDATE named SET n = 30 WHERE id = 'k5'; UPDATE unseen SET n = 1 WHERE id = 9")
+"#;
+    let edits = [
+        ("x'ff00', 1, 7, 1000001, 'é'", "x'fe00', 2, 8, 1000002, 'è'"),
+        ("10}", "11}"),
+        ("Ada", "ada"),
+        ("(20)", "(21)"),
+        ("= 30", "= 31"),
+    ];
+    let mut keys = mariadb();
+    (keys["routes"], keys["rerun"]) = (posts(&["/odd", "/new", "/named/k5?also=😀"]), json!(false));
+    let report = Repo::serving(keys, base, &with_edits(base, &edits)).report(&[], 1);
+    assert_eq!(
+        causes(&report),
+        [
+            "app: POST /named/k5?also=😀 named.n: 30 → 31",
+            "app: POST /new big.n: 20 → 21",
+            "app: POST /odd odd.bytes: 0xff00 → 0xfe00",
+            "app: POST /odd odd.doc.a: 10 → 11",
+            "app: POST /odd odd.flag: 1 → 2",
+            "app: POST /odd odd.it's: Ada → ada",
+            "app: POST /odd odd.old: é → è",
+            "app: POST /odd odd.padded: 7 → 8",
+            "app: POST /odd odd.rough: 1000001 → 1000002"
+        ]
+    );
+    let text = report.to_string();
+    assert!(
+        text.contains("the table unseen")
+            && !text.contains("the table big")
+            && !text.contains("the table named")
+    );
+}
+
+#[test]
+fn tables_that_mariadb_may_hide_are_not_checked_and_its_password_is_not_shown() {
+    let logic = r#"
+sql("""CREATE USER shop@'127.0.0.1' IDENTIFIED BY 'my-passw0rd'; CREATE TABLE closed (n int); CREATE TABLE hidden (n int);
+GRANT INSERT ON closed TO shop@'127.0.0.1'""")
+def answer(path, body): pass
+"#;
+    let mut keys = mariadb();
+    keys["databases"][0]["mysql"] = json!("shop:my-passw0rd@tcp(127.0.0.1:{{companions.db.port}})/app");
+    (keys["routes"], keys["rerun"]) = (posts(&["/"]), json!(false));
+    let repo = Repo::serving(keys, logic, logic);
+    assert_unseen(&repo.report(&[], 1), &["the table closed", "may hide tables"]);
+    repo.paste("grep -r my-passw0rd .codedecay").exits(1);
 }
 
 #[test]
@@ -209,6 +284,7 @@ fn a_database_that_cannot_be_read_makes_the_service_not_checked() {
         (json!({"name": "main", "sqlite": "dada.db"}), "its file does not exist"),
         (json!({"name": "main", "sqlite": "app.py"}), "file is not a database"),
         (json!({"name": "main", "postgres": format!("postgres://ada@{closed}/shop")}), "error connecting"),
+        (json!({"name": "main", "mysql": format!("mysql://ada@{closed}/shop")}), "Could not connect"),
     ] {
         let logic = "def answer(path, body): pass";
         let report = Repo::serving(json!({"databases": [database], "routes": posts(&["/"])}), logic, logic)

@@ -83,7 +83,7 @@ pub struct Canned {
 
 /// What each request does to it is compared. It is only read.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-#[serde(expecting = "a database: an object with `name`, and `sqlite` or `postgres`")]
+#[serde(expecting = "a database: an object with `name`, and `sqlite`, `postgres` or `mysql`")]
 pub struct Database {
     #[serde(deserialize_with = "words")]
     pub name: String,
@@ -91,6 +91,9 @@ pub struct Database {
     pub sqlite: Option<String>,
     /// A URL, or `key=value` pairs.
     pub postgres: Option<String>,
+    /// A URL of MySQL or MariaDB that names the database.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mysql: Option<String>,
     /// Tables to leave out; `*` stands for any text.
     #[serde(default, deserialize_with = "or_default")]
     pub exclude: Vec<String>,
@@ -126,7 +129,7 @@ impl Service {
         let others = own
             .chain(of_companions)
             .chain(self.upstreams.iter().flat_map(|it| it.command.iter().chain(&it.url)))
-            .chain(self.databases.iter().flat_map(|it| it.sqlite.iter().chain(&it.postgres)));
+            .chain(self.databases.iter().flat_map(Database::addresses));
         others.map(String::as_str).chain(self.env.values().map(Json::as_str))
     }
 
@@ -200,8 +203,14 @@ impl Upstream {
 }
 
 impl Database {
+    /// A valid config gives one.
+    pub fn addresses(&self) -> impl Iterator<Item = &String> {
+        [&self.sqlite, &self.postgres, &self.mysql].into_iter().flatten()
+    }
+
     fn fault(&self) -> Option<String> {
-        (self.sqlite.is_some() == self.postgres.is_some())
-            .then(|| format!("the database `{}` needs exactly one of `sqlite` and `postgres`", self.name))
+        (self.addresses().count() != 1).then(|| {
+            format!("the database `{}` needs exactly one of `sqlite`, `postgres` and `mysql`", self.name)
+        })
     }
 }

@@ -21,6 +21,8 @@ mod watch;
 pub use context::{ServedContract, ServiceContext};
 pub use logs::Logs;
 pub use pool::{Pool, Started};
+#[cfg(test)]
+pub use port::Port;
 pub use server::Server;
 pub use start::Start;
 pub use trace::TraceReader;

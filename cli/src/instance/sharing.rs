@@ -63,7 +63,7 @@ fn is_own(address: &Address) -> bool {
         Address::Sqlite(files) => files.first().is_some_and(|file| {
             file.starts_with(OWN_FOLDER) && !file.components().any(|part| part == Component::ParentDir)
         }),
-        Address::Postgres(..) => address.port() == Some(OWN_PORT),
+        Address::Postgres(_) | Address::Mysql(_) => address.port() == Some(OWN_PORT),
     }
 }
 

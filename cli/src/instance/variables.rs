@@ -7,7 +7,7 @@ use super::port::Port;
 use super::upstream::{Host, Upstream, through_proxies};
 use crate::config::around::{Database, with_addresses};
 use crate::config::differential::Service;
-use crate::transport::database::Address;
+use crate::transport::database::{Address, Server};
 use crate::transport::proxy;
 use crate::transport::variables::{Environment, Filler, Placeholder, placeholders};
 
@@ -134,13 +134,17 @@ impl Addresses {
         folder: &Path,
     ) -> Result<Vec<(&'s Database, Address)>, String> {
         let address = |database: &'s Database| {
-            let text = self.in_setting(
-                database.sqlite.iter().chain(&database.postgres).next().map_or("", String::as_str),
-            )?;
-            Ok(match database.sqlite {
-                Some(_) => (database, Address::sqlite(&text, folder)),
-                None => (database, Address::Postgres(text, self.variables.clone())),
-            })
+            let text = self.in_setting(database.addresses().next().map_or("", String::as_str))?;
+            let server =
+                |address| Server { address, variables: self.variables.clone(), folder: folder.to_owned() };
+            let address = if database.sqlite.is_some() {
+                Address::sqlite(&text, folder)
+            } else if database.postgres.is_some() {
+                Address::Postgres(server(text))
+            } else {
+                Address::Mysql(server(text))
+            };
+            Ok((database, address))
         };
         service.databases.iter().map(address).collect()
     }

@@ -1,4 +1,4 @@
-//! Whom an HTTPS connection trusts, and how it proves who is calling.
+//! Whom a TLS connection trusts, and how it proves who is calling.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -23,11 +23,7 @@ pub struct Identity(Arc<CertifiedKey>);
 
 impl Identity {
     pub fn read(certificate: &Path, key: &Path) -> Result<Self> {
-        let unreadable = |file: &Path, what| format!("{}: cannot read {what} in PEM", file.display());
-        let chain =
-            CertificateDer::pem_file_iter(certificate).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-        let chain = chain.with_context(|| unreadable(certificate, "a certificate"))?;
-        ensure!(!chain.is_empty(), unreadable(certificate, "a certificate"));
+        let chain = certificates(certificate)?;
         let secret =
             PrivateKeyDer::from_pem_file(key).with_context(|| unreadable(key, "an unencrypted key"))?;
         let pair = CertifiedKey::from_der(chain, secret, &provider());
@@ -36,23 +32,42 @@ impl Identity {
     }
 }
 
+fn unreadable(file: &Path, what: &str) -> String {
+    format!("{}: cannot read {what} in PEM", file.display())
+}
+
+/// At least one.
+pub fn certificates(file: &Path) -> Result<Vec<CertificateDer<'static>>> {
+    let all = CertificateDer::pem_file_iter(file).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+    let all = all.with_context(|| unreadable(file, "a certificate"))?;
+    ensure!(!all.is_empty(), unreadable(file, "a certificate"));
+    Ok(all)
+}
+
 #[allow(deprecated, reason = "the provider with post-quantum key exchange needs a C++ toolchain to build")]
-fn provider() -> Arc<crypto::CryptoProvider> {
+pub fn provider() -> Arc<crypto::CryptoProvider> {
     Arc::new(crypto::ring::default_provider())
 }
 
+/// For HTTPS.
 pub fn config(identity: Option<&Identity>) -> Result<Arc<ClientConfig>, Error> {
-    let trust = Arc::new(Trust(Verifier::new(provider())?));
+    let mut config = trusting(Arc::new(Trust(Verifier::new(provider())?)), identity)?;
+    config.alpn_protocols = vec![HTTP2.to_vec(), b"http/1.1".to_vec()];
+    Ok(Arc::new(config))
+}
+
+pub fn trusting(
+    trust: Arc<dyn ServerCertVerifier>,
+    identity: Option<&Identity>,
+) -> Result<ClientConfig, Error> {
     let builder = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions()?;
     let builder = builder.dangerous().with_custom_certificate_verifier(trust);
-    let mut config = match identity {
+    Ok(match identity {
         Some(Identity(pair)) => {
             builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(pair.clone())))
         }
         None => builder.with_no_client_auth(),
-    };
-    config.alpn_protocols = vec![HTTP2.to_vec(), b"http/1.1".to_vec()];
-    Ok(Arc::new(config))
+    })
 }
 
 /// The system's verdict. Like curl, it also takes a server whose own certificate is a trusted authority,

@@ -25,6 +25,13 @@ pub(super) trait Engine: Send {
     fn value(&mut self, sql: &str) -> Result<String, String> {
         Ok(self.query(sql)?.concat().join(" "))
     }
+
+    /// A condition for the rows in which a column of numbers is greater than in any row of now.
+    fn beyond_the_last(&mut self, table: &Table, column: &Column) -> Result<String, String> {
+        let column = identifier(&column.name);
+        let last = self.value(&format!("SELECT max({column}) FROM {}", table.quoted))?;
+        Ok(format!("t.{column} > {last}"))
+    }
 }
 
 /// How many of a table's rows can be read, and why not all.
@@ -47,7 +54,7 @@ pub(super) struct Table {
 #[derive(PartialEq)]
 pub(super) struct Column {
     pub name: String,
-    kind: String,
+    pub kind: String,
     is_required: bool,
     default: String,
     is_key: bool,
@@ -73,8 +80,13 @@ impl Column {
         }
     }
 
-    pub fn is_an_integer(&self) -> bool {
-        ["int", "integer", "bigint", "smallint"].contains(&self.kind.as_str())
+    /// `int` of `int(10) unsigned`.
+    pub fn base_kind(&self) -> &str {
+        self.kind.split(['(', ' ']).next().unwrap_or_default()
+    }
+
+    fn is_an_integer(&self) -> bool {
+        ["int", "integer", "bigint", "mediumint", "smallint", "tinyint"].contains(&self.base_kind())
     }
 
     /// A word of another type would fail the query.
@@ -85,6 +97,8 @@ impl Column {
                 word.split('-').map(str::len).eq([8, 4, 4, 4, 12])
                     && word.chars().all(|c| c == '-' || c.is_ascii_hexdigit())
             }
+            // MySQL names a character set here if it is not the one that holds every character.
+            kind if kind.contains("character set") && !word.is_ascii() => false,
             kind => kind.contains("char") || kind.contains("text") || kind.is_empty(),
         }
     }
@@ -110,6 +124,14 @@ impl Table {
 
     pub fn key(&self) -> impl Iterator<Item = &Column> {
         self.columns.iter().filter(|column| column.is_key)
+    }
+
+    /// Its key, if that is one column of integers.
+    pub fn numeric_key(&self) -> Option<&Column> {
+        match Vec::from_iter(self.key())[..] {
+            [key] if key.is_an_integer() => Some(key),
+            _ => None,
+        }
     }
 
     /// `integer not null default 0`.

@@ -1,9 +1,13 @@
 //! Watching a database: which rows each step added, changed or removed. It is only read.
 
 mod engine;
+mod mysql;
+mod mysql_address;
 mod postgres;
 mod postgres_address;
+mod postgres_tls;
 mod rows;
+mod settings;
 mod sqlite;
 mod start_up;
 
@@ -17,12 +21,14 @@ use samediff_core::words::matches_wildcards;
 
 pub use start_up::Contents;
 
-use super::variables::Environment;
+use super::variables::{Environment, environment};
 use engine::{Access, Engine, Table};
 use rows::{Checksum, Rows, table_checksum};
 
 /// A service may commit just after it has replied.
 const LONGEST_COMMIT: Duration = Duration::from_millis(500);
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 const UNWATCHED: &str =
     "it is too large to be read whole, and a row changed that is neither new nor named by the request";
@@ -31,8 +37,24 @@ const UNWATCHED: &str =
 pub enum Address {
     /// The first of these files that exists.
     Sqlite(Vec<PathBuf>),
-    /// With the service's variables, such as `PGHOST`.
-    Postgres(String, Environment),
+    Postgres(Server),
+    /// MariaDB too.
+    Mysql(Server),
+}
+
+#[derive(Clone)]
+pub struct Server {
+    pub address: String,
+    /// The service's own, such as `PGHOST`.
+    pub variables: Environment,
+    /// Where the paths in the address start.
+    pub folder: PathBuf,
+}
+
+impl Server {
+    fn variable(&self, name: &str) -> Option<String> {
+        self.variables.get(name).cloned().or_else(|| environment(name).ok())
+    }
 }
 
 impl Address {
@@ -43,10 +65,10 @@ impl Address {
 
     /// The port of its server, if the address is valid and has only one.
     pub fn port(&self) -> Option<u16> {
-        let Self::Postgres(address, environment) = self else { return None };
-        match postgres::config(address, environment).ok()?.get_ports() {
-            [port] => Some(*port),
-            _ => None,
+        match self {
+            Self::Sqlite(_) => None,
+            Self::Postgres(server) => postgres::port(server),
+            Self::Mysql(server) => mysql::port(server),
         }
     }
 }
@@ -143,7 +165,8 @@ impl Database {
         if self.engine.is_none() {
             self.engine = match &self.address {
                 Address::Sqlite(files) => sqlite::open(files)?,
-                Address::Postgres(address, environment) => Some(postgres::open(address, environment)?),
+                Address::Postgres(server) => Some(postgres::open(server)?),
+                Address::Mysql(server) => Some(mysql::open(server)?),
             };
         }
         let Some(mut engine) = self.engine.take() else { return Ok(effects) };

@@ -1,13 +1,12 @@
 //! PostgreSQL.
 
-use std::time::Duration;
-
+use postgres::config::{Host, SslMode};
 use postgres::fallible_iterator::FallibleIterator;
-use postgres::{Client, Config, NoTls, SimpleQueryMessage};
+use postgres::{Client, NoTls, SimpleQueryMessage};
 
-use super::engine::{Access, Column, Engine, Table, identifier, literal};
-use super::postgres_address;
-use crate::transport::variables::{Environment, environment};
+use super::engine::{Access, Column, Engine, Table, literal};
+use super::postgres_tls::{self, Mode};
+use super::{CONNECT_TIMEOUT, Server, postgres_address};
 
 const SESSION: &str = "SET default_transaction_read_only = on; SET standard_conforming_strings = on; \
     SET statement_timeout = '30s'; SET TimeZone = 'UTC'; SET jit = off";
@@ -31,13 +30,38 @@ const FILTERED: &str = "row security hides rows from the role in `postgres`, whi
 
 struct Postgres(Client);
 
-pub(super) fn config(address: &str, own: &Environment) -> Result<Config, String> {
-    postgres_address::config(address, &|name| own.get(name).cloned().or_else(|| environment(name).ok()))
+pub(super) fn port(server: &Server) -> Option<u16> {
+    let settings = postgres_address::settings(&server.address, &|name| server.variable(name)).ok()?;
+    settings.get("port")?.parse().ok()
 }
 
-pub(super) fn open(address: &str, own: &Environment) -> Result<Box<dyn Engine>, String> {
-    let mut config = config(address, own)?;
-    let mut client = config.connect_timeout(Duration::from_secs(10)).connect(NoTls).map_err(explained)?;
+pub(super) fn open(server: &Server) -> Result<Box<dyn Engine>, String> {
+    let variable = |name: &str| server.variable(name);
+    let settings = postgres_address::settings(&server.address, &variable)?;
+    let mut config = settings.for_postgres()?;
+    config.connect_timeout(CONNECT_TIMEOUT);
+
+    // Like libpq, it uses no TLS on a socket file.
+    let mode = match config.get_hosts().iter().all(|host| matches!(host, Host::Unix(_))) {
+        true => Mode::Disable,
+        false => Mode::of(&settings)?,
+    };
+    let plain = || config.clone().ssl_mode(SslMode::Disable).connect(NoTls).map_err(explained);
+    let encrypted = || {
+        let tls = postgres_tls::connector(mode, &settings, &server.folder, &variable)?;
+        config.clone().ssl_mode(SslMode::Require).connect(tls).map_err(explained)
+    };
+    let both = |without: String, with: String| match without == with {
+        true => without,
+        false => format!("{without} (with TLS: {with})"),
+    };
+    let mut client = match mode {
+        Mode::Disable => plain(),
+        Mode::Allow => plain().or_else(|without| encrypted().map_err(|with| both(without, with))),
+        Mode::Prefer => encrypted().or_else(|with| plain().map_err(|without| both(without, with))),
+        Mode::Require | Mode::VerifyCa | Mode::VerifyFull => encrypted(),
+    }?;
+
     client.batch_execute(SESSION).map_err(explained)?;
     Ok(Box::new(Postgres(client)))
 }
@@ -109,12 +133,8 @@ impl Engine for Postgres {
     }
 
     fn tail(&mut self, table: &Table) -> Result<String, String> {
-        if let [key] = Vec::from_iter(table.key())[..]
-            && key.is_an_integer()
-        {
-            let key = identifier(&key.name);
-            let last = self.value(&format!("SELECT max({key}) FROM {}", table.quoted))?;
-            return Ok(format!("t.{key} > {last}"));
+        if let Some(key) = table.numeric_key() {
+            return self.beyond_the_last(table, key);
         }
         let name = literal(&table.quoted);
         let last_page = |relation: &str| {

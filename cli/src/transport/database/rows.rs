@@ -40,6 +40,10 @@ impl Rows {
         let found = engine.query(&Vec::from_iter(conditions.iter().map(select)).join(" UNION "));
         let mut rows =
             Vec::from_iter(found.map_err(|fault| format!("{}: {fault}", table.name))?.into_iter().flatten());
+        // MySQL gives NULL for a result that does not fit a packet.
+        if rows.iter().any(String::is_empty) {
+            return Err(format!("{}: a row is too large for the server to give as JSON", table.name));
+        }
         rows.sort_unstable();
         Ok(Self(rows))
     }
