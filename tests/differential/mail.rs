@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Repo, assert_notes, causes, posts, with_edits};
+use crate::support::fixture;
 
 /// With the upstream `mail`, and these keys too.
 fn mailing(mut keys: Value) -> Value {
@@ -102,4 +103,55 @@ def answer(path, body): pass
 "#;
     let keys = mailing(json!({"routes": posts(&["/"]), "rerun": false}));
     assert_notes(&Repo::serving(keys, logic, logic).report(&[], 0), "saw no mail");
+}
+
+/// A service in one file of the fixtures, which head has with these edits.
+fn site(file: &str, command: &str, keys: Value, edits: &[(&str, &str)]) -> Repo {
+    let mut service = mailing(keys);
+    (service["name"], service["command"], service["rerun"]) = (json!("app"), json!(command), json!(3));
+    service["env"]["SMTP_URL"] = json!("{{upstreams.mail.url}}");
+    let code = std::fs::read_to_string(fixture(&format!("around/{file}"))).unwrap();
+    Repo::with(json!({"services": [service]}), &[(file, &code, &with_edits(&code, edits))])
+}
+
+fn nodemailer(keys: Value, edits: &[(&str, &str)]) -> Repo {
+    site("accounts.js", "NODE_PATH=$(frameworks-folder)/node_modules node accounts.js", keys, edits)
+}
+
+#[test]
+fn a_route_takes_links_and_codes_from_the_late_mail_of_nodemailer() {
+    let ada = json!({"email": "ada@shop.example"});
+    let routes = json!([
+        {"method": "POST", "path": "/signup", "body": ada, "extract": {"link": "mail:link:/confirm"}},
+        {"name": "confirm", "path": "{{vars.link}}", "read": false, "expect": 200},
+        {"method": "POST", "path": "/forgot", "body": ada, "extract": {"code": "mail:code"}},
+        {"method": "POST", "path": "/password", "body": {"email": ada["email"], "code": "{{vars.code}}"}, "expect": 200},
+    ]);
+    let repo = nodemailer(json!({"routes": routes}), &[("free", "paid"), ("Your code", "Ihr Schlüssel")]);
+    assert_eq!(
+        causes(&repo.report(&[], 1)),
+        ["app: POST /forgot mail.body.subject: Your code → Ihr Schlüssel", "app: confirm plan: free → paid"]
+    );
+    repo.paste("grep -r n0de-passw0rd .codedecay").exits(1);
+}
+
+#[test]
+fn exploring_confirms_a_sign_up_and_enters_a_code_from_each_side_s_own_mail() {
+    let keys = json!({"explore": {"requests": 50}, "trace": false});
+    let report = nodemailer(keys, &[("free", "paid"), ("ended", "kept")]).report(&[], 1);
+    assert_eq!(
+        causes(&report),
+        ["app: GET /confirm plan: free → paid", "app: POST /password sessions: ended → kept"]
+    );
+    assert!(report.to_string().contains(r#""extract":{"token":"mail:query:token"}"#), "{report}");
+}
+
+#[test]
+fn exploring_gets_through_the_password_reset_of_django() {
+    let keys = json!({"explore": {"requests": 30}, "trace": false});
+    let edits = [("/accounts/reset/done/", "/accounts/login/")];
+    let report =
+        site("django_reset.py", "python-with-frameworks django_reset.py", keys, &edits).report(&[], 1);
+    let cause = "app: POST /accounts/reset/{id3}/{id4}/ Location: /accounts/reset/done/ → /accounts/login/";
+    assert_eq!(causes(&report), [cause]);
 }

@@ -102,6 +102,7 @@ impl Explore {
             exclude,
             contract_route,
             graphql: None,
+            has_mail: service.upstreams.iter().any(|upstream| upstream.smtp),
             ready: service.ready.clone(),
             values,
             with_jars,

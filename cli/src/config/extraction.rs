@@ -2,7 +2,7 @@
 
 use hyper::header::HeaderName;
 use samediff_core::document::Selector;
-use samediff_core::plan::split_css;
+use samediff_core::plan::{InMail, split_css};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -17,6 +17,8 @@ pub enum Extraction {
     Cookie(String),
     /// `SELECTOR` for the text of an element, or `SELECTOR@attribute`.
     Css(String),
+    /// In the mail that the service sent for the request.
+    Mail(InMail),
 }
 
 impl TryFrom<Value> for Extraction {
@@ -32,6 +34,9 @@ impl TryFrom<Value> for Extraction {
         }
         if let Some(name) = text.strip_prefix("cookie:") {
             return Ok(Self::Cookie(name.trim().to_owned()));
+        }
+        if let Some(place) = text.strip_prefix("mail:") {
+            return InMail::parse(place).map(Self::Mail);
         }
         if let Some(css) = text.strip_prefix("css:") {
             let (selector, _) = split_css(css);
@@ -56,6 +61,7 @@ impl From<Extraction> for String {
             Extraction::Header(name) => format!("header:{name}"),
             Extraction::Cookie(name) => format!("cookie:{name}"),
             Extraction::Css(css) => format!("css:{css}"),
+            Extraction::Mail(place) => place.to_string(),
             Extraction::Segment(name) => format!("segment:{name}"),
         }
     }

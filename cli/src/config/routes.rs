@@ -151,7 +151,8 @@ pub struct Route {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub follow: Option<bool>,
     /// Variables for later routes: a JSONPath into the reply, `header:Name`, `cookie:NAME`,
-    /// `css:SELECTOR@attribute`, or `segment:Name` for the last segment of the path in a header.
+    /// `css:SELECTOR@attribute`, `segment:Name` for the last segment of the path in a header, or a place in the
+    /// request's mail, such as `mail:link` and `mail:query:NAME`.
     #[serde(default, deserialize_with = "or_default")]
     #[schemars(with = "BTreeMap<String, String>")]
     pub extract: BTreeMap<String, Extraction>,

@@ -42,6 +42,7 @@ impl Calls {
         let mut state = lock(&self.state);
         state.arrived.push((Instant::now(), call));
         state.unanswered += 1;
+        self.changed.notify_all();
         let count = state
             .step
             .clone()
@@ -74,6 +75,12 @@ impl Calls {
     pub fn take(&self) -> Vec<(Instant, Call)> {
         let answered = self.changed.wait_while(lock(&self.state), |state| state.unanswered > 0);
         std::mem::take(&mut answered.unwrap_or_else(PoisonError::into_inner).arrived)
+    }
+
+    /// Until one has come since the step began.
+    pub fn wait_for_mail(&self, longest: Duration) {
+        let lacks_mail = |state: &mut State| !state.arrived.iter().any(|(_, call)| call.is_mail());
+        drop(self.changed.wait_timeout_while(lock(&self.state), longest, lacks_mail));
     }
 
     pub fn note_step(&self, is_write: bool) {

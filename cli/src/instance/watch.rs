@@ -16,6 +16,7 @@ use super::calls::Calls;
 use super::context::Shared;
 use super::settle_delay::{Kind, Level};
 use crate::config::around;
+use crate::config::extraction::Extraction;
 use crate::config::routes::Route;
 use crate::parallel::lock;
 use crate::process::stop;
@@ -44,6 +45,8 @@ struct State {
     start_up: Entry<'static>,
     step: Kind,
     steps: usize,
+    /// The step's route extracts a value from mail.
+    needs_mail: bool,
     /// The last step was a write that showed no row and was not waited on.
     may_commit_late: bool,
     last_reply: Instant,
@@ -79,6 +82,7 @@ impl Watch {
             start_up: Entry { sent_at: now(), ..Entry::default() },
             step: Kind { label: START_UP.to_owned(), is_write: true, worked: true },
             steps: 0,
+            needs_mail: false,
             may_commit_late: false,
             last_reply: Instant::now(),
             last_new_kind: None,
@@ -242,6 +246,7 @@ impl EffectObserver for Watch {
         }
         state.step = Kind { label: route.label(), is_write: !route.is_read(), worked: false };
         state.steps += 1;
+        state.needs_mail = route.extract.values().any(|it| matches!(it, Extraction::Mail(_)));
         self.calls.note_step(state.step.is_write);
         state.read(|database| database.expect(|| words(request)).map(|()| Effects::default()));
     }
@@ -250,7 +255,12 @@ impl EffectObserver for Watch {
         let (replied, is_outlived) = (Instant::now(), self.calls.end());
         let mut state = lock(&self.state);
         let step = Kind { worked, ..state.step.clone() };
-        let (wait, is_new_kind) = lock(&self.shared.settle_delay).wait_after(self.side, &step);
+        let (mut wait, is_new_kind) = lock(&self.shared.settle_delay).wait_after(self.side, &step);
+        if state.needs_mail && worked {
+            let longest = lock(&self.shared.settle_delay).linger();
+            self.calls.wait_for_mail(longest);
+            wait = wait.max(replied.elapsed());
+        }
         state.last_reply = replied;
         if is_new_kind {
             state.last_new_kind = Some(replied);

@@ -83,7 +83,7 @@ impl Operation {
         let within = template_names(path).last().map(|name| kind_in_path(path, name));
         let is_plural = last.ends_with('s') && !last.ends_with("status") && !last.ends_with("ss");
         // Some applications delete by a link.
-        let is_read = is_read(method) && !is_named_destructive(last);
+        let is_read = is_read(method) && !(is_named_destructive(last) && is_named_destructive(path));
         let is_action = !is_read && within.is_some() && !last.ends_with('}') && !is_plural;
         let named = || path.split('/').rfind(|it| !it.is_empty() && !it.starts_with('{')).map(segment_noun);
         let parameter = |name: &str| Parameter {

@@ -33,7 +33,7 @@ pub(crate) struct Control {
 }
 
 impl Suggestion {
-    pub(super) fn link(url: &str, extraction: Option<String>) -> Self {
+    pub fn link(url: &str, extraction: Option<String>) -> Self {
         Self { method: "GET".to_owned(), url: url.trim().to_owned(), extraction, ..Self::default() }
     }
 

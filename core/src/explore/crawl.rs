@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::executor::Answer;
 use super::explorer::{Explorer, Outcome};
 use super::feedback::hash;
+use super::guard::may_end_a_session;
 use super::mutators::steadied;
 use super::resources::Fact;
 use super::tuning::{LINKS_OF_A_SHAPE, MOST_LINKS_DUE};
@@ -87,6 +88,22 @@ impl Explorer<'_, '_> {
         }
     }
 
+    /// Where a person would go from a page: along its redirect, or else through its first form that writes.
+    pub fn next_step_on_page(&mut self, outcome: &Outcome) -> Option<Step> {
+        let (page, origin) = (outcome.step.filled_path(), self.session.executor.origin(self.session.lead()));
+        let cookies = self.cookies_after(&outcome.step, outcome.id, &outcome.answer);
+        let location = outcome.answer.header("location");
+        let leads_on = |it: &Suggestion| it.method == "POST" || (!location.is_empty() && it.url == location);
+
+        let mut ways =
+            suggestions(&outcome.answer.headers, &outcome.answer.body, None).into_iter().filter(leads_on);
+        let (suggestion, target) = ways.find_map(|it| {
+            let target = it.target(&page, &origin).filter(|target| !may_end_a_session(target))?;
+            Some((it, target))
+        })?;
+        self.follow(&suggestion, target, outcome, &cookies)
+    }
+
     pub fn follow_allowed_methods(&mut self, outcome: &Outcome) {
         let path = self.catalog()[outcome.step.operation].path.clone();
         for method in outcome.answer.header("allow").split(',').map(str::trim) {
@@ -112,7 +129,14 @@ impl Explorer<'_, '_> {
         cookies
     }
 
-    fn follow(&mut self, suggestion: &Suggestion, path: String, outcome: &Outcome, cookies: &[Input]) {
+    /// Keeps the step for later, and returns it if it can be sent as it stands.
+    fn follow(
+        &mut self,
+        suggestion: &Suggestion,
+        path: String,
+        outcome: &Outcome,
+        cookies: &[Input],
+    ) -> Option<Step> {
         // A form may stand for another method.
         let overridden =
             suggestion.controls.iter().find(|it| it.field.name == "_method" && suggestion.method == "POST");
@@ -120,7 +144,7 @@ impl Explorer<'_, '_> {
             .and_then(|it| it.value.as_ref())
             .map_or(suggestion.method.clone(), |it| it.to_uppercase());
         if !["GET", "POST", "PUT", "PATCH", "DELETE"].contains(&method.as_str()) {
-            return;
+            return None;
         }
         let route = Route { method: suggestion.method.clone(), path, ..Route::default() };
         let mut step = self.session.catalog.step_of(&route, &method, Origin::Replies).trusted();
@@ -138,16 +162,15 @@ impl Explorer<'_, '_> {
             let inputs = [&[Input::new(Location::Url, "url", url.link("url"))], cookies].concat();
             self.frontier.add(Step { inputs, ..step.clone() });
         }
-        if is_literal.is_none() {
-            return;
-        }
+        is_literal?;
         self.resources.note_path(&step, &self.session.catalog);
         self.fill_in(&mut step, suggestion, outcome.id);
         if self.catalog()[step.operation].is_read {
-            self.frontier.add(step);
+            self.frontier.add(step.clone());
         } else {
-            self.session.catalog.add_example(step);
+            self.session.catalog.add_example(step.clone());
         }
+        Some(step)
     }
 
     /// Gives each side its own value for what only the lead has. `None` if that cannot be done, and false if a token
@@ -162,11 +185,13 @@ impl Explorer<'_, '_> {
         let mut is_unchanged = true;
         for input in step.inputs.iter_mut().filter(|it| matches!(it.value, Value::Given(_))) {
             let text = input.value.to_text();
+            // A word in a path is no secret, whatever the route calls its place.
+            let name = if input.location == Location::Path { "" } else { &input.name };
             if let Some(own) = self.resources.unique(&text) {
                 input.value = own;
             } else if let Some(token) = steadied(&text) {
                 (is_unchanged, input.value) = (false, token);
-            } else if !self.resources.is_steady(&input.name, &text) {
+            } else if !self.resources.is_steady(name, &text) {
                 input.value = self.resources.source_of(&text, &input.name)?;
             }
         }

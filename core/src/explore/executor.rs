@@ -8,7 +8,7 @@ use crate::document::Json;
 use crate::evidence::Gap;
 use crate::observation::snapshot::{Headers, Snapshot};
 use crate::observation::trace::{Mark, Trace};
-use crate::plan::{Route, Standalone, StepId};
+use crate::plan::{Mail, Route, Standalone, StepId};
 use crate::sides::{Side, Sides};
 
 pub const TOO_MANY_REQUESTS: u16 = 429;
@@ -116,6 +116,8 @@ pub struct Answer {
     pub body: String,
     /// A hash of what else is compared: the calls, the rows, and a body that is no text.
     pub rest: u64,
+    /// What the service sent for it.
+    pub mails: Vec<Mail>,
     /// What its variables stood for.
     pub values: Values,
     /// What a marked copy ran for it.

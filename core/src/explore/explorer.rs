@@ -10,6 +10,7 @@ use super::crawl::Frontier;
 use super::dictionary::{Dictionary, Words};
 use super::executor::Answer;
 use super::feedback::{Feedback, Novelty, fingerprint, hash, without_page_head};
+use super::mailbox::Mailbox;
 use super::mutators::Plans;
 use super::resources::{Fact, Harvest, Named, ResourceId, Resources, Shown};
 use super::scheduler::Tries;
@@ -33,6 +34,7 @@ pub(super) struct Explorer<'e, 's> {
     pub feedback: Feedback,
     pub corpus: Corpus,
     pub frontier: Frontier,
+    pub mailbox: Mailbox,
     pub tries: Tries,
     pub plans: Plans,
     pub records: BTreeMap<OperationId, Record>,
@@ -129,6 +131,7 @@ impl<'e, 's> Explorer<'e, 's> {
             feedback: Feedback::default(),
             corpus: Corpus::default(),
             frontier: Frontier::default(),
+            mailbox: Mailbox::default(),
             tries: Tries::default(),
             plans: Plans::default(),
             records: BTreeMap::new(),
@@ -171,6 +174,7 @@ impl<'e, 's> Explorer<'e, 's> {
 
     /// `lead` is the input that a mutation changed, or empty for any other mutation.
     pub fn send_mutated(&mut self, step: Step, lead: Option<&str>) -> Option<Outcome> {
+        let step = if lead.is_some() { self.with_unspent_token(step) } else { step };
         let step = self.permitted(step)?;
         let (named, incidents) =
             (self.resources.named_by(&step, self.catalog()), self.session.incidents.len());
@@ -195,6 +199,7 @@ impl<'e, 's> Explorer<'e, 's> {
             .ok()
             .filter(|_| !self.catalog()[outcome.step.operation].is_the_contract);
         self.learn(&mut outcome, json.as_ref().map(Document::root), lead);
+        self.note_mail(&outcome);
         if outcome.novelty != Novelty::None {
             self.keep(&outcome, lead);
         }

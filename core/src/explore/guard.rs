@@ -4,12 +4,13 @@ use std::borrow::Cow;
 
 use super::explorer::Explorer;
 use super::harmless::{harmless, harmless_json, is_inert};
+use super::mailbox::is_an_address;
 use super::settings::Writes;
 use super::tuning::{DEFERRED_OF_AN_OPERATION, MOST_BYTES_OF_AN_OPERATION};
 use crate::catalog::Origin;
 use crate::observation::access::{is_about_accounts, is_logout};
 use crate::observation::secrets::sensitivity;
-use crate::plan::nouns::{has_word, is_named_destructive, words};
+use crate::plan::nouns::{has_word, is_a_password_reset, is_named_destructive, words};
 use crate::plan::step::{Location, OperationId, Slot, Step};
 use crate::plan::value::Value;
 
@@ -136,8 +137,12 @@ impl Explorer<'_, '_> {
             && !operation.is_delete()
             && !step.slots().iter().any(is_about_access);
         let did_harm = self.records.get(&step.operation).is_some_and(|it| it.harms > 0);
+        let is_of_another = |slot: &Slot<'_>| is_an_address(slot) && !matches!(slot.value, Value::Unique(_));
+        let resets_another = is_a_password_reset(&operation.path) && step.slots().iter().any(is_of_another);
         match writes {
-            _ if is_own || only_adds => Permit::Now,
+            Writes::Anything if resets_another => Permit::Last,
+            _ if resets_another => Permit::HeldBack,
+            _ if is_own || only_adds || self.acts_on_own_mail(step) => Permit::Now,
             Writes::OwnData if !is_blank => Permit::HeldBack,
             _ if is_a_profile && !did_harm => Permit::Now,
             _ if self.spares_others(step.operation) => Permit::Last,

@@ -2,7 +2,8 @@
 //!
 //! `phases` orders a run. The `scheduler` takes an entry of the `corpus` and one of its `mutators`, which draw on the
 //! `dictionary`. `compose` makes new requests from `resources` and `fresh` values, `repair` gets them through, and
-//! `crawl` follows replies. The `explorer` sends each past the `guard`, and keeps what `feedback` finds new.
+//! `crawl` follows replies, as `mailbox` does mail.
+//! The `explorer` sends each past the `guard`, and keeps what `feedback` finds new.
 //! Where the instances are marked, `coverage` says what each request ran, and `aim` spends the budget by that.
 //!
 //! A `session` keeps the live instances in step through an [`Executor`], and writes the `log`. `triage` tells their
@@ -25,6 +26,7 @@ mod guard;
 mod harmless;
 mod known;
 mod log;
+mod mailbox;
 mod mutators;
 mod noise;
 mod phases;

@@ -8,7 +8,7 @@ use super::feedback::fingerprint;
 use super::scheduler::Event;
 use super::session::Persistence;
 use super::settings::Writes;
-use super::tuning::{BETWEEN_LOOKS_AT_SUSPECTS, FOR_NEW_OPERATIONS, IDLE_TURNS, budget, share, stall};
+use super::tuning::{BETWEEN_LOOKS_AT_SUSPECTS, FOR_NEW_OPERATIONS, IDLE_TURNS, budget, mail, share, stall};
 use crate::catalog::{Operation, Origin};
 use crate::plan::Route;
 use crate::plan::step::{Caller, OperationId, Step};
@@ -76,6 +76,7 @@ impl Explorer<'_, '_> {
         self.ask_each(|_| true, false);
         self.ask_each(|_| true, true);
         self.repair_each(|_| true);
+        self.use_mail();
         self.ask_as_others();
         persistence
     }
@@ -137,6 +138,7 @@ impl Explorer<'_, '_> {
             let (before, deferred) = (self.sent, self.deferred.as_ref().map_or(0, Vec::len));
             self.ask_each(|_| true, false);
             self.repair_each(|_| true);
+            self.use_mail();
             self.limit = self.budget().saturating_sub(deferred);
 
             let (way, cost) = spent.iter_mut().min_by(|a, b| a.1.total_cmp(&b.1)).expect("there are ways");
@@ -192,6 +194,9 @@ impl Explorer<'_, '_> {
         for step in deferred {
             self.send_mutated(step, Some(""));
         }
+        // A password reset for a user of the config was among those.
+        self.limit = self.sent + mail::LAST_REQUESTS;
+        self.use_mail();
     }
 
     /// The others are asked only for the resources that those need.

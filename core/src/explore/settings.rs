@@ -39,6 +39,8 @@ pub struct Settings {
     pub graphql: Option<super::Graphql>,
     /// The path that says when it is ready.
     pub ready: Option<String>,
+    /// The service has an upstream that takes mail.
+    pub has_mail: bool,
     /// By the name of an input.
     pub values: BTreeMap<String, Vec<Json>>,
     /// The places of the callers whose cookies are kept for them.

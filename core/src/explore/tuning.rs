@@ -257,3 +257,16 @@ pub const LINKS_OF_A_SHAPE: usize = 2;
 pub const MOST_LINKS_DUE: usize = 2000;
 /// Replies are kept until a session ends, so an operation with large ones is asked less.
 pub const MOST_BYTES_OF_AN_OPERATION: usize = 32 * crate::limits::MIB;
+
+pub mod mail {
+    /// Each use of a mail gets a second try with a later one, since the first may have been for another account.
+    pub const TRIES: usize = 2;
+    /// The link that matters comes before those of a footer.
+    pub const LINKS_OF_A_MAIL: usize = 5;
+    /// A redirect, a form, and the page that says that it worked.
+    pub const PAGES_AFTER_A_LINK: usize = 3;
+    /// How many of the addresses that other writes took are given to each write.
+    pub const ADDRESSES: usize = 3;
+    /// For the mail of the steps that wait until the end.
+    pub const LAST_REQUESTS: usize = 20;
+}

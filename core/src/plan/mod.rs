@@ -3,6 +3,7 @@
 mod config;
 pub(crate) mod contract;
 mod har;
+pub(crate) mod mail;
 pub(crate) mod nouns;
 mod reproducer;
 pub(crate) mod step;
@@ -12,6 +13,7 @@ pub(crate) mod wire;
 pub use config::{Attachment, Replay, Route, is_upload, last_segment, split_at_placeholder, split_css};
 pub use contract::{routes_from_openapi, user_from_openapi};
 pub use har::{replay_har, replay_suite};
+pub use mail::{InMail, Mail};
 pub use reproducer::{Reproducer, Standalone};
 pub use value::StepId;
 pub use wire::{PATH_ON_THE_WIRE, QUERY_ON_THE_WIRE};

@@ -80,7 +80,13 @@ pub(crate) fn referent(name: &str) -> Option<Vec<String>> {
 
 /// Whether a path or a word is named for removing data.
 pub(crate) fn is_named_destructive(path: &str) -> bool {
-    has_word(path, &DESTRUCTIVE_WORDS)
+    let counts = |word: &&str| *word != "reset" || !is_a_password_reset(path);
+    has_word(path, &Vec::from_iter(DESTRUCTIVE_WORDS.into_iter().filter(counts)))
+}
+
+/// Where someone who forgot a password asks for a new one. A path with an id may overwrite that account's.
+pub(crate) fn is_a_password_reset(path: &str) -> bool {
+    !path.contains('{') && has_word(path, &["password"]) && has_word(path, &["reset"])
 }
 
 #[cfg(test)]

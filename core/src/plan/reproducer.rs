@@ -73,6 +73,11 @@ fn sending(route: &Route, curl: &str) -> Vec<String> {
                             .map_or("--text".to_owned(), |name| format!("--attribute {}", word(name)));
                         format!("htmlq {part} {} <reply.body | head -1", word(selector))
                     }
+                    // Only the reader has the mail.
+                    Some(("mail", _)) => {
+                        let prompt = word(&format!("Paste {extraction} from the mail: "));
+                        format!("printf %s {prompt} >&2; head -1")
+                    }
                     Some((_, name)) => format!("{} | cut -d' ' -f2-", header(name)),
                     None => format!("jq -r {} reply.body", word(&jq(extraction))),
                 };

@@ -196,6 +196,10 @@ impl Step {
         values.filter_map(|value| if let Value::Link(link) = value { Some(&**link) } else { None }).collect()
     }
 
+    pub fn mail_links(&self) -> impl Iterator<Item = &Link> {
+        self.links().into_iter().filter(|link| link.extraction.starts_with("mail:"))
+    }
+
     pub fn for_each_leaf_mut(&mut self, mut visit: impl FnMut(Location, &str, &mut Value)) {
         for Input { location, name, value } in &mut self.inputs {
             value.for_each_leaf_mut(name, &mut |name, leaf| visit(*location, name, leaf));

@@ -1,8 +1,7 @@
 //! The variables that a route takes from its reply.
 
 use samediff_core::document::{Document, Json, Kind};
-use samediff_core::plan::last_segment;
-use samediff_core::plan::split_css;
+use samediff_core::plan::{Mail, last_segment, split_css};
 
 use super::ask::{Observed, Outcome};
 use crate::config::extraction::Extraction;
@@ -38,10 +37,17 @@ pub fn values_of<'e>(
         }
     };
     let body = reply.as_ref().ok().and_then(|reply| json_body(reply));
+    let mails = match &observed.outcome {
+        // A later mail replaces the token of an earlier one.
+        Outcome::Asked(asked) => {
+            Vec::from_iter(asked.samples.iter().rev().flat_map(|it| Mail::among(&it.effects)))
+        }
+        _ => Vec::new(),
+    };
     let value = |extraction: &Extraction| {
         let reply = reply.clone()?;
         let missing = || format!("answered {} without `{}`", reply.status, String::from(extraction.clone()));
-        find(reply, body.as_ref(), extraction).ok_or_else(missing)
+        find(reply, body.as_ref(), &mails, extraction).ok_or_else(missing)
     };
     let named = |reason| format!("{} {reason}", route.label());
     extractions.map(|extraction| value(extraction).map_err(named)).collect()
@@ -66,11 +72,12 @@ fn in_page(reply: &Reply, css: &str) -> Option<Json> {
     })
 }
 
-fn find(reply: &Reply, body: Option<&Document<'_>>, extraction: &Extraction) -> Option<Json> {
+fn find(reply: &Reply, body: Option<&Document<'_>>, mails: &[Mail], extraction: &Extraction) -> Option<Json> {
     let all = || std::iter::once(&reply.headers).chain(reply.redirects.iter().rev().map(|hop| &hop.headers));
     let header = |name: &str| all().find_map(|headers| headers.get(name)?.lines().next());
     match extraction {
         Extraction::Css(css) => in_page(reply, css),
+        Extraction::Mail(place) => place.find(mails).map(|value| Json::of(&value)),
         Extraction::Cookie(name) => {
             let lines = all().filter_map(|headers| headers.get("set-cookie")).flat_map(|it| it.lines().rev());
             let mut pairs = lines.filter_map(|line| line.split(';').next()?.split_once('='));

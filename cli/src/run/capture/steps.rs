@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use samediff_core::document::Json;
 use samediff_core::explore::{Answer, Binding, Ending, Request, Values};
 use samediff_core::observation::snapshot::{Entry, FailureKind, Snapshot};
-use samediff_core::plan::{self, StepId};
+use samediff_core::plan::{self, Mail, StepId};
 
 use super::ask::{Observed, Outcome, Sample};
 use super::extract::values_of;
@@ -145,5 +145,13 @@ fn answer(sample: &Sample, values: Values) -> Answer {
         .map(|reply| &reply.body)
         .filter(|bytes| ***bytes != body.as_bytes())
         .hash(&mut hasher);
-    Answer { ending, headers, body, rest: hasher.finish(), values, trace: None }
+    Answer {
+        ending,
+        headers,
+        body,
+        rest: hasher.finish(),
+        mails: Mail::among(&sample.effects),
+        values,
+        trace: None,
+    }
 }

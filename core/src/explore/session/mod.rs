@@ -338,7 +338,9 @@ impl<'s> Session<'s> {
     }
 
     fn exchange(&mut self, steps: Vec<Step>) -> (Vec<StepId>, Answers) {
-        let is_read = |step: &Step| self.catalog[step.operation].is_read;
+        // A link in a mail confirms or cancels something, whatever its method.
+        let is_read =
+            |step: &Step| self.catalog[step.operation].is_read && step.mail_links().next().is_none();
         let steps = Vec::from_iter(steps.into_iter().map(|step| (is_read(&step), step)));
         let ids = Vec::from_iter(steps.into_iter().map(|(is_read, step)| self.log.push(step, is_read)));
         let mut answers =
