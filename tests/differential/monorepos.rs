@@ -70,6 +70,8 @@ fn a_service_that_the_change_does_not_touch_is_skipped_with_its_setup() {
 
     assert_eq!(statuses(&change(&repo, "libs/word", "the ", 1)), ["shop changed", "bank changed"]);
     assert_eq!(change(&repo, "README.md", "Words", 0)["verdict"], "skipped");
+    let against_itself = repo.run(&["--base", "HEAD", "--head", "HEAD", "--json"]).exits(0).json();
+    assert_eq!(statuses(&against_itself), ["shop passed", "bank passed"]);
     repo.check(&["--base", "HEAD~1"]).exits(0).says("the change touches none of its `paths`");
 }
 

@@ -31,6 +31,10 @@ impl Run<'_> {
         }
         let (git, commits) = (&self.repository.git, self.refs.commits());
         let changed = diff::changed_paths(git, commits)?;
+        // A commit is compared with itself only to try the config.
+        if changed.is_empty() {
+            return Ok(untouched);
+        }
         let files = [git.files_of(commits.head)?, changed.clone()].concat();
 
         for service in &project.config.services {
