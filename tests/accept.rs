@@ -104,7 +104,7 @@ fn what_cannot_be_done_changes_nothing() {
         accept(&sandbox, "rules.yml", flags).exits(1).says(message);
         assert_eq!(sandbox.read("rules.yml"), shared);
     }
-    sandbox.run(&["accept", "--all", "--reason", "r", "--to", "rules.yml"]).exits(1).says("run it first");
+    sandbox.run(&["accept", "--all", "--reason", "r", "--to", "rules.yml"]).exits(1).says("run one first");
 }
 
 #[cfg(unix)]
