@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times what watching a database adds to each write, beside a table of untouched rows.
 
-It needs PostgreSQL's programs. $SAMEDIFF names the program, which is target/release/samediff unless given.
+It needs the programs of PostgreSQL and MariaDB. $SAMEDIFF names the program, which is target/release/samediff unless given.
 """
 
 import json
@@ -17,8 +17,8 @@ PROGRAM = os.environ.get("SAMEDIFF") or str(ROOT / "target/release/samediff")
 WRITES = 40
 LOGIC = """
 sql("CREATE TABLE untouched (id integer PRIMARY KEY, name text); CREATE TABLE small (n integer);"
-    "WITH RECURSIVE s(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s WHERE i < ROWS) "
-    "INSERT INTO untouched SELECT i, 'the name of row ' || i FROM s")
+    "INSERT INTO untouched WITH RECURSIVE s(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s WHERE i < ROWS) "
+    "SELECT i, 'the name of row ' || i FROM s")
 def answer(path, body): sql("INSERT INTO small VALUES (1)")
 """
 ENGINES: dict[str, dict[str, Any]] = {
@@ -29,6 +29,11 @@ ENGINES: dict[str, dict[str, Any]] = {
             {"name": "db", "command": str(ROOT / "examples/postgres"), "ready": {"command": "pg_isready -h 127.0.0.1 -p $PORT"}}
         ],
         "databases": [{"name": "main", "postgres": "{{env.DATABASE_URL}}"}],
+    },
+    "MariaDB": {
+        "env": {"MYSQL_TCP_PORT": "{{companions.db.port}}"},
+        "companions": [{"name": "db", "command": str(ROOT / "examples/mariadb")}],
+        "databases": [{"name": "main", "mysql": "mysql://root@127.0.0.1/app"}],
     },
 }
 
@@ -51,7 +56,7 @@ def milliseconds_between_writes(keys: dict[str, Any], rows: int) -> float:
 
 
 def main() -> None:
-    print("| Untouched rows |", " | ".join(ENGINES), "|\n| --- | --- | --- |")
+    print("| Untouched rows |", " | ".join(ENGINES), "|\n| --- | --- | --- | --- |")
     for rows in (100, 10_000, 1_000_000):
         times = [f"{milliseconds_between_writes(keys, rows):g} ms" for keys in ENGINES.values()]
         print(f"| {rows:,} |", " | ".join(times), "|", flush=True)

@@ -150,8 +150,8 @@ fn exploring_confirms_a_sign_up_and_enters_a_code_from_each_side_s_own_mail() {
 fn exploring_gets_through_the_password_reset_of_django() {
     let keys = json!({"explore": {"requests": 30}, "trace": false});
     let edits = [("/accounts/reset/done/", "/accounts/login/")];
-    let report =
-        site("django_reset.py", "python-with-frameworks django_reset.py", keys, &edits).report(&[], 1);
+    let repo = site("django_reset.py", "python-with-frameworks django_reset.py", keys, &edits);
     let cause = "app: POST /accounts/reset/{id3}/{id4}/ Location: /accounts/reset/done/ → /accounts/login/";
-    assert_eq!(causes(&report), [cause]);
+    assert_eq!(causes(&repo.report(&[], 1)), [cause]);
+    repo.paste("grep -rE '/reset/[^/]+/[a-z0-9]+-[a-f0-9]{32}' .codedecay").exits(1);
 }

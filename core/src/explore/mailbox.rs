@@ -26,8 +26,31 @@ pub(super) struct Mailbox {
     senders: BTreeSet<OperationId>,
     /// The steps whose mail gave a token to a request that worked.
     spent: BTreeSet<StepId>,
+    /// By operation: a request to vary that takes an address, and one that takes a token.
+    address_takers: BTreeMap<OperationId, Model>,
+    token_takers: BTreeMap<OperationId, Model>,
+    /// The first address that each write accepted.
+    accepted: BTreeMap<OperationId, Value>,
     /// How often each use was tried.
     tries: BTreeMap<Use, usize>,
+}
+
+/// The first request that worked, or else the first with most inputs.
+#[derive(Clone)]
+struct Model {
+    step: Step,
+    worked: bool,
+}
+
+impl Model {
+    fn note(models: &mut BTreeMap<OperationId, Self>, outcome: &Outcome) {
+        let (step, worked) = (&outcome.step, outcome.is_success());
+        let is_worse =
+            |it: &Self| !it.worked && (worked || it.step.input_names().len() < step.input_names().len());
+        if models.get(&step.operation).is_none_or(is_worse) {
+            models.insert(step.operation, Self { step: step.clone(), worked });
+        }
+    }
 }
 
 /// The mail of one step.
@@ -69,6 +92,14 @@ pub(super) fn is_an_address(slot: &Slot<'_>) -> bool {
         && slot.value.children().is_empty()
 }
 
+fn takes_a_token(slot: &Slot<'_>) -> bool {
+    let is_of_a_form = matches!(slot.value, Value::Link(link) if link.extraction.starts_with("css:"));
+    matches!(slot.location, Location::Path | Location::Query | Location::Body)
+        && has_word(slot.name, &OF_TOKENS)
+        && slot.value.children().is_empty()
+        && !is_of_a_form
+}
+
 impl Delivery {
     fn links(&self) -> impl Iterator<Item = &MailLink> {
         self.mails.iter().flat_map(|mail| &mail.links)
@@ -101,6 +132,10 @@ impl Delivery {
 
 impl Explorer<'_, '_> {
     pub fn note_mail(&mut self, outcome: &Outcome) {
+        if !self.settings.has_mail {
+            return;
+        }
+        self.note_inputs(outcome);
         if outcome.is_success() {
             self.mailbox.spent.extend(outcome.step.mail_links().map(|link| link.step));
         }
@@ -118,11 +153,24 @@ impl Explorer<'_, '_> {
         self.mailbox.unused.insert(outcome.step.operation, delivery);
     }
 
-    /// Tries what has not been tried yet, as far as there is mail for it.
-    pub fn use_mail(&mut self) {
-        if !self.settings.has_mail {
+    fn note_inputs(&mut self, outcome: &Outcome) {
+        let (operation, slots) = (&self.session.catalog[outcome.step.operation], outcome.step.slots());
+        if operation.is_guess && operation.origins.first() >= Some(&Origin::Convention) {
             return;
         }
+        if slots.iter().any(takes_a_token) {
+            Model::note(&mut self.mailbox.token_takers, outcome);
+        }
+        if let Some(address) = slots.into_iter().find(is_an_address).filter(|_| !operation.is_read) {
+            Model::note(&mut self.mailbox.address_takers, outcome);
+            if outcome.is_success() {
+                self.mailbox.accepted.entry(outcome.step.operation).or_insert_with(|| address.value.clone());
+            }
+        }
+    }
+
+    /// Tries what has not been tried yet, as far as there is mail for it.
+    pub fn use_mail(&mut self) {
         self.give_known_addresses();
 
         for (from, delivery) in std::mem::take(&mut self.mailbox.unused) {
@@ -167,21 +215,12 @@ impl Explorer<'_, '_> {
     /// A service mails a reset only to an address that it knows. So each write that takes one and has sent no mail
     /// gets those that other writes have given to the service, and one that a reply has shown.
     fn give_known_addresses(&mut self) {
-        let (mut takers, mut given) = (BTreeMap::new(), BTreeMap::new());
-        for (_, exchange) in self.session.log.iter().filter(|(_, it)| !it.is_read) {
-            let Some(slot) = exchange.step.slots().into_iter().find(is_an_address) else { continue };
-            let operation = exchange.step.operation;
-            if exchange.has_written() {
-                given.entry(operation).or_insert_with(|| slot.value.clone());
-            }
-            takers.insert(operation, exchange.step.clone());
-        }
+        let (mut takers, given) = (self.mailbox.address_takers.clone(), self.mailbox.accepted.clone());
         let shown = self.resources.values.get(&noun("email")).and_then(|facts| facts.first());
         let shown = shown.map(|fact| self.resources.quote(fact, "email"));
 
         takers.retain(|operation, _| !self.mailbox.senders.contains(operation));
-        for (operation, last) in takers {
-            let model = self.record(operation).working.first().cloned().unwrap_or(last);
+        for (operation, Model { step: model, .. }) in takers {
             let of_others =
                 given.iter().filter(|(giver, _)| **giver != operation).map(|(_, address)| address);
             for address in of_others.take(ADDRESSES).chain(&shown) {
@@ -268,14 +307,7 @@ impl Explorer<'_, '_> {
         let sender = self.session.log[delivery.step].step.clone();
         let address = sender.slots().into_iter().find(is_an_address).map(|slot| slot.value.clone());
 
-        let takes_a_token = |slot: &Slot<'_>| {
-            let is_of_a_page = matches!(slot.value, Value::Link(link) if link.extraction.starts_with('c'));
-            matches!(slot.location, Location::Path | Location::Query | Location::Body)
-                && has_word(slot.name, &OF_TOKENS)
-                && slot.value.children().is_empty()
-                && !is_of_a_page
-        };
-        for (to, mut step) in self.models(takes_a_token) {
+        for (to, Model { mut step, .. }) in self.mailbox.token_takers.clone() {
             if to == from || !self.mailbox.may_try(Use::Token { from, to }, TRIES) {
                 continue;
             }
@@ -296,25 +328,6 @@ impl Explorer<'_, '_> {
                 self.get_through(to, &Wish::default(), Some(refused));
             }
         }
-    }
-
-    /// For each operation that was sent with such an input: a request that worked, or else the first with most inputs.
-    fn models(&self, is_wanted: impl Fn(&Slot<'_>) -> bool) -> BTreeMap<OperationId, Step> {
-        let mut models = BTreeMap::<OperationId, (bool, usize, &Step)>::new();
-        for (_, exchange) in self.session.log.iter() {
-            let (step, slots) = (&exchange.step, exchange.step.slots());
-            let operation = &self.catalog()[step.operation];
-            let is_a_long_shot = operation.is_guess && operation.origins.first() >= Some(&Origin::Convention);
-            if is_a_long_shot || !slots.iter().any(&is_wanted) {
-                continue;
-            }
-            let candidate = (exchange.has_written(), step.input_names().len(), step);
-            let best = models.entry(step.operation).or_insert(candidate);
-            if !best.0 && (candidate.0, candidate.1) > (best.0, best.1) {
-                *best = candidate;
-            }
-        }
-        models.into_iter().map(|(operation, (_, _, step))| (operation, step.clone())).collect()
     }
 }
 

@@ -1,5 +1,6 @@
 //! The secrets in calls and rows.
 
+use super::addresses::keys_in_path;
 use super::{Masker, Origin, Secrets};
 use crate::document::{Document, Json};
 use crate::observation::snapshot::{Effects, Row};
@@ -13,6 +14,15 @@ impl Secrets {
         }
         for body in effects.calls.iter().flat_map(|call| &call.body) {
             self.learn_document(body.as_str(), Origin::Brought);
+        }
+        // A link in a mail has its token in the path as often as in the query.
+        for body in effects.calls.iter().filter(|call| call.is_mail()).flat_map(|call| &call.body) {
+            let words = body.as_str().split([' ', '"', '\'', '\\', '<', '>', '(', ')']);
+            for link in words.filter_map(|word| Some(&word[word.find("http")?..])) {
+                for key in keys_in_path("", link.trim_end_matches(['.', ','])) {
+                    self.learn("token", key, Origin::Brought);
+                }
+            }
         }
         for row in &effects.rows {
             for json in earlier_values(row).iter().chain([&row.values]) {
