@@ -128,3 +128,19 @@ fn built_output_is_built_again_with_marks_and_the_cache_keeps_none() {
     assert!(repo.outside("head-marked").contains("SAMEDIFF_TRACE"));
     assert!(repo.outside("head-").contains("'new'") && !repo.outside("head-").contains("SAMEDIFF_TRACE"));
 }
+
+#[test]
+fn a_body_that_no_contract_or_refusal_gives_away_is_made_of_the_keys_that_the_code_reads() {
+    for otherwise in ["400", "200"] {
+        let logic = format!(
+            "{ANSWER}    if (method, path) != ('POST', '/orders'):
+        return 404, {{}}
+    try:
+        return 201, {{'rate': 'old', 'price': body['tins'] - 0}}
+    except (KeyError, TypeError):
+        return {otherwise}, {{}}\n"
+        );
+        let repo = changed(json!({"openapi": null, "ready": "/"}), &[], &logic);
+        assert_eq!(causes(&repo.report(&[], 1)), ["app: POST /orders rate: old → new"], "{otherwise}");
+    }
+}

@@ -5,10 +5,9 @@ use std::fmt;
 use std::io::{self, ErrorKind};
 
 use samediff_core::limits::{HEADER_BYTES, HEADERS};
+use samediff_core::observation::snapshot::{CLOSED, REFUSED};
 
 use super::socket::is_dropped;
-
-pub const REFUSED: &str = "connection refused";
 
 #[derive(Debug)]
 pub enum Fault {
@@ -64,7 +63,7 @@ impl From<hyper::http::Error> for Fault {
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::Dropped => "the connection closed before the reply was complete",
+            Self::Dropped => CLOSED,
             Self::Other(words) => words,
         })
     }

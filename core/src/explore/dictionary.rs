@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::harmless::is_inert;
-use super::tuning::{LONGEST_WORD, MOST_CHANGED_WORDS, MOST_WORDS, weight};
+use super::tuning::{LONGEST_WORD, MOST_CHANGED_WORDS, MOST_MEMBERS, MOST_WORDS, weight};
 use crate::catalog::Operation;
 use crate::observation::nearness::Nearness;
 use crate::observation::patch::{Edit, File, Patch};
@@ -199,6 +199,12 @@ impl Dictionary {
 
     pub fn note_run(&mut self, operation: OperationId, function: &Function, weight: f64) {
         self.by_operation.entry(operation).or_default().add_function(function, weight);
+    }
+
+    /// Those of the code that an operation runs, the likeliest first.
+    pub fn keys_read_by(&self, operation: OperationId) -> Vec<String> {
+        let own = self.by_operation.get(&operation).cloned().unwrap_or_default().ranked();
+        own.of(Role::Key).take(MOST_MEMBERS).map(|(key, _)| key.to_owned()).collect()
     }
 
     /// A block reports only for the first request that runs it, and other operations may run it too.

@@ -279,6 +279,7 @@ impl Explorer<'_, '_> {
         let other_media = if step.media == Media::Plain { Media::Form } else { Media::Plain };
         match outcome.status {
             401 | 403 => step.caller = self.settings.users().find(|it| *it > step.caller)?,
+            415 if !has_a_body(&step) => return self.with_keys_of_the_code(outcome),
             415 => step.media = other_media,
             428 => step.inputs.push(Input::new(Location::Header, "If-Match", Value::text("*"))),
             400 | 409 | 422 | 500 => {
@@ -290,7 +291,7 @@ impl Explorer<'_, '_> {
                     outcome.status == 409 || (is_changed && repeats == 0),
                 ) && !is_changed
                 {
-                    return None;
+                    return self.with_keys_of_the_code(outcome);
                 }
                 // An input that is missed though it was sent may have been sent in the wrong way.
                 let is_missed = has_word(&complaint.text, &DEMANDS[..2]) && repeats == 1;
@@ -304,6 +305,34 @@ impl Explorer<'_, '_> {
             _ => return None,
         }
         Some(step)
+    }
+
+    /// For a refusal that names nothing, where no contract gives the body: the keys that the code reads. They go as
+    /// texts, then as numbers, and then as a form.
+    fn with_keys_of_the_code(&mut self, outcome: &Outcome) -> Option<Step> {
+        let (mut step, id) = (outcome.step.clone(), outcome.step.operation);
+        let operation = &self.catalog()[id];
+        let is_declared = operation.origins.contains(&crate::catalog::Origin::Contract);
+        if operation.is_read || operation.is_delete() || is_declared || outcome.status == 409 {
+            return None;
+        }
+        let turn = self.tries.of((Event::GuessedBody, id));
+        self.tries.add((Event::GuessedBody, id));
+
+        let serial = self.session.log.new_serial();
+        let mut fresh = self.fresh(self.settings, serial, 0.0);
+        let domain = if turn == 1.0 { Domain::of(Form::Integer) } else { Domain::default() };
+        for key in self.dictionary.keys_read_by(id) {
+            let slots = outcome.step.slots();
+            let value = fresh.value(&domain, &key);
+            match slots.iter().find(|it| it.name == key) {
+                None => step.insert_in_body("", &key, value),
+                Some(slot) if slot.location == Location::Body && turn > 0.0 => step.set(&slot.pointer, value),
+                Some(_) => {}
+            }
+        }
+        step.media = if turn == 2.0 { Media::Form } else { step.media };
+        (turn < 3.0).then_some(step)
     }
 
     fn change_named_inputs(
@@ -402,6 +431,10 @@ impl Explorer<'_, '_> {
         }
         *step != model
     }
+}
+
+fn has_a_body(step: &Step) -> bool {
+    step.inputs.iter().any(|input| input.location == Location::Body)
 }
 
 #[cfg(test)]

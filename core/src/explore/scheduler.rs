@@ -35,6 +35,8 @@ pub(super) enum Event {
     Free,
     Freed,
     StillInConflict,
+    /// A body was made of the keys that the code reads.
+    GuessedBody,
     /// An input changed the reply.
     Live,
     MakesNothing,

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use samediff_core::document::Json;
 use samediff_core::explore::{Answer, Binding, Ending, Request, Values};
-use samediff_core::observation::snapshot::{Entry, FailureKind, Snapshot};
+use samediff_core::observation::snapshot::{Entry, FailureKind, REFUSED, Snapshot};
 use samediff_core::plan::{self, Mail, StepId};
 
 use super::ask::{Observed, Outcome, Sample};
@@ -13,7 +13,6 @@ use super::extract::values_of;
 use super::{Capture, Session, learn, record};
 use crate::config::extraction::Extraction;
 use crate::config::routes::Route;
-use crate::transport::fault::REFUSED;
 use crate::transport::variables::Variables;
 
 /// Says of a route and its values whether it must not be sent.

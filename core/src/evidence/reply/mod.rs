@@ -56,6 +56,8 @@ fn endings<'r>(replies: &Replies<'r>) -> Samples<'r, Ending> {
     replies.map_seen(|reply| match (reply.value.answer(), reply.value.failure()) {
         (Ok(status), _) => Ending::Status(status),
         (_, Some(FailureKind::Timeout)) => Ending::Timeout,
+        // Whether a service that is going down still takes the connection is a matter of timing.
+        (_, Some(FailureKind::Down)) if !is_vague => Ending::Error("down".to_owned()),
         _ => Ending::Error(if is_vague { String::new() } else { words(reply) }),
     })
 }

@@ -3,7 +3,7 @@
 use super::values::{OF_FIELDS, are_akin, signs};
 use super::{Candidates, Context, Mutation};
 use crate::catalog::domain::Form;
-use crate::catalog::is_own_header;
+use crate::catalog::{Origin, is_own_header};
 use crate::explore::resources::Fact;
 use crate::explore::tuning::prior::{CHOICE, EDGE, GIVEN, KEY, ODD, SEEN, WRONG};
 use crate::explore::tuning::{MOST_AFFIXES, MOST_CHOICES};
@@ -38,6 +38,10 @@ pub(super) fn add(context: &Context<'_>, out: &mut Candidates<'_>) {
     } else {
         0.2
     };
+    let lacks_a_body = !context.operation.is_read
+        && !context.operation.is_delete()
+        && !context.operation.origins.contains(&Origin::Contract)
+        && slots.iter().all(|it| it.location != Location::Body);
     let mut add = |prior: f64, name: &str, value: Value| {
         if slots.iter().any(|it| it.name == name && it.location != Location::Path) {
             return;
@@ -45,6 +49,10 @@ pub(super) fn add(context: &Context<'_>, out: &mut Candidates<'_>) {
         // A changed function that reads a key speaks for it, whatever the operation is.
         let in_query = if prior > GIVEN && objects.is_empty() { 1.0 } else { in_query };
         out.add(prior * in_query, name, Mutation::Add(Input::new(Location::Query, name, value.clone())));
+        if objects.is_empty() && lacks_a_body {
+            let body = Value::Object(vec![(name.to_owned(), value.clone())]);
+            out.add(prior, name, Mutation::Add(Input::new(Location::Body, "", body)));
+        }
         if let Some(object) = objects.iter().max_by_key(|it| it.value.children().len()) {
             out.add(prior.min(SEEN), name, Mutation::Insert(object.pointer.clone(), name.to_owned(), value));
         }

@@ -9,7 +9,7 @@ mod skim;
 mod text_hash;
 
 pub use effects::{Call, Columns, Effects, Row, START_UP, StartingRows, Write};
-pub use failure::{FailureKind, timeout_error};
+pub use failure::{CLOSED, FailureKind, REFUSED, timeout_error};
 pub use format::*;
 pub use reply::is_read;
 pub(crate) use reply::{Body, Reply, media_type};

@@ -75,12 +75,22 @@ impl Report {
                     beside(file, removed.find(|line| line.number_in_base == lines.first)?.number)
                 }
             });
-            cause.near = own.or_else(|| fallback.clone());
+            let in_contract = || in_its_file(&cause.contract.as_ref()?.location, patch);
+            cause.near = own.or_else(in_contract).or_else(|| fallback.clone());
         }
     }
 }
 
 /// Code comes before comments, and source before tests, documents and data.
+/// The changed line that is nearest to a place in a contract. Base's file is named `REF:PATH`.
+fn in_its_file(place: &Location, patch: &Patch) -> Option<Location> {
+    let is_named =
+        |path: &str| place.file.strip_suffix(path).is_some_and(|it| it.is_empty() || it.ends_with(':'));
+    let file = patch.files.iter().find(|file| is_named(&file.path_in_base))?;
+    let changed = file.lines.iter().filter(|line| line.edit != Edit::Kept);
+    beside(file, changed.min_by_key(|line| line.number_in_base.abs_diff(place.line))?.number)
+}
+
 fn first_changed_line(patch: &Patch) -> Option<Location> {
     let of_files = patch.files.iter().filter_map(|file| {
         let changed = file.lines.iter().filter(|line| line.edit != Edit::Kept);
