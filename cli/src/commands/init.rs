@@ -70,9 +70,11 @@ impl From<Replay> for Draft {
 fn starter() -> Result<Draft> {
     let proposal = Proposal::new()
         .context("run `samediff init` inside a git repository, or give it --openapi or --har")?;
-    let service = if proposal.command.is_some() { "a service and " } else { "" };
-    let next =
-        "Next: read it, set safety.allowCommands, and run `samediff differential --base HEAD --head HEAD`.";
+    let service = match proposal.service_count() {
+        0 => String::new(),
+        count => format!("{} and ", counted(count, "service")),
+    };
+    let next = "Next: read it, set safety.allowCommands, and run `samediff check`.";
     Ok(Draft {
         default_name: "samediff.yml",
         text: proposal.to_yaml(),

@@ -21,6 +21,10 @@ use crate::parallel::lock;
 pub(super) const MARK_VARIABLE: &str = "SAMEDIFF_RUN";
 /// How long a process has between SIGTERM and SIGKILL.
 pub(super) const GRACE: Duration = Duration::from_secs(2);
+/// A process with this variable undoes something outside the worktree, as `docker compose down` does.
+const CLEANUP_VARIABLE: &str = "SAMEDIFF_CLEANUP";
+/// How long SIGKILL waits for such a process.
+const CLEANUP_GRACE: Duration = Duration::from_secs(60);
 const POLL: Duration = Duration::from_millis(5);
 const PEEK: WaitIdOptions = WaitIdOptions::EXITED.union(WaitIdOptions::NOWAIT);
 
@@ -130,9 +134,9 @@ impl<'l> Leftovers<'l> {
         if !self.signal(Signal::TERM) {
             return;
         }
-        wait_while(|| self.exist());
+        wait_while(GRACE, || self.exist());
         // Again and again, since a process may fork between being listed and being killed.
-        wait_while(|| self.signal(Signal::KILL));
+        wait_while(GRACE, || self.signal(Signal::KILL));
         if self.reach == Reach::MarkedAndDescendants {
             reap_orphans();
         }
@@ -140,9 +144,18 @@ impl<'l> Leftovers<'l> {
 
     /// Whether there was anything to signal.
     pub(super) fn signal(&self, signal: Signal) -> bool {
+        if signal == Signal::KILL {
+            wait_while(CLEANUP_GRACE, || self.is_cleaning_up());
+        }
         let strays = self.strays().into_iter().map(|pid| kill_process(pid, signal));
         let groups = self.groups.iter().filter_map(|group| Pid::from_raw(*group));
         strays.chain(groups.map(|group| kill_process_group(group, signal))).filter(Result::is_ok).count() > 0
+    }
+
+    fn is_cleaning_up(&self) -> bool {
+        let is_ours = |row: &Row| !row.has_ended && self.groups.contains(&row.group);
+        self.groups.iter().any(|group| is_alive(*group))
+            && later_rows().iter().any(|row| is_ours(row) && row.variable(CLEANUP_VARIABLE).is_some())
     }
 
     /// Those outside the groups, since a second SIGTERM makes many servers give up their orderly stop.
@@ -204,9 +217,9 @@ pub(super) fn is_alive(group: i32) -> bool {
     Pid::from_raw(group).is_some_and(|group| test_kill_process_group(group).is_ok())
 }
 
-fn wait_while(condition: impl Fn() -> bool) {
+fn wait_while(limit: Duration, condition: impl Fn() -> bool) {
     let started = Instant::now();
-    while condition() && started.elapsed() < GRACE {
+    while condition() && started.elapsed() < limit {
         thread::sleep(POLL);
     }
 }

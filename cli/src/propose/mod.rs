@@ -1,37 +1,33 @@
-//! A first `samediff.yml`, guessed from the files of a project.
+//! A first `samediff.yml`, guessed from the files of a repository.
 
 mod compose;
+mod contracts;
+mod database;
+mod entries;
+mod installers;
+mod mail;
+mod manifests;
+mod service;
+mod settings;
 mod sources;
 mod stacks;
 mod yaml;
 
-use std::path::Path;
+use std::collections::BTreeSet;
 
 use anyhow::Result;
-use samediff_core::plan::{Route, user_from_openapi};
 
-use crate::checkout::specs::SpecFiles;
 use compose::Compose;
-use sources::Sources;
-use stacks::{Coverage, INSTALLERS, PYTHON, SERVED_CONTRACTS, STACKS};
+use manifests::Ecosystem;
+use service::Service;
+use sources::{Sources, below, file_name, is_aside, join, way};
 pub use yaml::SCHEMA_FILE;
-
-/// The shell's `DATABASE_URL` is the user's own database, which head's migrations must not reach.
-const WITHOUT_OWN_DATABASE: &str = "unset DATABASE_URL; ";
 
 #[derive(Default)]
 pub struct Proposal {
     pub contracts: Vec<String>,
     setup: Vec<String>,
-    pub command: Option<String>,
-    /// Whether `setup` or `command` migrates a database.
-    migrates: bool,
-    has_src_layout: bool,
-    /// The service's own contract: a file, or a route.
-    openapi: Option<String>,
-    /// The headers of a user, and the login that they may need.
-    user: Option<(Route, Option<Route>)>,
-    coverage: Option<&'static Coverage>,
+    services: Vec<Service>,
     /// What was guessed, and what is left to do.
     pub notes: Vec<String>,
 }
@@ -40,141 +36,162 @@ impl Proposal {
     /// For the current folder.
     pub fn new() -> Result<Self> {
         let sources = Sources::list()?;
-        let mut proposal = Self {
-            contracts: sources.contracts().into_iter().map(str::to_owned).collect(),
-            ..Self::default()
-        };
-        proposal.take_stack(&sources);
-        proposal.take_procfile(&sources);
+        let contracts = sources.contracts().into_iter().map(|path| way(&sources.here, path)).collect();
+        let mut proposal = Self { contracts, services: find_services(&sources), ..Self::default() };
         proposal.take_compose_file(&sources);
-        if let Some(command) = proposal.command.as_mut().filter(|_| proposal.migrates) {
-            command.insert_str(0, WITHOUT_OWN_DATABASE);
-        }
-        if proposal.command.is_some() {
-            proposal.take_contract(&sources);
-        } else {
+        proposal.name_services();
+        proposal.share_out_contracts();
+        proposal.take_paths(&sources);
+        proposal.gather_from_services();
+
+        let is_codedecays =
+            |path: &&str| path.starts_with(".codedecay/config.") || path.starts_with("codedecay.config.");
+        if let Some(path) =
+            sources.paths.iter().filter_map(|path| below(&sources.here, path)).find(is_codedecays)
+        {
             proposal
                 .notes
-                .push("Found no service to start. Write its `command` under `services`.".to_owned());
+                .push(format!("warning: samediff.yml is read in place of {path}; copy its probes over."));
         }
-        let is_codedecays =
-            |path: &&String| path.starts_with(".codedecay/config.") || path.starts_with("codedecay.config.");
-        let shadowed = sources.paths.iter().find(is_codedecays);
-        proposal.notes.extend(
-            shadowed.map(|path| {
-                format!("warning: samediff.yml is read in place of {path}; copy its probes over.")
-            }),
-        );
         Ok(proposal)
     }
 
-    fn take_stack(&mut self, sources: &Sources) {
-        let present = || STACKS.iter().filter(|stack| sources.has(stack.manifest));
-        let found = present().find_map(|stack| Some((stack, sources.entry(&stack.entry)?)));
-        // What a Procfile starts needs its dependencies too.
-        let Some(manifest) =
-            found.as_ref().map(|(stack, _)| *stack).or(present().next()).map(|stack| stack.manifest)
-        else {
-            return;
-        };
-        let installer = INSTALLERS.iter().find(|it| it.manifest == manifest && sources.has(it.sign));
-        let tools = found.as_ref().map_or("", |(stack, _)| stack.tools);
-        self.setup.extend(installer.map(|it| match tools {
-            "" => it.command.to_owned(),
-            _ => it.command.to_owned() + &it.adds_tools.replace("{tools}", tools),
-        }));
-        self.notes.extend(installer.map(|it| format!("Guessed `setup` from {}.", it.sign)));
-
-        let Some((stack, (entry, file))) = found else { return };
-        let fill = |template: &str| template.replace("{entry}", &quoted(&entry));
-        self.setup.extend(stack.build.iter().map(|command| fill(command)));
-        (self.command, self.coverage) = (Some(fill(stack.command)), stack.coverage.as_ref());
-        self.setup.extend(stack.migrate.map(|command| format!("{WITHOUT_OWN_DATABASE}{command}")));
-        self.migrates = stack.migrate.is_some();
-        self.has_src_layout = manifest == PYTHON && file.starts_with("src/");
-        if sources.process("web").is_some() {
-            return;
-        }
-        self.notes.push(format!("Guessed `command` from {file}: a {} service.", stack.name));
-        let reads_port = || {
-            [".js", ".mjs", ".ts", ".go", ".rs"]
-                .iter()
-                .any(|end| sources.code(end).any(|(_, text)| text.contains("PORT")))
-        };
-        if !stack.command.contains("$PORT") && !reads_port() {
-            self.notes.push("warning: no source file reads PORT. Make `command` listen on $PORT.".to_owned());
-        }
-    }
-
-    /// The project's own word beats a guess.
-    fn take_procfile(&mut self, sources: &Sources) {
-        let Some(command) = sources.process("web") else { return };
-        let programs = [(PYTHON, ".venv/bin"), ("package.json", "node_modules/.bin")];
-        let folder = programs.into_iter().find(|(manifest, _)| sources.has(manifest));
-        let on_path =
-            folder.map(|(_, folder)| format!("export PATH=\"$PWD/{folder}:$PATH\"; ")).unwrap_or_default();
-        // As `reset`, a release step would tell exploring that deleted data comes back. It only migrates.
-        let release = sources.process("release");
-        self.migrates |= release.is_some();
-        let release = release.map(|it| format!("sh -c {} || exit; ", quoted(&[it]))).unwrap_or_default();
-        self.command = Some(format!("{on_path}{release}{command}"));
-        self.notes.push("Took `command` from the Procfile.".to_owned());
+    /// Those that are not only a comment.
+    pub fn service_count(&self) -> usize {
+        self.services.iter().filter(|service| !service.is_left_out).count()
     }
 
     fn take_compose_file(&mut self, sources: &Sources) {
-        let Some(Compose { file, own, others, shared_volumes, outside }) = Compose::find(sources) else {
-            return;
-        };
-        match (own, &self.command) {
-            (Some(_), None) if !outside.is_empty() => self.notes.push(format!(
+        let Some(compose) = Compose::find(sources.project(&sources.here)) else { return };
+        let (file, has_services) = (&compose.file, !self.services.is_empty());
+        match &compose.own {
+            Some(_) if !has_services && !compose.outside.is_empty() => self.notes.push(format!(
                 "Took no `command` from {file}, since a run would share {} with your own containers.",
-                outside.join(", ")
+                compose.outside.join(", ")
             )),
-            (Some(service), None) => {
-                self.setup.clear();
-                self.command = Some(service.command());
-                self.notes = vec![format!(
-                    "Guessed `command` from {file}: its service `{}`, in Docker.",
-                    service.name
-                )];
-                self.notes.extend(
-                    shared_volumes
-                        .iter()
-                        .map(|name| format!("Each start gets an empty volume in place of {name}.")),
-                );
+            Some(own) if !has_services => {
+                let mut notes =
+                    vec![format!("Guessed `command` from {file}: its service `{}`, in Docker.", own.name)];
+                for name in &compose.shared_volumes {
+                    notes.push(format!("Each start gets an empty volume in place of {name}."));
+                }
+                let (folder, command) = (sources.here.clone(), compose.command(own));
+                self.services.push(Service { folder, command, notes, ..Service::default() });
             }
-            _ if others.is_empty() => {}
+            _ if compose.others.is_empty() => {}
             _ => self.notes.push(format!(
-                "{file} also starts {}. Add what the service needs under `companions`.",
-                others.join(", ")
+                "{file} also starts {}. Add what a service still needs under `companions`.",
+                compose.others.join(", ")
             )),
         }
     }
 
-    fn take_contract(&mut self, sources: &Sources) {
-        let served = SERVED_CONTRACTS.iter().find(|(dependency, _)| sources.depends_on(dependency));
-        let file = self.contracts.first().cloned();
-        self.user = file
-            .as_ref()
-            .and_then(|file| user_from_openapi(&SpecFiles::from_disk(Path::new(file)).ok()?.spec()));
-        self.notes.push(match (served, &file) {
-            (Some((dependency, route)), _) => {
-                format!("Guessed that {dependency} serves the contract at {route}.")
+    fn name_services(&mut self) {
+        let dirs = Vec::from_iter(self.services.iter().map(|service| service.dir.clone()));
+        let mut taken = BTreeSet::new();
+        for service in &mut self.services {
+            let last = file_name(&service.dir);
+            let is_unique = dirs.iter().filter(|dir| file_name(dir) == last).count() == 1;
+            let name = if last.is_empty() {
+                "api"
+            } else if is_unique {
+                last
+            } else {
+                &service.dir
+            };
+            service.name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+            while !taken.insert(service.name.clone()) {
+                service.name.push('_');
             }
-            (None, Some(file)) => format!("Took {file} as its contract."),
-            (None, None) => "Found no contract, so exploring goes by its source and its replies.".to_owned(),
-        });
-        self.openapi = served.map(|(_, route)| (*route).to_owned()).or(file);
-        if let Some((user, login)) = &self.user {
-            let names = Vec::from_iter(
-                login.iter().chain([user]).flat_map(|route| &route.secrets).map(String::as_str),
-            );
-            self.notes.push(format!(
-                "Made a user from its security schemes. Set {} before a run.",
-                names.join(" and ")
-            ));
         }
     }
+
+    /// A contract belongs to the service whose folder is nearest above it.
+    fn share_out_contracts(&mut self) {
+        let dirs = Vec::from_iter(self.services.iter().map(|service| service.dir.clone()));
+        let owner =
+            |file: &str| dirs.iter().filter(|dir| below(dir, file).is_some()).max_by_key(|dir| dir.len());
+        for service in &mut self.services {
+            let own = self.contracts.iter().filter(|file| owner(file) == Some(&service.dir));
+            service.take_contract(own.min_by_key(|file| is_aside(file)).map(String::as_str));
+        }
+    }
+
+    /// A service that is skipped by mistake passes unseen. So `paths` holds all that is not another service.
+    fn take_paths(&mut self, sources: &Sources) {
+        // Below the top, a lock file or a library may lie outside the config's folder.
+        if !sources.here.is_empty() {
+            return;
+        }
+        let folders = Vec::from_iter(self.services.iter().map(|service| service.folder.clone()));
+        for service in self.services.iter_mut().filter(|service| !service.folder.is_empty()) {
+            let is_needed = |other: &str| {
+                service.libraries.iter().chain([&service.folder]).any(|own| below(other, own).is_some())
+            };
+            let others = Vec::from_iter(folders.iter().map(String::as_str).filter(|other| !is_needed(other)));
+            if !others.is_empty() {
+                service.paths = patterns_without(&others, &sources.paths);
+            }
+        }
+    }
+
+    fn gather_from_services(&mut self) {
+        if self.services.is_empty() {
+            self.notes.push("Found no service to start. Write its `command` under `services`.".to_owned());
+        }
+        let is_alone = self.services.len() == 1;
+        let mut notes = Vec::new();
+        for service in &mut self.services {
+            self.setup.extend(service.shared_setup.take().filter(|command| !self.setup.contains(command)));
+            if is_alone && service.dir.is_empty() && !service.is_left_out {
+                self.setup.append(&mut service.setup);
+            }
+            if !is_alone || !service.dir.is_empty() {
+                notes.push(format!(
+                    "{}, in {}/:",
+                    service.name,
+                    if service.dir.is_empty() { "." } else { &service.dir }
+                ));
+                notes.extend(service.notes.iter().map(|note| format!("  {note}")));
+            } else {
+                notes.append(&mut service.notes);
+            }
+        }
+        self.notes.splice(0..0, notes);
+    }
+}
+
+fn find_services(sources: &Sources) -> Vec<Service> {
+    let folders = sources.project_folders.iter().filter(|folder| below(&sources.here, folder).is_some());
+    let mut services = Vec::from_iter(folders.filter_map(|folder| Service::find(sources.project(folder))));
+
+    // The `start` script at the top of a workspace starts its members, which are services already.
+    let mut tops = BTreeSet::new();
+    for service in services.iter().filter(|service| service.shared_setup.is_some()) {
+        tops.insert(sources.project(&service.folder).workspace(Ecosystem::Node).folder.to_owned());
+    }
+    services.retain(|service| {
+        let project = sources.project(&service.folder);
+        let is_only_node = Ecosystem::ALL.into_iter().find(|it| project.uses(*it)) == Some(Ecosystem::Node);
+        !(tops.contains(&service.folder) && is_only_node)
+    });
+    services
+}
+
+/// The fewest patterns for all files but those in `folders`.
+fn patterns_without(folders: &[&str], files: &[String]) -> Vec<String> {
+    let mut patterns = BTreeSet::new();
+    for file in files.iter().filter(|file| !folders.iter().any(|folder| below(folder, file).is_some())) {
+        let mut steps = file.match_indices('/').map(|(end, _)| &file[..end]);
+        let whole = steps.find(|above| !folders.iter().any(|folder| below(above, folder).is_some()));
+        patterns.insert(match whole {
+            Some(folder) => join(&globset::escape(folder), "**"),
+            // `*` would take in the folders too.
+            None if file_name(file).contains('.') => join(&globset::escape(sources::parent(file)), "*.*"),
+            None => globset::escape(file),
+        });
+    }
+    patterns.into_iter().collect()
 }
 
 fn quoted(words: &[String]) -> String {

@@ -1,35 +1,6 @@
 //! What `init` knows of stacks. The first row that fits is taken. `{…}` stands for what was found in the project.
 
-/// How a project's dependencies are installed.
-pub struct Installer {
-    /// The manifest of the stacks that it serves.
-    pub manifest: &'static str,
-    /// It is used if this file is there.
-    pub sign: &'static str,
-    pub command: &'static str,
-    /// Follows the command where the stack has `tools`.
-    pub adds_tools: &'static str,
-}
-
-pub const PYTHON: &str = "a Python manifest";
-pub const PYTHON_MANIFESTS: [&str; 4] = ["pyproject.toml", "requirements.txt", "setup.py", "manage.py"];
-
-/// Each installs inside the worktree, so that the two sides keep their own code, and an active environment is left alone.
-/// Tools get a call of pip to themselves where requirements may have hashes, since one hash demands them for all.
-#[rustfmt::skip]
-pub const INSTALLERS: [Installer; 11] = [
-    Installer { manifest: "package.json", sign: "pnpm-lock.yaml", command: "pnpm install --frozen-lockfile", adds_tools: "" },
-    Installer { manifest: "package.json", sign: "yarn.lock", command: "yarn install --frozen-lockfile", adds_tools: "" },
-    Installer { manifest: "package.json", sign: "bun.lock", command: "bun install --frozen-lockfile", adds_tools: "" },
-    Installer { manifest: "package.json", sign: "package-lock.json", command: "npm ci", adds_tools: "" },
-    Installer { manifest: "package.json", sign: "package.json", command: "npm install", adds_tools: "" },
-    Installer { manifest: PYTHON, sign: "uv.lock", command: "UV_PROJECT_ENVIRONMENT=.venv uv sync --frozen", adds_tools: " && uv pip install --python .venv {tools}" },
-    Installer { manifest: PYTHON, sign: "poetry.lock", command: "python3 -m venv .venv && . .venv/bin/activate && poetry install", adds_tools: " && .venv/bin/pip install -q {tools}" },
-    Installer { manifest: PYTHON, sign: "requirements.txt", command: "python3 -m venv .venv && .venv/bin/pip install -q -r requirements.txt", adds_tools: " && .venv/bin/pip install -q {tools}" },
-    Installer { manifest: PYTHON, sign: "pyproject.toml", command: "python3 -m venv .venv && .venv/bin/pip install -q -e .", adds_tools: " {tools}" },
-    Installer { manifest: PYTHON, sign: "setup.py", command: "python3 -m venv .venv && .venv/bin/pip install -q -e .", adds_tools: " {tools}" },
-    Installer { manifest: PYTHON, sign: "manage.py", command: "python3 -m venv .venv && .venv/bin/pip install -q django", adds_tools: " {tools}" },
-];
+use super::manifests::Ecosystem;
 
 /// What shows that a stack is in use, and gives `{entry}`.
 pub enum Entry {
@@ -38,12 +9,22 @@ pub enum Entry {
     /// The `main` of `package.json`, or a file with a usual name.
     NodeFile,
     File(&'static str),
+    /// The first source file that holds one of these texts.
+    Source(&'static [&'static str]),
     /// `module:name` of a Python object that this class makes.
     PythonApp(&'static str),
     /// The folder of a Go program.
     GoMain,
     /// The name of a Rust program.
     RustBinary,
+}
+
+/// A framework whose settings can be replaced from outside, whatever its files say.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Framework {
+    Django,
+    Rails,
+    Spring,
 }
 
 /// A recipe for a language that is not traced.
@@ -56,44 +37,76 @@ pub struct Coverage {
 
 pub struct Stack {
     pub name: &'static str,
-    pub manifest: &'static str,
+    pub ecosystem: Ecosystem,
+    /// A dependency that the project must have.
+    pub dependency: Option<&'static str>,
     pub entry: Entry,
+    /// In a folder below the config, its source must hold one of these, if any are given. Else it is a library or a tool.
+    pub signs_of_serving: &'static [&'static str],
+    pub framework: Option<Framework>,
     /// What the installer adds to the project's own dependencies.
     pub tools: &'static str,
-    /// After the installer.
-    pub build: &'static [&'static str],
-    /// After the build.
+    /// After the installer. Without one, a Node project's `build` script is run.
+    pub build: Option<&'static str>,
     pub migrate: Option<&'static str>,
     pub command: &'static str,
+    pub env: &'static [(&'static str, &'static str)],
     pub coverage: Option<Coverage>,
 }
 
-const NODE: Stack = Stack {
-    name: "Node",
-    manifest: "package.json",
-    entry: Entry::Script(&["start:prod", "start", "serve"]),
-    tools: "",
-    build: &["npm run build --if-present"],
-    migrate: None,
-    command: "npm run {entry}",
-    coverage: None,
-};
-
 const FASTAPI: Stack = Stack {
     name: "FastAPI",
-    manifest: PYTHON,
+    ecosystem: Ecosystem::Python,
+    dependency: None,
     entry: Entry::PythonApp("FastAPI"),
+    signs_of_serving: &[],
+    framework: None,
     tools: "uvicorn",
-    build: &[],
+    build: None,
     migrate: None,
     command: ".venv/bin/python -m uvicorn {entry} --port $PORT",
+    env: &[],
     coverage: None,
 };
 
-pub const STACKS: [Stack; 9] = [
+const NODE: Stack = Stack {
+    name: "Node",
+    ecosystem: Ecosystem::Node,
+    entry: Entry::Script(&["start:prod", "start", "serve"]),
+    signs_of_serving: &[".listen(", "serve(", "server.start("],
+    tools: "",
+    command: "{run} {entry}",
+    ..FASTAPI
+};
+
+const SINATRA: Stack = Stack {
+    name: "Sinatra",
+    ecosystem: Ecosystem::Ruby,
+    dependency: Some("sinatra"),
+    entry: Entry::File("config.ru"),
+    tools: "",
+    command: "bundle exec rackup -E deployment -o 127.0.0.1 -p $PORT",
+    ..FASTAPI
+};
+
+/// `install` would put marked code outside the worktree. Of the archives that a build makes, the one that runs holds
+/// the dependencies, and so is the largest.
+const SPRING: Stack = Stack {
+    name: "Spring Boot",
+    ecosystem: Ecosystem::Maven,
+    entry: Entry::Source(&["@SpringBootApplication"]),
+    framework: Some(Framework::Spring),
+    tools: "",
+    build: Some("{maven} -B -q -DskipTests package"),
+    command: "java -jar \"$(ls -S target/*.?ar | head -1)\" --server.address=127.0.0.1 --server.port=$PORT",
+    ..FASTAPI
+};
+
+pub static STACKS: [Stack; 17] = [
     Stack {
         name: "Django",
         entry: Entry::File("manage.py"),
+        framework: Some(Framework::Django),
         tools: "",
         migrate: Some(".venv/bin/python manage.py migrate"),
         command: ".venv/bin/python manage.py runserver --noreload 127.0.0.1:$PORT",
@@ -110,40 +123,68 @@ pub const STACKS: [Stack; 9] = [
         ..FASTAPI
     },
     Stack {
+        name: "Rails",
+        dependency: None,
+        entry: Entry::File("bin/rails"),
+        framework: Some(Framework::Rails),
+        migrate: Some("RAILS_ENV=development bundle exec ruby bin/rails db:prepare"),
+        command: "bundle exec ruby bin/rails server -e development -b 127.0.0.1 -p $PORT",
+        ..SINATRA
+    },
+    Stack {
+        dependency: Some("puma"),
+        command: "bundle exec puma -e deployment -b tcp://127.0.0.1:$PORT",
+        name: "Rack",
+        ..SINATRA
+    },
+    SINATRA,
+    Stack {
+        entry: Entry::Source(&["require 'sinatra'", "require \"sinatra\""]),
+        command: "bundle exec ruby {entry} -e deployment -o 127.0.0.1 -p $PORT",
+        ..SINATRA
+    },
+    SPRING,
+    Stack {
+        ecosystem: Ecosystem::Gradle,
+        // A daemon would outlive `setup`.
+        build: Some("{gradle} --no-daemon -q bootJar"),
+        command: "java -jar \"$(ls -S build/libs/*.jar | head -1)\" --server.address=127.0.0.1 --server.port=$PORT",
+        ..SPRING
+    },
+    Stack {
         name: "Go",
-        manifest: "go.mod",
+        ecosystem: Ecosystem::Go,
         entry: Entry::GoMain,
-        tools: "",
-        build: &["go build -o .service {entry}"],
-        migrate: None,
+        signs_of_serving: &["Listen", "gin-gonic", "labstack/echo"],
+        build: Some("go build -o .service {entry}"),
         command: "./.service",
-        coverage: None,
+        ..NODE
     },
     Stack {
         name: "Rust",
-        manifest: "Cargo.toml",
+        ecosystem: Ecosystem::Rust,
         entry: Entry::RustBinary,
-        tools: "",
-        build: &["cargo build --target-dir target --bin {entry}"],
-        migrate: None,
+        signs_of_serving: &["bind(", "serve(", "rocket::"],
+        build: Some("cargo build --target-dir target --bin {entry}"),
         command: "target/debug/{entry}",
         coverage: Some(Coverage {
             condition: "build with cargo-llvm-cov's environment, and let main return on SIGTERM",
             command: "cargo llvm-cov report --lcov --output-path lcov.info",
             file: "lcov.info",
         }),
+        ..NODE
     },
+    Stack {
+        name: "Next.js",
+        dependency: Some("next"),
+        entry: Entry::Script(&["build"]),
+        signs_of_serving: &[],
+        build: Some("NEXT_TELEMETRY_DISABLED=1 {run} build"),
+        command: "{exec} next start -H 127.0.0.1 -p $PORT",
+        env: &[("NEXT_TELEMETRY_DISABLED", "1")],
+        ..NODE
+    },
+    Stack { name: "NestJS", dependency: Some("@nestjs/core"), ..NODE },
     NODE,
-    Stack { entry: Entry::NodeFile, command: "node {entry}", ..NODE },
-];
-
-/// A dependency, and the route at which it serves a contract unless told otherwise.
-pub const SERVED_CONTRACTS: [(&str, &str); 7] = [
-    ("fastapi", "/openapi.json"),
-    ("litestar", "/schema/openapi.json"),
-    ("drf-spectacular", "/api/schema/"),
-    ("django-ninja", "/api/openapi.json"),
-    ("apiflask", "/openapi.json"),
-    ("@nestjs/swagger", "/api-json"),
-    ("@fastify/swagger-ui", "/documentation/json"),
+    Stack { entry: Entry::NodeFile, command: "{node} {entry}", ..NODE },
 ];
