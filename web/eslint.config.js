@@ -10,4 +10,6 @@ export default [
   ...typescript.configs.recommended,
   { languageOptions: { globals: { ...globals.browser, ...globals.node } } },
   { files: ["cli/src/transport/browser/page/*.js"], languageOptions: { sourceType: "script" } },
+  // Only `require` finds packages by NODE_PATH.
+  { files: ["tests/fixtures/around/accounts.js"], rules: { "@typescript-eslint/no-require-imports": "off" } },
 ];

@@ -6,7 +6,7 @@ use super::log::Log;
 use super::noise::{Noise, Variation};
 use super::signature::{self, Signature};
 use crate::catalog::Catalog;
-use crate::document::Moment;
+use crate::document::{DAY, Moment};
 use crate::evidence::{
     Captures, Change, Evidence, Excuse, Finding, Judged, Judgement, Outcome, Part, SetAside,
 };
@@ -43,7 +43,7 @@ impl Criteria<'_> {
                     && it.subject == "ETag"
                     && it.texts().all(|tag| tag.len() > LONGEST_VERSION_TAG)
             };
-            outcome.findings.retain(|it| !is_opaque(it));
+            outcome.findings.retain(|it| !is_opaque(it) && !is_a_time_of_install(it));
 
             // One sample cannot tell a version from a hash of a noisy body, but its length can.
             let is_a_version = |it: &mut SetAside| {
@@ -234,8 +234,19 @@ pub(super) fn may_be_drawn(finding: &Finding) -> bool {
     }
 }
 
+/// A file that `setup` installed has the time of that. A wrong zone would be off by whole minutes.
+fn is_a_time_of_install(finding: &Finding) -> bool {
+    let is_of_install = |millis: i64| millis < DAY && millis % 60_000 != 0;
+    finding.subject == "Last-Modified" && millis_apart(finding.texts()).is_some_and(is_of_install)
+}
+
 fn are_read_from_a_clock(texts: Sides<String>) -> bool {
+    millis_apart(texts).is_some_and(|millis| (1..LONGEST_RUN_MILLIS).contains(&millis))
+}
+
+/// `None` unless both are times of one spelling.
+fn millis_apart(texts: Sides<String>) -> Option<i64> {
     let moment = |text: String| Moment::from_epoch(&text).or_else(|| Some(Moment::read(&text)?.0));
-    let Some(Sides { base, head }) = texts.map(moment).both() else { return false };
-    base.is_spelled_like(&head) && (1..LONGEST_RUN_MILLIS).contains(&(base.millis - head.millis).abs())
+    let Sides { base, head } = texts.map(moment).both()?;
+    base.is_spelled_like(&head).then(|| (base.millis - head.millis).abs())
 }

@@ -163,3 +163,19 @@ fn it_waits_as_long_as_a_rate_limit_says() {
     run.assert_green();
     assert!((9..=30).contains(&run.fake.waited.as_secs()));
 }
+
+#[test]
+fn the_time_at_which_each_side_installed_a_file_is_no_cause() {
+    for (minute_and_second, causes) in [("00:41", 0), ("30:00", 1)] {
+        let service = |side: Side, _: &mut fastrand::Rng| {
+            let time = format!(
+                "Sat, 02 Jan 2027 10:{} GMT",
+                if side == Side::Base { "00:00" } else { minute_and_second }
+            );
+            Box::new(move |_: &Call| Reply::WithHeader(200, json!({}), "last-modified", time.clone()))
+                as Process
+        };
+        let contract = json!({"openapi": "3.1.0", "paths": {"/logo": {"get": {}}}});
+        assert_eq!(Plan::new(contract, 20).run(&service).causes().len(), causes, "{minute_and_second}");
+    }
+}

@@ -213,6 +213,10 @@ impl<'s> Stage<'s> {
         (processes, faults)
     }
 
+    pub fn has_setup(&self) -> bool {
+        !self.setup_commands().is_empty()
+    }
+
     fn setup_commands(&self) -> Vec<String> {
         self.run.fallback.setups(self.side).into_iter().flat_map(|setup| setup.commands).collect()
     }

@@ -105,7 +105,12 @@ impl<'t> Tracer<'t> {
             Ok(_) if !files.is_empty() && is_whole => copy.has_reported = true,
             Ok(_) if may_build => copy.needs_a_build = true,
             Ok(_) => {
-                let reason = "does not run the source files near the change, or not from its worktree";
+                let reason = match stage.may_build_again() || !stage.has_setup() {
+                    true => "does not run the source files near the change, or not from its worktree",
+                    false => {
+                        "may run built output, and its `setup` cannot run again, as it reaches outside the worktree"
+                    }
+                };
                 self.fault = Some(format!("{} {reason}", side.name()));
             }
         }
