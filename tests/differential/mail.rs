@@ -137,7 +137,7 @@ fn a_route_takes_links_and_codes_from_the_late_mail_of_nodemailer() {
 
 #[test]
 fn exploring_confirms_a_sign_up_and_enters_a_code_from_each_side_s_own_mail() {
-    let keys = json!({"explore": {"requests": 50}, "trace": false});
+    let keys = json!({"explore": {"requests": 50}, "trace": false, "env": {"MAILS_FIRST": "1"}});
     let report = nodemailer(keys, &[("free", "paid"), ("ended", "kept")]).report(&[], 1);
     assert_eq!(
         causes(&report),
