@@ -36,7 +36,7 @@ static ENGINES: [Engine; 2] = [
         signs_of_address: &["postgres://", "postgresql://", "postgresql+", "5432", "host="],
         owner: "postgres",
         variables: &["PGHOST", "PGPORT", "PGUSER", "PGDATABASE"],
-        script: include_str!("../../../examples/postgres"),
+        script: include_str!("postgres.sh"),
         ready: Some("pg_isready -h 127.0.0.1 -p $PORT"),
         programs: "initdb, postgres and pg_isready",
     },
