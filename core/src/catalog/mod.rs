@@ -28,6 +28,7 @@ use linker::Linker;
 
 /// More paths that differ only in their last segment are those of one operation.
 const MOST_SIBLINGS: usize = 12;
+const ROUTES_TO_SETTLE_A_SPELLING: usize = 3;
 
 #[derive(Default)]
 pub(crate) struct Catalog {
@@ -40,6 +41,10 @@ pub(crate) struct Catalog {
     pub contract_path: Option<String>,
     /// By method, and path without the names of its parameters.
     indexes: BTreeMap<(String, String), OperationId>,
+    /// For a declared route that is tried with and without a prefix: its file, and whether this one has the prefix.
+    spellings: BTreeMap<OperationId, (String, bool)>,
+    /// How many operations of each such spelling the service has shown.
+    confirmed_spellings: BTreeMap<(String, bool), usize>,
     exclude: Vec<String>,
     is_read_only: bool,
 }
@@ -104,8 +109,20 @@ impl Catalog {
         self.has_contract && self[id].origins.first() >= Some(&Origin::Convention)
     }
 
+    /// Whether a guess has the prefix though its file's other routes go without, or the other way round.
+    pub fn is_misspelled(&self, id: OperationId) -> bool {
+        let Some((file, has_prefix)) = self.spellings.get(&id) else { return false };
+        let count = |has_prefix| self.confirmed_spellings.get(&(file.clone(), has_prefix)).copied().unwrap_or(0);
+        self[id].is_guess
+            && self[id].origins.first() >= Some(&Origin::Declaration)
+            && count(!has_prefix) >= ROUTES_TO_SETTLE_A_SPELLING * (1 + count(*has_prefix))
+    }
+
     pub fn confirm(&mut self, id: OperationId) {
         self.operations[id.0].is_guess = false;
+        if let Some(spelling) = self.spellings.get(&id) {
+            *self.confirmed_spellings.entry(spelling.clone()).or_default() += 1;
+        }
         self.linker.learn(&self.operations[id.0]);
     }
 

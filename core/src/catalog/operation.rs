@@ -11,6 +11,8 @@ use crate::plan::nouns::is_named_destructive;
 use crate::plan::step::{Location, Media, Pointer, Step};
 use crate::plan::wire::Encoding;
 
+const ADDING: [&str; 3] = ["add", "new", "create"];
+
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Operation {
     /// Such as `GET /orders/{id}`. One from a contract is without the base path.
@@ -84,8 +86,11 @@ impl Operation {
         let is_plural = last.ends_with('s') && !last.ends_with("status") && !last.ends_with("ss");
         // Some applications delete by a link.
         let is_read = is_read(method) && !(is_named_destructive(last) && is_named_destructive(path));
-        let is_action = !is_read && within.is_some() && !last.ends_with('}') && !is_plural;
-        let named = || path.split('/').rfind(|it| !it.is_empty() && !it.starts_with('{')).map(segment_noun);
+        // A form posts to `/members/add` where an API would post to `/members`.
+        let is_adding = method == "POST" && ADDING.contains(&last);
+        let is_action = !is_read && within.is_some() && !last.ends_with('}') && !is_plural && !is_adding;
+        let is_a_noun = |it: &&str| !it.is_empty() && !it.starts_with('{') && !(is_adding && *it == last);
+        let named = || path.split('/').rfind(is_a_noun).map(segment_noun);
         let parameter = |name: &str| Parameter {
             location: Location::Path,
             field: Field { name: name.to_owned(), is_required: true, domain: Domain::default().into() },

@@ -9,6 +9,10 @@ use super::replies::{Control, Suggestion};
 use crate::document::{Json, html_tokens};
 use crate::plan::step::Media;
 
+use crate::plan::nouns::has_word;
+
+/// Words of the classes that frameworks give to a message about a refused form.
+const OF_ERRORS: [&str; 5] = ["error", "errorlist", "errornote", "invalid", "danger"];
 const MOST_OPTIONS: usize = 16;
 
 /// Forms come first, since a page may have more links than are kept.
@@ -58,6 +62,49 @@ pub(super) fn read(page: &str) -> Vec<Suggestion> {
     }
     forms.extend(links);
     forms
+}
+
+/// Why a form that has come back was refused.
+#[derive(Default)]
+pub(crate) struct FormErrors {
+    pub text: String,
+    /// The controls that are marked as invalid, or else those beside the messages.
+    pub fields: Vec<String>,
+}
+
+/// `None` unless the page has a form and a message that is marked as an error.
+pub(super) fn errors(page: &str) -> Option<FormErrors> {
+    let (mut errors, mut beside, mut last_control) = (FormErrors::default(), Vec::new(), None);
+    let (mut has_a_form, mut is_in_a_message, mut wants_next_control) = (false, false, false);
+    for token in html_tokens(page, true) {
+        match token {
+            Token::StartTag(tag) => {
+                let class = attribute(&tag, "class").unwrap_or_default();
+                let is_marked = (has_word(&class, &OF_ERRORS) && !has_word(&class, &["btn", "button", "hidden"]))
+                    || attribute(&tag, "aria-invalid").is_some_and(|it| it == "true");
+                has_a_form |= *tag.name == b"form";
+                if matches!(tag.name.as_slice(), b"input" | b"select" | b"textarea") {
+                    let is_typed_in = attribute(&tag, "type").is_none_or(|it| it != "hidden" && it != "submit");
+                    last_control = attribute(&tag, "name").filter(|_| is_typed_in);
+                    errors.fields.extend(last_control.clone().filter(|_| is_marked));
+                    beside.extend(last_control.clone().filter(|_| std::mem::take(&mut wants_next_control)));
+                } else if is_marked && !matches!(tag.name.as_slice(), b"a" | b"button") {
+                    is_in_a_message = attribute(&tag, "hidden").is_none();
+                }
+            }
+            Token::String(text) if is_in_a_message && !text.trim_ascii().is_empty() => {
+                errors.text += &format!("{} \n", String::from_utf8_lossy(text.trim_ascii()));
+                beside.extend(last_control.clone());
+                (is_in_a_message, wants_next_control) = (false, true);
+            }
+            Token::EndTag(_) => is_in_a_message = false,
+            _ => {}
+        }
+    }
+    if errors.fields.is_empty() {
+        errors.fields = beside;
+    }
+    (has_a_form && !errors.text.is_empty()).then_some(errors)
 }
 
 fn attribute(tag: &StartTag<usize>, name: &str) -> Option<String> {

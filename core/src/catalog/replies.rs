@@ -2,6 +2,7 @@
 
 use super::domain::Field;
 use super::pages;
+pub(crate) use super::pages::FormErrors;
 use crate::document::{Kind, Node};
 use crate::observation::snapshot::Headers;
 use crate::plan::contract::step;
@@ -64,6 +65,11 @@ impl Suggestion {
         let end = if whole.ends_with('/') && !plain.is_empty() { "/" } else { "" };
         Some(format!("/{}{end}{query}", plain.replace(' ', "%20")))
     }
+}
+
+pub(crate) fn form_errors(headers: &Headers, body: &str) -> Option<FormErrors> {
+    headers.get("content-type").filter(|it| it.contains("html"))?;
+    pages::errors(body)
 }
 
 pub(crate) fn suggestions(headers: &Headers, body: &str, json: Option<Node<'_>>) -> Vec<Suggestion> {

@@ -26,18 +26,19 @@ pub(crate) fn add_routes<'s>(
         source.files.iter().enumerate().flat_map(|(at, it)| it.routes.iter().map(move |it| (at, it)));
     let mut found = Vec::new();
     for (file, route) in declared.filter(|(_, it)| is_plain(&it.path)).take(MOST_DECLARED) {
-        for path in spellings(catalog, &route.path, prefix) {
+        let paths = spellings(catalog, &route.path, prefix);
+        for path in &paths {
             for method in route.method.as_deref().map_or(vec!["GET", "POST"], |method| vec![method]) {
                 let origin = if route.method.is_none() && method == "POST" {
                     Origin::Convention
                 } else {
                     Origin::Declaration
                 };
-                found.push((
-                    catalog.add(Operation { is_new, ..Operation::guess(method, &path, origin) }),
-                    file,
-                    route,
-                ));
+                let id = catalog.add(Operation { is_new, ..Operation::guess(method, path, origin) });
+                if paths.len() > 1 {
+                    catalog.spellings.insert(id, (source.files[file].path.clone(), *path != route.path));
+                }
+                found.push((id, file, route));
             }
         }
     }

@@ -27,6 +27,8 @@ pub struct Confirmation {
     has_setup: bool,
     /// Nothing showed again, perhaps because each `setup` installs over the other's. Both are then run for each start.
     pub needs_fresh_setups: bool,
+    /// A typed route has a cause, which may be the one that exploring ended for.
+    pub has_changed_routes: bool,
     current: Arrangement,
     /// The best before the current one, while that is being tried.
     best: Option<Arrangement>,
@@ -70,6 +72,7 @@ impl Confirmation {
             typed,
             has_setup,
             needs_fresh_setups: false,
+            has_changed_routes: false,
             current: Arrangement::default(),
             best: None,
             arrangements: 1,
@@ -103,7 +106,7 @@ impl Confirmation {
     /// After the last round: exploring ended early for a difference that fresh starts did not confirm.
     pub fn has_ended_in_vain(&self) -> bool {
         let is_confirmed = |case: &Case| self.shown(&self.current, case, |it| &it.findings).is_some();
-        self.findings.summary.has_ended_early && !self.current.cases.iter().any(is_confirmed)
+        self.findings.summary.has_ended_early && !self.has_changed_routes && !self.current.cases.iter().any(is_confirmed)
     }
 
     pub fn writes(&self) -> bool {
@@ -210,6 +213,11 @@ impl Confirmation {
             self.questions(&|_| false).into_iter().filter(|_| is_cut_short).map(|it| it.route - self.typed),
         );
         let mut exploration = Exploration::default();
+        if self.has_ended_in_vain() {
+            let reason = "exploring ended early for a difference that fresh starts did not show again";
+            exploration.gaps.push(Gap::new(GapKind::Exploring, reason));
+            self.findings.summary.has_ended_early = false;
+        }
         let mut others = Vec::new();
         for (at, suspect) in self.findings.suspects.iter().enumerate() {
             let case =

@@ -1,6 +1,6 @@
 //! All that exploring a service found, and how far it reached.
 
-use crate::evidence::{Finding, Gap, GapKind, Judged, Part};
+use crate::evidence::{Finding, Gap, Judged, Part};
 use crate::explore::signature::Signature;
 use crate::explore::{RanLine, Reach, Reached, Summary, Suspect};
 use crate::observation::snapshot::{Entry, Snapshot};
@@ -114,12 +114,8 @@ impl Discovery {
 
 impl Exploration {
     pub(super) fn with_summary(mut self, summary: Summary) -> Self {
-        let Summary { seed, requests, operations, noise, incidents, reach, mut gaps, has_ended_early } =
+        let Summary { seed, requests, operations, noise, incidents, reach, gaps, has_ended_early } =
             summary;
-        if has_ended_early && self.confirmed.is_empty() {
-            let reason = "exploring ended early for a difference that fresh starts did not show again";
-            gaps.push(Gap::new(GapKind::Exploring, reason));
-        }
         self.noise.extend(noise);
         self.gaps.splice(..0, gaps);
         Self { seed, requests, operations, incidents, reach, has_ended_early, ..self }

@@ -8,12 +8,13 @@ use std::borrow::Cow;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::executor::Answer;
+use super::feedback::hash;
 use crate::document::Json;
 use crate::observation::snapshot::Entry;
 use crate::plan::nouns::has_word;
 use crate::sides::Sides;
 
-const DRAWS_OF_A_HEADER: usize = 20;
+const DRAWS_OF_A_PLACE: usize = 20;
 const SHORTEST_ID: usize = 6;
 /// As seconds since 1970 are.
 const SHORTEST_TIME: usize = 10;
@@ -25,6 +26,8 @@ pub(super) struct Aliases {
     drawn_by_base: FxHashSet<String>,
     /// How often each header was nothing but a new id.
     drawn_headers: FxHashMap<String, usize>,
+    /// The same for places in a text, by the words before them.
+    drawn_places: FxHashMap<u64, usize>,
     comparisons: usize,
 }
 
@@ -53,7 +56,7 @@ impl Aliases {
             let is_new = are_drawn(value, other) && !self.known.contains_key(other);
             let count = self.drawn_headers.entry(name.clone()).or_default();
             *count += usize::from(is_new);
-            headers.extend((!is_new || *count <= DRAWS_OF_A_HEADER).then_some(Sides::new(value, other)));
+            headers.extend((!is_new || *count <= DRAWS_OF_A_PLACE).then_some(Sides::new(value, other)));
         }
         for texts in
             headers.into_iter().chain([Sides::new(&base.body, &head.body)]).filter(|texts| !texts.agree())
@@ -114,15 +117,17 @@ impl Aliases {
         // The members of a set may come in any order, and what follows them lines up again.
         let are_alike = || !is_read && texts.map(|text| pieces(text).count()).agree();
         let mut goes_on = None;
-        let (mut pieces, mut is_equal, mut last_word) = (texts.map(pieces), true, "");
+        let (mut pieces, mut is_equal, mut last_words) = (texts.map(pieces), true, ["", ""]);
         loop {
             let (base, head) = match (pieces.base.next(), pieces.head.next()) {
                 (None, None) => return is_equal,
                 (Some(base), Some(head)) if base == head => {
-                    last_word = if base.starts_with(char::is_alphabetic) { base } else { last_word };
+                    if base.starts_with(char::is_alphabetic) {
+                        last_words = [last_words[1], base];
+                    }
                     continue;
                 }
-                (Some(base), Some(head)) if is_timing(last_word, base) && is_timing(last_word, head) => {
+                (Some(base), Some(head)) if is_timing(last_words[1], base) && is_timing(last_words[1], head) => {
                     continue;
                 }
                 (Some(base), Some(head)) => (base, head),
@@ -133,7 +138,10 @@ impl Aliases {
                 None if self.is_a_new_pair(base, head, is_read) || (is_time(base) && is_time(head)) => {
                     self.drawn_by_base.extend((!is_time(base)).then(|| base.to_owned()));
                     self.known.insert(head.to_owned(), (base.to_owned(), self.comparisons));
-                    is_equal = false;
+                    // A form's token would send every page to a closer look.
+                    let draws = self.drawn_places.entry(hash(last_words)).or_default();
+                    *draws += 1;
+                    is_equal &= *draws > DRAWS_OF_A_PLACE && !is_time(base);
                 }
                 // A timing differs in many replies, and the ids after it still line up.
                 None if base.starts_with(char::is_numeric) && head.starts_with(char::is_numeric) => {

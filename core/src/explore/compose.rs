@@ -11,7 +11,9 @@ use super::mutators::{Candidate, Mutation};
 use super::resources::ResourceId;
 use super::scheduler::Event;
 use super::settings::{Settings, Writes};
-use super::tuning::{DEEPEST_MAKING, HOPELESS_AFTER, REFUSALS_OF_A_CALLER};
+use crate::catalog::domain::Domain;
+use crate::plan::step::Slot;
+use super::tuning::{FRUITLESS_CREATIONS, DEEPEST_MAKING, HOPELESS_AFTER, REFUSALS_OF_A_CALLER};
 use crate::document::Json;
 use crate::plan::nouns::{has_word, noun};
 use crate::plan::step::{Caller, Input, Location, OperationId, Pointer, Step};
@@ -35,6 +37,8 @@ pub(super) struct Wish {
     pub ventures: bool,
     /// The resources that it is about are made for it.
     pub is_anew: bool,
+    /// Its body has a text that no other request has, if it has any free text.
+    pub has_made_up_word: bool,
     /// It gets one likely mutation.
     pub mutates: bool,
     /// Resources of a kind that the focus lacks stay as they are.
@@ -79,6 +83,9 @@ impl Explorer<'_, '_> {
         };
         let mut step = self.bound(Step { caller, ..step }, wish)?;
         self.choose_for_the_stage(&mut step);
+        if wish.has_made_up_word {
+            self.add_made_up_word(&mut step);
+        }
         if wish.mutates {
             let candidates = self.candidates_on(&step);
             let is_of_the_body = |it: &&Candidate| {
@@ -96,6 +103,23 @@ impl Explorer<'_, '_> {
         *passed += usize::from(is_declared && outcome.is_success());
         *refused += usize::from(is_declared && matches!(outcome.status, 400 | 415 | 422 | 500));
         Some(outcome)
+    }
+
+    fn add_made_up_word(&mut self, step: &mut Step) {
+        let (model, serial) = (step.clone(), self.session.log.new_serial());
+        let operation = &self.catalog()[step.operation];
+        let is_free = |slot: &Slot<'_>| {
+            let text = slot.value.to_text();
+            slot.location == Location::Body
+                && matches!(slot.value, Value::Literal(_))
+                && text.contains(char::is_lowercase)
+                && text.chars().all(|c| c.is_alphabetic() || c == ' ')
+                && operation.domain_at(&model, &slot.pointer).is_none_or(|it| it.choices.is_empty())
+        };
+        if let Some(slot) = model.slots().into_iter().find(is_free) {
+            let text = self.fresh(self.settings, serial, 0.0).value(&Domain::default(), slot.name);
+            step.set(&slot.pointer, text);
+        }
     }
 
     /// Where a body names the stage to go to, it seldom takes one that this stage has refused.
@@ -244,7 +268,7 @@ impl Explorer<'_, '_> {
                 self.record(step.operation).was_held_back |=
                     has_others && self.session.writes == Writes::OwnData;
                 let serial = self.session.log.new_serial();
-                let text = crate::catalog::domain::Domain::default();
+                let text = Domain::default();
                 let domain =
                     operation.domain_at(&model, &slot.pointer).filter(|_| is_chosen).unwrap_or(&text);
                 step.set(&slot.pointer, self.fresh(self.settings, serial, 0.0).value(domain, "id"));
@@ -305,13 +329,15 @@ impl Explorer<'_, '_> {
             return Some(given);
         }
 
+        let is_futile = resources.is_futile_to_make(kind);
         let anywhere = Vec::from_iter(resources.alive(kind).filter(fits));
         let within = Vec::from_iter(anywhere.iter().copied().filter(|it| resources.lies_within(*it, &scope)));
         let visible = Vec::from_iter(
             within
                 .iter()
                 .copied()
-                .filter(|it| wish.ventures || resources[*it].seen_by.contains(&step.caller)),
+                .filter(|it| wish.ventures || resources[*it].seen_by.contains(&step.caller))
+                .filter(|it| !resources.is_barred(*it, step.caller) && !(is_futile && resources[*it].is_own)),
         );
         // What was seeded is richer than what exploring can make, so reads take it and writes leave it.
         let wants_own = if is_write && location == Location::Path {
@@ -327,7 +353,7 @@ impl Explorer<'_, '_> {
 
         let is_used_up = (is_subject && operation.is_delete())
             || (wish.is_anew && (is_subject || location != Location::Path));
-        let may_make = !operation.is_guess || is_write;
+        let may_make = (!operation.is_guess || (is_write && within.is_empty())) && !is_futile;
         if may_make
             && (is_used_up || within.is_empty() || (best.is_empty() && wants_own && is_write))
             && let Some(made) = self.make(kind, step.caller, &scope)
@@ -349,7 +375,9 @@ impl Explorer<'_, '_> {
         let weight = |id: OperationId| {
             let (sent, successes) = self.records.get(&id).map_or((0, 0), |it| (it.sent, it.successes));
             let patience = if self.catalog()[id].is_guess { 1 } else { HOPELESS_AFTER };
-            if self.tries.of((Event::MakesNothing, id)) > 0.0 {
+            let is_fruitless = self.tries.of((Event::Fruitless, id)) >= FRUITLESS_CREATIONS
+                && !self.resources.of_kind(kind).any(|it| self.resources[it].is_own);
+            if is_fruitless || self.tries.of((Event::MakesNothing, id)) > 0.0 {
                 0.0
             } else if successes > 0 {
                 1.0
@@ -382,6 +410,11 @@ impl Explorer<'_, '_> {
             outcome = self.get_through(maker, &wish, outcome);
         }
         self.making.pop();
-        outcome.filter(Outcome::is_success)?.subject.filter(|it| self.resources[*it].is_own)
+
+        let made = outcome.filter(Outcome::is_success)?.subject.filter(|it| self.resources[*it].is_own);
+        if made.is_none() {
+            self.tries.add((Event::Fruitless, maker));
+        }
+        made
     }
 }

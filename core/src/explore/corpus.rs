@@ -17,6 +17,8 @@ pub(super) struct Entry {
     /// The latest, with the step that got it.
     pub answer: (StepId, Answer),
     pub is_success: bool,
+    /// A script, a style, a font or an image.
+    pub is_a_file: bool,
     pub named: Named,
     /// The input by which a mutation found it, or empty.
     pub lead: Option<String>,
@@ -40,13 +42,10 @@ impl Entry {
     /// `others` is how many entries its operation has.
     pub fn new(outcome: &Outcome, lead: Option<&str>, others: usize) -> Self {
         let Outcome { id, step, answer, status, named, closeness, run, words, .. } = outcome;
+        let is_a_file =
+            ["css", "javascript", "image/", "font"].iter().any(|it| answer.header("content-type").contains(it));
         let of_status = match status {
-            _ if ["css", "javascript", "image/", "font"]
-                .iter()
-                .any(|it| answer.header("content-type").contains(it)) =>
-            {
-                merit::FILE
-            }
+            _ if is_a_file => merit::FILE,
             ..300 if step.method == "GET" && is_an_empty_list(&answer.body) => merit::EMPTY,
             ..300 => 1.0,
             // The change may be in how a request is refused.
@@ -74,6 +73,7 @@ impl Entry {
             step: step.clone(),
             answer: (*id, answer.clone()),
             is_success: outcome.is_success(),
+            is_a_file,
             named: named.clone(),
             lead: lead.map(str::to_owned),
             closeness: *closeness,

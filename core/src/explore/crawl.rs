@@ -32,6 +32,9 @@ pub(super) struct Frontier {
 
 impl Frontier {
     fn add(&mut self, step: Step) {
+        if !self.seen.insert(hash((step.caller, step.filled_path(), format!("{:?}", step.inputs)))) {
+            return;
+        }
         let count = self.shapes.entry(hash((step.operation, step.input_names()))).or_default();
         *count += 1;
         if *count <= LINKS_OF_A_SHAPE && self.due.len() < MOST_LINKS_DUE {
@@ -45,6 +48,13 @@ impl Frontier {
         let (at, _) = own.min_by_key(|(_, it)| it.inputs.len())?;
         Some(self.due.remove(at))
     }
+}
+
+/// A script, a style, a font or an image is the same for every caller.
+fn is_a_file(target: &str) -> bool {
+    const ENDINGS: [&str; 11] = ["css", "js", "png", "jpg", "jpeg", "gif", "svg", "ico", "webp", "woff", "woff2"];
+    let path = target.split('?').next().unwrap_or_default();
+    path.rsplit_once('.').is_some_and(|(_, ending)| ENDINGS.contains(&ending))
 }
 
 impl Explorer<'_, '_> {
@@ -82,8 +92,9 @@ impl Explorer<'_, '_> {
         for suggestion in suggestions(&outcome.answer.headers, &outcome.answer.body, json) {
             let Some(target) = suggestion.target(&page, &origin) else { continue };
             let names = Vec::from_iter(suggestion.controls.iter().map(|it| &it.field.name));
+            let cookies = if is_a_file(&target) { &[][..] } else { &cookies };
             if self.frontier.seen.insert(hash((&suggestion.method, &target, names, cookies.len()))) {
-                self.follow(&suggestion, target, outcome, &cookies);
+                self.follow(&suggestion, target, outcome, cookies);
             }
         }
     }

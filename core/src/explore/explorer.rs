@@ -17,6 +17,7 @@ use super::scheduler::Tries;
 use super::session::{Session, denial};
 use super::settings::Settings;
 use super::tuning::{MOST_FIELDS, MOST_WORKING, REPLIES_READ_FOR_LINKS, VALUES_OF_A_FIELD, merit};
+use crate::catalog::replies::form_errors;
 use crate::catalog::{Catalog, Origin, conventions};
 use crate::document::{Document, Node};
 use crate::observation::access::Denial;
@@ -57,8 +58,6 @@ pub(super) struct Explorer<'e, 's> {
     pub last_new_goal: usize,
     /// That of the coverage, when the closeness of the entries was last worked out.
     pub revision: usize,
-    /// The last reply that set a cookie was to a write.
-    has_new_cookie: bool,
     /// By the unique texts of a write whose reply did not show what it made: that write.
     unshown: BTreeMap<String, StepId>,
 }
@@ -96,7 +95,7 @@ pub(super) struct Outcome {
     pub id: StepId,
     pub step: Step,
     pub answer: Answer,
-    /// 401 for a redirect to the login page.
+    /// 401 for a redirect to the login page, and 422 for a form that comes back with errors.
     pub status: u16,
     pub named: Named,
     /// The resource that the reply was about.
@@ -145,7 +144,6 @@ impl<'e, 's> Explorer<'e, 's> {
             last_gain: 0,
             last_new_goal: 0,
             revision: 0,
-            has_new_cookie: false,
             unshown: BTreeMap::new(),
         }
     }
@@ -180,7 +178,10 @@ impl<'e, 's> Explorer<'e, 's> {
             (self.resources.named_by(&step, self.catalog()), self.session.incidents.len());
         let (id, answer, other) = self.session.send(vec![step.clone()]).pop()?;
         self.resources.note_shared_words(&answer, other.as_ref());
-        self.note_cookies(id, &answer);
+        // A read may keep a choice in a cookie, or take a message out of it. A fresh start must be sent it too.
+        if !answer.header("set-cookie").is_empty() {
+            self.session.keep_for_links(id);
+        }
         self.sent += 1;
         self.record(step.operation).sent += 1;
         self.record(step.operation).bytes += answer.body.len();
@@ -189,7 +190,11 @@ impl<'e, 's> Explorer<'e, 's> {
         }
 
         let is_turned_away = denial(&step, &answer) == Some(Denial::LoginRedirect);
-        let status = if is_turned_away { 401 } else { answer.meant_status()? };
+        let status = match answer.meant_status()? {
+            _ if is_turned_away => 401,
+            200 if step.method == "POST" && form_errors(&answer.headers, &answer.body).is_some() => 422,
+            status => status,
+        };
         let closeness = self.record(step.operation).closeness;
         let mut outcome = Outcome { id, step, answer, status, named, closeness, ..Outcome::default() };
         self.learn_from_traces(&mut outcome, other.as_ref(), lead);
@@ -208,17 +213,6 @@ impl<'e, 's> Explorer<'e, 's> {
         }
         self.make_plans(&outcome);
         Some(outcome)
-    }
-
-    /// A page may take a message out of the cookie that a write set. A fresh start must be sent that read too.
-    fn note_cookies(&mut self, id: StepId, answer: &Answer) {
-        if answer.header("set-cookie").is_empty() {
-            return;
-        }
-        let is_read = self.session.log[id].is_read;
-        if std::mem::replace(&mut self.has_new_cookie, !is_read) && is_read {
-            self.session.keep_for_links(id);
-        }
     }
 
     /// The resource that a step's path ends in, or lies within.
@@ -257,6 +251,9 @@ impl<'e, 's> Explorer<'e, 's> {
         let may_confirm = lead.is_none() || self.unknown.is_none_or(|(status, _)| status >= 300);
         if self.catalog()[operation].is_guess && may_confirm && self.shows_the_operation(outcome) {
             self.session.catalog.confirm(operation);
+        }
+        if is_success || lead.is_none() {
+            self.resources.note_access(&outcome.step, &outcome.named, outcome.status);
         }
         let subject = Self::last_in_path(&outcome.step, &outcome.named).map(|it| &self.resources[it]);
         let (stage, is_known) =

@@ -6,12 +6,13 @@ use jiff::civil::DateTime;
 
 use crate::catalog::domain::{Domain, Form};
 use crate::document::Json;
-use crate::plan::nouns::has_word;
+use crate::plan::nouns::{has_word, words};
 use crate::plan::value::{Unique, Value};
 
 /// Both letter cases, for what sorts or searches by them. They are short, since a serial grows when it is renewed.
 const WORDS: [&str; 8] = ["Aloe", "bark", "Clay", "dune", "Fern", "moss", "Zinc", "reed"];
 /// The second of two values that make a range.
+const COUNTED: [&str; 8] = ["amount", "price", "cost", "quantity", "count", "weight", "total", "age"];
 const LATER: [&str; 11] =
     ["end", "to", "until", "out", "before", "due", "expires", "deadline", "max", "ending", "last"];
 
@@ -116,6 +117,10 @@ impl Fresh<'_> {
             "uuid" => Value::text(&format!("00000000-0000-4000-8000-{serial:012}")),
             // A form may ask for it twice.
             "password" => Value::text("Quiet-meadow-41!"),
+            // A form's box for a number is often one for any text.
+            "" if words(name).last().is_some_and(|it| COUNTED.contains(&it.as_str())) => {
+                Value::text(&self.number(domain, name).to_string())
+            }
             _ if is_prose => unique(format!("{word} {} ", self.rng.choice(WORDS).unwrap_or_default()), ""),
             _ if domain.most.is_some_and(|most| most < 10.0) => unique(word[..1].to_lowercase(), ""),
             _ => unique(

@@ -43,6 +43,7 @@ impl Explorer<'_, '_> {
             || (self.session.writes == Writes::OwnData && !is_uncalled_for);
         operation.left_out.is_none()
             && !is_spent
+            && !self.catalog().is_misspelled(id)
             && (operation.is_read || may_write)
             && (!operation.is_new || self.session.has_left_base())
     }

@@ -44,10 +44,6 @@ impl Known {
         known
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     pub fn has(&self, signature: &Signature, operation: &str) -> bool {
         self.0.contains(&(signature.clone(), operation.to_owned()))
     }

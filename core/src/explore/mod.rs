@@ -139,21 +139,21 @@ fn explore_with<'d>(
     let mut explorer = Explorer::new(&mut session, seeds.dictionary);
     explorer.flows.extend(seeds.flows);
 
-    let persistence = explorer.survey(seeds.logins);
+    let has_levels = rules.iter().any(|it| it.level.is_some())
+        || brief.options.fail_on_with(brief.snapshots.head.fail_on).is_some_and(|it| it != FailOn::Any);
     // All that one change of the source does is one cause, unless the policy tells its differences apart.
-    let is_one_cause = brief.patch.has_one_change()
-        && rules.iter().all(|it| it.level.is_none())
-        && brief.options.fail_on_with(brief.snapshots.head.fail_on).is_none_or(|it| it == FailOn::Any);
-    let would_fail = rules.iter().all(|it| it.accept.is_none());
-    let is_all_new =
-        Known::from_routes(brief.snapshots, &rules, conformance.as_ref(), &explorer.session.catalog)
-            .is_empty();
-    let after_a_suspect = match would_fail && is_all_new && !brief.settings.is_second_try {
-        true if is_one_cause => AfterASuspect::End,
-        true => AfterASuspect::EndSooner,
-        false => AfterASuspect::GoOn,
+    let is_one_cause = brief.patch.has_one_change() && !has_levels;
+    let may_pass = has_levels || rules.iter().any(|it| it.accept.is_some());
+    let after_a_suspect = match may_pass || brief.settings.is_second_try {
+        true => AfterASuspect::GoOn,
+        false if is_one_cause => AfterASuspect::End,
+        false => AfterASuspect::EndSooner,
     };
-    let has_ended_early = explorer.search(after_a_suspect);
+    let has_ended_early = explorer.walk(seeds.logins, after_a_suspect);
+    let has_its_cause = has_ended_early && after_a_suspect == AfterASuspect::End;
+    if has_its_cause {
+        explorer.session.keep_first_suspects();
+    }
     let searched = 0..explorer.session.log.next_id().0;
     explorer.session.resend_for_late_effects();
 
@@ -165,7 +165,9 @@ fn explore_with<'d>(
         false => suspects::collect(explorer.session, &known, &[]),
     };
     let first = explorer.session.log.next_id().0;
-    explorer.finish();
+    if !has_its_cause {
+        explorer.finish();
+    }
     let last_steps = first..explorer.session.log.next_id().0;
     explorer.session.give_head_its_turn();
     suspects.extend(suspects::collect(explorer.session, &known, &suspects));
@@ -182,7 +184,6 @@ fn explore_with<'d>(
     let walked = Walked {
         steps: vec![searched, last_steps, of_new_operations],
         requests: explorer.sent,
-        persistence,
         held_back: explorer.records.iter().filter(|(_, it)| it.was_held_back).map(|(id, _)| *id).collect(),
         refusals: explorer.records.into_iter().filter_map(|(id, it)| Some((id, it.refusal?))).collect(),
     };

@@ -6,9 +6,8 @@ use super::compose::Wish;
 use super::explorer::{Explorer, Outcome, Record};
 use super::feedback::fingerprint;
 use super::scheduler::Event;
-use super::session::Persistence;
 use super::settings::Writes;
-use super::tuning::{BETWEEN_LOOKS_AT_SUSPECTS, FOR_NEW_OPERATIONS, IDLE_TURNS, budget, mail, share, stall};
+use super::tuning::{BETWEEN_LOOKS_AT_SUSPECTS, FOR_NEW_OPERATIONS, IDLE_TURNS, READS_TO_SHOW_A_WRITE, WRITES_TO_SHOW, budget, mail, share, stall};
 use crate::catalog::{Operation, Origin};
 use crate::plan::Route;
 use crate::plan::step::{Caller, OperationId, Step};
@@ -46,8 +45,17 @@ impl Explorer<'_, '_> {
         self.settings.requests.unwrap_or(usual.max(budget::TO_ASK_ONCE * known) + askable().count() - known)
     }
 
-    /// Asks each known operation once. `logins` are sent as they are.
-    pub fn survey(&mut self, logins: Vec<Step>) -> Persistence {
+    /// Returns whether it ended early for a suspect. `logins` are sent as they are.
+    pub fn walk(&mut self, logins: Vec<Step>, after_a_suspect: AfterASuspect) -> bool {
+        self.ask_reads();
+        if after_a_suspect == AfterASuspect::End && self.session.has_a_firm_suspect() {
+            return true;
+        }
+        self.ask_writes(logins);
+        self.search(after_a_suspect)
+    }
+
+    fn ask_reads(&mut self) {
         self.limit = self.budget();
         self.ask_entry_points();
         self.ask_each(|it| it.is_read, false);
@@ -55,7 +63,9 @@ impl Explorer<'_, '_> {
         while self.sent < end && self.is_open() && self.crawl() {
             self.ask_each(|it| it.is_read, false);
         }
+    }
 
+    fn ask_writes(&mut self, logins: Vec<Step>) {
         self.session.may_write_yet = true;
         for login in logins {
             self.send(login);
@@ -68,17 +78,53 @@ impl Explorer<'_, '_> {
             .operations
             .iter()
             .any(|it| !it.is_read && it.left_out.is_none() && (it.method != "POST" || !it.may_create()));
-        let persistence = self.session.checkpoint(has_changes);
-        for record in self.records.values_mut() {
-            record.was_held_back = false;
+        if has_changes {
+            self.look_for_a_write();
         }
+        self.checkpoint(has_changes);
 
         self.ask_each(|_| true, false);
         self.ask_each(|_| true, true);
         self.repair_each(|_| true);
         self.use_mail();
         self.ask_as_others();
-        persistence
+    }
+
+    /// What was held back gets another turn, if a fresh start turns out to bring data back.
+    fn checkpoint(&mut self, has_protected_writes: bool) {
+        self.session.checkpoint(has_protected_writes);
+        if self.session.writes != Writes::OwnData {
+            self.records.values_mut().for_each(|record| record.was_held_back = false);
+        }
+    }
+
+    /// Sends creations with a made-up word, until a read shows one. Only that can tell whether a start undoes it.
+    fn look_for_a_write(&mut self) {
+        let creations = self.working_writes().filter(|id| self.catalog()[*id].may_create());
+        for id in Vec::from_iter(creations.take(WRITES_TO_SHOW)) {
+            if !self.session.lacks_a_shown_write() {
+                return;
+            }
+            let wish = Wish { creates: true, has_made_up_word: true, ..Wish::default() };
+            let Some(outcome) = self.ask(id, &wish).filter(Outcome::is_success) else { continue };
+
+            // The read with the most of the write's path is the likeliest to show it.
+            let path = outcome.step.filled_path();
+            let shared = |step: &Step| {
+                step.filled_path().split('/').zip(path.split('/')).take_while(|(a, b)| a == b).count()
+            };
+            let reads = self.corpus.entries.iter().filter(|it| {
+                it.is_success && it.lead.is_none() && !it.is_a_file && self.catalog()[it.step.operation].is_read
+            });
+            let mut reads = Vec::from_iter(reads.map(|it| it.step.clone()));
+            reads.sort_by_key(|it| (std::cmp::Reverse(shared(it)), it.path.len()));
+            reads.dedup_by_key(|it| it.operation);
+            for read in reads.into_iter().take(READS_TO_SHOW_A_WRITE) {
+                if self.session.lacks_a_shown_write() {
+                    self.send_mutated(Step { caller: outcome.step.caller, ..read }, Some(""));
+                }
+            }
+        }
     }
 
     /// Asks each read that worked as nobody, and as the other users if nobody is refused. Those try each write too.
@@ -113,18 +159,20 @@ impl Explorer<'_, '_> {
         }
     }
 
-    /// Returns whether it ended early for a suspect.
-    pub fn search(&mut self, after_a_suspect: AfterASuspect) -> bool {
+    fn search(&mut self, after_a_suspect: AfterASuspect) -> bool {
         let mut spent =
             [Way::Crawl, Way::Mutate, Way::Sequence, Way::Combine, Way::Plan].map(|way| (way, 0.0_f64));
         self.last_gain = self.sent;
         let (mut idle, mut next_look, mut suspect_since) = (0, 0, None);
         while idle < IDLE_TURNS && self.is_open() && !self.has_nothing_to_gain() {
-            let is_due = after_a_suspect != AfterASuspect::GoOn && self.sent >= next_look;
+            let is_due = self.sent >= next_look;
             if is_due {
                 next_look = self.sent + BETWEEN_LOOKS_AT_SUSPECTS;
             }
-            if is_due && self.session.has_a_firm_suspect() {
+            if is_due && !self.session.lacks_a_shown_write() && self.records.values().any(|it| it.was_held_back) {
+                self.checkpoint(true);
+            }
+            if is_due && after_a_suspect != AfterASuspect::GoOn && self.session.has_a_firm_suspect() {
                 let since = self.last_new_goal.max(*suspect_since.get_or_insert(self.sent));
                 let has_looked_on = self.is_aiming()
                     && self.settings.requests.is_none()

@@ -7,6 +7,7 @@ use super::explorer::{Explorer, Outcome};
 use super::feedback::gist;
 use super::scheduler::Event;
 use super::tuning::{LONGEST_REFUSAL, MOST_REPAIRS, REPAIRS_OF_WHAT_WORKED};
+use crate::catalog::replies::{FormErrors, form_errors};
 use crate::catalog::domain::{Domain, Form};
 use crate::document::{Document, Node};
 use crate::plan::nouns::{has_word, noun};
@@ -279,11 +280,14 @@ impl Explorer<'_, '_> {
         let other_media = if step.media == Media::Plain { Media::Form } else { Media::Plain };
         match outcome.status {
             401 | 403 => step.caller = self.settings.users().find(|it| *it > step.caller)?,
-            415 if !has_a_body(&step) => return self.with_keys_of_the_code(outcome),
+            415 if !has_a_body(&step) => step.inputs.push(Input::new(Location::Body, "", Value::Object(Vec::new()))),
             415 => step.media = other_media,
             428 => step.inputs.push(Input::new(Location::Header, "If-Match", Value::text("*"))),
             400 | 409 | 422 | 500 => {
-                let complaint = Complaint::of(&outcome.answer.body);
+                let complaint = match form_errors(&outcome.answer.headers, &outcome.answer.body) {
+                    Some(FormErrors { text, fields }) => Complaint { text, names: fields },
+                    None => Complaint::of(&outcome.answer.body),
+                };
                 let is_changed = self.change_named_inputs(&mut step, &complaint, outcome.status, repeats);
                 if !self.add_named_inputs(
                     &mut step,

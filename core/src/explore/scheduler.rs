@@ -40,6 +40,8 @@ pub(super) enum Event {
     /// An input changed the reply.
     Live,
     MakesNothing,
+    /// A creation worked, and did not show what it made.
+    Fruitless,
     /// A request that went one way through the changed functions was mutated.
     Path,
     ReadBack,

@@ -60,7 +60,6 @@ pub(super) struct Walked {
     /// The other steps only served to shrink.
     pub steps: Vec<Range<usize>>,
     pub requests: usize,
-    pub persistence: Persistence,
     /// The operations of which a request was not sent, to protect data.
     pub held_back: Vec<OperationId>,
     pub refusals: BTreeMap<OperationId, String>,
@@ -74,7 +73,8 @@ impl Summary {
         }
         // A guess that a declaration names was not asked, so the service could not show it.
         for id in &walked.held_back {
-            operations[id.0].is_known |= operations[id.0].origins.contains(&Origin::Declaration);
+            operations[id.0].is_known |=
+                operations[id.0].origins.contains(&Origin::Declaration) && !session.catalog.is_misspelled(*id);
         }
         let mut gaps = Vec::from_iter(session.settings.users().filter_map(|user| of_access(session, user)));
         if let Some(End::Lost(gap)) = &session.end {
@@ -97,7 +97,7 @@ impl Summary {
             let (id, is_write) = (OperationId(at), !session.catalog.operations[at].is_read);
             let gap = if walked.held_back.contains(&id) && reached.successes == 0 {
                 Gap::new(GapKind::ProtectedData, PROTECTED)
-            } else if walked.persistence == Persistence::Kept && is_write {
+            } else if session.persistence == Persistence::Kept && is_write {
                 Gap::new(GapKind::UsedUpData, KEPT)
             } else if session.access.replayed.get(&id) == Some(&false) {
                 Gap::new(GapKind::UsedUpData, USED_UP)

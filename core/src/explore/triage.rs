@@ -75,6 +75,8 @@ pub(super) struct Triage {
     noise: Noise,
     /// What needed no second answer to be set aside.
     set_aside: Vec<Judged>,
+    /// The suspects that add nothing to a cause which is sure to be reported.
+    pub dropped: BTreeSet<Signature>,
     /// The steps whose answers could not be compared.
     pub unchecked: BTreeSet<StepId>,
 }
@@ -220,6 +222,7 @@ impl Triage {
                 suspects[position].steps.insert(difference.step, finding);
             }
         }
+        suspects.retain(|it| !self.dropped.contains(&it.signature));
         suspects
     }
 }

@@ -19,10 +19,15 @@ pub const MOST_RECOVERIES: usize = 12;
 /// Once head alone has gone down so often, there is a cause, and more starts would only add to it.
 pub const MOST_FAILURES_OF_HEAD: usize = 2;
 
+/// To learn whether a start undoes a write, so many creations are each looked for in so many reads.
+pub const WRITES_TO_SHOW: usize = 6;
+pub const READS_TO_SHOW_A_WRITE: usize = 5;
+
 // Reproducing
 
 /// The rest are not checked. Each adds a few requests to every confirming start.
 pub const MOST_SUSPECTS: usize = 40;
+pub const SUSPECTS_OF_ONE_CAUSE: usize = 8;
 /// Requests that shrinking may send for one suspect, and for all.
 pub const REQUESTS_TO_SHRINK_ONE: usize = 150;
 pub const REQUESTS_TO_SHRINK_ALL: usize = 600;
@@ -218,6 +223,8 @@ pub const MOST_REPAIRS: usize = 10;
 pub const REPAIRS_OF_WHAT_WORKED: usize = 2;
 /// An operation that has been refused so often, and never worked, is no longer asked for resources.
 pub const HOPELESS_AFTER: usize = 20;
+/// So many of its successes may show no resource, before an operation is no longer asked for one.
+pub const FRUITLESS_CREATIONS: f64 = 2.0;
 /// How many resources may be made, one for the other, on the way to a request.
 pub const DEEPEST_MAKING: usize = 5;
 /// A caller who was refused so often, and never let through, is no longer chosen for an operation.

@@ -48,7 +48,11 @@ impl Denial {
 /// A sign-up or a logout that worked leads there too, but names no page to come back to.
 fn leads_to_login(method: &str, target: &str, location: &str) -> bool {
     let (page, query) = location.split_once('?').unwrap_or((location, ""));
-    let names_a_way_back = query.contains('/') || query.to_lowercase().contains("%2f");
+    let is_of_the_target = |pair: &str| {
+        pair.split_once('=').is_some_and(|(_, value)| !value.is_empty() && target.split('/').any(|it| it == value))
+    };
+    let names_a_way_back =
+        query.contains('/') || query.to_lowercase().contains("%2f") || query.split('&').any(is_of_the_target);
     let is_own_subject = is_logout(target) || has_segment(target, &LOGIN_WORDS);
     let is_login =
         has_segment(page, &LOGIN_WORDS) || page.ends_with("session/new") || page.ends_with("sessions/new");
@@ -81,7 +85,8 @@ mod tests {
         assert!(is_denial("GET", "/orders", "/users/sign_in"));
         assert!(is_denial("POST", "/orders", "/accounts/login/?next=%2Forders"));
         assert!(is_denial("GET", "/me", "https://id.example.com/oauth/authorize?client=1"));
-        assert!(!is_denial("POST", "/register", "/login"));
+        assert!(is_denial("POST", "/teams/blue/edit", "/login?team=blue"));
+        assert!(!is_denial("POST", "/register", "/login?done=1"));
         assert!(!is_denial("GET", "/log-out", "/login"));
         assert!(!is_denial("GET", "/books", "/authors/1"));
     }

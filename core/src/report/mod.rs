@@ -34,7 +34,7 @@ pub(crate) use reading::Reading;
 pub use render::Format;
 pub use review::{OpenCause, Provenance};
 pub use schema::report_schema;
-pub use snapshots::{Snapshots, compare_starts, failed_alike, open_routes};
+pub use snapshots::{Snapshots, compare_starts, failed_alike, has_changed_routes, open_routes};
 pub(crate) use status::Status;
 pub use time_spent::TimeSpent;
 

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use samediff_core::explore::Writes;
 use samediff_core::observation::source::Role;
+use samediff_core::sides::Side;
 use serde_json::json;
 
 use crate::fake::{Call, Plan, Process, Reply, source_with};
@@ -73,4 +74,28 @@ fn finding_the_base_path_calls_nothing_that_destroys() {
     let paths = Vec::from_iter(run.fake.calls.base.iter().map(|call| call.path.as_str()));
     assert_eq!(paths[0], "/shop/status");
     assert!(!paths.iter().any(|path| path.ends_with("/reset")), "{paths:?}");
+}
+
+#[test]
+fn a_page_that_shows_what_a_form_added_proves_that_a_start_undoes_it() {
+    let service = |side, _: &mut fastrand::Rng| {
+        let mut items = vec!["Tea".to_owned()];
+        Box::new(move |call: &Call| match (call.method.as_str(), call.path.as_str()) {
+            ("GET", "/") => Reply::Json(200, json!("<a href=/lists/1>Shopping</a>")),
+            ("GET", "/lists/1") => {
+                let add = "<form method=post action=/lists/1/add><input name=what value=Milk></form>";
+                let close = "<form method=post action=/lists/1/close></form>";
+                Reply::Json(200, json!(format!("<p>{}</p>{add}{close}", items.join(" "))))
+            }
+            ("POST", "/lists/1/add") => {
+                items.push(call.body["what"].as_str().unwrap_or_default().to_owned());
+                Reply::WithHeader(303, json!(""), "location", "/lists/1".to_owned())
+            }
+            ("POST", "/lists/1/close") => Reply::Json(200, json!({"closed": side == Side::Base})),
+            _ => Reply::Json(404, json!({})),
+        }) as Process
+    };
+    let run = Plan::new(serde_json::Value::Null, 100).run(&service);
+    assert_eq!(run.causes(), ["POST /lists/{id}/close: closed: true → false"]);
+    assert_eq!(run.gaps, []);
 }

@@ -138,3 +138,37 @@ fn the_report_gives_the_refusal_of_what_never_worked() {
     assert_eq!(missed["operation"], "GET /vault");
     assert!(missed["why"].as_str().unwrap().ends_with("such as 423 It is closed today"), "{missed}");
 }
+
+#[test]
+fn a_form_that_comes_back_with_an_error_is_repaired() {
+    let service = service(|call, is_head| {
+        let form = |error: &str| {
+            let page = format!("<form method=post action=/book><input name=seats>{error}<input name=who></form>");
+            Reply::Json(200, json!(page))
+        };
+        match (call.method.as_str(), call.path.as_str()) {
+            ("GET", "/") => form(""),
+            ("POST", "/book") if call.body["seats"].is_u64() => Reply::Json(201, json!({"paid": is_head})),
+            ("POST", "/book") => form("<p class=field-error>Enter a whole number.</p>"),
+            _ => missing(),
+        }
+    });
+    let run = Plan::new(Value::Null, 12).run(&service);
+    assert_eq!(run.causes(), ["POST /book: paid: false → true"]);
+}
+
+#[test]
+fn a_prefix_that_a_files_routes_go_without_is_soon_left_off() {
+    let routes = Vec::from_iter(('a'..='t').map(|name| format!("POST /{name}")));
+    let reads = ["GET /one", "GET /two", "GET /three"];
+    let (source, diff) =
+        source_with(&[(Role::Text, "/api")], &Vec::from_iter(routes.iter().map(String::as_str).chain(reads)));
+    let service = service(|call, _| match call.path.as_str() {
+        path if path.starts_with("/api") || path.contains("unknown") => missing(),
+        _ => Reply::Json(200, json!({})),
+    });
+    let run = Plan { source, diff, ..plan() }.run(&service);
+
+    let posts = Vec::from_iter(run.fake.calls.base.iter().filter(|it| it.method == "POST").map(|it| &*it.path));
+    assert!(posts.contains(&"/t") && !posts.contains(&"/api/t"), "{posts:?}");
+}

@@ -191,6 +191,7 @@ impl Explorer<'_, '_> {
             };
             let is_a_read = |(_, it): &(usize, &crate::explore::corpus::Entry)| {
                 it.is_success
+                    && !it.is_a_file
                     && it.step.method == "GET"
                     && self.catalog()[it.step.operation].is_read
                     && !asked.contains(&it.step.operation)

@@ -131,6 +131,10 @@ impl Resources {
             self.resource(shown, &spot, &[Fact { name: "id".to_owned(), ..own.clone() }], harvest);
             return self.note_value(own, harvest);
         }
+        // A creation may answer with nothing but the new id.
+        if is_value(&node) && shown.operation().method == "POST" && !node.text().contains(' ') {
+            facts.push(self.fact(shown, "id", spot.path.clone(), node.to_json()));
+        }
         let resource = self.resource(shown, &spot, &facts, harvest);
         for fact in facts.drain(..) {
             self.note_reference(shown, &fact, resource.or(spot.holder));

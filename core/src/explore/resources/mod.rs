@@ -18,6 +18,8 @@ use crate::observation::secrets::sensitivity;
 use crate::plan::step::{Caller, Input, Location, Pointer, Step};
 use crate::plan::value::{Link, StepId, Unique, Value, is_steady};
 
+const DENIALS_THAT_BAR: usize = 3;
+
 pub(super) type ResourceId = usize;
 
 /// One value in a reply.
@@ -63,6 +65,9 @@ pub(super) struct Resource {
     /// The caller who made it, or first saw it.
     pub owner: Caller,
     pub seen_by: BTreeSet<Caller>,
+    /// Those who got through with it at the top of a path, and how often others were turned away there.
+    pub let_in: BTreeSet<Caller>,
+    pub denials: BTreeMap<Caller, usize>,
     /// What a caller without a cookie jar sent to see it.
     pub cookies: Vec<Input>,
     /// The writes that named it and worked. The first made it, if it is exploring's own.
@@ -134,6 +139,31 @@ impl Resources {
     pub fn lies_within(&self, resource: ResourceId, scope: &[ResourceId]) -> bool {
         let rival = |parent: ResourceId| scope.iter().rfind(|it| self[**it].kind == self[parent].kind);
         self[resource].parents.iter().all(|parent| rival(*parent).is_none_or(|rival| rival == parent))
+    }
+
+    pub fn note_access(&mut self, step: &Step, named: &Named, status: u16) {
+        let outermost = named.first().filter(|(at, _)| step.inputs[at.input].location == Location::Path);
+        let Some(resource) = outermost.map(|(_, it)| &mut self.all[*it]) else { return };
+        match status {
+            ..300 => _ = resource.let_in.insert(step.caller),
+            401 => *resource.denials.entry(step.caller).or_default() += DENIALS_THAT_BAR,
+            // It may be for the operation, and not for the resource.
+            403 => *resource.denials.entry(step.caller).or_default() += 1,
+            _ => {}
+        }
+    }
+
+    /// Whether a caller has only ever been turned away from a resource, or from one that holds it.
+    pub fn is_barred(&self, id: ResourceId, caller: Caller) -> bool {
+        self[id].parents.iter().chain([&id]).map(|it| &self[*it]).any(|it| {
+            !it.let_in.contains(&caller) && it.denials.get(&caller).is_some_and(|it| *it >= DENIALS_THAT_BAR)
+        })
+    }
+
+    /// Whether no maker could use what it made of a kind, as with accounts that each have their own password.
+    pub fn is_futile_to_make(&self, kind: &str) -> bool {
+        let own = || self.of_kind(kind).filter(|it| self[*it].is_own);
+        own().any(|it| self.is_barred(it, self[it].owner)) && own().all(|it| self[it].let_in.is_empty())
     }
 
     /// What lay within it goes with it.

@@ -49,7 +49,7 @@ impl Access {
 }
 
 pub(crate) fn denial(step: &Step, answer: &Answer) -> Option<Denial> {
-    Denial::of(&step.method, &step.path, answer.meant_status()?, answer.header("location"))
+    Denial::of(&step.method, &step.filled_path(), answer.meant_status()?, answer.header("location"))
 }
 
 impl Session<'_> {

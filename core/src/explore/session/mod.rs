@@ -22,6 +22,7 @@ use super::noise::Variation;
 use super::settings::{Settings, Writes};
 use super::signature::Signature;
 use super::triage::{Criteria, Sightings, Triage, may_be_drawn};
+use super::tuning::SUSPECTS_OF_ONE_CAUSE;
 use crate::catalog::Catalog;
 use crate::evidence::{Finding, Gap, GapKind, Outcome, Part};
 use crate::observation::snapshot::Snapshot;
@@ -44,6 +45,7 @@ pub(crate) struct Session<'s> {
     pub catalog: Catalog,
     pub log: Log,
     pub writes: Writes,
+    pub persistence: Persistence,
     pub incidents: Vec<Incident>,
     /// Why nothing more is sent.
     pub end: Option<End>,
@@ -65,8 +67,9 @@ pub(crate) struct Session<'s> {
     written: BTreeMap<StepId, Sides<Answer>>,
     /// The sides that get each step.
     live: Sides<bool>,
-    /// Until the checkpoint.
+    /// `None` once a start has been tested for them, or none has to be.
     own_writes: Option<OwnWrites>,
+    has_had_checkpoint: bool,
     /// Where the sides take turns: what base answered, for each of its starts and for each step.
     recorded: Vec<(Vec<StepId>, Snapshot<'static>)>,
     of_base: BTreeMap<StepId, Answer>,
@@ -102,6 +105,7 @@ impl<'s> Session<'s> {
             catalog,
             log: Log::default(),
             writes: settings.writes,
+            persistence: Persistence::Unknown,
             incidents: Vec::new(),
             end,
             may_write_yet: false,
@@ -116,6 +120,7 @@ impl<'s> Session<'s> {
             written: BTreeMap::new(),
             live,
             own_writes: Some(OwnWrites::default()),
+            has_had_checkpoint: false,
             recorded: Vec::new(),
             of_base: BTreeMap::new(),
             last_answered: Sides::default(),
@@ -157,9 +162,8 @@ impl<'s> Session<'s> {
             let (differing, outcomes) = self.compare(&ids, &answers);
             let both = |id: &StepId| Some((*id, answers.as_ref().map(|own| own.get(id).cloned()).both()?));
             self.written.extend(ids.iter().filter(|id| self.log[**id].has_written()).filter_map(both));
-            for suspect in self.triage.add(&differing, outcomes, &self.log, &self.catalog) {
-                self.look_again(&suspect);
-            }
+            let suspects = self.triage.add(&differing, outcomes, &self.log, &self.catalog);
+            self.look_again(&suspects);
         }
 
         let mut own = std::mem::take(&mut answers[self.lead()]);
@@ -203,50 +207,57 @@ impl<'s> Session<'s> {
         (self.log[last].endings.base, self.triage.suspects_of(last, outcome, &self.log, &self.catalog))
     }
 
-    /// Starts base afresh, once, if that shows whether its writes are undone or what each process draws for itself.
-    /// `has_protected_writes` says that some operation waits for the former.
-    pub fn checkpoint(&mut self, has_protected_writes: bool) -> Persistence {
-        let Some(mut own_writes) = self.own_writes.take() else { return Persistence::Unknown };
+    /// Whether it is still open if a fresh start undoes a write, and no read has shown one.
+    pub fn lacks_a_shown_write(&self) -> bool {
+        self.writes == Writes::OwnData && self.own_writes.as_ref().is_some_and(OwnWrites::is_empty)
+    }
+
+    /// Starts base afresh, if that shows whether its writes are undone or, the first time, what each process draws
+    /// for itself. `has_protected_writes` says that some operation waits for the former.
+    pub fn checkpoint(&mut self, has_protected_writes: bool) {
+        let Some(mut own_writes) = self.own_writes.take() else { return };
+        let is_first = !std::mem::replace(&mut self.has_had_checkpoint, true);
         if self.writes == Writes::Anything && self.is_in_step() && self.shares_data(&own_writes) {
             self.end = Some(End::Lost(Gap::new(GapKind::UsedUpData, SHARED_DATA)));
         }
-        let open = if self.live.head {
-            self.triage.open_steps(&self.log)
-        } else {
-            self.of_base.keys().copied().collect()
-        };
-        let earlier = self.record(Side::Base, &open);
-        let has_doubts = !self.live.head
-            || self
-                .triage
-                .suspects(&self.log, &self.catalog)
-                .iter()
-                .any(|it| it.steps.values().any(may_be_drawn));
+
+        let has_doubts = is_first && self.has_doubts();
         let is_to_test = self.writes == Writes::OwnData
             && (has_protected_writes || has_doubts)
             && self.shows_own_writes(&mut own_writes);
-        if self.end.is_some() || !(is_to_test || has_doubts) || !self.restart(Sides::new(true, false)) {
-            return Persistence::Unknown;
+        if self.writes == Writes::OwnData && !is_to_test {
+            // A later write may yet be shown.
+            self.own_writes = Some(std::mem::take(&mut own_writes));
+        }
+        if self.end.is_some() || !(is_to_test || has_doubts) {
+            return;
         }
 
-        let persistence = if is_to_test {
-            own_writes.after_restart(|request| self.peek(Side::Base, request))
-        } else {
-            Persistence::Unknown
+        let open = match self.live.head {
+            true => self.triage.open_steps(&self.log),
+            false => self.of_base.keys().copied().collect(),
         };
-        match persistence {
+        let earlier = self.record(Side::Base, &open);
+        if !self.restart(Sides::new(true, false)) {
+            return;
+        }
+        if is_to_test {
+            self.persistence = own_writes.after_restart(|request| self.peek(Side::Base, request));
+        }
+        match self.persistence {
             Persistence::Undone => self.writes = Writes::Anything,
-            Persistence::Kept => self.writes = Writes::Nothing,
+            Persistence::Kept => return self.writes = Writes::Nothing,
             Persistence::Unknown => {}
         }
-        let is_due = |id: &StepId| persistence != Persistence::Kept || self.log[*id].is_read;
-        let again = Vec::from_iter(open.iter().copied().filter(is_due));
-        if persistence != Persistence::Kept {
-            self.catch_up(Sides::new(true, false), &again);
-            let later = self.record(Side::Base, &open);
-            self.triage.learn_noise(&open, &self.criteria.compare(Sides::new(&earlier, &later)), &self.log);
-        }
-        persistence
+        self.catch_up(Sides::new(true, false), &open);
+        let later = self.record(Side::Base, &open);
+        self.triage.learn_noise(&open, &self.criteria.compare(Sides::new(&earlier, &later)), &self.log);
+    }
+
+    /// Whether some difference may be what each process draws for itself.
+    fn has_doubts(&self) -> bool {
+        let suspects = self.triage.suspects(&self.log, &self.catalog);
+        !self.live.head || suspects.iter().any(|it| it.steps.values().any(may_be_drawn))
     }
 
     /// Where the sides take turns, head now gets all that base got.
@@ -377,41 +388,51 @@ impl<'s> Session<'s> {
         }
     }
 
-    /// Asks a read twice more, the first time that it shows a suspect. What base then varies in is noise.
-    fn look_again(&mut self, suspect: &Sightings) {
-        let Some((id, finding)) = suspect.steps.first_key_value() else { return };
-        if self.recurs.contains_key(&suspect.signature)
-            || self.triage.is_noise(self.log[*id].step.operation, finding)
-        {
-            return;
-        }
-        let (exchange, mut recurs) = (&self.log[*id], true);
-        let place = format!("{}: {}", self.catalog[exchange.step.operation].name, finding.subject);
-        if exchange.is_read && self.ending_since.is_none() && !exchange.endings.any(|ending| ending.is_lost())
-        {
-            let (ids, answers) = self.exchange(vec![exchange.step.clone(); 2]);
-            let twice = Sides::new(ids[0], ids[1]).map(|id| self.record(Side::Base, &[id]));
-            self.triage.learn_noise(&ids[..1], &self.criteria.compare(twice.as_ref()), &self.log);
-            let (differing, outcomes) = self.compare(&ids, &answers);
-            let shows = |(id, outcome): (StepId, Outcome)| {
-                self.triage
-                    .suspects_of(id, outcome, &self.log, &self.catalog)
-                    .iter()
-                    .any(|(it, _)| *it == suspect.signature)
-            };
-            recurs = differing.len() == ids.len() && differing.into_iter().zip(outcomes).all(shows);
-        }
-        if recurs
-            && !self.triage.is_doubtful(self.log[*id].step.operation, finding)
-            && (self.own_writes.is_none() || self.log[*id].is_read)
-        {
-            self.executor.tell_suspect(&place);
-        }
-        self.recurs.insert(suspect.signature.clone(), recurs);
+    /// Notes of each new suspect whether it recurs, and whether it is firm.
+    fn look_again(&mut self, suspects: &[Sightings]) {
+        let mut recurring = BTreeMap::new();
+        for suspect in suspects {
+            let Some((id, finding)) = suspect.steps.first_key_value() else { continue };
+            let operation = self.log[*id].step.operation;
+            if self.recurs.contains_key(&suspect.signature) || self.triage.is_noise(operation, finding) {
+                continue;
+            }
 
-        if recurs && self.is_firm(*id, finding) {
-            self.firm.insert(suspect.signature.clone());
+            let shown = recurring.entry(*id).or_insert_with(|| self.ask_twice_more(*id));
+            let recurs = shown.as_ref().is_none_or(|all| all.contains(&suspect.signature));
+            self.recurs.insert(suspect.signature.clone(), recurs);
+            if !recurs {
+                continue;
+            }
+            if !self.triage.is_doubtful(operation, finding) && (self.has_had_checkpoint || self.log[*id].is_read) {
+                self.executor.tell_suspect(&format!("{}: {}", self.catalog[operation].name, finding.subject));
+            }
+            if self.is_firm(*id, finding) {
+                self.firm.insert(suspect.signature.clone());
+            }
         }
+    }
+
+    /// Returns the suspects that a read showed both times, or `None` if it is not to be sent again. What base varies
+    /// in is noise.
+    fn ask_twice_more(&mut self, id: StepId) -> Option<BTreeSet<Signature>> {
+        let exchange = &self.log[id];
+        if !exchange.is_read || self.ending_since.is_some() || exchange.endings.any(|ending| ending.is_lost()) {
+            return None;
+        }
+        let (ids, answers) = self.exchange(vec![exchange.step.clone(); 2]);
+        let twice = Sides::new(ids[0], ids[1]).map(|id| self.record(Side::Base, &[id]));
+        self.triage.learn_noise(&ids[..1], &self.criteria.compare(twice.as_ref()), &self.log);
+
+        let (differing, outcomes) = self.compare(&ids, &answers);
+        let shown = differing.into_iter().zip(outcomes).map(|(id, outcome)| {
+            let suspects = self.triage.suspects_of(id, outcome, &self.log, &self.catalog);
+            BTreeSet::from_iter(suspects.into_iter().map(|(signature, _)| signature))
+        });
+        Some(match &Vec::from_iter(shown)[..] {
+            [first, second] => first & second,
+            _ => BTreeSet::new(),
+        })
     }
 
     /// Whether no noise seems to explain a difference that has recurred.
@@ -431,7 +452,7 @@ impl<'s> Session<'s> {
             && !(self.log.writes_before(id).next().is_some()
                 && self.triage.may_be_shuffled(id, finding, &self.log))
             && (finding.part == Part::Status
-                || (is_plain && self.own_writes.is_some())
+                || (is_plain && !self.has_had_checkpoint)
                 || self.triage.had_equal_replies(id, &self.log))
     }
 
@@ -441,6 +462,13 @@ impl<'s> Session<'s> {
         let steps =
             all.iter().filter(|it| self.firm.contains(&it.signature)).flat_map(|it| it.steps.keys().copied());
         self.coverage.as_ref().is_some_and(|coverage| coverage.are_in_every_change(steps))
+    }
+
+    /// For a change that can have only one cause. More suspects would cost requests in every start, and add nothing.
+    pub fn keep_first_suspects(&mut self) {
+        let mut all = self.triage.suspects(&self.log, &self.catalog);
+        all.sort_by_key(|it| !self.firm.contains(&it.signature));
+        self.triage.dropped.extend(all.into_iter().skip(SUSPECTS_OF_ONE_CAUSE).map(|it| it.signature));
     }
 
     pub fn has_a_firm_suspect(&mut self) -> bool {

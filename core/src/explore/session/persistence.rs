@@ -49,7 +49,9 @@ impl OwnWrites {
             let sent = route.body.iter().chain(&route.form).chain(&route.multipart);
             let sent = sent.flat_map(|body| marks_in(body.as_str()));
             let ids = shown.into_iter().filter(|mark| mark.contains('='));
-            self.marks.entry(name).or_default().extend(sent.chain(ids));
+            // A word in the path, as in `PUT /files/amber7`, may be all that a write stores.
+            let named = marks_in(&route.path);
+            self.marks.entry(name).or_default().extend(sent.chain(ids).chain(named));
             return;
         }
 
@@ -58,8 +60,9 @@ impl OwnWrites {
             return earlier.extend(shown);
         }
         for (write, marks) in &self.marks {
-            let marks =
-                BTreeSet::from_iter(shown.intersection(marks).filter(|it| !earlier.contains(*it)).cloned());
+            // A reply may only repeat what it was asked for.
+            let is_new = |mark: &&String| !earlier.contains(*mark) && !route.path.contains(*mark);
+            let marks = BTreeSet::from_iter(shown.intersection(marks).filter(is_new).cloned());
             let known = self.read_backs.get(write).map_or(0, |read_back| read_back.marks.len());
             if marks.len() > known && (known > 0 || self.read_backs.len() < MOST_READ_BACKS) {
                 let read_back = ReadBack {
@@ -73,6 +76,10 @@ impl OwnWrites {
                 self.read_backs.insert(write.clone(), read_back);
             }
         }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.read_backs.is_empty()
     }
 
     /// Forgets what is gone already, since a later write may have removed it. `ask` sends a read to the start that

@@ -92,7 +92,7 @@ impl Explored {
             findings,
             effort: Effort { seed: exploration.seed, requests: exploration.requests, operations },
             reach: exploration.reach.as_ref().map(of_lines),
-            has_ended_early: exploration.has_ended_early && !exploration.confirmed.is_empty(),
+            has_ended_early: exploration.has_ended_early,
         }
     }
 }

@@ -129,6 +129,12 @@ pub fn compare_starts<'s>(
     with_conformance(contracts, options, report).unwrap_or_else(|_| report(None))
 }
 
+/// Whether some route differs by more than noise.
+pub fn has_changed_routes<'s>(snapshots: Sides<&'s Snapshot<'s>>, options: &Options) -> bool {
+    let judgement = Captures::new(snapshots, &[]).weigh(&options.rules_with(&snapshots.head.rules), false, None);
+    judgement.items.iter().any(|it| !it.outcome.findings.is_empty())
+}
+
 /// What the starts so far leave open. A cause that the policy passes needs no more starts than it takes to name it.
 pub fn open_routes<'s>(
     snapshots: Sides<&'s Snapshot<'s>>,

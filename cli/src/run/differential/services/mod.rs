@@ -16,7 +16,7 @@ use samediff_core::observation::lines::Lines;
 use samediff_core::observation::secrets::Secrets;
 use samediff_core::observation::snapshot::Snapshot;
 use samediff_core::report::differential::{ContractResult, Gap, open_suspects, warning};
-use samediff_core::report::{Note, open_routes};
+use samediff_core::report::{Note, has_changed_routes, open_routes};
 use samediff_core::sides::{Side, Sides};
 
 use super::check::{Check, Observed};
@@ -262,6 +262,9 @@ impl Check for ServiceCheck<'_> {
     }
 
     fn must_explore_again(&mut self) -> bool {
+        if let Some((confirmation, snapshots)) = self.confirmation.as_mut().zip(self.snapshots.as_ref().map(Option::as_ref).both()) {
+            confirmation.has_changed_routes = has_changed_routes(snapshots, self.run.options);
+        }
         self.is_second_try = self.confirmation.take_if(|it| it.has_ended_in_vain()).is_some();
         self.context.is_exploring.store(self.is_second_try, std::sync::atomic::Ordering::Relaxed);
         self.is_second_try
