@@ -11,7 +11,7 @@ use crate::plan::nouns::is_named_destructive;
 use crate::plan::step::{Location, Media, Pointer, Step};
 use crate::plan::wire::Encoding;
 
-const ADDING: [&str; 3] = ["add", "new", "create"];
+const ADDING: [&str; 4] = ["add", "new", "create", "insert"];
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Operation {
@@ -90,7 +90,11 @@ impl Operation {
         let is_adding = method == "POST" && ADDING.contains(&last);
         let is_action = !is_read && within.is_some() && !last.ends_with('}') && !is_plural && !is_adding;
         let is_a_noun = |it: &&str| !it.is_empty() && !it.starts_with('{') && !(is_adding && *it == last);
-        let named = || path.split('/').rfind(is_a_noun).map(segment_noun);
+        let without_verb = |segment| match str::split_once(segment, ['-', '_']) {
+            Some((verb, rest)) if ADDING.contains(&verb) => rest,
+            _ => segment,
+        };
+        let named = || path.split('/').rfind(is_a_noun).map(without_verb).map(segment_noun);
         let parameter = |name: &str| Parameter {
             location: Location::Path,
             field: Field { name: name.to_owned(), is_required: true, domain: Domain::default().into() },

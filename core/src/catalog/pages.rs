@@ -64,6 +64,20 @@ pub(super) fn read(page: &str) -> Vec<Suggestion> {
     forms
 }
 
+/// What a reader sees of a page, a piece to a line. Plain text stays as it is.
+pub(crate) fn text_of_page(page: &str) -> String {
+    let (mut text, mut is_shown) = (String::new(), true);
+    for token in html_tokens(page, true) {
+        match token {
+            Token::StartTag(tag) => is_shown = !matches!(tag.name.as_slice(), b"script" | b"style" | b"title"),
+            Token::EndTag(_) => is_shown = true,
+            Token::String(piece) if is_shown => text += &format!("{} \n", String::from_utf8_lossy(&piece)),
+            _ => {}
+        }
+    }
+    text
+}
+
 /// Why a form that has come back was refused.
 #[derive(Default)]
 pub(crate) struct FormErrors {

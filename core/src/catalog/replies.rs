@@ -2,7 +2,7 @@
 
 use super::domain::Field;
 use super::pages;
-pub(crate) use super::pages::FormErrors;
+pub(crate) use super::pages::{FormErrors, text_of_page};
 use crate::document::{Kind, Node};
 use crate::observation::snapshot::Headers;
 use crate::plan::contract::step;

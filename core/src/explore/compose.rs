@@ -119,6 +119,8 @@ impl Explorer<'_, '_> {
         if let Some(slot) = model.slots().into_iter().find(is_free) {
             let text = self.fresh(self.settings, serial, 0.0).value(&Domain::default(), slot.name);
             step.set(&slot.pointer, text);
+        } else if model.inputs.iter().any(|it| it.value == Value::Object(Vec::new())) {
+            step.insert_in_body("", "name", self.fresh(self.settings, serial, 0.0).value(&Domain::default(), "name"));
         }
     }
 
@@ -165,7 +167,7 @@ impl Explorer<'_, '_> {
     }
 
     /// From its parameters alone.
-    fn declared(&mut self, id: OperationId, wish: &Wish) -> Step {
+    pub fn declared(&mut self, id: OperationId, wish: &Wish) -> Step {
         let serial = self.session.log.new_serial();
         let (mut fresh, operation) =
             (self.fresh(self.settings, serial, wish.optional), &self.session.catalog[id]);

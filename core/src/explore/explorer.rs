@@ -9,7 +9,7 @@ use super::coverage::Run;
 use super::crawl::Frontier;
 use super::dictionary::{Dictionary, Words};
 use super::executor::Answer;
-use super::feedback::{Feedback, Novelty, fingerprint, hash, without_page_head};
+use super::feedback::{Feedback, Novelty, fingerprint, hash};
 use super::mailbox::Mailbox;
 use super::mutators::Plans;
 use super::resources::{Fact, Harvest, Named, ResourceId, Resources, Shown};
@@ -17,7 +17,7 @@ use super::scheduler::Tries;
 use super::session::{Session, denial};
 use super::settings::Settings;
 use super::tuning::{MOST_FIELDS, MOST_WORKING, REPLIES_READ_FOR_LINKS, VALUES_OF_A_FIELD, merit};
-use crate::catalog::replies::form_errors;
+use crate::catalog::replies::{form_errors, text_of_page};
 use crate::catalog::{Catalog, Origin, conventions};
 use crate::document::{Document, Node};
 use crate::observation::access::Denial;
@@ -458,6 +458,5 @@ impl<'e, 's> Explorer<'e, 's> {
 
 /// On one line, and without tags.
 fn plain_start(body: &str) -> String {
-    let texts = without_page_head(body).split('<').map(|it| it.split_once('>').map_or(it, |(_, text)| text));
-    shortened(&Vec::from_iter(texts.flat_map(str::split_whitespace).take(40)).join(" "), 120).into_owned()
+    shortened(&Vec::from_iter(text_of_page(body).split_whitespace().take(40)).join(" "), 120).into_owned()
 }

@@ -131,7 +131,7 @@ fn echo(step: &Step) -> BTreeSet<String> {
 }
 
 /// The head of a page is the same whatever the page says.
-pub(super) fn without_page_head(reply: &str) -> &str {
+fn without_page_head(reply: &str) -> &str {
     reply.find("<body").map_or(reply, |at| &reply[at..])
 }
 

@@ -144,6 +144,8 @@ impl Explorer<'_, '_> {
             Writes::Anything if resets_another => Permit::Last,
             _ if resets_another => Permit::HeldBack,
             _ if is_own || only_adds || self.acts_on_own_mail(step) => Permit::Now,
+            // It may name data that no reply has shown, but there is no telling that it would have worked.
+            Writes::OwnData if last.is_some() && Self::last_in_path(step, &named).is_none() => Permit::Never,
             Writes::OwnData if !is_blank => Permit::HeldBack,
             _ if is_a_profile && !did_harm => Permit::Now,
             _ if self.spares_others(step.operation) => Permit::Last,

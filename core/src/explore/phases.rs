@@ -7,10 +7,10 @@ use super::explorer::{Explorer, Outcome, Record};
 use super::feedback::fingerprint;
 use super::scheduler::Event;
 use super::settings::Writes;
-use super::tuning::{BETWEEN_LOOKS_AT_SUSPECTS, FOR_NEW_OPERATIONS, IDLE_TURNS, READS_TO_SHOW_A_WRITE, WRITES_TO_SHOW, budget, mail, share, stall};
+use super::tuning::{BETWEEN_LOOKS_AT_SUSPECTS, FOR_NEW_OPERATIONS, IDLE_TURNS, NAMES_FOR_A_PATH, READS_TO_SHOW_A_WRITE, WRITES_TO_SHOW, budget, mail, share, stall};
 use crate::catalog::{Operation, Origin};
 use crate::plan::Route;
-use crate::plan::step::{Caller, OperationId, Step};
+use crate::plan::step::{Caller, Location, OperationId, Step};
 
 /// The ways to spend a request.
 #[derive(Clone, Copy, PartialEq)]
@@ -63,6 +63,33 @@ impl Explorer<'_, '_> {
         while self.sent < end && self.is_open() && self.crawl() {
             self.ask_each(|it| it.is_read, false);
         }
+        self.repair_each(|it| it.is_read && it.depth() == 0);
+        self.try_known_names();
+        self.ask_each(|it| it.is_read, false);
+    }
+
+    /// No list may be named for what a declared path takes, so it gets the names that other replies had.
+    fn try_known_names(&mut self) {
+        let mut kinds = BTreeSet::new();
+        let mut reads = Vec::from_iter(self.catalog().ids().filter(|id| {
+            let operation = &self.catalog()[*id];
+            operation.method == "GET" && operation.depth() == 1 && operation.origins.first() <= Some(&Origin::Declaration)
+        }));
+        reads.sort_by_key(|id| self.catalog()[*id].path.len());
+        for id in reads {
+            let kind = self.catalog()[id].kinds_in_path().remove(0);
+            if !self.is_unasked(id) || self.has_resources_for(id) || !kinds.insert(kind) {
+                continue;
+            }
+            for name in self.resources.names().into_iter().take(NAMES_FOR_A_PATH.min(self.room())) {
+                let mut step = self.declared(id, &Wish::default());
+                step.caller = self.settings.users().next().unwrap_or_default();
+                step.inputs.iter_mut().filter(|it| it.location == Location::Path).for_each(|it| it.value = name.clone());
+                if self.send(step).is_some_and(|it| it.is_success()) {
+                    break;
+                }
+            }
+        }
     }
 
     fn ask_writes(&mut self, logins: Vec<Step>) {
@@ -100,8 +127,9 @@ impl Explorer<'_, '_> {
 
     /// Sends creations with a made-up word, until a read shows one. Only that can tell whether a start undoes it.
     fn look_for_a_write(&mut self) {
-        let creations = self.working_writes().filter(|id| self.catalog()[*id].may_create());
-        for id in Vec::from_iter(creations.take(WRITES_TO_SHOW)) {
+        let mut creations = Vec::from_iter(self.working_writes().filter(|id| self.catalog()[*id].may_create()));
+        creations.sort_by_key(|id| self.records[id].working.iter().all(|it| it.inputs.is_empty()));
+        for id in creations.into_iter().take(WRITES_TO_SHOW) {
             if !self.session.lacks_a_shown_write() {
                 return;
             }

@@ -6,147 +6,12 @@ use super::compose::Wish;
 use super::explorer::{Explorer, Outcome};
 use super::feedback::gist;
 use super::scheduler::Event;
-use super::tuning::{LONGEST_REFUSAL, MOST_REPAIRS, REPAIRS_OF_WHAT_WORKED};
-use crate::catalog::replies::{FormErrors, form_errors};
+use super::tuning::{MOST_REPAIRS, REPAIRS_OF_WHAT_WORKED};
+use super::complaint::Complaint;
 use crate::catalog::domain::{Domain, Form};
-use crate::document::{Document, Node};
 use crate::plan::nouns::{has_word, noun};
 use crate::plan::step::{Caller, Input, Location, Media, OperationId, Slot, Step};
 use crate::plan::value::Value;
-
-/// The keys of an error itself, and those under which it names an input.
-const ENVELOPE: [&str; 16] = [
-    "type",
-    "title",
-    "status",
-    "detail",
-    "details",
-    "instance",
-    "code",
-    "message",
-    "msg",
-    "error",
-    "errors",
-    "errno",
-    "description",
-    "location",
-    "info",
-    "url",
-];
-const OF_MESSAGES: [&str; 5] = ["message", "error", "errors", "detail", "details"];
-const NAMING: [&str; 9] =
-    ["field", "param", "parameter", "path", "name", "loc", "property", "pointer", "attribute"];
-const DEMANDS: [&str; 8] = ["required", "missing", "must", "cannot", "can", "should", "needs", "invalid"];
-const PLAIN_WORDS: [&str; 16] = [
-    "is",
-    "are",
-    "the",
-    "a",
-    "an",
-    "this",
-    "it",
-    "you",
-    "in",
-    "field",
-    "value",
-    "body",
-    "query",
-    "parameter",
-    "property",
-    "input",
-];
-
-/// What a refusal says.
-struct Complaint {
-    text: String,
-    /// What may be the names of inputs, or values for them.
-    names: Vec<String>,
-}
-
-impl Complaint {
-    fn of(body: &str) -> Self {
-        let (mut names, mut text) = (Vec::new(), String::new());
-        match Document::from_json(body) {
-            Ok(document) => {
-                for (key, value) in
-                    document.root().descendants().flat_map(Node::entries).filter(|(key, _)| *key != "input")
-                {
-                    let last = value.items().last().unwrap_or(value);
-                    let is_a_sentence = last.as_str().is_some_and(|it| it.contains(' '));
-                    if has_word(key, &NAMING) && !is_a_sentence {
-                        names.extend(
-                            last.as_str().map(|it| it.trim_start_matches(['/', '#', '.']).replace('/', ".")),
-                        );
-                    } else if is_a_sentence
-                        && (!ENVELOPE.contains(&key) || value.count() > 0)
-                        && !OF_MESSAGES.contains(&key)
-                    {
-                        names.push(key.to_owned());
-                    }
-                    value
-                        .items()
-                        .chain([value])
-                        .filter_map(Node::as_str)
-                        .for_each(|it| text += &format!("{it} \n"));
-                }
-            }
-            Err(_) => text = super::feedback::without_page_head(body).to_owned(),
-        }
-
-        let text = String::from_iter(text.chars().take(10 * LONGEST_REFUSAL));
-        names.extend(text.split(['\'', '"', '`']).skip(1).step_by(2).map(str::to_owned));
-        let words =
-            text.split(|c: char| !c.is_alphanumeric() && !"_.-\n".contains(c)).map(|it| it.trim_matches('.'));
-        let words =
-            Vec::from_iter(words.filter(|it| !it.is_empty() && !PLAIN_WORDS.contains(&&*it.to_lowercase())));
-        for pair in words.windows(2) {
-            let [first, second] = [pair[0], pair[1]].map(|it| DEMANDS.contains(&&*it.to_lowercase()));
-            let follows = first && !second && ["missing", "required"].contains(&&*pair[0].to_lowercase());
-            names.extend(
-                [(pair[0], second && !first), (pair[1], follows)]
-                    .iter()
-                    .filter(|it| it.1)
-                    .map(|it| it.0.to_owned()),
-            );
-        }
-        let is_a_name = |it: &String| {
-            (1..40).contains(&it.len()) && it.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c))
-        };
-        names.retain(|it| is_a_name(it) && !PLAIN_WORDS.contains(&&*it.to_lowercase()));
-        Self { text, names }
-    }
-
-    fn mentions(&self, name: &str) -> bool {
-        let mut words = self.text.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
-        let is_named = self.names.iter().any(|it| it.rsplit('.').next() == Some(name));
-        is_named || (name.len() > 1 && words.any(|it| it.eq_ignore_ascii_case(name)))
-    }
-
-    /// What it asks for, where it names a type or lists values.
-    fn domain(&self) -> Option<Domain> {
-        let lower = self.text.to_lowercase();
-        let listed = ["one of", "should be '", "allowed values"]
-            .iter()
-            .find_map(|mark| Some(lower.find(mark)? + mark.len()));
-        if let Some(rest) = listed.and_then(|at| self.text.get(at..)) {
-            let first =
-                rest.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).find(|it| !it.is_empty())?;
-            return Some(Domain { choices: vec![crate::document::Json::of(first)], ..Domain::default() });
-        }
-        let forms = [
-            (&["integer", "int", "number", "numeric"][..], Form::Integer),
-            (&["boolean", "bool"], Form::Flag),
-            (&["array", "list"], Form::List(Default::default())),
-            (&["object", "dict", "mapping"], Form::Object(Vec::new())),
-        ];
-        let format = ["email", "uuid", "url", "date"].into_iter().find(|it| has_word(&self.text, &[it]));
-        let form = forms
-            .into_iter()
-            .find(|(words, _)| has_word(&self.text, words))
-            .map(|(_, form)| Domain::of(form));
-        form.or(format.map(|it| Domain { format: it.to_owned(), ..Domain::default() }))
-    }
-}
 
 impl Explorer<'_, '_> {
     /// Asks until an operation works, or nothing is left to try. `first` is an outcome to go on from.
@@ -278,16 +143,20 @@ impl Explorer<'_, '_> {
     fn repaired(&mut self, outcome: &Outcome, repeats: usize) -> Option<Step> {
         let mut step = outcome.step.clone();
         let other_media = if step.media == Media::Plain { Media::Form } else { Media::Plain };
+        let operation = &self.catalog()[step.operation];
+        let lacks_a_body = !operation.is_read
+            && !operation.is_delete()
+            && (outcome.status == 415 || !operation.origins.contains(&crate::catalog::Origin::Contract))
+            && step.inputs.iter().all(|input| input.location != Location::Body);
         match outcome.status {
             401 | 403 => step.caller = self.settings.users().find(|it| *it > step.caller)?,
-            415 if !has_a_body(&step) => step.inputs.push(Input::new(Location::Body, "", Value::Object(Vec::new()))),
+            400 | 415 | 422 | 500 if lacks_a_body => {
+                step.inputs.push(Input::new(Location::Body, "", Value::Object(Vec::new())))
+            }
             415 => step.media = other_media,
             428 => step.inputs.push(Input::new(Location::Header, "If-Match", Value::text("*"))),
             400 | 409 | 422 | 500 => {
-                let complaint = match form_errors(&outcome.answer.headers, &outcome.answer.body) {
-                    Some(FormErrors { text, fields }) => Complaint { text, names: fields },
-                    None => Complaint::of(&outcome.answer.body),
-                };
+                let complaint = Complaint::of(&outcome.answer);
                 let is_changed = self.change_named_inputs(&mut step, &complaint, outcome.status, repeats);
                 if !self.add_named_inputs(
                     &mut step,
@@ -298,7 +167,7 @@ impl Explorer<'_, '_> {
                     return self.with_keys_of_the_code(outcome);
                 }
                 // An input that is missed though it was sent may have been sent in the wrong way.
-                let is_missed = has_word(&complaint.text, &DEMANDS[..2]) && repeats == 1;
+                let is_missed = complaint.misses_an_input() && repeats == 1;
                 if is_missed
                     && self.catalog()[step.operation].origins.first()
                         != Some(&crate::catalog::Origin::Contract)
@@ -425,8 +294,9 @@ impl Explorer<'_, '_> {
             }
             let seen =
                 self.resources.values.get(&noun(name)).and_then(|it| it.first()).filter(|it| it.is_steady);
-            let like = seen.map(|it| Domain::like(&Value::Literal(it.value.clone()))).unwrap_or_default();
-            let value = fresh.value(&like, name);
+            let like = seen.map(|it| Domain::like(&Value::Literal(it.value.clone())));
+            let is_the_only = complaint.names.iter().all(|it| it == path);
+            let value = fresh.value(&like.or(complaint.domain().filter(|_| is_the_only)).unwrap_or_default(), name);
             if is_in_query {
                 step.inputs.push(Input::new(Location::Query, name, value));
             } else {
@@ -434,29 +304,5 @@ impl Explorer<'_, '_> {
             }
         }
         *step != model
-    }
-}
-
-fn has_a_body(step: &Step) -> bool {
-    step.inputs.iter().any(|input| input.location == Location::Body)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_names_in_a_refusal_are_found_however_a_framework_words_it() {
-        for (refusal, name) in [
-            (r#"{"detail":[{"type":"missing","loc":["body","colour"],"msg":"Field required"}]}"#, "colour"),
-            (r#"{"name":["This field is required."]}"#, "name"),
-            (r#"{"errors":{"colour":["can't be blank"]}}"#, "colour"),
-            (r#"{"message":["colour should not be empty"]}"#, "colour"),
-            (r#"{"message":"body must have required property 'colour'"}"#, "colour"),
-            (r#"{"details":[{"name":"data.colour"}]}"#, "data.colour"),
-            ("Missing parameter: colour", "colour"),
-        ] {
-            assert!(Complaint::of(refusal).names.contains(&name.to_owned()), "{refusal}");
-        }
     }
 }

@@ -1,6 +1,7 @@
 //! Sets one value: a choice, a bound, one from a reply or from the code, a wrong type, or an odd character.
 
 use super::{Candidates, Context, json, texts};
+use crate::catalog::Origin;
 use crate::catalog::domain::{Domain, Form};
 use crate::explore::dictionary::MIXED_CASE;
 use crate::explore::fresh::Fresh;
@@ -320,6 +321,7 @@ fn of_list(
         let longer = out.fresh.list(item, slot.name, items.len() + 1);
         out.set(SEEN, slot, [longer]);
     }
+    out.set(WRONG, slot, json(["[{}]"]).filter(|_| !context.operation.origins.contains(&Origin::Contract)));
     out.set(ODD, slot, json(["\"x\"", "{}"]));
 }
 

@@ -15,6 +15,7 @@ use super::feedback::hash;
 use crate::catalog::Catalog;
 use crate::document::Json;
 use crate::observation::secrets::sensitivity;
+use crate::plan::nouns::noun;
 use crate::plan::step::{Caller, Input, Location, Pointer, Step};
 use crate::plan::value::{Link, StepId, Unique, Value, is_steady};
 
@@ -139,6 +140,15 @@ impl Resources {
     pub fn lies_within(&self, resource: ResourceId, scope: &[ResourceId]) -> bool {
         let rival = |parent: ResourceId| scope.iter().rfind(|it| self[**it].kind == self[parent].kind);
         self[resource].parents.iter().all(|parent| rival(*parent).is_none_or(|rival| rival == parent))
+    }
+
+    /// What the first resource of each kind is called, where that is a word.
+    pub fn names(&self) -> Vec<Value> {
+        let firsts = self.by_kind.values().filter_map(|ids| self[*ids.first()?].facts.first());
+        let named = ["name", "id", "slug", "key"].iter().filter_map(|name| self.values.get(&noun(name))?.first());
+        let is_a_word = |it: &&Fact| it.is_steady && it.value.as_str().starts_with('"') && !it.value.as_str().contains(' ');
+        let names = BTreeSet::from_iter(firsts.chain(named).filter(is_a_word).map(|it| it.value.as_str()));
+        names.into_iter().filter_map(Value::parse).collect()
     }
 
     pub fn note_access(&mut self, step: &Step, named: &Named, status: u16) {
