@@ -126,6 +126,15 @@ impl Catalog {
         self.linker.learn(&self.operations[id.0]);
     }
 
+    /// What a parameter that follows a path takes.
+    pub fn kind_below(&self, path: &str) -> Option<String> {
+        self[self.get("GET", &format!("{path}/{{id}}"))?].kinds_in_path().pop()
+    }
+
+    pub fn rename_kind(&mut self, old: &str, new: &str) {
+        self.operations.iter_mut().filter(|it| it.kind == old).for_each(|it| new.clone_into(&mut it.kind));
+    }
+
     /// The operation with this method on a template.
     pub fn get(&self, method: &str, path: &str) -> Option<OperationId> {
         self.indexes.get(&(method.to_owned(), template(path))).copied()

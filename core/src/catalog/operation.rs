@@ -95,6 +95,10 @@ impl Operation {
             _ => segment,
         };
         let named = || path.split('/').rfind(is_a_noun).map(without_verb).map(segment_noun);
+        let kind = match within {
+            Some(within) if is_action || last.starts_with('{') => within,
+            _ => named().unwrap_or_default(),
+        };
         let parameter = |name: &str| Parameter {
             location: Location::Path,
             field: Field { name: name.to_owned(), is_required: true, domain: Domain::default().into() },
@@ -106,7 +110,7 @@ impl Operation {
             parameters: template_names(path).map(parameter).collect(),
             origins: [origin].into(),
             is_guess: origin != Origin::Contract,
-            kind: within.filter(|_| is_action || last.starts_with('{')).or_else(named).unwrap_or_default(),
+            kind,
             is_read,
             is_list: is_read && !last.contains('{') && is_plural,
             is_action,

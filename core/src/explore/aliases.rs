@@ -15,6 +15,7 @@ use crate::plan::nouns::has_word;
 use crate::sides::Sides;
 
 const DRAWS_OF_A_PLACE: usize = 20;
+const SHORTEST_TOKEN: usize = 20;
 const SHORTEST_ID: usize = 6;
 /// As seconds since 1970 are.
 const SHORTEST_TIME: usize = 10;
@@ -28,6 +29,9 @@ pub(super) struct Aliases {
     drawn_headers: FxHashMap<String, usize>,
     /// The same for places in a text, by the words before them.
     drawn_places: FxHashMap<u64, usize>,
+    /// The first other pair of words that the last comparison met, with its place, and those that were set aside before.
+    met: Option<u64>,
+    set_aside: FxHashSet<u64>,
     comparisons: usize,
 }
 
@@ -44,6 +48,7 @@ impl Aliases {
             return None;
         }
         self.comparisons += 1;
+        self.met = None;
         let mut is_equal = base.ending == head.ending
             && base.rest == head.rest
             && base.headers.keys().eq(head.headers.keys());
@@ -53,7 +58,10 @@ impl Aliases {
         {
             let Some(other) = head.headers.get(name).filter(|other| *other != value) else { continue };
             // A request's own id would send every reply to a closer look.
-            let is_new = are_drawn(value, other) && !self.known.contains_key(other);
+            let is_new = match name.as_str() {
+                "set-cookie" => differ_only_in_tokens(Sides::new(value, other)),
+                _ => are_drawn(value, other) && !self.known.contains_key(other),
+            };
             let count = self.drawn_headers.entry(name.clone()).or_default();
             *count += usize::from(is_new);
             headers.extend((!is_new || *count <= DRAWS_OF_A_PLACE).then_some(Sides::new(value, other)));
@@ -78,6 +86,11 @@ impl Aliases {
         });
         let renamed: String = renamed.collect();
         has_changed.then(|| serde_json::from_str(&renamed).ok()).flatten().unwrap_or(entry)
+    }
+
+    /// The closer look at the last answers found nothing, so their words, such as each side's folder, need no other.
+    pub fn set_last_aside(&mut self) {
+        self.set_aside.extend(self.met.take());
     }
 
     /// A side that was started again draws anew.
@@ -147,11 +160,30 @@ impl Aliases {
                 None if base.starts_with(char::is_numeric) && head.starts_with(char::is_numeric) => {
                     is_equal = false
                 }
-                None if *goes_on.get_or_insert_with(are_alike) => is_equal = false,
-                None => return false,
+                None if self.set_aside.contains(&hash((last_words, base, head))) => {}
+                None => {
+                    self.met.get_or_insert(hash((last_words, base, head)));
+                    if !*goes_on.get_or_insert_with(are_alike) {
+                        return false;
+                    }
+                    is_equal = false;
+                }
             }
         }
     }
+}
+
+/// Whether two `Set-Cookie` headers are equal but for long values, which a service signs anew for each reply.
+fn differ_only_in_tokens(headers: Sides<&String>) -> bool {
+    let shapes = headers.map(|header| {
+        let shape = |line| {
+            let (name, rest) = str::split_once(line, '=')?;
+            let (value, attributes) = rest.split_once(';').unwrap_or((rest, ""));
+            Some((name, (value.len() < SHORTEST_TOKEN).then_some(value), attributes))
+        };
+        Vec::from_iter(header.lines().map(shape))
+    });
+    shapes.agree()
 }
 
 /// Whether two words look like two draws of one generator.

@@ -167,7 +167,7 @@ impl Explorer<'_, '_> {
     }
 
     /// From its parameters alone.
-    pub fn declared(&mut self, id: OperationId, wish: &Wish) -> Step {
+    fn declared(&mut self, id: OperationId, wish: &Wish) -> Step {
         let serial = self.session.log.new_serial();
         let (mut fresh, operation) =
             (self.fresh(self.settings, serial, wish.optional), &self.session.catalog[id]);

@@ -7,10 +7,10 @@ use super::explorer::{Explorer, Outcome, Record};
 use super::feedback::fingerprint;
 use super::scheduler::Event;
 use super::settings::Writes;
-use super::tuning::{BETWEEN_LOOKS_AT_SUSPECTS, FOR_NEW_OPERATIONS, IDLE_TURNS, NAMES_FOR_A_PATH, READS_TO_SHOW_A_WRITE, WRITES_TO_SHOW, budget, mail, share, stall};
+use super::tuning::{BETWEEN_LOOKS_AT_SUSPECTS, FOR_NEW_OPERATIONS, IDLE_TURNS, READS_TO_SHOW_A_WRITE, WRITES_TO_SHOW, budget, mail, share, stall};
 use crate::catalog::{Operation, Origin};
 use crate::plan::Route;
-use crate::plan::step::{Caller, Location, OperationId, Step};
+use crate::plan::step::{Caller, OperationId, Step};
 
 /// The ways to spend a request.
 #[derive(Clone, Copy, PartialEq)]
@@ -64,32 +64,8 @@ impl Explorer<'_, '_> {
             self.ask_each(|it| it.is_read, false);
         }
         self.repair_each(|it| it.is_read && it.depth() == 0);
-        self.try_known_names();
+        self.match_kinds();
         self.ask_each(|it| it.is_read, false);
-    }
-
-    /// No list may be named for what a declared path takes, so it gets the names that other replies had.
-    fn try_known_names(&mut self) {
-        let mut kinds = BTreeSet::new();
-        let mut reads = Vec::from_iter(self.catalog().ids().filter(|id| {
-            let operation = &self.catalog()[*id];
-            operation.method == "GET" && operation.depth() == 1 && operation.origins.first() <= Some(&Origin::Declaration)
-        }));
-        reads.sort_by_key(|id| self.catalog()[*id].path.len());
-        for id in reads {
-            let kind = self.catalog()[id].kinds_in_path().remove(0);
-            if !self.is_unasked(id) || self.has_resources_for(id) || !kinds.insert(kind) {
-                continue;
-            }
-            for name in self.resources.names().into_iter().take(NAMES_FOR_A_PATH.min(self.room())) {
-                let mut step = self.declared(id, &Wish::default());
-                step.caller = self.settings.users().next().unwrap_or_default();
-                step.inputs.iter_mut().filter(|it| it.location == Location::Path).for_each(|it| it.value = name.clone());
-                if self.send(step).is_some_and(|it| it.is_success()) {
-                    break;
-                }
-            }
-        }
     }
 
     fn ask_writes(&mut self, logins: Vec<Step>) {
@@ -99,6 +75,7 @@ impl Explorer<'_, '_> {
         }
         self.ask_each(Operation::may_create, false);
         self.repair_each(Operation::may_create);
+        self.match_kinds();
         self.ask_each(|it| it.is_read, false);
         let has_changes = self
             .catalog()
@@ -111,6 +88,7 @@ impl Explorer<'_, '_> {
         self.checkpoint(has_changes);
 
         self.ask_each(|_| true, false);
+        self.match_kinds();
         self.ask_each(|_| true, true);
         self.repair_each(|_| true);
         self.use_mail();
@@ -316,7 +294,7 @@ impl Explorer<'_, '_> {
     }
 
     /// What the budget has beyond one request for each operation that is yet to be asked.
-    fn room(&self) -> usize {
+    pub fn room(&self) -> usize {
         let is_due = |id: &OperationId| !self.catalog()[*id].is_guess && self.is_unasked(*id);
         self.limit
             .saturating_sub(self.sent + budget::TO_ASK_ONCE * self.catalog().ids().filter(is_due).count())
@@ -385,7 +363,7 @@ impl Explorer<'_, '_> {
         }
     }
 
-    fn has_resources_for(&self, id: OperationId) -> bool {
+    pub fn has_resources_for(&self, id: OperationId) -> bool {
         let operation = &self.catalog()[id];
         let is_chosen = operation.may_create() && operation.own_parameter().is_some() && !operation.is_guess;
         let kinds = operation.kinds_in_path();

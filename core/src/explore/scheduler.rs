@@ -44,6 +44,8 @@ pub(super) enum Event {
     Fruitless,
     /// A request that went one way through the changed functions was mutated.
     Path,
+    /// A path was given a resource of another kind than its name says.
+    OtherKind,
     ReadBack,
     SameReply,
     /// A user acted on another's resource.

@@ -229,8 +229,8 @@ pub const FRUITLESS_CREATIONS: f64 = 2.0;
 pub const DEEPEST_MAKING: usize = 5;
 /// A caller who was refused so often, and never let through, is no longer chosen for an operation.
 pub const REFUSALS_OF_A_CALLER: usize = 4;
-/// Of other resources, where no reply has shown one of its own kind.
-pub const NAMES_FOR_A_PATH: usize = 4;
+/// How many other kinds of resource a path is tried with, where no reply has shown one of its own.
+pub const KINDS_FOR_A_PATH: usize = 4;
 pub const MOST_WORKING: usize = 3;
 pub const DEFERRED_OF_AN_OPERATION: usize = 1;
 pub const APPENDED_STEPS: std::ops::RangeInclusive<usize> = 5..=11;

@@ -197,6 +197,11 @@ impl Resources {
             && kind == operation.kind
             && harvest.subject.is_none();
         let is_known = self.find(kind, &facts[0].value.to_text(), shown.in_path).is_some();
+        // A POST to a resource that answers with another id has made something within it.
+        if is_subject && !is_known && operation.method == "POST" && operation.own_parameter().is_some() {
+            let inner = shown.catalog.kind_below(&operation.path)?;
+            return Some(self.find_or_add(shown, &inner, facts, true));
+        }
         // The reply to an action may be a receipt, with an id of its own.
         if is_subject && operation.is_action && !is_known {
             return None;

@@ -15,7 +15,6 @@ use super::feedback::hash;
 use crate::catalog::Catalog;
 use crate::document::Json;
 use crate::observation::secrets::sensitivity;
-use crate::plan::nouns::noun;
 use crate::plan::step::{Caller, Input, Location, Pointer, Step};
 use crate::plan::value::{Link, StepId, Unique, Value, is_steady};
 
@@ -142,13 +141,21 @@ impl Resources {
         self[resource].parents.iter().all(|parent| rival(*parent).is_none_or(|rival| rival == parent))
     }
 
-    /// What the first resource of each kind is called, where that is a word.
-    pub fn names(&self) -> Vec<Value> {
-        let firsts = self.by_kind.values().filter_map(|ids| self[*ids.first()?].facts.first());
-        let named = ["name", "id", "slug", "key"].iter().filter_map(|name| self.values.get(&noun(name))?.first());
-        let is_a_word = |it: &&Fact| it.is_steady && it.value.as_str().starts_with('"') && !it.value.as_str().contains(' ');
-        let names = BTreeSet::from_iter(firsts.chain(named).filter(is_a_word).map(|it| it.value.as_str()));
-        names.into_iter().filter_map(Value::parse).collect()
+    /// In the order of the latest resource of each, the latest first.
+    pub fn kinds(&self) -> Vec<String> {
+        let mut kinds = Vec::from_iter(self.by_kind.iter());
+        kinds.sort_by_key(|(_, ids)| std::cmp::Reverse(ids.last()));
+        kinds.into_iter().map(|(kind, _)| kind.clone()).collect()
+    }
+
+    /// `new` must have no resources.
+    pub fn rename_kind(&mut self, old: &str, new: &str) {
+        let ids = self.by_kind.remove(old).unwrap_or_default();
+        ids.iter().for_each(|id| new.clone_into(&mut self.all[*id].kind));
+        self.by_kind.insert(new.to_owned(), ids);
+
+        let named = Vec::from_iter(self.by_id.extract_if(|(kind, _), _| kind == old));
+        self.by_id.extend(named.into_iter().map(|((_, id), all)| ((new.to_owned(), id), all)));
     }
 
     pub fn note_access(&mut self, step: &Step, named: &Named, status: u16) {

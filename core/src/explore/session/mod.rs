@@ -24,7 +24,7 @@ use super::signature::Signature;
 use super::triage::{Criteria, Sightings, Triage, may_be_drawn};
 use super::tuning::SUSPECTS_OF_ONE_CAUSE;
 use crate::catalog::Catalog;
-use crate::evidence::{Finding, Gap, GapKind, Outcome, Part};
+use crate::evidence::{Evidence, Finding, Gap, GapKind, Outcome, Part};
 use crate::observation::snapshot::Snapshot;
 use crate::plan::Route;
 use crate::plan::step::{OperationId, Step};
@@ -377,7 +377,15 @@ impl<'s> Session<'s> {
         }
         let snapshots = Sides::BOTH.zip(self.executor.record(Sides::twice(&differing)));
         let Sides { base, head } = snapshots.map(|(side, it)| self.with_lost_entries(side, &differing, it));
-        (differing, self.criteria.compare(Sides::new(&base, &self.renamed(head, &comparisons))))
+        let outcomes = self.criteria.compare(Sides::new(&base, &self.renamed(head, &comparisons)));
+
+        if let ([id], [outcome]) = (ids, &outcomes[..])
+            && outcome.noise.iter().any(|it| it.excuse.evidence == Evidence::Place)
+            && outcome.findings.iter().all(|it| it.part == Part::Header && self.triage.is_noise(self.log[*id].step.operation, it))
+        {
+            self.aliases.set_last_aside();
+        }
+        (differing, outcomes)
     }
 
     fn renamed(&self, mut head: Snapshot<'static>, comparisons: &[usize]) -> Snapshot<'static> {
