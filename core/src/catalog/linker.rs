@@ -40,10 +40,6 @@ impl Linker {
         self.kinds.contains(kind)
     }
 
-    pub fn is_in_a_path(&self, kind: &str) -> bool {
-        self.parameters.contains_key(kind)
-    }
-
     pub fn depth_of(&self, kind: &str) -> usize {
         self.parameters.get(kind).map_or(0, |(depth, _)| *depth)
     }

@@ -112,7 +112,8 @@ impl Catalog {
     /// Whether a guess has the prefix though its file's other routes go without, or the other way round.
     pub fn is_misspelled(&self, id: OperationId) -> bool {
         let Some((file, has_prefix)) = self.spellings.get(&id) else { return false };
-        let count = |has_prefix| self.confirmed_spellings.get(&(file.clone(), has_prefix)).copied().unwrap_or(0);
+        let count =
+            |has_prefix| self.confirmed_spellings.get(&(file.clone(), has_prefix)).copied().unwrap_or(0);
         self[id].is_guess
             && self[id].origins.first() >= Some(&Origin::Declaration)
             && count(!has_prefix) >= ROUTES_TO_SETTLE_A_SPELLING * (1 + count(*has_prefix))
@@ -129,6 +130,12 @@ impl Catalog {
     /// What a parameter that follows a path takes.
     pub fn kind_below(&self, path: &str) -> Option<String> {
         self[self.get("GET", &format!("{path}/{{id}}"))?].kinds_in_path().pop()
+    }
+
+    /// The kinds that a path takes, as far as more than a convention says so.
+    pub fn kinds_in_paths(&self) -> BTreeSet<String> {
+        let is_sure = |it: &&Operation| !it.is_guess || it.origins.first() <= Some(&Origin::Declaration);
+        self.operations.iter().filter(is_sure).flat_map(Operation::kinds_in_path).collect()
     }
 
     pub fn rename_kind(&mut self, old: &str, new: &str) {

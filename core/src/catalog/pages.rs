@@ -69,7 +69,9 @@ pub(crate) fn text_of_page(page: &str) -> String {
     let (mut text, mut is_shown) = (String::new(), true);
     for token in html_tokens(page, true) {
         match token {
-            Token::StartTag(tag) => is_shown = !matches!(tag.name.as_slice(), b"script" | b"style" | b"title"),
+            Token::StartTag(tag) => {
+                is_shown = !matches!(tag.name.as_slice(), b"script" | b"style" | b"title")
+            }
             Token::EndTag(_) => is_shown = true,
             Token::String(piece) if is_shown => text += &format!("{} \n", String::from_utf8_lossy(&piece)),
             _ => {}
@@ -94,11 +96,13 @@ pub(super) fn errors(page: &str) -> Option<FormErrors> {
         match token {
             Token::StartTag(tag) => {
                 let class = attribute(&tag, "class").unwrap_or_default();
-                let is_marked = (has_word(&class, &OF_ERRORS) && !has_word(&class, &["btn", "button", "hidden"]))
+                let is_marked = (has_word(&class, &OF_ERRORS)
+                    && !has_word(&class, &["btn", "button", "hidden"]))
                     || attribute(&tag, "aria-invalid").is_some_and(|it| it == "true");
                 has_a_form |= *tag.name == b"form";
                 if matches!(tag.name.as_slice(), b"input" | b"select" | b"textarea") {
-                    let is_typed_in = attribute(&tag, "type").is_none_or(|it| it != "hidden" && it != "submit");
+                    let is_typed_in =
+                        attribute(&tag, "type").is_none_or(|it| it != "hidden" && it != "submit");
                     last_control = attribute(&tag, "name").filter(|_| is_typed_in);
                     errors.fields.extend(last_control.clone().filter(|_| is_marked));
                     beside.extend(last_control.clone().filter(|_| std::mem::take(&mut wants_next_control)));

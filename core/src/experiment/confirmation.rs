@@ -106,7 +106,9 @@ impl Confirmation {
     /// After the last round: exploring ended early for a difference that fresh starts did not confirm.
     pub fn has_ended_in_vain(&self) -> bool {
         let is_confirmed = |case: &Case| self.shown(&self.current, case, |it| &it.findings).is_some();
-        self.findings.summary.has_ended_early && !self.has_changed_routes && !self.current.cases.iter().any(is_confirmed)
+        self.findings.summary.has_ended_early
+            && !self.has_changed_routes
+            && !self.current.cases.iter().any(is_confirmed)
     }
 
     pub fn writes(&self) -> bool {

@@ -114,8 +114,7 @@ impl Discovery {
 
 impl Exploration {
     pub(super) fn with_summary(mut self, summary: Summary) -> Self {
-        let Summary { seed, requests, operations, noise, incidents, reach, gaps, has_ended_early } =
-            summary;
+        let Summary { seed, requests, operations, noise, incidents, reach, gaps, has_ended_early } = summary;
         self.noise.extend(noise);
         self.gaps.splice(..0, gaps);
         Self { seed, requests, operations, incidents, reach, has_ended_early, ..self }

@@ -140,7 +140,9 @@ impl Aliases {
                     }
                     continue;
                 }
-                (Some(base), Some(head)) if is_timing(last_words[1], base) && is_timing(last_words[1], head) => {
+                (Some(base), Some(head))
+                    if is_timing(last_words[1], base) && is_timing(last_words[1], head) =>
+                {
                     continue;
                 }
                 (Some(base), Some(head)) => (base, head),

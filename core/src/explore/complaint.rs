@@ -9,20 +9,60 @@ use crate::plan::nouns::has_word;
 
 /// The keys of an error itself.
 const ENVELOPE: [&str; 19] = [
-    "type", "title", "status", "detail", "details", "instance", "code", "message", "msg", "error", "errors", "errno",
-    "description", "location", "info", "url", "reason", "hint", "exception",
+    "type",
+    "title",
+    "status",
+    "detail",
+    "details",
+    "instance",
+    "code",
+    "message",
+    "msg",
+    "error",
+    "errors",
+    "errno",
+    "description",
+    "location",
+    "info",
+    "url",
+    "reason",
+    "hint",
+    "exception",
 ];
 const OF_MESSAGES: [&str; 5] = ["message", "error", "errors", "detail", "details"];
 /// The keys under which an error names an input.
-const NAMING: [&str; 9] = ["field", "param", "parameter", "path", "name", "loc", "property", "pointer", "attribute"];
+const NAMING: [&str; 9] =
+    ["field", "param", "parameter", "path", "name", "loc", "property", "pointer", "attribute"];
 const OF_ABSENCE: [&str; 2] = ["required", "missing"];
 /// The name of an input stands before these.
 const DEMANDS: [&str; 8] = ["required", "missing", "must", "cannot", "can", "should", "needs", "invalid"];
 /// And beside these.
 const OF_INPUTS: [&str; 6] = ["field", "parameter", "param", "argument", "property", "key"];
 const PLAIN_WORDS: [&str; 24] = [
-    "is", "are", "the", "a", "an", "this", "it", "you", "in", "of", "for", "no", "or", "and", "was", "json", "field",
-    "value", "body", "query", "parameter", "property", "input", "request",
+    "is",
+    "are",
+    "the",
+    "a",
+    "an",
+    "this",
+    "it",
+    "you",
+    "in",
+    "of",
+    "for",
+    "no",
+    "or",
+    "and",
+    "was",
+    "json",
+    "field",
+    "value",
+    "body",
+    "query",
+    "parameter",
+    "property",
+    "input",
+    "request",
 ];
 
 pub(super) struct Complaint {
@@ -59,8 +99,12 @@ impl Complaint {
             let last = value.items().last().unwrap_or(value);
             let is_a_sentence = last.as_str().is_some_and(|it| it.contains(' '));
             if has_word(key, &NAMING) && !is_a_sentence {
-                names.extend(last.as_str().map(|it| it.trim_start_matches(['/', '#', '.']).replace('/', ".")));
-            } else if is_a_sentence && (!ENVELOPE.contains(&key) || value.count() > 0) && !OF_MESSAGES.contains(&key) {
+                names
+                    .extend(last.as_str().map(|it| it.trim_start_matches(['/', '#', '.']).replace('/', ".")));
+            } else if is_a_sentence
+                && (!ENVELOPE.contains(&key) || value.count() > 0)
+                && !OF_MESSAGES.contains(&key)
+            {
                 names.push(key.to_owned());
             }
             for message in value.items().chain([value]).filter_map(Node::as_str) {
@@ -107,14 +151,14 @@ impl Complaint {
     }
 }
 
-
 fn is_among(word: &str, list: &[&str]) -> bool {
     list.iter().any(|it| it.eq_ignore_ascii_case(word))
 }
 
 /// As in "title is required", "missing title" and "give a title parameter".
 fn names_in_sentences(text: &str) -> Vec<String> {
-    let words = text.split(|c: char| !c.is_alphanumeric() && !"_.-\n".contains(c)).map(|it| it.trim_matches('.'));
+    let words =
+        text.split(|c: char| !c.is_alphanumeric() && !"_.-\n".contains(c)).map(|it| it.trim_matches('.'));
     let all = Vec::from_iter(words.filter(|it| !it.is_empty()));
     let telling = Vec::from_iter(all.iter().filter(|it| !is_among(it, &PLAIN_WORDS)));
 

@@ -11,14 +11,16 @@ use super::mutators::{Candidate, Mutation};
 use super::resources::ResourceId;
 use super::scheduler::Event;
 use super::settings::{Settings, Writes};
+use super::tuning::{DEEPEST_MAKING, FRUITLESS_CREATIONS, HOPELESS_AFTER, REFUSALS_OF_A_CALLER};
+use crate::catalog::Origin;
 use crate::catalog::domain::Domain;
-use crate::plan::step::Slot;
-use super::tuning::{FRUITLESS_CREATIONS, DEEPEST_MAKING, HOPELESS_AFTER, REFUSALS_OF_A_CALLER};
 use crate::document::Json;
 use crate::plan::nouns::{has_word, noun};
+use crate::plan::step::Slot;
 use crate::plan::step::{Caller, Input, Location, OperationId, Pointer, Step};
 use crate::plan::value::Value;
 
+const OF_REVISIONS: [&str; 4] = ["rev", "revision", "etag", "match"];
 /// Exploring knows no clock.
 const FAR_AHEAD: DateTime = datetime(2041, 3, 4, 0, 0, 0, 0);
 
@@ -72,7 +74,7 @@ impl Explorer<'_, '_> {
         } else {
             working
         };
-        let has_contract = self.catalog()[operation].origins.contains(&crate::catalog::Origin::Contract);
+        let has_contract = self.catalog()[operation].origins.contains(&Origin::Contract);
         let trust = if has_contract { (passed as f64 + 0.5) / (passed + refused + 1) as f64 } else { 0.0 };
         let model = self.rng.choice(examples).filter(|_| self.rng.f64() >= trust);
 
@@ -120,7 +122,11 @@ impl Explorer<'_, '_> {
             let text = self.fresh(self.settings, serial, 0.0).value(&Domain::default(), slot.name);
             step.set(&slot.pointer, text);
         } else if model.inputs.iter().any(|it| it.value == Value::Object(Vec::new())) {
-            step.insert_in_body("", "name", self.fresh(self.settings, serial, 0.0).value(&Domain::default(), "name"));
+            step.insert_in_body(
+                "",
+                "name",
+                self.fresh(self.settings, serial, 0.0).value(&Domain::default(), "name"),
+            );
         }
     }
 
@@ -279,9 +285,18 @@ impl Explorer<'_, '_> {
                 && matches!(slot.value, Value::Unique(_))
             {
                 step.set(&slot.pointer, Value::number(1.0));
+                self.record(step.operation).lacked_a_resource = true;
             }
         }
 
+        if wish.creates && !operation.origins.contains(&Origin::Contract) {
+            // What does not exist yet has no revision.
+            let is_a_revision =
+                |it: &&Slot<'_>| it.location == Location::Body && has_word(it.name, &OF_REVISIONS[..3]);
+            if let Some(revision) = slots.iter().find(is_a_revision) {
+                return Some(step.without(&revision.pointer));
+            }
+        }
         if let Some(subject) = named.first().map(|it| &self.resources[*it]) {
             self.refresh_versions(&mut step, named[0]);
             if step.cookies().is_empty() && subject.owner == step.caller {
@@ -294,8 +309,10 @@ impl Explorer<'_, '_> {
     /// A version or a tag must be that of the resource as it is now.
     pub fn refresh_versions(&self, step: &mut Step, subject: ResourceId) {
         let (model, subject) = (step.clone(), &self.resources[subject]);
-        for slot in
-            model.slots().iter().filter(|it| has_word(it.name, &["version", "revision", "etag", "match"]))
+        for slot in model
+            .slots()
+            .iter()
+            .filter(|it| has_word(it.name, &OF_REVISIONS) || has_word(it.name, &["version"]))
         {
             let name = if slot.location == Location::Header { "etag" } else { slot.name };
             let fact = subject.latest.iter().chain(&subject.facts).find(|it| it.name == name);

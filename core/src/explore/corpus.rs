@@ -42,8 +42,9 @@ impl Entry {
     /// `others` is how many entries its operation has.
     pub fn new(outcome: &Outcome, lead: Option<&str>, others: usize) -> Self {
         let Outcome { id, step, answer, status, named, closeness, run, words, .. } = outcome;
-        let is_a_file =
-            ["css", "javascript", "image/", "font"].iter().any(|it| answer.header("content-type").contains(it));
+        let is_a_file = ["css", "javascript", "image/", "font"]
+            .iter()
+            .any(|it| answer.header("content-type").contains(it));
         let of_status = match status {
             _ if is_a_file => merit::FILE,
             ..300 if step.method == "GET" && is_an_empty_list(&answer.body) => merit::EMPTY,

@@ -52,7 +52,8 @@ impl Frontier {
 
 /// A script, a style, a font or an image is the same for every caller.
 fn is_a_file(target: &str) -> bool {
-    const ENDINGS: [&str; 11] = ["css", "js", "png", "jpg", "jpeg", "gif", "svg", "ico", "webp", "woff", "woff2"];
+    const ENDINGS: [&str; 11] =
+        ["css", "js", "png", "jpg", "jpeg", "gif", "svg", "ico", "webp", "woff", "woff2"];
     let path = target.split('?').next().unwrap_or_default();
     path.rsplit_once('.').is_some_and(|(_, ending)| ENDINGS.contains(&ending))
 }

@@ -133,7 +133,9 @@ impl Dictionary {
             let lines = file.lines.iter().filter(|line| line.edit == edit);
             BTreeSet::from_iter(lines.flat_map(|line| {
                 let pieces = line.text.split_inclusive(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
-                pieces.filter_map(|it| it.strip_suffix([':', '"', '\''])).filter(|it| it.len() > 1)
+                pieces
+                    .filter_map(|it| it.strip_suffix([':', '"', '\'']))
+                    .filter(|it| it.len() > 1 && !["else", "try", "finally", "default"].contains(it))
             }))
         });
         let changed = Vec::from_iter(removed.symmetric_difference(&added));

@@ -84,6 +84,8 @@ pub(super) struct Record {
     pub harms: usize,
     pub was_repaired: bool,
     pub was_deferred: bool,
+    /// It is a guess that was asked with a made-up id, for want of a resource.
+    pub lacked_a_resource: bool,
     pub was_held_back: bool,
     /// From 0 to 1.
     pub closeness: f64,

@@ -12,18 +12,23 @@ impl Explorer<'_, '_> {
     pub fn match_kinds(&mut self) {
         let mut reads = Vec::from_iter(self.catalog().ids().filter(|id| {
             let operation = &self.catalog()[*id];
-            operation.method == "GET" && operation.origins.first() <= Some(&Origin::Declaration) && self.may_ask(*id)
+            operation.method == "GET"
+                && operation.origins.first() <= Some(&Origin::Declaration)
+                && self.may_ask(*id)
         }));
         reads.sort_by_key(|id| self.catalog()[*id].path.matches('/').count());
 
+        let taken = self.catalog().kinds_in_paths();
         for read in reads {
             let mut kinds = self.catalog()[read].kinds_in_path();
-            let Some(wanted) = kinds.pop().filter(|it| self.resources.of_kind(it).next().is_none()) else { continue };
+            let Some(wanted) = kinds.pop().filter(|it| self.resources.of_kind(it).next().is_none()) else {
+                continue;
+            };
             if kinds.iter().any(|it| self.resources.alive(it).next().is_none()) {
                 continue;
             }
             let mut others = self.resources.kinds();
-            others.retain(|it| !self.catalog().linker.is_in_a_path(it));
+            others.retain(|it| !taken.contains(it));
             others.into_iter().take(KINDS_FOR_A_PATH).find(|other| self.try_kind(read, other, &wanted));
         }
     }
@@ -32,7 +37,10 @@ impl Explorer<'_, '_> {
     fn try_kind(&mut self, read: OperationId, other: &str, wanted: &str) -> bool {
         let attempt = (Event::OtherKind, other, wanted);
         let Some(resource) = self.resources.alive(other).next_back() else { return false };
-        if self.tries.of(&attempt) > 0.0 || self.room() == 0 || self.resources[resource].parents.len() + 1 != self.catalog()[read].depth() {
+        if self.tries.of(&attempt) > 0.0
+            || self.room() == 0
+            || self.resources[resource].parents.len() + 1 != self.catalog()[read].depth()
+        {
             return false;
         }
         self.tries.add(&attempt);

@@ -7,7 +7,10 @@ use super::explorer::{Explorer, Outcome, Record};
 use super::feedback::fingerprint;
 use super::scheduler::Event;
 use super::settings::Writes;
-use super::tuning::{BETWEEN_LOOKS_AT_SUSPECTS, FOR_NEW_OPERATIONS, IDLE_TURNS, READS_TO_SHOW_A_WRITE, WRITES_TO_SHOW, budget, mail, share, stall};
+use super::tuning::{
+    BETWEEN_LOOKS_AT_SUSPECTS, FOR_NEW_OPERATIONS, IDLE_TURNS, READS_TO_SHOW_A_WRITE, WRITES_TO_SHOW, budget,
+    mail, share, stall,
+};
 use crate::catalog::{Operation, Origin};
 use crate::plan::Route;
 use crate::plan::step::{Caller, OperationId, Step};
@@ -105,7 +108,8 @@ impl Explorer<'_, '_> {
 
     /// Sends creations with a made-up word, until a read shows one. Only that can tell whether a start undoes it.
     fn look_for_a_write(&mut self) {
-        let mut creations = Vec::from_iter(self.working_writes().filter(|id| self.catalog()[*id].may_create()));
+        let mut creations =
+            Vec::from_iter(self.working_writes().filter(|id| self.catalog()[*id].may_create()));
         creations.sort_by_key(|id| self.records[id].working.iter().all(|it| it.inputs.is_empty()));
         for id in creations.into_iter().take(WRITES_TO_SHOW) {
             if !self.session.lacks_a_shown_write() {
@@ -120,7 +124,10 @@ impl Explorer<'_, '_> {
                 step.filled_path().split('/').zip(path.split('/')).take_while(|(a, b)| a == b).count()
             };
             let reads = self.corpus.entries.iter().filter(|it| {
-                it.is_success && it.lead.is_none() && !it.is_a_file && self.catalog()[it.step.operation].is_read
+                it.is_success
+                    && it.lead.is_none()
+                    && !it.is_a_file
+                    && self.catalog()[it.step.operation].is_read
             });
             let mut reads = Vec::from_iter(reads.map(|it| it.step.clone()));
             reads.sort_by_key(|it| (std::cmp::Reverse(shared(it)), it.path.len()));
@@ -175,7 +182,10 @@ impl Explorer<'_, '_> {
             if is_due {
                 next_look = self.sent + BETWEEN_LOOKS_AT_SUSPECTS;
             }
-            if is_due && !self.session.lacks_a_shown_write() && self.records.values().any(|it| it.was_held_back) {
+            if is_due
+                && !self.session.lacks_a_shown_write()
+                && self.records.values().any(|it| it.was_held_back)
+            {
                 self.checkpoint(true);
             }
             if is_due && after_a_suspect != AfterASuspect::GoOn && self.session.has_a_firm_suspect() {
@@ -301,8 +311,11 @@ impl Explorer<'_, '_> {
     }
 
     fn is_unasked(&self, id: OperationId) -> bool {
-        self.may_ask(id)
-            && self.records.get(&id).is_none_or(|it| it.sent == 0 && !it.was_deferred && !it.was_held_back)
+        let is_due_again =
+            |it: &Record| it.lacked_a_resource && self.catalog()[id].is_guess && self.has_resources_for(id);
+        let is_due =
+            |it: &Record| (it.sent == 0 || is_due_again(it)) && !it.was_deferred && !it.was_held_back;
+        self.may_ask(id) && self.records.get(&id).is_none_or(is_due)
     }
 
     fn ask_entry_points(&mut self) {
@@ -384,6 +397,9 @@ impl Explorer<'_, '_> {
             Some(link) => self.send(link),
             None => self.ask(id, &wish),
         };
+        if self.has_resources_for(id) {
+            self.record(id).lacked_a_resource = false;
+        }
         match outcome {
             Some(outcome) => self.look_at(&outcome),
             None if self.is_open() && !self.record(id).was_held_back => self.record(id).was_deferred = true,

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use super::complaint::Complaint;
 use super::compose::Wish;
 use super::explorer::{Explorer, Outcome};
 use super::feedback::gist;
 use super::scheduler::Event;
 use super::tuning::{MOST_REPAIRS, REPAIRS_OF_WHAT_WORKED};
-use super::complaint::Complaint;
+use crate::catalog::Origin;
 use crate::catalog::domain::{Domain, Form};
 use crate::plan::nouns::{has_word, noun};
 use crate::plan::step::{Caller, Input, Location, Media, OperationId, Slot, Step};
@@ -146,7 +147,7 @@ impl Explorer<'_, '_> {
         let operation = &self.catalog()[step.operation];
         let lacks_a_body = !operation.is_read
             && !operation.is_delete()
-            && (outcome.status == 415 || !operation.origins.contains(&crate::catalog::Origin::Contract))
+            && (outcome.status == 415 || !operation.origins.contains(&Origin::Contract))
             && step.inputs.iter().all(|input| input.location != Location::Body);
         match outcome.status {
             401 | 403 => step.caller = self.settings.users().find(|it| *it > step.caller)?,
@@ -168,10 +169,7 @@ impl Explorer<'_, '_> {
                 }
                 // An input that is missed though it was sent may have been sent in the wrong way.
                 let is_missed = complaint.misses_an_input() && repeats == 1;
-                if is_missed
-                    && self.catalog()[step.operation].origins.first()
-                        != Some(&crate::catalog::Origin::Contract)
-                {
+                if is_missed && self.catalog()[step.operation].origins.first() != Some(&Origin::Contract) {
                     step.media = other_media;
                 }
             }
@@ -185,7 +183,7 @@ impl Explorer<'_, '_> {
     fn with_keys_of_the_code(&mut self, outcome: &Outcome) -> Option<Step> {
         let (mut step, id) = (outcome.step.clone(), outcome.step.operation);
         let operation = &self.catalog()[id];
-        let is_declared = operation.origins.contains(&crate::catalog::Origin::Contract);
+        let is_declared = operation.origins.contains(&Origin::Contract);
         if operation.is_read || operation.is_delete() || is_declared || outcome.status == 409 {
             return None;
         }
@@ -223,6 +221,7 @@ impl Explorer<'_, '_> {
             _ => it.value.children().is_empty() && complaint.mentions(it.name),
         };
         let named = Vec::from_iter(model.slots().into_iter().filter(is_named));
+        let is_declared = self.catalog()[step.operation].origins.contains(&Origin::Contract);
         let is_unwanted = has_word(
             &complaint.text,
             &["unknown", "unexpected", "unrecognized", "additional", "extra", "readonly"],
@@ -238,6 +237,14 @@ impl Explorer<'_, '_> {
         };
         let slots = if named.is_empty() && is_taken {
             model.slots().into_iter().filter(is_free_text).collect()
+        } else if named.is_empty()
+            && !complaint.misses_an_input()
+            && complaint.domain().is_some()
+            && repeats == 0
+        {
+            // It wants another type, and most likely of what was added last.
+            let is_a_leaf = |it: &Slot<'_>| it.location == Location::Body && !it.pointer.below.is_empty();
+            Vec::from_iter(model.slots().into_iter().rfind(is_a_leaf).filter(|_| !is_declared))
         } else {
             named
         };
@@ -245,7 +252,7 @@ impl Explorer<'_, '_> {
         for slot in &slots {
             let declared = self.session.catalog[step.operation].domain_at(&model, &slot.pointer);
             let asked = complaint.domain().filter(|_| {
-                slots.len() == 1 && repeats == 0 && declared.is_none_or(|it| it.choices.is_empty())
+                slots.len() <= 2 && repeats == 0 && declared.is_none_or(|it| it.choices.is_empty())
             });
             let seen = self.resources.values.get(&noun(slot.name)).and_then(|it| self.rng.choice(it));
             let example = declared.and_then(|it| self.rng.choice(&it.examples)).map(Value::literal);
@@ -296,7 +303,8 @@ impl Explorer<'_, '_> {
                 self.resources.values.get(&noun(name)).and_then(|it| it.first()).filter(|it| it.is_steady);
             let like = seen.map(|it| Domain::like(&Value::Literal(it.value.clone())));
             let is_the_only = complaint.names.iter().all(|it| it == path);
-            let value = fresh.value(&like.or(complaint.domain().filter(|_| is_the_only)).unwrap_or_default(), name);
+            let value =
+                fresh.value(&like.or(complaint.domain().filter(|_| is_the_only)).unwrap_or_default(), name);
             if is_in_query {
                 step.inputs.push(Input::new(Location::Query, name, value));
             } else {

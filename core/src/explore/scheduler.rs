@@ -23,6 +23,8 @@ pub(super) struct Tries(FxHashMap<u64, u32>);
 /// What is counted beside mutations, each with the operation or the resource that it is about.
 #[derive(Hash)]
 pub(super) enum Event {
+    /// An input was sent without the others of its query.
+    Alone,
     /// A repeated write was refused at last.
     Blocked,
     /// A repeated write was never refused.
@@ -314,6 +316,12 @@ impl Explorer<'_, '_> {
             kept.into_iter().for_each(|it| it.merit *= merit::UNPROVEN);
         }
         self.look_after(&outcome);
+        if outcome.is_new_near_the_change || outcome.novelty == Novelty::ToTheService {
+            self.send_alone(&outcome, lead);
+        }
+        if outcome.is_new_near_the_change && outcome.run.ran_a_goal {
+            self.send_elsewhere(&outcome, lead);
+        }
     }
 
     /// A mutated step may have been refused for the resource that it names, and not for the mutation.

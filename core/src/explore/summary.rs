@@ -73,8 +73,8 @@ impl Summary {
         }
         // A guess that a declaration names was not asked, so the service could not show it.
         for id in &walked.held_back {
-            operations[id.0].is_known |=
-                operations[id.0].origins.contains(&Origin::Declaration) && !session.catalog.is_misspelled(*id);
+            operations[id.0].is_known |= operations[id.0].origins.contains(&Origin::Declaration)
+                && !session.catalog.is_misspelled(*id);
         }
         let mut gaps = Vec::from_iter(session.settings.users().filter_map(|user| of_access(session, user)));
         if let Some(End::Lost(gap)) = &session.end {

@@ -104,6 +104,8 @@ pub const MOST_LIKE_VALUES: usize = 6;
 pub const READS_AFTER_A_NEW_WAY: usize = 8;
 /// On how many a mutation is tried again, if it was refused before it came to the changed code.
 pub const OTHER_RESOURCES: usize = 4;
+/// On how many an input is tried, once it has gone a new way through a changed line.
+pub const OTHER_OPERATIONS: usize = 2;
 pub const MOST_EARLIER_WRITES: usize = 5;
 pub const VALUES_OF_AN_EARLIER_WRITE: usize = 16;
 pub const WRITES_SEARCHED: usize = 100;

@@ -49,7 +49,8 @@ impl Denial {
 fn leads_to_login(method: &str, target: &str, location: &str) -> bool {
     let (page, query) = location.split_once('?').unwrap_or((location, ""));
     let is_of_the_target = |pair: &str| {
-        pair.split_once('=').is_some_and(|(_, value)| !value.is_empty() && target.split('/').any(|it| it == value))
+        pair.split_once('=')
+            .is_some_and(|(_, value)| !value.is_empty() && target.split('/').any(|it| it == value))
     };
     let names_a_way_back =
         query.contains('/') || query.to_lowercase().contains("%2f") || query.split('&').any(is_of_the_target);

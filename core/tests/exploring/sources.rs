@@ -143,7 +143,8 @@ fn the_report_gives_the_refusal_of_what_never_worked() {
 fn a_form_that_comes_back_with_an_error_is_repaired() {
     let service = service(|call, is_head| {
         let form = |error: &str| {
-            let page = format!("<form method=post action=/book><input name=seats>{error}<input name=who></form>");
+            let page =
+                format!("<form method=post action=/book><input name=seats>{error}<input name=who></form>");
             Reply::Json(200, json!(page))
         };
         match (call.method.as_str(), call.path.as_str()) {
@@ -153,7 +154,7 @@ fn a_form_that_comes_back_with_an_error_is_repaired() {
             _ => missing(),
         }
     });
-    let run = Plan::new(Value::Null, 12).run(&service);
+    let run = Plan::new(Value::Null, 20).run(&service);
     assert_eq!(run.causes(), ["POST /book: paid: false → true"]);
 }
 
@@ -169,6 +170,24 @@ fn a_prefix_that_a_files_routes_go_without_is_soon_left_off() {
     });
     let run = Plan { source, diff, ..plan() }.run(&service);
 
-    let posts = Vec::from_iter(run.fake.calls.base.iter().filter(|it| it.method == "POST").map(|it| &*it.path));
+    let posts =
+        Vec::from_iter(run.fake.calls.base.iter().filter(|it| it.method == "POST").map(|it| &*it.path));
     assert!(posts.contains(&"/t") && !posts.contains(&"/api/t"), "{posts:?}");
+}
+
+#[test]
+fn a_path_gets_the_id_of_what_a_write_with_another_name_made() {
+    let (source, diff) = source_with(&[], &["POST /new", "GET /id/{id}"]);
+    let service = |side, _: &mut fastrand::Rng| {
+        let mut is_made = false;
+        Box::new(move |call: &Call| match (call.method.as_str(), call.path.as_str()) {
+            ("POST", "/new") => {
+                is_made = true;
+                Reply::Json(201, json!({"id": 4711}))
+            }
+            ("GET", "/id/4711") if is_made => Reply::Json(200, json!({"shown": side == Side::Base})),
+            _ => missing(),
+        }) as Process
+    };
+    assert_eq!(Plan { source, diff, ..plan() }.run(&service).causes(), ["GET /id/{id}: shown: true → false"]);
 }

@@ -381,7 +381,10 @@ impl<'s> Session<'s> {
 
         if let ([id], [outcome]) = (ids, &outcomes[..])
             && outcome.noise.iter().any(|it| it.excuse.evidence == Evidence::Place)
-            && outcome.findings.iter().all(|it| it.part == Part::Header && self.triage.is_noise(self.log[*id].step.operation, it))
+            && outcome
+                .findings
+                .iter()
+                .all(|it| it.part == Part::Header && self.triage.is_noise(self.log[*id].step.operation, it))
         {
             self.aliases.set_last_aside();
         }
@@ -412,7 +415,9 @@ impl<'s> Session<'s> {
             if !recurs {
                 continue;
             }
-            if !self.triage.is_doubtful(operation, finding) && (self.has_had_checkpoint || self.log[*id].is_read) {
+            if !self.triage.is_doubtful(operation, finding)
+                && (self.has_had_checkpoint || self.log[*id].is_read)
+            {
                 self.executor.tell_suspect(&format!("{}: {}", self.catalog[operation].name, finding.subject));
             }
             if self.is_firm(*id, finding) {
@@ -425,7 +430,8 @@ impl<'s> Session<'s> {
     /// in is noise.
     fn ask_twice_more(&mut self, id: StepId) -> Option<BTreeSet<Signature>> {
         let exchange = &self.log[id];
-        if !exchange.is_read || self.ending_since.is_some() || exchange.endings.any(|ending| ending.is_lost()) {
+        if !exchange.is_read || self.ending_since.is_some() || exchange.endings.any(|ending| ending.is_lost())
+        {
             return None;
         }
         let (ids, answers) = self.exchange(vec![exchange.step.clone(); 2]);

@@ -131,7 +131,8 @@ pub fn compare_starts<'s>(
 
 /// Whether some route differs by more than noise.
 pub fn has_changed_routes<'s>(snapshots: Sides<&'s Snapshot<'s>>, options: &Options) -> bool {
-    let judgement = Captures::new(snapshots, &[]).weigh(&options.rules_with(&snapshots.head.rules), false, None);
+    let judgement =
+        Captures::new(snapshots, &[]).weigh(&options.rules_with(&snapshots.head.rules), false, None);
     judgement.items.iter().any(|it| !it.outcome.findings.is_empty())
 }
 

@@ -262,7 +262,9 @@ impl Check for ServiceCheck<'_> {
     }
 
     fn must_explore_again(&mut self) -> bool {
-        if let Some((confirmation, snapshots)) = self.confirmation.as_mut().zip(self.snapshots.as_ref().map(Option::as_ref).both()) {
+        if let Some((confirmation, snapshots)) =
+            self.confirmation.as_mut().zip(self.snapshots.as_ref().map(Option::as_ref).both())
+        {
             confirmation.has_changed_routes = has_changed_routes(snapshots, self.run.options);
         }
         self.is_second_try = self.confirmation.take_if(|it| it.has_ended_in_vain()).is_some();
