@@ -211,7 +211,7 @@ impl Explorer<'_, '_> {
 
     fn candidates(&mut self, at: usize) -> Vec<Candidate> {
         let fresh = self.fresh(self.settings, 0, 0.0);
-        let Entry { step, closeness, run, words, tried, .. } = &self.corpus.entries[at];
+        let Entry { step, answer, closeness, run, words, tried, .. } = &self.corpus.entries[at];
         let words = self.dictionary.words_for(step.operation, *closeness, words);
         let mut candidates =
             self.with_context(step, &words, &run.compared, |context| context.candidates(fresh));
@@ -219,6 +219,16 @@ impl Explorer<'_, '_> {
         // There are few other spellings, methods and media types, and many values.
         for candidate in candidates.iter_mut().filter(|it| it.input.is_empty() && run.ran_a_goal) {
             candidate.prior = candidate.prior.max(prior::CHOICE);
+        }
+        // A check of rights may miss a spelling that the code behind it takes, and each path has its own check.
+        if run.ran_a_goal
+            && matches!(answer.1.ending.status(), Some(401 | 403))
+            && self.records[&step.operation].successes > 0
+        {
+            for candidate in candidates.iter_mut().filter(|it| it.mutation.only_respells(step)) {
+                (candidate.prior, candidate.key) = (prior::GIVEN, hash((candidate.key, step.operation)));
+            }
+            candidates.retain(|it| !tried.contains(&it.key));
         }
         candidates
     }

@@ -181,6 +181,14 @@ impl Mutation {
         }
     }
 
+    /// Whether the path stays the same but for its letter case and its slashes.
+    pub fn only_respells(&self, step: &Step) -> bool {
+        let mut changed = step.clone();
+        self.apply(&mut changed);
+        let (old, new) = (step.filled_path(), changed.filled_path());
+        old != new && old.replace('/', "").eq_ignore_ascii_case(&new.replace('/', ""))
+    }
+
     /// A new method is left to the caller, since it makes another operation.
     pub fn apply(&self, step: &mut Step) {
         match self.clone() {
