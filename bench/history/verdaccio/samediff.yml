@@ -19,5 +19,4 @@ services:
             body: {name: ben, password: ben-password}
             extract: {token: $.token}
         headers: {Authorization: "Bearer {{vars.token}}"}
-    # No write that exploring can make up gets through, so it cannot see that a start undoes one.
-    explore: {writes: true}
+    explore: true
