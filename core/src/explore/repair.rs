@@ -36,6 +36,8 @@ impl Explorer<'_, '_> {
             }
             let reason =
                 (outcome.status, gist(&outcome.step, &outcome.answer.body), outcome.step.input_names());
+            // What the refusal named has not helped, so it may lack an input that it does not name.
+            let is_stuck = attempt == 3 && reasons.last().is_some_and(|last: &(_, _, _)| last.1 == reason.1);
             let repeats = reasons.iter().filter(|it| **it == reason).count();
             reasons.push(reason);
             if repeats > 2 {
@@ -54,12 +56,15 @@ impl Explorer<'_, '_> {
                 self.record(operation).was_repaired = self.making.is_empty();
                 return self.making.is_empty().then(|| self.get_through_as_update(operation, wish)).flatten();
             }
-            let next = match self.repaired(&outcome, repeats).filter(|it| *it != outcome.step) {
-                Some(step) => self
-                    .bound(step, &Wish { keeps: true, focus: Vec::new(), ..wish.clone() })
-                    .and_then(|it| self.send(it)),
-                None => self.ask(operation, &other),
-            };
+            let with_keys = is_stuck.then(|| self.with_keys_of_the_code(&outcome)).flatten();
+            let next =
+                match with_keys.or_else(|| self.repaired(&outcome, repeats)).filter(|it| *it != outcome.step)
+                {
+                    Some(step) => self
+                        .bound(step, &Wish { keeps: true, focus: Vec::new(), ..wish.clone() })
+                        .and_then(|it| self.send(it)),
+                    None => self.ask(operation, &other),
+                };
             let Some(next) = next else { break };
             outcome = next;
         }
@@ -157,7 +162,10 @@ impl Explorer<'_, '_> {
             415 => step.media = other_media,
             428 => step.inputs.push(Input::new(Location::Header, "If-Match", Value::text("*"))),
             400 | 409 | 422 | 500 => {
-                let complaint = Complaint::of(&outcome.answer);
+                let mut complaint = Complaint::of(&outcome.answer);
+                let mut keys = self.dictionary.keys_read_by(step.operation);
+                keys.retain(|key| complaint.mentions(key) && !complaint.names.contains(key));
+                complaint.names.extend(keys);
                 let is_changed = self.change_named_inputs(&mut step, &complaint, outcome.status, repeats);
                 if !self.add_named_inputs(
                     &mut step,

@@ -140,6 +140,21 @@ fn the_report_gives_the_refusal_of_what_never_worked() {
 }
 
 #[test]
+fn a_refusal_that_names_several_inputs_in_one_sentence_is_repaired() {
+    let (mut source, diff) = source_with(&[(Role::Key, "item"), (Role::Key, "count")], &["POST /orders"]);
+    source.files[0].routes[0].handlers.push("handle".to_owned());
+    let service = service(|call, is_head| match call.path.as_str() {
+        "/orders" if call.body["item"].is_null() || call.body["count"].is_null() => {
+            Reply::Json(400, json!({"error": "item and count are required"}))
+        }
+        "/orders" => Reply::Json(201, json!({"paid": is_head})),
+        _ => missing(),
+    });
+    let run = Plan { source, diff, ..Plan::new(Value::Null, 10) }.run(&service);
+    assert_eq!(run.causes(), ["POST /orders: paid: false → true"]);
+}
+
+#[test]
 fn a_form_that_comes_back_with_an_error_is_repaired() {
     let service = service(|call, is_head| {
         let form = |error: &str| {

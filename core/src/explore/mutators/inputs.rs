@@ -54,7 +54,10 @@ pub(super) fn add(context: &Context<'_>, out: &mut Candidates<'_>) {
             out.add(prior, name, Mutation::Add(Input::new(Location::Body, "", body)));
         }
         if let Some(object) = objects.iter().max_by_key(|it| it.value.children().len()) {
-            out.add(prior.min(SEEN), name, Mutation::Insert(object.pointer.clone(), name.to_owned(), value));
+            // A contract's own fields come before any from the code.
+            let prior =
+                if context.operation.origins.contains(&Origin::Contract) { prior.min(SEEN) } else { prior };
+            out.add(prior, name, Mutation::Insert(object.pointer.clone(), name.to_owned(), value));
         }
     };
     let seen = |name: &str| {
