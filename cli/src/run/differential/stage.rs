@@ -19,7 +19,7 @@ use crate::checkout::cache::{Content, Slot};
 use crate::checkout::reads::{Reads, Unread};
 use crate::checkout::scratch::Scratch;
 use crate::checkout::worktree::{RestorePoint, SIDE_VARIABLE, State, Worktree};
-use crate::config::differential::Service;
+use crate::config::differential::{Service, Setup};
 use crate::process::{Ending, Keep, Process};
 use crate::source::marks::TRACE_VARIABLE;
 use crate::timing::{self, Activity};
@@ -162,7 +162,7 @@ impl<'s> Stage<'s> {
         reporting::tell(&format!("{}: setup", self.side.name()));
         let _timer = timing::begin(Activity::Setup);
         let reads = self.watch_reads();
-        let (processes, mut faults) = self.run_setups("setup.log");
+        let (processes, mut faults) = self.run_setups(self.run.fallback.setups(self.side), "setup.log");
         self.unread = reads.map(Reads::unread).unwrap_or_default();
         if let Some(first) = faults.values().next()
             && self.run.fallback.has_another_setup(self.side, &format!("it {}", first.fault))
@@ -190,10 +190,14 @@ impl<'s> Stage<'s> {
 
     /// Returns what they leave running, and each failure by the name of its service. Nothing runs after a top-level
     /// `setup` that fails.
-    fn run_setups(&self, log_name: &str) -> (Vec<Process>, BTreeMap<Option<String>, SetupFailure>) {
+    fn run_setups(
+        &self,
+        setups: Vec<Setup>,
+        log_name: &str,
+    ) -> (Vec<Process>, BTreeMap<Option<String>, SetupFailure>) {
         let (mut processes, mut faults, mut whole_log) = (Vec::new(), BTreeMap::new(), String::new());
         let timeout = self.run.project.config.timeout(None);
-        for setup in self.run.fallback.setups(self.side) {
+        for setup in setups {
             let mut log = Vec::new();
             let outcome =
                 self.prepare(&setup.commands, &setup.dir, "setup", &Environment::new(), timeout, &mut log);
@@ -269,7 +273,8 @@ impl<'s> Stage<'s> {
         if builds {
             reporting::tell(&format!("{}: setup, with marks for tracing", self.side.name()));
             let _timer = timing::begin(Activity::Setup);
-            let (_, faults) = self.run_setups("marked.setup.log");
+            let (_, faults) = self
+                .run_setups(without_first_install(self.run.fallback.setups(self.side)), "marked.setup.log");
             // A service that was not set up without marks says nothing about them.
             let is_new =
                 |name: &Option<String>| name.as_ref().is_none_or(|it| !self.service_faults.contains_key(it));
@@ -434,6 +439,21 @@ impl Drop for Stage<'_> {
     }
 }
 
+/// The packages of a lock file do not depend on the source, and take longest. An install that stands alone may build too.
+fn without_first_install(mut setups: Vec<Setup>) -> Vec<Setup> {
+    let is_an_install = |command: &String| {
+        let words = Vec::from_iter(command.split_whitespace().filter(|word| !word.starts_with('-')));
+        matches!(words[..], ["npm" | "pnpm" | "yarn" | "bun", "ci" | "install"])
+    };
+    let has_more = setups.iter().map(|setup| setup.commands.len()).sum::<usize>() > 1;
+    if let Some(first) =
+        setups.first_mut().filter(|it| has_more && it.commands.first().is_some_and(is_an_install))
+    {
+        first.commands.remove(0);
+    }
+    setups
+}
+
 pub fn with_end_of_log(fault: &str, log: &str) -> String {
     // Colours mean nothing outside a terminal.
     let log = anstream::adapter::strip_str(log).to_string();
@@ -444,5 +464,23 @@ pub fn with_end_of_log(fault: &str, log: &str) -> String {
         format!("{fault}. Its log is empty.")
     } else {
         format!("{fault}. The end of its log:\n{}", lines.join("\n"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_second_build_leaves_out_only_an_install_that_something_follows() {
+        let left = |commands: &[&str]| {
+            let commands = commands.iter().map(|it| (*it).to_owned()).collect();
+            without_first_install(vec![Setup { service: None, dir: String::new(), commands }])
+                .remove(0)
+                .commands
+        };
+        assert_eq!(left(&["pnpm install --frozen-lockfile", "pnpm run build"]), ["pnpm run build"]);
+        assert_eq!(left(&["npm ci"]), ["npm ci"]);
+        assert_eq!(left(&["npm ci && npm run build", "./seed"]).len(), 2);
     }
 }
