@@ -33,6 +33,7 @@ pub mod rules;
 pub mod options;
 
 #[doc(hidden)]
+pub(crate) mod nouns;
 pub mod observation;
 
 #[doc(hidden)]

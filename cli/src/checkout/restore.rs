@@ -28,7 +28,7 @@ const OWNER_DOES_ALL: u32 = 0o700;
 const FEWEST_WATCHED: usize = 1_000;
 
 #[derive(Clone)]
-struct Entry {
+struct SavedFile {
     /// As it was when it was last saved or restored.
     stat: Stat,
     content: Content,
@@ -40,7 +40,7 @@ struct Entry {
 enum Content {
     File(Stored),
     Symlink(PathBuf),
-    Folder(BTreeMap<OsString, Entry>),
+    Folder(BTreeMap<OsString, SavedFile>),
     /// A socket or a pipe. It is nothing without the process that made it, so it is not made again.
     Special,
 }
@@ -48,7 +48,7 @@ enum Content {
 /// A folder as it was. Dropping it frees the copy.
 pub struct SavedTree {
     root: PathBuf,
-    top: Entry,
+    top: SavedFile,
     store: Arc<Store>,
     watcher: Option<Watcher>,
 }
@@ -66,7 +66,7 @@ impl SavedTree {
     /// `root` has no symlink in it. The copy goes into `scratch`.
     pub fn save(root: &Path, scratch: &Path, clock: &Clock) -> Result<Self> {
         let mut store = Store::new(scratch).with_context(|| fault(scratch, "write to"))?;
-        let top = Entry::save(root, &mut store)?;
+        let top = SavedFile::save(root, &mut store)?;
         clock.wait_for_next_tick();
         let is_large = top.count() >= FEWEST_WATCHED;
         let mut saved = Self { root: root.to_owned(), top, store: Arc::new(store), watcher: None };
@@ -122,7 +122,7 @@ impl SavedTree {
     }
 }
 
-impl Entry {
+impl SavedFile {
     fn save(path: &Path, store: &mut Store) -> Result<Self> {
         let failed = || fault(path, "save");
         let found = path.symlink_metadata().with_context(failed)?;
@@ -223,7 +223,7 @@ fn names(folder: &Path) -> io::Result<Vec<OsString>> {
 fn ready_folder<'p>(
     path: &'p Path,
     found: Option<Metadata>,
-    wanted: &BTreeMap<OsString, Entry>,
+    wanted: &BTreeMap<OsString, SavedFile>,
 ) -> io::Result<Opened<'p>> {
     let found = match found.filter(Metadata::is_dir) {
         Some(folder) => folder,

@@ -72,30 +72,30 @@ pub struct Fingerprint {
 }
 
 pub fn fingerprint(root: &Path, clock: &Clock) -> Fingerprint {
-    let mut survey = Survey::default();
-    survey.add(root, root.symlink_metadata());
-    if clock.now() <= Some(survey.last_change) {
+    let mut listing = Listing::default();
+    listing.add(root, root.symlink_metadata());
+    if clock.now() <= Some(listing.last_change) {
         clock.wait_for_next_tick();
     }
-    Fingerprint { hash: survey.hasher.finish(), bytes: survey.bytes }
+    Fingerprint { hash: listing.hasher.finish(), bytes: listing.bytes }
 }
 
 /// For files that were packed and unpacked since, which gives them other stats.
 pub fn fingerprint_of_content(root: &Path) -> Fingerprint {
-    let mut survey = Survey { reads_content: true, ..Survey::default() };
-    survey.add(root, root.symlink_metadata());
-    Fingerprint { hash: survey.hasher.finish(), bytes: survey.bytes }
+    let mut listing = Listing { reads_content: true, ..Listing::default() };
+    listing.add(root, root.symlink_metadata());
+    Fingerprint { hash: listing.hasher.finish(), bytes: listing.bytes }
 }
 
 #[derive(Default)]
-struct Survey {
+struct Listing {
     reads_content: bool,
     hasher: DefaultHasher,
     last_change: Time,
     bytes: u64,
 }
 
-impl Survey {
+impl Listing {
     fn add(&mut self, path: &Path, found: io::Result<Metadata>) {
         let added = found.and_then(|found| {
             if found.is_dir() {

@@ -25,8 +25,8 @@ pub fn hold_to_base(used: &mut Config, base: &Config, head: Option<&Config>) -> 
 
     for service in &mut used.services {
         let in_config = |config: &Config| {
-            let namesake = config.services.iter().find(|it| it.name == service.name)?;
-            Some(namesake.capture_config().map(of_routes).unwrap_or_default())
+            let same_named = config.services.iter().find(|it| it.name == service.name)?;
+            Some(same_named.capture_config().map(of_routes).unwrap_or_default())
         };
         // A new service has no policy at base.
         let (Some(base), head) = (in_config(base), head.map(in_config)) else { continue };

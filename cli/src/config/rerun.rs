@@ -6,7 +6,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// Enough to tell a change from a coin that each process tosses once.
+/// Enough to tell a change from a two-way random choice that each process makes once.
 const USUAL_STARTS: usize = 8;
 const QUICK_STARTS: usize = 2;
 const MOST_STARTS: usize = 100;

@@ -3,7 +3,7 @@
 use samediff_core::observation::secrets::Secrets;
 
 use crate::run::differential::secrets::masked_log;
-use crate::run::differential::stage::with_end_of_log;
+use crate::run::differential::workspace::with_end_of_log;
 
 #[derive(Default)]
 pub struct Logs {

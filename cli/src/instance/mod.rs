@@ -39,8 +39,8 @@ use crate::config::routes::CaptureConfig;
 use crate::parallel::lock;
 use crate::process::stop;
 use crate::run::capture::{Capture, Guard, Session};
-use crate::run::differential::coverage::Meter;
-use crate::run::differential::stage::Stage;
+use crate::run::differential::coverage::CoverageCollector;
+use crate::run::differential::workspace::Workspace;
 
 pub struct Instance<'i> {
     pub side: Side,
@@ -71,17 +71,17 @@ impl<'i> Instance<'i> {
         start: Start<'i>,
         mut logs: Logs,
         routes: &'i CaptureConfig,
-        stage: &Stage<'_>,
+        workspace: &Workspace<'_>,
     ) -> Result<Self, Failure> {
         match Session::open(routes, &start.site, context.run.secrets.clone(), &context.settings) {
             Ok(session) => {
-                let commit = Some(context.run.refs.commits()[stage.side].to_owned());
+                let commit = Some(context.run.refs.commits()[workspace.side].to_owned());
                 let proxy_ports = start.proxy_ports().to_vec();
-                let origin = stage
+                let origin = workspace
                     .place(&context.service.name, Snapshot { commit, proxy_ports, ..Snapshot::default() });
                 let pace =
                     context.service.explore.as_ref().and_then(|it| Some((it.pause()?, Instant::now())));
-                let (side, has_lost_a_reply, reader, start_trace) = (stage.side, false, None, None);
+                let (side, has_lost_a_reply, reader, start_trace) = (workspace.side, false, None, None);
                 Ok(Self { side, start, session, logs, origin, has_lost_a_reply, reader, start_trace, pace })
             }
             Err(error) => {
@@ -176,8 +176,11 @@ impl<'i> Instance<'i> {
     }
 
     /// The error says what around it has failed, which makes all that it answered worthless.
-    pub fn stop(mut self, meter: Option<(&mut Meter<'_>, &Stage<'_>)>) -> (Logs, Result<(), String>) {
-        let stopped = self.start.stop(meter, &mut self.logs);
+    pub fn stop(
+        mut self,
+        collector: Option<(&mut CoverageCollector<'_>, &Workspace<'_>)>,
+    ) -> (Logs, Result<(), String>) {
+        let stopped = self.start.stop(collector, &mut self.logs);
         (self.logs, stopped)
     }
 

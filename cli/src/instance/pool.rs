@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::{Logs, ServiceContext, Start};
 use crate::parallel;
-use crate::run::differential::stage::Stage;
+use crate::run::differential::workspace::Workspace;
 
 /// With these, the last five rounds of a confirmation start at once.
 const MOST_SPARES: usize = 4;
@@ -33,8 +33,8 @@ struct Spare<'r> {
 
 impl<'r> Pool<'r> {
     /// How many spares it would start beside the next start. None, if copying the worktree takes longer than a start.
-    pub fn room(&self, stage: &Stage<'_>) -> usize {
-        let copy_time = COPY_TIME.saturating_mul(stage.saved_files().try_into().unwrap_or(u32::MAX));
+    pub fn room(&self, workspace: &Workspace<'_>) -> usize {
+        let copy_time = COPY_TIME.saturating_mul(workspace.saved_files().try_into().unwrap_or(u32::MAX));
         if !self.is_empty() || self.has_failed || self.start_time < Some(copy_time) {
             return 0;
         }
@@ -47,28 +47,28 @@ impl<'r> Pool<'r> {
         self.spares.is_empty()
     }
 
-    /// A fresh start, and where it runs. Without a spare, it starts one in `stage`, and a spare in each unused copy.
+    /// A fresh start, and where it runs. Without a spare, it starts one in `workspace`, and a spare in each unused copy.
     pub fn take<'t, 's>(
         &mut self,
         context: &'r ServiceContext<'r>,
-        stage: &'t Stage<'s>,
-    ) -> (&'t Stage<'s>, Started<'r>) {
+        workspace: &'t Workspace<'s>,
+    ) -> (&'t Workspace<'s>, Started<'r>) {
         while let Some(Spare { index, start, mut logs }) = self.spares.pop() {
             if start.server.exit_code().is_none() {
-                logs.earlier_starts = context.count_start(stage.side);
-                return (&stage.copies[index], (Ok(start), logs));
+                logs.earlier_starts = context.count_start(workspace.side);
+                return (&workspace.copies[index], (Ok(start), logs));
             }
             _ = start.stop(None, &mut logs);
         }
 
-        let start_in = |stage: &Stage<'_>| {
+        let start_in = |workspace: &Workspace<'_>| {
             let mut logs = Logs::default();
-            (Start::new(context, stage, &mut logs), logs)
+            (Start::new(context, workspace, &mut logs), logs)
         };
-        let unused = Vec::from_iter(stage.copies.iter().enumerate().filter(|(_, copy)| !copy.is_used()));
+        let unused = Vec::from_iter(workspace.copies.iter().enumerate().filter(|(_, copy)| !copy.is_used()));
         let began = Instant::now();
         let (own, ahead) = parallel::join(
-            || start_in(stage),
+            || start_in(workspace),
             || parallel::map(&unused, unused.len(), |(index, copy)| (*index, start_in(copy))),
         );
         self.start_time.get_or_insert(began.elapsed());
@@ -82,7 +82,7 @@ impl<'r> Pool<'r> {
         if self.has_failed {
             self.end();
         }
-        (stage, own)
+        (workspace, own)
     }
 
     /// Spares that were never asked leave no trace in the report.

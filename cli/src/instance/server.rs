@@ -9,7 +9,7 @@ use super::port::Port;
 use crate::config::around::Ready;
 use crate::config::routes::ConfigHeaders;
 use crate::process::{Keep, Process};
-use crate::run::differential::stage::Stage;
+use crate::run::differential::workspace::Workspace;
 use crate::transport;
 use crate::transport::variables::Environment;
 
@@ -40,11 +40,11 @@ impl Server {
         part: String,
         port: Port,
         variables: &Environment,
-        stage: &Stage<'_>,
+        workspace: &Workspace<'_>,
     ) -> Result<Self, String> {
         let variables = port.beside(variables);
         Ok(Self {
-            process: stage.worktree()?.start(command, dir, &part, &variables, Keep::Log)?,
+            process: workspace.worktree()?.start(command, dir, &part, &variables, Keep::Log)?,
             port,
             dir: dir.to_owned(),
             part,
@@ -56,12 +56,12 @@ impl Server {
         &self,
         ready: &Ready,
         timeout: Duration,
-        stage: &Stage<'_>,
+        workspace: &Workspace<'_>,
     ) -> Result<(), String> {
         let started = Instant::now();
         loop {
             let (asked, left) = (Instant::now(), timeout.saturating_sub(started.elapsed()));
-            let Err(state) = self.ask(ready, left.clamp(SHORTEST_ATTEMPT, LONGEST_ATTEMPT), stage) else {
+            let Err(state) = self.ask(ready, left.clamp(SHORTEST_ATTEMPT, LONGEST_ATTEMPT), workspace) else {
                 return Ok(());
             };
             // A costly question, such as a command, must leave CPU for what is starting.
@@ -76,7 +76,7 @@ impl Server {
     }
 
     /// The error says how it is not ready.
-    fn ask(&self, ready: &Ready, timeout: Duration, stage: &Stage<'_>) -> Result<(), String> {
+    fn ask(&self, ready: &Ready, timeout: Duration, workspace: &Workspace<'_>) -> Result<(), String> {
         match ready {
             Ready::ByPort(false) => Ok(()),
             Ready::ByPort(true) => self.url().map(drop),
@@ -89,7 +89,7 @@ impl Server {
             }
             Ready::Command { command } => {
                 let (part, mut log) = (format!("{}/ready", self.part), Vec::new());
-                let ran = stage.prepare(
+                let ran = workspace.prepare(
                     std::slice::from_ref(command),
                     &self.dir,
                     &part,

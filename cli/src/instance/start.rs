@@ -13,8 +13,8 @@ use crate::config::around::{Companion, Ready};
 use crate::config::differential::{Service, each};
 use crate::process::{self, Process};
 use crate::run::capture::{EffectObserver, Site};
-use crate::run::differential::coverage::Meter;
-use crate::run::differential::stage::Stage;
+use crate::run::differential::coverage::CoverageCollector;
+use crate::run::differential::workspace::Workspace;
 use crate::timing::{self, Activity};
 
 const ALLOCATOR: &str = "PYTHONMALLOC";
@@ -45,22 +45,25 @@ struct Around<'s> {
 
 impl<'s> Start<'s> {
     /// Starts the companions, runs `reset`, starts the service, and waits until it is ready.
-    pub fn new(context: &'s ServiceContext<'s>, stage: &Stage<'_>, logs: &mut Logs) -> Result<Self, String> {
+    pub fn new(
+        context: &'s ServiceContext<'s>,
+        workspace: &Workspace<'_>,
+        logs: &mut Logs,
+    ) -> Result<Self, String> {
         let _timer = timing::begin(Activity::Start);
         // A spare counts once it is asked.
-        if !stage.is_copy() {
-            logs.earlier_starts = context.count_start(stage.side);
+        if !workspace.is_copy() {
+            logs.earlier_starts = context.count_start(workspace.side);
         }
-        context
-            .run
-            .fallback
-            .start(context.service, stage.side, logs, |service, logs| Self::by(service, context, stage, logs))
+        context.run.fallback.start(context.service, workspace.side, logs, |service, logs| {
+            Self::by(service, context, workspace, logs)
+        })
     }
 
     fn by(
         service: &Service,
         context: &'s ServiceContext<'s>,
-        stage: &Stage<'_>,
+        workspace: &Workspace<'_>,
         logs: &mut Logs,
     ) -> Result<Self, String> {
         let mut ports = Vec::new();
@@ -68,31 +71,31 @@ impl<'s> Start<'s> {
         for _ in &service.companions {
             ports.push(Port::free()?);
         }
-        let (watch, mut upstreams) = (context.watch(stage.side).map(Arc::new), Vec::new());
+        let (watch, mut upstreams) = (context.watch(workspace.side).map(Arc::new), Vec::new());
         if let Some(watch) = &watch {
             for history in &context.histories {
                 upstreams.push(Upstream::start(history, watch.calls())?);
             }
         }
 
-        let worktree = stage.worktree_for(&service.name)?;
+        let worktree = workspace.worktree_for(&service.name)?;
         let mut told = worktree.variables();
         // Sets then come in one order on both sides, which spares a suspect for each. Confirming starts draw their own.
         if context.is_exploring.load(Ordering::Relaxed) && std::env::var_os(HASH_SEED).is_none() {
             told.insert(HASH_SEED.to_owned(), "1".to_owned());
         }
         // A set of objects is in the order of their addresses, which any edit may shift for good.
-        if context.is_due_another_allocator(stage.side) && std::env::var_os(ALLOCATOR).is_none() {
+        if context.is_due_another_allocator(workspace.side) && std::env::var_os(ALLOCATOR).is_none() {
             told.insert(ALLOCATOR.to_owned(), "malloc".to_owned());
         }
-        told.extend(stage.trace_variable());
+        told.extend(workspace.trace_variable());
         let addresses = Addresses::new(service, &own, &ports, &upstreams, told)?;
         let (root, companions, reset) = (worktree.root().to_owned(), Vec::new(), Vec::new());
         let dir = service.dir().to_owned();
         let mut around = Around { context, addresses, root, dir, companions, reset, upstreams, watch };
         match around
-            .prepare(service, &own, ports, stage, logs)
-            .and_then(|()| around.serve(service, own, stage, logs))
+            .prepare(service, &own, ports, workspace, logs)
+            .and_then(|()| around.serve(service, own, workspace, logs))
         {
             Ok((server, url)) => {
                 let observer = around.watch.clone().map(|watch| watch as Arc<dyn EffectObserver>);
@@ -163,13 +166,17 @@ impl<'s> Start<'s> {
     }
 
     /// The error says what around it has failed, which makes all that it answered worthless.
-    pub fn stop(self, meter: Option<(&mut Meter<'_>, &Stage<'_>)>, logs: &mut Logs) -> Result<(), String> {
+    pub fn stop(
+        self,
+        collector: Option<(&mut CoverageCollector<'_>, &Workspace<'_>)>,
+        logs: &mut Logs,
+    ) -> Result<(), String> {
         let _timer = timing::begin(Activity::Stop);
         let Self { site, server, around } = self;
         let fault = around.fault(logs);
         around.watch.iter().for_each(|watch| watch.close());
-        logs.own.extend(match meter {
-            Some((meter, stage)) => meter.stop(server, &site.environment, stage),
+        logs.own.extend(match collector {
+            Some((collector, workspace)) => collector.stop(server, &site.environment, workspace),
             None => server.stop(),
         });
         around.stop(logs);
@@ -183,20 +190,21 @@ impl Around<'_> {
         service: &Service,
         own: &Port,
         ports: Vec<Port>,
-        stage: &Stage<'_>,
+        workspace: &Workspace<'_>,
         logs: &mut Logs,
     ) -> Result<(), String> {
         let ServiceContext { run, id, .. } = self.context;
         for upstream in &mut self.upstreams {
-            upstream.begin(stage.side, &self.addresses)?;
+            upstream.begin(workspace.side, &self.addresses)?;
         }
 
         for (companion, port) in service.companions.iter().zip(ports) {
-            self.start_companion("companion", companion, port, stage, logs)?;
+            self.start_companion("companion", companion, port, workspace, logs)?;
         }
         for index in 0..self.upstreams.len() {
             if let Some(stand_in) = self.upstreams[index].stand_in() {
-                let url = self.start_companion("upstream", &stand_in, Port::free()?, stage, logs)?.url()?;
+                let url =
+                    self.start_companion("upstream", &stand_in, Port::free()?, workspace, logs)?.url()?;
                 let upstream = &self.upstreams[index];
                 upstream.connect(upstream.host(&url)?)?;
             }
@@ -205,8 +213,14 @@ impl Around<'_> {
         let commands: Vec<_> =
             each(&service.reset).iter().map(|it| self.addresses.in_command(it)).collect::<Result<_, _>>()?;
         let (variables, timeout) = (own.beside(&self.addresses.variables), run.project.config.timeout(None));
-        let reset =
-            stage.prepare(&commands, &self.dir, &format!("{id}/reset"), &variables, timeout, &mut logs.own);
+        let reset = workspace.prepare(
+            &commands,
+            &self.dir,
+            &format!("{id}/reset"),
+            &variables,
+            timeout,
+            &mut logs.own,
+        );
         self.reset = reset.map_err(|fault| format!("`reset` {fault}"))?;
         Ok(())
     }
@@ -216,7 +230,7 @@ impl Around<'_> {
         kind: &str,
         companion: &Companion,
         port: Port,
-        stage: &Stage<'_>,
+        workspace: &Workspace<'_>,
         logs: &mut Logs,
     ) -> Result<&Server, String> {
         let Companion { name, command, ready, timeout_ms } = companion;
@@ -232,10 +246,10 @@ impl Around<'_> {
             part,
             port,
             &self.addresses.variables,
-            stage,
+            workspace,
         )?;
         let waited =
-            server.wait_until_ready(&ready, self.context.run.project.config.timeout(*timeout_ms), stage);
+            server.wait_until_ready(&ready, self.context.run.project.config.timeout(*timeout_ms), workspace);
         let (_, server) = self.companions.push_mut((name.clone(), server));
         waited.map_err(|fault| logs.blame(name, format!("the {kind} `{name}`: {fault}")))?;
         Ok(server)
@@ -245,20 +259,21 @@ impl Around<'_> {
         &mut self,
         service: &Service,
         port: Port,
-        stage: &Stage<'_>,
+        workspace: &Workspace<'_>,
         logs: &mut Logs,
     ) -> Result<(Server, String), String> {
         let ServiceContext { run, id, .. } = self.context;
-        let databases = self.addresses.databases(service, &stage.worktree()?.folder(&self.dir))?;
+        let databases = self.addresses.databases(service, &workspace.worktree()?.folder(&self.dir))?;
         if let Some(watch) = &self.watch {
             watch.read_before_start_up(&databases);
         }
 
         let command = self.addresses.in_command(&service.command)?;
-        let server = Server::start(&command, &self.dir, id.clone(), port, &self.addresses.variables, stage)?;
+        let server =
+            Server::start(&command, &self.dir, id.clone(), port, &self.addresses.variables, workspace)?;
         let ready = service.ready.clone().map_or(Ready::ByPort(true), Ready::Path);
         let url = server
-            .wait_until_ready(&ready, run.project.config.timeout(service.timeout_ms), stage)
+            .wait_until_ready(&ready, run.project.config.timeout(service.timeout_ms), workspace)
             .and_then(|()| {
                 self.watch.as_ref().map_or(Ok(()), |watch| watch.end_start_up(databases))?;
                 server.url()

@@ -90,7 +90,7 @@ fn is_in_own_group(row: &Row) -> bool {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Reach {
+enum Extent {
     Marked,
     MarkedAndDescendants,
 }
@@ -101,18 +101,18 @@ pub struct Leftovers<'l> {
     spared_groups: &'l [i32],
     mark: &'l str,
     spared_mark: Option<&'l str>,
-    reach: Reach,
+    reach: Extent,
 }
 
 impl<'l> Leftovers<'l> {
     /// Those in `groups`, and those whose mark is `mark` or starts with `mark/`.
     pub fn marked(groups: &'l [i32], mark: &'l str) -> Self {
-        Self { groups, spared_groups: &[], mark, spared_mark: None, reach: Reach::Marked }
+        Self { groups, spared_groups: &[], mark, spared_mark: None, reach: Extent::Marked }
     }
 
     /// Also all that descend from any command. An orphan does not say which command that was.
     pub fn of_own_run(groups: &'l [i32], spared_groups: &'l [i32], mark: &'l str) -> Self {
-        Self { groups, spared_groups, mark, spared_mark: None, reach: Reach::MarkedAndDescendants }
+        Self { groups, spared_groups, mark, spared_mark: None, reach: Extent::MarkedAndDescendants }
     }
 
     pub fn sparing(self, spared_mark: Option<&'l str>) -> Self {
@@ -137,7 +137,7 @@ impl<'l> Leftovers<'l> {
         wait_while(GRACE, || self.exist());
         // Again and again, since a process may fork between being listed and being killed.
         wait_while(GRACE, || self.signal(Signal::KILL));
-        if self.reach == Reach::MarkedAndDescendants {
+        if self.reach == Extent::MarkedAndDescendants {
             reap_orphans();
         }
     }
@@ -166,8 +166,8 @@ impl<'l> Leftovers<'l> {
                 && !self.spared_mark.is_some_and(|mark| has_mark(row, mark))
         });
         let descendants = match self.reach {
-            Reach::Marked => BTreeSet::new(),
-            Reach::MarkedAndDescendants => descendants_of_commands(&rows),
+            Extent::Marked => BTreeSet::new(),
+            Extent::MarkedAndDescendants => descendants_of_commands(&rows),
         };
         let is_ours = |row: &&Row| descendants.contains(&row.pid.as_raw_pid()) || has_mark(row, self.mark);
         let outside = rows.iter().filter(|row| !row.has_ended && !self.groups.contains(&row.group));

@@ -1,7 +1,7 @@
 //! Finding what starts a project.
 
 use super::sources::{Project, parent};
-use super::stacks::{Entry, Stack};
+use super::stacks::{EntryPoint, Stack};
 
 pub struct Found {
     /// What stands for `{entry}`.
@@ -31,31 +31,31 @@ impl Stack {
         }
 
         match self.entry {
-            Entry::Script(names) => {
+            EntryPoint::Script(names) => {
                 Some(Found::new(names.iter().find(|name| project.has_script(name))?, "package.json"))
             }
-            Entry::NodeFile => {
+            EntryPoint::NodeFile => {
                 let main = project.tree("package.json", |root| {
                     Some(root.get("main")?.text().trim_start_matches("./").to_owned())
                 });
                 let mut usual = main.as_deref().into_iter().chain(["server.js", "app.js", "index.js"]);
                 usual.find(|file| project.has(file)).map(|file| Found::new(file, file))
             }
-            Entry::File(file) => project.has(file).then(|| Found::new(file, file)),
-            Entry::Source(signs) => {
+            EntryPoint::File(file) => project.has(file).then(|| Found::new(file, file)),
+            EntryPoint::Source(signs) => {
                 code().find(|(_, text)| holds(text, signs)).map(|(file, _)| Found::new(file, file))
             }
-            Entry::PythonApp(class) => code().find_map(|(path, text)| {
+            EntryPoint::PythonApp(class) => code().find_map(|(path, text)| {
                 Some(Found { words: python_app(path, &text, class)?, file: path.to_owned() })
             }),
-            Entry::GoMain => {
+            EntryPoint::GoMain => {
                 let programs =
                     code().filter(|(_, text)| text.contains("package main") && text.contains("func main("));
                 let (path, _) = programs
                     .min_by_key(|(path, text)| !(text.contains("Listen") || path.contains("serve")))?;
                 Some(Found::new(&format!("./{}", parent(path)), path))
             }
-            Entry::RustBinary => {
+            EntryPoint::RustBinary => {
                 let listed =
                     project.toml("Cargo.toml", &["bin"]).and_then(|all| all.get(0)?.get("name").cloned());
                 let own =

@@ -3,7 +3,7 @@
 use super::manifests::Ecosystem;
 
 /// What shows that a stack is in use, and gives `{entry}`.
-pub enum Entry {
+pub enum EntryPoint {
     /// The first of these scripts that `package.json` has.
     Script(&'static [&'static str]),
     /// The `main` of `package.json`, or a file with a usual name.
@@ -40,7 +40,7 @@ pub struct Stack {
     pub ecosystem: Ecosystem,
     /// A dependency that the project must have.
     pub dependency: Option<&'static str>,
-    pub entry: Entry,
+    pub entry: EntryPoint,
     /// In a folder below the config, its source must hold one of these, if any are given. Else it is a library or a tool.
     pub signs_of_serving: &'static [&'static str],
     pub framework: Option<Framework>,
@@ -58,7 +58,7 @@ const FASTAPI: Stack = Stack {
     name: "FastAPI",
     ecosystem: Ecosystem::Python,
     dependency: None,
-    entry: Entry::PythonApp("FastAPI"),
+    entry: EntryPoint::PythonApp("FastAPI"),
     signs_of_serving: &[],
     framework: None,
     tools: "uvicorn",
@@ -72,7 +72,7 @@ const FASTAPI: Stack = Stack {
 const NODE: Stack = Stack {
     name: "Node",
     ecosystem: Ecosystem::Node,
-    entry: Entry::Script(&["start:prod", "start", "serve"]),
+    entry: EntryPoint::Script(&["start:prod", "start", "serve"]),
     signs_of_serving: &[".listen(", "serve(", "server.start("],
     tools: "",
     command: "{run} {entry}",
@@ -83,7 +83,7 @@ const SINATRA: Stack = Stack {
     name: "Sinatra",
     ecosystem: Ecosystem::Ruby,
     dependency: Some("sinatra"),
-    entry: Entry::File("config.ru"),
+    entry: EntryPoint::File("config.ru"),
     tools: "",
     command: "bundle exec rackup -E deployment -o 127.0.0.1 -p $PORT",
     ..FASTAPI
@@ -94,7 +94,7 @@ const SINATRA: Stack = Stack {
 const SPRING: Stack = Stack {
     name: "Spring Boot",
     ecosystem: Ecosystem::Maven,
-    entry: Entry::Source(&["@SpringBootApplication"]),
+    entry: EntryPoint::Source(&["@SpringBootApplication"]),
     framework: Some(Framework::Spring),
     tools: "",
     build: Some("{maven} -B -q -DskipTests package"),
@@ -105,7 +105,7 @@ const SPRING: Stack = Stack {
 pub static STACKS: [Stack; 17] = [
     Stack {
         name: "Django",
-        entry: Entry::File("manage.py"),
+        entry: EntryPoint::File("manage.py"),
         framework: Some(Framework::Django),
         tools: "",
         migrate: Some(".venv/bin/python manage.py migrate"),
@@ -113,11 +113,11 @@ pub static STACKS: [Stack; 17] = [
         ..FASTAPI
     },
     FASTAPI,
-    Stack { name: "Litestar", entry: Entry::PythonApp("Litestar"), ..FASTAPI },
-    Stack { name: "Starlette", entry: Entry::PythonApp("Starlette"), ..FASTAPI },
+    Stack { name: "Litestar", entry: EntryPoint::PythonApp("Litestar"), ..FASTAPI },
+    Stack { name: "Starlette", entry: EntryPoint::PythonApp("Starlette"), ..FASTAPI },
     Stack {
         name: "Flask",
-        entry: Entry::PythonApp("Flask"),
+        entry: EntryPoint::PythonApp("Flask"),
         tools: "",
         command: ".venv/bin/python -m flask --app {entry} run --port $PORT",
         ..FASTAPI
@@ -125,7 +125,7 @@ pub static STACKS: [Stack; 17] = [
     Stack {
         name: "Rails",
         dependency: None,
-        entry: Entry::File("bin/rails"),
+        entry: EntryPoint::File("bin/rails"),
         framework: Some(Framework::Rails),
         migrate: Some("RAILS_ENV=development bundle exec ruby bin/rails db:prepare"),
         command: "bundle exec ruby bin/rails server -e development -b 127.0.0.1 -p $PORT",
@@ -139,7 +139,7 @@ pub static STACKS: [Stack; 17] = [
     },
     SINATRA,
     Stack {
-        entry: Entry::Source(&["require 'sinatra'", "require \"sinatra\""]),
+        entry: EntryPoint::Source(&["require 'sinatra'", "require \"sinatra\""]),
         command: "bundle exec ruby {entry} -e deployment -o 127.0.0.1 -p $PORT",
         ..SINATRA
     },
@@ -154,7 +154,7 @@ pub static STACKS: [Stack; 17] = [
     Stack {
         name: "Go",
         ecosystem: Ecosystem::Go,
-        entry: Entry::GoMain,
+        entry: EntryPoint::GoMain,
         signs_of_serving: &["Listen", "gin-gonic", "labstack/echo"],
         build: Some("go build -o .service {entry}"),
         command: "./.service",
@@ -163,7 +163,7 @@ pub static STACKS: [Stack; 17] = [
     Stack {
         name: "Rust",
         ecosystem: Ecosystem::Rust,
-        entry: Entry::RustBinary,
+        entry: EntryPoint::RustBinary,
         signs_of_serving: &["bind(", "serve(", "rocket::"],
         build: Some("cargo build --target-dir target --bin {entry}"),
         command: "target/debug/{entry}",
@@ -177,7 +177,7 @@ pub static STACKS: [Stack; 17] = [
     Stack {
         name: "Next.js",
         dependency: Some("next"),
-        entry: Entry::Script(&["build"]),
+        entry: EntryPoint::Script(&["build"]),
         signs_of_serving: &[],
         build: Some("NEXT_TELEMETRY_DISABLED=1 {run} build"),
         command: "{exec} next start -H 127.0.0.1 -p $PORT",
@@ -186,5 +186,5 @@ pub static STACKS: [Stack; 17] = [
     },
     Stack { name: "NestJS", dependency: Some("@nestjs/core"), ..NODE },
     NODE,
-    Stack { entry: Entry::NodeFile, command: "{node} {entry}", ..NODE },
+    Stack { entry: EntryPoint::NodeFile, command: "{node} {entry}", ..NODE },
 ];

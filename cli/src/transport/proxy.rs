@@ -29,7 +29,7 @@ const NOT_SENT_ON: [&str; 9] = [
 ];
 
 #[derive(Clone)]
-pub struct Request {
+pub struct ProxiedRequest {
     pub method: Method,
     /// The path and the query.
     pub target: String,
@@ -37,11 +37,11 @@ pub struct Request {
     pub body: Bytes,
 }
 
-type Handler = dyn Fn(Request) -> Reply + Send + Sync;
+type Handler = dyn Fn(ProxiedRequest) -> Reply + Send + Sync;
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 /// Each request gets a thread, so `answer` may wait.
-pub fn start(answer: impl Fn(Request) -> Reply + Send + Sync + 'static) -> std::io::Result<Listener> {
+pub fn start(answer: impl Fn(ProxiedRequest) -> Reply + Send + Sync + 'static) -> std::io::Result<Listener> {
     let answer = Arc::new(answer) as Arc<Handler>;
     Listener::start(move |stream| {
         let answer = Arc::clone(&answer);
@@ -64,7 +64,7 @@ async fn serve(
     add_headers(&mut headers, &head.headers);
     let target = head.uri.path_and_query().map_or("/", |it| it.as_str()).to_owned();
     let body = Limited::new(body, BODY_BYTES).collect().await?.to_bytes();
-    let request = Request { method: head.method, target, headers, body };
+    let request = ProxiedRequest { method: head.method, target, headers, body };
     let reply = tokio::task::spawn_blocking(move || answer(request)).await?;
 
     let is_kept = |name: &str| {
@@ -78,7 +78,7 @@ async fn serve(
     Ok(response.body(Full::new(Arc::unwrap_or_clone(reply.body).into()))?)
 }
 
-impl Request {
+impl ProxiedRequest {
     pub fn path(&self) -> &str {
         self.target.split('?').next().unwrap_or_default()
     }

@@ -11,8 +11,8 @@ use crate::contract::model::{self, Contract, Direction, Trigger, is_json};
 use crate::contract::schema::{Bound, Fit, ObjectShape, Sampler, SchemaId, Shape, Shapes};
 use crate::contract::source::Spot;
 use crate::document::{Document, Json, Kind, pointer_steps};
+use crate::nouns::{has_word, noun, words};
 use crate::plan::contract::{examples, is_stream};
-use crate::plan::nouns::{has_word, noun, words};
 use crate::plan::step::{Location, Media};
 use crate::plan::wire::{self, Encoding};
 

@@ -3,7 +3,7 @@
 use super::domain::{Domain, Field};
 use super::{Catalog, Operation, Origin, Parameter};
 use crate::document::{Kind, Node};
-use crate::plan::nouns::{has_word, key_rank, noun};
+use crate::nouns::{has_word, key_rank, noun};
 use crate::plan::step::{Location, OperationId};
 use crate::plan::value::Value;
 

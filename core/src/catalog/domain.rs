@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::document::Json;
-use crate::plan::nouns::has_word;
+use crate::nouns::has_word;
 use crate::plan::value::{Value, leading_day};
 
 #[derive(Debug, Clone, Default)]

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Operation;
 use crate::contract::model::template_names;
-use crate::plan::nouns::{field_rank, has_word, key_rank, noun, referent, words};
+use crate::nouns::{field_rank, has_word, key_rank, noun, referent, words};
 use crate::plan::step::{Location, Slot};
 use crate::plan::value::Value;
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::domain::{Domain, Field};
 use super::linker::{kind_in_path, segment_noun};
 use crate::contract::model::{template, template_names};
+use crate::nouns::is_named_destructive;
 use crate::observation::snapshot::is_read;
-use crate::plan::nouns::is_named_destructive;
 use crate::plan::step::{Location, Media, Pointer, Step};
 use crate::plan::wire::Encoding;
 

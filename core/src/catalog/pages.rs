@@ -9,7 +9,7 @@ use super::replies::{Control, Suggestion};
 use crate::document::{Json, html_tokens};
 use crate::plan::step::Media;
 
-use crate::plan::nouns::has_word;
+use crate::nouns::has_word;
 
 /// Words of the classes that frameworks give to a message about a refused form.
 const OF_ERRORS: [&str; 5] = ["error", "errorlist", "errornote", "invalid", "danger"];

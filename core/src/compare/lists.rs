@@ -11,7 +11,7 @@ use crate::sides::{Side, Sides};
 const LONGEST_LABEL: usize = 32;
 
 #[derive(Clone, Copy)]
-pub(super) struct Entry<'d> {
+pub(super) struct ListItem<'d> {
     /// An array's item has none.
     pub key: Option<&'d str>,
     pub node: Node<'d>,
@@ -27,13 +27,13 @@ enum Standing {
 }
 
 struct Lists<'l, 'd> {
-    entries: &'l Samples<'d, Vec<Entry<'d>>>,
+    entries: &'l Samples<'d, Vec<ListItem<'d>>>,
     slots: Slots<'d>,
     standings: Vec<Standing>,
 }
 
 impl<'l, 'd> Lists<'l, 'd> {
-    fn new(entries: &'l Samples<'d, Vec<Entry<'d>>>, slots: Slots<'d>) -> Self {
+    fn new(entries: &'l Samples<'d, Vec<ListItem<'d>>>, slots: Slots<'d>) -> Self {
         let always_on = |slot: usize, side| entries.indexes(side).all(|at| slots.indexes[at][slot].is_some());
         let turns_over = |side: Side| {
             let steady = (0..slots.count()).filter(|slot| always_on(*slot, side)).count();
@@ -55,16 +55,16 @@ impl<'l, 'd> Lists<'l, 'd> {
         (0..self.slots.count()).filter(move |slot| self.standings[*slot] == standing)
     }
 
-    fn entry(&self, sample: usize, slot: usize) -> Option<(usize, Entry<'d>)> {
+    fn entry(&self, sample: usize, slot: usize) -> Option<(usize, ListItem<'d>)> {
         self.slots.indexes[sample][slot].map(|at| (at, self.entries[sample].value[at]))
     }
 
-    fn column(&self, slot: usize) -> Samples<'d, Option<(usize, Entry<'d>)>> {
+    fn column(&self, slot: usize) -> Samples<'d, Option<(usize, ListItem<'d>)>> {
         self.entries.map_index(|sample| self.entry(sample, slot))
     }
 
     /// For each sample, its entries that stand in no lasting slot.
-    fn fleeting(&self) -> Samples<'d, Vec<(usize, Entry<'d>)>> {
+    fn fleeting(&self) -> Samples<'d, Vec<(usize, ListItem<'d>)>> {
         self.entries.map_index(|sample| {
             let mut left: Vec<_> = self.entries[sample].value.iter().copied().enumerate().map(Some).collect();
             let lasting = self.slots.indexes[sample].iter().zip(&self.standings);
@@ -75,7 +75,7 @@ impl<'l, 'd> Lists<'l, 'd> {
         })
     }
 
-    fn company(&self, fleeting: &Samples<'d, Vec<(usize, Entry<'d>)>>) -> Company {
+    fn company(&self, fleeting: &Samples<'d, Vec<(usize, ListItem<'d>)>>) -> Company {
         let turns_over = Sides::BOTH.map(|side| fleeting.of(side).iter().any(|it| !it.value.is_empty()));
         let lengths = self.entries.map(Vec::len);
         let is_mostly_fleeting =
@@ -88,7 +88,7 @@ impl<'l, 'd> Lists<'l, 'd> {
     }
 
     /// The way to an entry, from the first sample of each side that has it.
-    fn step(&self, found: impl Fn(Side) -> Option<(usize, Entry<'d>)>) -> Option<Step<'d>> {
+    fn step(&self, found: impl Fn(Side) -> Option<(usize, ListItem<'d>)>) -> Option<Step<'d>> {
         let entries = Sides::BOTH.map(|side| found(side).or_else(|| found(side.other()))).both()?;
         Some(match entries.map(|(_, entry)| entry.key).both() {
             Some(keys) => Step::Key(keys),
@@ -110,7 +110,7 @@ fn is_a_label(keys: Sides<Option<Node<'_>>>) -> bool {
 
 impl<'d> Walk<'_, 'd> {
     pub(super) fn array(&mut self, arrays: &Samples<'d, Node<'d>>) {
-        let entries = arrays.map(|array| array.items().map(|node| Entry { key: None, node }).collect());
+        let entries = arrays.map(|array| array.items().map(|node| ListItem { key: None, node }).collect());
         let pairing = self.lens.pairing(arrays);
         if self.trail.is_at_a_set() {
             self.entries(&entries, Pairing { is_unordered: true, ..pairing });
@@ -120,13 +120,13 @@ impl<'d> Walk<'_, 'd> {
         }
     }
 
-    pub(super) fn map_entries(&mut self, entries: &Samples<'d, Vec<Entry<'d>>>) {
+    pub(super) fn map_entries(&mut self, entries: &Samples<'d, Vec<ListItem<'d>>>) {
         self.entries(entries, Pairing { key: None, is_unordered: true });
     }
 
     fn entries<'l>(
         &mut self,
-        entries: &'l Samples<'d, Vec<Entry<'d>>>,
+        entries: &'l Samples<'d, Vec<ListItem<'d>>>,
         pairing: Pairing<'_>,
     ) -> Lists<'l, 'd> {
         let hints = Hints {
@@ -169,7 +169,7 @@ impl<'d> Walk<'_, 'd> {
         });
     }
 
-    fn entry(&mut self, entries: &Samples<'d, Entry<'d>>) {
+    fn entry(&mut self, entries: &Samples<'d, ListItem<'d>>) {
         if let Some(keys) = entries.each(|entry| entry.key) {
             self.keys(&keys);
         }
@@ -177,7 +177,7 @@ impl<'d> Walk<'_, 'd> {
     }
 
     /// Items that come and go have no partners, but they have a number, and fields that they all share.
-    fn pool(&mut self, lists: &Lists<'_, 'd>, fleeting: &Samples<'d, Vec<(usize, Entry<'d>)>>) {
+    fn pool(&mut self, lists: &Lists<'_, 'd>, fleeting: &Samples<'d, Vec<(usize, ListItem<'d>)>>) {
         let first = |side| fleeting.of(side).iter().find_map(|it| it.value.first().copied());
         let Some(step) = lists.step(first) else { return };
         self.at(step, |walk| {

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::lists::Entry;
+use super::lists::ListItem;
 use super::walk::{Walk, are_equal};
 use super::{Company, Presence, Step, What};
 use crate::document::{Dialect, Node, Token, mix, tokenize};
@@ -111,7 +111,7 @@ impl<'d> Walk<'_, 'd> {
         &self,
         members: &mut Vec<Member<'d>>,
         objects: &Samples<'d, Node<'d>>,
-    ) -> Option<Samples<'d, Vec<Entry<'d>>>> {
+    ) -> Option<Samples<'d, Vec<ListItem<'d>>>> {
         let is_stray = |member: &Member<'_>| member.found.len() < objects.len();
         let fleeting: Vec<_> = members.iter().filter(|it| is_stray(it) && it.is_fleeting(objects)).collect();
         let is_crowded = fleeting.len() > MOST_OPTIONAL_KEYS;
@@ -125,7 +125,7 @@ impl<'d> Walk<'_, 'd> {
         });
         let mut entries = vec![Vec::new(); objects.len()];
         for (sample, key, node) in taken.flat_map(|member| member.found) {
-            entries[sample].push(Entry { key: Some(key), node });
+            entries[sample].push(ListItem { key: Some(key), node });
         }
         entries.iter_mut().for_each(|entries| entries.sort_unstable_by_key(|entry| entry.node.id()));
         let has_any = entries.iter().any(|entries| !entries.is_empty());

@@ -9,6 +9,7 @@ pub(crate) mod load;
 mod location;
 pub(crate) mod model;
 pub(crate) mod schema;
+pub mod served;
 pub(crate) mod source;
 mod spec;
 mod unfetched;

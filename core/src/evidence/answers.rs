@@ -2,14 +2,14 @@
 
 use std::hash::Hash;
 
-use super::ruling::{Footing, Look, Ruling};
-use super::scale::{Mode, Scale};
-use super::{Change, Evidence, Excuse, Finding, Outcome};
+use super::classifier::{Classifier, Mode};
+use super::ruling::{Look, Ruling, Stability};
+use super::{Change, Evidence, Finding, NoiseReason, Outcome};
 use crate::observation::sample::Samples;
 use crate::sides::{Side, Sides};
 
-const FLAKY: Excuse =
-    Excuse::new(Evidence::Varied, "flaky: it ended in more than one way, and in none that is new");
+const FLAKY: NoiseReason =
+    NoiseReason::new(Evidence::Varied, "flaky: it ended in more than one way, and in none that is new");
 
 /// A status, an error or an exit code.
 pub(super) trait Answer: Eq + Hash {
@@ -19,7 +19,7 @@ pub(super) trait Answer: Eq + Hash {
     fn is_refusal(&self) -> bool;
 }
 
-impl Scale<'_> {
+impl Classifier<'_> {
     /// `describe` words the difference between two samples, by their indexes.
     pub(super) fn answers<A: Answer>(
         &self,
@@ -32,8 +32,8 @@ impl Scale<'_> {
         }
         let is_slow = answers.values().any(|answer| answer.look() == Look::Timeout);
         let mut weighed =
-            self.weigh_keys(answers, if is_slow { Look::Timeout } else { Look::Label }, Footing::Firm);
-        if matches!(&weighed.ruling, Ruling::Noise(excuse) if !excuse.is_assumed) {
+            self.weigh_keys(answers, if is_slow { Look::Timeout } else { Look::Label }, Stability::Firm);
+        if matches!(&weighed.ruling, Ruling::Noise(reason) if !reason.is_assumed) {
             weighed.ruling = Ruling::Noise(FLAKY);
         }
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::facts::shape::{is_quantity, is_random, quantity};
-use super::ruling::{Footing, Look, Profile};
+use super::ruling::{Look, Profile, Stability};
 use crate::compare::{Span, SpanForm};
 use crate::document::{Class, Token, looks_random, next_tokens};
 use crate::observation::sample::{Samples, Seen};
@@ -62,7 +62,7 @@ impl<'c> Column<'c> {
         tokens
     }
 
-    pub(super) fn profile(&self, keys: &Samples<'_, Cow<'_, str>>, footing: Footing) -> Profile {
+    pub(super) fn profile(&self, keys: &Samples<'_, Cow<'_, str>>, stability: Stability) -> Profile {
         let tokens = self.record_tokens();
         let look = match tokens.iter().any(Token::may_vary) {
             true if tokens.iter().all(is_quantity) => Look::Number,
@@ -73,7 +73,7 @@ impl<'c> Column<'c> {
             let digits = token.text.bytes().filter(u8::is_ascii_digit).count();
             is_random(token) || looks_random(token.text) || token.class == Class::Time || digits >= ID_DIGITS
         };
-        Profile { may_come_from_setup: tokens.iter().any(may_be_made), ..Profile::of(keys, look, footing) }
+        Profile { may_come_from_setup: tokens.iter().any(may_be_made), ..Profile::of(keys, look, stability) }
     }
 
     /// Whether base's samples count up or down in even steps.

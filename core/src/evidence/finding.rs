@@ -1,7 +1,7 @@
 //! One difference that is no noise, in words, before it is grouped with its like.
 
-use super::guess::namesakes::Slip;
-use super::{Change, Excuse, Harm, Part, Place, SetAside, Starts};
+use super::guess::same_field::SteadyDifference;
+use super::{Change, Harm, NoiseReason, Part, Place, SetAside, Starts};
 use crate::compare::{Step, Trail};
 use crate::document::{Dialect, Json};
 use crate::sides::{Side, Sides};
@@ -45,7 +45,7 @@ pub(crate) struct Finding {
     /// Base's own samples differ here.
     pub base_varied: bool,
     /// Where guesses are allowed: the single tokens of which it consists, if it is nothing else.
-    pub slips: Vec<Slip>,
+    pub steady_differences: Vec<SteadyDifference>,
     /// The action and argument of a rule that would set it aside.
     pub rule: Option<(&'static str, String)>,
     /// What follows from it, if it is a change of status.
@@ -75,7 +75,7 @@ impl Finding {
             in_series: false,
             is_of_scalars: false,
             base_varied: false,
-            slips: Vec::new(),
+            steady_differences: Vec::new(),
             rule: None,
             folded: Vec::new(),
             standing: Standing::Fails,
@@ -137,7 +137,7 @@ impl Finding {
     /// Makes it a change of how the place behaves, where no pair of values would be the same on the next run.
     pub(super) fn became(self, change: Change, behaviour: &str) -> Self {
         let edit = Sides::new(String::new(), behaviour.to_owned());
-        Self { change, edit, told: None, detail: String::new(), slips: Vec::new(), ..self }
+        Self { change, edit, told: None, detail: String::new(), steady_differences: Vec::new(), ..self }
     }
 
     /// Whether a reviewer has yet to look at it.
@@ -167,8 +167,8 @@ impl Finding {
         self.subject.strip_suffix(&self.name)?.strip_suffix('.')
     }
 
-    pub(crate) fn set_aside(&self, excuse: Excuse) -> SetAside {
-        SetAside::new(excuse, self.part, self.subject.clone(), self.texts().as_ref().map(String::as_str))
+    pub(crate) fn set_aside(&self, reason: NoiseReason) -> SetAside {
+        SetAside::new(reason, self.part, self.subject.clone(), self.texts().as_ref().map(String::as_str))
     }
 }
 

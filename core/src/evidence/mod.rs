@@ -3,42 +3,40 @@
 //! A place that differs is described on each side by the `facts` that held in all its samples. A fact that the
 //! other side breaks is a lead, and `ruling` turns leads into noise, a change, or a wish for more samples.
 //! `guess` has what is assumed where none can be taken. The other files bring the parts of a reply or an output
-//! to the `scale`, and word what it finds.
+//! to the `classifier`, and word what it finds.
 
 mod answers;
+mod classifier;
 mod column;
 mod contrast;
+mod describe;
 mod documents;
-mod edits;
 mod effects;
-mod excuse;
 mod facts;
 mod failure_rates;
 mod finding;
 mod gap;
 mod guess;
+mod noise_reason;
 mod outcome;
 mod probe;
-mod prose;
 mod reply;
 mod routes;
 mod rulebook;
 mod ruling;
 mod scalars;
-mod scale;
 mod second_capture;
-mod served;
 mod structure;
-mod terms;
 mod texts;
 mod trees;
+mod types;
 
 pub(crate) use crate::kinds::Change;
 pub use crate::kinds::Harm;
 pub(crate) use documents::weigh_documents;
-pub(crate) use excuse::{Excuse, SetAside};
 pub(crate) use finding::{Finding, Standing};
 pub use gap::{Gap, GapKind};
+pub(crate) use noise_reason::{NoiseReason, SetAside};
 pub(crate) use outcome::{Judged, Judgement, Outcome};
 pub use probe::ProbeRun;
 pub(crate) use probe::weigh_probe;
@@ -47,5 +45,4 @@ pub(crate) use routes::{Capture, Captures, Route};
 pub(crate) use ruling::FEW_STARTS;
 pub use ruling::Want;
 pub(crate) use second_capture::{fault_of_order, fault_of_second_capture};
-pub use served::without_own_port;
-pub use terms::{Context, Evidence, Images, Part, Place, StartCount, Starts};
+pub use types::{Context, Evidence, Images, Part, Place, StartCount, Starts};

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::answers::Answer;
+use super::classifier::{Classifier, Memory, Mode};
 use super::rulebook::Rulebook;
 use super::ruling::Look;
-use super::scale::{Memory, Mode, Scale};
 use super::{Change, Finding, Judged, Judgement, Outcome, Part};
 use crate::Options;
 use crate::document::{Dialect, Json};
@@ -85,14 +85,14 @@ pub(crate) fn weigh_probe(
         0 | 1 => Mode::Guessing,
         _ => Mode::Sampling,
     };
-    let mut scale = Scale::new(mode, Subject::Probe(name), &rulebook, &mut memory);
-    scale.asked = runs.map(<[_]>::len);
-    let outcome =
-        samples.map_or_else(|| Outcome::unchecked("it did not run on both sides"), |it| scale.probe(&it));
+    let mut classifier = Classifier::new(mode, Subject::Probe(name), &rulebook, &mut memory);
+    classifier.asked = runs.map(<[_]>::len);
+    let outcome = samples
+        .map_or_else(|| Outcome::unchecked("it did not run on both sides"), |it| classifier.probe(&it));
     memory.conclude(vec![Judged { name: name.to_owned(), outcome }], &rulebook)
 }
 
-impl Scale<'_> {
+impl Classifier<'_> {
     fn probe(&mut self, runs: &Samples<'_, &ProbeRun>) -> Outcome {
         let codes = runs.map(|run| run.exit_code);
         let mut outcome = self.answers(&codes, |witness| {

@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
+use super::classifier::{Classifier, Memory, Mode};
 use super::guess::minted::FirstSeen;
-use super::guess::namesakes;
+use super::guess::same_field;
 use super::rulebook::Rulebook;
-use super::scale::{Memory, Mode, Scale};
 use super::{Change, Finding, Judged, Judgement, Outcome, Part, Want, failure_rates};
 use crate::contract::conformance::Conformance;
 use crate::document::Json;
@@ -174,17 +174,17 @@ impl<'c> Captures<'c> {
             Sides { head: Some(_), .. } if route.is_skipped() => Outcome::default(),
             Sides { base: Some(base), head: Some(head) } => {
                 let name = base.1.name.as_deref().filter(|_| self.are_steps).unwrap_or(route.key);
-                let mut scale = Scale {
+                let mut classifier = Classifier {
                     is_write: !base.1.is_read(),
                     is_rounded,
                     history: Some(Sides::new((&histories.base, base.0), (&histories.head, head.0))),
-                    ..Scale::new(mode, Subject::Route(name), &rulebook, &mut memory)
+                    ..Classifier::new(mode, Subject::Route(name), &rulebook, &mut memory)
                 };
                 if !rulebook.entries().is_empty() {
                     let aliases = aliases(name, route.label(), self.service().as_slice());
-                    aliases.iter().for_each(|alias| scale.rules.widen(&rulebook, Subject::Route(alias)));
+                    aliases.iter().for_each(|alias| classifier.rules.widen(&rulebook, Subject::Route(alias)));
                 }
-                self.route(scale, route.key, Sides::new(base.1, head.1), strict, conformance)
+                self.route(classifier, route.key, Sides::new(base.1, head.1), strict, conformance)
             }
             _ if route.is_skipped() => Outcome::default(),
             Sides { base: None, .. } => route.on_one_side(Change::RouteAdded).into(),
@@ -201,7 +201,7 @@ impl<'c> Captures<'c> {
                 .map(|all| all.iter().filter(|it| !it.is_extra).map(|it| it.snapshot).collect());
             failure_rates::weigh(starts, items.iter_mut().map(|item| &mut item.outcome));
         }
-        namesakes::lend(items.iter_mut().map(|item| &mut item.outcome));
+        same_field::lend(items.iter_mut().map(|item| &mut item.outcome));
         // A header that the new status brings, such as WWW-Authenticate, is news of its own, and so is a violation.
         let follows = |finding: &Finding| match finding.part {
             Part::Header => finding.change == Change::Removed,
@@ -213,7 +213,7 @@ impl<'c> Captures<'c> {
 
     fn route(
         &self,
-        mut scale: Scale<'_>,
+        mut classifier: Classifier<'_>,
         key: &str,
         entries: Sides<&Entry<'_>>,
         strict: bool,
@@ -224,18 +224,18 @@ impl<'c> Captures<'c> {
         else {
             return unsent(entries, scenes.is_empty());
         };
-        scale.asked = Sides::BOTH.map(|side| replies.starts(side).count());
+        classifier.asked = Sides::BOTH.map(|side| replies.starts(side).count());
         if key == START_UP {
-            return scale.effects(&replies);
+            return classifier.effects(&replies);
         }
 
         let mut outcome = match strict {
-            true => scale.strict_replies(&replies, &entries.head.expect),
-            false => scale.replies(&replies, &entries.head.expect),
+            true => classifier.strict_replies(&replies, &entries.head.expect),
+            false => classifier.replies(&replies, &entries.head.expect),
         };
         if let Some(conformance) = conformance {
             let operations = conformance.operations(self.firsts().map(|capture| capture.snapshot), entries);
-            scale.contracts(conformance, operations, &replies, &mut outcome);
+            classifier.contracts(conformance, operations, &replies, &mut outcome);
         }
         outcome
     }

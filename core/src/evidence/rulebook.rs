@@ -5,20 +5,20 @@ use std::borrow::Cow;
 use regex_lite::Regex;
 use rustc_hash::FxHashMap;
 
-use super::{Evidence, Excuse};
+use super::{Evidence, NoiseReason};
 use crate::document::{Node, Selector};
 use crate::rules::{Rule, Subject};
 
-pub(crate) struct Entry {
+pub(crate) struct ScopedRule {
     /// Its place in the rulebook.
     pub number: usize,
     pub rule: Rule,
     text: Option<Regex>,
 }
 
-impl Entry {
-    pub(crate) fn excuse(&self) -> Excuse {
-        Excuse { evidence: Evidence::Rule, why: self.rule.reason.clone().into(), is_assumed: false }
+impl ScopedRule {
+    pub(crate) fn reason(&self) -> NoiseReason {
+        NoiseReason { evidence: Evidence::Rule, why: self.rule.reason.clone().into(), is_assumed: false }
     }
 
     fn selector(&self) -> Option<&Selector> {
@@ -30,11 +30,11 @@ impl Entry {
 }
 
 /// The rules that set noise aside. The others belong to the report.
-pub(crate) struct Rulebook(Vec<Entry>);
+pub(crate) struct Rulebook(Vec<ScopedRule>);
 
 impl Rulebook {
     pub(crate) fn new(rules: &[Rule]) -> Self {
-        let entry = |(number, rule): (usize, &Rule)| Entry {
+        let entry = |(number, rule): (usize, &Rule)| ScopedRule {
             number,
             text: rule.ignore_text.as_ref().and_then(|pattern| Regex::new(&format!("(?mR){pattern}")).ok()),
             rule: rule.clone(),
@@ -46,16 +46,16 @@ impl Rulebook {
         Scope(self.0.iter().filter(|entry| entry.rule.holds_for(subject)).collect())
     }
 
-    pub(crate) fn entries(&self) -> &[Entry] {
+    pub(crate) fn entries(&self) -> &[ScopedRule] {
         &self.0
     }
 }
 
 /// The rules that hold for one item.
-pub(crate) struct Scope<'b>(Vec<&'b Entry>);
+pub(crate) struct Scope<'b>(Vec<&'b ScopedRule>);
 
 impl<'b> Scope<'b> {
-    pub(crate) fn entries(&self) -> &[&'b Entry] {
+    pub(crate) fn entries(&self) -> &[&'b ScopedRule] {
         &self.0
     }
 
@@ -66,14 +66,14 @@ impl<'b> Scope<'b> {
         self.0.dedup_by_key(|entry| entry.number);
     }
 
-    pub(crate) fn ignoring_header(&self, name: &str) -> Option<&'b Entry> {
-        let names_it = |entry: &&Entry| {
+    pub(crate) fn ignoring_header(&self, name: &str) -> Option<&'b ScopedRule> {
+        let names_it = |entry: &&ScopedRule| {
             entry.rule.ignore_header.as_ref().is_some_and(|it| it.eq_ignore_ascii_case(name))
         };
         self.0.iter().copied().find(names_it)
     }
 
-    pub(crate) fn ignoring_part_of(&self, text: &str) -> impl Iterator<Item = &'b Entry> {
+    pub(crate) fn ignoring_part_of(&self, text: &str) -> impl Iterator<Item = &'b ScopedRule> {
         self.0.iter().copied().filter(|entry| entry.text.as_ref().is_some_and(|it| it.is_match(text)))
     }
 
@@ -109,10 +109,10 @@ impl<'b> Scope<'b> {
 
 /// The rules that select each value.
 #[derive(Default)]
-pub(crate) struct Marks<'b>(FxHashMap<usize, Vec<&'b Entry>>);
+pub(crate) struct Marks<'b>(FxHashMap<usize, Vec<&'b ScopedRule>>);
 
 impl<'b> Marks<'b> {
-    pub(crate) fn entries(&self) -> impl Iterator<Item = &'b Entry> {
+    pub(crate) fn entries(&self) -> impl Iterator<Item = &'b ScopedRule> {
         self.0.values().flatten().copied()
     }
 
@@ -121,7 +121,7 @@ impl<'b> Marks<'b> {
         &self,
         nodes: impl IntoIterator<Item = Node<'d>>,
         action: fn(&Rule) -> bool,
-    ) -> Option<&'b Entry> {
+    ) -> Option<&'b ScopedRule> {
         if self.0.is_empty() {
             return None;
         }
@@ -129,7 +129,7 @@ impl<'b> Marks<'b> {
         entries.find(|entry| action(&entry.rule))
     }
 
-    pub(crate) fn ignoring<'d>(&self, nodes: impl IntoIterator<Item = Node<'d>>) -> Option<&'b Entry> {
+    pub(crate) fn ignoring<'d>(&self, nodes: impl IntoIterator<Item = Node<'d>>) -> Option<&'b ScopedRule> {
         self.find(nodes, |rule| rule.ignore.is_some())
     }
 }

@@ -7,15 +7,15 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashSet;
 
-use super::Excuse;
+use super::NoiseReason;
 use super::contrast::Contrast;
 use super::facts::{Fact, Lead, Strength};
 use crate::observation::sample::{Samples, Seen, are_equal};
 use crate::sides::{Side, Sides};
 
-/// What a lost key or a timeout needs on each side. Neither is the toss of a coin that a process makes once.
+/// What a lost key or a timeout needs on each side. Neither is a random choice that a process makes once.
 pub(crate) const FEW_STARTS: usize = 3;
-/// A key can still come and go with each request, which takes as many samples to rule out as any coin.
+/// A key can still come and go with each request, which takes as many samples to rule out as any random choice.
 const FEW_SAMPLES: usize = 8;
 
 /// What a place's values look like.
@@ -45,7 +45,7 @@ pub(crate) enum Variation {
 
 /// How firmly a place is the same place in every sample.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Footing {
+pub(crate) enum Stability {
     Firm,
     /// Others beside it come and go on both sides, so it may too.
     InACrowd,
@@ -57,7 +57,7 @@ pub(crate) enum Footing {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Profile {
     pub look: Look,
-    pub footing: Footing,
+    pub stability: Stability,
     pub variation: Sides<Variation>,
     /// Two starts of this side began with the same value.
     pub recurs: Sides<bool>,
@@ -66,7 +66,7 @@ pub(crate) struct Profile {
 }
 
 impl Profile {
-    pub(crate) fn of<K: Eq + Hash>(keys: &Samples<'_, K>, look: Look, footing: Footing) -> Self {
+    pub(crate) fn of<K: Eq + Hash>(keys: &Samples<'_, K>, look: Look, stability: Stability) -> Self {
         let variation = Sides::BOTH.map(|side| match keys.vary_on(side) {
             false => Variation::Never,
             true if keys.vary_within_a_start(side) => Variation::WithinAStart,
@@ -77,7 +77,7 @@ impl Profile {
             let mut seen = FxHashSet::default();
             keys.starts(side).nth(1).is_some() && keys.starts(side).any(|it| !seen.insert(&it[0].value))
         });
-        Self { look, footing, variation, recurs, may_come_from_setup: false }
+        Self { look, stability, variation, recurs, may_come_from_setup: false }
     }
 
     pub(crate) fn varies_on(&self, side: Side) -> bool {
@@ -98,7 +98,7 @@ fn follows_setup<K: PartialEq>(samples: &[Seen<'_, K>]) -> bool {
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Ruling {
-    Noise(Excuse),
+    Noise(NoiseReason),
     /// The samples do not decide.
     Unsettled,
     Change,
@@ -136,7 +136,12 @@ pub(crate) struct Weighed {
 }
 
 /// `leads` come with the most telling first. `asked` counts each side's starts in which the place could have shown.
-pub(crate) fn weigh(leads: Vec<Lead>, profile: Profile, asked: Sides<usize>, otherwise: Excuse) -> Weighed {
+pub(crate) fn weigh(
+    leads: Vec<Lead>,
+    profile: Profile,
+    asked: Sides<usize>,
+    otherwise: NoiseReason,
+) -> Weighed {
     let mut weighed = Weighed { ruling: Ruling::Noise(otherwise), lead: None, want: None, profile };
     // Two setups are two draws, however many starts repeat them, and two draws have much in common by chance.
     let is_drawn_twice = profile.variation.all(|it| *it == Variation::BetweenSetups);
@@ -168,7 +173,9 @@ fn is_confirmed(lead: &Lead, profile: &Profile) -> bool {
     let contrast = &lead.contrast;
     let few_starts_agree = !profile.varies() && contrast.starts.all(|starts| *starts >= FEW_STARTS);
     let few_will_do = match profile.look {
-        Look::Structure => profile.footing == Footing::Firm && contrast.samples.all(|it| *it >= FEW_SAMPLES),
+        Look::Structure => {
+            profile.stability == Stability::Firm && contrast.samples.all(|it| *it >= FEW_SAMPLES)
+        }
         Look::Timeout => true,
         _ => false,
     };
@@ -198,7 +205,7 @@ fn unconfirmed(lead: &Lead, profile: &Profile, asked: Sides<usize>) -> Option<Ru
         Strength::Plain | Strength::Faint if fewest_starts == 1 => return None,
         Strength::Plain | Strength::Faint => false,
     };
-    let stays = profile.footing != Footing::Passing || fewest_starts >= FEW_STARTS;
+    let stays = profile.stability != Stability::Passing || fewest_starts >= FEW_STARTS;
     Some(if is_change && is_well_seen(contrast, profile, asked) && stays {
         Ruling::Change
     } else {
@@ -218,7 +225,7 @@ fn in_some_starts(lead: &Lead, profile: &Profile) -> (Option<Ruling>, Option<Wan
     let contrast = &lead.contrast;
     // What base alone does in a later start was never a difference between the sides.
     let is_news = contrast.in_first_start || contrast.side == Side::Head;
-    if lead.fact != Fact::Constant || profile.footing != Footing::Firm || !is_news {
+    if lead.fact != Fact::Constant || profile.stability != Stability::Firm || !is_news {
         return (None, None);
     }
     // Each start gives every coarse timing a new chance to slip, so chasing those would never end early.

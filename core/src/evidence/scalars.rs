@@ -2,33 +2,33 @@
 
 use std::borrow::Cow;
 
+use super::classifier::{Classifier, Mode};
 use super::column::Column;
-use super::edits::{Edit, findings};
+use super::describe::edits::{Edit, findings};
 use super::facts::shape::quantity;
 use super::facts::{Fact, Lead, Strength, clock, links, magnitude, members, shape, values};
-use super::guess::namesakes::{Field, Slip, Varied};
+use super::guess::same_field::{Field, SteadyDifference, Varied};
 use super::guess::{expiry, minted};
-use super::ruling::{Footing, Look, Profile, Ruling, Variation, Weighed};
-use super::scale::{Mode, Scale};
+use super::ruling::{Look, Profile, Ruling, Stability, Variation, Weighed};
 use super::trees::Site;
-use super::{Evidence, Excuse, Outcome, SetAside};
+use super::{Evidence, NoiseReason, Outcome, SetAside};
 use crate::compare::{Cut, Scalar, Span, SpanForm, spans};
 use crate::document::{Class, Dialect, Json, Kind, Node, Token, next_tokens, tokenize};
 use crate::observation::sample::Samples;
 use crate::sides::{Side, Sides};
 
-const PLACE: Excuse = Excuse::new(Evidence::Place, "it is each run's own origin, port or folder");
-const ROUNDED: Excuse = Excuse::new(Evidence::Protocol, "behavior-diff stored this number rounded");
-const OF_CLAIMS: Excuse =
-    Excuse::new(Evidence::Protocol, "a JWT follows its claims, which are compared themselves");
+const PLACE: NoiseReason = NoiseReason::new(Evidence::Place, "it is each run's own origin, port or folder");
+const ROUNDED: NoiseReason = NoiseReason::new(Evidence::Protocol, "behavior-diff stored this number rounded");
+const OF_CLAIMS: NoiseReason =
+    NoiseReason::new(Evidence::Protocol, "a JWT follows its claims, which are compared themselves");
 
-impl Scale<'_> {
+impl Classifier<'_> {
     pub(super) fn scalar(&mut self, site: &Site<'_>, scalar: &Scalar<'_>, outcome: &mut Outcome) {
         if let Some(nodes) = &scalar.nodes
-            && let Some(excuse) = self.excuse_of_whole(site, nodes, &scalar.texts)
+            && let Some(reason) = self.reason_for_whole(site, nodes, &scalar.texts)
         {
             let example = nodes.records().map(|node| node.value.text());
-            return outcome.noise.push(SetAside::new(excuse, site.part, site.trail.subject(), example));
+            return outcome.noise.push(SetAside::new(reason, site.part, site.trail.subject(), example));
         }
         let texts = scalar.texts.map(|text| &**text);
         let (mut edits, mut own) = self.edits(site, &texts, &spans(&texts, scalar.cut));
@@ -48,16 +48,16 @@ impl Scale<'_> {
         findings(site, scalar, edits, outcome);
     }
 
-    fn excuse_of_whole(
+    fn reason_for_whole(
         &mut self,
         site: &Site<'_>,
         nodes: &Samples<'_, Node<'_>>,
         visible: &Samples<'_, Cow<'_, str>>,
-    ) -> Option<Excuse> {
+    ) -> Option<NoiseReason> {
         if nodes[0].value.kind() != Kind::Number {
             let cleaned = nodes.values().zip(visible.values()).filter(|(node, text)| node.text() != **text);
-            let excuse = cleaned.filter_map(|(node, _)| self.note_ignored_text(node.text())).last();
-            return excuse.filter(|_| visible.agree());
+            let reason = cleaned.filter_map(|(node, _)| self.note_ignored_text(node.text())).last();
+            return reason.filter(|_| visible.agree());
         }
         let numbers =
             nodes.each(|node| node.text().parse::<f64>().ok().filter(|number| number.is_finite()))?;
@@ -68,7 +68,7 @@ impl Scale<'_> {
         let (tolerance, record) = (entry.rule.tolerance.filter(|it| *it > 0.0)?, numbers[0].value);
         // The margin lets 0.305 - 0.3 pass a tolerance of 0.005, as it does on paper.
         let margin = (record.abs() * 4.0 * f64::EPSILON).min(tolerance / 1000.0);
-        numbers.values().all(|number| (number - record).abs() <= tolerance + margin).then(|| entry.excuse())
+        numbers.values().all(|number| (number - record).abs() <= tolerance + margin).then(|| entry.reason())
     }
 
     /// The spans that are no noise, and all else that weighing them gave.
@@ -82,9 +82,9 @@ impl Scale<'_> {
             let weighed = self.column(site, &column, field, &mut outcome);
             outcome.wants.extend(weighed.want.map(|want| (subject.clone(), want)));
 
-            if let Ruling::Noise(excuse) = &weighed.ruling {
+            if let Ruling::Noise(reason) = &weighed.ruling {
                 let example = column.pieces.at(weighed.witness(&column.pieces)).map(|piece| piece.value);
-                outcome.noise.push(SetAside::new(excuse.clone(), site.part, subject.clone(), example));
+                outcome.noise.push(SetAside::new(reason.clone(), site.part, subject.clone(), example));
                 continue;
             }
             let mut edit = self.edit(&column, &weighed);
@@ -93,7 +93,7 @@ impl Scale<'_> {
             edit.is_slip &=
                 !was_sampled || weighed.profile.look != Look::Word || !site.trail.dialect.is_prose();
             if self.mode == Mode::Guessing && edit.is_slip {
-                edit.slips = vec![Slip {
+                edit.steady_differences = vec![SteadyDifference {
                     field: field(),
                     values: Some(column.pieces.at(edit.witness).map(|piece| piece.value.to_owned())),
                     was_sampled,
@@ -114,7 +114,7 @@ impl Scale<'_> {
     ) -> Weighed {
         let keys =
             if self.mode == Mode::Bare { column.pieces.map(|it| (*it).into()) } else { column.placeless() };
-        let profile = column.profile(&keys, site.footing);
+        let profile = column.profile(&keys, site.stability);
         let tokens = column.tokens.each(|token| *token);
 
         let mut weighed = if self.mode == Mode::Bare {
@@ -125,11 +125,11 @@ impl Scale<'_> {
             outcome.extend(of_claims);
             self.rule(tokens.iter().filter_map(|it| self.link_lead(it)).collect(), profile, Some(OF_CLAIMS))
         } else {
-            let (leads, excuse) = self.leads(column, &keys, tokens.as_ref(), &profile);
-            if self.mode == Mode::Guessing && excuse.is_none() && profile.varies_on(Side::Base) {
+            let (leads, reason) = self.leads(column, &keys, tokens.as_ref(), &profile);
+            if self.mode == Mode::Guessing && reason.is_none() && profile.varies_on(Side::Base) {
                 outcome.varied.push(varied(column, field()));
             }
-            self.rule(leads, profile, excuse)
+            self.rule(leads, profile, reason)
         };
 
         // So few starts may all have fallen within one tick of a coarse clock.
@@ -138,8 +138,8 @@ impl Scale<'_> {
             && tokens.as_ref().and_then(clock::read_all).is_some_and(|it| expiry::guess(&it).is_some());
         let rests_on_values = weighed.lead.as_ref().is_some_and(|lead| lead.fact == Fact::Constant);
         if weighed.ruling == Ruling::Change && rests_on_values {
-            if let Some(excuse) = tokens.as_ref().and_then(|tokens| self.guess(site, tokens, &profile)) {
-                weighed.ruling = Ruling::Noise(excuse);
+            if let Some(reason) = tokens.as_ref().and_then(|tokens| self.guess(site, tokens, &profile)) {
+                weighed.ruling = Ruling::Noise(reason);
             } else if column.has_incomparable_masks() || is_unconfirmed_expiry {
                 weighed.ruling = Ruling::Unsettled;
             }
@@ -153,14 +153,14 @@ impl Scale<'_> {
         weighed
     }
 
-    /// The leads, most telling first, and the clock's excuse if it has one.
+    /// The leads, most telling first, and the reason to take it for a clock, if there is one.
     fn leads(
         &self,
         column: &Column<'_>,
         keys: &Samples<'_, Cow<'_, str>>,
         tokens: Option<&Samples<'_, Token<'_>>>,
         profile: &Profile,
-    ) -> (Vec<Lead>, Option<Excuse>) {
+    ) -> (Vec<Lead>, Option<NoiseReason>) {
         let mut leads = Vec::new();
         let times = tokens.and_then(clock::read_all);
         let link = tokens.and_then(|tokens| self.link_lead(tokens));
@@ -170,8 +170,8 @@ impl Scale<'_> {
                 // Two readings of a clock can be equal by chance, and coarse ones are so by speed alone.
                 let is_fine = times.values().all(|time| time.resolution == 1);
                 leads.extend(link.filter(|_| is_fine).map(|lead| Lead { strength: Strength::Faint, ..lead }));
-                if let Some(excuse) = clock::excuse(times) {
-                    return (leads, Some(excuse));
+                if let Some(reason) = clock::reason(times) {
+                    return (leads, Some(reason));
                 }
             }
             _ => leads.extend(link.into_iter().chain(shape::lead(&column.tokens))),
@@ -194,7 +194,7 @@ impl Scale<'_> {
             if profile.look == Look::Id
                 && is_fresh_somewhere
                 && times.is_none()
-                && profile.footing == Footing::Firm
+                && profile.stability == Stability::Firm
             {
                 leads.extend(values::freshness(keys));
             }
@@ -207,7 +207,7 @@ impl Scale<'_> {
     }
 
     fn member_lead(&self, column: &Column<'_>, is_one_token: bool, profile: &Profile) -> Option<Lead> {
-        if profile.footing != Footing::Passing {
+        if profile.stability != Stability::Passing {
             return if is_one_token {
                 None
             } else {
@@ -240,7 +240,12 @@ impl Scale<'_> {
         Some(outcome)
     }
 
-    fn guess(&self, site: &Site<'_>, tokens: &Samples<'_, Token<'_>>, profile: &Profile) -> Option<Excuse> {
+    fn guess(
+        &self,
+        site: &Site<'_>,
+        tokens: &Samples<'_, Token<'_>>,
+        profile: &Profile,
+    ) -> Option<NoiseReason> {
         if self.mode != Mode::Guessing || profile.varies() {
             return None;
         }

@@ -81,7 +81,7 @@ fn sides_with_head<'s>(noise: &'s Snapshot<'s>, sides: Sides<&'s Snapshot<'s>>) 
 fn is_telling(finding: &Finding) -> bool {
     let by_chance = match finding.change {
         Change::Order | Change::Unstable | Change::RouteAdded | Change::RouteRemoved => true,
-        Change::Value => finding.slips.iter().any(|slip| slip.is_timing()),
+        Change::Value => finding.steady_differences.iter().any(|steady| steady.is_timing()),
         _ => false,
     };
     !by_chance && !finding.base_varied

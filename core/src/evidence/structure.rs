@@ -1,20 +1,20 @@
 //! Weighs and words the differences in a tree's shape: types, presence, numbers of items, and order.
 
+use super::classifier::{Classifier, Mode};
 use super::facts::shape::{without_any_values, without_fresh_values};
 use super::facts::{Fact, Lead, order, values};
-use super::guess::namesakes::{Slip, Varied};
-use super::ruling::{Footing, Look, Profile, Ruling, Variation};
-use super::scale::{Mode, Scale};
+use super::guess::same_field::{SteadyDifference, Varied};
+use super::ruling::{Look, Profile, Ruling, Stability, Variation};
 use super::trees::Site;
-use super::{Change, Evidence, Excuse, Finding, Outcome};
+use super::{Change, Evidence, Finding, NoiseReason, Outcome};
 use crate::compare::{Company, Order, Presence, Step};
 use crate::document::{Json, Kind, Node};
 use crate::observation::sample::Samples;
 use crate::sides::{Side, Sides};
 use crate::words::{counted, shortened};
 
-const SORTED_BY_MINTED: Excuse =
-    Excuse::new(Evidence::Minted, "every sample is sorted by ids that are new in each start");
+const SORTED_BY_MINTED: NoiseReason =
+    NoiseReason::new(Evidence::Minted, "every sample is sorted by ids that are new in each start");
 const COMES_AND_GOES: &str = "it comes and goes";
 pub(super) const VALUE_VARIES: &str = "its value varies";
 
@@ -50,7 +50,7 @@ impl Site<'_> {
         let Some(entry) = self.marks.ignoring(nodes.values().flatten().copied()) else { return false };
         let values = nodes.records().map(|sample| sample.value.map(|node| self.shown(node)));
         let finding = Finding::at(self.trail, self.part, Change::Value, Sides::default()).showing(values);
-        outcome.noise.push(finding.set_aside(entry.excuse()));
+        outcome.noise.push(finding.set_aside(entry.reason()));
         true
     }
 
@@ -65,16 +65,16 @@ impl Site<'_> {
     }
 }
 
-impl Scale<'_> {
+impl Classifier<'_> {
     pub(super) fn opaque(&self, site: &Site<'_>, nodes: &Samples<'_, Node<'_>>, outcome: &mut Outcome) {
         site.is_ignored(&nodes.map(|node| Some(*node)), outcome);
     }
 
     pub(super) fn kind(&self, site: &Site<'_>, nodes: &Samples<'_, Node<'_>>, outcome: &mut Outcome) {
         let kinds = nodes.map(|node| node.kind());
-        // Whether something is null is as easily the toss of a coin as any value.
+        // Whether something is null is as easily random as any value.
         let look = if kinds.values().any(|kind| *kind == Kind::Null) { Look::Label } else { Look::Structure };
-        let weighed = self.weigh_keys(&kinds, look, site.footing);
+        let weighed = self.weigh_keys(&kinds, look, site.stability);
 
         let witness = weighed.witness(&kinds);
         let mut finding = site.whole(Change::Type, &nodes.map(|node| Some(*node)), witness);
@@ -96,14 +96,14 @@ impl Scale<'_> {
         if site.is_ignored(nodes, outcome) {
             return;
         }
-        let (look, footing) = match company {
-            Company::OneWay => (Look::Structure, site.footing),
-            Company::Mixed => (Look::Word, site.footing),
-            Company::Crowd if site.footing == Footing::Firm => (Look::Word, Footing::InACrowd),
-            Company::Crowd | Company::Window => (Look::Word, Footing::Passing),
+        let (look, stability) = match company {
+            Company::OneWay => (Look::Structure, site.stability),
+            Company::Mixed => (Look::Word, site.stability),
+            Company::Crowd if site.stability == Stability::Firm => (Look::Word, Stability::InACrowd),
+            Company::Crowd | Company::Window => (Look::Word, Stability::Passing),
         };
         let is_there = nodes.map(Option::is_some);
-        let weighed = self.weigh_keys(&is_there, look, footing);
+        let weighed = self.weigh_keys(&is_there, look, stability);
 
         let witness = weighed.witness(&is_there);
         let has_left = is_there[witness.base].value;
@@ -131,7 +131,7 @@ impl Scale<'_> {
         // Having none at all is no slip of a count.
         let has_none = Sides::BOTH.any(|side| counts.of(*side).iter().all(|count| count.value == 0));
         let weighed =
-            self.weigh_keys(&counts, if has_none { Look::Word } else { Look::Number }, site.footing);
+            self.weigh_keys(&counts, if has_none { Look::Word } else { Look::Number }, site.stability);
 
         let witness = weighed.witness(&counts);
         let has_left = counts[witness.base].value > counts[witness.head].value;
@@ -155,7 +155,7 @@ impl Scale<'_> {
 
     pub(super) fn order(&self, site: &Site<'_>, order: &Order<'_>, outcome: &mut Outcome) {
         let sequences = &order.sequences;
-        let profile = Profile::of(sequences, Look::Id, site.footing);
+        let profile = Profile::of(sequences, Look::Id, site.stability);
         let mut leads = values::leads(sequences, &profile);
         // No caller can rely on an order that base's processes draw, so head may keep to one of them.
         let is_one_of_bases = |Lead { fact, contrast, .. }: &Lead| {
@@ -168,10 +168,10 @@ impl Scale<'_> {
 
         let is_noise = matches!(weighed.ruling, Ruling::Noise(_));
         if let Some(entry) = site.marks.find(order.lists.values().copied(), |rule| rule.unordered.is_some()) {
-            (weighed.ruling, weighed.want) = (Ruling::Noise(entry.excuse()), None);
+            (weighed.ruling, weighed.want) = (Ruling::Noise(entry.reason()), None);
         } else if self.mode != Mode::Bare && !is_noise && self.is_sorted_by_minted(order) {
             let is_assumed = self.mode == Mode::Guessing;
-            weighed.ruling = Ruling::Noise(Excuse { is_assumed, ..SORTED_BY_MINTED });
+            weighed.ruling = Ruling::Noise(NoiseReason { is_assumed, ..SORTED_BY_MINTED });
         }
 
         let mut finding = reordered(site, order, weighed.witness(sequences));
@@ -182,13 +182,18 @@ impl Scale<'_> {
                 true => outcome.varied.push(Varied { field, values: Vec::new(), repeats: false }),
                 false => {
                     let siblings = site.trail.siblings();
-                    finding.slips.push(Slip { field, values: None, was_sampled: true, siblings })
+                    finding.steady_differences.push(SteadyDifference {
+                        field,
+                        values: None,
+                        was_sampled: true,
+                        siblings,
+                    })
                 }
             }
         }
         let finding = match weighed.new_behaviour() {
             Some(Change::Unstable) => Finding {
-                slips: finding.slips.clone(),
+                steady_differences: finding.steady_differences.clone(),
                 ..finding.became(Change::Unstable, "its order varies")
             },
             Some(_) => finding.became(Change::Constant, "its order no longer varies"),

@@ -1,12 +1,12 @@
 //! A text, weighed in the most telling way that all its samples allow.
 
-use super::scale::Scale;
+use super::classifier::Classifier;
 use super::{Change, Outcome, Part, SetAside};
 use crate::document::Dialect;
 use crate::observation::sample::Samples;
 use crate::sides::Sides;
 
-impl Scale<'_> {
+impl Classifier<'_> {
     /// Tries `dialects` in turn, and last goes line by line.
     pub(super) fn text(&mut self, part: Part, dialects: &[Dialect], texts: &Samples<'_, &str>) -> Outcome {
         let has_structure = texts.values().all(|text| text.trim_start().starts_with(['{', '[']));
@@ -35,10 +35,10 @@ impl Scale<'_> {
         };
 
         let Sides { base, head } = texts.records().map(|text| text.value);
-        let excuse = self.note_ignored_text(base).or(self.note_ignored_text(head));
-        if let Some(excuse) = excuse.filter(|_| base != head) {
+        let reason = self.note_ignored_text(base).or(self.note_ignored_text(head));
+        if let Some(reason) = reason.filter(|_| base != head) {
             let (before, after) = base.lines().zip(head.lines()).find(|(a, b)| a != b).unwrap_or_default();
-            outcome.noise.push(SetAside::new(excuse, part, "text".to_owned(), Sides::new(before, after)));
+            outcome.noise.push(SetAside::new(reason, part, "text".to_owned(), Sides::new(before, after)));
         }
         outcome
     }

@@ -1,14 +1,14 @@
-//! Texts read as trees, compared, and each difference brought to the scale.
+//! Texts read as trees, compared, and each difference brought to the classifier.
 
 use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
+use super::classifier::{Classifier, Mode};
 use super::facts::links::Links;
 use super::facts::shape::is_random;
 use super::rulebook::{Marks, Scope};
-use super::ruling::Footing;
-use super::scale::{Mode, Scale};
+use super::ruling::Stability;
 use super::{Outcome, Part};
 use crate::compare::{Lens, Pairing, Trail, What, differences};
 use crate::document::{Dialect, Document, Json, Node, mix, source_of, tokenize};
@@ -23,7 +23,7 @@ pub(super) struct Site<'a> {
     pub part: Part,
     pub trail: &'a Trail<'a>,
     pub marks: &'a Marks<'a>,
-    pub footing: Footing,
+    pub stability: Stability,
 }
 
 impl Site<'_> {
@@ -32,7 +32,7 @@ impl Site<'_> {
     }
 }
 
-impl Scale<'_> {
+impl Classifier<'_> {
     /// `None` if some sample is not in this dialect.
     pub(super) fn trees(
         &mut self,
@@ -87,8 +87,8 @@ impl Scale<'_> {
             if done == FORETASTE {
                 outcome.findings.reserve(outcome.findings.len() * (all + all / 4) / done);
             }
-            let footing = if difference.is_pooled { Footing::Passing } else { Footing::Firm };
-            let site = Site { part, trail: &difference.trail, marks: &marks, footing };
+            let stability = if difference.is_pooled { Stability::Passing } else { Stability::Firm };
+            let site = Site { part, trail: &difference.trail, marks: &marks, stability };
             match &difference.what {
                 What::Opaque(nodes) => self.opaque(&site, nodes, &mut outcome),
                 What::Kind(nodes) => self.kind(&site, nodes, &mut outcome),

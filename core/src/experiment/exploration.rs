@@ -74,8 +74,9 @@ impl Discovery {
     fn is_one_with(&self, other: &Self) -> bool {
         let (own, others) = (self.finding(), other.finding());
         // Two fields of one reply are two, though they have one name.
-        let is_a_namesake = self.sightings[0].0 == other.sightings[0].0 && own.subject != others.subject;
-        let has_same_edit = !is_a_namesake
+        let has_the_same_name_only =
+            self.sightings[0].0 == other.sightings[0].0 && own.subject != others.subject;
+        let has_same_edit = !has_the_same_name_only
             && own.change == others.change
             && own.edit == others.edit
             && (own.part == Part::Status || own.name == others.name);

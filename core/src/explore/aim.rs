@@ -1,7 +1,7 @@
 //! Takes in what a step ran, so that the budget goes to the requests that come closest to the change.
 
 use super::executor::Answer;
-use super::explorer::{Explorer, Outcome};
+use super::explorer::{Explorer, StepResult};
 use super::feedback::Novelty;
 use super::tuning::{budget, stall, weight};
 use crate::sides::Sides;
@@ -18,7 +18,12 @@ impl Explorer<'_, '_> {
     }
 
     /// `other` is the answer of the side that does not lead.
-    pub fn learn_from_traces(&mut self, outcome: &mut Outcome, other: Option<&Answer>, lead: Option<&str>) {
+    pub fn learn_from_traces(
+        &mut self,
+        outcome: &mut StepResult,
+        other: Option<&Answer>,
+        lead: Option<&str>,
+    ) {
         let traces =
             Sides::placed(self.session.lead(), Some(&outcome.answer), other).map(|it| it?.trace.as_deref());
         let Some(coverage) = self.session.coverage.as_mut().filter(|it| it.is_aiming()) else { return };

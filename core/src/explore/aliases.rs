@@ -10,8 +10,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::executor::Answer;
 use super::feedback::hash;
 use crate::document::Json;
+use crate::nouns::has_word;
 use crate::observation::snapshot::Entry;
-use crate::plan::nouns::has_word;
 use crate::sides::Sides;
 
 const DRAWS_OF_A_PLACE: usize = 20;

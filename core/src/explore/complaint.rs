@@ -5,7 +5,7 @@ use super::tuning::LONGEST_REFUSAL;
 use crate::catalog::domain::{Domain, Form};
 use crate::catalog::replies::{FormErrors, form_errors, text_of_page};
 use crate::document::{Document, Json, Node};
-use crate::plan::nouns::has_word;
+use crate::nouns::has_word;
 
 /// The keys of an error itself.
 const ENVELOPE: [&str; 19] = [

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::ToSpan;
 use jiff::civil::{DateTime, datetime};
 
-use super::explorer::{Explorer, Outcome};
+use super::explorer::{Explorer, StepResult};
 use super::fresh::Fresh;
 use super::mutators::{Candidate, Mutation};
 use super::resources::ResourceId;
@@ -15,7 +15,7 @@ use super::tuning::{DEEPEST_MAKING, FRUITLESS_CREATIONS, HOPELESS_AFTER, REFUSAL
 use crate::catalog::Origin;
 use crate::catalog::domain::Domain;
 use crate::document::Json;
-use crate::plan::nouns::{has_word, noun};
+use crate::nouns::{has_word, noun};
 use crate::plan::step::Slot;
 use crate::plan::step::{Caller, Input, Location, OperationId, Pointer, Step};
 use crate::plan::value::Value;
@@ -26,7 +26,7 @@ const FAR_AHEAD: DateTime = datetime(2041, 3, 4, 0, 0, 0, 0);
 
 /// What a request is to be like.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Wish {
+pub(super) struct RequestOptions {
     /// Any who is likely to get through, unless given.
     pub caller: Option<Caller>,
     /// The chance of each optional input.
@@ -63,7 +63,7 @@ impl Explorer<'_, '_> {
     }
 
     /// Composes a request, and sends it.
-    pub fn ask(&mut self, operation: OperationId, wish: &Wish) -> Option<Outcome> {
+    pub fn ask(&mut self, operation: OperationId, options: &RequestOptions) -> Option<StepResult> {
         if !self.is_open() || !self.may_ask(operation) {
             return None;
         }
@@ -78,17 +78,17 @@ impl Explorer<'_, '_> {
         let trust = if has_contract { (passed as f64 + 0.5) / (passed + refused + 1) as f64 } else { 0.0 };
         let model = self.rng.choice(examples).filter(|_| self.rng.f64() >= trust);
 
-        let (is_declared, caller) = (model.is_none(), self.likely_caller(operation, wish, model.as_ref()));
+        let (is_declared, caller) = (model.is_none(), self.likely_caller(operation, options, model.as_ref()));
         let step = match model {
-            Some(model) => self.varied(model, wish),
-            None => self.declared(operation, wish),
+            Some(model) => self.varied(model, options),
+            None => self.declared(operation, options),
         };
-        let mut step = self.bound(Step { caller, ..step }, wish)?;
+        let mut step = self.bound(Step { caller, ..step }, options)?;
         self.choose_for_the_stage(&mut step);
-        if wish.has_made_up_word {
+        if options.has_made_up_word {
             self.add_made_up_word(&mut step);
         }
-        if wish.mutates {
+        if options.mutates {
             let candidates = self.candidates_on(&step);
             let is_of_the_body = |it: &&Candidate| {
                 it.input.is_empty() == matches!(it.mutation, Mutation::Caller(_))
@@ -137,7 +137,7 @@ impl Explorer<'_, '_> {
         let (pointer, choices) = self.stages_in(step, &stage)?;
         let weight = |choice: &Json| {
             let [passed, refused] =
-                [true, false].map(|it| self.tries.of((step.operation, &stage, choice.as_str(), it)));
+                [true, false].map(|it| self.counters.of((step.operation, &stage, choice.as_str(), it)));
             if passed > 0.0 { 1.0 / passed.sqrt() } else { 2.0 / (1.0 + 20.0 * refused) }
         };
         let chosen = self.choose(&Vec::from_iter(choices.iter().map(|it| (it, weight(it)))))?;
@@ -154,7 +154,12 @@ impl Explorer<'_, '_> {
         })
     }
 
-    fn likely_caller(&mut self, operation: OperationId, wish: &Wish, model: Option<&Step>) -> Caller {
+    fn likely_caller(
+        &mut self,
+        operation: OperationId,
+        options: &RequestOptions,
+        model: Option<&Step>,
+    ) -> Caller {
         // A form's token holds only for whoever was shown it.
         let is_personal = |it: &&Step| it.links().iter().any(|link| link.extraction.starts_with('c'));
         if let Some(model) = model.filter(is_personal) {
@@ -167,16 +172,16 @@ impl Explorer<'_, '_> {
             None => 1,
         };
         // A refusal may have been for the resource, and not for the operation.
-        let owner = wish.focus.last().map(|it| self.resources[*it].owner);
-        let wanted = wish.caller.into_iter().chain(owner).find(|it| rank(it) <= REFUSALS_OF_A_CALLER);
+        let owner = options.focus.last().map(|it| self.resources[*it].owner);
+        let wanted = options.caller.into_iter().chain(owner).find(|it| rank(it) <= REFUSALS_OF_A_CALLER);
         wanted.or(self.settings.users().min_by_key(rank)).unwrap_or_default()
     }
 
     /// From its parameters alone.
-    fn declared(&mut self, id: OperationId, wish: &Wish) -> Step {
+    fn declared(&mut self, id: OperationId, options: &RequestOptions) -> Step {
         let serial = self.session.log.new_serial();
         let (mut fresh, operation) =
-            (self.fresh(self.settings, serial, wish.optional), &self.session.catalog[id]);
+            (self.fresh(self.settings, serial, options.optional), &self.session.catalog[id]);
         let (method, path, media) =
             (operation.method.clone(), operation.path.clone(), operation.media.clone());
         let mut step = Step { operation: id, method, path, media, ..Step::default() };
@@ -185,7 +190,7 @@ impl Explorer<'_, '_> {
             if field.is_required
                 || (parameter.location == Location::Query
                     && !operation.is_delete()
-                    && self.rng.f64() < wish.optional / 2.0)
+                    && self.rng.f64() < options.optional / 2.0)
             {
                 let seen = self.resources.values.get(&noun(&field.name)).and_then(|it| self.rng.choice(it));
                 let seen = seen
@@ -208,10 +213,10 @@ impl Explorer<'_, '_> {
     }
 
     /// With new unique texts, and now and then with other values.
-    fn varied(&mut self, mut step: Step, wish: &Wish) -> Step {
+    fn varied(&mut self, mut step: Step, options: &RequestOptions) -> Step {
         let (serial, model) = (self.session.log.new_serial(), step.clone());
         let (mut fresh, operation) =
-            (self.fresh(self.settings, serial, wish.optional), &self.session.catalog[step.operation]);
+            (self.fresh(self.settings, serial, options.optional), &self.session.catalog[step.operation]);
         for slot in model
             .slots()
             .into_iter()
@@ -222,7 +227,7 @@ impl Explorer<'_, '_> {
                 (Value::Unique(unique), _) => {
                     Value::Unique(crate::plan::value::Unique { serial, ..unique.clone() })
                 }
-                (Value::Literal(_) | Value::Given(_), Some(domain)) if self.rng.f64() < wish.optional => {
+                (Value::Literal(_) | Value::Given(_), Some(domain)) if self.rng.f64() < options.optional => {
                     if matches!(slot.value, Value::Given(_)) && domain.choices.is_empty() {
                         continue;
                     }
@@ -236,7 +241,7 @@ impl Explorer<'_, '_> {
     }
 
     /// With a resource in each input that takes one. `None` if a guess needs one that cannot be had.
-    pub fn bound(&mut self, mut step: Step, wish: &Wish) -> Option<Step> {
+    pub fn bound(&mut self, mut step: Step, options: &RequestOptions) -> Option<Step> {
         let (model, operation) = (step.clone(), self.catalog()[step.operation].clone());
         let (mut slots, mut named) = (model.slots(), Vec::new());
         // The innermost resource of a path decides those around it.
@@ -253,19 +258,19 @@ impl Explorer<'_, '_> {
                 continue;
             }
             let is_subject = slot.location == Location::Path && number == 0;
-            let is_chosen = is_subject && wish.creates && operation.own_parameter().is_some();
-            let has_rival = named.iter().chain(&wish.focus).any(|it| self.resources[*it].kind == kind)
+            let is_chosen = is_subject && options.creates && operation.own_parameter().is_some();
+            let has_rival = named.iter().chain(&options.focus).any(|it| self.resources[*it].kind == kind)
                 || !named.is_empty();
             let kept = current.get(&slot.pointer).copied().filter(|it| {
-                wish.keeps
+                options.keeps
                     && !has_rival
                     && !self.resources[*it].is_gone
-                    && self.resources.lies_within(*it, &wish.focus)
+                    && self.resources.lies_within(*it, &options.focus)
             });
             let picked = if is_chosen {
                 None
             } else {
-                kept.or_else(|| self.pick(&step, slot.location, &kind, &named, wish))
+                kept.or_else(|| self.pick(&step, slot.location, &kind, &named, options))
             };
 
             if let Some(resource) = picked {
@@ -289,7 +294,7 @@ impl Explorer<'_, '_> {
             }
         }
 
-        if wish.creates && !operation.origins.contains(&Origin::Contract) {
+        if options.creates && !operation.origins.contains(&Origin::Contract) {
             // What does not exist yet has no revision.
             let is_a_revision =
                 |it: &&Slot<'_>| it.location == Location::Body && has_word(it.name, &OF_REVISIONS[..3]);
@@ -327,7 +332,7 @@ impl Explorer<'_, '_> {
         location: Location,
         kind: &str,
         named: &[ResourceId],
-        wish: &Wish,
+        options: &RequestOptions,
     ) -> Option<ResourceId> {
         let (operation, resources) = (&self.session.catalog[step.operation], &self.resources);
         let is_subject = location == Location::Path && named.is_empty();
@@ -336,15 +341,15 @@ impl Explorer<'_, '_> {
         let fits = |it: &ResourceId| {
             resources[*it].kind == kind && (resources[*it].is_own || !is_careful) && !named.contains(it)
         };
-        let scope = [&wish.focus, named].concat();
+        let scope = [&options.focus, named].concat();
         let mut around = named
             .iter()
             .flat_map(|it| resources[*it].parents.iter().rev().chain(&resources[*it].related))
             .copied();
         let given = around.find(fits).filter(|_| location == Location::Path);
-        if let Some(given) = given
-            .or_else(|| wish.focus.iter().copied().rfind(|it| fits(it) && resources.lies_within(*it, &scope)))
-        {
+        if let Some(given) = given.or_else(|| {
+            options.focus.iter().copied().rfind(|it| fits(it) && resources.lies_within(*it, &scope))
+        }) {
             return Some(given);
         }
 
@@ -355,7 +360,7 @@ impl Explorer<'_, '_> {
             within
                 .iter()
                 .copied()
-                .filter(|it| wish.ventures || resources[*it].seen_by.contains(&step.caller))
+                .filter(|it| options.ventures || resources[*it].seen_by.contains(&step.caller))
                 .filter(|it| !resources.is_barred(*it, step.caller) && !(is_futile && resources[*it].is_own)),
         );
         // What was seeded is richer than what exploring can make, so reads take it and writes leave it.
@@ -367,11 +372,11 @@ impl Explorer<'_, '_> {
         let is_first = self.records.get(&step.operation).is_none_or(|it| it.sent == 0);
         let wants_own = if is_first { is_write && location == Location::Path } else { wants_own };
         let best = Vec::from_iter(
-            visible.iter().copied().filter(|it| wish.ventures || resources[*it].is_own == wants_own),
+            visible.iter().copied().filter(|it| options.ventures || resources[*it].is_own == wants_own),
         );
 
         let is_used_up = (is_subject && operation.is_delete())
-            || (wish.is_anew && (is_subject || location != Location::Path));
+            || (options.is_anew && (is_subject || location != Location::Path));
         let may_make = (!operation.is_guess || (is_write && within.is_empty())) && !is_futile;
         if may_make
             && (is_used_up || within.is_empty() || (best.is_empty() && wants_own && is_write))
@@ -394,9 +399,9 @@ impl Explorer<'_, '_> {
         let weight = |id: OperationId| {
             let (sent, successes) = self.records.get(&id).map_or((0, 0), |it| (it.sent, it.successes));
             let patience = if self.catalog()[id].is_guess { 1 } else { HOPELESS_AFTER };
-            let is_fruitless = self.tries.of((Event::Fruitless, id)) >= FRUITLESS_CREATIONS
+            let is_fruitless = self.counters.of((Event::Fruitless, id)) >= FRUITLESS_CREATIONS
                 && !self.resources.of_kind(kind).any(|it| self.resources[it].is_own);
-            if is_fruitless || self.tries.of((Event::MakesNothing, id)) > 0.0 {
+            if is_fruitless || self.counters.of((Event::MakesNothing, id)) > 0.0 {
                 0.0
             } else if successes > 0 {
                 1.0
@@ -415,24 +420,24 @@ impl Explorer<'_, '_> {
             .copied()
             .filter(|it| self.resources[*it].kind != kind && !self.resources[*it].is_gone)
             .collect();
-        let mut wish = Wish {
+        let mut options = RequestOptions {
             caller: Some(caller),
             optional: self.rng.f64() * 0.5,
             focus,
             creates: true,
-            ..Wish::default()
+            ..RequestOptions::default()
         };
         self.making.push(kind.to_owned());
-        let mut outcome = self.ask(maker, &wish);
+        let mut outcome = self.ask(maker, &options);
         if outcome.as_ref().is_some_and(|it| !it.is_success()) {
-            wish.optional = 0.0;
-            outcome = self.get_through(maker, &wish, outcome);
+            options.optional = 0.0;
+            outcome = self.get_through(maker, &options, outcome);
         }
         self.making.pop();
 
-        let made = outcome.filter(Outcome::is_success)?.subject.filter(|it| self.resources[*it].is_own);
+        let made = outcome.filter(StepResult::is_success)?.subject.filter(|it| self.resources[*it].is_own);
         if made.is_none() {
-            self.tries.add((Event::Fruitless, maker));
+            self.counters.add((Event::Fruitless, maker));
         }
         made
     }

@@ -3,7 +3,7 @@
 use super::coverage::Run;
 use super::dictionary::Words;
 use super::executor::Answer;
-use super::explorer::Outcome;
+use super::explorer::StepResult;
 use super::feedback::{Novelty, hash};
 use super::mutators::Candidate;
 use super::resources::Named;
@@ -11,7 +11,7 @@ use super::tuning::{LARGE_REPLY, merit};
 use crate::plan::step::{Location, OperationId, Step};
 use crate::plan::value::StepId;
 
-pub(super) struct Entry {
+pub(super) struct CorpusEntry {
     pub id: StepId,
     pub step: Step,
     /// The latest, with the step that got it.
@@ -38,10 +38,10 @@ pub(super) struct Entry {
     pub tried: Vec<u64>,
 }
 
-impl Entry {
+impl CorpusEntry {
     /// `others` is how many entries its operation has.
-    pub fn new(outcome: &Outcome, lead: Option<&str>, others: usize) -> Self {
-        let Outcome { id, step, answer, status, named, closeness, run, words, .. } = outcome;
+    pub fn new(outcome: &StepResult, lead: Option<&str>, others: usize) -> Self {
+        let StepResult { id, step, answer, status, named, closeness, run, words, .. } = outcome;
         let is_a_file = ["css", "javascript", "image/", "font"]
             .iter()
             .any(|it| answer.header("content-type").contains(it));
@@ -97,7 +97,7 @@ fn is_an_empty_list(body: &str) -> bool {
 
 #[derive(Default)]
 pub(super) struct Corpus {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<CorpusEntry>,
 }
 
 impl Corpus {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::executor::Answer;
-use super::explorer::{Explorer, Outcome};
+use super::explorer::{Explorer, StepResult};
 use super::feedback::hash;
 use super::guard::may_end_a_session;
 use super::mutators::steadied;
@@ -81,13 +81,13 @@ impl Explorer<'_, '_> {
             .rfind(|it| it.location == Location::Query && self.frontier.names[&it.name] == 1);
         let lead = is_unusual.map(|it| it.name.clone());
         let outcome = self.send(step);
-        if let Some((outcome, lead)) = outcome.filter(Outcome::is_success).zip(lead) {
+        if let Some((outcome, lead)) = outcome.filter(StepResult::is_success).zip(lead) {
             self.note_live(&outcome, &lead);
         }
         true
     }
 
-    pub fn follow_links(&mut self, outcome: &Outcome, json: Option<Node<'_>>) {
+    pub fn follow_links(&mut self, outcome: &StepResult, json: Option<Node<'_>>) {
         let (page, origin) = (outcome.step.filled_path(), self.session.executor.origin(self.session.lead()));
         let cookies = self.cookies_after(&outcome.step, outcome.id, &outcome.answer);
         for suggestion in suggestions(&outcome.answer.headers, &outcome.answer.body, json) {
@@ -101,7 +101,7 @@ impl Explorer<'_, '_> {
     }
 
     /// Where a person would go from a page: along its redirect, or else through its first form that writes.
-    pub fn next_step_on_page(&mut self, outcome: &Outcome) -> Option<Step> {
+    pub fn next_step_on_page(&mut self, outcome: &StepResult) -> Option<Step> {
         let (page, origin) = (outcome.step.filled_path(), self.session.executor.origin(self.session.lead()));
         let cookies = self.cookies_after(&outcome.step, outcome.id, &outcome.answer);
         let location = outcome.answer.header("location");
@@ -116,7 +116,7 @@ impl Explorer<'_, '_> {
         self.follow(&suggestion, target, outcome, &cookies)
     }
 
-    pub fn follow_allowed_methods(&mut self, outcome: &Outcome) {
+    pub fn follow_allowed_methods(&mut self, outcome: &StepResult) {
         let path = self.catalog()[outcome.step.operation].path.clone();
         for method in outcome.answer.header("allow").split(',').map(str::trim) {
             if ["GET", "POST", "PUT", "PATCH", "DELETE"].contains(&method) {
@@ -146,7 +146,7 @@ impl Explorer<'_, '_> {
         &mut self,
         suggestion: &Suggestion,
         path: String,
-        outcome: &Outcome,
+        outcome: &StepResult,
         cookies: &[Input],
     ) -> Option<Step> {
         // A form may stand for another method.

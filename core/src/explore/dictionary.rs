@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::harmless::is_inert;
 use super::tuning::{LONGEST_WORD, MOST_CHANGED_WORDS, MOST_MEMBERS, MOST_WORDS, weight};
 use crate::catalog::Operation;
+use crate::nouns::{has_word, words};
 use crate::observation::nearness::Nearness;
 use crate::observation::patch::{Edit, File, Patch};
 use crate::observation::source::{DeclaredRoute, Function, FunctionId, Role, Source};
-use crate::plan::nouns::{has_word, words};
 use crate::plan::step::OperationId;
 
 /// A changed line with such a word treats these values in a way of its own. They are JSON.

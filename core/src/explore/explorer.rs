@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 
-use super::corpus::{Corpus, Entry};
+use super::corpus::{Corpus, CorpusEntry};
 use super::coverage::Run;
 use super::crawl::Frontier;
 use super::dictionary::{Dictionary, Words};
@@ -12,16 +12,16 @@ use super::executor::Answer;
 use super::feedback::{Feedback, Novelty, fingerprint, hash};
 use super::mailbox::Mailbox;
 use super::mutators::Plans;
-use super::resources::{Fact, Harvest, Named, ResourceId, Resources, Shown};
-use super::scheduler::Tries;
+use super::resources::{Extracted, Fact, Named, ResourceId, Resources, Shown};
+use super::scheduler::Counters;
 use super::session::{Session, denial};
 use super::settings::Settings;
 use super::tuning::{MOST_FIELDS, MOST_WORKING, REPLIES_READ_FOR_LINKS, VALUES_OF_A_FIELD, merit};
 use crate::catalog::replies::{form_errors, text_of_page};
 use crate::catalog::{Catalog, Origin, conventions};
 use crate::document::{Document, Node};
+use crate::nouns::has_word;
 use crate::observation::access::Denial;
-use crate::plan::nouns::has_word;
 use crate::plan::step::{Caller, Location, OperationId, Step};
 use crate::plan::value::{StepId, Value};
 use crate::words::shortened;
@@ -36,9 +36,9 @@ pub(super) struct Explorer<'e, 's> {
     pub corpus: Corpus,
     pub frontier: Frontier,
     pub mailbox: Mailbox,
-    pub tries: Tries,
+    pub counters: Counters,
     pub plans: Plans,
-    pub records: BTreeMap<OperationId, Record>,
+    pub records: BTreeMap<OperationId, OperationStats>,
     /// The inputs that did something, each with a value that it took.
     pub live: BTreeMap<(Location, String), Value>,
     /// Each write of the config's routes with the next one.
@@ -64,7 +64,7 @@ pub(super) struct Explorer<'e, 's> {
 
 /// How an operation has fared.
 #[derive(Default)]
-pub(super) struct Record {
+pub(super) struct OperationStats {
     pub sent: usize,
     pub successes: usize,
     pub bytes: usize,
@@ -93,7 +93,7 @@ pub(super) struct Record {
 
 /// What became of a step.
 #[derive(Default)]
-pub(super) struct Outcome {
+pub(super) struct StepResult {
     pub id: StepId,
     pub step: Step,
     pub answer: Answer,
@@ -111,7 +111,7 @@ pub(super) struct Outcome {
     pub words: Words,
 }
 
-impl Outcome {
+impl StepResult {
     pub fn is_success(&self) -> bool {
         self.status < 400
     }
@@ -133,7 +133,7 @@ impl<'e, 's> Explorer<'e, 's> {
             corpus: Corpus::default(),
             frontier: Frontier::default(),
             mailbox: Mailbox::default(),
-            tries: Tries::default(),
+            counters: Counters::default(),
             plans: Plans::default(),
             records: BTreeMap::new(),
             live: BTreeMap::new(),
@@ -154,13 +154,13 @@ impl<'e, 's> Explorer<'e, 's> {
         &self.session.catalog
     }
 
-    pub fn record(&mut self, operation: OperationId) -> &mut Record {
+    pub fn record(&mut self, operation: OperationId) -> &mut OperationStats {
         // Traces tell it better, once the operation is asked.
         let share = if self.is_aiming() { 0.0 } else { 1.0 };
         let closeness = || share * self.dictionary.closeness(operation, &self.session.catalog[operation]);
         self.records
             .entry(operation)
-            .or_insert_with(|| Record { closeness: closeness(), ..Record::default() })
+            .or_insert_with(|| OperationStats { closeness: closeness(), ..OperationStats::default() })
     }
 
     pub fn is_open(&self) -> bool {
@@ -168,12 +168,12 @@ impl<'e, 's> Explorer<'e, 's> {
     }
 
     /// `None` if it was not sent, or got no reply.
-    pub fn send(&mut self, step: Step) -> Option<Outcome> {
+    pub fn send(&mut self, step: Step) -> Option<StepResult> {
         self.send_mutated(step, None)
     }
 
     /// `lead` is the input that a mutation changed, or empty for any other mutation.
-    pub fn send_mutated(&mut self, step: Step, lead: Option<&str>) -> Option<Outcome> {
+    pub fn send_mutated(&mut self, step: Step, lead: Option<&str>) -> Option<StepResult> {
         let step = if lead.is_some() { self.with_unspent_token(step) } else { step };
         let step = self.permitted(step)?;
         let (named, incidents) =
@@ -198,7 +198,7 @@ impl<'e, 's> Explorer<'e, 's> {
             status => status,
         };
         let closeness = self.record(step.operation).closeness;
-        let mut outcome = Outcome { id, step, answer, status, named, closeness, ..Outcome::default() };
+        let mut outcome = StepResult { id, step, answer, status, named, closeness, ..StepResult::default() };
         self.learn_from_traces(&mut outcome, other.as_ref(), lead);
         let body = outcome.answer.body.clone();
         // The names in a contract are no data.
@@ -223,9 +223,9 @@ impl<'e, 's> Explorer<'e, 's> {
         named.iter().find(|(at, _)| at.input == last).map(|(_, resource)| *resource)
     }
 
-    pub fn keep(&mut self, outcome: &Outcome, lead: Option<&str>) {
+    pub fn keep(&mut self, outcome: &StepResult, lead: Option<&str>) {
         // A read is the same request whatever the data has become.
-        let is_the_same = |it: &Entry| {
+        let is_the_same = |it: &CorpusEntry| {
             it.step == outcome.step
                 && it.is_success == outcome.is_success()
                 && it.closeness >= outcome.closeness
@@ -234,7 +234,7 @@ impl<'e, 's> Explorer<'e, 's> {
         if self.corpus.entries.iter().any(is_the_same) {
             return;
         }
-        let mut entry = Entry::new(outcome, lead, self.corpus.count(outcome.step.operation));
+        let mut entry = CorpusEntry::new(outcome, lead, self.corpus.count(outcome.step.operation));
         if outcome.is_new_near_the_change && outcome.run.ran_a_goal {
             // The trace speaks for it, whatever is known of its operation.
         } else if self.catalog()[outcome.step.operation].is_guess {
@@ -247,7 +247,7 @@ impl<'e, 's> Explorer<'e, 's> {
         self.session.keep_for_links(outcome.id);
     }
 
-    fn learn(&mut self, outcome: &mut Outcome, json: Option<Node<'_>>, lead: Option<&str>) {
+    fn learn(&mut self, outcome: &mut StepResult, json: Option<Node<'_>>, lead: Option<&str>) {
         let (operation, is_success) = (outcome.step.operation, outcome.is_success());
         // Where every path gets a page, another input only gets another page.
         let may_confirm = lead.is_none() || self.unknown.is_none_or(|(status, _)| status >= 300);
@@ -307,18 +307,18 @@ impl<'e, 's> Explorer<'e, 's> {
     }
 
     /// Takes in whether a resource could go from its stage to the one that a step named.
-    fn note_move(&mut self, outcome: &Outcome, stage: &str) -> Option<()> {
+    fn note_move(&mut self, outcome: &StepResult, stage: &str) -> Option<()> {
         let (pointer, _) = self.stages_in(&outcome.step, stage)?;
         let chosen = outcome.step.slots().into_iter().find(|it| it.pointer == pointer)?.value.to_json();
         if outcome.is_success() || matches!(outcome.status, 400 | 409 | 422) {
-            self.tries.add((outcome.step.operation, stage, chosen.as_str(), outcome.is_success()));
+            self.counters.add((outcome.step.operation, stage, chosen.as_str(), outcome.is_success()));
         }
         let subject = Self::last_in_path(&outcome.step, &outcome.named).filter(|_| outcome.is_success())?;
         self.resources.all[subject].stage = Some(chosen.to_text().into_owned());
         Some(())
     }
 
-    fn shows_the_operation(&self, outcome: &Outcome) -> bool {
+    fn shows_the_operation(&self, outcome: &StepResult) -> bool {
         let is_as_unknown = |(status, print): (u16, u64)| {
             status == outcome.status && (outcome.status >= 300 || print == fingerprint(&outcome.answer, ""))
         };
@@ -335,8 +335,8 @@ impl<'e, 's> Explorer<'e, 's> {
             || is_only_asked_about)
     }
 
-    fn learn_from_success(&mut self, outcome: &mut Outcome, json: Option<Node<'_>>, lead: Option<&str>) {
-        let (Outcome { id, step, answer, .. }, catalog) = (&*outcome, &self.session.catalog);
+    fn learn_from_success(&mut self, outcome: &mut StepResult, json: Option<Node<'_>>, lead: Option<&str>) {
+        let (StepResult { id, step, answer, .. }, catalog) = (&*outcome, &self.session.catalog);
         let (is_read, known) = (catalog[step.operation].is_read, self.resources.all.len());
         self.resources.has_written |= !is_read;
         if !is_read {
@@ -355,36 +355,36 @@ impl<'e, 's> Explorer<'e, 's> {
         let cookies = self.cookies_after(step, *id, answer);
         let shown =
             Shown { catalog, step, id: *id, headers: &answer.headers, in_path: &in_path, cookies: &cookies };
-        let harvest = self.resources.harvest(&shown, json);
-        if harvest.news > 0 {
+        let extracted = self.resources.extract(&shown, json);
+        if extracted.news > 0 {
             self.session.keep_for_links(*id);
         }
 
-        outcome.subject = harvest.subject;
+        outcome.subject = extracted.subject;
         if is_read {
             self.claim_unshown(known);
             let is_first = self.record(outcome.step.operation).successes == 1;
-            if let Some(body) = json
-                .filter(|_| lead.is_none() && outcome.step.method == "GET" && (is_first || harvest.news > 0))
-            {
+            if let Some(body) = json.filter(|_| {
+                lead.is_none() && outcome.step.method == "GET" && (is_first || extracted.news > 0)
+            }) {
                 conventions::add(
                     &mut self.session.catalog,
                     outcome.step.operation,
                     body,
-                    !harvest.listed.is_empty(),
+                    !extracted.listed.is_empty(),
                 );
             }
         } else {
-            self.note_write(outcome, &harvest, known);
+            self.note_write(outcome, &extracted, known);
         }
-        self.note_fields(outcome.step.operation, &harvest.facts);
-        outcome.facts = harvest.facts;
+        self.note_fields(outcome.step.operation, &extracted.facts);
+        outcome.facts = extracted.facts;
     }
 
     /// The resources from `known` on are new.
-    fn note_write(&mut self, outcome: &Outcome, harvest: &Harvest, known: usize) {
+    fn note_write(&mut self, outcome: &StepResult, extracted: &Extracted, known: usize) {
         let operation = &self.session.catalog[outcome.step.operation];
-        let made = harvest
+        let made = extracted
             .subject
             .filter(|it| operation.may_create() && (*it >= known || self.resources[*it].is_gone));
         if let Some(made) = made.map(|it| &mut self.resources.all[it]) {
@@ -406,7 +406,7 @@ impl<'e, 's> Explorer<'e, 's> {
             let is_a_member = operation.own_parameter().is_some() || operation.is_action;
             let own = Self::last_in_path(&outcome.step, &outcome.named).filter(|_| is_a_member);
             // A list that is deleted names all that it held.
-            own.iter().chain(&harvest.listed).for_each(|deleted| self.resources.delete(*deleted));
+            own.iter().chain(&extracted.listed).for_each(|deleted| self.resources.delete(*deleted));
         }
     }
 

@@ -6,7 +6,7 @@ use jiff::civil::DateTime;
 
 use crate::catalog::domain::{Domain, Form};
 use crate::document::Json;
-use crate::plan::nouns::{has_word, words};
+use crate::nouns::{has_word, words};
 use crate::plan::value::{Unique, Value};
 
 /// Both letter cases, for what sorts or searches by them. They are short, since a serial grows when it is renewed.

@@ -8,9 +8,9 @@ use super::mailbox::is_an_address;
 use super::settings::Writes;
 use super::tuning::{DEFERRED_OF_AN_OPERATION, MOST_BYTES_OF_AN_OPERATION};
 use crate::catalog::Origin;
+use crate::nouns::{has_word, is_a_password_reset, is_named_destructive, words};
 use crate::observation::access::{is_about_accounts, is_logout};
 use crate::observation::secrets::sensitivity;
-use crate::plan::nouns::{has_word, is_a_password_reset, is_named_destructive, words};
 use crate::plan::step::{Location, OperationId, Slot, Step};
 use crate::plan::value::Value;
 

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::net::{IpAddr, Ipv4Addr};
 
 use crate::document::{Document, Json, Kind};
-use crate::plan::nouns::has_word;
+use crate::nouns::has_word;
 
 /// It resolves nowhere.
 const HOST: &str = "samediff.invalid";

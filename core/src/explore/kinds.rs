@@ -1,6 +1,6 @@
 //! Finds out by trying which resources a path takes, where names do not tell, as with `POST /new` and `GET /id/{id}`.
 
-use super::compose::Wish;
+use super::compose::RequestOptions;
 use super::explorer::Explorer;
 use super::scheduler::Event;
 use super::tuning::KINDS_FOR_A_PATH;
@@ -37,16 +37,16 @@ impl Explorer<'_, '_> {
     fn try_kind(&mut self, read: OperationId, other: &str, wanted: &str) -> bool {
         let attempt = (Event::OtherKind, other, wanted);
         let Some(resource) = self.resources.alive(other).next_back() else { return false };
-        if self.tries.of(&attempt) > 0.0
+        if self.counters.of(&attempt) > 0.0
             || self.room() == 0
             || self.resources[resource].parents.len() + 1 != self.catalog()[read].depth()
         {
             return false;
         }
-        self.tries.add(&attempt);
+        self.counters.add(&attempt);
 
         self.resources.rename_kind(other, wanted);
-        let outcome = self.ask(read, &Wish { focus: vec![resource], ..Wish::default() });
+        let outcome = self.ask(read, &RequestOptions { focus: vec![resource], ..RequestOptions::default() });
         // To be turned away from a resource, one must have named it.
         let is_taken = outcome.is_some_and(|it| matches!(it.status, 200..300 | 403));
         match is_taken {

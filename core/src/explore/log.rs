@@ -5,7 +5,7 @@ use std::ops::Index;
 use std::rc::Rc;
 
 use super::executor::Ending;
-use crate::plan::nouns::{noun, referent};
+use crate::nouns::{noun, referent};
 use crate::plan::step::{Location, Step};
 use crate::plan::value::{Link, StepId, Value};
 use crate::sides::Sides;

@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::compose::Wish;
-use super::explorer::{Explorer, Outcome};
+use super::compose::RequestOptions;
+use super::explorer::{Explorer, StepResult};
 use super::resources::Fact;
 use super::tuning::mail::{ADDRESSES, LINKS_OF_A_MAIL, PAGES_AFTER_A_LINK, TRIES};
 use crate::catalog::replies::Suggestion;
 use crate::catalog::{Operation, Origin};
 use crate::contract::model::template_names;
+use crate::nouns::{has_word, noun};
 use crate::plan::Route;
 use crate::plan::mail::{InMail, Mail, MailLink};
-use crate::plan::nouns::{has_word, noun};
 use crate::plan::step::{Caller, Input, Location, OperationId, Slot, Step};
 use crate::plan::value::{StepId, Value, is_steady};
 
@@ -32,7 +32,7 @@ pub(super) struct Mailbox {
     /// The first address that each write accepted.
     accepted: BTreeMap<OperationId, Value>,
     /// How often each use was tried.
-    tries: BTreeMap<Use, usize>,
+    counters: BTreeMap<Use, usize>,
 }
 
 /// The first request that worked, or else the first with most inputs.
@@ -43,7 +43,7 @@ struct Model {
 }
 
 impl Model {
-    fn note(models: &mut BTreeMap<OperationId, Self>, outcome: &Outcome) {
+    fn note(models: &mut BTreeMap<OperationId, Self>, outcome: &StepResult) {
         let (step, worked) = (&outcome.step, outcome.is_success());
         let is_worse =
             |it: &Self| !it.worked && (worked || it.step.input_names().len() < step.input_names().len());
@@ -75,7 +75,7 @@ enum Use {
 impl Mailbox {
     /// Counts the try, if there is one left.
     fn may_try(&mut self, what: Use, most: usize) -> bool {
-        let count = self.tries.entry(what).or_default();
+        let count = self.counters.entry(what).or_default();
         *count += 1;
         *count <= most
     }
@@ -131,7 +131,7 @@ impl Delivery {
 }
 
 impl Explorer<'_, '_> {
-    pub fn note_mail(&mut self, outcome: &Outcome) {
+    pub fn note_mail(&mut self, outcome: &StepResult) {
         if !self.settings.has_mail {
             return;
         }
@@ -153,7 +153,7 @@ impl Explorer<'_, '_> {
         self.mailbox.unused.insert(outcome.step.operation, delivery);
     }
 
-    fn note_inputs(&mut self, outcome: &Outcome) {
+    fn note_inputs(&mut self, outcome: &StepResult) {
         let (operation, slots) = (&self.session.catalog[outcome.step.operation], outcome.step.slots());
         if operation.is_guess && operation.origins.first() >= Some(&Origin::Convention) {
             return;
@@ -244,7 +244,7 @@ impl Explorer<'_, '_> {
 
             let mut next = self.step_for_link(delivery, link, target);
             for _ in 0..=PAGES_AFTER_A_LINK {
-                let outcome = next.and_then(|step| self.send(step)).filter(Outcome::is_success);
+                let outcome = next.and_then(|step| self.send(step)).filter(StepResult::is_success);
                 next = outcome.and_then(|outcome| self.next_step_on_page(&outcome));
             }
         }
@@ -313,8 +313,8 @@ impl Explorer<'_, '_> {
             }
             let model = step.clone();
             for slot in model.slots().into_iter().filter(|slot| slot.location != Location::Cookie) {
-                let namesake = tokens.iter().find(|token| noun(&token.name) == noun(slot.name));
-                if let Some(token) = namesake.or(takes_a_token(&slot).then_some(likeliest)) {
+                let same_named = tokens.iter().find(|token| noun(&token.name) == noun(slot.name));
+                if let Some(token) = same_named.or(takes_a_token(&slot).then_some(likeliest)) {
                     step.set(&slot.pointer, token.link(slot.name));
                 }
             }
@@ -325,7 +325,7 @@ impl Explorer<'_, '_> {
             let outcome = self.send(step).filter(|it| matches!(it.status, 400 | 422));
             // Its other inputs may only be looked at once the token is right.
             if let Some(refused) = outcome.filter(|_| self.record(to).successes == 0) {
-                self.get_through(to, &Wish::default(), Some(refused));
+                self.get_through(to, &RequestOptions::default(), Some(refused));
             }
         }
     }

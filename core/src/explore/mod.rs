@@ -73,7 +73,7 @@ use explorer::Explorer;
 use known::Known;
 use phases::AfterASuspect;
 use session::Session;
-use summary::Walked;
+use summary::Progress;
 
 /// What exploring a service starts from.
 pub struct Brief<'b> {
@@ -151,7 +151,7 @@ fn explore_with<'d>(
         false if is_one_cause => AfterASuspect::End,
         false => AfterASuspect::EndSooner,
     };
-    let has_ended_early = explorer.walk(seeds.logins, after_a_suspect);
+    let has_ended_early = explorer.explore(seeds.logins, after_a_suspect);
     let has_its_cause = has_ended_early && after_a_suspect == AfterASuspect::End;
     if has_its_cause {
         explorer.session.keep_first_suspects();
@@ -183,11 +183,11 @@ fn explore_with<'d>(
     for suspect in &mut suspects {
         suspect.origin.clone_from(&origin);
     }
-    let walked = Walked {
+    let progress = Progress {
         steps: vec![searched, last_steps, of_new_operations],
         requests: explorer.sent,
         held_back: explorer.records.iter().filter(|(_, it)| it.was_held_back).map(|(id, _)| *id).collect(),
         refusals: explorer.records.into_iter().filter_map(|(id, it)| Some((id, it.refusal?))).collect(),
     };
-    Ok(Findings { summary: Summary { has_ended_early, ..Summary::of(&mut session, &walked) }, suspects })
+    Ok(Findings { summary: Summary { has_ended_early, ..Summary::of(&mut session, &progress) }, suspects })
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::compose::Wish;
-use super::explorer::{Explorer, Outcome, Record};
+use super::compose::RequestOptions;
+use super::explorer::{Explorer, OperationStats, StepResult};
 use super::feedback::fingerprint;
 use super::scheduler::Event;
 use super::settings::Writes;
@@ -17,7 +17,7 @@ use crate::plan::step::{Caller, OperationId, Step};
 
 /// The ways to spend a request.
 #[derive(Clone, Copy, PartialEq)]
-enum Way {
+enum Strategy {
     Crawl,
     Mutate,
     Sequence,
@@ -49,7 +49,7 @@ impl Explorer<'_, '_> {
     }
 
     /// Returns whether it ended early for a suspect. `logins` are sent as they are.
-    pub fn walk(&mut self, logins: Vec<Step>, after_a_suspect: AfterASuspect) -> bool {
+    pub fn explore(&mut self, logins: Vec<Step>, after_a_suspect: AfterASuspect) -> bool {
         self.ask_reads();
         if after_a_suspect == AfterASuspect::End && self.session.has_a_firm_suspect() {
             return true;
@@ -95,7 +95,7 @@ impl Explorer<'_, '_> {
         self.ask_each(|_| true, true);
         self.repair_each(|_| true);
         self.use_mail();
-        self.ask_as_others();
+        self.ask_as_other_callers();
     }
 
     /// What was held back gets another turn, if a fresh start turns out to bring data back.
@@ -115,8 +115,9 @@ impl Explorer<'_, '_> {
             if !self.session.lacks_a_shown_write() {
                 return;
             }
-            let wish = Wish { creates: true, has_made_up_word: true, ..Wish::default() };
-            let Some(outcome) = self.ask(id, &wish).filter(Outcome::is_success) else { continue };
+            let options =
+                RequestOptions { creates: true, has_made_up_word: true, ..RequestOptions::default() };
+            let Some(outcome) = self.ask(id, &options).filter(StepResult::is_success) else { continue };
 
             // The read with the most of the write's path is the likeliest to show it.
             let path = outcome.step.filled_path();
@@ -141,7 +142,7 @@ impl Explorer<'_, '_> {
     }
 
     /// Asks each read that worked as nobody, and as the other users if nobody is refused. Those try each write too.
-    fn ask_as_others(&mut self) {
+    fn ask_as_other_callers(&mut self) {
         let Some(nobody) = self.settings.nobody() else { return };
         let reads = self
             .records
@@ -160,13 +161,13 @@ impl Explorer<'_, '_> {
                 }
             }
         }
-        let worked = |(id, record): &(&OperationId, &Record)| {
+        let worked = |(id, record): &(&OperationId, &OperationStats)| {
             record.successes > 0 && !self.session.catalog[**id].is_read
         };
         for id in Vec::from_iter(self.records.iter().filter(worked).map(|(id, _)| *id)) {
             for user in self.settings.users() {
                 if self.sent < end && !self.record(id).callers.contains_key(&user) {
-                    self.ask(id, &Wish { caller: Some(user), ..Wish::default() });
+                    self.ask(id, &RequestOptions { caller: Some(user), ..RequestOptions::default() });
                 }
             }
         }
@@ -174,7 +175,8 @@ impl Explorer<'_, '_> {
 
     fn search(&mut self, after_a_suspect: AfterASuspect) -> bool {
         let mut spent =
-            [Way::Crawl, Way::Mutate, Way::Sequence, Way::Combine, Way::Plan].map(|way| (way, 0.0_f64));
+            [Strategy::Crawl, Strategy::Mutate, Strategy::Sequence, Strategy::Combine, Strategy::Plan]
+                .map(|way| (way, 0.0_f64));
         self.last_gain = self.sent;
         let (mut idle, mut next_look, mut suspect_since) = (0, 0, None);
         while idle < IDLE_TURNS && self.is_open() && !self.has_nothing_to_gain() {
@@ -208,11 +210,11 @@ impl Explorer<'_, '_> {
             let (way, cost) = spent.iter_mut().min_by(|a, b| a.1.total_cmp(&b.1)).expect("there are ways");
             let first = self.sent;
             match way {
-                Way::Crawl => _ = self.crawl(),
-                Way::Mutate => _ = self.mutate(),
-                Way::Sequence => _ = self.extend_a_sequence(),
-                Way::Combine => _ = self.combine(),
-                Way::Plan => _ = self.follow_a_plan(),
+                Strategy::Crawl => _ = self.crawl(),
+                Strategy::Mutate => _ = self.mutate(),
+                Strategy::Sequence => _ = self.extend_a_sequence(),
+                Strategy::Combine => _ = self.combine(),
+                Strategy::Plan => _ = self.follow_a_plan(),
             }
             *cost += (self.sent - first).max(1) as f64 / self.share(*way);
             idle = if self.sent == before { idle + 1 } else { 0 };
@@ -252,7 +254,7 @@ impl Explorer<'_, '_> {
             let seeded =
                 self.resources.alive(&self.catalog()[id].kind).find(|it| self.resources[*it].is_seeded);
             if let Some(seeded) = seeded {
-                self.ask(id, &Wish { focus: vec![seeded], ..Wish::default() });
+                self.ask(id, &RequestOptions { focus: vec![seeded], ..RequestOptions::default() });
             }
         }
         for step in deferred {
@@ -279,7 +281,7 @@ impl Explorer<'_, '_> {
     pub fn has_rules(&self) -> bool {
         self.working_writes().any(|id| {
             let operation = &self.catalog()[id];
-            (operation.is_action && !operation.is_delete()) || self.tries.of((Event::Conflict, id)) > 2.0
+            (operation.is_action && !operation.is_delete()) || self.counters.of((Event::Conflict, id)) > 2.0
         })
     }
 
@@ -289,17 +291,17 @@ impl Explorer<'_, '_> {
         records.map(|(id, _)| *id)
     }
 
-    fn share(&self, way: Way) -> f64 {
+    fn share(&self, way: Strategy) -> f64 {
         match way {
-            Way::Crawl if self.has_run_all_goals() => share::CRAWL_WITH_ALL_RUN,
-            Way::Crawl => share::CRAWL,
-            Way::Mutate => 1.0,
-            Way::Sequence if self.has_rules() => share::SEQUENCES_WITH_RULES,
-            Way::Sequence if self.working_writes().next().is_some() => share::SEQUENCES,
-            Way::Sequence => share::SEQUENCES / 20.0,
-            Way::Combine if self.is_aiming() => share::COMBINE_WITH_TRACES,
-            Way::Combine => share::COMBINE,
-            Way::Plan => share::PLANS,
+            Strategy::Crawl if self.has_run_all_goals() => share::CRAWL_WITH_ALL_RUN,
+            Strategy::Crawl => share::CRAWL,
+            Strategy::Mutate => 1.0,
+            Strategy::Sequence if self.has_rules() => share::SEQUENCES_WITH_RULES,
+            Strategy::Sequence if self.working_writes().next().is_some() => share::SEQUENCES,
+            Strategy::Sequence => share::SEQUENCES / 20.0,
+            Strategy::Combine if self.is_aiming() => share::COMBINE_WITH_TRACES,
+            Strategy::Combine => share::COMBINE,
+            Strategy::Plan => share::PLANS,
         }
     }
 
@@ -311,10 +313,11 @@ impl Explorer<'_, '_> {
     }
 
     fn is_unasked(&self, id: OperationId) -> bool {
-        let is_due_again =
-            |it: &Record| it.lacked_a_resource && self.catalog()[id].is_guess && self.has_resources_for(id);
+        let is_due_again = |it: &OperationStats| {
+            it.lacked_a_resource && self.catalog()[id].is_guess && self.has_resources_for(id)
+        };
         let is_due =
-            |it: &Record| (it.sent == 0 || is_due_again(it)) && !it.was_deferred && !it.was_held_back;
+            |it: &OperationStats| (it.sent == 0 || is_due_again(it)) && !it.was_deferred && !it.was_held_back;
         self.may_ask(id) && self.records.get(&id).is_none_or(is_due)
     }
 
@@ -389,13 +392,13 @@ impl Explorer<'_, '_> {
         if !self.is_unasked(id) {
             return;
         }
-        let wish = Wish {
+        let options = RequestOptions {
             creates: self.catalog()[id].may_create() && !self.catalog()[id].is_guess,
-            ..Wish::default()
+            ..RequestOptions::default()
         };
         let outcome = match self.frontier.take(id) {
             Some(link) => self.send(link),
-            None => self.ask(id, &wish),
+            None => self.ask(id, &options),
         };
         if self.has_resources_for(id) {
             self.record(id).lacked_a_resource = false;
@@ -408,7 +411,7 @@ impl Explorer<'_, '_> {
     }
 
     /// A read that shows a write also shows later whether a fresh start has undone it.
-    fn look_at(&mut self, outcome: &Outcome) {
+    fn look_at(&mut self, outcome: &StepResult) {
         let operation = &self.catalog()[outcome.step.operation];
         if !outcome.is_success() || operation.is_read || self.room() == 0 {
             return;
@@ -420,14 +423,18 @@ impl Explorer<'_, '_> {
                 && read.kind == operation.kind
                 && (read.path == operation.path || read.own_parameter().is_some())
         };
-        let wish = Wish { caller: Some(outcome.step.caller), focus: outcome.resources(), ..Wish::default() };
+        let options = RequestOptions {
+            caller: Some(outcome.step.caller),
+            focus: outcome.resources(),
+            ..RequestOptions::default()
+        };
         for read in Vec::from_iter(self.catalog().ids().filter(is_of_its_kind).take(2)) {
-            self.ask(read, &wish);
+            self.ask(read, &options);
         }
     }
 
     fn repair_each(&mut self, is_wanted: fn(&Operation) -> bool) {
-        let is_due = |(id, record): &(&OperationId, &Record)| {
+        let is_due = |(id, record): &(&OperationId, &OperationStats)| {
             let operation = &self.catalog()[**id];
             record.sent > 0
                 && record.successes == 0
@@ -438,8 +445,9 @@ impl Explorer<'_, '_> {
         let mut due = Vec::from_iter(self.records.iter().filter(is_due).map(|(id, _)| *id));
         due.sort_by_key(|id| (!self.catalog()[*id].may_create(), self.catalog()[*id].depth()));
         for id in due {
-            let wish = Wish { creates: self.catalog()[id].may_create(), ..Wish::default() };
-            if let Some(outcome) = (self.room() > 0).then(|| self.get_through(id, &wish, None)).flatten() {
+            let options =
+                RequestOptions { creates: self.catalog()[id].may_create(), ..RequestOptions::default() };
+            if let Some(outcome) = (self.room() > 0).then(|| self.get_through(id, &options, None)).flatten() {
                 self.look_at(&outcome);
             }
         }

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::complaint::Complaint;
-use super::compose::Wish;
-use super::explorer::{Explorer, Outcome};
+use super::compose::RequestOptions;
+use super::explorer::{Explorer, StepResult};
 use super::feedback::gist;
 use super::scheduler::Event;
 use super::tuning::{MOST_REPAIRS, REPAIRS_OF_WHAT_WORKED};
 use crate::catalog::Origin;
 use crate::catalog::domain::{Domain, Form};
-use crate::plan::nouns::{has_word, noun};
+use crate::nouns::{has_word, noun};
 use crate::plan::step::{Caller, Input, Location, Media, OperationId, Slot, Step};
 use crate::plan::value::Value;
 
@@ -19,14 +19,14 @@ impl Explorer<'_, '_> {
     pub fn get_through(
         &mut self,
         operation: OperationId,
-        wish: &Wish,
-        first: Option<Outcome>,
-    ) -> Option<Outcome> {
+        options: &RequestOptions,
+        first: Option<StepResult>,
+    ) -> Option<StepResult> {
         let record = self.record(operation);
         let attempts =
             if record.was_repaired || record.successes > 0 { REPAIRS_OF_WHAT_WORKED } else { MOST_REPAIRS };
         record.was_repaired = true;
-        let (mut outcome, mut reasons) = (first.or_else(|| self.ask(operation, wish))?, Vec::new());
+        let (mut outcome, mut reasons) = (first.or_else(|| self.ask(operation, options))?, Vec::new());
         for attempt in 0..attempts {
             if outcome.is_success()
                 || self.catalog()[operation].is_guess
@@ -44,24 +44,35 @@ impl Explorer<'_, '_> {
                 break;
             }
 
-            let other =
-                Wish { ventures: true, optional: [0.0, 1.0, 0.3][attempt % 3], caller: None, ..wish.clone() };
-            let other = Wish { focus: if attempt == 0 { other.focus.clone() } else { Vec::new() }, ..other };
+            let other = RequestOptions {
+                ventures: true,
+                optional: [0.0, 1.0, 0.3][attempt % 3],
+                caller: None,
+                ..options.clone()
+            };
+            let other = RequestOptions {
+                focus: if attempt == 0 { other.focus.clone() } else { Vec::new() },
+                ..other
+            };
             // A PUT that makes nothing may still change what is there.
             let is_no_maker = self.catalog()[operation].method == "PUT"
                 && matches!(outcome.status, 401 | 403 | 404)
-                && wish.creates;
+                && options.creates;
             if is_no_maker {
-                self.tries.add((Event::MakesNothing, operation));
+                self.counters.add((Event::MakesNothing, operation));
                 self.record(operation).was_repaired = self.making.is_empty();
-                return self.making.is_empty().then(|| self.get_through_as_update(operation, wish)).flatten();
+                return self
+                    .making
+                    .is_empty()
+                    .then(|| self.get_through_as_update(operation, options))
+                    .flatten();
             }
             let with_keys = is_stuck.then(|| self.with_keys_of_the_code(&outcome)).flatten();
             let next =
                 match with_keys.or_else(|| self.repaired(&outcome, repeats)).filter(|it| *it != outcome.step)
                 {
                     Some(step) => self
-                        .bound(step, &Wish { keeps: true, focus: Vec::new(), ..wish.clone() })
+                        .bound(step, &RequestOptions { keeps: true, focus: Vec::new(), ..options.clone() })
                         .and_then(|it| self.send(it)),
                     None => self.ask(operation, &other),
                 };
@@ -72,7 +83,7 @@ impl Explorer<'_, '_> {
     }
 
     /// Sends a mutated creation again, since earlier ones have used up a resource or reached a limit.
-    pub fn past_a_conflict(&mut self, mut outcome: Outcome, lead: &str) -> Option<Outcome> {
+    pub fn past_a_conflict(&mut self, mut outcome: StepResult, lead: &str) -> Option<StepResult> {
         let (operation, caller) = (outcome.step.operation, outcome.step.caller);
         let is_of_a_reference = outcome
             .step
@@ -81,22 +92,27 @@ impl Explorer<'_, '_> {
             .any(|slot| slot.name == lead && outcome.named.iter().any(|(at, _)| *at == slot.pointer));
         if is_of_a_reference
             || !self.catalog()[operation].may_create()
-            || self.tries.of((Event::StillInConflict, operation))
-                > 5.0 + self.tries.of((Event::Freed, operation))
+            || self.counters.of((Event::StillInConflict, operation))
+                > 5.0 + self.counters.of((Event::Freed, operation))
         {
             return Some(outcome);
         }
         for attempt in 0..3 {
             self.free_one(operation, caller);
-            let wish = Wish { is_anew: attempt == 1, ventures: true, keeps: attempt == 0, ..Wish::default() };
+            let options = RequestOptions {
+                is_anew: attempt == 1,
+                ventures: true,
+                keeps: attempt == 0,
+                ..RequestOptions::default()
+            };
             let script = [(outcome.id, outcome.step.clone())].into();
             let step = self.session.log.renewed(&script, self.session.log.next_id()).pop()?;
-            outcome = self.bound(step, &wish).and_then(|step| self.send_mutated(step, Some(lead)))?;
+            outcome = self.bound(step, &options).and_then(|step| self.send_mutated(step, Some(lead)))?;
             if outcome.status != 409 {
                 break;
             }
         }
-        self.tries
+        self.counters
             .add((if outcome.status == 409 { Event::StillInConflict } else { Event::Freed }, operation));
         Some(outcome)
     }
@@ -107,10 +123,10 @@ impl Explorer<'_, '_> {
         let is_held = |it: &usize| {
             self.resources[*it].is_own
                 && self.resources[*it].owner == caller
-                && self.tries.of((Event::Free, it)) == 0.0
+                && self.counters.of((Event::Free, it)) == 0.0
         };
         let held = self.resources.alive(&kind).rfind(is_held)?;
-        self.tries.add((Event::Free, held));
+        self.counters.add((Event::Free, held));
 
         let ends_it = |id: &OperationId| {
             let operation = &self.catalog()[*id];
@@ -122,14 +138,17 @@ impl Explorer<'_, '_> {
         let mut ways = Vec::from_iter(self.catalog().ids().filter(ends_it));
         ways.sort_by_key(|id| !self.catalog()[*id].is_delete());
         for way in ways.into_iter().take(3) {
-            let outcome = self.ask(way, &Wish { caller: Some(caller), focus: vec![held], ..Wish::default() });
+            let outcome = self.ask(
+                way,
+                &RequestOptions { caller: Some(caller), focus: vec![held], ..RequestOptions::default() },
+            );
             if outcome.is_some_and(|it| it.status == 403) {
                 self.ask(
                     way,
-                    &Wish {
+                    &RequestOptions {
                         caller: self.settings.users().find(|it| *it != caller),
                         focus: vec![held],
-                        ..Wish::default()
+                        ..RequestOptions::default()
                     },
                 );
             }
@@ -140,13 +159,17 @@ impl Explorer<'_, '_> {
         Some(())
     }
 
-    fn get_through_as_update(&mut self, operation: OperationId, wish: &Wish) -> Option<Outcome> {
+    fn get_through_as_update(
+        &mut self,
+        operation: OperationId,
+        options: &RequestOptions,
+    ) -> Option<StepResult> {
         self.record(operation).was_repaired = false;
-        self.get_through(operation, &Wish { creates: false, ..wish.clone() }, None)
+        self.get_through(operation, &RequestOptions { creates: false, ..options.clone() }, None)
     }
 
     /// `repeats` is how often the same refusal has come before.
-    fn repaired(&mut self, outcome: &Outcome, repeats: usize) -> Option<Step> {
+    fn repaired(&mut self, outcome: &StepResult, repeats: usize) -> Option<Step> {
         let mut step = outcome.step.clone();
         let other_media = if step.media == Media::Plain { Media::Form } else { Media::Plain };
         let operation = &self.catalog()[step.operation];
@@ -188,15 +211,15 @@ impl Explorer<'_, '_> {
 
     /// For a refusal that names nothing, where no contract gives the body: the keys that the code reads. They go as
     /// texts, then as numbers, and then as a form.
-    fn with_keys_of_the_code(&mut self, outcome: &Outcome) -> Option<Step> {
+    fn with_keys_of_the_code(&mut self, outcome: &StepResult) -> Option<Step> {
         let (mut step, id) = (outcome.step.clone(), outcome.step.operation);
         let operation = &self.catalog()[id];
         let is_declared = operation.origins.contains(&Origin::Contract);
         if operation.is_read || operation.is_delete() || is_declared || outcome.status == 409 {
             return None;
         }
-        let turn = self.tries.of((Event::GuessedBody, id));
-        self.tries.add((Event::GuessedBody, id));
+        let turn = self.counters.of((Event::GuessedBody, id));
+        self.counters.add((Event::GuessedBody, id));
 
         let serial = self.session.log.new_serial();
         let mut fresh = self.fresh(self.settings, serial, 0.0);

@@ -2,23 +2,23 @@
 
 use rustc_hash::FxHashMap;
 
-use super::compose::Wish;
-use super::corpus::Entry;
+use super::compose::RequestOptions;
+use super::corpus::CorpusEntry;
 use super::coverage::Compared;
 use super::dictionary::{Ranked, Words};
-use super::explorer::{Explorer, Outcome};
+use super::explorer::{Explorer, StepResult};
 use super::feedback::{Novelty, fingerprint, hash};
 use super::mutators::{Candidate, Context, Mutation};
 use super::resources::ResourceId;
 use super::tuning::{LEAST_SCORE, OTHER_RESOURCES, REFRESH_AFTER, fatigue, merit, prior, pull};
 use crate::catalog::{Operation, Origin};
-use crate::plan::nouns::has_word;
+use crate::nouns::has_word;
 use crate::plan::step::{Input, Location, Step};
 use crate::plan::value::{Unique, Value};
 
 /// How often things were tried, and gave nothing new.
 #[derive(Default)]
-pub(super) struct Tries(FxHashMap<u64, u32>);
+pub(super) struct Counters(FxHashMap<u64, u32>);
 
 /// What is counted beside mutations, each with the operation or the resource that it is about.
 #[derive(Hash)]
@@ -54,7 +54,7 @@ pub(super) enum Event {
     Stranger,
 }
 
-impl Tries {
+impl Counters {
     pub fn of(&self, what: impl std::hash::Hash) -> f64 {
         f64::from(self.0.get(&hash(what)).copied().unwrap_or(0))
     }
@@ -63,7 +63,7 @@ impl Tries {
         *self.0.entry(hash(what)).or_default() += 1;
     }
 
-    fn score(&self, entry: &Entry, candidate: &Candidate) -> f64 {
+    fn score(&self, entry: &CorpusEntry, candidate: &Candidate) -> f64 {
         let is_lead = !candidate.input.is_empty() && entry.lead.as_ref() == Some(&candidate.input);
         // Two filters, or a filter and a user, may do together what neither does alone.
         let is_a_pair = matches!(candidate.mutation, Mutation::Add(_) | Mutation::Caller(_))
@@ -80,7 +80,7 @@ impl Tries {
             / (1.0 + fatigue::OF_AN_INPUT * of_input)
     }
 
-    fn weight(&self, entry: &Entry) -> f64 {
+    fn weight(&self, entry: &CorpusEntry) -> f64 {
         entry.merit * pull::of(entry.closeness)
             / (1.0 + fatigue::OF_AN_OPERATION * self.of((entry.step.operation, entry.tier()))).sqrt()
             / (1.0 + fatigue::OF_A_PATH * self.of((Event::Path, entry.run.path))).sqrt()
@@ -88,7 +88,7 @@ impl Tries {
     }
 }
 
-impl Entry {
+impl CorpusEntry {
     /// What gave nothing far from the change may still pay near it.
     fn tier(&self) -> u8 {
         (self.closeness * 4.0) as u8
@@ -98,12 +98,12 @@ impl Entry {
 impl Explorer<'_, '_> {
     /// Sends the single step that scores highest. Returns whether one was left.
     pub fn mutate(&mut self) -> bool {
-        let is_open = |it: &Entry| {
+        let is_open = |it: &CorpusEntry| {
             self.may_ask(it.step.operation)
                 && self.catalog()[it.step.operation].is_new == self.session.has_left_base()
         };
         let weights = Vec::from_iter(
-            self.corpus.entries.iter().map(|it| if is_open(it) { self.tries.weight(it) } else { 0.0 }),
+            self.corpus.entries.iter().map(|it| if is_open(it) { self.counters.weight(it) } else { 0.0 }),
         );
         loop {
             let hopes = self
@@ -120,7 +120,7 @@ impl Explorer<'_, '_> {
 
             // Scores only fall, so an entry whose best is still as good as was hoped is the best of all.
             let entry = &mut self.corpus.entries[at];
-            let scores = entry.candidates.iter().map(|it| self.tries.score(entry, it)).enumerate();
+            let scores = entry.candidates.iter().map(|it| self.counters.score(entry, it)).enumerate();
             let (index, score) = scores.rev().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
             let was = std::mem::replace(&mut entry.bound, score);
             if score > 0.0 && score >= was {
@@ -138,7 +138,7 @@ impl Explorer<'_, '_> {
     /// Sends several mutations at once.
     pub fn combine(&mut self) -> Option<()> {
         let is_open =
-            |it: &Entry| it.is_success && self.may_ask(it.step.operation) && !it.candidates.is_empty();
+            |it: &CorpusEntry| it.is_success && self.may_ask(it.step.operation) && !it.candidates.is_empty();
         let weights = self.corpus.entries.iter().enumerate().filter(|(_, it)| is_open(it));
         let at =
             self.choose(&Vec::from_iter(weights.map(|(at, it)| (at, it.merit * pull::of(it.closeness)))))?;
@@ -211,7 +211,7 @@ impl Explorer<'_, '_> {
 
     fn candidates(&mut self, at: usize) -> Vec<Candidate> {
         let fresh = self.fresh(self.settings, 0, 0.0);
-        let Entry { step, answer, closeness, run, words, tried, .. } = &self.corpus.entries[at];
+        let CorpusEntry { step, answer, closeness, run, words, tried, .. } = &self.corpus.entries[at];
         let words = self.dictionary.words_for(step.operation, *closeness, words);
         let mut candidates =
             self.with_context(step, &words, &run.compared, |context| context.candidates(fresh));
@@ -261,10 +261,10 @@ impl Explorer<'_, '_> {
         let entry = &self.corpus.entries[at];
         let (id, was_success, tier, operation, path) =
             (entry.id, entry.is_success, entry.tier(), entry.step.operation, entry.run.path);
-        self.tries.add((entry.context, candidate.key));
-        self.tries.add((operation, tier));
+        self.counters.add((entry.context, candidate.key));
+        self.counters.add((operation, tier));
         if path != 0 {
-            self.tries.add((Event::Path, path));
+            self.counters.add((Event::Path, path));
         }
         let Some(mut step) = self.ready(at) else { return self.corpus.entries[at].merit /= 2.0 };
         self.apply(&candidate.mutation, &mut step);
@@ -287,17 +287,18 @@ impl Explorer<'_, '_> {
 
         let mut outcome = self.send_mutated(step, Some(lead));
         if was_success && outcome.as_ref().is_some_and(|it| it.status == 412) && !has_word(lead, &["match"]) {
-            self.tries.add((Event::Stale, id));
+            self.counters.add((Event::Stale, id));
         }
         if was_success && outcome.as_ref().is_some_and(|it| it.status == 409) {
-            self.tries.add((Event::Stale, id));
-            self.tries.add((Event::Conflict, operation));
+            self.counters.add((Event::Stale, id));
+            self.counters.add((Event::Conflict, operation));
             if candidate.prior >= prior::WRONG {
                 outcome = outcome.and_then(|it| self.past_a_conflict(it, lead));
             }
         }
-        let is_of_the_path =
-            |it: &Outcome| it.step.inputs.iter().any(|it| it.location == Location::Path && it.name == *lead);
+        let is_of_the_path = |it: &StepResult| {
+            it.step.inputs.iter().any(|it| it.location == Location::Path && it.name == *lead)
+        };
         if was_success && self.corpus.entries[at].run.ran_a_goal && candidate.prior >= prior::EDGE {
             let is_another_caller = matches!(candidate.mutation, Mutation::Caller(_));
             outcome = outcome.map(|it| match it.status {
@@ -310,8 +311,8 @@ impl Explorer<'_, '_> {
             matches!(&candidate.mutation, Mutation::Add(input) if input.location == Location::Query);
         let is_live = outcome.as_ref().is_some_and(|it| is_added && self.is_live(at, it, lead));
         if !is_live && outcome.as_ref().is_none_or(|it| it.novelty == Novelty::None) {
-            self.tries.add((candidate.key, tier));
-            self.tries.add((&candidate.input, tier));
+            self.counters.add((candidate.key, tier));
+            self.counters.add((&candidate.input, tier));
         }
         let Some(outcome) = outcome else { return };
         // An input that is declared, or that nearby code reads, may do nothing until it has the right value.
@@ -335,7 +336,7 @@ impl Explorer<'_, '_> {
     }
 
     /// A mutated step may have been refused for the resource that it names, and not for the mutation.
-    fn on_other_resources(&mut self, mut outcome: Outcome, lead: &str) -> Outcome {
+    fn on_other_resources(&mut self, mut outcome: StepResult, lead: &str) -> StepResult {
         let Some(subject) = Self::last_in_path(&outcome.step, &outcome.named) else { return outcome };
         let (step, status) = (outcome.step.clone(), outcome.status);
         let is_another =
@@ -346,8 +347,9 @@ impl Explorer<'_, '_> {
         // What was seeded is richer, and what has had few writes is likelier to take one.
         others.sort_by_key(|it| self.resources[*it].history.len());
         for other in others.into_iter().take(OTHER_RESOURCES) {
-            let wish = Wish { focus: vec![other], keeps: true, ..Wish::default() };
-            let again = self.bound(step.clone(), &wish).and_then(|step| self.send_mutated(step, Some(lead)));
+            let options = RequestOptions { focus: vec![other], keeps: true, ..RequestOptions::default() };
+            let again =
+                self.bound(step.clone(), &options).and_then(|step| self.send_mutated(step, Some(lead)));
             outcome = again.unwrap_or(outcome);
             if status == 409 && outcome.status != status {
                 break;
@@ -367,17 +369,17 @@ impl Explorer<'_, '_> {
     }
 
     /// Whether an input that was added to an entry changed its reply, and not as any other name would.
-    fn is_live(&mut self, at: usize, outcome: &Outcome, name: &str) -> bool {
+    fn is_live(&mut self, at: usize, outcome: &StepResult, name: &str) -> bool {
         let (own, operation) = (fingerprint(&outcome.answer, name), outcome.step.operation);
         let differs = |explorer: &Self| fingerprint(&explorer.corpus.entries[at].answer.1, name) != own;
         if !self.catalog()[operation].is_read
-            || self.tries.of((Event::Live, operation, name)) > 0.0
+            || self.counters.of((Event::Live, operation, name)) > 0.0
             || !differs(self)
         {
             return false;
         }
-        self.tries.add((Event::SameReply, operation, own));
-        if self.tries.of((Event::SameReply, operation, own)) > 2.0 {
+        self.counters.add((Event::SameReply, operation, own));
+        if self.counters.of((Event::SameReply, operation, own)) > 2.0 {
             return false;
         }
 
@@ -389,8 +391,8 @@ impl Explorer<'_, '_> {
         differs(self)
     }
 
-    pub fn note_live(&mut self, outcome: &Outcome, name: &str) {
-        self.tries.add((Event::Live, outcome.step.operation, name));
+    pub fn note_live(&mut self, outcome: &StepResult, name: &str) {
+        self.counters.add((Event::Live, outcome.step.operation, name));
         if let Some(input) =
             outcome.step.inputs.iter().rfind(|it| it.name == name).filter(|_| outcome.is_success())
         {

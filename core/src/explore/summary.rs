@@ -56,7 +56,7 @@ pub(crate) struct Reached {
 }
 
 /// What the walk knows beside the log.
-pub(super) struct Walked {
+pub(super) struct Progress {
     /// The other steps only served to shrink.
     pub steps: Vec<Range<usize>>,
     pub requests: usize,
@@ -66,13 +66,13 @@ pub(super) struct Walked {
 }
 
 impl Summary {
-    pub(super) fn of(session: &mut Session<'_>, walked: &Walked) -> Self {
-        let mut operations = reached(session, &walked.steps);
-        for (id, refusal) in &walked.refusals {
+    pub(super) fn of(session: &mut Session<'_>, progress: &Progress) -> Self {
+        let mut operations = reached(session, &progress.steps);
+        for (id, refusal) in &progress.refusals {
             operations[id.0].refusal = Some(refusal.clone());
         }
         // A guess that a declaration names was not asked, so the service could not show it.
-        for id in &walked.held_back {
+        for id in &progress.held_back {
             operations[id.0].is_known |= operations[id.0].origins.contains(&Origin::Declaration)
                 && !session.catalog.is_misspelled(*id);
         }
@@ -81,7 +81,7 @@ impl Summary {
             gaps.push(gap.clone());
         }
         if gaps.is_empty()
-            && walked.held_back.is_empty()
+            && progress.held_back.is_empty()
             && operations.iter().all(|it| it.successes == 0 || !it.is_known)
         {
             let reason =
@@ -95,7 +95,7 @@ impl Summary {
             operations.iter().enumerate().filter(|(_, it)| it.is_known && it.left_out.is_none())
         {
             let (id, is_write) = (OperationId(at), !session.catalog.operations[at].is_read);
-            let gap = if walked.held_back.contains(&id) && reached.successes == 0 {
+            let gap = if progress.held_back.contains(&id) && reached.successes == 0 {
                 Gap::new(GapKind::ProtectedData, PROTECTED)
             } else if session.persistence == Persistence::Kept && is_write {
                 Gap::new(GapKind::UsedUpData, KEPT)
@@ -111,7 +111,7 @@ impl Summary {
         let noise = session.triage.take_noise(&session.log, &session.catalog);
         Self {
             seed: session.settings.seed,
-            requests: walked.requests,
+            requests: progress.requests,
             operations,
             noise,
             incidents: incidents(session),

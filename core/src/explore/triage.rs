@@ -8,7 +8,7 @@ use super::signature::{self, Signature};
 use crate::catalog::Catalog;
 use crate::document::{DAY, Moment};
 use crate::evidence::{
-    Captures, Change, Evidence, Excuse, Finding, Judged, Judgement, Outcome, Part, SetAside,
+    Captures, Change, Evidence, Finding, Judged, Judgement, NoiseReason, Outcome, Part, SetAside,
 };
 use crate::observation::snapshot::Snapshot;
 use crate::plan::step::OperationId;
@@ -20,7 +20,7 @@ const MOST_FINDINGS_OF_A_STEP: usize = 100;
 const LONGEST_VERSION_TAG: usize = 10;
 /// Two times that are closer may both have been "now".
 const LONGEST_RUN_MILLIS: i64 = 5 * 60_000;
-const VARIED: Excuse = Excuse::new(Evidence::Varied, "it varied between two answers of base");
+const VARIED: NoiseReason = NoiseReason::new(Evidence::Varied, "it varied between two answers of base");
 
 /// Weighs starts by the run's rules and contracts.
 #[derive(Clone, Copy)]

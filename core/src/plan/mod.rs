@@ -4,7 +4,6 @@ mod config;
 pub(crate) mod contract;
 mod har;
 pub(crate) mod mail;
-pub(crate) mod nouns;
 mod reproducer;
 pub(crate) mod step;
 pub(crate) mod value;

@@ -185,7 +185,7 @@ fn a_clock_in_an_unknown_spelling_is_no_change_between_whichever_starts_it_ticks
     let spellings: [fn(usize) -> Value; 2] =
         [|ticks| json!(format!("stock-20270101-08184{ticks}")), |ticks| json!(ticks)];
     // It makes base start alone for a while.
-    let slip: Answer = |ask| json!(ask.side == Side::Head && ask.start == 0);
+    let steady: Answer = |ask| json!(ask.side == Side::Head && ask.start == 0);
     for (most_starts, spell) in [(8, spellings[0]), (8, spellings[1]), (14, spellings[0])] {
         let last = 2 * most_starts + 1;
         let once = (1..=last).map(|at| vec![at]);
@@ -194,7 +194,7 @@ fn a_clock_in_an_unknown_spelling_is_no_change_between_whichever_starts_it_ticks
             let clock = move |ask: &mut Ask| {
                 Some(spell(ticks.iter().filter(|at| **at <= ask.earlier_starts).count()))
             };
-            let mut both = route("GET", "/", slip);
+            let mut both = route("GET", "/", steady);
             both.fields.push(("clock".to_owned(), Box::new(clock)));
             let run = Service { routes: vec![both] }.run(most_starts, &mut crate::rng(1));
             assert_eq!(summaries(&run.report["causes"]), [""; 0], "{name}");

@@ -9,11 +9,11 @@ use samediff_core::input::sha256_hex;
 use samediff_core::observation::snapshot::Call;
 
 use crate::transport::body::{Decoded, decode, decompress};
-use crate::transport::proxy::Request;
+use crate::transport::proxy::ProxiedRequest;
 
 const CONTENT_TYPE: &str = "content-type";
 
-pub fn read(upstream: &str, request: &Request) -> Call {
+pub fn read(upstream: &str, request: &ProxiedRequest) -> Call {
     let mut headers = request.headers.clone();
     let bytes = decompress(request.body.to_vec(), &headers).unwrap_or_else(|_| request.body.to_vec());
     let content_type = headers.get(CONTENT_TYPE).cloned().unwrap_or_default();

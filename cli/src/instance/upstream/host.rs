@@ -8,7 +8,7 @@ use url::Url;
 use url::form_urlencoded::byte_serialize;
 
 use crate::transport::client::Reply;
-use crate::transport::proxy::Request;
+use crate::transport::proxy::ProxiedRequest;
 use crate::transport::request::BaseUrl;
 
 /// The proxy's `/` stands for the path of the upstream's `url`. This path stands for the host's own `/`.
@@ -66,7 +66,7 @@ impl Host {
     }
 
     /// The request as the host is to get it, with where to send it. Some APIs take their own links as ids.
-    pub fn onward(&self, request: &Request) -> anyhow::Result<(BaseUrl, Request)> {
+    pub fn onward(&self, request: &ProxiedRequest) -> anyhow::Result<(BaseUrl, ProxiedRequest)> {
         let mut origin = self.url.clone();
         origin.set_path("");
         let (base, target) = match request.target.strip_prefix(ROOT) {
@@ -74,7 +74,7 @@ impl Host {
             None => (self.address.as_str(), request.target.as_str()),
         };
 
-        let mut onward = Request { target: self.restore_links(target), ..request.clone() };
+        let mut onward = ProxiedRequest { target: self.restore_links(target), ..request.clone() };
         onward.headers.remove("host");
         if let Ok(body) = str::from_utf8(&request.body) {
             onward.body = self.restore_links(body).into();
@@ -161,7 +161,7 @@ mod tests {
     #[test]
     fn a_link_that_is_sent_back_names_the_host_again() {
         let host = Host::new("https://crm.example/v1", "http://proxy".to_owned()).unwrap();
-        let request = Request {
+        let request = ProxiedRequest {
             method: hyper::Method::POST,
             target: format!("{ROOT}/files?owner=http%3A%2F%2Fproxy%2Fada"),
             headers: Default::default(),

@@ -25,7 +25,7 @@ use crate::config::around::{Canned, Companion};
 use crate::parallel::lock;
 use crate::transport::client::{Client, Reply};
 use crate::transport::listener::Listener;
-use crate::transport::proxy::{self, Request, bad_gateway};
+use crate::transport::proxy::{self, ProxiedRequest, bad_gateway};
 use crate::transport::smtp::{self, Departure, Event};
 use crate::vault;
 use recording::{Used, outline, without_ports};
@@ -174,7 +174,7 @@ impl Session {
         }
     }
 
-    fn take(&self, request: &Request) -> Reply {
+    fn take(&self, request: &ProxiedRequest) -> Reply {
         let config = &self.history.config;
         self.history.note_call();
         let call = call::read(&config.name, request);
@@ -189,7 +189,7 @@ impl Session {
         host::reply_through_proxies(reply, &hosts)
     }
 
-    fn answer(&self, request: &Request, call: &Call) -> Reply {
+    fn answer(&self, request: &ProxiedRequest, call: &Call) -> Reply {
         let History { config, recording, unmatched, .. } = &*self.history;
         let reply = match (self.onward.get(), &config.replies) {
             (Some((host, client)), _) => Some(self.send_on(request, call, host, client)),
@@ -202,7 +202,7 @@ impl Session {
         })
     }
 
-    fn send_on(&self, request: &Request, call: &Call, host: &Host, client: &Client) -> Reply {
+    fn send_on(&self, request: &ProxiedRequest, call: &Call, host: &Host, client: &Client) -> Reply {
         // The start is lost, and should not wait for each further call to time out.
         if self.fault.get().is_some() {
             return bad_gateway("the upstream has failed");
@@ -228,7 +228,7 @@ impl Session {
     }
 }
 
-fn canned_reply(canned: &Canned, request: &Request) -> Option<Reply> {
+fn canned_reply(canned: &Canned, request: &ProxiedRequest) -> Option<Reply> {
     let method = canned.method.as_ref().map_or("*", |method| method.0.as_str());
     let pattern = format!("{method} {}", canned.path.as_deref().unwrap_or("*"));
     names_request(&pattern, request.method.as_str(), request.path()).then(|| {

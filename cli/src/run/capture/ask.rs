@@ -27,21 +27,21 @@ const TOO_MANY_REQUESTS: u16 = 429;
 /// A route and what became of it, unmasked.
 pub struct Observed<'c> {
     pub route: Cow<'c, Route>,
-    pub outcome: Outcome,
+    pub outcome: Attempt,
 }
 
 impl Observed<'_> {
     /// Its first reply, or why there is none.
     pub fn reply(&self) -> Result<&Reply, &str> {
         match &self.outcome {
-            Outcome::Skipped => Err("it is skipped"),
-            Outcome::Unsent(reason) => Err(reason),
-            Outcome::Asked(asked) => asked.samples[0].reply.as_ref().map_err(String::as_str),
+            Attempt::Skipped => Err("it is skipped"),
+            Attempt::Unsent(reason) => Err(reason),
+            Attempt::Asked(asked) => asked.samples[0].reply.as_ref().map_err(String::as_str),
         }
     }
 }
 
-pub enum Outcome {
+pub enum Attempt {
     Skipped,
     /// The request could not be made, for this reason.
     Unsent(String),
@@ -154,7 +154,7 @@ impl<'c> Asker<'c> {
             let route = Route { repeat: route.repeat.or(Some(NonZeroU32::MIN)), ..user.login_route(route) };
             let known = self.shared.variables.clone().into_iter().chain(wallet.variables.clone()).collect();
             let outcome =
-                self.ask(&route, &known, Some(&wallet.jar)).map_or_else(Outcome::Unsent, Outcome::Asked);
+                self.ask(&route, &known, Some(&wallet.jar)).map_or_else(Attempt::Unsent, Attempt::Asked);
             let observed = Observed { route: Cow::Owned(route), outcome };
             let (label, expected, variables) =
                 (observed.route.label(), &observed.route.expect.0, extracted(&observed));
@@ -175,11 +175,11 @@ impl<'c> Asker<'c> {
     /// `own` are variables for this route alone.
     pub fn observe(&self, route: Cow<'c, Route>, own: &Variables) -> Observed<'c> {
         let outcome = match route.is_skipped() {
-            true => Outcome::Skipped,
+            true => Attempt::Skipped,
             false => self
                 .belongings(&route, own)
                 .and_then(|(variables, jar)| self.ask(&route, &variables, jar))
-                .map_or_else(Outcome::Unsent, Outcome::Asked),
+                .map_or_else(Attempt::Unsent, Attempt::Asked),
         };
         self.settings.progress.inc(1);
         Observed { route, outcome }

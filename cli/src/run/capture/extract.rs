@@ -3,7 +3,7 @@
 use samediff_core::document::{Document, Json, Kind};
 use samediff_core::plan::{Mail, last_segment, split_css};
 
-use super::ask::{Observed, Outcome};
+use super::ask::{Attempt, Observed};
 use crate::config::extraction::Extraction;
 use crate::transport::body::{Decoded, decode};
 use crate::transport::client::Reply;
@@ -25,9 +25,9 @@ pub fn values_of<'e>(
         return Vec::new();
     }
     let reply = match &observed.outcome {
-        Outcome::Skipped => Err("is skipped".to_owned()),
-        Outcome::Unsent(_) => Err("could not be sent".to_owned()),
-        Outcome::Asked(asked) => {
+        Attempt::Skipped => Err("is skipped".to_owned()),
+        Attempt::Unsent(_) => Err("could not be sent".to_owned()),
+        Attempt::Asked(asked) => {
             let mut replies = asked.samples.iter().filter_map(|sample| sample.reply.as_ref().ok());
             let first = replies.next();
             // A page that hands out a new token each time honours only the latest.
@@ -39,7 +39,7 @@ pub fn values_of<'e>(
     let body = reply.as_ref().ok().and_then(|reply| json_body(reply));
     let mails = match &observed.outcome {
         // A later mail replaces the token of an earlier one.
-        Outcome::Asked(asked) => {
+        Attempt::Asked(asked) => {
             Vec::from_iter(asked.samples.iter().rev().flat_map(|it| Mail::among(&it.effects)))
         }
         _ => Vec::new(),

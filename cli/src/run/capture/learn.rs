@@ -8,7 +8,7 @@ use samediff_core::observation::secrets::{
 };
 use samediff_core::observation::snapshot::Headers;
 
-use super::ask::{Asked, Observed, Outcome};
+use super::ask::{Asked, Attempt, Observed};
 use crate::config::routes::{CaptureConfig, Route};
 use crate::transport::body::{Decoded, decode};
 use crate::transport::client::basic_credentials;
@@ -29,7 +29,7 @@ pub fn from_base_url(secrets: &mut Secrets, template: &str, base: &BaseUrl) {
 }
 
 pub fn from_exchange(secrets: &mut Secrets, observed: &Observed<'_>) {
-    if let Outcome::Asked(Asked { sent, .. }) = &observed.outcome {
+    if let Attempt::Asked(Asked { sent, .. }) = &observed.outcome {
         // What the config did not give came from a reply, through a variable.
         from_request(secrets, sent, Origin::Brought);
     }
@@ -37,7 +37,7 @@ pub fn from_exchange(secrets: &mut Secrets, observed: &Observed<'_>) {
 }
 
 pub fn from_replies(secrets: &mut Secrets, observed: &Observed<'_>) {
-    let Outcome::Asked(Asked { samples, .. }) = &observed.outcome else { return };
+    let Attempt::Asked(Asked { samples, .. }) = &observed.outcome else { return };
     samples.iter().filter_map(|sample| sample.page.as_ref()).for_each(|page| page.learn(secrets));
     samples.iter().for_each(|sample| secrets.learn_effects(&sample.effects));
     let mut first_body = None;

@@ -14,7 +14,7 @@ use samediff_core::observation::snapshot::{
 use serde_json::json;
 use url::Position;
 
-use super::ask::{Asked, Observed, Outcome, Sample};
+use super::ask::{Asked, Attempt, Observed, Sample};
 use super::learn;
 use crate::config::routes::CaptureConfig;
 use crate::transport::archive;
@@ -46,15 +46,15 @@ pub fn entry(
     let digest = sha256_hex(digest.to_string().as_bytes());
     let is_refused = |sample: &Sample| sample.reply.as_ref().is_ok_and(|reply| reply.status >= 400);
     let quotable = || match &observed.outcome {
-        Outcome::Asked(asked) if asked.samples.iter().any(is_refused) => learn::quotable(route, config),
+        Attempt::Asked(asked) if asked.samples.iter().any(is_refused) => learn::quotable(route, config),
         _ => Vec::new(),
     };
     let mut entry = match &observed.outcome {
-        Outcome::Skipped => Entry { skipped: true, ..Entry::default() },
-        Outcome::Unsent(reason) => {
+        Attempt::Skipped => Entry { skipped: true, ..Entry::default() },
+        Attempt::Unsent(reason) => {
             Entry { error: Some(masker.text(reason).into_owned()), unsent: true, ..Entry::default() }
         }
-        Outcome::Asked(asked) => Entry {
+        Attempt::Asked(asked) => Entry {
             request: Some(Request { digest, ..masked_request(&asked.shown, masker) }),
             ..replies(asked, &quotable(), masker)
         },

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use samediff_core::limits::MIB;
 
-use super::ask::{Observed, Outcome, Sample};
+use super::ask::{Attempt, Observed, Sample};
 use crate::parallel::lock;
 
 /// Until bodies come to this much, all stay in memory.
@@ -96,7 +96,7 @@ fn release(route: &mut Observed<'_>) {
 
 fn samples<'o>(route: &'o mut Observed<'_>) -> &'o mut [Sample] {
     match &mut route.outcome {
-        Outcome::Asked(asked) => &mut asked.samples,
-        Outcome::Skipped | Outcome::Unsent(_) => &mut [],
+        Attempt::Asked(asked) => &mut asked.samples,
+        Attempt::Skipped | Attempt::Unsent(_) => &mut [],
     }
 }

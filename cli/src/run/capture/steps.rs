@@ -8,7 +8,7 @@ use samediff_core::explore::{Answer, Binding, Ending, Request, Values};
 use samediff_core::observation::snapshot::{Entry, FailureKind, REFUSED, Snapshot};
 use samediff_core::plan::{self, Mail, StepId};
 
-use super::ask::{Observed, Outcome, Sample};
+use super::ask::{Attempt, Observed, Sample};
 use super::extract::values_of;
 use super::{Capture, Session, learn, record};
 use crate::config::extraction::Extraction;
@@ -63,11 +63,11 @@ impl<'c> Session<'c> {
                     path: request.route.path.clone(),
                     ..Route::default()
                 };
-                Observed { route: Cow::Owned(route), outcome: Outcome::Unsent(reason) }
+                Observed { route: Cow::Owned(route), outcome: Attempt::Unsent(reason) }
             }
         };
         let answer = match &observed.outcome {
-            Outcome::Asked(asked) => answer(asked.samples.last().unwrap_or(&asked.samples[0]), values),
+            Attempt::Asked(asked) => answer(asked.samples.last().unwrap_or(&asked.samples[0]), values),
             _ => Answer::default(),
         };
         if let Some(id) = request.id {

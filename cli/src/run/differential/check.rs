@@ -4,8 +4,8 @@ use anyhow::Result;
 use samediff_core::experiment::{Question, Round};
 use samediff_core::sides::Sides;
 
-use super::stage::Stage;
-use super::stages::Stages;
+use super::workspace::Workspace;
+use super::workspaces::Workspaces;
 
 /// Why a start did not come to its end.
 pub type Fault = String;
@@ -23,7 +23,11 @@ pub trait Check: Send {
     fn most_starts(&self) -> usize;
     /// Starts these sides once, and keeps what they showed. `round` is `None` for a side's first start. The error is
     /// for a run that was stopped meanwhile, which keeps nothing of this start.
-    fn observe(&mut self, stages: Sides<Option<&Stage<'_>>>, round: Option<&Round>) -> Result<Observed>;
+    fn observe(
+        &mut self,
+        workspaces: Sides<Option<&Workspace<'_>>>,
+        round: Option<&Round>,
+    ) -> Result<Observed>;
     fn questions(&mut self) -> Vec<Question>;
     /// The run ended while it still had questions.
     fn leave_open(&mut self);
@@ -47,17 +51,17 @@ pub trait Check: Send {
         false
     }
     /// Runs it for that alone.
-    fn rehearse(&self, _: &Stage<'_>) {}
+    fn rehearse(&self, _: &Workspace<'_>) {}
     /// Whether it needs [`Self::record`].
     fn has_a_suite(&self) -> bool {
         false
     }
     /// Starts base once before all rounds, to learn what to ask.
-    fn record(&mut self, _: &Stage<'_>) {}
+    fn record(&mut self, _: &Workspace<'_>) {}
     /// Nothing else runs between its first starts and [`Self::explore`], so those may stay up for that.
     fn may_keep_first_starts(&mut self) {}
     /// How many spares it would start beside its next start of this side.
-    fn room_for_spares(&self, _: &Stage<'_>) -> usize {
+    fn room_for_spares(&self, _: &Workspace<'_>) -> usize {
         0
     }
     fn end_spares(&mut self) {}
@@ -66,7 +70,7 @@ pub trait Check: Send {
         false
     }
     /// After the first start of each side.
-    fn explore(&mut self, _: &mut Stages<'_, '_>) -> Result<()> {
+    fn explore(&mut self, _: &mut Workspaces<'_, '_>) -> Result<()> {
         Ok(())
     }
     /// After the last round: whether exploring ended early for what proved to be no cause. It then forgets that.

@@ -9,7 +9,7 @@ use samediff_core::observation::lines::{Checkout, Lines};
 
 use super::Run;
 use super::secrets::masked_log;
-use super::stage::{Stage, with_end_of_log};
+use super::workspace::{Workspace, with_end_of_log};
 use crate::config::explore::Coverage;
 use crate::files;
 use crate::instance::Server;
@@ -18,7 +18,7 @@ use crate::transport::variables::Environment;
 /// How long a service may take to write its counts.
 const GRACE: Duration = Duration::from_secs(20);
 
-pub struct Meter<'r> {
+pub struct CoverageCollector<'r> {
     run: &'r Run<'r>,
     coverage: &'r Coverage,
     /// The service's.
@@ -29,7 +29,7 @@ pub struct Meter<'r> {
     pub lines: Result<Lines, String>,
 }
 
-impl<'r> Meter<'r> {
+impl<'r> CoverageCollector<'r> {
     pub fn new(run: &'r Run<'r>, coverage: &'r Coverage, dir: &'r str) -> Self {
         Self { run, coverage, dir, signal: Signal::TERM, lines: Err("head was not started".to_owned()) }
     }
@@ -44,31 +44,31 @@ impl<'r> Meter<'r> {
     }
 
     /// Before a start: a file that was committed, or that `setup` left, is not of this run.
-    pub fn clear(&self, stage: &Stage<'_>) {
-        if let Ok(worktree) = stage.worktree() {
+    pub fn clear(&self, workspace: &Workspace<'_>) {
+        if let Ok(worktree) = workspace.worktree() {
             // If it stays, head cannot write it either, which is then reported.
             _ = std::fs::remove_file(worktree.folder("").join(&self.coverage.file));
         }
     }
 
     /// Stops head so that it writes what ran, and returns its log.
-    pub fn stop(&mut self, server: Server, variables: &Environment, stage: &Stage<'_>) -> Vec<u8> {
+    pub fn stop(&mut self, server: Server, variables: &Environment, workspace: &Workspace<'_>) -> Vec<u8> {
         let log = server.stop_gently(self.signal, GRACE);
         let (earlier, mut lines) = match std::mem::replace(&mut self.lines, Ok(Lines::default())) {
             Ok(lines) => (true, lines),
             Err(_) => (false, Lines::default()),
         };
         // A start that crashed writes nothing, and what the others ran still stands.
-        self.lines = match self.read(variables, stage, &mut lines) {
+        self.lines = match self.read(variables, workspace, &mut lines) {
             Err(error) if !earlier => Err(format!("{error:#}")),
             _ => Ok(lines),
         };
         log
     }
 
-    fn read(&self, variables: &Environment, stage: &Stage<'_>, lines: &mut Lines) -> Result<()> {
+    fn read(&self, variables: &Environment, workspace: &Workspace<'_>, lines: &mut Lines) -> Result<()> {
         let (run, mut log) = (self.run, Vec::new());
-        let ran = stage.prepare(
+        let ran = workspace.prepare(
             self.coverage.command.as_slice(),
             self.dir,
             "coverage",
@@ -80,11 +80,11 @@ impl<'r> Meter<'r> {
             anyhow!(with_end_of_log(&format!("its `command` {fault}"), &masked_log(&log, &run.secrets)))
         })?;
 
-        let path = stage.worktree().map_err(anyhow::Error::msg)?.folder("").join(&self.coverage.file);
+        let path = workspace.worktree().map_err(anyhow::Error::msg)?.folder("").join(&self.coverage.file);
         anyhow::ensure!(path.is_file(), "{} was not written", self.coverage.file);
         let file = files::Loaded { name: self.coverage.file.clone(), ..files::read(&path)? };
         let checkout = Checkout {
-            root: &stage.folders()[0],
+            root: &workspace.folders()[0],
             project: &run.project.in_repository(self.dir),
             files: &BTreeSet::from_iter(run.repository.git.files_of(run.refs.commits().head)?),
         };

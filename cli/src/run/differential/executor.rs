@@ -11,13 +11,13 @@ use samediff_core::plan::{Route, Standalone, StepId};
 use samediff_core::report::differential::{Gap, GapKind};
 use samediff_core::sides::{Side, Sides};
 
-use super::coverage::Meter;
+use super::coverage::CoverageCollector;
 use super::progress;
 use super::secrets::masked_log;
-use super::stage::Stage;
-use super::stages::Stages;
 use super::standalone::standalone;
 use super::tracer::Tracer;
+use super::workspace::Workspace;
+use super::workspaces::Workspaces;
 use crate::config::routes::CaptureConfig;
 use crate::instance::{Failure, Instance, Logs, ServiceContext, Start, TraceReader};
 use crate::process::stop;
@@ -28,8 +28,8 @@ pub struct LiveExecutor<'l, 'r, 's, 't> {
     /// The typed routes and the users.
     pub routes: &'r CaptureConfig,
     pub settings: &'l Settings,
-    pub stages: &'l mut Stages<'t, 's>,
-    pub meter: Option<&'l mut Meter<'r>>,
+    pub workspaces: &'l mut Workspaces<'t, 's>,
+    pub collector: Option<&'l mut CoverageCollector<'r>>,
     /// `None` with `trace: false`.
     pub tracer: Option<Tracer<'r>>,
     pub live: Sides<Option<Instance<'r>>>,
@@ -41,14 +41,15 @@ impl<'r> LiveExecutor<'_, 'r, '_, '_> {
     /// `lingers` gives the last request time to show its late calls.
     pub fn stop(&mut self, sides: Sides<bool>, lingers: bool) {
         let instances = Sides::BOTH.map(|side| self.live[side].take_if(|_| sides[side]));
-        let (context, meters) = (self.context, Sides::new(None, self.meter.as_deref_mut()));
-        let stages = Sides::BOTH.map(|side| self.stages.stage(side));
-        let stopped = parallel::both(instances.zip(meters).zip(stages), |((instance, meter), stage)| {
-            instance.map_or(Ok(()), |instance| end(context, instance, meter, stage, lingers))
-        });
+        let (context, meters) = (self.context, Sides::new(None, self.collector.as_deref_mut()));
+        let workspaces = Sides::BOTH.map(|side| self.workspaces.workspace(side));
+        let stopped =
+            parallel::both(instances.zip(meters).zip(workspaces), |((instance, collector), workspace)| {
+                instance.map_or(Ok(()), |instance| end(context, instance, collector, workspace, lingers))
+            });
         self.gaps.extend(stopped.into_iter().filter_map(Result::err).filter(|_| !stop::is_requested()));
         for side in Sides::BOTH.into_iter().filter(|side| sides[*side]) {
-            self.stages.clear(side, self.live[side.other()].is_some());
+            self.workspaces.clear(side, self.live[side.other()].is_some());
         }
     }
 
@@ -76,7 +77,7 @@ impl<'r> LiveExecutor<'_, 'r, '_, '_> {
                     let traces = traces.flat_map(|it| it.routes.iter().chain([&it.start_up, &it.logins]));
                     let fault = failures[side].as_ref().map(|it| format!("on {}: {}", side.name(), it.fault));
                     let start = fault.as_deref().map_or_else(|| Ok(traces.collect()), Err);
-                    again[side] = tracer.review(self.stages.stage(side), start);
+                    again[side] = tracer.review(self.workspaces.workspace(side), start);
                 }
                 again = if tracer.is_on() { again } else { sides };
             }
@@ -94,20 +95,21 @@ impl<'r> LiveExecutor<'_, 'r, '_, '_> {
     }
 
     fn launch_once(&mut self, sides: Sides<bool>) -> Result<Sides<Option<Failure>>, Gap> {
-        self.stages.refresh(sides, Preparation::Restore).map_err(|error| gap(format!("{error:#}")))?;
-        if let Some(meter) = self.meter.as_ref().filter(|_| sides.head) {
-            meter.clear(self.stages.stage(Side::Head));
+        self.workspaces.refresh(sides, Preparation::Restore).map_err(|error| gap(format!("{error:#}")))?;
+        if let Some(collector) = self.collector.as_ref().filter(|_| sides.head) {
+            collector.clear(self.workspaces.workspace(Side::Head));
         }
         let (context, routes, tracer) =
             (self.context, self.routes, self.tracer.as_ref().filter(|it| it.is_on()));
-        let launch = |stage: &mut Stage<'_>| {
-            let reader = tracer.map(|tracer| tracer.mark(stage)).transpose();
+        let launch = |workspace: &mut Workspace<'_>| {
+            let reader = tracer.map(|tracer| tracer.mark(workspace)).transpose();
             let reader = reader.map_err(|fault| Failure { fault, logs: Logs::default() })?;
-            ready_instance(context, routes, stage, reader)
+            ready_instance(context, routes, workspace, reader)
         };
-        let launched = parallel::both(self.stages.stages.as_mut().zip(sides), |(stage, is_due)| {
-            is_due.then(|| launch(stage))
-        });
+        let launched =
+            parallel::both(self.workspaces.workspaces.as_mut().zip(sides), |(workspace, is_due)| {
+                is_due.then(|| launch(workspace))
+            });
         Ok(Sides::BOTH
             .zip(launched)
             .map(|(side, it)| it?.map(|instance| self.live[side] = Some(instance)).err()))
@@ -116,7 +118,7 @@ impl<'r> LiveExecutor<'_, 'r, '_, '_> {
 
 impl Executor for LiveExecutor<'_, '_, '_, '_> {
     fn takes_turns(&self) -> bool {
-        self.context.takes_turns() || self.stages.take_turns()
+        self.context.takes_turns() || self.workspaces.take_turns()
     }
 
     fn is_running(&self, side: Side) -> bool {
@@ -211,16 +213,16 @@ fn gap(reason: String) -> Gap {
 fn ready_instance<'r>(
     context: &'r ServiceContext<'r>,
     routes: &'r CaptureConfig,
-    stage: &Stage<'_>,
+    workspace: &Workspace<'_>,
     reader: Option<TraceReader>,
 ) -> Result<Instance<'r>, Failure> {
     let mut logs = Logs::default();
-    let start = match Start::new(context, stage, &mut logs) {
+    let start = match Start::new(context, workspace, &mut logs) {
         Ok(start) => start,
         Err(fault) => return Err(Failure { fault, logs }),
     };
     context.ask_for_contract(&start);
-    let mut instance = Instance::new(context, start, logs, routes, stage)?;
+    let mut instance = Instance::new(context, start, logs, routes, workspace)?;
     match instance.prepare(reader) {
         Ok(()) => Ok(instance),
         Err(fault) => {
@@ -233,8 +235,8 @@ fn ready_instance<'r>(
 fn end(
     context: &ServiceContext<'_>,
     mut instance: Instance<'_>,
-    meter: Option<&mut Meter<'_>>,
-    stage: &Stage<'_>,
+    collector: Option<&mut CoverageCollector<'_>>,
+    workspace: &Workspace<'_>,
     lingers: bool,
 ) -> Result<(), Gap> {
     let (side, has_crashed) = (instance.side, instance.start.server.exit_code().is_some());
@@ -245,7 +247,8 @@ fn end(
     vault::learn(&secrets.unguessable());
 
     // Marks move the lines that a `coverage` recipe counts.
-    let (logs, stopped) = instance.stop(meter.zip(Some(stage).filter(|it| it.trace_variable().is_none())));
+    let (logs, stopped) =
+        instance.stop(collector.zip(Some(workspace).filter(|it| it.trace_variable().is_none())));
     context.save_logs(side, &logs, &secrets);
     if has_crashed {
         context

@@ -21,7 +21,7 @@ const SLOWER_AT_MOST: u32 = 3;
 
 /// What came of base's starts of a service. Once one has worked, all later ones are made in the same way.
 #[derive(Clone)]
-enum Outcome {
+enum Choice {
     ByCheckout,
     /// With the fault by the checkout's config.
     ByOwn(String),
@@ -35,7 +35,7 @@ pub struct Fallback<'r> {
     selected: OnceLock<BTreeSet<String>>,
     /// Why the checkout's `setup` was given up.
     setup_fault: OnceLock<String>,
-    outcomes: Mutex<BTreeMap<String, Outcome>>,
+    outcomes: Mutex<BTreeMap<String, Choice>>,
 }
 
 impl<'r> Fallback<'r> {
@@ -102,16 +102,16 @@ impl<'r> Fallback<'r> {
         }
         let earlier = lock(&self.outcomes).get(&service.name).cloned();
         let (started, fault) = match (earlier, self.own.services.get(&service.name)) {
-            (Some(Outcome::ByOwn(_)), Some(own)) => return start(own, logs),
-            (Some(Outcome::ByCheckout), _) => return start(service, logs),
+            (Some(Choice::ByOwn(_)), Some(own)) => return start(own, logs),
+            (Some(Choice::ByCheckout), _) => return start(service, logs),
             (_, Some(own)) => self.try_both(service, own, logs, start),
             (_, None) => (start(service, logs), None),
         };
 
         let outcome = match (&started, fault) {
-            (Err(fault), _) => Outcome::Failed(first_line(fault)),
-            (Ok(_), Some(fault)) => Outcome::ByOwn(first_line(&fault)),
-            (Ok(_), None) => Outcome::ByCheckout,
+            (Err(fault), _) => Choice::Failed(first_line(fault)),
+            (Ok(_), Some(fault)) => Choice::ByOwn(first_line(&fault)),
+            (Ok(_), None) => Choice::ByCheckout,
         };
         if !stop::is_requested() {
             lock(&self.outcomes).insert(service.name.clone(), outcome);
@@ -167,7 +167,7 @@ impl<'r> Fallback<'r> {
     /// Whether head's commits add the service to the config, and base has never started it.
     pub fn is_new(&self, service: &str) -> bool {
         self.own.added.contains(service)
-            && matches!(lock(&self.outcomes).get(service), Some(Outcome::Failed(_)))
+            && matches!(lock(&self.outcomes).get(service), Some(Choice::Failed(_)))
     }
 
     pub fn is_contract_of_new_service(&self, path: &str) -> bool {
@@ -181,10 +181,10 @@ impl<'r> Fallback<'r> {
         }
         for (name, outcome) in lock(&self.outcomes).iter() {
             match outcome {
-                Outcome::ByOwn(fault) => texts.push(format!(
+                Choice::ByOwn(fault) => texts.push(format!(
                     "Base started the service `{name}` by its own config. By the checkout's, {fault}"
                 )),
-                Outcome::Failed(fault) if self.own.added.contains(name) => texts.push(format!(
+                Choice::Failed(fault) if self.own.added.contains(name) => texts.push(format!(
                     "The service `{name}` is new, so it only has to start, and nothing of it is compared. Base's \
                      config lacks it, and on base {fault}"
                 )),

@@ -7,22 +7,22 @@ use samediff_core::experiment::Preparation;
 use samediff_core::sides::Sides;
 
 use super::services::ServiceCheck;
-use super::stage::Stage;
+use super::workspace::Workspace;
 use crate::process::stop;
 use crate::reporting;
 
 const POLL: Duration = Duration::from_millis(100);
 
-pub fn until_interrupted(stages: &mut Sides<Stage<'_>>, services: &[ServiceCheck<'_>]) -> Result<()> {
+pub fn until_interrupted(workspaces: &mut Sides<Workspace<'_>>, services: &[ServiceCheck<'_>]) -> Result<()> {
     let mut running = Vec::new();
     for side in Sides::BOTH {
-        stages[side].refresh(Preparation::Restore)?;
+        workspaces[side].refresh(Preparation::Restore)?;
     }
     for (service, side) in
         services.iter().flat_map(|service| Sides::BOTH.into_iter().map(move |side| (service, side)))
     {
         let name = format!("{}, {}", service.names()[0], side.name());
-        match service.start_to_stay(&stages[side]) {
+        match service.start_to_stay(&workspaces[side]) {
             Ok(start) => running.push((name, start)),
             Err(fault) => reporting::tell_lines(&format!("warning: {name}: {fault}")),
         }

@@ -18,11 +18,11 @@ pub mod secrets;
 mod selection;
 mod services;
 mod setup_cache;
-pub mod stage;
-mod stages;
 mod standalone;
 mod tracer;
 mod working_tree;
+pub mod workspace;
+mod workspaces;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -61,7 +61,7 @@ use scopes::Untouched;
 pub use selection::Selection;
 use services::ServiceCheck;
 use setup_cache::SetupCache;
-use stage::Stage;
+use workspace::Workspace;
 
 const QUICK: &str = "This was a quick run, with a small budget and two starts to confirm a difference. It finds less, and \
     may take noise for a change. Run it without --quick before you rely on it.";
@@ -165,13 +165,14 @@ pub fn run(
     let may_run = project.config.safety.allow_commands && !(probes.is_empty() && services.is_empty());
     let scratch = may_run.then(|| Scratch::new(&repository.git_folder)).transpose()?;
 
-    let Observed { whole, mut stages, error } = run.observe(probes, &mut services, scratch.as_ref())?;
+    let Observed { whole, mut workspaces, error } = run.observe(probes, &mut services, scratch.as_ref())?;
     let finish = || run.deliver(whole, deliver).and_then(|code| error.map_or(Ok(code), Err));
-    if let Some(stages) = stages.as_mut().filter(|_| selection.keep_running && !stop::is_requested()) {
+    if let Some(workspaces) = workspaces.as_mut().filter(|_| selection.keep_running && !stop::is_requested())
+    {
         let code = finish()?;
-        return keep_running::until_interrupted(stages, &services).map(|()| code);
+        return keep_running::until_interrupted(workspaces, &services).map(|()| code);
     }
-    drop(stages);
+    drop(workspaces);
     // The report needs no worktree, and removing them is slow.
     let (code, ()) = parallel::join(finish, move || drop(scratch));
     code
@@ -179,7 +180,7 @@ pub fn run(
 
 struct Observed<'s> {
     whole: Differential,
-    stages: Option<Sides<Stage<'s>>>,
+    workspaces: Option<Sides<Workspace<'s>>>,
     /// What ended the run early, such as a full disk.
     error: Option<anyhow::Error>,
 }
@@ -266,16 +267,16 @@ impl Run<'_> {
                 let limit = self.selection.time_limit.or(self.project.config.time_limit);
                 let _deadline = limit.map(|limit| Deadline::set(self.started, limit, scratch.stopper()));
                 let _progress = Progress::show(self.started, limit);
-                let head = scope.spawn(|| Stage::check_out(self, scratch, Side::Head));
-                let base = Stage::check_out(self, scratch, Side::Base)?;
+                let head = scope.spawn(|| Workspace::check_out(self, scratch, Side::Head));
+                let base = Workspace::check_out(self, scratch, Side::Base)?;
                 let (ran, read) =
                     parallel::join(|| rounds::run(self, base, || parallel::result(head), checks), read);
                 anyhow::Ok((Some(ran), read))
             })?,
         };
-        let (stages, warnings) = ran.map(|ran| (ran.stages, ran.warnings)).unzip();
-        let (stages, error) = match stages.transpose() {
-            Ok(stages) => (stages, None),
+        let (workspaces, warnings) = ran.map(|ran| (ran.workspaces, ran.warnings)).unzip();
+        let (workspaces, error) = match workspaces.transpose() {
+            Ok(workspaces) => (workspaces, None),
             Err(_) if stop::is_requested() => (None, None),
             Err(error)
                 if probes.iter().any(ProbeCheck::has_both_sides)
@@ -334,7 +335,7 @@ impl Run<'_> {
             },
             ..self.without_results()
         };
-        Ok(Observed { whole, stages, error })
+        Ok(Observed { whole, workspaces, error })
     }
 
     fn without_results(&self) -> Differential {

@@ -15,7 +15,7 @@ use samediff_core::sides::{Side, Sides};
 
 use super::check::{Check, Observed};
 use super::secrets::masked_log;
-use super::stage::Stage;
+use super::workspace::Workspace;
 use super::{Run, artifacts};
 use crate::config::differential::Probe;
 use crate::process::{Completeness, Ending, Keep, Streams, stop};
@@ -78,10 +78,10 @@ impl<'r> ProbeCheck<'r> {
         [&self.name, &self.id]
     }
 
-    fn execute(&self, stage: &Stage<'_>) -> Observation {
+    fn execute(&self, workspace: &Workspace<'_>) -> Observation {
         let (timeout, started_at) =
             (self.run.project.config.timeout(self.probe.timeout_ms), Timestamp::now().as_millisecond());
-        let (mut side, completeness) = match stage.worktree().and_then(|worktree| {
+        let (mut side, completeness) = match workspace.worktree().and_then(|worktree| {
             worktree.start(&self.probe.command, "", &self.id, &Default::default(), Keep::Output)
         }) {
             Ok(process) => {
@@ -99,8 +99,8 @@ impl<'r> ProbeCheck<'r> {
             side,
             completeness,
             started_at,
-            fresh_setups: stage.fresh_setups,
-            folders: stage.folders(),
+            fresh_setups: workspace.fresh_setups,
+            folders: workspace.folders(),
         }
     }
 
@@ -205,10 +205,14 @@ impl Check for ProbeCheck<'_> {
         self.probe.rerun.most_starts()
     }
 
-    fn observe(&mut self, stages: Sides<Option<&Stage<'_>>>, round: Option<&Round>) -> Result<Observed> {
+    fn observe(
+        &mut self,
+        workspaces: Sides<Option<&Workspace<'_>>>,
+        round: Option<&Round>,
+    ) -> Result<Observed> {
         let mut faults = Sides::default();
-        for stage in stages.into_iter().flatten() {
-            let observation = self.execute(stage);
+        for workspace in workspaces.into_iter().flatten() {
+            let observation = self.execute(workspace);
             for output in [&observation.side.stdout, &observation.side.stderr] {
                 self.secrets.learn_document(output, Origin::Brought);
             }
@@ -217,9 +221,9 @@ impl Check for ProbeCheck<'_> {
             let fault =
                 observation.side.error.as_ref().map(|fault| masked_log(fault.as_bytes(), &self.run.secrets));
             if fault.is_none() || round.is_none() {
-                self.observations[stage.side].push(observation);
+                self.observations[workspace.side].push(observation);
             }
-            faults[stage.side] = fault;
+            faults[workspace.side] = fault;
         }
         Ok(Observed::Started(faults))
     }
@@ -247,8 +251,8 @@ impl Check for ProbeCheck<'_> {
         self.most_starts() > 1 && self.observations.iter().flatten().all(|seen| seen.side.error.is_none())
     }
 
-    fn rehearse(&self, stage: &Stage<'_>) {
-        self.execute(stage);
+    fn rehearse(&self, workspace: &Workspace<'_>) {
+        self.execute(workspace);
     }
 }
 

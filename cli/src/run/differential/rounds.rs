@@ -12,8 +12,8 @@ use samediff_core::sides::{Side, Sides};
 use super::Run;
 use super::check::{Check, Observed};
 use super::progress::tell_step;
-use super::stage::Stage;
-use super::stages::Stages;
+use super::workspace::Workspace;
+use super::workspaces::Workspaces;
 use crate::parallel::{self, lock};
 use crate::process::stop;
 use crate::reporting;
@@ -41,7 +41,7 @@ struct Trial<'c> {
 
 pub struct Ran<'s> {
     /// Both sides, or what ended the run early. The checks keep what they saw either way.
-    pub stages: Result<Sides<Stage<'s>>>,
+    pub workspaces: Result<Sides<Workspace<'s>>>,
     /// What the reviewer should know of how it went.
     pub warnings: Vec<Note>,
 }
@@ -49,21 +49,21 @@ pub struct Ran<'s> {
 /// `head` waits for its checkout.
 pub fn run<'s>(
     run: &Run<'_>,
-    base: Stage<'s>,
-    head: impl FnOnce() -> Result<Stage<'s>>,
+    base: Workspace<'s>,
+    head: impl FnOnce() -> Result<Workspace<'s>>,
     checks: Vec<&mut dyn Check>,
 ) -> Ran<'s> {
     let mut trials = Trial::all(run, checks);
-    let stages = first_round(run, base, head, &mut trials).and_then(|(mut stages, are_shared)| {
-        explore(&mut stages, &mut trials, are_shared, &|_| true)?;
-        later_rounds(run, &mut stages, &mut trials, are_shared)?;
+    let workspaces = first_round(run, base, head, &mut trials).and_then(|(mut workspaces, are_shared)| {
+        explore(&mut workspaces, &mut trials, are_shared, &|_| true)?;
+        later_rounds(run, &mut workspaces, &mut trials, are_shared)?;
         let again = Vec::from_iter(trials.iter_mut().map(|trial| trial.check.must_explore_again()));
         if again.contains(&true) {
             trials.iter_mut().for_each(|trial| trial.check.end_spares());
-            explore(&mut stages, &mut trials, are_shared, &|index| again[index])?;
-            later_rounds(run, &mut stages, &mut trials, are_shared)?;
+            explore(&mut workspaces, &mut trials, are_shared, &|index| again[index])?;
+            later_rounds(run, &mut workspaces, &mut trials, are_shared)?;
         }
-        stop::check().map(|()| stages)
+        stop::check().map(|()| workspaces)
     });
     for trial in &mut trials {
         trial.check.end_spares();
@@ -72,53 +72,53 @@ pub fn run<'s>(
         trial.check.leave_open();
     }
     let notes = trials.iter().flat_map(|trial| trial.warnings.iter().map(|it| (trial.check.label(), it)));
-    Ran { stages, warnings: notes.map(|(label, text)| warning(format!("{label}: {text}"))).collect() }
+    Ran { workspaces, warnings: notes.map(|(label, text)| warning(format!("{label}: {text}"))).collect() }
 }
 
 /// Returns both sides, and whether `setup` installs outside its worktree.
 fn first_round<'s>(
     run: &Run<'_>,
-    mut base: Stage<'s>,
-    head: impl FnOnce() -> Result<Stage<'s>>,
+    mut base: Workspace<'s>,
+    head: impl FnOnce() -> Result<Workspace<'s>>,
     trials: &mut [Trial<'_>],
-) -> Result<(Sides<Stage<'s>>, bool)> {
+) -> Result<(Sides<Workspace<'s>>, bool)> {
     let has_setup = run.fallback.has_setup();
     if base.may_set_up_at_once() {
         return first_round_at_once(run, Sides { base, head: head()? }, trials);
     }
     base.set_up()?;
     if ready_first_starts(&mut base, trials)? && !has_setup {
-        let mut stages = Sides { base, head: head()? };
-        return start_round(run, &mut stages, trials, 0, true).map(|()| (stages, false));
+        let mut workspaces = Sides { base, head: head()? };
+        return start_round(run, &mut workspaces, trials, 0, true).map(|()| (workspaces, false));
     }
 
     // Base's first start comes before head's `setup`, which may install over base's.
     start_sides(run, Sides::new(Some(&mut base), None), trials)?;
     let mut head = head()?;
     let are_shared = head.set_up()?.inspect(|path| tell_of_install(path)).is_some();
-    let mut stages = Sides { base, head };
-    start_round(run, &mut stages, trials, 0, false).map(|()| (stages, are_shared))
+    let mut workspaces = Sides { base, head };
+    start_round(run, &mut workspaces, trials, 0, false).map(|()| (workspaces, are_shared))
 }
 
 fn first_round_at_once<'s>(
     run: &Run<'_>,
-    mut stages: Sides<Stage<'s>>,
+    mut workspaces: Sides<Workspace<'s>>,
     trials: &mut [Trial<'_>],
-) -> Result<(Sides<Stage<'s>>, bool)> {
-    let installed = parallel::both(stages.as_mut(), Stage::set_up).both_ok()?;
+) -> Result<(Sides<Workspace<'s>>, bool)> {
+    let installed = parallel::both(workspaces.as_mut(), Workspace::set_up).both_ok()?;
     let are_shared = installed.head.or(installed.base).inspect(|path| tell_of_install(path)).is_some();
-    if stages.all(Stage::is_self_contained) {
-        let is_at_once = ready_first_starts(&mut stages.base, trials)?;
-        return start_round(run, &mut stages, trials, 0, is_at_once).map(|()| (stages, false));
+    if workspaces.all(Workspace::is_self_contained) {
+        let is_at_once = ready_first_starts(&mut workspaces.base, trials)?;
+        return start_round(run, &mut workspaces, trials, 0, is_at_once).map(|()| (workspaces, false));
     }
 
     // This time the setups may have got in each other's way, so neither counts.
-    stages.as_mut().into_iter().for_each(|stage| stage.clear(false));
-    stages.base.refresh(Preparation::SetUpAgain)?;
-    record(&mut stages.base, trials)?;
-    start_sides(run, Sides::new(Some(&mut stages.base), None), trials)?;
-    stages.head.refresh(Preparation::SetUpAgain)?;
-    start_round(run, &mut stages, trials, 0, false).map(|()| (stages, are_shared))
+    workspaces.as_mut().into_iter().for_each(|workspace| workspace.clear(false));
+    workspaces.base.refresh(Preparation::SetUpAgain)?;
+    record(&mut workspaces.base, trials)?;
+    start_sides(run, Sides::new(Some(&mut workspaces.base), None), trials)?;
+    workspaces.head.refresh(Preparation::SetUpAgain)?;
+    start_round(run, &mut workspaces, trials, 0, false).map(|()| (workspaces, are_shared))
 }
 
 fn tell_of_install(path: &Path) {
@@ -129,7 +129,7 @@ fn tell_of_install(path: &Path) {
 }
 
 /// Returns whether both sides may run at once.
-fn ready_first_starts(base: &mut Stage<'_>, trials: &mut [Trial<'_>]) -> Result<bool> {
+fn ready_first_starts(base: &mut Workspace<'_>, trials: &mut [Trial<'_>]) -> Result<bool> {
     record(base, trials)?;
     let are_isolated =
         trials.iter().all(|trial| trial.check.is_isolated()) && !base.needs_setup_for_each_start();
@@ -140,23 +140,23 @@ fn ready_first_starts(base: &mut Stage<'_>, trials: &mut [Trial<'_>]) -> Result<
 }
 
 /// Leaves base as `setup` did.
-fn record(stage: &mut Stage<'_>, trials: &mut [Trial<'_>]) -> Result<()> {
+fn record(workspace: &mut Workspace<'_>, trials: &mut [Trial<'_>]) -> Result<()> {
     let Some(last) = trials.iter().rposition(|trial| trial.check.has_a_suite()) else { return Ok(()) };
     for Trial { check, .. } in &mut trials[..=last] {
         if check.has_a_suite() {
             reporting::tell(&format!("base: {}, recording its tests", check.label()));
-            check.record(stage);
+            check.record(workspace);
         } else if check.may_prepare_others() {
-            check.rehearse(stage);
+            check.rehearse(workspace);
         }
     }
-    stage.clear(false);
-    stage.refresh(Preparation::Restore)
+    workspace.clear(false);
+    workspace.refresh(Preparation::Restore)
 }
 
 /// The last comes first, since its first starts may still be up.
 fn explore(
-    stages: &mut Sides<Stage<'_>>,
+    workspaces: &mut Sides<Workspace<'_>>,
     trials: &mut [Trial<'_>],
     are_shared: bool,
     is_due: &dyn Fn(usize) -> bool,
@@ -165,14 +165,14 @@ fn explore(
         let (earlier, rest) = trials.split_at_mut(index);
         let earlier = earlier.iter().filter(|trial| trial.check.may_prepare_others());
         let earlier = earlier.map(|trial| (&*trial.check, trial.left_something)).collect();
-        rest[0].check.explore(&mut Stages { stages, earlier, are_shared })?;
+        rest[0].check.explore(&mut Workspaces { workspaces, earlier, are_shared })?;
     }
     Ok(())
 }
 
 fn later_rounds(
     run: &Run<'_>,
-    stages: &mut Sides<Stage<'_>>,
+    workspaces: &mut Sides<Workspace<'_>>,
     trials: &mut [Trial<'_>],
     are_shared: bool,
 ) -> Result<()> {
@@ -192,34 +192,34 @@ fn later_rounds(
             None => !trial.left_something.any(|it| *it),
         };
         let is_at_once = !are_shared
-            && !stages.any(Stage::needs_setup_for_each_start)
+            && !workspaces.any(Workspace::needs_setup_for_each_start)
             && trials[..=last].iter().all(is_isolated);
-        plan_spares(stages, trials, is_at_once && number > CONTROL_ROUND);
-        start_round(run, stages, &mut trials[..=last], number, is_at_once)?;
+        plan_spares(workspaces, trials, is_at_once && number > CONTROL_ROUND);
+        start_round(run, workspaces, &mut trials[..=last], number, is_at_once)?;
     }
     Ok(())
 }
 
 /// A spare has its worktree to itself, so it stands for a start only if no other check runs in the round.
-fn plan_spares(stages: &mut Sides<Stage<'_>>, trials: &mut [Trial<'_>], may_start_ahead: bool) {
+fn plan_spares(workspaces: &mut Sides<Workspace<'_>>, trials: &mut [Trial<'_>], may_start_ahead: bool) {
     let is_alone = trials.iter().filter(|trial| trial.round.is_some()).count() == 1;
     for trial in trials.iter_mut().filter(|trial| trial.check.is_running()) {
         if !(may_start_ahead && is_alone && trial.round.is_some()) {
             trial.check.end_spares();
-            stages.base.clear(false);
+            workspaces.base.clear(false);
         }
     }
 
     let open = trials.iter().find(|trial| trial.round.is_some());
     let Some(trial) = open.filter(|_| may_start_ahead && is_alone) else { return };
     let counts = Sides::BOTH.map(|side| {
-        let room = trial.check.room_for_spares(&stages[side]);
+        let room = trial.check.room_for_spares(&workspaces[side]);
         let later_starts = trial.check.most_starts().saturating_sub(trial.starts[side] + 1);
         if trial.due[side].is_some() { room.min(later_starts) } else { 0 }
     });
-    parallel::both(stages.as_mut().zip(counts), |(stage, count)| {
+    parallel::both(workspaces.as_mut().zip(counts), |(workspace, count)| {
         if count > 0 {
-            stage.ready_copies(count);
+            workspace.ready_copies(count);
         }
     });
 }
@@ -227,41 +227,48 @@ fn plan_spares(stages: &mut Sides<Stage<'_>>, trials: &mut [Trial<'_>], may_star
 /// Whatever cannot be started on both sides at once is then started on each in turn.
 fn start_round(
     run: &Run<'_>,
-    stages: &mut Sides<Stage<'_>>,
+    workspaces: &mut Sides<Workspace<'_>>,
     trials: &mut [Trial<'_>],
     number: usize,
     is_at_once: bool,
 ) -> Result<()> {
     if is_at_once {
-        start_sides(run, stages.as_mut().map(Some), trials)?;
+        start_sides(run, workspaces.as_mut().map(Some), trials)?;
     }
     // A start that gets in the way of one that has stayed up leaves both due.
     for side in Experiment::order(number).chain(Experiment::order(number)) {
-        start_sides(run, Sides::placed(side, Some(&mut stages[side]), None), trials)?;
+        start_sides(run, Sides::placed(side, Some(&mut workspaces[side]), None), trials)?;
     }
     Ok(())
 }
 
 /// Makes the starts that are due on these sides.
-fn start_sides(run: &Run<'_>, stages: Sides<Option<&mut Stage<'_>>>, trials: &mut [Trial<'_>]) -> Result<()> {
+fn start_sides(
+    run: &Run<'_>,
+    workspaces: Sides<Option<&mut Workspace<'_>>>,
+    trials: &mut [Trial<'_>],
+) -> Result<()> {
     let preparations = Sides::BOTH.map(|side| trials.iter().filter_map(|trial| trial.due[side]).max());
-    let mut stages = stages.zip(preparations).map(|(stage, preparation)| stage.zip(preparation));
-    if stages.all(Option::is_none) {
+    let mut workspaces =
+        workspaces.zip(preparations).map(|(workspace, preparation)| workspace.zip(preparation));
+    if workspaces.all(Option::is_none) {
         return Ok(());
     }
     stop::check()?;
-    let refresh = |it: &mut Option<(&mut Stage<'_>, Preparation)>| {
-        it.as_mut().map_or(Ok(()), |(stage, how)| stage.refresh(*how))
+    let refresh = |it: &mut Option<(&mut Workspace<'_>, Preparation)>| {
+        it.as_mut().map_or(Ok(()), |(workspace, how)| workspace.refresh(*how))
     };
-    parallel::both(stages.as_mut(), refresh).both_ok()?;
+    parallel::both(workspaces.as_mut(), refresh).both_ok()?;
 
-    let ready = stages.as_ref().map(|it| it.as_ref().map(|(stage, preparation)| (&**stage, *preparation)));
+    let ready = workspaces
+        .as_ref()
+        .map(|it| it.as_ref().map(|(workspace, preparation)| (&**workspace, *preparation)));
     let last_to_rerun = trials.iter().rposition(|trial| trial.check.most_starts() > 1).unwrap_or(0);
     let is_first = |trial: &Trial<'_>| trial.round.is_none() && trial.due.any(Option::is_some);
     let watches = |index: usize, trial: &Trial<'_>| {
         index < last_to_rerun && is_first(trial) && trial.check.may_prepare_others()
     };
-    let traces = || ready.map(|it| it.map(|(stage, _)| stage.traces()));
+    let traces = || ready.map(|it| it.map(|(workspace, _)| workspace.traces()));
     let earlier =
         Mutex::new(trials.iter().enumerate().any(|(index, trial)| watches(index, trial)).then(traces));
     each_trial(run, trials, |index, trial| {
@@ -283,7 +290,7 @@ fn start_sides(run: &Run<'_>, stages: Sides<Option<&mut Stage<'_>>>, trials: &mu
     })?;
 
     if trials.iter().all(|trial| !trial.check.is_running()) {
-        stages.into_iter().flatten().for_each(|(stage, _)| stage.clear(false));
+        workspaces.into_iter().flatten().for_each(|(workspace, _)| workspace.clear(false));
     }
     Ok(())
 }
@@ -353,26 +360,27 @@ impl<'c> Trial<'c> {
         }
     }
 
-    /// On those of the `stages` that it is due on. Where it is not, it runs only if later checks may need that.
-    fn start(&mut self, stages: Sides<Option<(&Stage<'_>, Preparation)>>) -> Result<()> {
-        for (stage, preparation) in
-            stages.into_iter().flatten().filter(|(stage, _)| self.due[stage.side].is_none())
+    /// On those of the `workspaces` that it is due on. Where it is not, it runs only if later checks may need that.
+    fn start(&mut self, workspaces: Sides<Option<(&Workspace<'_>, Preparation)>>) -> Result<()> {
+        for (workspace, preparation) in
+            workspaces.into_iter().flatten().filter(|(workspace, _)| self.due[workspace.side].is_none())
         {
-            if (self.left_something[stage.side] || preparation == Preparation::SetUpAgain)
+            if (self.left_something[workspace.side] || preparation == Preparation::SetUpAgain)
                 && self.check.may_prepare_others()
             {
-                self.check.rehearse(stage);
+                self.check.rehearse(workspace);
             }
         }
-        let stages =
-            stages.map(|it| it.map(|(stage, _)| stage).filter(|stage| self.due[stage.side].is_some()));
-        let sides = Vec::from_iter(stages.into_iter().flatten().map(|stage| stage.side));
+        let workspaces = workspaces.map(|it| {
+            it.map(|(workspace, _)| workspace).filter(|workspace| self.due[workspace.side].is_some())
+        });
+        let sides = Vec::from_iter(workspaces.into_iter().flatten().map(|workspace| workspace.side));
         if sides.is_empty() {
             return Ok(());
         }
         self.tell(&sides);
 
-        let Observed::Started(faults) = self.check.observe(stages, self.round.as_ref())? else {
+        let Observed::Started(faults) = self.check.observe(workspaces, self.round.as_ref())? else {
             return Ok(());
         };
         for side in sides {

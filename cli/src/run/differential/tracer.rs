@@ -12,7 +12,7 @@ use samediff_core::observation::source::Source;
 use samediff_core::observation::trace::{Mark, MarkId, Trace};
 use samediff_core::sides::{Side, Sides};
 
-use super::stage::Stage;
+use super::workspace::Workspace;
 use crate::instance::TraceReader;
 use crate::parallel;
 use crate::source::marks::{self, Marked};
@@ -77,18 +77,18 @@ impl<'t> Tracer<'t> {
         self.fault.is_none().then(|| self.copies.as_ref().map(|copy| Arc::clone(&copy.marks)))
     }
 
-    /// After the stage was made ready for a fresh start.
-    pub fn mark(&self, stage: &mut Stage<'_>) -> Result<TraceReader, String> {
-        let copy = &self.copies[stage.side];
-        let path = stage.mark(&copy.files, copy.needs_a_build && stage.may_build_again())?;
+    /// After the workspace was made ready for a fresh start.
+    pub fn mark(&self, workspace: &mut Workspace<'_>) -> Result<TraceReader, String> {
+        let copy = &self.copies[workspace.side];
+        let path = workspace.mark(&copy.files, copy.needs_a_build && workspace.may_build_again())?;
         TraceReader::open(&path, Arc::clone(&copy.ids))
             .map_err(|error| format!("{}: {error}", path.display()))
     }
 
     /// Takes in what a marked start reported until it was ready, or why it failed. Returns whether the side must
     /// start again, built anew or without marks.
-    pub fn review(&mut self, stage: &Stage<'_>, start: Result<Vec<&Trace>, &str>) -> bool {
-        let side = stage.side;
+    pub fn review(&mut self, workspace: &Workspace<'_>, start: Result<Vec<&Trace>, &str>) -> bool {
+        let side = workspace.side;
         if self.copies[side].has_reported {
             return false;
         }
@@ -99,13 +99,13 @@ impl<'t> Tracer<'t> {
         let is_whole = files.iter().any(is_transpiled) || !self.near_files.iter().any(is_transpiled);
 
         let copy = &mut self.copies[side];
-        let may_build = !copy.needs_a_build && stage.may_build_again();
+        let may_build = !copy.needs_a_build && workspace.may_build_again();
         match start {
             Err(fault) => self.fault = Some(format!("with marks in its source, {fault}")),
             Ok(_) if !files.is_empty() && is_whole => copy.has_reported = true,
             Ok(_) if may_build => copy.needs_a_build = true,
             Ok(_) => {
-                let reason = match stage.may_build_again() || !stage.has_setup() {
+                let reason = match workspace.may_build_again() || !workspace.has_setup() {
                     true => "does not run the source files near the change, or not from its worktree",
                     false => {
                         "may run built output, and its `setup` cannot run again, as it reaches outside the worktree"

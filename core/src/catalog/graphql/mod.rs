@@ -14,7 +14,7 @@ pub(crate) use schema::{INTROSPECTION, Schema};
 use super::domain::{Domain, Field, Form};
 use super::{Catalog, Operation, Origin, Parameter};
 use crate::document::Json;
-use crate::plan::nouns::{has_word, is_named_destructive, key_rank, noun, referent, words};
+use crate::nouns::{has_word, is_named_destructive, key_rank, noun, referent, words};
 use crate::plan::step::Location;
 use crate::plan::wire::{Call, Encoding};
 use schema::Member;

@@ -54,7 +54,7 @@ fn a_region_that_varied_is_noise_and_hides_nothing_beside_it() {
 }
 
 #[test]
-fn text_is_excused_only_when_the_dom_says_that_it_is_noise() {
+fn text_is_set_aside_only_when_the_dom_says_that_it_is_noise() {
     let clock = |text: &str, shade| Page {
         text_boxes: vec![TextBox(text.to_owned(), [10, 10, 50, 30])],
         ..page(100, &[([10, 10, 50, 30], shade)])

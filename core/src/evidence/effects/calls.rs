@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::Replies;
 use crate::document::{Document, Json, Node};
+use crate::evidence::classifier::Classifier;
 use crate::evidence::facts::shape::{without_any_values, without_fresh_values};
 use crate::evidence::reply::is_of_transport;
-use crate::evidence::scale::Scale;
 use crate::evidence::{Outcome, Part};
 use crate::observation::snapshot::{Call, Reply};
 
@@ -27,7 +27,7 @@ fn calls<'r>(reply: &Reply<'r>) -> &'r [Call] {
     reply.effects().map_or(&[], |effects| &effects.calls)
 }
 
-impl Scale<'_> {
+impl Classifier<'_> {
     pub(super) fn calls(&mut self, replies: &Replies<'_>) -> Outcome {
         let mut outcome = Outcome::default();
         for upstream in BTreeSet::from_iter(replies.values().flat_map(calls).map(|call| &call.upstream)) {

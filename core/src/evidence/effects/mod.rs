@@ -8,7 +8,7 @@ mod starting_rows;
 
 use std::collections::BTreeMap;
 
-use super::scale::Scale;
+use super::classifier::Classifier;
 use super::{Change, Finding, Outcome, Part, Want};
 use crate::document::{Dialect, Json};
 use crate::observation::sample::Samples;
@@ -20,7 +20,7 @@ const STRAYS: &str =
 
 type Replies<'r> = Samples<'r, Reply<'r>>;
 
-impl Scale<'_> {
+impl Classifier<'_> {
     pub(super) fn effects(&mut self, replies: &Replies<'_>) -> Outcome {
         if replies.records().any(|reply| reply.scene.start.watched.is_none()) {
             return Outcome::default();

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Replies;
 use crate::document::{Dialect, Document, Json, Kind, Node, tokenize};
+use crate::evidence::classifier::Classifier;
 use crate::evidence::facts::clock::{self, TOLERANCE};
 use crate::evidence::facts::shape::without_any_values;
-use crate::evidence::scale::Scale;
 use crate::evidence::{Outcome, Part};
 use crate::observation::sample::{Samples, Seen};
 use crate::observation::snapshot::{Columns, Reply, Row, Write};
@@ -28,7 +28,7 @@ fn columns<'r>(reply: &Seen<'r, Reply<'r>>, table: &str) -> Option<&'r Columns> 
     reply.scene.start.watched?.start_up.as_ref()?.effects.as_ref()?.tables.get(table)
 }
 
-impl Scale<'_> {
+impl Classifier<'_> {
     pub(super) fn tables(&mut self, replies: &Replies<'_>) -> Outcome {
         let all = replies.map(|reply| reply.effects().map(|it| &it.tables).filter(|it| !it.is_empty()));
         if all.values().all(Option::is_none) {

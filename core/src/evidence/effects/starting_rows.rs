@@ -2,11 +2,11 @@
 //! More data is no change: a new seed or a new migration adds rows all the time.
 
 use super::Replies;
-use crate::evidence::scale::Scale;
+use crate::evidence::classifier::Classifier;
 use crate::evidence::{Change, Outcome, Part};
 use crate::observation::snapshot::{Effects, Write};
 
-impl Scale<'_> {
+impl Classifier<'_> {
     pub(super) fn starting_rows(&mut self, replies: &Replies<'_>) -> Outcome {
         let mut outcome = Outcome::default();
         let Some(effects) = replies.part(|reply| reply.effects()) else { return outcome };

@@ -3,7 +3,7 @@
 use super::{Fact, Lead, on_either_side};
 use crate::document::{Class, DAY, Moment, Token};
 use crate::evidence::contrast::Contrast;
-use crate::evidence::{Evidence, Excuse};
+use crate::evidence::{Evidence, NoiseReason};
 use crate::observation::sample::{Samples, Seen};
 use crate::sides::{Side, Sides};
 
@@ -16,8 +16,9 @@ const SKEW: i64 = 60_000;
 /// A clock that counts milliseconds may be read this long before the request that it stamps is sent.
 const TICK: i64 = 5;
 
-const NOW: Excuse = Excuse::new(Evidence::Clock, "it is the time of the run");
-const EXPIRY: Excuse = Excuse::new(Evidence::Clock, "it moved with the clock, at one distance on both sides");
+const NOW: NoiseReason = NoiseReason::new(Evidence::Clock, "it is the time of the run");
+const EXPIRY: NoiseReason =
+    NoiseReason::new(Evidence::Clock, "it moved with the clock, at one distance on both sides");
 
 pub(crate) type Reading<'r> = Seen<'r, Moment>;
 
@@ -104,7 +105,7 @@ pub(crate) fn is_now(reading: &Reading<'_>) -> bool {
 }
 
 /// Why the clock explains that the times differ, if it does.
-pub(crate) fn excuse(times: &Samples<'_, Moment>) -> Option<Excuse> {
+pub(crate) fn reason(times: &Samples<'_, Moment>) -> Option<NoiseReason> {
     if times.iter().all(is_now) {
         return Some(NOW);
     }

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Fact, Lead, Strength, on_either_side};
 use crate::evidence::contrast::Contrast;
-use crate::evidence::ruling::{Footing, Look, Profile, Variation};
+use crate::evidence::ruling::{Look, Profile, Stability, Variation};
 use crate::observation::sample::{Samples, are_equal};
 use crate::sides::{Side, Sides};
 
@@ -19,7 +19,7 @@ pub(crate) fn leads<K: Eq + Hash>(keys: &Samples<'_, K>, profile: &Profile) -> V
     if profile.variation.any(|it| *it == Variation::WithinAStart) {
         let is_measured = matches!(profile.look, Look::Number | Look::Id);
         // Two first starts always differ in their ids and timings, which is no reason to start again.
-        if profile.footing == Footing::Firm && (!is_measured || keys.starts(Side::Head).count() > 1) {
+        if profile.stability == Stability::Firm && (!is_measured || keys.starts(Side::Head).count() > 1) {
             leads.extend(sequence(keys));
         }
         if profile.look != Look::Number {

@@ -2,16 +2,16 @@
 
 use crate::document::{DAY, Moment};
 use crate::evidence::facts::clock::{Made, NEAR, Reading, TOLERANCE, distance};
-use crate::evidence::{Evidence, Excuse};
+use crate::evidence::{Evidence, NoiseReason};
 use crate::observation::sample::Samples;
 use crate::sides::{Side, Sides};
 
 const HOUR: i64 = 3_600_000;
 const FURTHEST: i64 = 30 * 366 * DAY;
-const EXPIRY: Excuse =
-    Excuse::assumed(Evidence::Clock, "assumed: it keeps the same distance from the time of the request");
+const EXPIRY: NoiseReason =
+    NoiseReason::assumed(Evidence::Clock, "assumed: it keeps the same distance from the time of the request");
 
-pub(crate) fn guess(times: &Samples<'_, Moment>) -> Option<Excuse> {
+pub(crate) fn guess(times: &Samples<'_, Moment>) -> Option<NoiseReason> {
     let records = times.records();
     let is_stored = times.of(Side::Base).iter().any(|other| stood_still(records.base, other));
     let is_alike = records.base.value.is_spelled_like(&records.head.value);

@@ -6,14 +6,14 @@ use rustc_hash::FxHashMap;
 
 use crate::document::{Class, Token, looks_random, mix};
 use crate::evidence::facts::shape::{is_random, keeps_shape, mostly_differ, shared_ends, skeleton};
-use crate::evidence::{Evidence, Excuse};
+use crate::evidence::{Evidence, NoiseReason};
 use crate::observation::snapshot::Entry;
 use crate::sides::Sides;
 
-const MINTED: Excuse =
-    Excuse::assumed(Evidence::Minted, "assumed: a random id that was first seen in this reply");
-pub(crate) const RECURS: Excuse =
-    Excuse::assumed(Evidence::Minted, "assumed: it is a value that an earlier reply made");
+const MINTED: NoiseReason =
+    NoiseReason::assumed(Evidence::Minted, "assumed: a random id that was first seen in this reply");
+pub(crate) const RECURS: NoiseReason =
+    NoiseReason::assumed(Evidence::Minted, "assumed: it is a value that an earlier reply made");
 
 /// Shorter runs of letters and digits recur by chance.
 const SHORTEST_PIECE: usize = 6;
@@ -67,7 +67,11 @@ impl<'s> FirstSeen<'s> {
 pub(crate) type History<'h> = (&'h FirstSeen<'h>, usize);
 
 /// `name` is the key or header that holds the tokens.
-pub(crate) fn guess(tokens: Sides<Token<'_>>, name: &str, history: Sides<History<'_>>) -> Option<Excuse> {
+pub(crate) fn guess(
+    tokens: Sides<Token<'_>>,
+    name: &str,
+    history: Sides<History<'_>>,
+) -> Option<NoiseReason> {
     let cores = cores(tokens);
     let is_minted = keeps_shape(&[tokens.base], &tokens.head)
         && are_random_ids(tokens, cores, name)

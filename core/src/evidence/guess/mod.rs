@@ -5,12 +5,12 @@
 
 pub(super) mod expiry;
 pub(super) mod minted;
-pub(super) mod namesakes;
+pub(super) mod same_field;
 
-use super::{Evidence, Excuse};
+use super::{Evidence, NoiseReason};
 
 /// For a place that would be unsettled.
-pub(super) const VARIES_BY_ITSELF: Excuse =
-    Excuse::assumed(Evidence::Varied, "assumed: it varies by itself, though one start cannot show that");
-pub(super) const OWN_REPEATS: Excuse =
-    Excuse::assumed(Evidence::Varied, "assumed: samediff's own repeats caused the 429");
+pub(super) const VARIES_BY_ITSELF: NoiseReason =
+    NoiseReason::assumed(Evidence::Varied, "assumed: it varies by itself, though one start cannot show that");
+pub(super) const OWN_REPEATS: NoiseReason =
+    NoiseReason::assumed(Evidence::Varied, "assumed: samediff's own repeats caused the 429");

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::{Replies, streams};
 use crate::document::{Dialect, Document};
+use crate::evidence::classifier::Classifier;
 use crate::evidence::contrast::Contrast;
 use crate::evidence::facts::{Fact, Lead, Strength, values};
-use crate::evidence::ruling::{Footing, Look, Profile, Ruling};
-use crate::evidence::scale::Scale;
+use crate::evidence::ruling::{Look, Profile, Ruling, Stability};
 use crate::evidence::{Change, Finding, Outcome, Part};
 use crate::observation::sample::Samples;
 use crate::observation::snapshot::{Body, BodyKind, Reply, media_type};
@@ -21,7 +21,7 @@ fn is_redirect(reply: &Reply<'_>) -> bool {
     matches!(reply.answer(), Ok(301..=303 | 307 | 308)) && reply.headers().any(|(name, _)| name == "location")
 }
 
-impl Scale<'_> {
+impl Classifier<'_> {
     pub(super) fn bodies(&mut self, replies: &Replies<'_>) -> Outcome {
         // Most bodies are equal, and are worth one pass over their bytes and no more.
         let is_unchanged = replies.windows(2).all(|pair| {
@@ -113,7 +113,7 @@ impl Scale<'_> {
         if hashes.agree() {
             return Outcome::default();
         }
-        let profile = Profile { may_come_from_setup: true, ..Profile::of(hashes, Look::Id, Footing::Firm) };
+        let profile = Profile { may_come_from_setup: true, ..Profile::of(hashes, Look::Id, Stability::Firm) };
         let weighed = self.rule(values::leads(hashes, &profile), profile, None);
 
         let words = hashes
@@ -155,7 +155,7 @@ impl Scale<'_> {
             |at: usize| !(least / SIZE_FACTOR..=most.saturating_mul(SIZE_FACTOR)).contains(&sizes[at].value);
         let far = Contrast::of(sizes, Side::Head, is_far).filter(Contrast::is_in_every_start);
 
-        let profile = Profile::of(sizes, Look::Number, Footing::InACrowd);
+        let profile = Profile::of(sizes, Look::Number, Stability::InACrowd);
         let mut leads = Vec::from_iter(far.map(|contrast| Lead {
             fact: Fact::Shape,
             contrast,

@@ -5,12 +5,12 @@ use rustc_hash::FxHashSet;
 use super::Replies;
 use crate::contract::conformance::{Breach, Conformance, Exchange, Observed, Operations};
 use crate::document::Document;
-use crate::evidence::ruling::{Footing, Look, Ruling};
-use crate::evidence::scale::{Mode, Scale};
+use crate::evidence::classifier::{Classifier, Mode};
+use crate::evidence::ruling::{Look, Ruling, Stability};
 use crate::evidence::{Change, Finding, Outcome, Part, Place};
 use crate::sides::{Side, Sides};
 
-impl Scale<'_> {
+impl Classifier<'_> {
     /// Marks each change of status or shape as declared or not, and weighs each violation that head's record has.
     pub(in crate::evidence) fn contracts<'d>(
         &self,
@@ -39,7 +39,7 @@ impl Scale<'_> {
             let weighed = self.weigh_keys(
                 &broken.map(|keys| keys.contains(&breach.key())),
                 Look::Structure,
-                Footing::Firm,
+                Stability::Firm,
             );
             let is_heads = weighed.lead.as_ref().is_some_and(|lead| lead.contrast.side == Side::Head);
             // What base breaks too, if only now and then, is no news.

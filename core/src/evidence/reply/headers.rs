@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::protocol::{self, Context, header_name, meaning};
 use crate::document::{Dialect, Json};
-use crate::evidence::scale::Scale;
+use crate::evidence::classifier::Classifier;
 use crate::evidence::{Change, Finding, Outcome, Part, SetAside};
 use crate::observation::sample::Samples;
 
@@ -15,7 +15,7 @@ fn find<'h>(sorted: &Headers<'h>, name: &str) -> Option<&'h str> {
     sorted.binary_search_by_key(&name, |(other, _)| other).ok().map(|at| sorted[at].1)
 }
 
-impl Scale<'_> {
+impl Classifier<'_> {
     pub(super) fn headers(&mut self, headers: &Samples<'_, Headers<'_>>, context: Context) -> Outcome {
         let headers = headers.map(|headers| {
             let mut sorted = headers.clone();
@@ -32,12 +32,12 @@ impl Scale<'_> {
         let values = |name: &str| headers.map(|sample| find(sample, name));
         let mut names = differing(&headers);
         names.retain(|name| {
-            let excuse = protocol::excuse(name, values, context).or_else(|| self.ignored_header(name));
-            let Some(excuse) = excuse else { return true };
+            let reason = protocol::reason(name, values, context).or_else(|| self.ignored_header(name));
+            let Some(reason) = reason else { return true };
             let example = headers.records().map(|sample| find(&sample.value, name));
             if !example.agree() {
                 let example = example.map(Option::unwrap_or_default);
-                outcome.noise.push(SetAside::new(excuse, Part::Header, header_name(name), example));
+                outcome.noise.push(SetAside::new(reason, Part::Header, header_name(name), example));
             }
             false
         });

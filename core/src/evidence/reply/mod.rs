@@ -11,9 +11,9 @@ mod streams;
 pub(crate) use protocol::{header_name, is_of_transport};
 
 use super::answers::Answer;
+use super::classifier::{Classifier, Mode};
 use super::facts::shape::without_fresh_values;
 use super::ruling::Look;
-use super::scale::{Mode, Scale};
 use super::{Change, Finding, Outcome, Part, SetAside, guess};
 use crate::document::Json;
 use crate::observation::sample::{Samples, Seen};
@@ -70,7 +70,7 @@ fn status_finding(replies: Sides<&Seen<'_, Reply<'_>>>) -> Finding {
         .showing(answers.map(|answer| Some(answer.map_or_else(Json::of, |status| Json::of(&status)))))
 }
 
-impl Scale<'_> {
+impl Classifier<'_> {
     /// `expected` are the statuses that count as an answer; any, if empty.
     pub(super) fn replies(&mut self, replies: &Replies<'_>, expected: &[u16]) -> Outcome {
         if self.mode == Mode::Guessing

@@ -5,18 +5,18 @@ use rustc_hash::FxHashMap;
 use super::Replies;
 use crate::compare::screenshot::{Marked, Shots};
 use crate::document::Dialect;
-use crate::evidence::ruling::{Footing, Look};
-use crate::evidence::scale::{Mode, Scale};
-use crate::evidence::{Change, Evidence, Excuse, Finding, Images, Outcome, Part, Place, SetAside};
+use crate::evidence::classifier::{Classifier, Mode};
+use crate::evidence::ruling::{Look, Stability};
+use crate::evidence::{Change, Evidence, Finding, Images, NoiseReason, Outcome, Part, Place, SetAside};
 use crate::observation::sample::{Samples, Scene, Seen};
 use crate::observation::snapshot::Page;
 use crate::sides::{Side, Sides};
 
 const SUBJECT: &str = "screenshot";
-const REGION: Excuse =
-    Excuse::new(Evidence::Varied, "the region varied on base, or shows text that is noise");
+const REGION: NoiseReason =
+    NoiseReason::new(Evidence::Varied, "the region varied on base, or shows text that is noise");
 
-impl Scale<'_> {
+impl Classifier<'_> {
     pub(super) fn pages(&mut self, replies: &Replies<'_>) -> Outcome {
         let records = replies.records().map(|reply| reply.value.page());
         if let Some(error) = records.iter().flatten().find_map(|page| page.error.as_ref()) {
@@ -75,7 +75,7 @@ impl Scale<'_> {
             pages.map_seen(|page| page.side() == Side::Head && compared[&page.value.screenshot].differs());
         if !differs.agree() {
             // A picture that differs only now and then slipped like a timing does.
-            let weighed = self.weigh_keys(&differs, Look::Number, Footing::Firm);
+            let weighed = self.weigh_keys(&differs, Look::Number, Stability::Firm);
             let shown = &compared[&pages[weighed.witness(&differs).head].value.screenshot];
             self.enter(&weighed, finding(shown.marked()), &mut outcome);
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::evidence::{Evidence, Excuse};
+use crate::evidence::{Evidence, NoiseReason};
 use crate::observation::sample::Samples;
 use crate::observation::secrets::MaskToken;
 
@@ -38,13 +38,14 @@ const SETS: [&str; 11] = [
 const POLICIES: [&str; 3] =
     ["content-security-policy", "content-security-policy-report-only", "strict-transport-security"];
 
-const OF_TRANSPORT: Excuse = Excuse::new(Evidence::Protocol, "it describes the transport or the compression");
-const OF_BODY: Excuse = Excuse::new(
+const OF_TRANSPORT: NoiseReason =
+    NoiseReason::new(Evidence::Protocol, "it describes the transport or the compression");
+const OF_BODY: NoiseReason = NoiseReason::new(
     Evidence::Protocol,
     "it follows the body or its Last-Modified, which are compared themselves",
 );
-const OF_SPELLING: Excuse =
-    Excuse::new(Evidence::Protocol, "the order and letter case of its parts mean nothing");
+const OF_SPELLING: NoiseReason =
+    NoiseReason::new(Evidence::Protocol, "the order and letter case of its parts mean nothing");
 
 #[derive(Serialize, PartialEq)]
 #[serde(untagged)]
@@ -79,11 +80,11 @@ pub(super) struct Context {
 }
 
 /// Why a header's value means nothing, if it does not. `values` gives a header in every sample.
-pub(super) fn excuse<'s, 'h>(
+pub(super) fn reason<'s, 'h>(
     name: &str,
     values: impl Fn(&str) -> Samples<'s, Option<&'h str>>,
     context: Context,
-) -> Option<Excuse> {
+) -> Option<NoiseReason> {
     let is_compressed_alike = || values("content-encoding").agree();
     // With no body to compare, its length is all that a caller learns of it.
     if name == "content-length" && context.is_head_request && is_compressed_alike() {

@@ -3,8 +3,8 @@
 use super::Replies;
 use super::protocol::Context;
 use crate::document::{Dialect, Json};
+use crate::evidence::classifier::Classifier;
 use crate::evidence::facts::shape::without_fresh_values;
-use crate::evidence::scale::Scale;
 use crate::evidence::{Change, Finding, Outcome, Part};
 use crate::observation::sample::{Samples, Seen};
 use crate::observation::snapshot::Redirect;
@@ -15,7 +15,7 @@ fn spelled(chain: &Seen<'_, &[Redirect]>) -> String {
     if hops.is_empty() { "none".to_owned() } else { without_fresh_values(&hops.join(", "), chain.places()) }
 }
 
-impl Scale<'_> {
+impl Classifier<'_> {
     pub(super) fn redirects(&mut self, replies: &Replies<'_>) -> Outcome {
         if replies.values().all(|reply| reply.redirects().is_empty()) {
             return Outcome::default();

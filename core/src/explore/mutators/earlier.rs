@@ -6,9 +6,9 @@ use rustc_hash::FxHashSet;
 
 use super::compared::rounded;
 use super::{Candidate, Mutation};
-use crate::explore::compose::Wish;
+use crate::explore::compose::RequestOptions;
 use crate::explore::coverage::Compared;
-use crate::explore::explorer::{Explorer, Outcome};
+use crate::explore::explorer::{Explorer, StepResult};
 use crate::explore::feedback::hash;
 use crate::explore::log::Script;
 use crate::explore::tuning::{
@@ -52,7 +52,7 @@ enum Slope {
 
 impl Explorer<'_, '_> {
     /// For a step that ran a changed line in a new way, or comparisons close to one.
-    pub(in crate::explore) fn make_plans(&mut self, outcome: &Outcome) {
+    pub(in crate::explore) fn make_plans(&mut self, outcome: &StepResult) {
         let operation = outcome.step.operation;
         let mut is_due = |it: &&Compared| {
             let turn = |turn| hash((it.place.1, &it.text, operation, outcome.is_success(), turn));
@@ -124,7 +124,7 @@ impl Explorer<'_, '_> {
     }
 
     /// The step itself, and the writes that may have left what it compared. The likeliest come first.
-    fn writes_behind(&self, outcome: &Outcome, compared: &[Compared]) -> Vec<StepId> {
+    fn writes_behind(&self, outcome: &StepResult, compared: &[Compared]) -> Vec<StepId> {
         let log = &self.session.log;
         let operands = BTreeSet::from_iter(
             compared.iter().flat_map(|it| &it.operands).map(|it| it.to_text().to_lowercase()),
@@ -223,9 +223,9 @@ impl Explorer<'_, '_> {
         };
 
         let [own, other] = count.numbers()?;
-        let mut tries = [(first, other - own), (first + unit, gap_at(first + unit)?)];
+        let mut counters = [(first, other - own), (first + unit, gap_at(first + unit)?)];
         for _ in 0..LONGEST_APPROACH {
-            let [(earlier, earlier_gap), (value, gap)] = tries;
+            let [(earlier, earlier_gap), (value, gap)] = counters;
             let step = match slope {
                 _ if gap == earlier_gap => return None,
                 Slope::Measured => gap * (value - earlier) / (earlier_gap - gap),
@@ -236,14 +236,14 @@ impl Explorer<'_, '_> {
                 return gap_at(value - unit).map(drop);
             }
             let next = ((value + step) / unit).round() * unit;
-            tries = [(value, gap), (next, gap_at(next)?)];
+            counters = [(value, gap), (next, gap_at(next)?)];
         }
         Some(())
     }
 
     /// Repeats `mover` until the operands of a comparison in the script's last step have met and passed each other.
     fn climb(&mut self, script: &Script, mover: StepId, count: &Compared) -> Option<()> {
-        let gap = |outcome: &Outcome| gap_in(outcome, count);
+        let gap = |outcome: &StepResult| gap_in(outcome, count);
         let position = script.keys().position(|id| *id == mover)?;
         let (mut outcomes, last) = self.replay_on_new_resources(script)?;
         outcomes.push(self.send_mutated(last, Some(""))?);
@@ -279,12 +279,12 @@ impl Explorer<'_, '_> {
         script: &Script,
         mover: usize,
         first_gap: f64,
-        gap: &dyn Fn(&Outcome) -> Option<f64>,
+        gap: &dyn Fn(&StepResult) -> Option<f64>,
     ) -> Option<()> {
         let mut gap_after = |repeats: usize| {
             let (outcomes, last) = self.replay_on_new_resources(script)?;
             for _ in 0..repeats {
-                self.again(outcomes.get(mover)?).filter(Outcome::is_success)?;
+                self.again(outcomes.get(mover)?).filter(StepResult::is_success)?;
             }
             let outcome = self.send_mutated(last, Some(""))?;
             self.look_after(&outcome);
@@ -299,7 +299,7 @@ impl Explorer<'_, '_> {
     }
 
     /// A step once more, with other values if the same ones are refused.
-    fn again(&mut self, outcome: &Outcome) -> Option<Outcome> {
+    fn again(&mut self, outcome: &StepResult) -> Option<StepResult> {
         let Step { operation, caller, .. } = outcome.step;
         let script = Script::from([(outcome.id, outcome.step.clone())]);
         let step = self.session.log.renewed(&script, self.session.log.next_id()).pop()?;
@@ -310,13 +310,19 @@ impl Explorer<'_, '_> {
         let focus = Self::last_in_path(&outcome.step, &outcome.named).into_iter().collect();
         self.ask(
             operation,
-            &Wish { caller: Some(caller), focus, ventures: true, optional: 0.5, ..Wish::default() },
+            &RequestOptions {
+                caller: Some(caller),
+                focus,
+                ventures: true,
+                optional: 0.5,
+                ..RequestOptions::default()
+            },
         )
     }
 }
 
 /// How far the operands of a comparison were apart when a step ran it.
-fn gap_in(outcome: &Outcome, count: &Compared) -> Option<f64> {
+fn gap_in(outcome: &StepResult, count: &Compared) -> Option<f64> {
     let [first, second] = outcome.run.compared.iter().rfind(|it| it.text == count.text)?.numbers()?;
     Some(second - first)
 }

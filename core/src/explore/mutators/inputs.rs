@@ -7,8 +7,8 @@ use crate::catalog::{Origin, is_own_header};
 use crate::explore::resources::Fact;
 use crate::explore::tuning::prior::{CHOICE, EDGE, GIVEN, KEY, ODD, SEEN, WRONG};
 use crate::explore::tuning::{MOST_AFFIXES, MOST_CHOICES};
+use crate::nouns::{has_word, noun};
 use crate::observation::source::Role;
-use crate::plan::nouns::{has_word, noun};
 use crate::plan::step::{Input, Location, Pointer};
 use crate::plan::value::Value;
 

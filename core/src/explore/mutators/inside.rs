@@ -10,8 +10,8 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose};
 use super::{Candidates, Context, json};
 use crate::explore::tuning::prior::{CHOICE, EDGE, KEY, WRONG};
 use crate::explore::tuning::{MOST_CHOICES, MOST_MEMBERS};
+use crate::nouns::noun;
 use crate::observation::source::Role;
-use crate::plan::nouns::noun;
 use crate::plan::step::{Input, Location, Step};
 use crate::plan::value::{Value, is_steady};
 

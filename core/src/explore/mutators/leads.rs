@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use crate::explore::explorer::{Explorer, Outcome};
+use crate::explore::explorer::{Explorer, StepResult};
 use crate::explore::scheduler::Event;
 use crate::explore::tuning::{OTHER_OPERATIONS, closeness};
 use crate::plan::step::{Input, Location};
 
 impl Explorer<'_, '_> {
     /// The other inputs of a query may filter out all that the one which led somewhere new would show.
-    pub(in crate::explore) fn send_alone(&mut self, outcome: &Outcome, lead: &str) {
+    pub(in crate::explore) fn send_alone(&mut self, outcome: &StepResult, lead: &str) {
         let (mut step, operation) = (outcome.step.clone(), &self.catalog()[outcome.step.operation]);
         let is_needed = |it: &Input| {
             it.location != Location::Query
@@ -26,14 +26,14 @@ impl Explorer<'_, '_> {
             self.send_mutated(step, Some(lead)).filter(|it| it.is_success() && it.run.ran_a_goal)
         {
             self.keep(
-                &Outcome { is_new_near_the_change: true, novelty: outcome.novelty, ..alone },
+                &StepResult { is_new_near_the_change: true, novelty: outcome.novelty, ..alone },
                 Some(lead),
             );
         }
     }
 
     /// Code that several operations share may do something else for each.
-    pub(in crate::explore) fn send_elsewhere(&mut self, outcome: &Outcome, lead: &str) {
+    pub(in crate::explore) fn send_elsewhere(&mut self, outcome: &StepResult, lead: &str) {
         let is_the_lead = |it: &&Input| it.location == Location::Query && it.name == lead;
         let Some(input) = outcome.step.inputs.iter().rfind(is_the_lead) else { return };
 

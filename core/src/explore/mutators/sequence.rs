@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use jiff::ToSpan;
 
-use crate::explore::compose::Wish;
-use crate::explore::explorer::{Explorer, Outcome};
+use crate::explore::compose::RequestOptions;
+use crate::explore::explorer::{Explorer, StepResult};
 use crate::explore::feedback::Novelty;
 use crate::explore::log::Script;
 use crate::explore::resources::ResourceId;
@@ -42,7 +42,7 @@ impl Explorer<'_, '_> {
         let (id, step, subject) =
             (entry.id, entry.step.clone(), Self::last_in_path(&entry.step, &entry.named));
         let is_choosy =
-            operation.is_action || (!operation.may_create() && self.tries.of((Event::Stale, id)) > 0.0);
+            operation.is_action || (!operation.may_create() && self.counters.of((Event::Stale, id)) > 0.0);
         let is_used_up = |it: &ResourceId| {
             let is_spent = subject == Some(*it) && (operation.is_delete() || (is_choosy && entry.is_success));
             is_spent || (self.resources[*it].is_gone && entry.is_success)
@@ -50,24 +50,25 @@ impl Explorer<'_, '_> {
         let used_up = Vec::from_iter(entry.named.iter().map(|(_, it)| *it).filter(is_used_up));
         let is_of_the_seed = used_up.iter().any(|it| !self.resources[*it].is_own);
         if operation.is_read && !used_up.is_empty() {
-            return self.bound(step, &Wish { keeps: true, ..Wish::default() });
+            return self.bound(step, &RequestOptions { keeps: true, ..RequestOptions::default() });
         }
         let mut script = self.script_of(if is_of_the_seed { &[] } else { &used_up }, id);
         script.insert(id, step);
         let worked = entry.is_success && !operation.is_read;
         match self.replay(&script) {
-            Some((_, mut step)) if !is_of_the_seed || self.tries.of((Event::Stale, id)) == 0.0 => {
+            Some((_, mut step)) if !is_of_the_seed || self.counters.of((Event::Stale, id)) == 0.0 => {
                 let subject = Self::last_in_path(&step, &self.resources.named_by(&step, self.catalog()));
                 subject.filter(|_| worked).into_iter().for_each(|it| self.refresh_versions(&mut step, it));
                 Some(step)
             }
-            _ => self.bound(script.remove(&id)?, &Wish { is_anew: true, ..Wish::default() }),
+            _ => self
+                .bound(script.remove(&id)?, &RequestOptions { is_anew: true, ..RequestOptions::default() }),
         }
     }
 
     /// Moves the days of a step on by whole weeks, where the same days would conflict.
     fn postpone(&self, step: &mut Step, weeks: usize) {
-        if self.tries.of((Event::Conflict, step.operation)) == 0.0 {
+        if self.counters.of((Event::Conflict, step.operation)) == 0.0 {
             return;
         }
         step.for_each_leaf_mut(|location, _, leaf| {
@@ -92,18 +93,18 @@ impl Explorer<'_, '_> {
     }
 
     /// Sends all steps but the last with new unique texts. Returns their outcomes, and the last as it is to be sent.
-    fn replay(&mut self, script: &Script) -> Option<(Vec<Outcome>, Step)> {
+    fn replay(&mut self, script: &Script) -> Option<(Vec<StepResult>, Step)> {
         self.replay_with(script, false)
     }
 
     /// The same, and each step names what the earlier ones made in place of any other resource of that kind.
-    pub(super) fn replay_on_new_resources(&mut self, script: &Script) -> Option<(Vec<Outcome>, Step)> {
+    pub(super) fn replay_on_new_resources(&mut self, script: &Script) -> Option<(Vec<StepResult>, Step)> {
         self.replay_with(script, true)
     }
 
-    fn replay_with(&mut self, script: &Script, rebinds: bool) -> Option<(Vec<Outcome>, Step)> {
+    fn replay_with(&mut self, script: &Script, rebinds: bool) -> Option<(Vec<StepResult>, Step)> {
         let known = self.resources.all.len();
-        let (mut outcomes, weeks) = (Vec::<Outcome>::new(), self.rng.usize(1..200));
+        let (mut outcomes, weeks) = (Vec::<StepResult>::new(), self.rng.usize(1..200));
         for mut step in self.session.log.renewed(script, StepId(UNSENT)) {
             self.postpone(&mut step, weeks);
             step.for_each_leaf_mut(|_, _, leaf| {
@@ -133,7 +134,7 @@ impl Explorer<'_, '_> {
             if outcomes.len() + 1 == script.len() {
                 return Some((outcomes, step));
             }
-            outcomes.push(self.send_mutated(step, Some("")).filter(Outcome::is_success)?);
+            outcomes.push(self.send_mutated(step, Some("")).filter(StepResult::is_success)?);
         }
         None
     }
@@ -154,7 +155,7 @@ impl Explorer<'_, '_> {
     }
 
     /// Reads a write back, and the more so the closer it came to the change. Any read may be the one that shows it.
-    pub(in crate::explore) fn look_after(&mut self, outcome: &Outcome) {
+    pub(in crate::explore) fn look_after(&mut self, outcome: &StepResult) {
         if !outcome.is_success() || self.catalog()[outcome.step.operation].is_read {
             return;
         }
@@ -173,7 +174,7 @@ impl Explorer<'_, '_> {
         let newest = focus.last().map(|it| self.resources[*it].kind.clone());
         let mut asked = BTreeSet::new();
         for _ in 0..count {
-            let weight = |(at, entry): (usize, &crate::explore::corpus::Entry)| {
+            let weight = |(at, entry): (usize, &crate::explore::corpus::CorpusEntry)| {
                 let operation = &self.catalog()[entry.step.operation];
                 let names_one = entry.named.iter().any(|(_, it)| kinds.contains(&self.resources[*it].kind));
                 let bearing = match (
@@ -186,10 +187,10 @@ impl Explorer<'_, '_> {
                     _ => 0.02,
                 };
                 let plainness = if entry.lead.is_none() { 1.0 } else { 0.1 };
-                let uses = self.tries.of((Event::ReadBack, &newest, entry.step.operation));
+                let uses = self.counters.of((Event::ReadBack, &newest, entry.step.operation));
                 (at, bearing * plainness * pull::of(entry.closeness) / (1.0 + uses).sqrt())
             };
-            let is_a_read = |(_, it): &(usize, &crate::explore::corpus::Entry)| {
+            let is_a_read = |(_, it): &(usize, &crate::explore::corpus::CorpusEntry)| {
                 it.is_success
                     && !it.is_a_file
                     && it.step.method == "GET"
@@ -202,13 +203,16 @@ impl Explorer<'_, '_> {
 
             let mut step = self.corpus.entries[at].step.clone();
             asked.insert(step.operation);
-            self.tries.add((Event::ReadBack, &newest, step.operation));
+            self.counters.add((Event::ReadBack, &newest, step.operation));
             if self.record(step.operation).callers.get(&caller).is_none_or(|(passed, _)| *passed > 0)
                 && step.cookies().is_empty()
             {
                 step.caller = caller;
             }
-            let step = self.bound(step, &Wish { focus: focus.to_vec(), keeps: true, ..Wish::default() });
+            let step = self.bound(
+                step,
+                &RequestOptions { focus: focus.to_vec(), keeps: true, ..RequestOptions::default() },
+            );
             step.and_then(|step| self.send_mutated(step, Some("")));
         }
     }
@@ -223,7 +227,7 @@ impl Explorer<'_, '_> {
         let own = root.map_or(first, |it| it.owner);
         // Where resources are private, other users only get refusals.
         let (welcome, unwelcome) =
-            (self.tries.of((Event::Stranger, true)), self.tries.of((Event::Stranger, false)));
+            (self.counters.of((Event::Stranger, true)), self.counters.of((Event::Stranger, false)));
         let is_shared = self.rng.f64() < (0.15 + (welcome + 1.0) / (welcome + unwelcome + 1.0)).min(0.7);
         // What was read before a write may be cached.
         let reads = self.rng.usize(0..2);
@@ -233,13 +237,13 @@ impl Explorer<'_, '_> {
             let weights =
                 Vec::from_iter(self.writes().into_iter().map(|it| (it, self.promise(it, &sequence))));
             let Some(operation) = self.choose(&weights) else { break };
-            self.tries.add((sequence.done.last(), operation));
-            self.tries.add((&sequence.done[sequence.done.len().saturating_sub(2)..], operation));
+            self.counters.add((sequence.done.last(), operation));
+            self.counters.add((&sequence.done[sequence.done.len().saturating_sub(2)..], operation));
 
             let caller = if is_shared { self.rng.choice(users.clone()).unwrap_or(own) } else { own };
             let Some(outcome) = self.append(operation, caller, &sequence) else { continue };
             if outcome.step.caller != own {
-                self.tries.add((Event::Stranger, !matches!(outcome.status, 403 | 404)));
+                self.counters.add((Event::Stranger, !matches!(outcome.status, 403 | 404)));
             }
             if outcome.is_success() {
                 self.go_on_from(outcome, &mut sequence);
@@ -266,7 +270,7 @@ impl Explorer<'_, '_> {
     }
 
     fn first_resources(&mut self, caller: Caller) -> Option<Vec<ResourceId>> {
-        let is_a_write = |it: &crate::explore::corpus::Entry| {
+        let is_a_write = |it: &crate::explore::corpus::CorpusEntry| {
             !self.catalog()[it.step.operation].is_read && !it.named.is_empty()
         };
         let entries =
@@ -287,7 +291,9 @@ impl Explorer<'_, '_> {
                     script.remove(&dropped);
                 }
                 let (earlier, last) = self.replay(&script)?;
-                return Some(earlier.iter().chain(&self.send(last)).flat_map(Outcome::resources).collect());
+                return Some(
+                    earlier.iter().chain(&self.send(last)).flat_map(StepResult::resources).collect(),
+                );
             }
             0..7 => self.make(&kind, caller, &[]),
             _ => None,
@@ -324,11 +330,11 @@ impl Explorer<'_, '_> {
 
         let last = sequence.done.last().copied();
         let novelty = 1.0
-            + self.tries.of((last.as_ref(), id)) / 4.0
-            + self.tries.of((&sequence.done[sequence.done.len().saturating_sub(2)..], id));
+            + self.counters.of((last.as_ref(), id)) / 4.0
+            + self.counters.of((&sequence.done[sequence.done.len().saturating_sub(2)..], id));
         let is_early_end = operation.is_delete() && sequence.done.len() < 3;
         let is_choosy =
-            record.stages.values().any(|it| it.1 > 0) || self.tries.of((Event::Blocked, id)) > 0.0;
+            record.stages.values().any(|it| it.1 > 0) || self.counters.of((Event::Blocked, id)) > 0.0;
         let factors = [
             (sequence.refused.contains(&id), 0.0),
             (last.is_some_and(|last| self.flows.contains(&(last, id))), 2.0),
@@ -342,19 +348,19 @@ impl Explorer<'_, '_> {
         bearing * factor * pull::of(record.closeness).sqrt() / novelty.sqrt()
     }
 
-    fn append(&mut self, operation: OperationId, caller: Caller, sequence: &Sequence) -> Option<Outcome> {
+    fn append(&mut self, operation: OperationId, caller: Caller, sequence: &Sequence) -> Option<StepResult> {
         let mut focus = sequence.focus.clone();
         if self.rng.u8(0..5) == 0 {
             self.rng.shuffle(&mut focus);
         }
-        let mut wish = Wish {
+        let mut options = RequestOptions {
             caller: Some(caller),
             focus,
             optional: [0.0, 0.3, 0.7][self.rng.usize(0..3)],
-            ..Wish::default()
+            ..RequestOptions::default()
         };
-        wish.mutates = self.rng.u8(0..3) == 0;
-        let outcome = self.ask(operation, &wish)?;
+        options.mutates = self.rng.u8(0..3) == 0;
+        let outcome = self.ask(operation, &options)?;
 
         // What one user may not do twice, or to its own, another may. Another choice may suit the stage.
         let has_choices = outcome
@@ -369,12 +375,15 @@ impl Explorer<'_, '_> {
             .find(|it| *it != outcome.step.caller)
             .filter(|_| outcome.status == 403 || self.rng.bool());
         if matches!(outcome.status, 403 | 404 | 409 | 422) && (other.is_some() || has_choices) {
-            return self.ask(operation, &Wish { caller: other.or(wish.caller), mutates: false, ..wish });
+            return self.ask(
+                operation,
+                &RequestOptions { caller: other.or(options.caller), mutates: false, ..options },
+            );
         }
         Some(outcome)
     }
 
-    fn go_on_from(&mut self, mut outcome: Outcome, sequence: &mut Sequence) {
+    fn go_on_from(&mut self, mut outcome: StepResult, sequence: &mut Sequence) {
         let (operation, caller) = (outcome.step.operation, outcome.step.caller);
         sequence.add(&outcome);
         let reads = match outcome.run.diverges || outcome.is_new_near_the_change {
@@ -406,10 +415,14 @@ impl Explorer<'_, '_> {
         let stage = Self::last_in_path(&outcome.step, &outcome.named)
             .and_then(|it| self.resources[it].stage.as_ref());
         if stage.and_then(|stage| self.stages_in(&outcome.step, stage)).is_some() {
-            let wish = Wish { caller: Some(caller), focus: outcome.resources(), ..Wish::default() };
+            let options = RequestOptions {
+                caller: Some(caller),
+                focus: outcome.resources(),
+                ..RequestOptions::default()
+            };
             for _ in 0..self.rng.usize(..LONGEST_REPLAY) {
-                self.ask(operation, &wish)
-                    .filter(Outcome::is_success)
+                self.ask(operation, &options)
+                    .filter(StepResult::is_success)
                     .into_iter()
                     .for_each(|it| sequence.add(&it));
             }
@@ -421,7 +434,9 @@ impl Explorer<'_, '_> {
         if let Some(maker) =
             deleted.filter(|it| it.is_own && it.is_gone && it.history.len() > 2).map(|it| it.history[0])
         {
-            if let Some(again) = self.send(self.session.log[maker].step.clone()).filter(Outcome::is_success) {
+            if let Some(again) =
+                self.send(self.session.log[maker].step.clone()).filter(StepResult::is_success)
+            {
                 sequence.add(&again);
                 self.read_back(&again.resources(), caller, 3);
             }
@@ -429,8 +444,8 @@ impl Explorer<'_, '_> {
         }
 
         // The same again may reach a limit, as when all copies are lent or a list outgrows its page.
-        let is_endless = self.tries.of((Event::Endless, operation));
-        let chance = if self.tries.of((Event::Blocked, operation)) > 0.0 { 0.7 } else { 0.25 };
+        let is_endless = self.counters.of((Event::Endless, operation));
+        let chance = if self.counters.of((Event::Blocked, operation)) > 0.0 { 0.7 } else { 0.25 };
         if self.rng.f64() > chance / (1.0 + is_endless) {
             return;
         }
@@ -446,12 +461,12 @@ impl Explorer<'_, '_> {
             let again = if varies && !self.catalog()[operation].is_delete() {
                 self.ask(
                     operation,
-                    &Wish {
+                    &RequestOptions {
                         caller: Some(caller),
                         focus: outcome.named.iter().take(1).map(|(_, it)| *it).collect(),
                         optional: 0.5,
                         ventures: true,
-                        ..Wish::default()
+                        ..RequestOptions::default()
                     },
                 )
             } else {
@@ -459,19 +474,19 @@ impl Explorer<'_, '_> {
             };
             let Some(again) = again else { return };
             if !again.is_success() {
-                self.tries.add((Event::Blocked, operation));
+                self.counters.add((Event::Blocked, operation));
                 return sequence.block(again, 0);
             }
             sequence.add(&again);
             outcome = again;
         }
-        self.tries.add((Event::Endless, operation));
+        self.counters.add((Event::Endless, operation));
         self.read_back(&sequence.focus, caller, 2);
     }
 }
 
 impl Sequence {
-    fn add(&mut self, outcome: &Outcome) {
+    fn add(&mut self, outcome: &StepResult) {
         for resource in outcome.resources() {
             if !self.focus.contains(&resource) {
                 self.focus.push(resource);
@@ -482,7 +497,7 @@ impl Sequence {
     }
 
     /// Keeps a step that was refused for the state of things, it seems.
-    fn block(&mut self, outcome: Outcome, retries: usize) {
+    fn block(&mut self, outcome: StepResult, retries: usize) {
         if matches!(outcome.status, 400 | 409 | 422 | 423)
             && !outcome.named.is_empty()
             && retries < MOST_BLOCKED

@@ -7,8 +7,8 @@ use crate::explore::dictionary::MIXED_CASE;
 use crate::explore::fresh::Fresh;
 use crate::explore::tuning::prior::{CHOICE, EDGE, GIVEN, ODD, SEEN, WRONG};
 use crate::explore::tuning::{LONGEST_LIST, LONGEST_TEXT, MOST_CHOICES};
+use crate::nouns::{has_word, noun, words};
 use crate::observation::source::Role;
-use crate::plan::nouns::{has_word, noun, words};
 use crate::plan::step::{Location, Slot};
 use crate::plan::value::{Value, is_steady, leading_day};
 

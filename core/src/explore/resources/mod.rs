@@ -1,6 +1,6 @@
-//! What the replies have shown: the resources that exist, and the values that they hold. `harvest` reads one reply.
+//! What the replies have shown: the resources that exist, and the values that they hold. `extract` reads one reply.
 
-mod harvest;
+mod extract;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -8,7 +8,7 @@ use std::rc::Rc;
 use jiff::civil::DateTime;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(super) use harvest::{Harvest, Shown};
+pub(super) use extract::{Extracted, Shown};
 
 use super::executor::Answer;
 use super::feedback::hash;

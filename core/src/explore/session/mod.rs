@@ -380,7 +380,7 @@ impl<'s> Session<'s> {
         let outcomes = self.criteria.compare(Sides::new(&base, &self.renamed(head, &comparisons)));
 
         if let ([id], [outcome]) = (ids, &outcomes[..])
-            && outcome.noise.iter().any(|it| it.excuse.evidence == Evidence::Place)
+            && outcome.noise.iter().any(|it| it.reason.evidence == Evidence::Place)
             && outcome
                 .findings
                 .iter()

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::document::{Document, Kind};
 use crate::explore::executor::{Answer, Request};
+use crate::nouns::{key_rank, words};
 use crate::plan::Route;
-use crate::plan::nouns::{key_rank, words};
 
 /// One for each operation that wrote, since a service may keep some data in memory and some in a database.
 const MOST_READ_BACKS: usize = 12;

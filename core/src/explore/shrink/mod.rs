@@ -69,7 +69,7 @@ mod tests {
     /// A note is made, and the last of `pins` steps on it shows a difference if it is the third and has a colour.
     struct Pins {
         log: Log,
-        tries: usize,
+        counters: usize,
     }
 
     impl Oracle for Pins {
@@ -78,7 +78,7 @@ mod tests {
         }
 
         fn shows_the_difference(&mut self, script: &Script) -> bool {
-            self.tries += 1;
+            self.counters += 1;
             let has_colour = script.values().next_back().unwrap().inputs.iter().any(|it| it.name == "colour");
             has_colour && script.values().filter(|step| step.path.ends_with("pin")).count() >= 3
         }
@@ -98,7 +98,7 @@ mod tests {
             );
         }
         let script = log.script((0..=count).map(StepId));
-        (Pins { log, tries: 0 }, script)
+        (Pins { log, counters: 0 }, script)
     }
 
     #[test]
@@ -106,13 +106,13 @@ mod tests {
         let (mut oracle, script) = pins(40);
         let shrunk = shrink(script, &mut oracle, &mut 1000);
         assert_eq!(Vec::from_iter(shrunk.values().map(|step| step.inputs.len())), [0, 1, 1, 2]);
-        assert!(oracle.tries <= 25, "{} tries", oracle.tries);
+        assert!(oracle.counters <= 25, "{} tries", oracle.counters);
     }
 
     #[test]
     fn it_ends_with_its_budget() {
         let (mut oracle, script) = pins(40);
         assert_eq!(shrink(script.clone(), &mut oracle, &mut 0), script);
-        assert_eq!(oracle.tries, 0);
+        assert_eq!(oracle.counters, 0);
     }
 }

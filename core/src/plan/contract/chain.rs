@@ -8,7 +8,7 @@ use super::is_read;
 use crate::contract::model::{Direction, Operation, is_json, template, template_names};
 use crate::contract::schema::{ObjectShape, SchemaId, Shapes};
 use crate::document::{Json, Kind};
-use crate::plan::nouns::noun;
+use crate::nouns::noun;
 
 /// One operation's part in the chains.
 #[derive(Default)]
@@ -97,7 +97,7 @@ fn identifier<'d>(object: &ObjectShape<'d>, parameter: &str, shapes: &Shapes<'d>
     let find = |object: &ObjectShape<'d>, falls_back: bool| {
         let rank = |name: &str| {
             let is_like = noun(parameter).ends_with(&noun(name)) || (falls_back && name == "id");
-            crate::plan::nouns::field_rank(name, "", parameter).filter(|_| is_like)
+            crate::nouns::field_rank(name, "", parameter).filter(|_| is_like)
         };
         let is_scalar =
             |schema| [Kind::String, Kind::Number].iter().any(|kind| shapes.shape(schema).types().has(*kind));

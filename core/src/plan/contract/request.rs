@@ -21,7 +21,7 @@ pub(super) fn route<'d>(
     let encoding = Encoding::of(operation, shapes);
     let path = format!("{}{}", operation.servers.base_paths[0], wire::path(operation));
     let draft = Draft::new(&operation.method, &path, &encoding, &|link| link.name.clone());
-    let mut request = Request { shapes, draft };
+    let mut request = RequestBuilder { shapes, draft };
     for name in template_names(&path) {
         let declared = operation.parameters.iter().find(|one| one.location == "path" && one.name == name);
         match (variables.get(name), declared) {
@@ -44,7 +44,8 @@ pub(super) fn route<'d>(
 /// A request that has nothing else.
 pub(super) fn with_credentials<'d>(credentials: &[Credential<'d>], shapes: &Shapes<'d>) -> Route {
     let encoding = Encoding::default();
-    let mut request = Request { shapes, draft: Draft::new("GET", "/", &encoding, &|link| link.name.clone()) };
+    let mut request =
+        RequestBuilder { shapes, draft: Draft::new("GET", "/", &encoding, &|link| link.name.clone()) };
     credentials.iter().for_each(|credential| request.credential(credential));
     request.draft.finish()
 }
@@ -57,12 +58,12 @@ pub(crate) fn examples(owner: Spot<'_>) -> impl Iterator<Item = String> {
     all.map(|example| example.node.to_json().as_str().to_owned()).filter(|json| json != "null")
 }
 
-struct Request<'s, 'd> {
+struct RequestBuilder<'s, 'd> {
     shapes: &'s Shapes<'d>,
     draft: Draft<'s>,
 }
 
-impl<'d> Request<'_, 'd> {
+impl<'d> RequestBuilder<'_, 'd> {
     /// An example that `owner` gives and that fits, else a value from the schema.
     fn value(&mut self, owner: Spot<'d>, schema: SchemaId, what: &str) -> Option<Value> {
         let sampler = Sampler::new(self.shapes, Direction::Request).preferring_examples();

@@ -6,10 +6,10 @@ use percent_encoding::percent_decode_str;
 
 use super::exchange::{Exchange, Source};
 use crate::document::{Dialect, Document, Json, Kind, NAME, Node, looks_random};
+use crate::nouns::{key_rank, noun, referent, words};
 use crate::observation::secrets::sensitivity;
 use crate::plan::contract::step;
 use crate::plan::last_segment;
-use crate::plan::nouns::{key_rank, noun, referent, words};
 
 /// A value this long is not met again by chance, nor is a shorter one that looks random.
 const DISTINCTIVE: usize = 12;

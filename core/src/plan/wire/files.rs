@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::contract::model::covers;
 use crate::document::Json;
-use crate::plan::nouns::has_word;
+use crate::nouns::has_word;
 
 const PICTURE_WORDS: [&str; 9] =
     ["image", "img", "photo", "picture", "avatar", "logo", "icon", "cover", "thumbnail"];

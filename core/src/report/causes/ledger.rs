@@ -6,12 +6,12 @@ use crate::evidence::{Judged, SetAside};
 use crate::report::{Cause, Evidence, Noise};
 use crate::rules::Rule;
 
-/// One entry for each excuse at each place.
+/// One entry for each reason at each place.
 pub fn noise(items: &[Judged]) -> Vec<Noise> {
     let (mut entries, mut positions) = (Vec::new(), FxHashMap::default());
     for item in items {
         for set_aside in &item.outcome.noise {
-            let key = (&set_aside.excuse, set_aside.part, &set_aside.subject);
+            let key = (&set_aside.reason, set_aside.part, &set_aside.subject);
             let position = *positions.entry(key).or_insert_with(|| {
                 entries.push(first_of_its_kind(set_aside));
                 entries.len() - 1
@@ -42,13 +42,13 @@ pub fn ignored(cause: &Cause, rule: &Rule) -> Noise {
     }
 }
 
-fn first_of_its_kind(SetAside { excuse, part, subject, example }: &SetAside) -> Noise {
+fn first_of_its_kind(SetAside { reason, part, subject, example }: &SetAside) -> Noise {
     Noise {
-        evidence: excuse.evidence,
+        evidence: reason.evidence,
         part: *part,
         path: subject.clone(),
-        why: excuse.why.to_string(),
-        assumed: excuse.is_assumed,
+        why: reason.why.to_string(),
+        assumed: reason.is_assumed,
         count: 0,
         items: Vec::new(),
         before: example.base.clone(),

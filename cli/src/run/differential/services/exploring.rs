@@ -13,9 +13,9 @@ use crate::run::differential::contracts;
 use crate::run::differential::executor::LiveExecutor;
 use crate::run::differential::progress::tell_step;
 use crate::run::differential::selection::means_route;
-use crate::run::differential::stages::Stages;
 use crate::run::differential::standalone::{planned, without_secrets};
 use crate::run::differential::tracer::Tracer;
+use crate::run::differential::workspaces::Workspaces;
 
 impl<'r> ServiceCheck<'r> {
     /// A route that is typed needs no exploring.
@@ -35,24 +35,25 @@ impl<'r> ServiceCheck<'r> {
         }
     }
 
-    pub(super) fn explore_and_measure(&mut self, stages: &mut Stages<'_, '_>) -> Result<()> {
-        let is_due =
-            self.gaps.is_empty() && self.has_both_sides() && (self.is_to_explore() || self.meter.is_some());
-        if !is_due || stages.take_turns() {
+    pub(super) fn explore_and_measure(&mut self, workspaces: &mut Workspaces<'_, '_>) -> Result<()> {
+        let is_due = self.gaps.is_empty()
+            && self.has_both_sides()
+            && (self.is_to_explore() || self.collector.is_some());
+        if !is_due || workspaces.take_turns() {
             self.end_first_starts();
-            Sides::BOTH.into_iter().for_each(|side| stages.clear(side, false));
+            Sides::BOTH.into_iter().for_each(|side| workspaces.clear(side, false));
         }
         stop::check()?;
         let Some(routes) = self.routes_to_prepare().filter(|_| is_due) else { return Ok(()) };
 
-        let (settings, mut meter) = (self.settings(), self.meter.take());
-        let needs_a_start = meter.as_mut().is_some_and(|meter| meter.wants_an_interrupt());
+        let (settings, mut collector) = (self.settings(), self.collector.take());
+        let needs_a_start = collector.as_mut().is_some_and(|collector| collector.wants_an_interrupt());
         let mut executor = LiveExecutor {
             context: self.context,
             routes: self.context.routes_for_exploring.get_or_init(|| routes),
             settings: &settings,
-            stages,
-            meter: meter.as_mut(),
+            workspaces,
+            collector: collector.as_mut(),
             tracer: None,
             live: std::mem::take(&mut self.first_starts),
             gaps: Vec::new(),
@@ -71,14 +72,16 @@ impl<'r> ServiceCheck<'r> {
         match found {
             Err(gap) => self.gaps.push(gap),
             Ok(found) => {
-                let fault =
-                    meter.as_ref().and_then(|meter| meter.lines.as_ref().err()).filter(|_| !was_traced);
+                let fault = collector
+                    .as_ref()
+                    .and_then(|collector| collector.lines.as_ref().err())
+                    .filter(|_| !was_traced);
                 self.gaps
                     .extend(fault.map(|fault| Gap::new(GapKind::Coverage, format!("`coverage`: {fault}"))));
                 self.confirmation = found.map(|found| self.confirmation_of(found));
             }
         }
-        self.meter = meter;
+        self.collector = collector;
         Ok(())
     }
 
@@ -124,7 +127,7 @@ impl<'r> ServiceCheck<'r> {
             options: self.run.options,
         };
         if self.service.trace != Some(false) {
-            let roots = Sides::BOTH.map(|side| executor.stages.stage(side).root());
+            let roots = Sides::BOTH.map(|side| executor.workspaces.workspace(side).root());
             let tracer = Tracer::new(self.context.sources().as_ref(), brief.patch, roots);
             executor.stop(Sides::twice(tracer.is_on()), false);
             executor.tracer = Some(tracer);

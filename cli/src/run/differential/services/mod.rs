@@ -9,8 +9,8 @@ mod visit;
 
 use anyhow::Result;
 use samediff_core::Spec;
+use samediff_core::contract::served::without_own_port;
 use samediff_core::document::Document;
-use samediff_core::evidence::without_own_port;
 use samediff_core::experiment::{Confirmation, Question, Round};
 use samediff_core::observation::lines::Lines;
 use samediff_core::observation::secrets::Secrets;
@@ -20,9 +20,9 @@ use samediff_core::report::{Note, has_changed_routes, open_routes};
 use samediff_core::sides::{Side, Sides};
 
 use super::check::{Check, Observed};
-use super::coverage::Meter;
-use super::stage::Stage;
-use super::stages::Stages;
+use super::coverage::CoverageCollector;
+use super::workspace::Workspace;
+use super::workspaces::Workspaces;
 use super::{Run, artifacts, contracts};
 use crate::checkout::specs::SpecFiles;
 use crate::config::differential::Service;
@@ -55,7 +55,7 @@ pub struct ServiceCheck<'r> {
     warnings: Vec<String>,
     /// The run's, and those that its first starts showed.
     secrets: Secrets,
-    meter: Option<Meter<'r>>,
+    collector: Option<CoverageCollector<'r>>,
     confirmation: Option<Confirmation>,
     is_second_try: bool,
 }
@@ -86,7 +86,10 @@ impl<'r> ServiceCheck<'r> {
             open_routes: Vec::new(),
             warnings: Vec::new(),
             secrets: run.secrets.clone(),
-            meter: service.coverage.as_ref().map(|coverage| Meter::new(run, coverage, service.dir())),
+            collector: service
+                .coverage
+                .as_ref()
+                .map(|coverage| CoverageCollector::new(run, coverage, service.dir())),
             confirmation: None,
             is_second_try: false,
         }
@@ -115,7 +118,7 @@ impl<'r> ServiceCheck<'r> {
 
     /// The lines of head that ran.
     pub fn lines(&self) -> Option<&Lines> {
-        self.meter.as_ref()?.lines.as_ref().ok()
+        self.collector.as_ref()?.lines.as_ref().ok()
     }
 
     fn specs(&self) -> Option<Sides<Spec<'_>>> {
@@ -184,13 +187,17 @@ impl Check for ServiceCheck<'_> {
         self.service.rerun.most_starts()
     }
 
-    fn observe(&mut self, stages: Sides<Option<&Stage<'_>>>, round: Option<&Round>) -> Result<Observed> {
+    fn observe(
+        &mut self,
+        workspaces: Sides<Option<&Workspace<'_>>>,
+        round: Option<&Round>,
+    ) -> Result<Observed> {
         if let Some(path) =
             self.run.project.contract_file(self.service).filter(|_| self.contract.base.is_none())
         {
             self.contract = contracts::read(self.run, path).map(Some);
         }
-        let observed = self.visit(stages, round);
+        let observed = self.visit(workspaces, round);
         if self.has_both_sides() {
             self.settle_anonymous_reads();
         }
@@ -234,8 +241,8 @@ impl Check for ServiceCheck<'_> {
         self.service.record.is_some()
     }
 
-    fn record(&mut self, stage: &Stage<'_>) {
-        self.record_suite(stage);
+    fn record(&mut self, workspace: &Workspace<'_>) {
+        self.record_suite(workspace);
     }
 
     fn may_keep_first_starts(&mut self) {
@@ -243,8 +250,8 @@ impl Check for ServiceCheck<'_> {
     }
 
     /// What a start calls is recorded and counted, even if that start is never asked.
-    fn room_for_spares(&self, stage: &Stage<'_>) -> usize {
-        if self.service.upstreams.is_empty() { self.pools[stage.side].room(stage) } else { 0 }
+    fn room_for_spares(&self, workspace: &Workspace<'_>) -> usize {
+        if self.service.upstreams.is_empty() { self.pools[workspace.side].room(workspace) } else { 0 }
     }
 
     fn end_spares(&mut self) {
@@ -255,8 +262,8 @@ impl Check for ServiceCheck<'_> {
         self.first_starts.any(Option::is_some) || !self.pools.all(Pool::is_empty)
     }
 
-    fn explore(&mut self, stages: &mut Stages<'_, '_>) -> Result<()> {
-        let explored = self.explore_and_measure(stages);
+    fn explore(&mut self, workspaces: &mut Workspaces<'_, '_>) -> Result<()> {
+        let explored = self.explore_and_measure(workspaces);
         self.context.is_exploring.store(false, std::sync::atomic::Ordering::Relaxed);
         explored
     }

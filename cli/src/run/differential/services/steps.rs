@@ -10,8 +10,8 @@ use crate::config::routes::{CaptureConfig, Route};
 use crate::instance::{Logs, Start};
 use crate::run::capture;
 use crate::run::differential::selection::means_route;
-use crate::run::differential::stage::Stage;
 use crate::run::differential::standalone::{planned, standalone};
+use crate::run::differential::workspace::Workspace;
 
 impl ServiceCheck<'_> {
     /// Before the run, routes from a contract, a suite or exploring are not known.
@@ -67,7 +67,7 @@ impl ServiceCheck<'_> {
             return;
         }
         let wanted = BTreeSet::from_iter(self.only.iter().flat_map(|wanted| self.indexes_of(wanted, config)));
-        // A route's key is numbered after its namesakes.
+        // A route's key is numbered after the routes of the same name.
         let labels = BTreeSet::from_iter(wanted.iter().map(|at| config.routes[*at].label()));
         let may_matter = |at: usize| {
             let route = &config.routes[at];
@@ -103,9 +103,10 @@ impl ServiceCheck<'_> {
     }
 
     /// A fresh start, in the state that its routes leave.
-    pub fn start_to_stay(&self, stage: &Stage<'_>) -> Result<Start<'_>, String> {
+    pub fn start_to_stay(&self, workspace: &Workspace<'_>) -> Result<Start<'_>, String> {
         let (mut logs, secrets) = (Logs::default(), &self.run.secrets);
-        let start = Start::new(self.context, stage, &mut logs).map_err(|it| logs.explain(&it, secrets))?;
+        let start =
+            Start::new(self.context, workspace, &mut logs).map_err(|it| logs.explain(&it, secrets))?;
         if let Some(routes) = &self.routes {
             let asked = capture::capture(routes, &start.site, secrets.clone(), &self.with_one_sample());
             asked.map_err(|error| format!("{error:#}"))?;

@@ -19,10 +19,10 @@ use crate::config::routes::Route;
 use crate::instance::{Logs, Start};
 use crate::parallel::lock;
 use crate::run::capture;
-use crate::run::differential::stage::Stage;
+use crate::run::differential::workspace::Workspace;
 use crate::transport::client::{Client, Reply};
 use crate::transport::listener::Listener;
-use crate::transport::proxy::{self, Request, bad_gateway};
+use crate::transport::proxy::{self, ProxiedRequest, bad_gateway};
 use crate::transport::request::BaseUrl;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
@@ -47,10 +47,10 @@ struct Traffic {
 }
 
 impl ServiceCheck<'_> {
-    pub(super) fn record_suite(&mut self, stage: &Stage<'_>) {
+    pub(super) fn record_suite(&mut self, workspace: &Workspace<'_>) {
         let (mut logs, mut secrets) = (Logs::default(), self.run.secrets.clone());
-        let recorded = Start::new(self.context, stage, &mut logs).and_then(|start| {
-            let recorded = self.run_suite(&start, stage, &mut logs, &mut secrets);
+        let recorded = Start::new(self.context, workspace, &mut logs).and_then(|start| {
+            let recorded = self.run_suite(&start, workspace, &mut logs, &mut secrets);
             start.stop(None, &mut logs).and(recorded)
         });
         crate::vault::learn(&secrets);
@@ -73,7 +73,7 @@ impl ServiceCheck<'_> {
     fn run_suite(
         &self,
         start: &Start<'_>,
-        stage: &Stage<'_>,
+        workspace: &Workspace<'_>,
         logs: &mut Logs,
         secrets: &mut Secrets,
     ) -> Result<(Vec<Route>, bool), String> {
@@ -85,7 +85,7 @@ impl ServiceCheck<'_> {
         ]);
         let command = start.command(self.service.record.as_deref().unwrap_or_default())?;
         let (part, mut log) = (format!("{}/record", self.context.id), Vec::new());
-        let ran = stage.prepare(
+        let ran = workspace.prepare(
             &[command],
             start.dir(),
             &part,
@@ -150,7 +150,7 @@ fn routes(entries: &[Value], port: u16) -> Result<Vec<Route>, String> {
 }
 
 impl Recorder {
-    fn answer(&self, request: &Request) -> Reply {
+    fn answer(&self, request: &ProxiedRequest) -> Reply {
         let mut traffic = self.traffic.try_lock().unwrap_or_else(|_| {
             self.had_to_wait.store(true, Ordering::Relaxed);
             lock(&self.traffic)
@@ -171,7 +171,7 @@ impl Recorder {
     }
 }
 
-fn entry(request: &Request, reply: &Reply) -> Value {
+fn entry(request: &ProxiedRequest, reply: &Reply) -> Value {
     let headers = |headers: &Headers| {
         let lines =
             headers.iter().flat_map(|(name, values)| values.split('\n').map(move |value| (name, value)));

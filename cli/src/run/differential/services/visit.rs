@@ -18,7 +18,7 @@ use crate::process::stop;
 use crate::run::capture::Capture;
 use crate::run::differential::check::{Check, Fault, Observed};
 use crate::run::differential::contracts;
-use crate::run::differential::stage::Stage;
+use crate::run::differential::workspace::Workspace;
 
 /// What one start showed.
 #[derive(Default)]
@@ -33,16 +33,19 @@ struct Visit {
 impl<'r> ServiceCheck<'r> {
     pub(super) fn visit(
         &mut self,
-        stages: Sides<Option<&Stage<'_>>>,
+        workspaces: Sides<Option<&Workspace<'_>>>,
         round: Option<&Round>,
     ) -> Result<Observed> {
         let context = self.context;
-        if let Some((meter, head)) = self.meter.as_ref().zip(stages.head).filter(|_| round.is_none()) {
-            meter.clear(head);
+        if let Some((collector, head)) =
+            self.collector.as_ref().zip(workspaces.head).filter(|_| round.is_none())
+        {
+            collector.clear(head);
         }
-        let taken =
-            parallel::both(self.pools.as_mut().zip(stages), |(pool, stage)| Some(pool.take(context, stage?)));
-        let stages = taken.as_ref().map(|it| it.as_ref().map(|(stage, _)| *stage));
+        let taken = parallel::both(self.pools.as_mut().zip(workspaces), |(pool, workspace)| {
+            Some(pool.take(context, workspace?))
+        });
+        let workspaces = taken.as_ref().map(|it| it.as_ref().map(|(workspace, _)| *workspace));
         let mut started = taken.map(|it| it.map(|(_, started)| started));
         if self.are_in_each_others_way(&started, round) {
             for (start, logs) in
@@ -73,15 +76,15 @@ impl<'r> ServiceCheck<'r> {
                 self.routes = Some(routes.clone());
                 let routes =
                     self.anonymous_reads.get_or_insert_with(|| AnonymousReads::of(&routes)).after(routes);
-                self.first_visits(started, context.routes.get_or_init(|| routes), stages)
+                self.first_visits(started, context.routes.get_or_init(|| routes), workspaces)
             }
-            (Ok(routes), Some(round)) => self.later_visits(started, &routes, stages, round),
+            (Ok(routes), Some(round)) => self.later_visits(started, &routes, workspaces, round),
         };
         Sides::BOTH
             .zip(visits)
-            .zip(stages)
-            .map(|((side, visit), stage)| match visit.zip(stage) {
-                Some((visit, stage)) => self.keep(side, visit, stage, round),
+            .zip(workspaces)
+            .map(|((side, visit), workspace)| match visit.zip(workspace) {
+                Some((visit, workspace)) => self.keep(side, visit, workspace, round),
                 None => Ok(None),
             })
             .both_ok()
@@ -109,25 +112,26 @@ impl<'r> ServiceCheck<'r> {
         &mut self,
         started: Sides<Option<Started<'r>>>,
         routes: &'r CaptureConfig,
-        stages: Sides<Option<&Stage<'_>>>,
+        workspaces: Sides<Option<&Workspace<'_>>>,
     ) -> Sides<Option<Visit>> {
-        let asked = self.ask_routes(started, routes, stages, true);
+        let asked = self.ask_routes(started, routes, workspaces, true);
         let may_stay = self.may_keep_first_starts
             && self.is_to_explore()
-            && self.meter.is_none()
+            && self.collector.is_none()
             && !self.context.takes_turns();
         let mut staying = Sides::<Option<_>>::default();
-        let meters = Sides::new(None, self.meter.as_mut().zip(stages.head));
-        let visits = parallel::both(asked.zip(meters).zip(staying.as_mut()), |((asked, meter), staying)| {
-            let (instance, visit) = asked?;
-            match instance {
-                Some(instance) if may_stay && visit.fault.is_none() => {
-                    *staying = Some(instance);
-                    Some(visit)
+        let meters = Sides::new(None, self.collector.as_mut().zip(workspaces.head));
+        let visits =
+            parallel::both(asked.zip(meters).zip(staying.as_mut()), |((asked, collector), staying)| {
+                let (instance, visit) = asked?;
+                match instance {
+                    Some(instance) if may_stay && visit.fault.is_none() => {
+                        *staying = Some(instance);
+                        Some(visit)
+                    }
+                    instance => Some(visit.ended(instance, collector)),
                 }
-                instance => Some(visit.ended(instance, meter)),
-            }
-        });
+            });
         for (side, instance) in Sides::BOTH.zip(staying) {
             self.first_starts[side] = self.first_starts[side].take().or(instance);
         }
@@ -138,14 +142,14 @@ impl<'r> ServiceCheck<'r> {
         &self,
         started: Sides<Option<Started<'v>>>,
         routes: &'v CaptureConfig,
-        stages: Sides<Option<&Stage<'_>>>,
+        workspaces: Sides<Option<&Workspace<'_>>>,
         round: &Round,
     ) -> Sides<Option<Visit>>
     where
         'r: 'v,
     {
         let (requests, settings) = (self.confirmation.as_ref().map(|it| it.requests(round)), self.settings());
-        parallel::both(self.ask_routes(started, routes, stages, false), |asked| {
+        parallel::both(self.ask_routes(started, routes, workspaces, false), |asked| {
             let (mut instance, mut visit) = asked?;
             if let Some((instance, requests)) =
                 instance.as_mut().zip(requests.as_ref()).filter(|_| visit.fault.is_none())
@@ -165,24 +169,27 @@ impl<'r> ServiceCheck<'r> {
         &self,
         started: Sides<Option<Started<'v>>>,
         routes: &'v CaptureConfig,
-        stages: Sides<Option<&Stage<'_>>>,
+        workspaces: Sides<Option<&Workspace<'_>>>,
         is_first: bool,
     ) -> Sides<Option<(Option<Instance<'v>>, Visit)>>
     where
         'r: 'v,
     {
         let context = self.context;
-        let ask = |(started, stage): (Option<Started<'v>>, Option<&Stage<'_>>)| {
-            let ((start, logs), stage) = started.zip(stage)?;
+        let ask = |(started, workspace): (Option<Started<'v>>, Option<&Workspace<'_>>)| {
+            let ((start, logs), workspace) = started.zip(workspace)?;
             let instance = match start {
-                Ok(start) => Instance::new(context, start, logs, routes, stage),
+                Ok(start) => Instance::new(context, start, logs, routes, workspace),
                 Err(fault) => Err(Failure { fault, logs }),
             };
             Some(instance.map(|mut instance| (instance.ask_routes(), instance)))
         };
         let has_writes = routes.routes.iter().any(|route| !route.is_read());
-        let asked =
-            if has_writes { started.zip(stages).map(ask) } else { parallel::both(started.zip(stages), ask) };
+        let asked = if has_writes {
+            started.zip(workspaces).map(ask)
+        } else {
+            parallel::both(started.zip(workspaces), ask)
+        };
         parallel::both(asked, |asked| match asked? {
             Ok((mut capture, instance)) => {
                 let fault = instance.check_alive().err();
@@ -201,7 +208,7 @@ impl<'r> ServiceCheck<'r> {
         &mut self,
         side: Side,
         visit: Visit,
-        stage: &Stage<'_>,
+        workspace: &Workspace<'_>,
         round: Option<&Round>,
     ) -> Result<Option<Fault>> {
         let Visit { routes, suspects, mut fault, logs } = visit;
@@ -213,7 +220,8 @@ impl<'r> ServiceCheck<'r> {
             secrets.extend(&capture.secrets);
         }
         if let Some(logs) = &logs {
-            fault = fault.map(|it| if stage.worktree().is_ok() { logs.explain(&it, &secrets) } else { it });
+            fault =
+                fault.map(|it| if workspace.worktree().is_ok() { logs.explain(&it, &secrets) } else { it });
             self.context.save_logs(side, logs, &secrets);
         }
         stop::check()?;
@@ -299,9 +307,9 @@ impl Visit {
     fn ended(
         self,
         instance: Option<Instance<'_>>,
-        meter: Option<(&mut super::Meter<'_>, &Stage<'_>)>,
+        collector: Option<(&mut super::CoverageCollector<'_>, &Workspace<'_>)>,
     ) -> Self {
-        match instance.map(|instance| instance.stop(meter)) {
+        match instance.map(|instance| instance.stop(collector)) {
             None => self,
             Some((logs, Ok(()))) => Self { logs: Some(logs), ..self },
             // What it answered without its database says nothing of the change.

@@ -8,14 +8,14 @@ use crate::sides::Sides;
 use crate::words::shortened;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Excuse {
+pub(crate) struct NoiseReason {
     pub evidence: Evidence,
     pub why: Cow<'static, str>,
     /// It is a guess, which more samples could have tested.
     pub is_assumed: bool,
 }
 
-impl Excuse {
+impl NoiseReason {
     pub(crate) const fn new(evidence: Evidence, why: &'static str) -> Self {
         Self { evidence, why: Cow::Borrowed(why), is_assumed: false }
     }
@@ -42,7 +42,7 @@ impl Excuse {
 /// One difference that is noise.
 #[derive(Debug, Clone)]
 pub(crate) struct SetAside {
-    pub excuse: Excuse,
+    pub reason: NoiseReason,
     pub part: Part,
     pub subject: String,
     /// Two of the values that it had.
@@ -50,7 +50,7 @@ pub(crate) struct SetAside {
 }
 
 impl SetAside {
-    pub(crate) fn new(excuse: Excuse, part: Part, subject: String, example: Sides<&str>) -> Self {
-        Self { excuse, part, subject, example: example.map(|value| shortened(value, 80).into_owned()) }
+    pub(crate) fn new(reason: NoiseReason, part: Part, subject: String, example: Sides<&str>) -> Self {
+        Self { reason, part, subject, example: example.map(|value| shortened(value, 80).into_owned()) }
     }
 }

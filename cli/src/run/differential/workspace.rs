@@ -28,7 +28,7 @@ use crate::{parallel, reporting};
 
 const LOG_LINES_SHOWN: usize = 20;
 
-pub struct Stage<'s> {
+pub struct Workspace<'s> {
     pub side: Side,
     /// How often it was checked out and set up anew.
     pub fresh_setups: usize,
@@ -73,7 +73,7 @@ impl SetupFailure {
     }
 }
 
-impl<'s> Stage<'s> {
+impl<'s> Workspace<'s> {
     pub fn check_out(run: &'s Run<'s>, scratch: &'s Scratch, side: Side) -> Result<Self> {
         let commit = run.refs.commits()[side];
         let slot = run.setup_cache().and_then(|cache| cache.slot(run, side));
@@ -420,7 +420,7 @@ impl<'s> Stage<'s> {
     }
 }
 
-impl Drop for Stage<'_> {
+impl Drop for Workspace<'_> {
     /// Leaves the worktree in the cache, without anything that came after `setup`.
     fn drop(&mut self) {
         if let Some(cache) = self.run.setup_cache().filter(|_| !self.is_copy) {

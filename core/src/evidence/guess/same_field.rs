@@ -1,19 +1,19 @@
 //! What varied on base, lent to the same field on other routes and in other items.
 //!
 //! A write has one sample, and a coarse timing can repeat three times by chance. But a field that
-//! held still where it was sampled is otherwise stable, whatever its namesakes do.
+//! held still where it was sampled is otherwise stable, whatever other fields of its name do.
 
 use rustc_hash::FxHashMap;
 
 use crate::document::{Class, tokenize};
 use crate::evidence::facts::shape::{is_quantity, keeps_shape, quantity, skeleton};
-use crate::evidence::{Evidence, Excuse, Outcome, Part};
+use crate::evidence::{Evidence, NoiseReason, Outcome, Part};
 use crate::sides::Sides;
 
-const ON_OTHER_ROUTES: Excuse =
-    Excuse::assumed(Evidence::Varied, "assumed: the same field varied on other routes of before");
-const IN_OTHER_ITEMS: Excuse =
-    Excuse::assumed(Evidence::Varied, "assumed: the same field varied in other items of this array");
+const ON_OTHER_ROUTES: NoiseReason =
+    NoiseReason::assumed(Evidence::Varied, "assumed: the same field varied on other routes of before");
+const IN_OTHER_ITEMS: NoiseReason =
+    NoiseReason::assumed(Evidence::Varied, "assumed: the same field varied in other items of this array");
 const MOST_VALUES: usize = 32;
 
 /// A place without its indexes and, in text, with the words on either side.
@@ -31,7 +31,7 @@ pub(crate) struct Varied {
 
 /// One token or one order that differs between the sides, and held still on each.
 #[derive(Debug, Clone)]
-pub(crate) struct Slip {
+pub(crate) struct SteadyDifference {
     pub field: Field,
     /// An order has none.
     pub values: Option<Sides<String>>,
@@ -41,7 +41,7 @@ pub(crate) struct Slip {
     pub siblings: usize,
 }
 
-impl Slip {
+impl SteadyDifference {
     fn is_numeric(&self) -> bool {
         self.values.as_ref().is_some_and(|values| {
             values.all(|value| matches!(tokenize(value, &[])[..], [token] if is_quantity(&token)))
@@ -68,7 +68,7 @@ struct Namesakes {
     repeats: bool,
 }
 
-/// Sets aside the findings that are nothing but slips which their namesakes explain.
+/// Sets aside the findings that are nothing but differences which the same field had elsewhere on base.
 pub(crate) fn lend<'o>(outcomes: impl Iterator<Item = &'o mut Outcome>) {
     let mut outcomes = Vec::from_iter(outcomes);
     let mut fields: FxHashMap<Field, Namesakes> = FxHashMap::default();
@@ -80,9 +80,12 @@ pub(crate) fn lend<'o>(outcomes: impl Iterator<Item = &'o mut Outcome>) {
 
     for (item, outcome) in outcomes.into_iter().enumerate() {
         outcome.findings.retain(|finding| {
-            let excuses = finding.slips.iter().map(|slip| fields.get(&slip.field)?.excuse(item, slip));
-            let excuse = excuses.reduce(Option::and).flatten();
-            excuse.map(|excuse| outcome.noise.push(finding.set_aside(excuse))).is_none()
+            let reasons = finding
+                .steady_differences
+                .iter()
+                .map(|steady| fields.get(&steady.field)?.reason(item, steady));
+            let reason = reasons.reduce(Option::and).flatten();
+            reason.map(|reason| outcome.noise.push(finding.set_aside(reason))).is_none()
         });
     }
 }
@@ -99,10 +102,10 @@ impl Namesakes {
         }
     }
 
-    fn excuse(&self, item: usize, slip: &Slip) -> Option<Excuse> {
+    fn reason(&self, item: usize, steady: &SteadyDifference) -> Option<NoiseReason> {
         let here = self.places.get(&item).copied().unwrap_or(0);
-        let Some(values) = &slip.values else {
-            return (here > 0 && 4 * here >= slip.siblings).then_some(IN_OTHER_ITEMS);
+        let Some(values) = &steady.values else {
+            return (here > 0 && 4 * here >= steady.siblings).then_some(IN_OTHER_ITEMS);
         };
         let given: Vec<_> = self.values.iter().flat_map(|value| tokenize(value, &[])).collect();
         let fitting = |value| match tokenize(value, &[])[..] {
@@ -112,16 +115,16 @@ impl Namesakes {
         let old = values.as_ref().map(|value| fitting(value)).both()?.base;
 
         let is_in_range = quantity(old.text).is_none_or(|value| value <= self.largest);
-        let is_id = !slip.is_numeric() && old.may_vary();
-        let most_siblings_varied = slip.siblings > 1 && here >= 2 && 2 * here >= slip.siblings;
+        let is_id = !steady.is_numeric() && old.may_vary();
+        let most_siblings_varied = steady.siblings > 1 && here >= 2 && 2 * here >= steady.siblings;
         if most_siblings_varied && self.repeats && is_in_range && !is_id {
             return Some(IN_OTHER_ITEMS);
         }
-        let is_lent = match slip.was_sampled {
-            true => slip.is_timing() && self.repeats && is_in_range,
+        let is_lent = match steady.was_sampled {
+            true => steady.is_timing() && self.repeats && is_in_range,
             false => {
-                let is_widespread = slip.field.0 == Part::Header || self.places.len() >= 2;
-                slip.is_timing() || is_widespread || (is_id && old.class != Class::Time)
+                let is_widespread = steady.field.0 == Part::Header || self.places.len() >= 2;
+                steady.is_timing() || is_widespread || (is_id && old.class != Class::Time)
             }
         };
         is_lent.then_some(ON_OTHER_ROUTES)

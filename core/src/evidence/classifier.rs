@@ -7,9 +7,9 @@ use rustc_hash::FxHashSet;
 use super::facts::links::Links;
 use super::facts::{Fact, Lead, values};
 use super::guess::minted::History;
-use super::rulebook::{Entry, Rulebook, Scope};
-use super::ruling::{self, Footing, Look, Profile, Ruling, Weighed};
-use super::{Change, Excuse, Finding, Judged, Judgement, Outcome, Part, StartCount, Starts, guess};
+use super::rulebook::{Rulebook, Scope, ScopedRule};
+use super::ruling::{self, Look, Profile, Ruling, Stability, Weighed};
+use super::{Change, Finding, Judged, Judgement, NoiseReason, Outcome, Part, StartCount, Starts, guess};
 use crate::observation::sample::Samples;
 use crate::rules::Subject;
 use crate::sides::{Side, Sides};
@@ -39,7 +39,7 @@ impl Memory {
     }
 }
 
-pub(crate) struct Scale<'s> {
+pub(crate) struct Classifier<'s> {
     pub mode: Mode,
     pub item: &'s str,
     pub rules: Scope<'s>,
@@ -52,7 +52,7 @@ pub(crate) struct Scale<'s> {
     pub history: Option<Sides<History<'s>>>,
 }
 
-impl<'s> Scale<'s> {
+impl<'s> Classifier<'s> {
     pub(super) fn new(
         mode: Mode,
         subject: Subject<'s>,
@@ -69,25 +69,25 @@ impl<'s> Scale<'s> {
         self.rules.entries().iter().any(|entry| !self.memory.matched_rules.contains(&entry.number))
     }
 
-    pub(super) fn note_matches<'e>(&mut self, entries: impl IntoIterator<Item = &'e Entry>) {
+    pub(super) fn note_matches<'e>(&mut self, entries: impl IntoIterator<Item = &'e ScopedRule>) {
         self.memory.matched_rules.extend(entries.into_iter().map(|entry| entry.number));
     }
 
-    pub(super) fn note_ignored_text(&mut self, text: &str) -> Option<Excuse> {
+    pub(super) fn note_ignored_text(&mut self, text: &str) -> Option<NoiseReason> {
         let entries = Vec::from_iter(self.rules.ignoring_part_of(text));
         self.note_matches(entries.iter().copied());
-        entries.last().map(|entry| entry.excuse())
+        entries.last().map(|entry| entry.reason())
     }
 
-    pub(super) fn ignored_header(&mut self, name: &str) -> Option<Excuse> {
+    pub(super) fn ignored_header(&mut self, name: &str) -> Option<NoiseReason> {
         let entry = self.rules.ignoring_header(name)?;
         self.note_matches([entry]);
-        Some(entry.excuse())
+        Some(entry.reason())
     }
 
-    /// `otherwise` is the excuse if no lead stands; by default, that the place varied.
-    pub(super) fn rule(&self, leads: Vec<Lead>, profile: Profile, otherwise: Option<Excuse>) -> Weighed {
-        let otherwise = otherwise.unwrap_or_else(|| Excuse::varied(&profile));
+    /// `otherwise` is the reason to set it aside if no lead stands; by default, that the place varied.
+    pub(super) fn rule(&self, leads: Vec<Lead>, profile: Profile, otherwise: Option<NoiseReason>) -> Weighed {
+        let otherwise = otherwise.unwrap_or_else(|| NoiseReason::varied(&profile));
         let mut weighed = ruling::weigh(leads, profile, self.asked, otherwise);
         weighed.ruling = match (self.mode, weighed.ruling) {
             (Mode::Bare, _) => Ruling::Change,
@@ -102,9 +102,9 @@ impl<'s> Scale<'s> {
         &self,
         keys: &Samples<'_, K>,
         look: Look,
-        footing: Footing,
+        stability: Stability,
     ) -> Weighed {
-        let profile = Profile::of(keys, look, footing);
+        let profile = Profile::of(keys, look, stability);
         self.rule(values::leads(keys, &profile), profile, None)
     }
 
@@ -116,7 +116,7 @@ impl<'s> Scale<'s> {
     ) -> Outcome {
         let mut outcome = Outcome::default();
         if !keys.agree() {
-            let weighed = self.weigh_keys(keys, Look::Label, Footing::Firm);
+            let weighed = self.weigh_keys(keys, Look::Label, Stability::Firm);
             self.enter(&weighed, describe(weighed.witness(keys)), &mut outcome);
         }
         outcome
@@ -141,7 +141,7 @@ impl<'s> Scale<'s> {
         outcome.wants.extend(weighed.want.map(|want| (finding.subject.clone(), want)));
         let finding = Finding { starts: self.starts(weighed), ..finding };
         match &weighed.ruling {
-            Ruling::Noise(excuse) => outcome.noise.push(finding.set_aside(excuse.clone())),
+            Ruling::Noise(reason) => outcome.noise.push(finding.set_aside(reason.clone())),
             Ruling::Unsettled => outcome.unsettled.push(finding),
             Ruling::Change => outcome.findings.push(finding),
         }

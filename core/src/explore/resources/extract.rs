@@ -8,11 +8,11 @@ use super::{Fact, Resource, ResourceId, Resources};
 use crate::catalog::{Catalog, Operation};
 use crate::document::{Json, Kind, Node};
 use crate::explore::tuning::{DEEPEST_FIELD, LONGEST_VALUE, MOST_FIELDS, MOST_ITEMS, MOST_VALUES_OF_A_NAME};
+use crate::nouns::{has_word, noun, referent};
 use crate::observation::secrets::sensitivity;
 use crate::observation::snapshot::Headers;
 use crate::plan::contract::step as member_step;
 use crate::plan::last_segment;
-use crate::plan::nouns::{has_word, noun, referent};
 use crate::plan::step::{Input, Step};
 use crate::plan::value::StepId;
 
@@ -36,7 +36,7 @@ impl Shown<'_> {
 }
 
 #[derive(Default)]
-pub(in crate::explore) struct Harvest {
+pub(in crate::explore) struct Extracted {
     /// The resource that it was about, if it was about one.
     pub subject: Option<ResourceId>,
     /// The resources of its kind in its lists.
@@ -60,11 +60,11 @@ struct Spot<'s> {
 }
 
 impl Resources {
-    pub(in crate::explore) fn harvest(&mut self, shown: &Shown<'_>, body: Option<Node<'_>>) -> Harvest {
-        let (mut harvest, operation, known) = (Harvest::default(), shown.operation(), self.all.len());
+    pub(in crate::explore) fn extract(&mut self, shown: &Shown<'_>, body: Option<Node<'_>>) -> Extracted {
+        let (mut extracted, operation, known) = (Extracted::default(), shown.operation(), self.all.len());
         if let Some(body) = body {
             let spot = Spot { path: "$".to_owned(), kind: Some(&operation.kind), ..Spot::default() };
-            self.visit(shown, body, spot, &mut harvest);
+            self.visit(shown, body, spot, &mut extracted);
         }
 
         let is_about_its_path = operation.own_parameter().is_some() || operation.is_action;
@@ -81,14 +81,14 @@ impl Resources {
             let is_its_key = |it: &ResourceId| {
                 self[*it].facts.first().is_some_and(|key| key.value.to_text() == id.to_text())
             };
-            if harvest.subject.filter(is_its_key).is_none() {
+            if extracted.subject.filter(is_its_key).is_none() {
                 let mut facts = vec![self.fact(shown, "id", "segment:location".to_owned(), id)];
-                facts.extend(harvest.subject.into_iter().flat_map(|it| self[it].facts.clone()));
-                harvest.subject.into_iter().filter(|it| *it >= known).for_each(|it| self.delete(it));
-                harvest.subject = Some(self.find_or_add(shown, &operation.kind, facts, true));
+                facts.extend(extracted.subject.into_iter().flat_map(|it| self[it].facts.clone()));
+                extracted.subject.into_iter().filter(|it| *it >= known).for_each(|it| self.delete(it));
+                extracted.subject = Some(self.find_or_add(shown, &operation.kind, facts, true));
             }
         }
-        harvest.subject = harvest.subject.or(shown.in_path.last().copied().filter(|_| is_about_its_path));
+        extracted.subject = extracted.subject.or(shown.in_path.last().copied().filter(|_| is_about_its_path));
 
         let is_wanted = |name: &str| {
             name == "etag"
@@ -96,15 +96,15 @@ impl Resources {
         };
         for (name, value) in shown.headers.iter().filter(|(name, _)| is_wanted(name)) {
             let fact = self.fact(shown, name, format!("header:{name}"), Json::of(value));
-            if let Some(subject) = harvest.subject.map(|it| &mut self.all[it]) {
+            if let Some(subject) = extracted.subject.map(|it| &mut self.all[it]) {
                 subject.facts.extend(subject.facts.iter().all(|it| it.name != *name).then(|| fact.clone()));
                 subject.latest.retain(|it| it.name != *name);
                 subject.latest.push(fact.clone());
             }
-            self.note_value(fact, &mut harvest);
+            self.note_value(fact, &mut extracted);
         }
-        harvest.news += self.all.len() - known;
-        harvest
+        extracted.news += self.all.len() - known;
+        extracted
     }
 
     fn fact(&self, shown: &Shown<'_>, name: &str, extraction: String, value: Json) -> Fact {
@@ -112,12 +112,12 @@ impl Resources {
         Fact { name: name.to_owned(), value, step: shown.id, extraction, is_steady }
     }
 
-    fn visit<'s>(&mut self, shown: &Shown<'s>, node: Node<'s>, spot: Spot<'s>, harvest: &mut Harvest) {
+    fn visit<'s>(&mut self, shown: &Shown<'s>, node: Node<'s>, spot: Spot<'s>, extracted: &mut Extracted) {
         if spot.depth > DEEPEST_FIELD {
             return;
         }
         if node.kind() == Kind::Array {
-            return self.visit_list(shown, node, &spot, harvest);
+            return self.visit_list(shown, node, &spot, extracted);
         }
 
         let is_value = |it: &Node<'_>| !it.kind().is_container() && it.text().len() <= LONGEST_VALUE;
@@ -128,17 +128,17 @@ impl Resources {
             Vec::from_iter(node.entries().filter(|(_, it)| is_value(it)).take(MOST_FIELDS).map(fact));
         if is_value(&node) && spot.is_in_a_list {
             let own = self.fact(shown, spot.key, spot.path.clone(), node.to_json());
-            self.resource(shown, &spot, &[Fact { name: "id".to_owned(), ..own.clone() }], harvest);
-            return self.note_value(own, harvest);
+            self.resource(shown, &spot, &[Fact { name: "id".to_owned(), ..own.clone() }], extracted);
+            return self.note_value(own, extracted);
         }
         // A creation may answer with nothing but the new id.
         if is_value(&node) && shown.operation().method == "POST" && !node.text().contains(' ') {
             facts.push(self.fact(shown, "id", spot.path.clone(), node.to_json()));
         }
-        let resource = self.resource(shown, &spot, &facts, harvest);
+        let resource = self.resource(shown, &spot, &facts, extracted);
         for fact in facts.drain(..) {
             self.note_reference(shown, &fact, resource.or(spot.holder));
-            self.note_value(fact, harvest);
+            self.note_value(fact, extracted);
         }
         for (key, inner) in node.entries().filter(|(_, inner)| inner.kind().is_container()).take(MOST_FIELDS)
         {
@@ -149,12 +149,18 @@ impl Resources {
                 shown,
                 inner,
                 Spot { path, kind, key, depth: spot.depth + 1, holder, ..spot },
-                harvest,
+                extracted,
             );
         }
     }
 
-    fn visit_list<'s>(&mut self, shown: &Shown<'s>, list: Node<'s>, spot: &Spot<'s>, harvest: &mut Harvest) {
+    fn visit_list<'s>(
+        &mut self,
+        shown: &Shown<'s>,
+        list: Node<'s>,
+        spot: &Spot<'s>,
+        extracted: &mut Extracted,
+    ) {
         let label = self.label(list);
         for (index, item) in list.items().take(MOST_ITEMS).enumerate() {
             // An item is found again by what it is called, since its place may be another in a later start.
@@ -172,7 +178,7 @@ impl Resources {
                 shown,
                 item,
                 Spot { path, kind, depth: spot.depth + 1, is_in_a_list: true, ..*spot },
-                harvest,
+                extracted,
             );
         }
     }
@@ -183,7 +189,7 @@ impl Resources {
         shown: &Shown<'_>,
         spot: &Spot<'_>,
         facts: &[Fact],
-        harvest: &mut Harvest,
+        extracted: &mut Extracted,
     ) -> Option<ResourceId> {
         let (kind, operation) = (spot.kind?, shown.operation());
         let is_a_key = |it: &Fact| !matches!(it.value.as_str(), "null" | "true" | "false" | "\"\"");
@@ -195,7 +201,7 @@ impl Resources {
         let is_subject = !spot.is_in_a_list
             && spot.holder.is_none()
             && kind == operation.kind
-            && harvest.subject.is_none();
+            && extracted.subject.is_none();
         let is_known = self.find(kind, &facts[0].value.to_text(), shown.in_path).is_some();
         // A POST to a resource that answers with another id has made something within it.
         if is_subject && !is_known && operation.method == "POST" && operation.own_parameter().is_some() {
@@ -211,11 +217,11 @@ impl Resources {
             self.all[holder].related.insert(id);
             self.all[id].parents.extend((!is_known && spot.is_in_a_list).then_some(holder));
         }
-        harvest
+        extracted
             .listed
             .extend((spot.is_in_a_list && spot.holder.is_none() && kind == operation.kind).then_some(id));
         if is_subject {
-            (harvest.subject, self.all[id].latest) = (Some(id), facts);
+            (extracted.subject, self.all[id].latest) = (Some(id), facts);
         }
         Some(id)
     }
@@ -292,17 +298,17 @@ impl Resources {
         }
     }
 
-    fn note_value(&mut self, fact: Fact, harvest: &mut Harvest) {
+    fn note_value(&mut self, fact: Fact, extracted: &mut Extracted) {
         let known = self.values.entry(noun(&fact.name)).or_default();
         // Whether two times are equal is chance, and must not change the plan.
         if known.len() < MOST_VALUES_OF_A_NAME
             && !(known.iter().any(|it| it.value == fact.value) && fact.is_steady)
         {
             known.push(fact.clone());
-            harvest.news += 1;
+            extracted.news += 1;
         }
         self.moments.extend(moment(&fact).filter(|_| self.moments.len() < MOST_FIELDS));
-        harvest.facts.push(fact);
+        extracted.facts.push(fact);
     }
 }
 

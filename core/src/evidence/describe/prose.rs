@@ -2,16 +2,16 @@
 
 use std::ops::Range;
 
-use super::{Context, Finding};
 use crate::document::{Class, Dialect, Json, tokenize};
+use crate::evidence::{Context, Finding};
 use crate::sides::Sides;
 
 /// Bytes of text shown on each side of an edit.
 const CONTEXT: usize = 40;
-pub(super) const LONGEST_LINE: usize = 400;
+pub(in crate::evidence) const LONGEST_LINE: usize = 400;
 
 /// Shows the edit alone, between the words around it.
-pub(super) fn in_prose(
+pub(in crate::evidence) fn in_prose(
     mut finding: Finding,
     dialect: Dialect,
     texts: Sides<&str>,

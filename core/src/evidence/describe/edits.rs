@@ -3,20 +3,20 @@
 
 use std::ops::Range;
 
-use super::column::{Column, is_own_port};
-use super::facts::Fact;
-use super::facts::clock::{self, Reading};
-use super::facts::shape::{describe, is_random, keeps_shape, without_fresh_values};
-use super::guess::expiry::keep_distance;
-use super::guess::namesakes::Slip;
 use super::prose::{LONGEST_LINE, in_prose};
-use super::ruling::{Ruling, Weighed};
-use super::scale::{Mode, Scale};
-use super::structure::VALUE_VARIES;
-use super::trees::Site;
-use super::{Change, Finding, Outcome, Starts};
 use crate::compare::{Scalar, SpanForm};
 use crate::document::{Class, Json, Token};
+use crate::evidence::classifier::{Classifier, Mode};
+use crate::evidence::column::{Column, is_own_port};
+use crate::evidence::facts::Fact;
+use crate::evidence::facts::clock::{self, Reading};
+use crate::evidence::facts::shape::{describe, is_random, keeps_shape, without_fresh_values};
+use crate::evidence::guess::expiry::keep_distance;
+use crate::evidence::guess::same_field::SteadyDifference;
+use crate::evidence::ruling::{Ruling, Weighed};
+use crate::evidence::structure::VALUE_VARIES;
+use crate::evidence::trees::Site;
+use crate::evidence::{Change, Finding, Outcome, Starts};
 use crate::observation::sample::Seen;
 use crate::observation::secrets::MaskToken;
 use crate::sides::{Side, Sides};
@@ -25,7 +25,7 @@ use crate::sides::{Side, Sides};
 const MOST_EDITS: usize = 4;
 
 /// One span, or several that read as one.
-pub(super) struct Edit {
+pub(in crate::evidence) struct Edit {
     change: Change,
     is_settled: bool,
     /// The two samples that it is shown by, and its bytes in them.
@@ -37,7 +37,7 @@ pub(super) struct Edit {
     base_varied: bool,
     /// It is one token in place of another, for no reason that its own samples give.
     pub is_slip: bool,
-    pub slips: Vec<Slip>,
+    pub steady_differences: Vec<SteadyDifference>,
 }
 
 impl Edit {
@@ -59,14 +59,14 @@ impl Edit {
         self.told = None;
         self.base_varied |= next.base_varied;
         self.is_slip &= next.is_slip;
-        self.slips.append(&mut next.slips);
+        self.steady_differences.append(&mut next.steady_differences);
     }
 }
 
 type Wording = (Change, Sides<String>);
 
-impl Scale<'_> {
-    pub(super) fn edit(&self, column: &Column<'_>, weighed: &Weighed) -> Edit {
+impl Classifier<'_> {
+    pub(in crate::evidence) fn edit(&self, column: &Column<'_>, weighed: &Weighed) -> Edit {
         let witness = weighed.witness(&column.pieces);
         let pieces = column.pieces.at(witness);
         let steady = || pieces.map(|piece| without_fresh_values(piece.value, piece.places()));
@@ -123,7 +123,7 @@ impl Scale<'_> {
             starts: self.starts(weighed),
             base_varied: weighed.profile.varies_on(Side::Base),
             is_slip,
-            slips: Vec::new(),
+            steady_differences: Vec::new(),
         }
     }
 
@@ -243,7 +243,12 @@ fn without_version_mark(values: Sides<String>) -> Sides<String> {
 }
 
 /// Joins the edits that read as one, and enters them in `outcome`.
-pub(super) fn findings(site: &Site<'_>, scalar: &Scalar<'_>, mut edits: Vec<Edit>, outcome: &mut Outcome) {
+pub(in crate::evidence) fn findings(
+    site: &Site<'_>,
+    scalar: &Scalar<'_>,
+    mut edits: Vec<Edit>,
+    outcome: &mut Outcome,
+) {
     edits.dedup_by(|edit, last| {
         if !last.reads_like(edit) {
             return false;
@@ -269,10 +274,10 @@ pub(super) fn findings(site: &Site<'_>, scalar: &Scalar<'_>, mut edits: Vec<Edit
             Some(nodes) => nodes.at(edit.witness).map(|node| Some(node.value.to_json())),
             None => texts.map(|key| Some(Json::of(key))),
         };
-        let slips = if edit.is_slip { edit.slips } else { Vec::new() };
+        let steady_differences = if edit.is_slip { edit.steady_differences } else { Vec::new() };
         let (told, starts, base_varied) = (edit.told, edit.starts, edit.base_varied);
         let finding = Finding::at(site.trail, site.part, edit.change, edit.words);
-        let finding = Finding { told, starts, base_varied, slips, ..finding };
+        let finding = Finding { told, starts, base_varied, steady_differences, ..finding };
         list.push(if is_prose {
             in_prose(finding, site.trail.dialect, texts, edit.ranges)
         } else {
