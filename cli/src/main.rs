@@ -12,6 +12,7 @@ mod exit;
 mod files;
 #[cfg(unix)]
 mod instance;
+mod kept_error;
 mod parallel;
 mod process;
 mod propose;

@@ -62,7 +62,7 @@ pub mod experiment;
 pub mod report;
 
 pub use contract::Spec;
-pub use error::Error;
+pub use error::{Error, InvalidValue, Unreadable};
 pub use input::Input;
 pub use options::Options;
 pub use report::{Format, Report, Snapshots, Verdict, compare_json, compare_openapi};

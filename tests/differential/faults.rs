@@ -110,7 +110,7 @@ fn a_full_disk_is_an_error_and_a_closed_pipe_is_none() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_daemon_of_base_is_gone_before_head_runs() {
-    let base = "setsid sleep 600 > /dev/null 2>&1 & echo $! > \"$OUTSIDE/pids\"; sleep 0.2";
+    let base = r#"setsid -f sh -c 'echo $$; exec sleep 600 > /dev/null 2>&1' | head -1 > "$OUTSIDE/pids""#;
     Repo::probing(base, "ps -o stat= -p $(cat \"$OUTSIDE/pids\") | grep -v Z; true").report(&[], 0);
 }
 
@@ -137,7 +137,8 @@ fn an_output_with_too_many_lines_is_not_checked_unless_it_is_the_same() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_daemon_without_group_or_environment_is_gone_before_head_runs() {
-    let base = "env -i setsid sleep 600 > /dev/null 2>&1 & echo $! > \"$OUTSIDE/pids\"; sleep 0.2";
+    let base =
+        r#"env -i setsid -f sh -c 'echo $$; exec sleep 600 > /dev/null 2>&1' | head -1 > "$OUTSIDE/pids""#;
     Repo::probing(base, "ps -o stat= -p $(cat \"$OUTSIDE/pids\"); true").report(&[], 0);
 }
 

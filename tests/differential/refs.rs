@@ -144,9 +144,8 @@ fn base_runs_while_head_is_checked_out_and_takes_that_for_no_leftover() {
         json!({"setup": "echo $SAMEDIFF_SIDE >> $OUTSIDE/setups", "probes": probes}),
         &[("base.txt", "one", ""), ("head.txt", "", "two"), (".gitattributes", "", "head.txt filter=late")],
     );
-    // It outlasts base's first start, and fails if that never comes.
-    let late =
-        "for _ in $(seq 600); do test -e $OUTSIDE/ran && sleep 0.5 && exec cat; sleep 0.1; done; exit 1";
+    // It waits for base's first start, and fails if that never comes.
+    let late = "for _ in $(seq 600); do test -e $OUTSIDE/ran && exec cat; sleep 0.1; done; exit 1";
     repo.git(&["config", "filter.late.smudge", late]);
     repo.git(&["config", "filter.late.clean", "cat"]);
     repo.git(&["config", "filter.late.required", "true"]);

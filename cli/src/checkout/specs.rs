@@ -15,6 +15,7 @@ use samediff_core::sides::Sides;
 
 use super::git::Git;
 use crate::files::{self, Loaded};
+use crate::kept_error::KeptError;
 use crate::parallel;
 
 const OUTSIDE: &str = "it lies outside the repository";
@@ -22,7 +23,7 @@ const OUTSIDE: &str = "it lies outside the repository";
 /// A spec's bytes, which [`Spec`] borrows.
 pub struct SpecFiles {
     pub main: Loaded,
-    referenced: BTreeMap<String, Result<Loaded, String>>,
+    referenced: BTreeMap<String, Result<Loaded, KeptError>>,
     is_served: bool,
 }
 
@@ -99,15 +100,15 @@ impl SpecFiles {
                 continue;
             }
             let file = if referenced.len() >= SPEC_FILES || size > FILE_BYTES {
-                Err(format!("the spec is past the limit of {SPEC_FILES} files or {} MiB", FILE_BYTES / MIB))
+                Err(anyhow!("the spec is past the limit of {SPEC_FILES} files or {} MiB", FILE_BYTES / MIB))
             } else {
-                read(&path).map_err(|error| format!("{error:#}"))
+                read(&path)
             };
             if let Ok(file) = &file {
                 size += file.bytes.len();
                 pending.extend(referenced_files(&path, file.input()));
             }
-            referenced.insert(path, file);
+            referenced.insert(path, file.map_err(KeptError::new));
         }
         Self { main, referenced, is_served: false }
     }

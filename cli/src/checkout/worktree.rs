@@ -7,7 +7,7 @@ use std::process::Command;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use samediff_core::sides::Side;
 
 use super::cache::Slot;
@@ -210,7 +210,7 @@ impl<'s> Worktree<'s> {
         part: &str,
         variables: &Environment,
         keep: Keep,
-    ) -> Result<Process, String> {
+    ) -> Result<Process> {
         let (mut command, folder) = (Command::new("/bin/sh"), self.folder(dir));
         command.arg("-c").arg(script).current_dir(&folder).env("PWD", &folder).env("CI", "1");
         command.envs(self.variables()).envs(variables);
@@ -219,7 +219,7 @@ impl<'s> Worktree<'s> {
         }
         if !folder.is_dir() {
             let project = folder.strip_prefix(&self.root).unwrap_or(&folder);
-            return Err(format!("the folder {} is not in this commit", project.display()));
+            bail!("the folder {} is not in this commit", project.display());
         }
         Process::start(
             command,
@@ -227,7 +227,7 @@ impl<'s> Worktree<'s> {
             Owner::Side(self.side),
             keep,
         )
-        .map_err(|error| format!("cannot start /bin/sh: {error}"))
+        .map_err(|error| anyhow!("cannot start /bin/sh: {error}"))
     }
 
     /// Ties the files that came from another worktree to this one's git folder. They are those of `commit`, and each that

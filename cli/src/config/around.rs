@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU64;
 
+use anyhow::{Context, Result};
 use samediff_core::document::Json;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -115,6 +116,7 @@ impl Service {
             .or_else(|| {
                 self.templates()
                     .find_map(|text| with_addresses(text, |it| self.has(it).then(String::new)).err())
+                    .map(|error| error.to_string())
             })
     }
 
@@ -144,7 +146,7 @@ impl Service {
 }
 
 /// Fills `{{companions.NAME.port}}` and `{{upstreams.NAME.url}}`, and leaves all other braces.
-pub fn with_addresses(template: &str, find: impl Fn(&str) -> Option<String>) -> Result<String, String> {
+pub fn with_addresses(template: &str, find: impl Fn(&str) -> Option<String>) -> Result<String> {
     let mut pieces = template.split("{{");
     let mut filled = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
@@ -159,7 +161,7 @@ pub fn with_addresses(template: &str, find: impl Fn(&str) -> Option<String>) -> 
                         "`{{{{{name}}}}}` is not the `host`, `port` or `url` of one of its companions or upstreams"
                     )
                 };
-                filled.extend([&find(name.trim()).ok_or_else(unknown)?, rest]);
+                filled.extend([&find(name.trim()).with_context(unknown)?, rest]);
             }
         }
     }

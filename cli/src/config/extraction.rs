@@ -1,5 +1,6 @@
 //! A route's `extract`.
 
+use anyhow::{Result, anyhow};
 use hyper::header::HeaderName;
 use samediff_core::document::Selector;
 use samediff_core::plan::{InMail, split_css};
@@ -22,12 +23,12 @@ pub enum Extraction {
 }
 
 impl TryFrom<Value> for Extraction {
-    type Error = String;
+    type Error = anyhow::Error;
 
-    fn try_from(value: Value) -> Result<Self, String> {
+    fn try_from(value: Value) -> Result<Self> {
         let text = value.get("header").unwrap_or(&value).as_str().unwrap_or_default().trim();
         if text.starts_with('$') {
-            return Selector::try_from(text.to_owned()).map(Self::Body);
+            return Ok(Self::Body(Selector::try_from(text.to_owned())?));
         }
         if let Some(Ok(name)) = text.strip_prefix("segment:").map(|name| name.trim().parse()) {
             return Ok(Self::Segment(name));
@@ -36,19 +37,19 @@ impl TryFrom<Value> for Extraction {
             return Ok(Self::Cookie(name.trim().to_owned()));
         }
         if let Some(place) = text.strip_prefix("mail:") {
-            return InMail::parse(place).map(Self::Mail);
+            return Ok(Self::Mail(InMail::parse(place)?));
         }
         if let Some(css) = text.strip_prefix("css:") {
             let (selector, _) = split_css(css);
             let fault = |_| {
-                format!("`{selector}` is not a CSS selector; write it like `css:input[name=token]@value`")
+                anyhow!("`{selector}` is not a CSS selector; write it like `css:input[name=token]@value`")
             };
             return scraper::Selector::parse(selector).map(|_| Self::Css(css.to_owned())).map_err(fault);
         }
         let prefixes = ["header:", "header.", "headers.", "header "];
         let name = prefixes.iter().find_map(|prefix| text.strip_prefix(prefix)).unwrap_or(text);
         let fault = |_| {
-            format!("{value} is neither a JSONPath such as `$.id` nor a header such as `header:Location`")
+            anyhow!("{value} is neither a JSONPath such as `$.id` nor a header such as `header:Location`")
         };
         name.trim().parse().map(Self::Header).map_err(fault)
     }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use anyhow::{Result, anyhow};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -34,16 +35,16 @@ impl Default for Rerun {
 }
 
 impl TryFrom<Value> for Rerun {
-    type Error = String;
+    type Error = anyhow::Error;
 
-    fn try_from(value: Value) -> Result<Self, String> {
+    fn try_from(value: Value) -> Result<Self> {
         let starts = match &value {
             Value::Null | Value::Bool(true) => Some(USUAL_STARTS),
             Value::Bool(false) => Some(1),
             other => other.as_u64().and_then(|starts| starts.try_into().ok()),
         };
         starts.filter(|starts| (1..=MOST_STARTS).contains(starts)).map(Self).ok_or_else(|| {
-            format!("`rerun` takes false, true or a whole number from 1 to {MOST_STARTS}, not {value}")
+            anyhow!("`rerun` takes false, true or a whole number from 1 to {MOST_STARTS}, not {value}")
         })
     }
 }

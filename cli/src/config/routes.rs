@@ -5,13 +5,12 @@ use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use hyper::Method;
 use hyper::header::HeaderName;
-use samediff_core::document::{Json, Selector, UnknownKey, graphql, read_config};
-use samediff_core::observation::snapshot::is_read;
+use samediff_core::document::{Json, Selector, UnknownKey, read_config};
 use samediff_core::plan::Attachment;
 use samediff_core::rules::{FailOn, Rule};
 use schemars::JsonSchema;
@@ -230,9 +229,9 @@ impl Route {
     }
 
     pub fn is_read(&self) -> bool {
-        let operation = || graphql::Operation::of(&self.body.as_ref()?.to_text());
+        let body = || self.body.as_ref().map(Json::to_text);
         self.read
-            .unwrap_or_else(|| is_read(self.method.0.as_str()) || operation().is_some_and(|it| it.is_query()))
+            .unwrap_or_else(|| samediff_core::plan::only_reads(self.method.0.as_str(), body().as_deref()))
     }
 
     /// Those of its `form` or its `multipart`.
@@ -259,9 +258,9 @@ impl Route {
 pub struct HttpMethod(pub Method);
 
 impl TryFrom<String> for HttpMethod {
-    type Error = String;
+    type Error = anyhow::Error;
 
-    fn try_from(name: String) -> Result<Self, String> {
+    fn try_from(name: String) -> Result<Self> {
         let upper = name.trim().to_ascii_uppercase();
         let is_word = upper.bytes().all(|byte| byte.is_ascii_uppercase() || b"-_".contains(&byte));
         upper
@@ -269,7 +268,7 @@ impl TryFrom<String> for HttpMethod {
             .ok()
             .filter(|_| is_word)
             .map(Self)
-            .ok_or_else(|| format!("`{name}` is not an HTTP method"))
+            .ok_or_else(|| anyhow!("`{name}` is not an HTTP method"))
     }
 }
 
@@ -291,16 +290,16 @@ pub enum Skip {
 pub struct Statuses(pub Vec<u16>);
 
 impl TryFrom<Value> for Statuses {
-    type Error = String;
+    type Error = anyhow::Error;
 
-    fn try_from(value: Value) -> Result<Self, String> {
+    fn try_from(value: Value) -> Result<Self> {
         let mut statuses = Vec::new();
         for item in value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice) {
             let text = item.as_str().map_or_else(|| item.to_string(), str::to_ascii_lowercase);
             let is_class = text.ends_with("xx");
             match text.replace("xx", "00").parse::<u16>() {
                 Ok(first @ 100..=599) => statuses.extend(first..first + if is_class { 100 } else { 1 }),
-                _ => return Err(format!("{item} is not a status; write 200, \"2xx\" or a list of them")),
+                _ => bail!("{item} is not a status; write 200, \"2xx\" or a list of them"),
             }
         }
         Ok(Self(statuses))

@@ -1,5 +1,6 @@
 //! The `dir` and `paths` keys of a service: which files of the repository are its own.
 
+use anyhow::{Result, anyhow, bail};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use samediff_core::contract::resolve_path;
 
@@ -11,27 +12,25 @@ pub struct Paths(GlobSet);
 
 impl Paths {
     /// A pattern that names a folder stands for all that is in it.
-    pub fn new(project: &Project, patterns: &[String]) -> Result<Self, String> {
+    pub fn new(project: &Project, patterns: &[String]) -> Result<Self> {
         let top = globset::escape(&project.inside.to_string_lossy());
         let mut set = GlobSetBuilder::new();
         for pattern in patterns {
             let from_top = resolve_path(&format!("{top}/config"), pattern);
             if pattern.starts_with('!') {
-                return Err(format!("`{pattern}` leaves files out; list only the files that count"));
+                bail!("`{pattern}` leaves files out; list only the files that count");
             }
             if pattern.trim().is_empty() || pattern.starts_with('/') || leads_outside(&from_top) {
-                return Err(format!(
-                    "`{pattern}` must lead from the config's folder to files of the repository"
-                ));
+                bail!("`{pattern}` must lead from the config's folder to files of the repository");
             }
 
             let below = if from_top.is_empty() { "**".to_owned() } else { format!("{from_top}/**") };
             for text in [from_top, below] {
                 let glob = GlobBuilder::new(&text).literal_separator(true).build();
-                set.add(glob.map_err(|error| format!("`{pattern}` is no pattern: {}", error.kind()))?);
+                set.add(glob.map_err(|error| anyhow!("`{pattern}` is no pattern: {}", error.kind()))?);
             }
         }
-        set.build().map(Self).map_err(|error| error.to_string())
+        set.build().map(Self).map_err(Into::into)
     }
 
     pub fn has(&self, path: &str) -> bool {

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, Once, OnceLock};
 
+use anyhow::Result;
 use indicatif::ProgressBar;
 use samediff_core::experiment::SAMPLES;
 use samediff_core::observation::secrets::Secrets;
@@ -17,6 +18,7 @@ use super::watch::Watch;
 use super::{Logs, Start, sharing};
 use crate::config::differential::Service;
 use crate::config::routes::CaptureConfig;
+use crate::kept_error::KeptError;
 use crate::parallel::lock;
 use crate::run::capture::{Settings, Site};
 use crate::run::differential::{Run, artifacts};
@@ -46,7 +48,7 @@ pub struct ServiceContext<'r> {
 
 pub struct ServedContract {
     /// The status and the body.
-    pub reply: Result<(u16, Vec<u8>), String>,
+    pub reply: Result<(u16, Vec<u8>), KeptError>,
     pub port: u16,
 }
 
@@ -171,7 +173,7 @@ impl<'r> ServiceContext<'r> {
         let user = routes.users.first().filter(|_| routes.headers.is_empty());
         let headers = routes.headers_as(user.map(|user| user.name.as_str()));
         let reply = transport::get(url, route, &headers, environment, self.run.project.config.timeout(None));
-        Some(ServedContract { reply, port: start.server.port.number })
+        Some(ServedContract { reply: reply.map_err(KeptError::new), port: start.server.port.number })
     }
 
     /// What the reviewer should know of how much was seen.

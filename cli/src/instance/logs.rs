@@ -18,7 +18,7 @@ pub struct Logs {
 
 impl Logs {
     /// Notes whose log tells more of a fault, and gives that back.
-    pub fn blame(&mut self, name: &str, fault: String) -> String {
+    pub fn blame(&mut self, name: &str, fault: anyhow::Error) -> anyhow::Error {
         self.blamed = Some(name.to_owned());
         fault
     }

@@ -30,12 +30,14 @@ pub use trace::TraceReader;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use anyhow::Result;
 use samediff_core::explore::{Answer, Request, StartTrace};
 use samediff_core::observation::snapshot::Snapshot;
 use samediff_core::observation::trace::Trace;
 use samediff_core::sides::Side;
 
 use crate::config::routes::CaptureConfig;
+use crate::kept_error::KeptError;
 use crate::parallel::lock;
 use crate::process::stop;
 use crate::run::capture::{Capture, Guard, Session};
@@ -60,7 +62,7 @@ pub struct Instance<'i> {
 
 /// Why a start did not come to its end, with what it printed.
 pub struct Failure {
-    pub fault: String,
+    pub fault: KeptError,
     pub logs: Logs,
 }
 
@@ -85,14 +87,14 @@ impl<'i> Instance<'i> {
                 Ok(Self { side, start, session, logs, origin, has_lost_a_reply, reader, start_trace, pace })
             }
             Err(error) => {
-                let fault = start.stop(None, &mut logs).err().unwrap_or_else(|| format!("{error:#}"));
-                Err(Failure { fault, logs })
+                let fault = start.stop(None, &mut logs).err().unwrap_or(error);
+                Err(Failure { fault: KeptError::new(fault), logs })
             }
         }
     }
 
     /// Asks the routes for the state that they leave, and logs every user in. `reader` is that of a marked copy.
-    pub fn prepare(&mut self, reader: Option<TraceReader>) -> Result<(), String> {
+    pub fn prepare(&mut self, reader: Option<TraceReader>) -> Result<()> {
         let Some(mut reader) = reader else {
             self.ask_routes();
             return self.session.log_users_in();
@@ -155,7 +157,7 @@ impl<'i> Instance<'i> {
         self.placed(capture, self.start.has_strays(false))
     }
 
-    pub fn check_alive(&self) -> Result<(), String> {
+    pub fn check_alive(&self) -> Result<()> {
         self.start.server.check_alive(self.has_lost_a_reply)
     }
 
@@ -179,7 +181,7 @@ impl<'i> Instance<'i> {
     pub fn stop(
         mut self,
         collector: Option<(&mut CoverageCollector<'_>, &Workspace<'_>)>,
-    ) -> (Logs, Result<(), String>) {
+    ) -> (Logs, Result<()>) {
         let stopped = self.start.stop(collector, &mut self.logs);
         (self.logs, stopped)
     }

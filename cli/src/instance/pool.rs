@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use super::{Logs, ServiceContext, Start};
 use crate::parallel;
 use crate::run::differential::workspace::Workspace;
+use anyhow::Result;
 
 /// With these, the last five rounds of a confirmation start at once.
 const MOST_SPARES: usize = 4;
@@ -12,7 +13,7 @@ const MOST_SPARES: usize = 4;
 const COPY_TIME: Duration = Duration::from_micros(100);
 const CORES_VARIABLE: &str = "SAMEDIFF_CORES";
 
-pub type Started<'s> = (Result<Start<'s>, String>, Logs);
+pub type Started<'s> = (Result<Start<'s>>, Logs);
 
 /// The spares of one side of a service.
 #[derive(Default)]

@@ -6,6 +6,7 @@ use std::io::ErrorKind;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::ops::Range;
 
+use anyhow::{Result, anyhow};
 use tokio::net::TcpSocket;
 
 use crate::transport::variables::Environment;
@@ -22,17 +23,17 @@ pub struct Port {
 }
 
 impl Port {
-    pub fn free() -> Result<Self, String> {
+    pub fn free() -> Result<Self> {
         let mut reason = String::new();
         for _ in NUMBERS {
             // Not in turn, since a service may also use the port after its own.
-            let draw = getrandom::u32().map_err(|error| format!("no port can be drawn: {error}"))?;
+            let draw = getrandom::u32().map_err(|error| anyhow!("no port can be drawn: {error}"))?;
             match Self::claim(NUMBERS.start + (draw as usize % NUMBERS.len()) as u16) {
                 Ok(port) => return Ok(port),
                 Err(error) => reason = error.to_string(),
             }
         }
-        Err(format!("no port from {} to {} is free: {reason}", NUMBERS.start, NUMBERS.end - 1))
+        Err(anyhow!("no port from {} to {} is free: {reason}", NUMBERS.start, NUMBERS.end - 1))
     }
 
     fn claim(number: u16) -> std::io::Result<Self> {

@@ -3,6 +3,7 @@
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
 use std::time::{Duration, Instant};
 
+use anyhow::{Context, Result, anyhow, bail};
 use rustix::process::Signal;
 
 use super::port::Port;
@@ -41,7 +42,7 @@ impl Server {
         port: Port,
         variables: &Environment,
         workspace: &Workspace<'_>,
-    ) -> Result<Self, String> {
+    ) -> Result<Self> {
         let variables = port.beside(variables);
         Ok(Self {
             process: workspace.worktree()?.start(command, dir, &part, &variables, Keep::Log)?,
@@ -57,7 +58,7 @@ impl Server {
         ready: &Ready,
         timeout: Duration,
         workspace: &Workspace<'_>,
-    ) -> Result<(), String> {
+    ) -> Result<()> {
         let started = Instant::now();
         loop {
             let (asked, left) = (Instant::now(), timeout.saturating_sub(started.elapsed()));
@@ -67,24 +68,24 @@ impl Server {
             // A costly question, such as a command, must leave CPU for what is starting.
             let pause = asked.elapsed().max(started.elapsed() / PAUSE_DIVISOR);
             if let Some(code) = self.process.dies_within(pause.clamp(SHORTEST_PAUSE, LONGEST_PAUSE)) {
-                return Err(format!("it exited with code {code} before it was ready"));
+                bail!("it exited with code {code} before it was ready");
             }
             if started.elapsed() >= timeout {
-                return Err(format!("it was not ready after {}ms: {state}", timeout.as_millis()));
+                bail!("it was not ready after {}ms: {state}", timeout.as_millis());
             }
         }
     }
 
     /// The error says how it is not ready.
-    fn ask(&self, ready: &Ready, timeout: Duration, workspace: &Workspace<'_>) -> Result<(), String> {
+    fn ask(&self, ready: &Ready, timeout: Duration, workspace: &Workspace<'_>) -> Result<()> {
         match ready {
             Ready::ByPort(false) => Ok(()),
             Ready::ByPort(true) => self.url().map(drop),
             Ready::Path(path) => {
                 match transport::get(&self.url()?, path, &ConfigHeaders::new(), &self.variables, timeout) {
                     Ok((..500, _)) => Ok(()),
-                    Ok((status, _)) => Err(format!("{path} answered {status}")),
-                    Err(error) => Err(format!("{path} gave no answer ({error})")),
+                    Ok((status, _)) => Err(anyhow!("{path} answered {status}")),
+                    Err(error) => Err(anyhow!("{path} gave no answer ({error})")),
                 }
             }
             Ready::Command { command } => {
@@ -99,7 +100,7 @@ impl Server {
                 );
                 let said = String::from_utf8_lossy(&log);
                 ran.map(drop).map_err(|fault| {
-                    format!("`ready` {fault} ({})", said.lines().last().unwrap_or("in silence"))
+                    anyhow!("`ready` {fault} ({})", said.lines().last().unwrap_or("in silence"))
                 })
             }
         }
@@ -115,9 +116,9 @@ impl Server {
     }
 
     /// A crash is heard as a closed connection a moment before the process has ended.
-    pub fn check_alive(&self, lost_a_reply: bool) -> Result<(), String> {
+    pub fn check_alive(&self, lost_a_reply: bool) -> Result<()> {
         let code = self.process.dies_within(if lost_a_reply { CRASH_DELAY } else { Duration::ZERO });
-        code.map_or(Ok(()), |code| Err(format!("it exited with code {code} while its routes were asked")))
+        code.map_or(Ok(()), |code| Err(anyhow!("it exited with code {code} while its routes were asked")))
     }
 
     /// After a reply was lost. A wrapper such as a file watcher may outlive the server that it ran.
@@ -137,7 +138,7 @@ impl Server {
         self.process.take_log()
     }
 
-    pub fn url(&self) -> Result<String, String> {
+    pub fn url(&self) -> Result<String> {
         let mut addresses = LOOPBACK.into_iter().map(|host| SocketAddr::new(host, self.port.number));
         // With nothing listening, a connection to a free port can meet itself.
         let is_open = |address: &SocketAddr| {
@@ -148,6 +149,6 @@ impl Server {
         addresses
             .find(is_open)
             .map(|address| format!("http://{address}"))
-            .ok_or_else(|| "nothing listened on $PORT".to_owned())
+            .context("nothing listened on $PORT")
     }
 }

@@ -16,6 +16,7 @@ use crate::run::capture::{EffectObserver, Site};
 use crate::run::differential::coverage::CoverageCollector;
 use crate::run::differential::workspace::Workspace;
 use crate::timing::{self, Activity};
+use anyhow::{Result, anyhow};
 
 const ALLOCATOR: &str = "PYTHONMALLOC";
 const HASH_SEED: &str = "PYTHONHASHSEED";
@@ -45,11 +46,7 @@ struct Around<'s> {
 
 impl<'s> Start<'s> {
     /// Starts the companions, runs `reset`, starts the service, and waits until it is ready.
-    pub fn new(
-        context: &'s ServiceContext<'s>,
-        workspace: &Workspace<'_>,
-        logs: &mut Logs,
-    ) -> Result<Self, String> {
+    pub fn new(context: &'s ServiceContext<'s>, workspace: &Workspace<'_>, logs: &mut Logs) -> Result<Self> {
         let _timer = timing::begin(Activity::Start);
         // A spare counts once it is asked.
         if !workspace.is_copy() {
@@ -65,7 +62,7 @@ impl<'s> Start<'s> {
         context: &'s ServiceContext<'s>,
         workspace: &Workspace<'_>,
         logs: &mut Logs,
-    ) -> Result<Self, String> {
+    ) -> Result<Self> {
         let mut ports = Vec::new();
         let own = Port::free()?;
         for _ in &service.companions {
@@ -155,7 +152,7 @@ impl<'s> Start<'s> {
     }
 
     /// A command of the config, with the addresses of this start.
-    pub fn command(&self, template: &str) -> Result<String, String> {
+    pub fn command(&self, template: &str) -> Result<String> {
         self.around.addresses.in_command(template)
     }
 
@@ -170,7 +167,7 @@ impl<'s> Start<'s> {
         self,
         collector: Option<(&mut CoverageCollector<'_>, &Workspace<'_>)>,
         logs: &mut Logs,
-    ) -> Result<(), String> {
+    ) -> Result<()> {
         let _timer = timing::begin(Activity::Stop);
         let Self { site, server, around } = self;
         let fault = around.fault(logs);
@@ -192,7 +189,7 @@ impl Around<'_> {
         ports: Vec<Port>,
         workspace: &Workspace<'_>,
         logs: &mut Logs,
-    ) -> Result<(), String> {
+    ) -> Result<()> {
         let ServiceContext { run, id, .. } = self.context;
         for upstream in &mut self.upstreams {
             upstream.begin(workspace.side, &self.addresses)?;
@@ -221,7 +218,7 @@ impl Around<'_> {
             timeout,
             &mut logs.own,
         );
-        self.reset = reset.map_err(|fault| format!("`reset` {fault}"))?;
+        self.reset = reset.map_err(|fault| anyhow!("`reset` {fault}"))?;
         Ok(())
     }
 
@@ -232,7 +229,7 @@ impl Around<'_> {
         port: Port,
         workspace: &Workspace<'_>,
         logs: &mut Logs,
-    ) -> Result<&Server, String> {
+    ) -> Result<&Server> {
         let Companion { name, command, ready, timeout_ms } = companion;
         // Under the service's own mark, it would be ended with the service and not after it.
         let part = format!("{}+{name}", self.context.id);
@@ -251,7 +248,7 @@ impl Around<'_> {
         let waited =
             server.wait_until_ready(&ready, self.context.run.project.config.timeout(*timeout_ms), workspace);
         let (_, server) = self.companions.push_mut((name.clone(), server));
-        waited.map_err(|fault| logs.blame(name, format!("the {kind} `{name}`: {fault}")))?;
+        waited.map_err(|fault| logs.blame(name, anyhow!("the {kind} `{name}`: {fault}")))?;
         Ok(server)
     }
 
@@ -261,7 +258,7 @@ impl Around<'_> {
         port: Port,
         workspace: &Workspace<'_>,
         logs: &mut Logs,
-    ) -> Result<(Server, String), String> {
+    ) -> Result<(Server, String)> {
         let ServiceContext { run, id, .. } = self.context;
         let databases = self.addresses.databases(service, &workspace.worktree()?.folder(&self.dir))?;
         if let Some(watch) = &self.watch {
@@ -287,7 +284,7 @@ impl Around<'_> {
         }
     }
 
-    fn fault(&self, logs: &mut Logs) -> Option<String> {
+    fn fault(&self, logs: &mut Logs) -> Option<anyhow::Error> {
         let died = |(name, server): &(String, Server)| {
             Some((
                 name.clone(),
@@ -303,8 +300,8 @@ impl Around<'_> {
             .find_map(died)
             .or_else(|| self.upstreams.iter().find_map(Upstream::fault))
         {
-            Some((name, fault)) => Some(logs.blame(&name, fault)),
-            None => self.watch.as_ref()?.fault(),
+            Some((name, fault)) => Some(logs.blame(&name, anyhow!(fault))),
+            None => self.watch.as_ref()?.fault().map(anyhow::Error::msg),
         }
     }
 

@@ -10,6 +10,7 @@ use crate::config::differential::Service;
 use crate::transport::database::{Address, Server};
 use crate::transport::proxy;
 use crate::transport::variables::{Environment, Filler, Placeholder, placeholders};
+use anyhow::{Context, Result, anyhow};
 
 pub struct Addresses {
     /// By `companions.NAME` and `upstreams.NAME`.
@@ -32,7 +33,7 @@ impl Addresses {
         ports: &[Port],
         upstreams: &[Upstream],
         told: Environment,
-    ) -> Result<Self, String> {
+    ) -> Result<Self> {
         let of_companions = ports.iter().map(|port| port.number);
         let proxy_ports = upstreams.iter().map(Upstream::port).collect();
         let mut addresses = Self::filled(service, of_companions, proxy_ports, own.beside(&told))?;
@@ -41,7 +42,7 @@ impl Addresses {
     }
 
     /// Those of a start in which every port is `port`, to see where the config's addresses lead.
-    pub fn example(service: &Service, port: u16) -> Result<Self, String> {
+    pub fn example(service: &Service, port: u16) -> Result<Self> {
         let told = [
             ("PORT", port.to_string()),
             ("SAMEDIFF_SIDE", "base".to_owned()),
@@ -56,7 +57,7 @@ impl Addresses {
         companion_ports: impl Iterator<Item = u16>,
         proxy_ports: Vec<u16>,
         variables: Environment,
-    ) -> Result<Self, String> {
+    ) -> Result<Self> {
         let companions = service.companions.iter().map(|it| format!("companions.{}", it.name));
         let upstreams = service.upstreams.iter().map(|it| format!("upstreams.{}", it.name));
         let ports = companions.zip(companion_ports).chain(upstreams.zip(proxy_ports.clone())).collect();
@@ -77,8 +78,8 @@ impl Addresses {
                 .keys()
                 .copied()
                 .find(is_free)
-                .ok_or("the values under `env` name each other in a circle")?;
-            let value = addresses.in_setting(&due[name]).map_err(|fault| format!("`env.{name}`: {fault}"))?;
+                .context("the values under `env` name each other in a circle")?;
+            let value = addresses.in_setting(&due[name]).map_err(|fault| anyhow!("`env.{name}`: {fault}"))?;
             addresses.variables.insert(name.to_owned(), value);
             due.remove(name);
         }
@@ -86,7 +87,7 @@ impl Addresses {
     }
 
     /// A variable that names an upstream's real host gets the proxy's address, also if it is only inherited.
-    fn hide_real_hosts(&mut self, upstreams: &[Upstream]) -> Result<(), String> {
+    fn hide_real_hosts(&mut self, upstreams: &[Upstream]) -> Result<()> {
         for upstream in upstreams {
             if let Some(url) = upstream.url() {
                 self.real_hosts.insert(upstream.name().to_owned(), upstream.host(&self.in_setting(url)?)?);
@@ -111,7 +112,7 @@ impl Addresses {
     }
 
     /// A shell has the variables already, and would run whatever they hold if they were pasted in.
-    pub fn in_command(&self, template: &str) -> Result<String, String> {
+    pub fn in_command(&self, template: &str) -> Result<String> {
         with_addresses(template, |address| {
             let (owner, part) = address.rsplit_once('.')?;
             let port = self.ports.get(owner)?;
@@ -124,15 +125,11 @@ impl Addresses {
         })
     }
 
-    pub fn in_setting(&self, template: &str) -> Result<String, String> {
+    pub fn in_setting(&self, template: &str) -> Result<String> {
         Filler::of(&self.variables).fill(&self.in_command(template)?)
     }
 
-    pub fn databases<'s>(
-        &self,
-        service: &'s Service,
-        folder: &Path,
-    ) -> Result<Vec<(&'s Database, Address)>, String> {
+    pub fn databases<'s>(&self, service: &'s Service, folder: &Path) -> Result<Vec<(&'s Database, Address)>> {
         let address = |database: &'s Database| {
             let text = self.in_setting(database.addresses().next().map_or("", String::as_str))?;
             let server =

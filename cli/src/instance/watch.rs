@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use anyhow::{Result, anyhow};
 use jiff::Timestamp;
 use percent_encoding::percent_decode_str;
 use samediff_core::observation::snapshot::{Effects, Entry, START_UP};
@@ -68,8 +69,8 @@ fn add(all: &mut Effects, more: Effects) {
     all.starting_rows.extend(more.starting_rows);
 }
 
-fn unreadable(database: &str, fault: &str) -> String {
-    format!("the database `{database}` cannot be read: {fault}")
+fn unreadable(database: &str, fault: &anyhow::Error) -> anyhow::Error {
+    anyhow!("the database `{database}` cannot be read: {fault}")
 }
 
 impl Watch {
@@ -115,7 +116,7 @@ impl Watch {
     }
 
     /// When the service is ready, and so has made its tables.
-    pub fn end_start_up(&self, databases: Vec<(&around::Database, Address)>) -> Result<(), String> {
+    pub fn end_start_up(&self, databases: Vec<(&around::Database, Address)>) -> Result<()> {
         let (mut effects, has_several) = (self.after(true), databases.len() > 1);
         let mut state = lock(&self.state);
         for (around::Database { name, exclude, .. }, address) in databases {
@@ -155,7 +156,8 @@ impl Watch {
             self.shared.note_gap(Gap::new(GapKind::UnseenRows, reason).about(format!("the table {table}")));
         }
         let missing = state.databases.iter().find(|(_, database)| !database.exists() && state.steps > 0);
-        let missing = missing.map(|(name, _)| unreadable(name, "its file does not exist"));
+        let missing =
+            missing.map(|(name, _)| unreadable(name, &anyhow!("its file does not exist")).to_string());
         state.fault = state.fault.take().or(missing);
         std::mem::take(&mut state.has_strays)
     }
@@ -222,11 +224,11 @@ impl State {
     }
 
     /// A database that fails is read no more.
-    fn read(&mut self, mut read: impl FnMut(&mut Database) -> Result<Effects, String>) -> Effects {
+    fn read(&mut self, mut read: impl FnMut(&mut Database) -> Result<Effects>) -> Effects {
         let mut effects = Effects::default();
         self.databases.retain_mut(|(name, database)| {
             let outcome = read(database).map(|more| add(&mut effects, more));
-            outcome.map_err(|fault| self.fault = Some(unreadable(name, &fault))).is_ok()
+            outcome.map_err(|fault| self.fault = Some(unreadable(name, &fault).to_string())).is_ok()
         });
         effects
     }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::io::Read;
 
+use anyhow::{Result, anyhow, bail};
 use encoding_rs::{Encoding, UTF_8};
 use flate2::read::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
 use samediff_core::document::{Document, escape_invalid_utf8};
@@ -10,11 +11,11 @@ use samediff_core::limits::{BODY_BYTES, ENCODINGS, MIB};
 use samediff_core::observation::snapshot::Headers;
 
 /// Undoes each `Content-Encoding`, last first. An unknown one leaves the bytes as they are.
-pub fn decompress(mut bytes: Vec<u8>, headers: &Headers) -> Result<Vec<u8>, String> {
+pub fn decompress(mut bytes: Vec<u8>, headers: &Headers) -> Result<Vec<u8>> {
     let encodings =
         headers.get("content-encoding").map(|names| names.to_ascii_lowercase()).unwrap_or_default();
     if encodings.split([',', '\n']).count() > ENCODINGS {
-        return Err(format!("the body is compressed more than the limit of {ENCODINGS} times"));
+        bail!("the body is compressed more than the limit of {ENCODINGS} times");
     }
     for name in encodings.rsplit([',', '\n']).map(str::trim) {
         let decoder: Box<dyn Read> = match (name, bytes.as_slice()) {
@@ -25,19 +26,16 @@ pub fn decompress(mut bytes: Vec<u8>, headers: &Headers) -> Result<Vec<u8>, Stri
             ("deflate", packed) => Box::new(DeflateDecoder::new(packed)),
             // Brotli's large windows are not for HTTP, and the decoder would fill a gigabyte for one.
             ("br", [first, ..]) if first & 0x7f == 0x11 => {
-                return Err("the body is not valid br: its window is too large".to_owned());
+                bail!("the body is not valid br: its window is too large");
             }
             ("br", packed) => Box::new(brotli_decompressor::Decompressor::new(packed, 8192)),
             _ => break,
         };
         let mut plain = Vec::new();
         let read = { decoder }.take(BODY_BYTES as u64 + 1).read_to_end(&mut plain);
-        read.map_err(|error| format!("the body is not valid {name}: {error}"))?;
+        read.map_err(|error| anyhow!("the body is not valid {name}: {error}"))?;
         if plain.len() > BODY_BYTES {
-            return Err(format!(
-                "the decompressed body is larger than the limit of {} MiB",
-                BODY_BYTES / MIB
-            ));
+            bail!("the decompressed body is larger than the limit of {} MiB", BODY_BYTES / MIB);
         }
         bytes = plain;
     }

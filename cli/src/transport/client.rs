@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Duration;
 
+use anyhow::{Result, anyhow};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use http_body_util::{BodyExt, Full};
@@ -84,8 +85,8 @@ impl Client {
         Ok(Self { pool: Pool::new(identity), runtime })
     }
 
-    pub fn fetch(&self, request: &Outgoing, jar: Option<&Jar>) -> Result<Reply, String> {
-        self.runtime.block_on(self.follow(request.clone(), jar)).map_err(|fault| fault.to_string())
+    pub fn fetch(&self, request: &Outgoing, jar: Option<&Jar>) -> Result<Reply> {
+        self.runtime.block_on(self.follow(request.clone(), jar)).map_err(|fault| anyhow!("{fault}"))
     }
 
     async fn follow(&self, mut request: Outgoing, jar: Option<&Jar>) -> Result<Reply, Fault> {
@@ -106,7 +107,7 @@ impl Client {
                 if matches!(extent, Extent::Whole) {
                     self.pool.keep(url, connection);
                 }
-                let body = decompress(raw, &headers).map_err(Fault::Other)?;
+                let body = decompress(raw, &headers).map_err(|error| Fault::Other(error.to_string()))?;
                 let is_endless = matches!(extent, Extent::Endless);
                 return Ok(Reply { status, headers, redirects, body: Arc::new(body), is_endless });
             };
@@ -212,8 +213,12 @@ async fn read(
             break (end, if is_endless { Extent::Endless } else { Extent::FirstEvents });
         };
         let Some(frame) = frame.transpose()? else { return Ok((bytes, Extent::Whole)) };
-        frame.trailers_ref().into_iter().for_each(|trailers| add_headers(headers, trailers));
-        frame.data_ref().into_iter().for_each(|data| bytes.extend_from_slice(data));
+        if let Some(trailers) = frame.trailers_ref() {
+            add_headers(headers, trailers);
+        }
+        if let Some(data) = frame.data_ref() {
+            bytes.extend_from_slice(data);
+        }
         if bytes.len() > BODY_BYTES {
             return Err(Fault::Other(format!(
                 "the body is larger than the limit of {} MiB",

@@ -7,6 +7,7 @@ use super::client::{Client, Outgoing};
 use super::request::{self, BaseUrl};
 use super::variables::{Environment, Filler};
 use crate::config::routes::{ConfigHeaders, Route};
+use anyhow::Result;
 
 /// The status and body of one GET that is not recorded. Headers that need a variable are left out.
 pub fn get(
@@ -15,12 +16,12 @@ pub fn get(
     headers: &ConfigHeaders,
     environment: &Environment,
     timeout: Duration,
-) -> Result<(u16, Vec<u8>), String> {
+) -> Result<(u16, Vec<u8>)> {
     let filler = Filler::of(environment);
     let headers = request::configured_headers(&Route::default(), headers).into_iter();
     let headers = headers.filter_map(|(name, value)| Some((name, filler.fill(&value).ok()?))).collect();
-    let address = BaseUrl::parse(origin).map_err(|error| error.to_string())?.join(path)?;
-    let client = Client::new(None).map_err(|error| error.to_string())?;
+    let address = BaseUrl::parse(origin)?.join(path)?;
+    let client = Client::new(None)?;
     let reply = client.fetch(&Outgoing::get(address, headers, timeout), None)?;
     Ok((reply.status, Arc::unwrap_or_clone(reply.body)))
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use anyhow::{Result, anyhow};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use samediff_core::document::{Document, Json, Kind, Node};
@@ -56,16 +57,15 @@ fn escaped(name: &str) -> String {
 }
 
 impl Multipart {
-    pub fn new(fields: &Json, folder: &Path, filler: Filler<'_>) -> Result<Self, String> {
-        let (fields, mut body) =
-            (Document::from_json(fields.as_str()).map_err(|it| it.to_string())?, Self::default());
+    pub fn new(fields: &Json, folder: &Path, filler: Filler<'_>) -> Result<Self> {
+        let (fields, mut body) = (Document::from_json(fields.as_str())?, Self::default());
         for (name, field) in fields.root().entries() {
             for value in if field.kind() == Kind::Array { field.items().collect() } else { vec![field] } {
                 body.write(&format!(
                     "--{BOUNDARY}\r\nContent-Disposition: form-data; name=\"{}\"",
                     escaped(name)
                 ));
-                body.add(value, folder, filler).map_err(|fault| format!("`multipart.{name}`: {fault}"))?;
+                body.add(value, folder, filler).map_err(|fault| anyhow!("`multipart.{name}`: {fault}"))?;
                 body.write("\r\n");
             }
         }
@@ -73,11 +73,10 @@ impl Multipart {
         Ok(body)
     }
 
-    fn add(&mut self, value: Node<'_>, folder: &Path, filler: Filler<'_>) -> Result<(), String> {
+    fn add(&mut self, value: Node<'_>, folder: &Path, filler: Filler<'_>) -> Result<()> {
         let text = match value.kind() {
             Kind::Object if is_upload(value) => {
-                let upload =
-                    serde_json::from_str(&filled_json(value, filler)?).map_err(|it| it.to_string())?;
+                let upload = serde_json::from_str(&filled_json(value, filler)?)?;
                 return self.add_file(upload, folder);
             }
             Kind::Object | Kind::Array => {
@@ -91,7 +90,7 @@ impl Multipart {
         Ok(())
     }
 
-    fn add_file(&mut self, upload: Upload, folder: &Path) -> Result<(), String> {
+    fn add_file(&mut self, upload: Upload, folder: &Path) -> Result<()> {
         let own_name =
             upload.file.as_ref().and_then(|file| file.file_name()).map(|name| name.to_string_lossy());
         let name = match &upload.filename {
@@ -100,8 +99,8 @@ impl Multipart {
             _ => Some(own_name.as_deref().unwrap_or("file")),
         };
         let bytes = match (&upload.file, &upload.base64) {
-            (Some(file), _) => files::read(&folder.join(file)).map_err(|error| format!("{error:#}"))?.bytes,
-            (_, Some(text)) => BASE64_STANDARD.decode(text).map_err(|error| format!("`base64`: {error}"))?,
+            (Some(file), _) => files::read(&folder.join(file)).map_err(|error| anyhow!("{error:#}"))?.bytes,
+            (_, Some(text)) => BASE64_STANDARD.decode(text).map_err(|error| anyhow!("`base64`: {error}"))?,
             _ => upload.content.unwrap_or_default().into_bytes(),
         };
         let usual = if str::from_utf8(&bytes).is_ok() { "text/plain" } else { "application/octet-stream" };

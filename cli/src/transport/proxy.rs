@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use anyhow::Result;
 use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::{Bytes, Incoming};
 use hyper::server::conn::http1;
@@ -83,7 +84,7 @@ impl ProxiedRequest {
         self.target.split('?').next().unwrap_or_default()
     }
 
-    pub fn send_on(&self, client: &Client, base: &BaseUrl, timeout: Duration) -> Result<Reply, String> {
+    pub fn send_on(&self, client: &Client, base: &BaseUrl, timeout: Duration) -> Result<Reply> {
         let kept = self.headers.iter().filter(|(name, _)| !NOT_SENT_ON.contains(&name.as_str()));
         let headers = kept.map(|(name, value)| (name.clone(), value.replace('\n', ", "))).collect();
         let request = Outgoing {

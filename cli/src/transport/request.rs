@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -61,11 +61,11 @@ impl BaseUrl {
     }
 
     /// A whole URL, such as an extracted link to the next page, is taken if it has the same origin.
-    pub fn join(&self, target: &str) -> Result<Address, String> {
+    pub fn join(&self, target: &str) -> Result<Address> {
         let is_whole = target.starts_with("http://") || target.starts_with("https://");
         let whole = if is_whole { target.to_owned() } else { format!("{}{target}", self.text) };
         let url = Url::parse(&whole).ok().filter(|url| url.origin() == self.url.origin());
-        let url = url.ok_or("the path leads away from `baseUrl`; start it with `/`")?;
+        let url = url.context("the path leads away from `baseUrl`; start it with `/`")?;
         let after_scheme = whole.split_once("//").map_or("", |(_, rest)| rest).trim_end();
         Ok(Address::new(url, after_scheme.trim_start_matches(|c| !matches!(c, '/' | '?' | '#'))))
     }
@@ -84,7 +84,7 @@ pub struct Filled {
 }
 
 impl Filled {
-    pub fn new(route: &Route, shared: &ConfigHeaders, filler: Filler<'_>) -> Result<Self, String> {
+    pub fn new(route: &Route, shared: &ConfigHeaders, filler: Filler<'_>) -> Result<Self> {
         let target = filler.fill_escaping(&route.path, |before, value| match before {
             // A variable that opens the path is a path already, such as a `Location`.
             "" => value.to_owned(),
@@ -102,7 +102,7 @@ impl Filled {
             return Ok(Self { target, headers, body: Some(described), upload: Some(bytes) });
         }
         if let Some(encoded) = &route.base64 {
-            let bytes = BASE64_STANDARD.decode(encoded).map_err(|error| format!("`base64`: {error}"))?;
+            let bytes = BASE64_STANDARD.decode(encoded).map_err(|error| anyhow!("`base64`: {error}"))?;
             headers.entry("content-type".to_owned()).or_insert_with(|| "application/octet-stream".to_owned());
             return Ok(Self {
                 target,
@@ -123,10 +123,11 @@ impl Filled {
     }
 }
 
-fn with_attachments(mut text: &str, attachments: &[Attachment]) -> Result<Vec<u8>, String> {
+fn with_attachments(mut text: &str, attachments: &[Attachment]) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     for attachment in attachments {
-        let (before, after) = text.split_once(&attachment.label).ok_or("its body has no place for a file")?;
+        let (before, after) =
+            text.split_once(&attachment.label).context("its body has no place for a file")?;
         bytes.extend_from_slice(before.as_bytes());
         bytes.extend_from_slice(&attachment.bytes);
         text = after;
@@ -151,13 +152,9 @@ pub fn configured_headers(route: &Route, shared: &ConfigHeaders) -> BTreeMap<Str
 }
 
 /// The body, and the content type that it has unless a header names one.
-fn body(
-    route: &Route,
-    content_type: &str,
-    filler: Filler<'_>,
-) -> Result<Option<(String, &'static str)>, String> {
+fn body(route: &Route, content_type: &str, filler: Filler<'_>) -> Result<Option<(String, &'static str)>> {
     let Some(json) = route.form.as_ref().or(route.body.as_ref()) else { return Ok(None) };
-    let document = Document::from_json(json.as_str()).map_err(|error| error.to_string())?;
+    let document = Document::from_json(json.as_str())?;
     let root = document.root();
     Ok(Some(match root.kind() {
         _ if route.form.is_some() => (form(root, filler)?, FORM),
@@ -184,7 +181,7 @@ fn form_encoded(text: &str) -> String {
     url::form_urlencoded::byte_serialize(text.as_bytes()).collect()
 }
 
-fn form(fields: Node<'_>, filler: Filler<'_>) -> Result<String, String> {
+fn form(fields: Node<'_>, filler: Filler<'_>) -> Result<String> {
     let mut pairs = Vec::new();
     for (name, field) in fields.entries() {
         let values = if field.kind() == Kind::Array { field.items().collect() } else { vec![field] };
@@ -208,8 +205,8 @@ fn form(fields: Node<'_>, filler: Filler<'_>) -> Result<String, String> {
     Ok(form)
 }
 
-pub(super) fn filled_json(node: Node<'_>, filler: Filler<'_>) -> Result<String, String> {
-    let joined = |parts: Result<Vec<String>, String>| parts.map(|parts| parts.join(","));
+pub(super) fn filled_json(node: Node<'_>, filler: Filler<'_>) -> Result<String> {
+    let joined = |parts: Result<Vec<String>>| parts.map(|parts| parts.join(","));
     let member = |(key, value)| {
         Ok(format!("{}:{}", Json::of(&filler.fill(key)?).as_str(), filled_json(value, filler)?))
     };

@@ -1,7 +1,9 @@
 //! `{{env.NAME}}` and `{{vars.NAME}}`. Any other braces are plain text.
 
+use crate::kept_error::KeptError;
 use std::collections::BTreeMap;
 
+use anyhow::{Result, anyhow};
 use samediff_core::document::Json;
 use samediff_core::observation::secrets::variable_mask;
 use samediff_core::plan::split_at_placeholder;
@@ -27,7 +29,7 @@ pub fn placeholders(template: &str) -> impl Iterator<Item = Placeholder<'_>> {
 }
 
 /// For each variable that a route has tried to extract, its value or the reason why it has none.
-pub type Variables = BTreeMap<String, Result<Json, String>>;
+pub type Variables = BTreeMap<String, Result<Json, KeptError>>;
 
 /// A service's own variables, which stand before those of this process.
 pub type Environment = BTreeMap<String, String>;
@@ -47,16 +49,12 @@ impl<'v> Filler<'v> {
         Self { variables: const { &Variables::new() }, environment, hide_env: false }
     }
 
-    pub fn fill(self, template: &str) -> Result<String, String> {
+    pub fn fill(self, template: &str) -> Result<String> {
         self.fill_escaping(template, |_, value| value.to_owned())
     }
 
     /// `escape` gets the text so far and the value to append to it.
-    pub fn fill_escaping(
-        self,
-        template: &str,
-        escape: impl Fn(&str, &str) -> String,
-    ) -> Result<String, String> {
+    pub fn fill_escaping(self, template: &str, escape: impl Fn(&str, &str) -> String) -> Result<String> {
         let (mut filled, mut rest) = (String::new(), template);
         while let Some((before, placeholder, after)) = split(rest) {
             filled.push_str(before);
@@ -75,23 +73,23 @@ impl<'v> Filler<'v> {
     }
 
     /// A string that is one variable and nothing else takes that variable's JSON type.
-    pub fn fill_json_string(self, template: &str) -> Result<Json, String> {
+    pub fn fill_json_string(self, template: &str) -> Result<Json> {
         match split(template) {
             Some(("", Placeholder::Var(name), "")) => self.variable(name),
             _ => Ok(Json::of(&self.fill(template)?)),
         }
     }
 
-    fn variable(self, name: &str) -> Result<Json, String> {
+    fn variable(self, name: &str) -> Result<Json> {
         let value = self.variables.get(name).cloned();
         value
-            .unwrap_or_else(|| Err("no earlier route extracts it".to_owned()))
-            .map_err(|reason| format!("the variable `{name}` has no value: {reason}"))
+            .unwrap_or_else(|| Err(KeptError::new("no earlier route extracts it")))
+            .map_err(|reason| anyhow!("the variable `{name}` has no value: {reason}"))
     }
 }
 
 /// Without the line break that a value read from a file often ends in.
-pub fn environment(name: &str) -> Result<String, String> {
-    let value = std::env::var(name).map_err(|_| format!("the environment variable `{name}` is not set"))?;
+pub fn environment(name: &str) -> Result<String> {
+    let value = std::env::var(name).map_err(|_| anyhow!("the environment variable `{name}` is not set"))?;
     Ok(value.trim_end_matches(['\r', '\n']).to_owned())
 }

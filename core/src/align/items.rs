@@ -164,7 +164,9 @@ impl<'d> Matcher<'_, 'd> {
     fn in_turn(&mut self, hash: impl Fn(&Self, Side, usize) -> u64) {
         let Sides { base: left, head: right } = self.free_items();
         let mut waiting: FxHashMap<u64, VecDeque<usize>> = FxHashMap::default();
-        right.into_iter().for_each(|j| waiting.entry(hash(self, Side::Head, j)).or_default().push_back(j));
+        for j in right {
+            waiting.entry(hash(self, Side::Head, j)).or_default().push_back(j);
+        }
         for i in left {
             if let Some(j) = waiting.get_mut(&hash(self, Side::Base, i)).and_then(VecDeque::pop_front) {
                 self.pair(i, j);
@@ -188,7 +190,9 @@ impl<'d> Matcher<'_, 'd> {
             };
             let pairs = unique_pairs(left.iter().copied().enumerate(), right.into_iter().enumerate());
             if !pairs.is_empty() || self.hints.key.is_some() {
-                pairs.into_iter().for_each(|(i, j)| self.pair(i, j));
+                for (i, j) in pairs {
+                    self.pair(i, j);
+                }
                 return Some(name);
             }
         }
@@ -232,7 +236,9 @@ impl<'d> Matcher<'_, 'd> {
         };
         let mut weighed: Vec<_> = candidates.into_iter().filter_map(weigh).collect();
         weighed.sort_unstable();
-        weighed.into_iter().for_each(|(_, _, i, j)| self.pair_any(i, j));
+        for (_, _, i, j) in weighed {
+            self.pair_any(i, j);
+        }
     }
 
     fn by_place(&mut self, leftovers: &Leftovers) {

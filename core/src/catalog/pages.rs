@@ -52,7 +52,9 @@ pub(super) fn read(page: &str) -> Vec<Suggestion> {
             }
             Token::String(text) if is_in_a_text => {
                 let text = Some(String::from_utf8_lossy(&text).trim().to_owned()).filter(|it| !it.is_empty());
-                controls.and_then(|all| all.last_mut()).into_iter().for_each(|it| it.value.clone_from(&text));
+                if let Some(it) = controls.and_then(|all| all.last_mut()) {
+                    it.value.clone_from(&text);
+                }
             }
             Token::EndTag(tag) => {
                 (is_in_a_form, is_in_a_text) = (is_in_a_form && *tag.name != b"form", false)

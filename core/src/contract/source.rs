@@ -29,7 +29,7 @@ impl<'a> File<'a> {
 pub struct Files<'a> {
     pub main: File<'a>,
     /// A file that cannot be used matters only once an operation reaches it.
-    pub referenced: BTreeMap<&'a str, Result<File<'a>, String>>,
+    pub referenced: BTreeMap<&'a str, Result<File<'a>, crate::Unreadable>>,
     pub is_served: bool,
 }
 
@@ -39,7 +39,8 @@ impl<'a> Files<'a> {
         let referenced = spec.files.iter().map(|(path, input)| {
             let file = input
                 .map_err(str::to_owned)
-                .and_then(|input| File::read(path, input).map_err(|error| error.to_string()));
+                .and_then(|input| File::read(path, input).map_err(|error| error.to_string()))
+                .map_err(crate::Unreadable);
             (path.as_str(), file)
         });
         Ok(Self { main, referenced: referenced.collect(), is_served: spec.is_served })

@@ -12,6 +12,7 @@ use serde_json_path::functions::{LogicalType, ValueType};
 use unicode_general_category::get_general_category;
 
 use super::{Kind, Node};
+use crate::InvalidValue;
 
 /// A parsed JSONPath that remembers its spelling.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -102,9 +103,9 @@ fn trace<'d>(value: &Value, node: Node<'d>, nodes: &mut FxHashMap<*const Value, 
 }
 
 impl TryFrom<String> for Selector {
-    type Error = String;
+    type Error = InvalidValue;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: String) -> Result<Self, InvalidValue> {
         // The library's parser recurses, and backtracks, once for each bracket that is open.
         const MOST_BRACKETS: usize = 8;
         let depths = text.chars().scan(0_usize, |depth, c| {
@@ -112,13 +113,13 @@ impl TryFrom<String> for Selector {
             Some(*depth)
         });
         if depths.max() > Some(MOST_BRACKETS) {
-            return Err(format!("a JSONPath may nest brackets {MOST_BRACKETS} deep at most"));
+            return Err(InvalidValue(format!("a JSONPath may nest brackets {MOST_BRACKETS} deep at most")));
         }
         match JsonPath::parse(&text) {
             Ok(path) => Ok(Self { text, path }),
-            Err(error) => Err(format!(
+            Err(error) => Err(InvalidValue(format!(
                 "`{text}` is not a JSONPath ({error}); write it like `$.items[*].id` or `$['odd-key']`"
-            )),
+            ))),
         }
     }
 }

@@ -97,7 +97,9 @@ impl Explorer<'_, '_> {
             let chosen = self.choose(&Vec::from_iter(
                 candidates.iter().filter(is_of_the_body).map(|it| (it, it.plausibility())),
             ));
-            chosen.into_iter().for_each(|it| self.apply(&it.mutation, &mut step));
+            if let Some(it) = chosen {
+                self.apply(&it.mutation, &mut step);
+            }
             return self.send_mutated(step, Some(""));
         }
         let outcome = self.send(step)?;
@@ -321,7 +323,9 @@ impl Explorer<'_, '_> {
         {
             let name = if slot.location == Location::Header { "etag" } else { slot.name };
             let fact = subject.latest.iter().chain(&subject.facts).find(|it| it.name == name);
-            fact.into_iter().for_each(|it| step.set(&slot.pointer, it.link(slot.name)));
+            if let Some(it) = fact {
+                step.set(&slot.pointer, it.link(slot.name));
+            }
         }
     }
 

@@ -221,7 +221,9 @@ impl Dictionary {
         let mut words = self.general.clone();
         words.merge(own, 1.0);
         words.merge(&self.near, weight::FROM_AFAR + (1.0 - weight::FROM_AFAR) * closeness);
-        self.by_operation.get(&operation).into_iter().for_each(|own| words.merge(own, 1.0));
+        if let Some(own) = self.by_operation.get(&operation) {
+            words.merge(own, 1.0);
+        }
         words.ranked()
     }
 

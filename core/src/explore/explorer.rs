@@ -273,7 +273,9 @@ impl<'e, 's> Explorer<'e, 's> {
             return self.follow_allowed_methods(outcome);
         }
 
-        stage.iter().for_each(|stage| _ = self.note_move(outcome, stage));
+        if let Some(stage) = &stage {
+            self.note_move(outcome, stage);
+        }
         let record = self.record(operation);
         let count =
             |(passed, refused): &mut (usize, usize)| *(if is_success { passed } else { refused }) += 1;
@@ -282,7 +284,9 @@ impl<'e, 's> Explorer<'e, 's> {
             count(record.callers.entry(outcome.step.caller).or_default());
         }
         if lead.is_none() {
-            stage.into_iter().for_each(|stage| count(record.stages.entry(stage).or_default()));
+            if let Some(stage) = stage {
+                count(record.stages.entry(stage).or_default());
+            }
             if !is_success {
                 let status = if let super::Ending::Errors(sent) = outcome.answer.ending {
                     sent

@@ -1,6 +1,7 @@
 //! Finds a service's GraphQL endpoint and schemas.
 
 use super::Request;
+use super::error::SetupError;
 use super::session::Session;
 use crate::catalog::Catalog;
 use crate::catalog::graphql::{INTROSPECTION, Schema, add};
@@ -20,7 +21,7 @@ pub enum Graphql {
 }
 
 /// Without the key, a path that is named so is tried, and one that does not answer is no fault.
-pub(super) fn add_operations(catalog: &mut Catalog, session: &mut Session<'_>) -> Result<(), String> {
+pub(super) fn add_operations(catalog: &mut Catalog, session: &mut Session<'_>) -> Result<(), SetupError> {
     let mut named = Vec::new();
     for path in catalog.operations.iter().map(|it| &it.path) {
         if path.trim_end_matches('/').ends_with(USUAL_ENDPOINT)
@@ -38,28 +39,19 @@ pub(super) fn add_operations(catalog: &mut Catalog, session: &mut Session<'_>) -
             None => return Ok(()),
         },
         Some(Graphql::Endpoint(path)) => {
-            let fault = || {
-                format!(
-                    "POST {path} gave no schema on base; allow introspection, or give `graphql` a schema file"
-                )
-            };
+            let fault = || SetupError::NoIntrospection(path.clone());
             (path.clone(), introspect(path, session).ok_or_else(fault)?)
         }
         Some(Graphql::Files(files)) => {
             let parse = |(name, text): &(String, String)| {
-                Schema::parse(text).map_err(|fault| format!("{name}: {fault}"))
+                Schema::parse(text).map_err(|source| SetupError::Schema { file: name.clone(), source })
             };
             let schemas = files.as_ref().map(|file| file.as_ref().map(parse).transpose()).both_ok()?;
             let mut paths = named.into_iter().chain([USUAL_ENDPOINT.to_owned()]);
             let is_graphql = |reply: &str| reply.contains("\"__typename\"").then_some(());
             let endpoint =
                 paths.find(|path| ask(path, "{ __typename }", session.lead(), session, is_graphql).is_some());
-            (
-                endpoint.ok_or(
-                    "no path answers GraphQL; list a query under `routes`, to show where it is served",
-                )?,
-                schemas,
-            )
+            (endpoint.ok_or(SetupError::NoEndpoint)?, schemas)
         }
     };
     for (side, schema) in Sides::BOTH.zip(schemas) {

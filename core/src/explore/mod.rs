@@ -18,6 +18,7 @@ mod corpus;
 mod coverage;
 mod crawl;
 mod dictionary;
+mod error;
 mod executor;
 mod explorer;
 mod feedback;
@@ -69,6 +70,7 @@ use crate::plan::Route;
 use crate::rules::FailOn;
 use crate::sides::Sides;
 use coverage::Coverage;
+use error::SetupError;
 use explorer::Explorer;
 use known::Known;
 use phases::AfterASuspect;
@@ -112,7 +114,7 @@ pub fn explore(brief: &Brief<'_>, executor: &mut dyn Executor) -> Findings {
         Some(specs) => with_contracts(specs, brief.options, |contracts, _| {
             explore_with(Some(contracts), brief, executor)
         })
-        .unwrap_or_else(|error| Err(format!("its contract cannot be used: {error}"))),
+        .unwrap_or_else(|error| Err(error.into())),
         None => explore_with(None, brief, executor),
     };
     found.unwrap_or_else(|fault| {
@@ -128,7 +130,7 @@ fn explore_with<'d>(
     contracts: Option<Sides<&'d Contract<'d>>>,
     brief: &Brief<'_>,
     executor: &mut dyn Executor,
-) -> Result<Findings, String> {
+) -> Result<Findings, SetupError> {
     let (conformance, rules) =
         (contracts.map(Conformance::new), brief.options.rules_with(&brief.snapshots.head.rules));
     let weigh = |captures: &Captures<'_>| captures.weigh(&rules, false, conformance.as_ref());

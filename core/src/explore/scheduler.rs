@@ -324,7 +324,9 @@ impl Explorer<'_, '_> {
             self.keep(&outcome, Some(lead));
             let is_declared = self.is_declared(&outcome.step, lead);
             let kept = self.corpus.entries.last_mut().filter(|it| it.id == outcome.id && !is_declared);
-            kept.into_iter().for_each(|it| it.merit *= merit::UNPROVEN);
+            if let Some(it) = kept {
+                it.merit *= merit::UNPROVEN;
+            }
         }
         self.look_after(&outcome);
         if outcome.is_new_near_the_change || outcome.novelty == Novelty::ToTheService {

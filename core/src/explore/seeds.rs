@@ -2,6 +2,7 @@
 
 use super::Brief;
 use super::dictionary::Dictionary;
+use super::error::SetupError;
 use super::guard::may_end_a_session;
 use super::session::Session;
 use super::settings::Writes;
@@ -26,7 +27,7 @@ pub(super) fn gather<'d>(
     brief: &Brief<'_>,
     nearness: &Sides<Nearness>,
     session: &mut Session<'_>,
-) -> Result<Seeds, String> {
+) -> Result<Seeds, SetupError> {
     let settings = &brief.settings;
     let mut catalog = Catalog::new(&settings.exclude, settings.writes == Writes::Nothing);
     catalog.contract_path =
@@ -56,7 +57,7 @@ pub(super) fn gather<'d>(
 
     // Without a contract, a pattern may be for an operation that only a reply will show.
     if let Some(pattern) = catalog.idle_pattern().filter(|_| contracts.is_some()) {
-        return Err(format!("`{pattern}` under `exclude` names no operation; write it like `POST /admin/*`"));
+        return Err(SetupError::IdleExclude(pattern.to_owned()));
     }
     session.catalog = catalog;
     Ok(Seeds { dictionary, flows, logins })

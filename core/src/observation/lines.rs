@@ -68,7 +68,9 @@ impl Lines {
 
     #[must_use]
     pub fn union(mut self, other: Self) -> Self {
-        other.0.into_iter().for_each(|(path, ran)| self.add_file(path, &ran));
+        for (path, ran) in other.0 {
+            self.add_file(path, &ran);
+        }
         self
     }
 
@@ -83,7 +85,9 @@ impl Listing {
         if !self.files.contains_key(path) {
             self.files.insert(path.to_owned(), Ran::new());
         }
-        self.files.get_mut(path).into_iter().for_each(|ran| *ran.entry(number).or_default() |= has_run);
+        if let Some(ran) = self.files.get_mut(path) {
+            *ran.entry(number).or_default() |= has_run;
+        }
     }
 
     fn locate(&self, path: &str, checkout: &Checkout<'_>) -> Option<String> {

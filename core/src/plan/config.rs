@@ -73,7 +73,7 @@ pub struct Attachment {
 
 impl Route {
     pub(crate) fn is_write(&self) -> bool {
-        !is_read(&self.method)
+        !only_reads(&self.method, self.body.as_ref().map(Json::to_text).as_deref())
     }
 
     /// The names of the variables that it takes from earlier routes.
@@ -85,6 +85,11 @@ impl Route {
             .flat_map(|it| successors(split_at_placeholder(it), |(.., rest)| split_at_placeholder(rest)));
         all.filter_map(|(_, name, _)| name.strip_prefix("vars."))
     }
+}
+
+/// Whether a request changes nothing: by its method, or since its body is a GraphQL query.
+pub fn only_reads(method: &str, body: Option<&str>) -> bool {
+    is_read(method) || body.and_then(crate::document::graphql::Operation::of).is_some_and(|it| it.is_query())
 }
 
 /// The text before the first `{{env.NAME}}` or `{{vars.NAME}}`, what its braces hold, and the text after it.

@@ -7,6 +7,7 @@ use percent_encoding::percent_decode_str;
 use regex_lite::Regex;
 
 use super::value::is_steady;
+use crate::InvalidValue;
 use crate::document::{Document, Node, html_tokens};
 use crate::observation::snapshot::Effects;
 
@@ -146,7 +147,7 @@ fn decoded(text: &str) -> String {
 
 impl InMail {
     /// From what follows `mail:`.
-    pub fn parse(text: &str) -> Result<Self, String> {
+    pub fn parse(text: &str) -> Result<Self, InvalidValue> {
         let (kind, rest) = text.split_once(':').unwrap_or((text, ""));
         match (kind.trim(), rest.trim().to_owned()) {
             ("link", start) => Ok(Self::Link(start)),
@@ -155,12 +156,12 @@ impl InMail {
             ("code", rest) if rest.is_empty() => Ok(Self::Code),
             ("match", pattern) if !pattern.is_empty() => match Regex::new(&pattern) {
                 Ok(_) => Ok(Self::Match(pattern)),
-                Err(error) => Err(format!("`{pattern}` is not a regular expression: {error}")),
+                Err(error) => Err(InvalidValue(format!("`{pattern}` is not a regular expression: {error}"))),
             },
-            _ => Err(format!(
+            _ => Err(InvalidValue(format!(
                 "`mail:{text}` is none of `mail:link`, `mail:link:/START`, `mail:segment:/START`, `mail:query:NAME`, \
                 `mail:code` and `mail:match:PATTERN`"
-            )),
+            ))),
         }
     }
 

@@ -9,7 +9,9 @@ pub(crate) mod step;
 pub(crate) mod value;
 pub(crate) mod wire;
 
-pub use config::{Attachment, Replay, Route, is_upload, last_segment, split_at_placeholder, split_css};
+pub use config::{
+    Attachment, Replay, Route, is_upload, last_segment, only_reads, split_at_placeholder, split_css,
+};
 pub use contract::{routes_from_openapi, user_from_openapi};
 pub use har::{replay_har, replay_suite};
 pub use mail::{InMail, Mail};

@@ -151,7 +151,9 @@ fn curl(route: &Route, numbers: &BTreeSet<&str>, before: &mut Vec<String>) -> St
     }
     let mut option = |name: &str, value: &str| words.push(format!("{name} {}", word(value)));
     for user in route.user.iter() {
-        ["-b", "-c"].into_iter().for_each(|name| option(name, &format!("{}.cookies", variable(user))));
+        for name in ["-b", "-c"] {
+            option(name, &format!("{}.cookies", variable(user)));
+        }
     }
 
     let mut headers = BTreeMap::from_iter(

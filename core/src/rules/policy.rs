@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Rule;
+use crate::InvalidValue;
 use crate::kinds::{self, Harm};
 use crate::words::matches_wildcards;
 
@@ -47,16 +48,16 @@ impl FailOn {
 }
 
 impl std::str::FromStr for FailOn {
-    type Err = String;
+    type Err = InvalidValue;
 
     /// Reads the names that `--fail-on` takes, in any letter case.
-    fn from_str(name: &str) -> Result<Self, String> {
+    fn from_str(name: &str) -> Result<Self, InvalidValue> {
         match name.trim().to_ascii_lowercase().as_str() {
             "failure" => Ok(Self::Failure),
             "breaking" => Ok(Self::Breaking),
             "value" | "review" => Ok(Self::Review),
             "any" => Ok(Self::Any),
-            _ => Err("the levels are failure, breaking, value (or review) and any".to_owned()),
+            _ => Err(InvalidValue("the levels are failure, breaking, value (or review) and any".to_owned())),
         }
     }
 }
@@ -68,9 +69,9 @@ impl std::fmt::Display for FailOn {
 }
 
 impl TryFrom<String> for FailOn {
-    type Error = String;
+    type Error = InvalidValue;
 
-    fn try_from(name: String) -> Result<Self, String> {
+    fn try_from(name: String) -> Result<Self, InvalidValue> {
         name.parse()
     }
 }
@@ -89,14 +90,14 @@ pub enum Level {
 }
 
 impl TryFrom<String> for Level {
-    type Error = String;
+    type Error = InvalidValue;
 
-    fn try_from(name: String) -> Result<Self, String> {
+    fn try_from(name: String) -> Result<Self, InvalidValue> {
         match name.trim().to_ascii_lowercase().as_str() {
             "fail" => Ok(Self::Fail),
             "note" => Ok(Self::Note),
             "ignore" => Ok(Self::Ignore),
-            _ => Err(format!("`{name}` is no level; the levels are fail, note and ignore")),
+            _ => Err(InvalidValue(format!("`{name}` is no level; the levels are fail, note and ignore"))),
         }
     }
 }

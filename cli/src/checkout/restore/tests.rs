@@ -216,7 +216,14 @@ fn a_side_starts_afresh_in_place() {
         scratch.stop_daemons(None);
         assert!(!scratch.has_leftovers(Side::Base) && helper.try_wait().unwrap().is_none());
         helper.kill().unwrap();
-        std::thread::sleep(Duration::from_millis(200));
+        // Once it has ended, a sweep must leave its status for the owner to collect.
+        let id = rustix::process::WaitId::Pid(rustix::process::Pid::from_child(&helper));
+        rustix::process::waitid(
+            id,
+            rustix::process::WaitIdOptions::EXITED | rustix::process::WaitIdOptions::NOWAIT,
+        )
+        .unwrap();
+        scratch.stop_daemons(None);
         assert!(!helper.wait().unwrap().success());
     }
 }

@@ -10,6 +10,7 @@ mod recording;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::Duration;
 
+use anyhow::{Result, anyhow};
 use samediff_core::limits::{MAIL_BYTES, MIB};
 use samediff_core::observation::secrets::Secrets;
 use samediff_core::observation::snapshot::{Call, Headers};
@@ -55,7 +56,7 @@ struct Session {
 }
 
 impl Upstream {
-    pub(super) fn start(history: &Arc<History>, calls: Arc<Calls>) -> Result<Self, String> {
+    pub(super) fn start(history: &Arc<History>, calls: Arc<Calls>) -> Result<Self> {
         let (real_hosts, proxy_ports, onward, used, fault) = Default::default();
         let history = Arc::clone(history);
         let session = Arc::new(Session { history, calls, real_hosts, proxy_ports, onward, used, fault });
@@ -73,7 +74,7 @@ impl Upstream {
             })
         };
         let name = session.history.name();
-        let listener = listener.map_err(|error| format!("the upstream `{name}` cannot listen: {error}"))?;
+        let listener = listener.map_err(|error| anyhow!("the upstream `{name}` cannot listen: {error}"))?;
         Ok(Self { listener, session, is_live: false })
     }
 
@@ -95,13 +96,13 @@ impl Upstream {
     }
 
     /// The host at `url`, as this upstream's proxy stands for it.
-    pub fn host(&self, url: &str) -> Result<Host, String> {
+    pub fn host(&self, url: &str) -> Result<Host> {
         Host::new(url, proxy::url(self.port()))
-            .map_err(|error| format!("the upstream `{}`: {error:#}", self.name()))
+            .map_err(|error| anyhow!("the upstream `{}`: {error:#}", self.name()))
     }
 
     /// Call it before the first process of the start.
-    pub fn begin(&mut self, side: Side, addresses: &Addresses) -> Result<(), String> {
+    pub fn begin(&mut self, side: Side, addresses: &Addresses) -> Result<()> {
         self.session.real_hosts.get_or_init(|| addresses.real_hosts.values().cloned().collect());
         self.session.proxy_ports.get_or_init(|| addresses.proxy_ports.clone());
         if let Some(host) = addresses.real_hosts.get(self.name())
@@ -122,9 +123,9 @@ impl Upstream {
     }
 
     /// From now on, calls go to `host`.
-    pub fn connect(&self, host: Host) -> Result<(), String> {
+    pub fn connect(&self, host: Host) -> Result<()> {
         let client =
-            Client::new(None).map_err(|error| format!("the upstream `{}`: {error:#}", self.name()))?;
+            Client::new(None).map_err(|error| anyhow!("the upstream `{}`: {error:#}", self.name()))?;
         self.session.onward.get_or_init(|| (host, client));
         Ok(())
     }
@@ -209,7 +210,7 @@ impl Session {
         }
         let History { config, recording, .. } = &*self.history;
         let timeout = config.timeout_ms.map_or(TIMEOUT, |millis| Duration::from_millis(millis.get()));
-        let onward = host.onward(request).map_err(|error| format!("{error:#}"));
+        let onward = host.onward(request).map_err(|error| anyhow!("{error:#}"));
 
         match onward.and_then(|(base, onward)| onward.send_on(client, &base, timeout)) {
             Ok(mut reply) => {
@@ -222,7 +223,7 @@ impl Session {
             Err(error) => {
                 let (name, call) = (&config.name, outline(call));
                 self.fault.get_or_init(|| format!("the upstream `{name}` did not answer {call}: {error}"));
-                bad_gateway(&error)
+                bad_gateway(&error.to_string())
             }
         }
     }

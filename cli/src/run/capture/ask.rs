@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
+use anyhow::{Result, anyhow};
 use hyper::header::{HeaderName, HeaderValue};
 use jiff::Timestamp;
 use samediff_core::observation::snapshot::Effects;
@@ -14,6 +15,7 @@ use super::spool::{Shelf, Spool};
 use super::{Settings, Site, learn, until};
 use crate::config::routes::{CaptureConfig, Route};
 use crate::config::users::User;
+use crate::kept_error::KeptError;
 use crate::parallel;
 use crate::timing::{self, Activity};
 use crate::transport::browser::{Browser, Seen, Visit};
@@ -36,7 +38,7 @@ impl Observed<'_> {
         match &self.outcome {
             Attempt::Skipped => Err("it is skipped"),
             Attempt::Unsent(reason) => Err(reason),
-            Attempt::Asked(asked) => asked.samples[0].reply.as_ref().map_err(String::as_str),
+            Attempt::Asked(asked) => asked.samples[0].reply.as_ref().map_err(|error| &**error),
         }
     }
 }
@@ -44,7 +46,7 @@ impl Observed<'_> {
 pub enum Attempt {
     Skipped,
     /// The request could not be made, for this reason.
-    Unsent(String),
+    Unsent(KeptError),
     Asked(Asked),
 }
 
@@ -59,7 +61,7 @@ pub struct Asked {
 pub struct Sample {
     pub sent_at: i64,
     pub received_at: i64,
-    pub reply: Result<Reply, String>,
+    pub reply: Result<Reply, KeptError>,
     pub page: Option<Seen>,
     pub effects: Effects,
     /// Where its body is, while `reply` has an empty one.
@@ -84,7 +86,7 @@ pub struct Asker<'c> {
     /// Of the routes that name no user.
     shared: Wallet,
     /// For each user whose login was tried: what it has, or why that failed.
-    wallets: BTreeMap<&'c str, Result<Wallet, String>>,
+    wallets: BTreeMap<&'c str, Result<Wallet, KeptError>>,
     /// These are not recorded, but their secrets may be echoed.
     pub logins: Vec<Observed<'c>>,
 }
@@ -132,14 +134,14 @@ impl<'c> Asker<'c> {
     }
 
     /// Does nothing for a user who has been logged in.
-    pub fn log_in(&mut self, user: &'c User) -> Result<(), String> {
+    pub fn log_in(&mut self, user: &'c User) -> Result<()> {
         if !self.wallets.contains_key(user.name.as_str()) {
             let wallet = self
                 .new_wallet(user)
-                .map_err(|fault| format!("the login of `{}` failed: {fault}", user.name));
-            self.wallets.insert(&user.name, wallet);
+                .map_err(|fault| anyhow!("the login of `{}` failed: {fault}", user.name));
+            self.wallets.insert(&user.name, wallet.map_err(KeptError::new));
         }
-        self.wallets[user.name.as_str()].as_ref().map(|_| ()).map_err(String::clone)
+        self.wallets[user.name.as_str()].as_ref().map(drop).map_err(|error| error.clone().into())
     }
 
     /// The user keeps what it had if that fails.
@@ -148,22 +150,24 @@ impl<'c> Asker<'c> {
         self.new_wallet(user).map(|wallet| self.wallets.insert(&user.name, Ok(wallet))).is_ok()
     }
 
-    fn new_wallet(&mut self, user: &User) -> Result<Wallet, String> {
+    fn new_wallet(&mut self, user: &User) -> Result<Wallet> {
         let mut wallet = Wallet::default();
         for route in &user.login {
             let route = Route { repeat: route.repeat.or(Some(NonZeroU32::MIN)), ..user.login_route(route) };
             let known = self.shared.variables.clone().into_iter().chain(wallet.variables.clone()).collect();
-            let outcome =
-                self.ask(&route, &known, Some(&wallet.jar)).map_or_else(Attempt::Unsent, Attempt::Asked);
+            let outcome = self
+                .ask(&route, &known, Some(&wallet.jar))
+                .map_err(KeptError::new)
+                .map_or_else(Attempt::Unsent, Attempt::Asked);
             let observed = Observed { route: Cow::Owned(route), outcome };
             let (label, expected, variables) =
                 (observed.route.label(), &observed.route.expect.0, extracted(&observed));
             let fault = match observed.reply().map(|reply| reply.status) {
-                Err(error) => Some(format!("{label}: {error}")),
+                Err(error) => Some(anyhow!("{label}: {error}")),
                 Ok(status) if expected.contains(&status) || (expected.is_empty() && status < 400) => {
-                    variables.values().find_map(|value| value.clone().err())
+                    variables.values().find_map(|value| value.clone().err()).map(Into::into)
                 }
-                Ok(status) => Some(format!("{label} answered {status}")),
+                Ok(status) => Some(anyhow!("{label} answered {status}")),
             };
             self.logins.push(observed);
             wallet.variables.extend(variables);
@@ -179,6 +183,7 @@ impl<'c> Asker<'c> {
             false => self
                 .belongings(&route, own)
                 .and_then(|(variables, jar)| self.ask(&route, &variables, jar))
+                .map_err(KeptError::new)
                 .map_or_else(Attempt::Unsent, Attempt::Asked),
         };
         self.settings.progress.inc(1);
@@ -187,20 +192,16 @@ impl<'c> Asker<'c> {
 
     /// Says which variable a route's headers lack, if any, and sends nothing.
     #[cfg(unix)]
-    pub fn check_headers(&self, route: &Route) -> Result<(), String> {
+    pub fn check_headers(&self, route: &Route) -> Result<()> {
         let (variables, _) = self.belongings(route, &Variables::new())?;
         let filler = Filler { variables: &variables, ..Filler::of(&self.site.environment) };
         Filled::new(route, &self.config.headers_as(route.user.as_deref()), filler).map(drop)
     }
 
     /// The variables and the cookies that a route's user has.
-    fn belongings(
-        &self,
-        route: &Route,
-        own: &Variables,
-    ) -> Result<(Cow<'_, Variables>, Option<&Jar>), String> {
+    fn belongings(&self, route: &Route, own: &Variables) -> Result<(Cow<'_, Variables>, Option<&Jar>)> {
         let wallet = route.user.as_deref().and_then(|name| self.wallets.get(name));
-        let wallet = wallet.map(|wallet| wallet.as_ref().map_err(String::clone)).transpose()?;
+        let wallet = wallet.map(|wallet| wallet.as_ref().map_err(KeptError::clone)).transpose()?;
         let shared_jar = (self.config.cookies && route.user.is_none()).then_some(&self.shared.jar);
         let mut variables = Cow::Borrowed(&self.shared.variables);
         for (name, value) in wallet.into_iter().flat_map(|wallet| &wallet.variables).chain(own) {
@@ -209,15 +210,15 @@ impl<'c> Asker<'c> {
         Ok((variables, wallet.map(|wallet| &wallet.jar).or(shared_jar)))
     }
 
-    fn ask(&self, route: &Route, variables: &Variables, jar: Option<&Jar>) -> Result<Asked, String> {
+    fn ask(&self, route: &Route, variables: &Variables, jar: Option<&Jar>) -> Result<Asked> {
         let headers = self.config.headers_as(route.user.as_deref());
         let environment = &self.site.environment;
         let fill = |hide_env| Filled::new(route, &headers, Filler { variables, environment, hide_env });
         let (mut sent, shown) = (fill(false)?, Filled { upload: None, ..fill(true)? });
         for (name, value) in &sent.headers {
-            HeaderName::try_from(name).map_err(|_| format!("`{name}` is not a header name"))?;
+            HeaderName::try_from(name).map_err(|_| anyhow!("`{name}` is not a header name"))?;
             HeaderValue::from_bytes(value.as_bytes())
-                .map_err(|_| format!("the header `{name}` holds a line break or a control character"))?;
+                .map_err(|_| anyhow!("the header `{name}` holds a line break or a control character"))?;
         }
         let request = Outgoing {
             method: route.method.0.clone(),
@@ -273,7 +274,14 @@ impl<'c> Asker<'c> {
                 later.body = Arc::clone(&first.body);
             }
             let is_last = is_throttled || reply.is_err();
-            samples.push(Sample { sent_at, received_at, reply, page: None, effects, shelf: None });
+            samples.push(Sample {
+                sent_at,
+                received_at,
+                reply: reply.map_err(KeptError::new),
+                page: None,
+                effects,
+                shelf: None,
+            });
             if is_last {
                 break;
             }

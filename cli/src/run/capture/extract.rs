@@ -1,10 +1,12 @@
 //! The variables that a route takes from its reply.
 
+use anyhow::{Context, Result};
 use samediff_core::document::{Document, Json, Kind};
 use samediff_core::plan::{Mail, last_segment, split_css};
 
 use super::ask::{Attempt, Observed};
 use crate::config::extraction::Extraction;
+use crate::kept_error::KeptError;
 use crate::transport::body::{Decoded, decode};
 use crate::transport::client::Reply;
 use crate::transport::variables::Variables;
@@ -19,21 +21,21 @@ pub fn extracted(observed: &Observed<'_>) -> Variables {
 pub fn values_of<'e>(
     observed: &Observed<'_>,
     extractions: impl ExactSizeIterator<Item = &'e Extraction>,
-) -> Vec<Result<Json, String>> {
+) -> Vec<Result<Json, KeptError>> {
     let route = &observed.route;
     if extractions.len() == 0 {
         return Vec::new();
     }
     let reply = match &observed.outcome {
-        Attempt::Skipped => Err("is skipped".to_owned()),
-        Attempt::Unsent(_) => Err("could not be sent".to_owned()),
+        Attempt::Skipped => Err("is skipped"),
+        Attempt::Unsent(_) => Err("could not be sent"),
         Attempt::Asked(asked) => {
             let mut replies = asked.samples.iter().filter_map(|sample| sample.reply.as_ref().ok());
             let first = replies.next();
             // A page that hands out a new token each time honours only the latest.
             let latest = replies
                 .rfind(|later| route.is_read() && first.is_some_and(|first| first.status == later.status));
-            latest.or(first).ok_or_else(|| "got no reply".to_owned())
+            latest.or(first).ok_or("got no reply")
         }
     };
     let body = reply.as_ref().ok().and_then(|reply| json_body(reply));
@@ -45,11 +47,11 @@ pub fn values_of<'e>(
         _ => Vec::new(),
     };
     let value = |extraction: &Extraction| {
-        let reply = reply.clone()?;
+        let reply = reply.map_err(anyhow::Error::msg)?;
         let missing = || format!("answered {} without `{}`", reply.status, String::from(extraction.clone()));
-        find(reply, body.as_ref(), &mails, extraction).ok_or_else(missing)
+        find(reply, body.as_ref(), &mails, extraction).with_context(missing)
     };
-    let named = |reason| format!("{} {reason}", route.label());
+    let named = |reason| KeptError::new(format_args!("{} {reason}", route.label()));
     extractions.map(|extraction| value(extraction).map_err(named)).collect()
 }
 

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use samediff_core::limits::MIB;
 
 use super::ask::{Attempt, Observed, Sample};
+use crate::kept_error::KeptError;
 use crate::parallel::lock;
 
 /// Until bodies come to this much, all stay in memory.
@@ -78,7 +79,9 @@ impl Spool {
                     reply.body = body;
                 }
                 Err(error) => {
-                    sample.reply = Err(format!("cannot read the body back from a temporary file: {error}"))
+                    sample.reply = Err(KeptError::new(format_args!(
+                        "cannot read the body back from a temporary file: {error}"
+                    )))
                 }
             }
         }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use anyhow::{Context, Result, anyhow};
 use samediff_core::document::Json;
 use samediff_core::explore::{Answer, Binding, Ending, Request, Values};
 use samediff_core::observation::snapshot::{Entry, FailureKind, REFUSED, Snapshot};
@@ -13,6 +14,7 @@ use super::extract::values_of;
 use super::{Capture, Session, learn, record};
 use crate::config::extraction::Extraction;
 use crate::config::routes::Route;
+use crate::kept_error::KeptError;
 use crate::transport::variables::Variables;
 
 /// Says of a route and its values whether it must not be sent.
@@ -20,7 +22,7 @@ pub type Guard<'g> = &'g (dyn Fn(&plan::Route, &Values) -> bool + Sync);
 
 impl<'c> Session<'c> {
     /// A caller whose headers cannot be filled would be left out in silence, so that fails too.
-    pub fn log_users_in(&mut self) -> Result<(), String> {
+    pub fn log_users_in(&mut self) -> Result<()> {
         let config = self.asker.config;
         config.users.iter().try_for_each(|user| self.asker.log_in(user))?;
         self.learn_from_logins();
@@ -44,7 +46,10 @@ impl<'c> Session<'c> {
         let mut variables =
             Variables::from_iter(request.values.iter().map(|(name, it)| (name.clone(), Ok(it.clone()))));
         variables.extend(
-            request.bindings.iter().map(|binding| (binding.variable.clone(), self.value_of(binding))),
+            request
+                .bindings
+                .iter()
+                .map(|binding| (binding.variable.clone(), self.value_of(binding).map_err(KeptError::new))),
         );
         let values = Values::from_iter(
             variables.iter().filter_map(|(name, it)| Some((name.clone(), it.clone().ok()?))),
@@ -52,8 +57,8 @@ impl<'c> Session<'c> {
 
         // This side's replies may lead where the other's did not.
         let route = match Route::try_from(&request.route) {
-            Ok(_) if forbids(&request.route, &values) => Err("it is excluded".to_owned()),
-            route => route.map_err(|error| error.to_string()),
+            Ok(_) if forbids(&request.route, &values) => Err(anyhow!("it is excluded")),
+            route => route.map_err(Into::into),
         };
         let mut observed = match route {
             Ok(route) => self.asker.observe(Cow::Owned(route), &variables),
@@ -63,7 +68,7 @@ impl<'c> Session<'c> {
                     path: request.route.path.clone(),
                     ..Route::default()
                 };
-                Observed { route: Cow::Owned(route), outcome: Attempt::Unsent(reason) }
+                Observed { route: Cow::Owned(route), outcome: Attempt::Unsent(reason.into()) }
             }
         };
         let answer = match &observed.outcome {
@@ -110,10 +115,10 @@ impl<'c> Session<'c> {
         }
     }
 
-    fn value_of(&mut self, Binding { step, extraction, .. }: &Binding) -> Result<Json, String> {
-        let source = self.steps.get_mut(step).ok_or("the step that gives it was not sent")?;
+    fn value_of(&mut self, Binding { step, extraction, .. }: &Binding) -> Result<Json> {
+        let source = self.steps.get_mut(step).context("the step that gives it was not sent")?;
         let extraction = Extraction::try_from(serde_json::Value::from(extraction.as_str()))?;
-        self.asker.spool.lend(source, |source| values_of(source, [&extraction].into_iter()).remove(0))
+        Ok(self.asker.spool.lend(source, |source| values_of(source, [&extraction].into_iter()).remove(0))?)
     }
 }
 
@@ -132,7 +137,7 @@ fn answer(sample: &Sample, values: Values) -> Answer {
             (Ending::TimedOut, Default::default(), String::new())
         }
         Err(error) => (
-            if error == REFUSED { Ending::Refused } else { Ending::Closed },
+            if &**error == REFUSED { Ending::Refused } else { Ending::Closed },
             Default::default(),
             String::new(),
         ),

@@ -3,6 +3,7 @@
 use std::num::NonZeroU32;
 use std::time::Duration;
 
+use anyhow::{Result, anyhow};
 use samediff_core::document::{Document, Kind, Node};
 use samediff_core::words::counted;
 
@@ -15,7 +16,7 @@ const FIRST_PAUSE: Duration = Duration::from_millis(20);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
 /// The first reply that meets `until`. If none does, that is an error, so that two stuck jobs are not the same.
-pub fn poll(until: Option<&Until>, mut ask: impl FnMut() -> Result<Reply, String>) -> Result<Reply, String> {
+pub fn poll(until: Option<&Until>, mut ask: impl FnMut() -> Result<Reply>) -> Result<Reply> {
     let Some(Until { select, equals, tries }) = until else { return ask() };
     let wanted = equals.as_ref().and_then(|wanted| Document::from_json(wanted.as_str()).ok());
     let is_wanted =
@@ -33,5 +34,5 @@ pub fn poll(until: Option<&Until>, mut ask: impl FnMut() -> Result<Reply, String
         let value = found.first().map_or("missing".to_owned(), |node| node.to_json().as_str().to_owned());
         last = format!("{select} was {value}, with status {}", reply.status);
     }
-    Err(format!("`until` was not met in {}: {last}", counted(tries as usize, "request")))
+    Err(anyhow!("`until` was not met in {}: {last}", counted(tries as usize, "request")))
 }

@@ -8,7 +8,7 @@ use super::workspace::Workspace;
 use super::workspaces::Workspaces;
 
 /// Why a start did not come to its end.
-pub type Fault = String;
+pub type Fault = crate::kept_error::KeptError;
 
 pub enum Observed {
     /// With the fault of each side that has one.

@@ -1,5 +1,7 @@
 //! Contracts, read from the two commits without running anything.
 
+use anyhow::{Result, anyhow};
+use samediff_core::Unreadable;
 use samediff_core::compare_openapi;
 use samediff_core::plan::routes_from_openapi;
 use samediff_core::report::differential::ContractResult;
@@ -10,16 +12,17 @@ use crate::checkout::specs::SpecFiles;
 use crate::config::differential::Service;
 use crate::config::routes::CaptureConfig;
 use crate::files::Loaded;
+use crate::kept_error::KeptError;
 use crate::parallel;
 
 /// One side's contract: nothing if it has none, or why it cannot be read.
-pub type Read = Result<Option<SpecFiles>, String>;
+pub type Read = Result<Option<SpecFiles>, KeptError>;
 
 pub fn read(run: &Run<'_>, path: &str) -> Sides<Read> {
     parallel::both(Sides::BOTH, |side| {
         let (commit, name) = (run.refs.commits()[side], &run.refs.names[side]);
         SpecFiles::from_commit(&run.repository.git, commit, name, &run.project.in_repository(path))
-            .map_err(|error| format!("{error:#}"))
+            .map_err(KeptError::new)
     })
 }
 
@@ -38,14 +41,14 @@ pub fn compare(run: &Run<'_>, path: String, sides: Sides<&Read>) -> ContractResu
                 options.fail_on_with(None).unwrap_or_default(),
                 &options,
             )
-            .map_err(|error| error.to_string())
+            .map_err(Into::into)
         }
-        (Err(error), _) | (_, Err(error)) => Err(error.clone()),
-        (Ok(Some(_)), Ok(None)) => Err(format!("{path} is missing at head")),
-        (Ok(None), Ok(Some(_))) => Err(format!("{path} is missing at base")),
-        (Ok(None), Ok(None)) => Err(format!("{path} is missing at base and at head")),
+        (Err(error), _) | (_, Err(error)) => Err(error.clone().into()),
+        (Ok(Some(_)), Ok(None)) => Err(anyhow!("{path} is missing at head")),
+        (Ok(None), Ok(Some(_))) => Err(anyhow!("{path} is missing at base")),
+        (Ok(None), Ok(None)) => Err(anyhow!("{path} is missing at base and at head")),
     };
-    ContractResult { path, exists, report }
+    ContractResult { path, exists, report: report.map_err(|error| Unreadable(error.to_string())) }
 }
 
 /// What a rule may call a contract: its own name, and those of the services that have it.

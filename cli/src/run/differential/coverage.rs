@@ -13,6 +13,7 @@ use super::workspace::{Workspace, with_end_of_log};
 use crate::config::explore::Coverage;
 use crate::files;
 use crate::instance::Server;
+use crate::kept_error::KeptError;
 use crate::transport::variables::Environment;
 
 /// How long a service may take to write its counts.
@@ -26,12 +27,12 @@ pub struct CoverageCollector<'r> {
     /// Runtimes differ in which of the two lets them write.
     signal: Signal,
     /// Those of all starts, or why the last one gave none.
-    pub lines: Result<Lines, String>,
+    pub lines: Result<Lines, KeptError>,
 }
 
 impl<'r> CoverageCollector<'r> {
     pub fn new(run: &'r Run<'r>, coverage: &'r Coverage, dir: &'r str) -> Self {
-        Self { run, coverage, dir, signal: Signal::TERM, lines: Err("head was not started".to_owned()) }
+        Self { run, coverage, dir, signal: Signal::TERM, lines: Err(KeptError::new("head was not started")) }
     }
 
     /// Says whether another start is worth making, which is then ended as Ctrl-C would end it.
@@ -60,7 +61,7 @@ impl<'r> CoverageCollector<'r> {
         };
         // A start that crashed writes nothing, and what the others ran still stands.
         self.lines = match self.read(variables, workspace, &mut lines) {
-            Err(error) if !earlier => Err(format!("{error:#}")),
+            Err(error) if !earlier => Err(error.into()),
             _ => Ok(lines),
         };
         log

@@ -103,7 +103,7 @@ impl<'r> LiveExecutor<'_, 'r, '_, '_> {
             (self.context, self.routes, self.tracer.as_ref().filter(|it| it.is_on()));
         let launch = |workspace: &mut Workspace<'_>| {
             let reader = tracer.map(|tracer| tracer.mark(workspace)).transpose();
-            let reader = reader.map_err(|fault| Failure { fault, logs: Logs::default() })?;
+            let reader = reader.map_err(|fault| Failure { fault: fault.into(), logs: Logs::default() })?;
             ready_instance(context, routes, workspace, reader)
         };
         let launched =
@@ -219,7 +219,7 @@ fn ready_instance<'r>(
     let mut logs = Logs::default();
     let start = match Start::new(context, workspace, &mut logs) {
         Ok(start) => start,
-        Err(fault) => return Err(Failure { fault, logs }),
+        Err(fault) => return Err(Failure { fault: fault.into(), logs }),
     };
     context.ask_for_contract(&start);
     let mut instance = Instance::new(context, start, logs, routes, workspace)?;
@@ -227,7 +227,7 @@ fn ready_instance<'r>(
         Ok(()) => Ok(instance),
         Err(fault) => {
             let (logs, stopped) = instance.stop(None);
-            Err(Failure { fault: stopped.err().unwrap_or(fault), logs })
+            Err(Failure { fault: stopped.err().unwrap_or(fault).into(), logs })
         }
     }
 }

@@ -5,6 +5,7 @@ use std::num::NonZeroU64;
 use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
+use anyhow::{Result, anyhow};
 use samediff_core::report::{Note, NoteKind};
 use samediff_core::sides::Side;
 
@@ -95,8 +96,8 @@ impl<'r> Fallback<'r> {
         service: &Service,
         side: Side,
         logs: &mut Logs,
-        start: impl Fn(&Service, &mut Logs) -> Result<Start<'s>, String>,
-    ) -> Result<Start<'s>, String> {
+        start: impl Fn(&Service, &mut Logs) -> Result<Start<'s>>,
+    ) -> Result<Start<'s>> {
         if side == Side::Head {
             return start(service, logs);
         }
@@ -109,7 +110,7 @@ impl<'r> Fallback<'r> {
         };
 
         let outcome = match (&started, fault) {
-            (Err(fault), _) => Choice::Failed(first_line(fault)),
+            (Err(fault), _) => Choice::Failed(first_line(&fault.to_string())),
             (Ok(_), Some(fault)) => Choice::ByOwn(first_line(&fault)),
             (Ok(_), None) => Choice::ByCheckout,
         };
@@ -125,8 +126,8 @@ impl<'r> Fallback<'r> {
         service: &Service,
         own: &Service,
         logs: &mut Logs,
-        start: impl Fn(&Service, &mut Logs) -> Result<Start<'s>, String>,
-    ) -> (Result<Start<'s>, String>, Option<String>) {
+        start: impl Fn(&Service, &mut Logs) -> Result<Start<'s>>,
+    ) -> (Result<Start<'s>>, Option<String>) {
         let mut attempt = |service: &Service| {
             let (began, earlier_starts) = (Instant::now(), std::mem::take(logs).earlier_starts);
             logs.earlier_starts = earlier_starts;
@@ -149,7 +150,7 @@ impl<'r> Fallback<'r> {
             }
             started = attempt(own).0;
         }
-        (started.map_err(|own| format!("{fault}; and by base's own config, {own}")), Some(fault))
+        (started.map_err(|own| anyhow!("{fault}; and by base's own config, {own}")), Some(fault.to_string()))
     }
 
     fn waiting_at_most(&self, service: &Service, wait: Duration) -> Service {

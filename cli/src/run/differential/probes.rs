@@ -13,7 +13,7 @@ use samediff_core::report::differential::{ProbeArtifacts, ProbeResult, ProbeSide
 use samediff_core::report::{Note, compare_probe};
 use samediff_core::sides::{Side, Sides};
 
-use super::check::{Check, Observed};
+use super::check::{Check, Fault, Observed};
 use super::secrets::masked_log;
 use super::workspace::Workspace;
 use super::{Run, artifacts};
@@ -90,9 +90,10 @@ impl<'r> ProbeCheck<'r> {
                 let (streams, completeness) = process.take_streams();
                 (outcome(ending, streams, timeout.as_millis()), completeness)
             }
-            Err(error) => {
-                (ProbeSide { error: Some(error), ..not_run(SideStatus::Error) }, Completeness::Whole)
-            }
+            Err(error) => (
+                ProbeSide { error: Some(error.to_string()), ..not_run(SideStatus::Error) },
+                Completeness::Whole,
+            ),
         };
         side.duration_ms = Timestamp::now().as_millisecond().abs_diff(started_at);
         Observation {
@@ -223,7 +224,7 @@ impl Check for ProbeCheck<'_> {
             if fault.is_none() || round.is_none() {
                 self.observations[workspace.side].push(observation);
             }
-            faults[workspace.side] = fault;
+            faults[workspace.side] = fault.map(Fault::new);
         }
         Ok(Observed::Started(faults))
     }

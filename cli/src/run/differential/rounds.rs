@@ -113,7 +113,9 @@ fn first_round_at_once<'s>(
     }
 
     // This time the setups may have got in each other's way, so neither counts.
-    workspaces.as_mut().into_iter().for_each(|workspace| workspace.clear(false));
+    for workspace in workspaces.as_mut() {
+        workspace.clear(false);
+    }
     workspaces.base.refresh(Preparation::SetUpAgain)?;
     record(&mut workspaces.base, trials)?;
     start_sides(run, Sides::new(Some(&mut workspaces.base), None), trials)?;

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 
+use anyhow::{Result, anyhow};
 use samediff_core::observation::file_kind::language_or_ending;
 use samediff_core::observation::nearness::Nearness;
 use samediff_core::observation::patch::Patch;
@@ -78,11 +79,11 @@ impl<'t> Tracer<'t> {
     }
 
     /// After the workspace was made ready for a fresh start.
-    pub fn mark(&self, workspace: &mut Workspace<'_>) -> Result<TraceReader, String> {
+    pub fn mark(&self, workspace: &mut Workspace<'_>) -> Result<TraceReader> {
         let copy = &self.copies[workspace.side];
         let path = workspace.mark(&copy.files, copy.needs_a_build && workspace.may_build_again())?;
         TraceReader::open(&path, Arc::clone(&copy.ids))
-            .map_err(|error| format!("{}: {error}", path.display()))
+            .map_err(|error| anyhow!("{}: {error}", path.display()))
     }
 
     /// Takes in what a marked start reported until it was ready, or why it failed. Returns whether the side must

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow, bail};
 use samediff_core::experiment::Preparation;
 use samediff_core::observation::snapshot::Snapshot;
 use samediff_core::sides::{Side, Sides};
@@ -20,6 +20,7 @@ use crate::checkout::reads::{Reads, Unread};
 use crate::checkout::scratch::Scratch;
 use crate::checkout::worktree::{RestorePoint, SIDE_VARIABLE, State, Worktree};
 use crate::config::differential::{Service, Setup};
+use crate::kept_error::KeptError;
 use crate::process::{Ending, Keep, Process};
 use crate::source::marks::TRACE_VARIABLE;
 use crate::timing::{self, Activity};
@@ -41,9 +42,9 @@ pub struct Workspace<'s> {
     scratch: &'s Scratch,
     worktree: Worktree<'s>,
     /// What `setup` left running, or why it failed.
-    setup: Result<Vec<Process>, String>,
+    setup: Result<Vec<Process>, KeptError>,
     /// Why a service's own `setup` failed, by its name. The other services still run.
-    service_faults: BTreeMap<String, String>,
+    service_faults: BTreeMap<String, KeptError>,
     /// The worktree as `setup` left it. Without one, a fresh start begins with the checkout.
     point: Option<RestorePoint>,
     /// The worktree with marks in its source, and built from that, with a hash of the marked files. Each service has its own.
@@ -62,14 +63,14 @@ pub struct Workspace<'s> {
 }
 
 struct SetupFailure {
-    fault: String,
+    fault: anyhow::Error,
     /// Without secrets.
     log: String,
 }
 
 impl SetupFailure {
-    fn explained(&self) -> String {
-        with_end_of_log(&format!("`setup` {}", self.fault), &self.log)
+    fn explained(&self) -> KeptError {
+        KeptError::new(with_end_of_log(&format!("`setup` {}", self.fault), &self.log))
     }
 }
 
@@ -259,8 +260,8 @@ impl<'s> Workspace<'s> {
 
     /// Puts these texts in place of the source files, until the next refresh. With `builds`, `setup` then runs on them.
     /// Returns the file that they report to.
-    pub fn mark(&mut self, files: &[(String, String)], builds: bool) -> Result<PathBuf, String> {
-        let failed = |error: anyhow::Error| format!("its worktree could not be written: {error:#}");
+    pub fn mark(&mut self, files: &[(String, String)], builds: bool) -> Result<PathBuf> {
+        let failed = |error: anyhow::Error| anyhow!("its worktree could not be written: {error:#}");
         self.is_marked = true;
         let worktree = self.worktree()?;
         let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(files);
@@ -279,7 +280,7 @@ impl<'s> Workspace<'s> {
             let is_new =
                 |name: &Option<String>| name.as_ref().is_none_or(|it| !self.service_faults.contains_key(it));
             if let Some((_, failure)) = faults.iter().find(|(name, _)| is_new(name)) {
-                return Err(format!("`setup` {}", failure.fault));
+                bail!("`setup` {}", failure.fault);
             }
             self.marked_point = Some((hash, self.worktree.save().map_err(failed)?));
         }
@@ -361,15 +362,15 @@ impl<'s> Workspace<'s> {
     }
 
     /// The worktree, unless `setup` failed in it.
-    pub fn worktree(&self) -> Result<&Worktree<'s>, String> {
+    pub fn worktree(&self) -> Result<&Worktree<'s>> {
         self.is_used.store(true, Ordering::Relaxed);
-        self.setup.as_ref().map(|_| &self.worktree).map_err(String::clone)
+        self.setup.as_ref().map(|_| &self.worktree).map_err(|error| error.clone().into())
     }
 
     /// The same, unless the service's own `setup` failed.
-    pub fn worktree_for(&self, service: &str) -> Result<&Worktree<'s>, String> {
+    pub fn worktree_for(&self, service: &str) -> Result<&Worktree<'s>> {
         let worktree = self.worktree()?;
-        self.service_faults.get(service).map_or(Ok(worktree), |fault| Err(fault.clone()))
+        self.service_faults.get(service).map_or(Ok(worktree), |fault| Err(fault.clone().into()))
     }
 
     pub fn root(&self) -> &Path {
@@ -402,18 +403,18 @@ impl<'s> Workspace<'s> {
         variables: &Environment,
         timeout: Duration,
         log: &mut Vec<u8>,
-    ) -> Result<Vec<Process>, String> {
+    ) -> Result<Vec<Process>> {
         let run = |command: &String| {
             let process = self
                 .worktree
                 .start(command, dir, part, variables, Keep::Log)
-                .map_err(|fault| format!("did not start: {fault}"))?;
+                .map_err(|fault| anyhow!("did not start: {fault}"))?;
             let ending = process.finish(timeout);
             log.extend(process.take_log());
             match ending {
                 Ending::Exited(0) => Ok(process),
-                Ending::Exited(code) => Err(format!("exited with code {code}")),
-                _ => Err(format!("timed out after {}ms", timeout.as_millis())),
+                Ending::Exited(code) => Err(anyhow!("exited with code {code}")),
+                _ => Err(anyhow!("timed out after {}ms", timeout.as_millis())),
             }
         };
         commands.iter().map(run).collect()

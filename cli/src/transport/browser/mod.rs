@@ -20,6 +20,7 @@ use devtools::Chromium;
 use tab::Tab;
 
 use crate::config::render::Render;
+use crate::kept_error::KeptError;
 use crate::parallel::lock;
 
 const SETTING: &str = "SAMEDIFF_BROWSER";
@@ -98,14 +99,14 @@ impl Seen {
 
 /// Starts Chromium when the first page is asked for, and shows one page at a time.
 #[derive(Default)]
-pub struct Browser(Mutex<Option<Result<Chromium, String>>>);
+pub struct Browser(Mutex<Option<Result<Chromium, KeptError>>>);
 
 impl Browser {
     pub fn see(&self, visit: &Visit<'_>) -> Seen {
         let mut running = lock(&self.0);
-        let started = running.get_or_insert_with(|| start().map_err(|fault| format!("{fault:#}")));
+        let started = running.get_or_insert_with(|| start().map_err(KeptError::new));
         let seen = match started {
-            Ok(chromium) => Tab::visit(chromium, visit).map_err(|fault| format!("{fault:#}")),
+            Ok(chromium) => Tab::visit(chromium, visit).map_err(KeptError::new),
             Err(fault) => Err(fault.clone()),
         };
         if seen.is_err() && started.is_ok() {
@@ -113,7 +114,7 @@ impl Browser {
             *running = None;
         }
         seen.unwrap_or_else(|fault| Seen {
-            page: Page { error: Some(fault), ..Page::default() },
+            page: Page { error: Some(fault.to_string()), ..Page::default() },
             ..Seen::default()
         })
     }

@@ -1,5 +1,6 @@
 //! What a kind of database must be able to say.
 
+use anyhow::Result;
 use samediff_core::observation::snapshot::Columns;
 
 /// Longer words in a request are not taken for keys, and no more than so many.
@@ -8,26 +9,26 @@ const MOST_KEYS: usize = 50;
 
 pub(super) trait Engine: Send {
     /// Every value as text, and NULL as none.
-    fn query(&mut self, sql: &str) -> Result<Vec<Vec<String>>, String>;
+    fn query(&mut self, sql: &str) -> Result<Vec<Vec<String>>>;
     /// Equal for as long as nothing is committed. With it, whether a write is under way.
-    fn stamp(&mut self) -> Result<(String, bool), String>;
-    fn schema_stamp(&mut self) -> Result<String, String>;
+    fn stamp(&mut self) -> Result<(String, bool)>;
+    fn schema_stamp(&mut self) -> Result<String>;
     /// For each, a text that is equal for as long as its rows are. None if there is no cheap one.
-    fn table_stamps(&mut self, tables: &[&Table]) -> Result<Vec<String>, String>;
+    fn table_stamps(&mut self, tables: &[&Table]) -> Result<Vec<String>>;
     /// The first value of each row, without holding them all.
-    fn scan(&mut self, sql: &str, each: &mut dyn FnMut(&str)) -> Result<(), String>;
-    fn tables(&mut self) -> Result<Vec<Table>, String>;
+    fn scan(&mut self, sql: &str, each: &mut dyn FnMut(&str)) -> Result<()>;
+    fn tables(&mut self) -> Result<Vec<Table>>;
     /// An expression for a row of `t` as a JSON object.
     fn row_as_json(&self, table: &Table) -> String;
     /// A condition for the rows that come after those of now, which reads none of the others.
-    fn tail(&mut self, table: &Table) -> Result<String, String>;
+    fn tail(&mut self, table: &Table) -> Result<String>;
 
-    fn value(&mut self, sql: &str) -> Result<String, String> {
+    fn value(&mut self, sql: &str) -> Result<String> {
         Ok(self.query(sql)?.concat().join(" "))
     }
 
     /// A condition for the rows in which a column of numbers is greater than in any row of now.
-    fn beyond_the_last(&mut self, table: &Table, column: &Column) -> Result<String, String> {
+    fn beyond_the_last(&mut self, table: &Table, column: &Column) -> Result<String> {
         let column = identifier(&column.name);
         let last = self.value(&format!("SELECT max({column}) FROM {}", table.quoted))?;
         Ok(format!("t.{column} > {last}"))

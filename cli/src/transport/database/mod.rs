@@ -15,6 +15,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use anyhow::Result;
 use samediff_core::limits::{WHOLE_TABLE_BYTES, WHOLE_TABLE_ROWS};
 use samediff_core::observation::snapshot::Effects;
 use samediff_core::words::matches_wildcards;
@@ -100,7 +101,7 @@ struct Watched {
 
 impl Database {
     /// With the columns of all its tables.
-    pub fn open(address: Address, prefix: String, exclude: &[String]) -> Result<(Self, Effects), String> {
+    pub fn open(address: Address, prefix: String, exclude: &[String]) -> Result<(Self, Effects)> {
         let (engine, stamp, schema_stamp, tables) = Default::default();
         let exclude = exclude.iter().map(|pattern| pattern.to_lowercase()).collect();
         let mut database = Self { address, prefix, exclude, engine, stamp, schema_stamp, tables };
@@ -134,7 +135,7 @@ impl Database {
                 (Access::All, Some(expected)) => match table_checksum(&mut **engine, table) {
                     Ok(found) if found == *expected => continue,
                     Ok(_) => UNWATCHED.to_owned(),
-                    Err(fault) => fault,
+                    Err(fault) => fault.to_string(),
                 },
             };
             unseen.push((name.clone(), format!("{reason}; to leave the table out, name it under `exclude`")));
@@ -143,7 +144,7 @@ impl Database {
     }
 
     /// Before a request that holds these words, any of which may be the key of a row in a large table.
-    pub fn expect(&mut self, words: impl Fn() -> Vec<String>) -> Result<(), String> {
+    pub fn expect(&mut self, words: impl Fn() -> Vec<String>) -> Result<()> {
         let Some(engine) = &mut self.engine else { return Ok(()) };
         for Watched { table, tail, conditions, rows, .. } in self.tables.values_mut() {
             let Some(tail) = tail else { continue };
@@ -156,11 +157,11 @@ impl Database {
     }
 
     /// What was committed since it was last asked.
-    pub fn changes(&mut self) -> Result<Effects, String> {
+    pub fn changes(&mut self) -> Result<Effects> {
         self.read(true)
     }
 
-    fn read(&mut self, is_running: bool) -> Result<Effects, String> {
+    fn read(&mut self, is_running: bool) -> Result<Effects> {
         let mut effects = Effects::default();
         if self.engine.is_none() {
             self.engine = match &self.address {
@@ -185,7 +186,7 @@ impl Database {
         engine: &mut dyn Engine,
         is_running: bool,
         effects: &mut Effects,
-    ) -> Result<(), String> {
+    ) -> Result<()> {
         let stamp = engine.schema_stamp()?;
         if stamp == self.schema_stamp {
             return Ok(());
@@ -213,7 +214,7 @@ impl Database {
         Ok(())
     }
 
-    fn read_rows(&mut self, engine: &mut dyn Engine, effects: &mut Effects) -> Result<(), String> {
+    fn read_rows(&mut self, engine: &mut dyn Engine, effects: &mut Effects) -> Result<()> {
         let readable = self.tables.values().filter(|it| it.table.is_readable());
         let whole = Vec::from_iter(readable.filter(|it| it.tail.is_none()).map(|it| &it.table));
         let mut stamps = engine.table_stamps(&whole)?.into_iter();
@@ -234,7 +235,7 @@ impl Database {
 
 impl Watched {
     /// The rows of a table that `is_new` are still to be told.
-    fn new(engine: &mut dyn Engine, table: Table, is_new: bool) -> Result<Self, String> {
+    fn new(engine: &mut dyn Engine, table: Table, is_new: bool) -> Result<Self> {
         let first = match table.is_readable() {
             true => Rows::read(engine, &table, &[format!("true LIMIT {}", WHOLE_TABLE_ROWS + 1)])?,
             false => Rows::default(),
@@ -250,13 +251,13 @@ impl Watched {
         Ok(Self { table, tail, checksum: None, conditions, stamp: String::new(), rows })
     }
 
-    fn take_checksum(&mut self, engine: &mut dyn Engine) -> Result<(), String> {
+    fn take_checksum(&mut self, engine: &mut dyn Engine) -> Result<()> {
         self.checksum = self.tail.as_ref().map(|_| table_checksum(engine, &self.table)).transpose()?;
         Ok(())
     }
 }
 
-fn settled_stamp(engine: &mut dyn Engine) -> Result<String, String> {
+fn settled_stamp(engine: &mut dyn Engine) -> Result<String> {
     let started = Instant::now();
     loop {
         match engine.stamp()? {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use anyhow::{Result, anyhow};
 use mysql::prelude::Queryable;
 use mysql::{Conn, Opts, Value};
 use samediff_core::limits::CELL_BYTES;
@@ -46,7 +47,7 @@ const MAY_BE_UNLISTED: &str =
 
 struct Mysql(Conn);
 
-fn options(server: &Server) -> Result<mysql::OptsBuilder, String> {
+fn options(server: &Server) -> Result<mysql::OptsBuilder> {
     mysql_address::options(&server.address, &|name| server.variable(name))
 }
 
@@ -55,7 +56,7 @@ pub(super) fn port(server: &Server) -> Option<u16> {
     options.get_socket().is_none().then(|| options.get_tcp_port())
 }
 
-pub(super) fn open(server: &Server) -> Result<Box<dyn Engine>, String> {
+pub(super) fn open(server: &Server) -> Result<Box<dyn Engine>> {
     let options =
         options(server)?.tcp_connect_timeout(Some(CONNECT_TIMEOUT)).read_timeout(Some(QUERY_TIMEOUT));
     let mut connection = Conn::new(options).map_err(explained)?;
@@ -65,13 +66,14 @@ pub(super) fn open(server: &Server) -> Result<Box<dyn Engine>, String> {
     Ok(Box::new(Mysql(connection)))
 }
 
-fn explained(error: mysql::Error) -> String {
+/// Without the name of its kind, which says nothing to a user.
+fn explained(error: mysql::Error) -> anyhow::Error {
     match error {
-        mysql::Error::MySqlError(error) => error.message,
-        mysql::Error::DriverError(error) => error.to_string(),
-        mysql::Error::IoError(error) => error.to_string(),
-        mysql::Error::CodecError(error) => error.to_string(),
-        other => other.to_string(),
+        mysql::Error::MySqlError(error) => anyhow!(error.message),
+        mysql::Error::DriverError(error) => anyhow!("{error}"),
+        mysql::Error::IoError(error) => anyhow!("{error}"),
+        mysql::Error::CodecError(error) => anyhow!("{error}"),
+        other => anyhow!("{other}"),
     }
 }
 
@@ -102,14 +104,14 @@ fn cell(column: &Column) -> String {
 }
 
 impl Mysql {
-    fn counters(&mut self, statements: &str) -> Result<String, String> {
+    fn counters(&mut self, statements: &str) -> Result<String> {
         self.value(&format!(
             "SHOW GLOBAL STATUS WHERE Variable_name REGEXP '^(Com_({statements})|{RUNNING})'"
         ))
     }
 
     /// For a table that does not exist, the server answers by the user's rights on the whole database.
-    fn may_read(&mut self, table: &str) -> Result<bool, String> {
+    fn may_read(&mut self, table: &str) -> Result<bool> {
         match self.0.query_drop(format!("SELECT * FROM {} LIMIT 0", identifier(table))) {
             Ok(()) => Ok(true),
             Err(mysql::Error::MySqlError(error)) => Ok(!ACCESS_DENIED.contains(&error.code)),
@@ -119,20 +121,20 @@ impl Mysql {
 }
 
 impl Engine for Mysql {
-    fn query(&mut self, sql: &str) -> Result<Vec<Vec<String>>, String> {
+    fn query(&mut self, sql: &str) -> Result<Vec<Vec<String>>> {
         let values = |row: mysql::Row| (0..row.len()).map(|at| text(row.as_ref(at)).into_owned()).collect();
         self.0.query_map(sql, values).map_err(explained)
     }
 
-    fn stamp(&mut self) -> Result<(String, bool), String> {
+    fn stamp(&mut self) -> Result<(String, bool)> {
         Ok((self.counters(&format!("{ALTERING}|{WRITING}"))?, false))
     }
 
-    fn schema_stamp(&mut self) -> Result<String, String> {
+    fn schema_stamp(&mut self) -> Result<String> {
         self.counters(ALTERING)
     }
 
-    fn table_stamps(&mut self, tables: &[&Table]) -> Result<Vec<String>, String> {
+    fn table_stamps(&mut self, tables: &[&Table]) -> Result<Vec<String>> {
         if tables.is_empty() {
             return Ok(Vec::new());
         }
@@ -145,14 +147,14 @@ impl Engine for Mysql {
         Ok(self.query(&format!("{sql} ORDER BY place"))?.iter().map(|row| row[1..].join(" ")).collect())
     }
 
-    fn scan(&mut self, sql: &str, each: &mut dyn FnMut(&str)) -> Result<(), String> {
+    fn scan(&mut self, sql: &str, each: &mut dyn FnMut(&str)) -> Result<()> {
         for row in self.0.query_iter(sql).map_err(explained)? {
             each(&text(row.map_err(explained)?.as_ref(0)));
         }
         Ok(())
     }
 
-    fn tables(&mut self) -> Result<Vec<Table>, String> {
+    fn tables(&mut self) -> Result<Vec<Table>> {
         let names = self.query(TABLES)?.concat();
         let mut columns = BTreeMap::from_iter(names.into_iter().map(|name| (name, Vec::new())));
         for row in self.query(COLUMNS)? {
@@ -189,7 +191,7 @@ impl Engine for Mysql {
         format!("cast(json_object({}) AS BINARY)", Vec::from_iter(members).join(", "))
     }
 
-    fn tail(&mut self, table: &Table) -> Result<String, String> {
+    fn tail(&mut self, table: &Table) -> Result<String> {
         let counted = table.columns.iter().find(|column| column.kind.contains(" auto_increment"));
         match counted.or(table.numeric_key()) {
             Some(column) => self.beyond_the_last(table, column),

@@ -1,5 +1,6 @@
 //! A MySQL address, as frameworks write it. The client library's own parser takes one scheme and few options.
 
+use anyhow::{Context, Result, bail};
 use mysql::OptsBuilder;
 
 use super::settings::{Settings, Variable};
@@ -12,7 +13,7 @@ const TLS_OPTIONS: [&str; 7] = ["sslmode", "ssl", "tls", "requiressl", "sslaccep
 const WITHOUT_TLS: [&str; 8] = ["false", "0", "none", "disable", "disabled", "prefer", "preferred", "off"];
 
 /// The address counts first, and then the variables.
-pub(super) fn options(address: &str, variable: Variable<'_>) -> Result<OptsBuilder, String> {
+pub(super) fn options(address: &str, variable: Variable<'_>) -> Result<OptsBuilder> {
     let mut settings = of_go(address.trim()).map_or_else(|| Settings::parse(address.trim()), Ok)?;
     for (key, name) in VARIABLES {
         settings.fill(key, &variable(name).unwrap_or_default());
@@ -21,10 +22,10 @@ pub(super) fn options(address: &str, variable: Variable<'_>) -> Result<OptsBuild
     let insists =
         |key: &&str| settings.get(key).is_some_and(|it| !WITHOUT_TLS.contains(&&*it.to_lowercase()));
     if let Some(key) = TLS_OPTIONS.into_iter().find(insists) {
-        return Err(format!("`{key}` asks for TLS, and samediff connects to MySQL without it"));
+        bail!("`{key}` asks for TLS, and samediff connects to MySQL without it");
     }
-    let name = settings.get("dbname").ok_or("its address names no database; end it with `/NAME`")?;
-    let port = settings.get("port").unwrap_or("3306").parse().map_err(|_| "its port is not one number")?;
+    let name = settings.get("dbname").context("its address names no database; end it with `/NAME`")?;
+    let port = settings.get("port").unwrap_or("3306").parse().ok().context("its port is not one number")?;
     let host = settings.get("host").unwrap_or("localhost");
     let user = settings.get("user").map(str::to_owned).or_else(|| variable("USER"));
 
@@ -59,7 +60,7 @@ mod tests {
 
     use super::*;
 
-    fn read(address: &str) -> Result<String, String> {
+    fn read(address: &str) -> Result<String> {
         let options =
             Opts::from(options(address, &|name| (name == "MYSQL_TCP_PORT").then(|| "7".to_owned()))?);
         let server = options.get_socket().map(str::to_owned);
@@ -81,10 +82,10 @@ mod tests {
             "Server=db;Uid=ada;Pwd=p@ss;Database=shop;",
             "mysql:host=db;dbname=shop;user=ada;password=p@ss",
         ] {
-            assert_eq!(read(address).as_deref(), Ok("ada:p@ss@db:7/shop"), "{address}");
+            assert_eq!(read(address).unwrap(), "ada:p@ss@db:7/shop", "{address}");
         }
         for address in ["mysql://ada@localhost/shop?unix_socket=/run/db", "ada@unix(/run/db)/shop"] {
-            assert_eq!(read(address).as_deref(), Ok("ada:@/run/db/shop"), "{address}");
+            assert_eq!(read(address).unwrap(), "ada:@/run/db/shop", "{address}");
         }
     }
 
@@ -97,7 +98,7 @@ mod tests {
             ("mysql://ada:hunter2@db/shop?ssl-mode=REQUIRED", "TLS"),
             ("hunter2", "neither a URL"),
         ] {
-            let error = read(address).unwrap_err();
+            let error = read(address).unwrap_err().to_string();
             assert!(error.contains(fault) && !error.contains("hunter2"), "{error}");
         }
     }

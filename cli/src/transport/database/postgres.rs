@@ -1,5 +1,6 @@
 //! PostgreSQL.
 
+use anyhow::{Result, anyhow};
 use postgres::config::{Host, SslMode};
 use postgres::fallible_iterator::FallibleIterator;
 use postgres::{Client, NoTls, SimpleQueryMessage};
@@ -35,7 +36,7 @@ pub(super) fn port(server: &Server) -> Option<u16> {
     settings.get("port")?.parse().ok()
 }
 
-pub(super) fn open(server: &Server) -> Result<Box<dyn Engine>, String> {
+pub(super) fn open(server: &Server) -> Result<Box<dyn Engine>> {
     let variable = |name: &str| server.variable(name);
     let settings = postgres_address::settings(&server.address, &variable)?;
     let mut config = settings.for_postgres()?;
@@ -51,9 +52,9 @@ pub(super) fn open(server: &Server) -> Result<Box<dyn Engine>, String> {
         let tls = postgres_tls::connector(mode, &settings, &server.folder, &variable)?;
         config.clone().ssl_mode(SslMode::Require).connect(tls).map_err(explained)
     };
-    let both = |without: String, with: String| match without == with {
+    let both = |without: anyhow::Error, with: anyhow::Error| match without.to_string() == with.to_string() {
         true => without,
-        false => format!("{without} (with TLS: {with})"),
+        false => anyhow!("{without} (with TLS: {with})"),
     };
     let mut client = match mode {
         Mode::Disable => plain(),
@@ -66,12 +67,12 @@ pub(super) fn open(server: &Server) -> Result<Box<dyn Engine>, String> {
     Ok(Box::new(Postgres(client)))
 }
 
-fn explained(error: postgres::Error) -> String {
-    format!("{:#}", anyhow::Error::new(error))
+fn explained(error: postgres::Error) -> anyhow::Error {
+    anyhow!("{:#}", anyhow::Error::new(error))
 }
 
 impl Engine for Postgres {
-    fn query(&mut self, sql: &str) -> Result<Vec<Vec<String>>, String> {
+    fn query(&mut self, sql: &str) -> Result<Vec<Vec<String>>> {
         let values = |message| match message {
             SimpleQueryMessage::Row(row) => {
                 Some((0..row.len()).map(|at| row.get(at).unwrap_or_default().to_owned()).collect())
@@ -81,7 +82,7 @@ impl Engine for Postgres {
         Ok(self.0.simple_query(sql).map_err(explained)?.into_iter().filter_map(values).collect())
     }
 
-    fn stamp(&mut self) -> Result<(String, bool), String> {
+    fn stamp(&mut self) -> Result<(String, bool)> {
         let stamp = self.value(
             "SELECT txid_current_snapshot(), EXISTS (SELECT FROM pg_stat_get_activity(NULL) AS a, pg_database AS d
             WHERE a.backend_xid IS NOT NULL AND a.datid = d.oid AND d.datname = current_database())",
@@ -89,7 +90,7 @@ impl Engine for Postgres {
         Ok((stamp.clone(), stamp.ends_with('t')))
     }
 
-    fn schema_stamp(&mut self) -> Result<String, String> {
+    fn schema_stamp(&mut self) -> Result<String> {
         // The system's own objects have lower numbers.
         self.value(
             "SELECT count(*), sum(xmin::text::bigint) FROM pg_attribute WHERE attrelid >= 16384;
@@ -97,7 +98,7 @@ impl Engine for Postgres {
         )
     }
 
-    fn table_stamps(&mut self, tables: &[&Table]) -> Result<Vec<String>, String> {
+    fn table_stamps(&mut self, tables: &[&Table]) -> Result<Vec<String>> {
         let select =
             |table: &&Table| format!("SELECT count(*), sum(xmin::text::bigint) FROM {};", table.quoted);
         Ok(self
@@ -107,7 +108,7 @@ impl Engine for Postgres {
             .collect())
     }
 
-    fn scan(&mut self, sql: &str, each: &mut dyn FnMut(&str)) -> Result<(), String> {
+    fn scan(&mut self, sql: &str, each: &mut dyn FnMut(&str)) -> Result<()> {
         let mut rows = self.0.query_raw(sql, [0_i32; 0]).map_err(explained)?;
         while let Some(row) = rows.next().map_err(explained)? {
             each(row.try_get(0).map_err(explained)?);
@@ -115,7 +116,7 @@ impl Engine for Postgres {
         Ok(())
     }
 
-    fn tables(&mut self) -> Result<Vec<Table>, String> {
+    fn tables(&mut self) -> Result<Vec<Table>> {
         let table = |rows: &[Vec<String>]| {
             let first = &rows[0];
             let access = match (first[2] == "t", first[3] == "t") {
@@ -132,7 +133,7 @@ impl Engine for Postgres {
         "to_json(t.*)::text".to_owned()
     }
 
-    fn tail(&mut self, table: &Table) -> Result<String, String> {
+    fn tail(&mut self, table: &Table) -> Result<String> {
         if let Some(key) = table.numeric_key() {
             return self.beyond_the_last(table, key);
         }

@@ -5,6 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
+use anyhow::{Result, anyhow};
 use postgres::Config;
 
 use super::settings::{Settings, Variable, unescaped_until};
@@ -32,7 +33,7 @@ const DEFAULT_PORT: &str = "5432";
 const SOCKET_FOLDERS: [&str; 2] = ["/var/run/postgresql", "/tmp"];
 
 /// The address counts first, then its service file, and then the variables.
-pub(super) fn settings(address: &str, variable: Variable<'_>) -> Result<Settings, String> {
+pub(super) fn settings(address: &str, variable: Variable<'_>) -> Result<Settings> {
     let mut settings = Settings::parse(address.trim())?;
     if let Some(service) = settings.get("service").map(str::to_owned).or_else(|| variable("PGSERVICE")) {
         settings.add_service(&service, variable)?;
@@ -67,7 +68,7 @@ pub(super) fn in_home(file: &str, variable: Variable<'_>) -> Option<PathBuf> {
 }
 
 impl Settings {
-    fn add_service(&mut self, service: &str, variable: Variable<'_>) -> Result<(), String> {
+    fn add_service(&mut self, service: &str, variable: Variable<'_>) -> Result<()> {
         let own =
             variable("PGSERVICEFILE").map(PathBuf::from).or_else(|| in_home(".pg_service.conf", variable));
         let shared = variable("PGSYSCONFDIR").map(|folder| Path::new(&folder).join("pg_service.conf"));
@@ -82,7 +83,7 @@ impl Settings {
                 return Ok(());
             }
         }
-        Err(format!("no service file defines `{service}`"))
+        Err(anyhow!("no service file defines `{service}`"))
     }
 
     fn password_from_file(&self, variable: Variable<'_>) -> Option<String> {
@@ -101,12 +102,12 @@ impl Settings {
         })
     }
 
-    pub fn for_postgres(&self) -> Result<Config, String> {
+    pub fn for_postgres(&self) -> Result<Config> {
         let passed_on = SETTINGS.iter().filter(|(key, _)| !["passfile", "service", "sslmode"].contains(key));
         let pairs = passed_on.filter_map(|(key, _)| {
             Some(format!("{key}='{}' ", self.get(key)?.replace('\\', "\\\\").replace('\'', "\\'")))
         });
-        String::from_iter(pairs).parse().map_err(|error| format!("{:#}", anyhow::Error::new(error)))
+        String::from_iter(pairs).parse().map_err(|error| anyhow!("{:#}", anyhow::Error::new(error)))
     }
 }
 
@@ -117,7 +118,7 @@ mod tests {
     use super::super::settings::MALFORMED;
     use super::*;
 
-    fn read(address: &str, variables: &[(&str, &str)]) -> Result<String, String> {
+    fn read(address: &str, variables: &[(&str, &str)]) -> Result<String> {
         let variable = |name: &str| variables.iter().find(|it| it.0 == name).map(|it| it.1.to_owned());
         let config = settings(address, &variable)?.for_postgres()?;
         let host = match &config.get_hosts()[0] {
@@ -140,7 +141,7 @@ mod tests {
             "host=other host = db user=ada password='p@ss' dbname=shop client_encoding=utf8",
             "Host=db;User ID=ada;Password=p@ss;Database=shop;",
         ] {
-            assert_eq!(read(address, &[("PGPORT", "7")]).as_deref(), Ok("ada:p@ss@db:7/shop"), "{address}");
+            assert_eq!(read(address, &[("PGPORT", "7")]).unwrap(), "ada:p@ss@db:7/shop", "{address}");
         }
         assert_eq!(read("postgres://[::1]/shop", &[("PGUSER", "ben")]).unwrap(), "ben:@::1:5432/shop");
     }
@@ -153,13 +154,16 @@ mod tests {
         std::fs::write(home.path().join(".pgpass"), "db:1:*:ada:wrong\ndb:*:shop:ada:a\\:b").unwrap();
         let variables = [("HOME", home.path().to_str().unwrap()), ("PGPORT", "2"), ("PGDATABASE", "shop")];
         assert_eq!(read("service=shop", &variables).unwrap(), "ada:a:b@db:7/shop");
-        assert_eq!(read("service=lost", &variables).unwrap_err(), "no service file defines `lost`");
+        assert_eq!(
+            read("service=lost", &variables).unwrap_err().to_string(),
+            "no service file defines `lost`"
+        );
     }
 
     #[test]
     fn an_address_that_cannot_be_followed_is_an_error() {
-        assert_eq!(read("shop", &[]).unwrap_err(), MALFORMED);
-        assert!(read("postgres://db:many/shop", &[]).unwrap_err().contains("port"));
-        assert!(read("postgres://ada:12/34@db/shop", &[]).unwrap_err().contains("%2F"));
+        assert_eq!(read("shop", &[]).unwrap_err().to_string(), MALFORMED);
+        assert!(read("postgres://db:many/shop", &[]).unwrap_err().to_string().contains("port"));
+        assert!(read("postgres://ada:12/34@db/shop", &[]).unwrap_err().to_string().contains("%2F"));
     }
 }

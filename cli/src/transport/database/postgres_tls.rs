@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, bail};
 use tokio_postgres_rustls::MakeRustlsConnect;
 use tokio_rustls::rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use tokio_rustls::rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
@@ -34,7 +34,7 @@ pub(super) enum Mode {
 }
 
 impl Mode {
-    pub fn of(settings: &Settings) -> Result<Self, String> {
+    pub fn of(settings: &Settings) -> Result<Self> {
         let trusts_the_system = settings.get("sslrootcert") == Some(SYSTEM);
         let usual = if trusts_the_system { "verify-full" } else { "prefer" };
         let mode = match settings.get("sslmode").unwrap_or(usual).to_lowercase().replace('-', "").as_str() {
@@ -46,15 +46,13 @@ impl Mode {
             "verifyca" => Self::VerifyCa,
             "verifyfull" => Self::VerifyFull,
             _ => {
-                return Err(
-                    "`sslmode` is none of disable, allow, prefer, require, verify-ca and verify-full".into(),
-                );
+                bail!("`sslmode` is none of disable, allow, prefer, require, verify-ca and verify-full");
             }
         };
 
         // Anybody can get a certificate from those authorities.
         if trusts_the_system && mode != Self::VerifyFull {
-            return Err("`sslrootcert=system` needs `sslmode=verify-full`".to_owned());
+            bail!("`sslrootcert=system` needs `sslmode=verify-full`");
         }
         Ok(mode)
     }
@@ -66,7 +64,7 @@ pub(super) fn connector(
     settings: &Settings,
     folder: &Path,
     variable: Variable<'_>,
-) -> Result<MakeRustlsConnect, String> {
+) -> Result<MakeRustlsConnect> {
     let file = |key: &str, usual: &str| match settings.get(key) {
         Some(given) => Some(folder.join(given)),
         None => in_home(&format!(".postgresql/{usual}"), variable).filter(|file| file.exists()),
@@ -97,7 +95,7 @@ pub(super) fn connector(
         let trust = Trust { authorities, checks_name: mode == Mode::VerifyFull, algorithms };
         Ok(MakeRustlsConnect::new(tls::trusting(Arc::new(trust), identity.as_ref())?))
     };
-    connector().map_err(|error| format!("{error:#}"))
+    connector().map_err(|error| anyhow!("{error:#}"))
 }
 
 #[derive(Debug)]

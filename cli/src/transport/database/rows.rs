@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::num::Wrapping;
 
+use anyhow::{Result, anyhow, bail};
 use samediff_core::document::{Document, Json, Node};
 use samediff_core::input::sha256_hex;
 use samediff_core::limits::CELL_BYTES;
@@ -25,7 +26,7 @@ fn checksum(row: &str) -> Checksum {
 }
 
 /// Of all rows, however many there are.
-pub(super) fn table_checksum(engine: &mut dyn Engine, table: &Table) -> Result<Checksum, String> {
+pub(super) fn table_checksum(engine: &mut dyn Engine, table: &Table) -> Result<Checksum> {
     let (sql, mut sum) =
         (format!("SELECT {} FROM {} AS t", engine.row_as_json(table), table.quoted), Wrapping(0));
     engine.scan(&sql, &mut |row| sum += checksum(row))?;
@@ -34,15 +35,15 @@ pub(super) fn table_checksum(engine: &mut dyn Engine, table: &Table) -> Result<C
 
 impl Rows {
     /// Those that meet any of the conditions. A query with `OR` would use no index.
-    pub fn read(engine: &mut dyn Engine, table: &Table, conditions: &[String]) -> Result<Self, String> {
+    pub fn read(engine: &mut dyn Engine, table: &Table, conditions: &[String]) -> Result<Self> {
         let row = engine.row_as_json(table);
         let select = |condition| format!("SELECT {row} FROM {} AS t WHERE {condition}", table.quoted);
         let found = engine.query(&Vec::from_iter(conditions.iter().map(select)).join(" UNION "));
         let mut rows =
-            Vec::from_iter(found.map_err(|fault| format!("{}: {fault}", table.name))?.into_iter().flatten());
+            Vec::from_iter(found.map_err(|fault| anyhow!("{}: {fault}", table.name))?.into_iter().flatten());
         // MySQL gives NULL for a result that does not fit a packet.
         if rows.iter().any(String::is_empty) {
-            return Err(format!("{}: a row is too large for the server to give as JSON", table.name));
+            bail!("{}: a row is too large for the server to give as JSON", table.name);
         }
         rows.sort_unstable();
         Ok(Self(rows))

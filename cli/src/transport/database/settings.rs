@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::{Context, Result, bail};
 use percent_encoding::percent_decode_str;
 
 /// What other drivers call the settings.
@@ -53,7 +54,7 @@ impl Settings {
         }
     }
 
-    pub fn parse(address: &str) -> Result<Self, String> {
+    pub fn parse(address: &str) -> Result<Self> {
         let mut settings = Self::default();
         let is_scheme = |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || "+-_:".contains(c));
         if let Some((_, rest)) = address.split_once("://").filter(|(scheme, _)| is_scheme(scheme)) {
@@ -62,7 +63,7 @@ impl Settings {
             // As .NET and PDO write it.
             let pairs = address.trim_start_matches("pgsql:").trim_start_matches("mysql:");
             for pair in pairs.split(';').filter(|it| !it.trim().is_empty()) {
-                let (key, value) = pair.split_once('=').ok_or(MALFORMED)?;
+                let (key, value) = pair.split_once('=').context(MALFORMED)?;
                 settings.fill(key, value.trim());
             }
         } else {
@@ -72,7 +73,7 @@ impl Settings {
     }
 
     /// `rest` follows the scheme. The query overrides what stands before it.
-    fn add_url(&mut self, rest: &str) -> Result<(), String> {
+    fn add_url(&mut self, rest: &str) -> Result<()> {
         let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let at = rest[..rest.find('/').unwrap_or(rest.len())].rfind('@');
         let (credentials, rest) = at.map_or(("", rest), |at| (&rest[..at], &rest[at + 1..]));
@@ -84,7 +85,7 @@ impl Settings {
         let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
         let (servers, dbname) = rest.split_once('/').unwrap_or((rest, ""));
         if dbname.contains('@') {
-            return Err(UNESCAPED.to_owned());
+            bail!(UNESCAPED);
         }
         let (hosts, ports): (Vec<_>, Vec<_>) = servers
             .split(',')
@@ -102,10 +103,10 @@ impl Settings {
     }
 
     /// Of two values for one key, the last counts.
-    fn add_pairs(&mut self, mut text: &str) -> Result<(), String> {
+    fn add_pairs(&mut self, mut text: &str) -> Result<()> {
         let mut pairs = Vec::new();
         while !text.is_empty() {
-            let (key, rest) = text.split_once('=').ok_or(MALFORMED)?;
+            let (key, rest) = text.split_once('=').context(MALFORMED)?;
             let (value, rest) = match rest.trim_start().strip_prefix('\'') {
                 Some(quoted) => unescaped_until(quoted, |c| c == '\''),
                 None => unescaped_until(rest.trim_start(), char::is_whitespace),

@@ -4,6 +4,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use anyhow::Result;
 use percent_encoding::percent_decode_str;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags};
@@ -50,7 +51,7 @@ pub(super) fn files(address: &str, folder: &Path) -> Vec<PathBuf> {
 }
 
 /// None if no file exists yet.
-pub(super) fn open(files: &[PathBuf]) -> Result<Option<Box<dyn Engine>>, String> {
+pub(super) fn open(files: &[PathBuf]) -> Result<Option<Box<dyn Engine>>> {
     let Some(file) = files.iter().find(|file| file.exists()) else { return Ok(None) };
     let seen = FileState::of(file);
     let connection = connect(file, seen)?;
@@ -64,12 +65,12 @@ pub(super) fn open(files: &[PathBuf]) -> Result<Option<Box<dyn Engine>>, String>
 }
 
 /// A file that has been deleted reads as an empty database.
-fn connect(file: &Path, state: Option<FileState>) -> Result<Connection, String> {
+fn connect(file: &Path, state: Option<FileState>) -> Result<Connection> {
     let connection = match state {
         Some(_) => Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_ONLY),
         None => Connection::open_in_memory(),
     };
-    connection.map_err(|error| error.to_string())
+    connection.map_err(Into::into)
 }
 
 impl FileState {
@@ -80,7 +81,7 @@ impl FileState {
 }
 
 impl Sqlite {
-    fn table(&mut self, name: &str, is_virtual: bool, statement: &str) -> Result<Table, String> {
+    fn table(&mut self, name: &str, is_virtual: bool, statement: &str) -> Result<Table> {
         let columns = self.query(&format!(
             r#"SELECT name, type, "notnull", dflt_value, pk > 0, hidden FROM pragma_table_xinfo({})
             WHERE hidden <> 1 ORDER BY cid"#,
@@ -88,7 +89,9 @@ impl Sqlite {
         ));
         let columns = match columns {
             // Its module or its tokenizer is an extension that only the service loads.
-            Err(fault) if is_virtual => return Ok(Table::new("main", name, Vec::new(), Access::None(fault))),
+            Err(fault) if is_virtual => {
+                return Ok(Table::new("main", name, Vec::new(), Access::None(fault.to_string())));
+            }
             columns => columns?,
         };
         let mut table =
@@ -100,7 +103,7 @@ impl Sqlite {
         } else if is_virtual || columns.iter().any(|column| column[5] != "0") {
             // A generated column may call a function that only the service defines.
             let trial = self.query(&format!("SELECT * FROM {} LIMIT 1", table.quoted));
-            table.access = trial.map_or_else(Access::None, |_| Access::All);
+            table.access = trial.map_or_else(|fault| Access::None(fault.to_string()), |_| Access::All);
         }
         Ok(table)
     }
@@ -116,15 +119,15 @@ fn text(value: ValueRef<'_>) -> String {
 }
 
 impl Engine for Sqlite {
-    fn query(&mut self, sql: &str) -> Result<Vec<Vec<String>>, String> {
+    fn query(&mut self, sql: &str) -> Result<Vec<Vec<String>>> {
         let rows = self.connection.prepare(sql).and_then(|mut statement| {
             let width = statement.column_count();
             statement.query_map([], |row| (0..width).map(|at| row.get_ref(at).map(text)).collect())?.collect()
         });
-        rows.map_err(|error| error.to_string())
+        rows.map_err(Into::into)
     }
 
-    fn stamp(&mut self) -> Result<(String, bool), String> {
+    fn stamp(&mut self) -> Result<(String, bool)> {
         let state = FileState::of(&self.file);
         let is_replaced = state.map(|it| it.inode) != self.seen.map(|it| it.inode);
         // A copy over the file is no commit, so the connection would go on reading its cache.
@@ -136,23 +139,23 @@ impl Engine for Sqlite {
         Ok((format!("{} {}", self.generation, self.data_version), false))
     }
 
-    fn schema_stamp(&mut self) -> Result<String, String> {
+    fn schema_stamp(&mut self) -> Result<String> {
         let version = self.value("PRAGMA schema_version")?;
         Ok(format!("{} {version}", self.generation))
     }
 
-    fn table_stamps(&mut self, _: &[&Table]) -> Result<Vec<String>, String> {
+    fn table_stamps(&mut self, _: &[&Table]) -> Result<Vec<String>> {
         Ok(Vec::new())
     }
 
-    fn scan(&mut self, sql: &str, each: &mut dyn FnMut(&str)) -> Result<(), String> {
+    fn scan(&mut self, sql: &str, each: &mut dyn FnMut(&str)) -> Result<()> {
         let scanned = self.connection.prepare(sql).and_then(|mut statement| {
             statement.query_map([], |row| row.get_ref(0).map(|value| each(&text(value))))?.collect()
         });
-        scanned.map_err(|error| error.to_string())
+        scanned.map_err(Into::into)
     }
 
-    fn tables(&mut self) -> Result<Vec<Table>, String> {
+    fn tables(&mut self) -> Result<Vec<Table>> {
         self.query(TABLES)?.iter().map(|row| self.table(&row[0], row[1] == "1", &row[2])).collect()
     }
 
@@ -164,7 +167,7 @@ impl Engine for Sqlite {
         format!("json_object({})", Vec::from_iter(members).join(", "))
     }
 
-    fn tail(&mut self, table: &Table) -> Result<String, String> {
+    fn tail(&mut self, table: &Table) -> Result<String> {
         // A table `WITHOUT ROWID` has no order of arrival.
         let last = self.value(&format!("SELECT max(_rowid_) FROM {}", table.quoted));
         Ok(last.map_or("false".to_owned(), |last| format!("t._rowid_ > {last}")))

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::{Result, anyhow};
 use samediff_core::document::{Document, Kind};
 use samediff_core::observation::snapshot::{Effects, Row, StartingRows, Write};
 
@@ -22,7 +23,7 @@ impl Database {
     }
 
     /// When the service is ready. `earlier` is what the database held before the service's command ran.
-    pub fn starting_rows(&mut self, earlier: &Contents) -> Result<Effects, String> {
+    pub fn starting_rows(&mut self, earlier: &Contents) -> Result<Effects> {
         let mut effects = Effects::default();
         let Some(engine) = &mut self.engine else { return Ok(effects) };
         for (name, watched) in self.tables.iter_mut().filter(|(_, it)| it.table.is_readable()) {
@@ -39,12 +40,12 @@ impl Database {
     }
 }
 
-fn count(engine: &mut dyn Engine, table: &Table) -> Result<StartingRows, String> {
+fn count(engine: &mut dyn Engine, table: &Table) -> Result<StartingRows> {
     let of_columns =
         String::from_iter(table.columns.iter().map(|it| format!(", count({})", identifier(&it.name))));
     let counts = engine.query(&format!("SELECT count(*){of_columns} FROM {}", table.quoted))?.concat();
     let count = counts.first().and_then(|count| count.parse().ok());
-    let count = count.ok_or_else(|| format!("{}: its rows cannot be counted", table.name))?;
+    let count = count.ok_or_else(|| anyhow!("{}: its rows cannot be counted", table.name))?;
 
     let null = table.columns.iter().zip(&counts[1..]).filter(|(_, values)| count > 0 && *values == "0");
     Ok(StartingRows { count, null_columns: null.map(|(column, _)| column.name.clone()).collect() })

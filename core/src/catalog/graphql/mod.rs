@@ -9,7 +9,7 @@ mod selection;
 
 use std::sync::Arc;
 
-pub(crate) use schema::{INTROSPECTION, Schema};
+pub(crate) use schema::{INTROSPECTION, Schema, SchemaError};
 
 use super::domain::{Domain, Field, Form};
 use super::{Catalog, Operation, Origin, Parameter};

@@ -79,16 +79,24 @@ impl Member {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum SchemaError {
+    #[error("this JSON is no reply to introspection")]
+    NoIntrospection,
+    #[error("{}", .0.to_string().trim().replace('\n', "; "))]
+    Syntax(#[from] sdl::ParseError),
+    #[error("it has no query and no mutation")]
+    NoOperations,
+}
+
 impl Schema {
     /// A file has either form.
-    pub fn parse(text: &str) -> Result<Self, String> {
+    pub fn parse(text: &str) -> Result<Self, SchemaError> {
         let text = text.trim_start_matches('\u{feff}');
         if text.trim_start().starts_with('{') {
-            return Self::introspected(text)
-                .ok_or_else(|| "this JSON is no reply to introspection".to_owned());
+            return Self::introspected(text).ok_or(SchemaError::NoIntrospection);
         }
-        let document =
-            sdl::parse_schema::<String>(text).map_err(|it| it.to_string().trim().replace('\n', "; "))?;
+        let document = sdl::parse_schema::<String>(text)?;
 
         let mut schema =
             Self { query: "Query".to_owned(), mutation: "Mutation".to_owned(), ..Self::default() };
@@ -96,7 +104,7 @@ impl Schema {
             schema.define(definition);
         }
         match schema.fields(&schema.query).is_empty() && schema.fields(&schema.mutation).is_empty() {
-            true => Err("it has no query and no mutation".to_owned()),
+            true => Err(SchemaError::NoOperations),
             false => Ok(schema),
         }
     }

@@ -18,6 +18,7 @@ use crate::input::sha256_hex;
 use crate::observation::snapshot::{Page, TextBox};
 use crate::sides::Sides;
 use crate::words::counted;
+pub(crate) use picture::PictureError;
 
 /// Ink that lies closer to its ground than this, in every channel, cannot be read.
 const LEGIBLE: i32 = 24;
@@ -60,13 +61,13 @@ fn png(page: &Page) -> &str {
 }
 
 impl<'p> Shots<'p> {
-    pub fn new(page: &'p Page) -> Result<Self, String> {
+    pub fn new(page: &'p Page) -> Result<Self, PictureError> {
         let seen = FxHashSet::from_iter([png(page)]);
         Ok(Self { page, picture: Picture::decode(png(page))?, covered: Vec::new(), seen })
     }
 
     /// Covers the regions in which `other` differs from the record.
-    pub fn cover_variation(&mut self, other: &'p Page) -> Result<(), String> {
+    pub fn cover_variation(&mut self, other: &'p Page) -> Result<(), PictureError> {
         if self.seen.insert(png(other)) {
             let regions = self.differences(&Picture::decode(png(other))?)?.regions();
             self.covered.extend(regions.into_iter().chain(rewritten(self.page, other)));
@@ -75,7 +76,7 @@ impl<'p> Shots<'p> {
     }
 
     /// With `cover_text`, text that reads differently in the two pages is covered too.
-    pub fn against(&'p self, page: &'p Page, cover_text: bool) -> Result<Compared<'p>, String> {
+    pub fn against(&'p self, page: &'p Page, cover_text: bool) -> Result<Compared<'p>, PictureError> {
         let picture = Picture::decode(png(page))?;
         let differing = self.differences(&picture)?;
         let (width, height) = differing.size();
@@ -89,7 +90,7 @@ impl<'p> Shots<'p> {
         Ok(Compared { shots: self, page, picture, differing, changed, beside_text })
     }
 
-    fn differences(&self, other: &Picture) -> Result<Grid, String> {
+    fn differences(&self, other: &Picture) -> Result<Grid, PictureError> {
         let (width, height) = (self.picture.width.max(other.width), self.picture.height.max(other.height));
         check_size(width, height)?;
         Ok(Grid::of_differences(&self.picture, other, width, height))

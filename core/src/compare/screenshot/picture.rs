@@ -20,17 +20,26 @@ pub(super) struct Picture {
     pub pixels: Vec<Colour>,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum PictureError {
+    #[error("the screenshot is damaged: {0}")]
+    NotBase64(#[from] base64::DecodeError),
+    #[error("the screenshot is damaged: {0}")]
+    NotPng(#[from] png::DecodingError),
+    #[error("the screenshot is {width} × {height}, past the limit of {IMAGE_PIXELS} pixels")]
+    TooLarge { width: usize, height: usize },
+}
+
 impl Picture {
-    pub fn decode(base64: &str) -> Result<Self, String> {
-        let damaged = |fault: &dyn std::fmt::Display| format!("the screenshot is damaged: {fault}");
-        let bytes = BASE64_STANDARD.decode(base64).map_err(|fault| damaged(&fault))?;
+    pub fn decode(base64: &str) -> Result<Self, PictureError> {
+        let bytes = BASE64_STANDARD.decode(base64)?;
         let mut decoder = png::Decoder::new(Cursor::new(bytes));
         decoder.set_transformations(png::Transformations::normalize_to_color8());
-        let mut reader = decoder.read_info().map_err(|fault| damaged(&fault))?;
+        let mut reader = decoder.read_info()?;
         let (width, height) = (reader.info().width as usize, reader.info().height as usize);
         check_size(width, height)?;
         let mut samples = vec![0; reader.output_buffer_size().unwrap_or_default()];
-        let frame = reader.next_frame(&mut samples).map_err(|fault| damaged(&fault))?;
+        let frame = reader.next_frame(&mut samples)?;
         let colour = |pixel: &[u8]| pixel.first_chunk().copied().unwrap_or([pixel[0]; 3]);
         Ok(Self {
             width,
@@ -76,9 +85,9 @@ impl Picture {
     }
 }
 
-pub(super) fn check_size(width: usize, height: usize) -> Result<(), String> {
+pub(super) fn check_size(width: usize, height: usize) -> Result<(), PictureError> {
     match width.checked_mul(height) {
         Some(..=IMAGE_PIXELS) => Ok(()),
-        _ => Err(format!("the screenshot is {width} × {height}, past the limit of {IMAGE_PIXELS} pixels")),
+        _ => Err(PictureError::TooLarge { width, height }),
     }
 }

@@ -96,7 +96,7 @@ fn a_damaged_or_huge_picture_is_refused_before_it_is_unpacked() {
     for (bytes, expected) in [(huge, "past the limit"), (b"no picture".to_vec(), "damaged")] {
         let after =
             Page { screenshot: Some(base64::prelude::BASE64_STANDARD.encode(bytes)), ..Page::default() };
-        let fault = Shots::new(&before).unwrap().against(&after, true).err().unwrap();
+        let fault = Shots::new(&before).unwrap().against(&after, true).err().unwrap().to_string();
         assert!(fault.contains(expected), "{fault}");
     }
 }

@@ -56,7 +56,9 @@ impl<'d> Differ<'_, 'd> {
             Part::Encoding,
             spots.map(|at| at.filter(|at| at.get("in").is_none())),
         ));
-        findings.into_iter().for_each(|finding| self.report(finding, direction, site.clone()));
+        for finding in findings {
+            self.report(finding, direction, site.clone());
+        }
         let headers = encodings.map(|side| side.map_or(&[][..], |encoding| &encoding.headers));
         self.parameters(headers.map(|all| Declared { all, path: "", is_complete: true }), direction, &|| {
             site.clone()

@@ -207,7 +207,9 @@ impl<'d> Differ<'_, 'd> {
                 sides.map(|side| side.within.is_none().then_some(side.at)),
             ));
         }
-        findings.into_iter().for_each(|finding| self.report(finding, direction, site()));
+        for finding in findings {
+            self.report(finding, direction, site());
+        }
         self.compare_schemas(schemas, Context { direction, textual }, || {
             site().inside(format_args!("schema"))
         });

@@ -52,7 +52,9 @@ impl<'d> Differ<'_, 'd> {
                 ),
             };
             self.report(finding, direction, site());
-            heirs.into_iter().for_each(|new| self.response(Sides::new(old, new), direction, &site));
+            for new in heirs {
+                self.response(Sides::new(old, new), direction, &site);
+            }
         }
         for new in head.iter().filter(|new| exact(base, new).is_none()) {
             let (site, within) = (|| site_of(&new.status), range(base, new));
@@ -69,7 +71,9 @@ impl<'d> Differ<'_, 'd> {
                     Sides::new("missing", "present"),
                 );
                 self.report(finding, direction, site());
-                within.into_iter().for_each(|old| self.response(Sides::new(old, new), direction, &site));
+                if let Some(old) = within {
+                    self.response(Sides::new(old, new), direction, &site);
+                }
             }
         }
     }

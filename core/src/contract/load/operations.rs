@@ -53,7 +53,8 @@ impl<'d> Loader<'d> {
         let (mut operations, mut unread) = (Vec::new(), Vec::new());
         for (key, trigger) in sections {
             let Some(section) = self.root.get(key) else { continue };
-            let section = self.resolver.follow(section).map_err(|problem| section.error(problem))?;
+            let section =
+                self.resolver.follow(section).map_err(|problem| section.error(problem.to_string()))?;
             if !matches!(section.node.kind(), Kind::Object | Kind::Null) {
                 return Err(section
                     .error(format!("`{key}` must be a map, not of type {}", section.node.kind().name())));
@@ -63,7 +64,7 @@ impl<'d> Loader<'d> {
             for (path, at) in items {
                 match self.path_item(path, at) {
                     Ok(item) => self.add_operations(&item, &trigger, &mut operations),
-                    Err(problem) => unread.push((path, problem)),
+                    Err(problem) => unread.push((path, problem.to_string())),
                 }
             }
         }
@@ -73,18 +74,18 @@ impl<'d> Loader<'d> {
     /// Follows `$ref`s, and notes one that leads nowhere as a problem of the operation in hand.
     pub(super) fn follow(&mut self, at: Spot<'d>) -> Option<Spot<'d>> {
         let target = self.resolver.follow(at).and_then(must_be_a_map);
-        target.map_err(|problem| self.problems.push(problem)).ok()
+        target.map_err(|problem| self.problems.push(problem.to_string())).ok()
     }
 
-    fn path_item(&mut self, path: &'d str, at: Spot<'d>) -> Result<PathItem<'d>, String> {
+    fn path_item(&mut self, path: &'d str, at: Spot<'d>) -> Result<PathItem<'d>, Error> {
         at.node.warm();
         must_be_a_map(self.resolver.follow(at)?)?;
         let mut layers = vec![at];
         while let Some(reference) = layers[layers.len() - 1].get("$ref") {
             if layers.len() > LONGEST_CHAIN {
-                return Err(at
-                    .error(format!("this path is past the limit of {LONGEST_CHAIN} `$ref`s in a row"))
-                    .to_string());
+                return Err(
+                    at.error(format!("this path is past the limit of {LONGEST_CHAIN} `$ref`s in a row"))
+                );
             }
             layers.push(self.resolver.resolve(reference)?);
         }
@@ -105,7 +106,7 @@ impl<'d> Loader<'d> {
             all.push(operation);
             for (name, callback) in at.map("callbacks") {
                 if let Err(problem) = self.add_callback(parent, name, callback, all) {
-                    all[parent].problems.push(problem);
+                    all[parent].problems.push(problem.to_string());
                     all[parent].gaps.callbacks = true;
                 }
             }
@@ -118,9 +119,9 @@ impl<'d> Loader<'d> {
         name: &'d str,
         at: Spot<'d>,
         all: &mut Vec<Operation<'d>>,
-    ) -> Result<(), String> {
+    ) -> Result<(), Error> {
         if matches!(all[parent].trigger, Trigger::Callback { .. }) {
-            return Err(at.error("a callback's own callbacks are not compared").to_string());
+            return Err(at.error("a callback's own callbacks are not compared"));
         }
         for (url, item) in self.resolver.follow(at)?.entries().filter(|(url, _)| !url.starts_with("x-")) {
             let item = self.path_item(url, item)?;
@@ -204,9 +205,9 @@ impl<'d> Loader<'d> {
     }
 }
 
-fn must_be_a_map(at: Spot<'_>) -> Result<Spot<'_>, String> {
+fn must_be_a_map(at: Spot<'_>) -> Result<Spot<'_>, Error> {
     match at.node.kind() {
         Kind::Object | Kind::Null => Ok(at),
-        kind => Err(at.error(format!("expected a map, found a value of type {}", kind.name())).to_string()),
+        kind => Err(at.error(format!("expected a map, found a value of type {}", kind.name()))),
     }
 }

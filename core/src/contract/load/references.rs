@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::contract::addresses::{is_local, resolve_path, resolve_uri};
 use crate::contract::source::{File, Files, Spot, SpotId};
 use crate::document::{Kind, Node, pointer_steps};
+use crate::{Error, Unreadable};
 
 /// Maps with more members than this are indexed instead of scanned.
 const SCANNED: usize = 16;
@@ -29,8 +30,8 @@ impl<'d> Resolver<'d> {
         Self { files, resolved, ends, members, named, unfetched }
     }
 
-    /// What the value of a `$ref` points to. An error is a message with the file and line.
-    pub fn resolve(&mut self, reference: Spot<'d>) -> Result<Spot<'d>, String> {
+    /// What the value of a `$ref` points to.
+    pub fn resolve(&mut self, reference: Spot<'d>) -> Result<Spot<'d>, Error> {
         let key = (reference.file.path, reference.node.text());
         if let Some(target) = self.resolved.get(&key) {
             return Ok(*target);
@@ -44,11 +45,11 @@ impl<'d> Resolver<'d> {
             self.resolved.insert(key, target);
             return Ok(target);
         }
-        let target = self.look_up(reference).map_err(|why| unresolved(reference, &why));
+        let target = self.look_up(reference).map_err(|why| unresolved(reference, why));
         if let Err(problem) = &target
             && self.needs_a_fetch(reference.file, key.1)
         {
-            self.unfetched.insert(problem.clone(), key.1);
+            self.unfetched.insert(problem.to_string(), key.1);
         }
         target
     }
@@ -62,7 +63,7 @@ impl<'d> Resolver<'d> {
     }
 
     /// Follows a chain of `$ref`s to something that is no schema, such as a parameter.
-    pub fn follow(&mut self, mut at: Spot<'d>) -> Result<Spot<'d>, String> {
+    pub fn follow(&mut self, mut at: Spot<'d>) -> Result<Spot<'d>, Error> {
         let mut seen = FxHashSet::default();
         let mut chain = Vec::new();
         while let Some(reference) = at.get("$ref") {
@@ -72,7 +73,7 @@ impl<'d> Resolver<'d> {
                 break;
             }
             if !seen.insert(reference.id()) {
-                return Err(unresolved(reference, CIRCULAR));
+                return Err(unresolved(reference, Unresolved::Circular));
             }
             chain.push(link);
             at = self.resolve(reference)?;
@@ -81,16 +82,13 @@ impl<'d> Resolver<'d> {
         Ok(at)
     }
 
-    fn look_up(&mut self, reference: Spot<'d>) -> Result<Spot<'d>, String> {
-        let text = reference
-            .node
-            .as_str()
-            .ok_or("it is not text; in YAML, put a value that starts with `#` in quotes")?;
+    fn look_up(&mut self, reference: Spot<'d>) -> Result<Spot<'d>, Unresolved> {
+        let text = reference.node.as_str().ok_or(Unresolved::NotText)?;
         self.look_up_text(reference, text.trim())
     }
 
     /// What the reference `text` means where `from` stands.
-    pub fn look_up_text(&mut self, from: Spot<'d>, text: &str) -> Result<Spot<'d>, String> {
+    pub fn look_up_text(&mut self, from: Spot<'d>, text: &str) -> Result<Spot<'d>, Unresolved> {
         let (address, fragment) = text.split_once('#').unwrap_or((text, ""));
         let (resource, base) = self.resource_of(from);
         let start = match address {
@@ -110,7 +108,7 @@ impl<'d> Resolver<'d> {
                 self.named(&format!("{uri}#{decoded}"))
             }
         };
-        { starts }.find_map(find).ok_or_else(|| format!("{} has nothing at that place", start.file.name))
+        { starts }.find_map(find).ok_or_else(|| Unresolved::NothingThere(start.file.name.to_owned()))
     }
 
     /// The nearest schema with an `$id` at or around `inner`, or else its file, and the URI of that.
@@ -127,20 +125,18 @@ impl<'d> Resolver<'d> {
         resource
     }
 
-    fn file(&self, from: &'d File<'d>, address: &str) -> Result<&'d File<'d>, String> {
+    fn file(&self, from: &'d File<'d>, address: &str) -> Result<&'d File<'d>, Unresolved> {
         if address.is_empty() {
             return Ok(from);
         }
         if !is_local(address) {
-            return Err(
-                "a URL or an absolute path is never read; keep a copy of the file beside the spec".into()
-            );
+            return Err(Unresolved::NotLocal);
         }
         let path = resolve_path(from.path, &percent_decode_str(address).decode_utf8_lossy());
         match self.files.referenced.get(path.as_str()) {
             _ if path == self.files.main.path => Ok(&self.files.main),
-            Some(file) => file.as_ref().map_err(String::clone),
-            None => Err(format!("the file {path} was not given")),
+            Some(file) => file.as_ref().map_err(|error| error.clone().into()),
+            None => Err(Unresolved::NotGiven(path)),
         }
     }
 
@@ -194,11 +190,26 @@ fn is_in_a_value(at: Spot<'_>) -> bool {
     })
 }
 
-pub(super) const CIRCULAR: &str = "it leads only to references, in a circle";
+/// Why a reference leads nowhere.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Unresolved {
+    #[error("it leads only to references, in a circle")]
+    Circular,
+    #[error("it is not text; in YAML, put a value that starts with `#` in quotes")]
+    NotText,
+    #[error("{0} has nothing at that place")]
+    NothingThere(String),
+    #[error("a URL or an absolute path is never read; keep a copy of the file beside the spec")]
+    NotLocal,
+    #[error("the file {0} was not given")]
+    NotGiven(String),
+    #[error(transparent)]
+    Unreadable(#[from] Unreadable),
+}
 
-pub(super) fn unresolved(reference: Spot<'_>, why: &str) -> String {
-    let (file, line) = (reference.file.name, reference.node.line());
-    format!("{file}:{line}: cannot follow the $ref `{}`: {why}", reference.node.text())
+pub(super) fn unresolved(reference: Spot<'_>, why: impl std::fmt::Display) -> Error {
+    let message = format!("cannot follow the $ref `{}`: {why}", reference.node.text());
+    Error::new(reference.file.name, message).on_line(reference.node.line())
 }
 
 /// The nearest object around `inner` that has `key`.

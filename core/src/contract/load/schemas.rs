@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Loader;
-use super::references::{CIRCULAR, unresolved};
+use super::references::{Unresolved, unresolved};
 use crate::contract::model::Version;
 use crate::contract::schema::{ANY, Keyword, NOTHING, Term, TermId, Types};
 use crate::contract::source::Spot;
@@ -38,8 +38,11 @@ impl<'d> Loader<'d> {
             }
             let is_new = chain.insert(at.id());
             let Some(reference) = self.bare_reference(at) else { break self.new_term(at, name) };
-            match if is_new { self.resolver.resolve(reference) } else { Err(unresolved(reference, CIRCULAR)) }
-            {
+            match if is_new {
+                self.resolver.resolve(reference)
+            } else {
+                Err(unresolved(reference, Unresolved::Circular))
+            } {
                 Ok(target) => (at, name) = (target, Some(name_in(reference.node.text()))),
                 Err(problem) => break self.unresolved_term(reference, problem),
             }
@@ -78,7 +81,8 @@ impl<'d> Loader<'d> {
         }
     }
 
-    pub(super) fn unresolved_term(&mut self, reference: Spot<'d>, problem: String) -> TermId {
+    pub(super) fn unresolved_term(&mut self, reference: Spot<'d>, problem: crate::Error) -> TermId {
+        let problem = problem.to_string();
         self.implied_term(reference, vec![Keyword::Unresolved { reference: reference.node.text(), problem }])
     }
 

@@ -48,9 +48,28 @@ fn read_events(mut builder: Builder<'_>) -> Result<Builder<'_>, Error> {
             ),
             cause => fail(format!("invalid YAML: {cause}"), error.marker()),
         })?;
-        builder.take(event, span.start.line() as u32).map_err(|message| fail(message, &span.start))?;
+        builder
+            .take(event, span.start.line() as u32)
+            .map_err(|error| fail(error.to_string(), &span.start))?;
     }
     Ok(builder)
+}
+
+/// What is wrong with YAML that parses.
+#[derive(Debug, thiserror::Error)]
+enum BuildError {
+    #[error("{}", too_deep())]
+    TooDeep,
+    #[error("an alias cannot stand inside its own anchor")]
+    AliasInItsAnchor,
+    #[error("invalid YAML")]
+    NothingToClose,
+    #[error("a key must be text, not a list or a mapping; quote a value that starts with `{{` or `[`")]
+    KeyIsNoText,
+    #[error("aliases expand past the limit of {} values or {} MiB", limits::ALIAS_VALUES, limits::ALIAS_BYTES / limits::MIB)]
+    TooManyCopies,
+    #[error("`<<` takes a mapping or a list of mappings")]
+    MergeOfNoMapping,
 }
 
 struct Container {
@@ -93,7 +112,7 @@ impl<'a> Builder<'a> {
         Ok(Tape { root: usize::from(documents == 1), ..self.tape })
     }
 
-    fn take(&mut self, event: Event<'_>, line: u32) -> Result<(), String> {
+    fn take(&mut self, event: Event<'_>, line: u32) -> Result<(), BuildError> {
         let start = self.tape.slots.len();
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
@@ -106,7 +125,7 @@ impl<'a> Builder<'a> {
                 self.finish(start, anchor_id, 0)
             }
             Event::SequenceStart { .. } | Event::MappingStart { .. } if self.open.len() > limits::NESTING => {
-                Err(too_deep())
+                Err(BuildError::TooDeep)
             }
             Event::SequenceStart { anchor_id, .. } => {
                 self.open(Kind::Array, line, anchor_id);
@@ -122,15 +141,14 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn alias(&mut self, anchor_id: usize) -> Result<(), String> {
+    fn alias(&mut self, anchor_id: usize) -> Result<(), BuildError> {
         let start = self.tape.slots.len();
-        let (slots, height) =
-            self.anchors.get(&anchor_id).ok_or("an alias cannot stand inside its own anchor")?;
+        let (slots, height) = self.anchors.get(&anchor_id).ok_or(BuildError::AliasInItsAnchor)?;
         let height = *height;
         self.tape.slots.extend_from_slice(slots);
         self.charge(start)?;
         if self.open.len() + height > limits::NESTING + 1 {
-            return Err(too_deep());
+            return Err(BuildError::TooDeep);
         }
         self.finish(start, 0, height)
     }
@@ -167,9 +185,9 @@ impl<'a> Builder<'a> {
         });
     }
 
-    fn close(&mut self) -> Result<(), String> {
+    fn close(&mut self) -> Result<(), BuildError> {
         let Container { slot, is_mapping, anchor, children, height, merges } =
-            self.open.pop().ok_or("invalid YAML")?;
+            self.open.pop().ok_or(BuildError::NothingToClose)?;
         let len = match is_mapping {
             true if merges => self.merge(slot)?,
             true => children / 2,
@@ -180,17 +198,14 @@ impl<'a> Builder<'a> {
     }
 
     /// Counts the finished value at `start` as a child of the open container.
-    fn finish(&mut self, start: usize, anchor: usize, height: usize) -> Result<(), String> {
+    fn finish(&mut self, start: usize, anchor: usize, height: usize) -> Result<(), BuildError> {
         if anchor != 0 {
             self.charge(start)?;
             self.anchors.insert(anchor, (self.tape.slots[start..].to_vec(), height));
         }
         if self.expects_key() {
             if height > 0 {
-                return Err(
-                    "a key must be text, not a list or a mapping; quote a value that starts with `{` or `[`"
-                        .into(),
-                );
+                return Err(BuildError::KeyIsNoText);
             }
             self.tape.slots[start].kind = Kind::String;
         }
@@ -202,19 +217,18 @@ impl<'a> Builder<'a> {
     }
 
     /// Counts the slots from `start` on as copied.
-    fn charge(&mut self, start: usize) -> Result<(), String> {
+    fn charge(&mut self, start: usize) -> Result<(), BuildError> {
         let copied = &self.tape.slots[start..];
         self.copied_values += copied.len();
         self.copied_bytes += copied.iter().map(|slot| slot.len as usize).sum::<usize>();
         if self.copied_values > limits::ALIAS_VALUES || self.copied_bytes > limits::ALIAS_BYTES {
-            let (values, size) = (limits::ALIAS_VALUES, limits::ALIAS_BYTES / limits::MIB);
-            return Err(format!("aliases expand past the limit of {values} values or {size} MiB"));
+            return Err(BuildError::TooManyCopies);
         }
         Ok(())
     }
 
     /// Replaces `<<` members by the members they bring. Own keys win, then earlier sources.
-    fn merge(&mut self, mapping: usize) -> Result<usize, String> {
+    fn merge(&mut self, mapping: usize) -> Result<usize, BuildError> {
         let body = self.tape.slots.split_off(mapping + 1);
         let key = |member: &[Slot]| self.tape.text(self.source, &member[0]);
         let (sources, mut kept): (Vec<_>, Vec<_>) = members(&body).partition(|member| key(member) == "<<");
@@ -223,7 +237,7 @@ impl<'a> Builder<'a> {
             let mut rest = &source[if source[1].kind == Kind::Array { 2 } else { 1 }..];
             while let Some(first) = rest.first() {
                 if first.kind != Kind::Object {
-                    return Err("`<<` takes a mapping or a list of mappings".into());
+                    return Err(BuildError::MergeOfNoMapping);
                 }
                 kept.extend(members(&rest[1..first.span()]).filter(|member| seen.insert(key(member))));
                 rest = &rest[first.span()..];

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Replies;
+use crate::compare::screenshot::PictureError;
 use crate::compare::screenshot::{Marked, Shots};
 use crate::document::Dialect;
 use crate::evidence::classifier::{Classifier, Mode};
@@ -43,14 +44,14 @@ impl Classifier<'_> {
             .extend(self.trees(Part::Page, Dialect::Json, &faults.map(String::as_str)).unwrap_or_default());
         match screenshots {
             Some(Ok(screenshots)) => outcome.extend(screenshots),
-            Some(Err(fault)) => outcome.extend(Outcome::unchecked(fault)),
+            Some(Err(fault)) => outcome.extend(Outcome::unchecked(fault.to_string())),
             None => {}
         }
         outcome
     }
 
     /// What varied on base is set aside by region. Whether anything is left is then weighed like any label.
-    fn screenshots(&self, pages: &Samples<'_, &Page>, text_is_noise: bool) -> Result<Outcome, String> {
+    fn screenshots(&self, pages: &Samples<'_, &Page>, text_is_noise: bool) -> Result<Outcome, PictureError> {
         let mut outcome = Outcome::default();
         if pages.map(|page| &page.screenshot).agree() {
             return Ok(outcome);

@@ -269,7 +269,9 @@ impl<'s> Coverage<'s> {
         let late =
             self.sides.iter().flat_map(|own| own.late.iter().filter_map(|id| own.map.near.get(id)?.identity));
         for identity in late {
-            ways.as_mut().into_iter().for_each(|way| _ = way.remove(&identity));
+            for way in ways.as_mut() {
+                way.remove(&identity);
+            }
         }
         run.diverges = run.ran_a_goal && traces.all(Option::is_some) && ways.base != ways.head;
 

@@ -184,7 +184,9 @@ impl Explorer<'_, '_> {
                 let outcome = self
                     .replay_on_new_resources(&script)
                     .and_then(|(_, last)| self.send_mutated(last, Some("")));
-                outcome.into_iter().for_each(|it| self.look_after(&it));
+                if let Some(it) = outcome {
+                    self.look_after(&it);
+                }
             }
             Change::Approach(count, pointer, slope) => {
                 _ = self.approach(script, earlier, &count, &pointer, slope)

@@ -197,7 +197,9 @@ impl Mutation {
             Self::Insert(pointer, name, value) => step.insert(&pointer, &name, value),
             Self::Drop(pointer) => *step = step.without(&pointer),
             Self::Rename(pointer, name) => {
-                step.inputs.get_mut(pointer.input).into_iter().for_each(|it| it.name.clone_from(&name))
+                if let Some(it) = step.inputs.get_mut(pointer.input) {
+                    it.name.clone_from(&name);
+                }
             }
             Self::Path(path) => step.path = path,
             Self::Method(method) => method.clone_into(&mut step.method),

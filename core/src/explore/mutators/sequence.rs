@@ -58,7 +58,9 @@ impl Explorer<'_, '_> {
         match self.replay(&script) {
             Some((_, mut step)) if !is_of_the_seed || self.counters.of((Event::Stale, id)) == 0.0 => {
                 let subject = Self::last_in_path(&step, &self.resources.named_by(&step, self.catalog()));
-                subject.filter(|_| worked).into_iter().for_each(|it| self.refresh_versions(&mut step, it));
+                if let Some(it) = subject.filter(|_| worked) {
+                    self.refresh_versions(&mut step, it);
+                }
                 Some(step)
             }
             _ => self
@@ -150,7 +152,9 @@ impl Explorer<'_, '_> {
                 old.and_then(|(pointer, _)| step.slots().into_iter().find(|it| it.pointer == *pointer));
             let change =
                 slot.and_then(|it| Some((self.resources.name(*new, it.name, self.catalog())?, it.pointer)));
-            change.into_iter().for_each(|(value, pointer)| step.set(&pointer, value));
+            if let Some((value, pointer)) = change {
+                step.set(&pointer, value);
+            }
         }
     }
 
@@ -407,7 +411,8 @@ impl Explorer<'_, '_> {
                     sequence.add(&again);
                     self.read_back(&sequence.focus, caller, 2);
                 }
-                again => again.into_iter().for_each(|it| sequence.block(it, retries + 1)),
+                Some(again) => sequence.block(again, retries + 1),
+                None => {}
             }
         }
 
@@ -421,10 +426,9 @@ impl Explorer<'_, '_> {
                 ..RequestOptions::default()
             };
             for _ in 0..self.rng.usize(..LONGEST_REPLAY) {
-                self.ask(operation, &options)
-                    .filter(StepResult::is_success)
-                    .into_iter()
-                    .for_each(|it| sequence.add(&it));
+                if let Some(outcome) = self.ask(operation, &options).filter(StepResult::is_success) {
+                    sequence.add(&outcome);
+                }
             }
             return;
         }

@@ -160,7 +160,9 @@ fn of_number(context: &Context<'_>, slot: &Slot<'_>, domain: &Domain, share: f64
         }
     }
     for (bound, outward) in [(domain.least, -1.0), (domain.most, 1.0)] {
-        bound.into_iter().for_each(|bound| set(GIVEN, &[bound, beside(bound, outward)]));
+        if let Some(bound) = bound {
+            set(GIVEN, &[bound, beside(bound, outward)]);
+        }
     }
     set(EDGE, &[0.0, 1.0, 2.0]);
     set(WRONG, &[-1.0, 10.0, 1000.0, 2.5]);

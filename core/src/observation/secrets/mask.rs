@@ -11,7 +11,7 @@ use crate::input::sha256_hex;
 const OPENING: &str = "[secret:";
 const FROM_VARIABLE: &str = "env.";
 const PUBLIC_DIGITS: usize = 8;
-/// How version 1 padded the tag of a short token.
+/// Snapshots of version 1 have this before the tag of a short token, and must still open.
 const SHORT_PADDING: &str = "0000";
 /// Keeps a mask under the 64 bytes within which the tokenizer looks for its end.
 const LONGEST_VARIABLE: usize = 36;

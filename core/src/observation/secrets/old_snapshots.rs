@@ -173,7 +173,9 @@ impl Follower<'_> {
         old.items().zip(fresh.items()).for_each(|(old, fresh)| self.walk(name, old, fresh));
         let members: FxHashMap<_, _> = fresh.entries().collect();
         for (key, old) in old.entries() {
-            members.get(key).into_iter().for_each(|fresh| self.walk(key, old, *fresh));
+            if let Some(fresh) = members.get(key) {
+                self.walk(key, old, *fresh);
+            }
         }
         let is_number = fresh.text().starts_with("[secret:number");
         if fresh.kind() == Kind::String && old.kind() == if is_number { Kind::Number } else { Kind::String } {

@@ -35,7 +35,9 @@ pub(super) fn route<'d>(
     operation.parameters.iter().filter(|one| one.required).for_each(|parameter| request.parameter(parameter));
     let alternatives = operation.security.alternatives.iter();
     alternatives.min_by_key(|all| all.len()).into_iter().flatten().for_each(|one| request.credential(one));
-    wire::body_of(operation).into_iter().for_each(|media| request.body(media));
+    if let Some(media) = wire::body_of(operation) {
+        request.body(media);
+    }
 
     let route = request.draft.finish();
     Route { name: (route.path != operation.path).then(|| operation.name.clone()), ..route }

@@ -8,9 +8,8 @@ use jiff::Timestamp;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::body::Body;
-use crate::document::{Node, graphql};
+use crate::document::Node;
 use crate::observation::secrets::{Origin, Secrets};
-use crate::observation::snapshot::is_read;
 use crate::plan::config::Attachment;
 
 /// Chromium's names for what a page loads besides documents and calls.
@@ -119,8 +118,7 @@ impl<'h> Exchange<'h> {
     }
 
     pub fn is_read(&self) -> bool {
-        is_read(&self.method)
-            || self.body().and_then(|it| graphql::Operation::of(&it)).is_some_and(|it| it.is_query())
+        crate::plan::only_reads(&self.method, self.body().as_deref())
     }
 
     pub fn has_cookies(&self, side: &str) -> bool {

@@ -15,7 +15,7 @@ pub struct ContractResult {
     pub path: String,
     /// Whether each side has it.
     pub exists: Sides<bool>,
-    pub report: Result<Report, String>,
+    pub report: Result<Report, crate::Unreadable>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -99,7 +99,7 @@ impl ContractResult {
             Err(error) => whole.items.push(Item::unanswered(
                 format!("Contract: {}", self.path),
                 Verdict::NotChecked,
-                error,
+                &error.0,
             )),
         }
     }
@@ -114,8 +114,10 @@ impl ContractResult {
                 exists,
                 operation_count,
             });
-        let errors =
-            details.into_iter().flat_map(|details| &details.errors).chain(self.report.as_ref().err());
+        let errors = details
+            .into_iter()
+            .flat_map(|details| &details.errors)
+            .chain(self.report.as_ref().err().map(|error| &error.0));
         ContractJson {
             id: format!("openapi:{}", self.path),
             schema_path: self.path.clone(),

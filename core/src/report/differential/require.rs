@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Gap, GapKind};
+use crate::InvalidValue;
 use crate::report::{Findings, Item};
 use crate::words::counted;
 
@@ -27,13 +28,15 @@ pub struct Require {
 pub struct Share(f64);
 
 impl TryFrom<Value> for Share {
-    type Error = String;
+    type Error = InvalidValue;
 
     /// A bare number is refused, since 1 may mean all or a hundredth.
-    fn try_from(value: Value) -> Result<Self, String> {
+    fn try_from(value: Value) -> Result<Self, InvalidValue> {
         let percent = value.as_str().and_then(|text| text.trim().strip_suffix('%')?.trim().parse().ok());
         let share = percent.filter(|percent| (0.0..=100.0).contains(percent)).map(Self);
-        share.ok_or_else(|| format!("{value} is not a share; write it with its sign, from 0% to 100%"))
+        share.ok_or_else(|| {
+            InvalidValue(format!("{value} is not a share; write it with its sign, from 0% to 100%"))
+        })
     }
 }
 

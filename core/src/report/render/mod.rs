@@ -14,6 +14,7 @@ use std::str::FromStr;
 
 pub(super) use text::cause_as_text;
 
+use crate::InvalidValue;
 use crate::Report;
 use crate::words::escaped_for_json;
 
@@ -32,10 +33,10 @@ pub enum Format {
 }
 
 impl FromStr for Format {
-    type Err = String;
+    type Err = InvalidValue;
 
     /// Reads the names that `--format` takes, in any letter case.
-    fn from_str(name: &str) -> Result<Self, String> {
+    fn from_str(name: &str) -> Result<Self, InvalidValue> {
         match name.to_ascii_lowercase().as_str() {
             "text" => Ok(Self::Text),
             "markdown" => Ok(Self::Markdown),
@@ -43,7 +44,7 @@ impl FromStr for Format {
             "html" => Ok(Self::Html),
             "junit" => Ok(Self::Junit),
             "sarif" => Ok(Self::Sarif),
-            _ => Err("the formats are text, markdown, json, html, junit and sarif".to_owned()),
+            _ => Err(InvalidValue("the formats are text, markdown, json, html, junit and sarif".to_owned())),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What comes after a service's first starts: exploring, and its coverage.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use samediff_core::experiment::Confirmation;
 use samediff_core::explore::{Brief, Executor, Findings, Graphql, Settings, explore};
 use samediff_core::report::differential::{Gap, GapKind};
@@ -41,7 +41,9 @@ impl<'r> ServiceCheck<'r> {
             && (self.is_to_explore() || self.collector.is_some());
         if !is_due || workspaces.take_turns() {
             self.end_first_starts();
-            Sides::BOTH.into_iter().for_each(|side| workspaces.clear(side, false));
+            for side in Sides::BOTH {
+                workspaces.clear(side, false);
+            }
         }
         stop::check()?;
         let Some(routes) = self.routes_to_prepare().filter(|_| is_due) else { return Ok(()) };
@@ -114,7 +116,7 @@ impl<'r> ServiceCheck<'r> {
         let patch = self.run.patch_of(self.service).map_err(|error| failed(format!("{error:#}")))?;
         let brief = Brief {
             settings: Settings {
-                graphql: self.graphql().map_err(failed)?,
+                graphql: self.graphql().map_err(|error| failed(error.to_string()))?,
                 is_second_try: self.is_second_try,
                 ..settings.clone()
             },
@@ -138,14 +140,14 @@ impl<'r> ServiceCheck<'r> {
         Ok(explore(&brief, executor))
     }
 
-    fn graphql(&self) -> Result<Option<Graphql>, String> {
+    fn graphql(&self) -> Result<Option<Graphql>> {
         let Some(path) = &self.service.graphql else { return Ok(None) };
         if path.starts_with('/') {
             return Ok(Some(Graphql::Endpoint(path.clone())));
         }
         let files = contracts::read(self.run, path).both_ok()?;
         if files.all(Option::is_none) {
-            return Err(format!("`graphql`: {path} is missing at base and at head"));
+            bail!("`graphql`: {path} is missing at base and at head");
         }
         let texts =
             files.map(|it| it.map(|it| (it.main.name, String::from_utf8_lossy(&it.main.bytes).into_owned())));

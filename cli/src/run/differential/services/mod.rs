@@ -29,6 +29,7 @@ use crate::config::differential::Service;
 use crate::config::routes::CaptureConfig;
 use crate::files::Loaded;
 use crate::instance::{Instance, Pool, ServedContract, ServiceContext};
+use crate::kept_error::KeptError;
 use crate::run::capture::Settings;
 
 pub struct ServiceCheck<'r> {
@@ -163,7 +164,7 @@ impl<'r> ServiceCheck<'r> {
         reply
             .map_err(anyhow::Error::msg)
             .and_then(save)
-            .map_err(|error| format!("on {}: GET {route}: {error:#}", side.name()))
+            .map_err(|error| KeptError::new(format_args!("on {}: GET {route}: {error:#}", side.name())))
     }
 
     /// No further start can change a strict verdict.

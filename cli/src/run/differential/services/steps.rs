@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use anyhow::{Result, anyhow};
 use samediff_core::observation::secrets::Masker;
 use samediff_core::plan::{self, Standalone};
 
@@ -103,13 +104,13 @@ impl ServiceCheck<'_> {
     }
 
     /// A fresh start, in the state that its routes leave.
-    pub fn start_to_stay(&self, workspace: &Workspace<'_>) -> Result<Start<'_>, String> {
+    pub fn start_to_stay(&self, workspace: &Workspace<'_>) -> Result<Start<'_>> {
         let (mut logs, secrets) = (Logs::default(), &self.run.secrets);
-        let start =
-            Start::new(self.context, workspace, &mut logs).map_err(|it| logs.explain(&it, secrets))?;
+        let start = Start::new(self.context, workspace, &mut logs)
+            .map_err(|it| anyhow!(logs.explain(&it.to_string(), secrets)))?;
         if let Some(routes) = &self.routes {
             let asked = capture::capture(routes, &start.site, secrets.clone(), &self.with_one_sample());
-            asked.map_err(|error| format!("{error:#}"))?;
+            asked.map_err(|error| anyhow!("{error:#}"))?;
         }
         Ok(start)
     }

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow, bail};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use samediff_core::limits::RECORDED_REQUESTS;
@@ -76,8 +76,8 @@ impl ServiceCheck<'_> {
         workspace: &Workspace<'_>,
         logs: &mut Logs,
         secrets: &mut Secrets,
-    ) -> Result<(Vec<Route>, bool), String> {
-        let (recorder, proxy) = self.recorder(start, secrets).map_err(|error| format!("{error:#}"))?;
+    ) -> Result<(Vec<Route>, bool)> {
+        let (recorder, proxy) = self.recorder(start, secrets).map_err(|error| anyhow!("{error:#}"))?;
         let mut variables = start.site.environment.clone();
         variables.extend([
             ("BASE_URL".to_owned(), proxy::url(proxy.port)),
@@ -99,7 +99,7 @@ impl ServiceCheck<'_> {
         secrets.extend(&traffic.secrets);
         start.server.check_alive(false)?;
         let routes = ran
-            .map_err(|fault| format!("the tests {fault}"))
+            .map_err(|fault| anyhow!("the tests {fault}"))
             .and_then(|_| routes(&traffic.entries, proxy.port));
         Ok((routes.map_err(|fault| logs.blame(LOG, fault))?, recorder.had_to_wait.load(Ordering::Relaxed)))
     }
@@ -125,15 +125,13 @@ impl ServiceCheck<'_> {
 }
 
 /// `port` is the recording proxy's.
-fn routes(entries: &[Value], port: u16) -> Result<Vec<Route>, String> {
+fn routes(entries: &[Value], port: u16) -> Result<Vec<Route>> {
     if entries.len() > RECORDED_REQUESTS {
-        return Err(format!("the tests sent more than the limit of {RECORDED_REQUESTS} requests"));
+        bail!("the tests sent more than the limit of {RECORDED_REQUESTS} requests");
     }
-    let mut planned = replay_suite(&Value::from(entries).to_string()).map_err(|error| error.to_string())?;
+    let mut planned = replay_suite(&Value::from(entries).to_string())?;
     if planned.is_empty() {
-        return Err(
-            "the tests sent no request to $BASE_URL, which is where they must find the service".to_owned()
-        );
+        bail!("the tests sent no request to $BASE_URL, which is where they must find the service");
     }
     // The proxy is gone by the replay, in which each start has an address of its own.
     let own = ["127.0.0.1", "localhost"].map(|host| format!("{host}:{port}"));
@@ -145,7 +143,7 @@ fn routes(entries: &[Value], port: u16) -> Result<Vec<Route>, String> {
     }
     planned
         .iter()
-        .map(|route| Route::try_from(route).map_err(|error| format!("{}: {error}", route.path)))
+        .map(|route| Route::try_from(route).map_err(|error| anyhow!("{}: {error}", route.path)))
         .collect()
 }
 
@@ -157,7 +155,7 @@ impl Recorder {
         });
         let reply = match request.send_on(&self.client, &self.base, TIMEOUT) {
             Ok(reply) => reply,
-            Err(error) => return bad_gateway(&error),
+            Err(error) => return bad_gateway(&error.to_string()),
         };
         // The tests may print any of them.
         for (headers, body) in [(&request.headers, &request.body[..]), (&reply.headers, &reply.body[..])] {

@@ -48,11 +48,9 @@ impl<'r> ServiceCheck<'r> {
         let workspaces = taken.as_ref().map(|it| it.as_ref().map(|(workspace, _)| *workspace));
         let mut started = taken.map(|it| it.map(|(_, started)| started));
         if self.are_in_each_others_way(&started, round) {
-            for (start, logs) in
-                started.as_mut().into_iter().flatten().filter_map(|it| {
-                    Some((std::mem::replace(&mut it.0, Err(String::new())).ok()?, &mut it.1))
-                })
-            {
+            for (start, logs) in started.as_mut().into_iter().flatten().filter_map(|it| {
+                Some((std::mem::replace(&mut it.0, Err(anyhow::anyhow!("it was stopped"))).ok()?, &mut it.1))
+            }) {
                 _ = start.stop(None, logs);
             }
             self.end_first_starts();
@@ -70,7 +68,7 @@ impl<'r> ServiceCheck<'r> {
         }
         let visits = match (self.routes_for(round), round) {
             (Err(error), _) => {
-                started.map(|it| it.map(|(start, logs)| Visit::unasked(start, logs, format!("{error:#}"))))
+                started.map(|it| it.map(|(start, logs)| Visit::unasked(start, logs, Fault::new(&error))))
             }
             (Ok(routes), None) => {
                 self.routes = Some(routes.clone());
@@ -154,7 +152,11 @@ impl<'r> ServiceCheck<'r> {
             if let Some((instance, requests)) =
                 instance.as_mut().zip(requests.as_ref()).filter(|_| visit.fault.is_none())
             {
-                visit.fault = if requests.is_empty() { None } else { instance.session.log_users_in().err() };
+                visit.fault = if requests.is_empty() {
+                    None
+                } else {
+                    instance.session.log_users_in().err().map(Fault::new)
+                };
                 visit.suspects = visit
                     .fault
                     .is_none()
@@ -180,7 +182,7 @@ impl<'r> ServiceCheck<'r> {
             let ((start, logs), workspace) = started.zip(workspace)?;
             let instance = match start {
                 Ok(start) => Instance::new(context, start, logs, routes, workspace),
-                Err(fault) => Err(Failure { fault, logs }),
+                Err(fault) => Err(Failure { fault: fault.into(), logs }),
             };
             Some(instance.map(|mut instance| (instance.ask_routes(), instance)))
         };
@@ -192,7 +194,7 @@ impl<'r> ServiceCheck<'r> {
         };
         parallel::both(asked, |asked| match asked? {
             Ok((mut capture, instance)) => {
-                let fault = instance.check_alive().err();
+                let fault = instance.check_alive().err().map(Fault::new);
                 capture.snapshot.has_strays =
                     instance.start.has_strays(is_first && !routes.routes.is_empty());
                 Some((Some(instance), Visit { routes: Some(capture), fault, ..Visit::default() }))
@@ -220,8 +222,9 @@ impl<'r> ServiceCheck<'r> {
             secrets.extend(&capture.secrets);
         }
         if let Some(logs) = &logs {
-            fault =
-                fault.map(|it| if workspace.worktree().is_ok() { logs.explain(&it, &secrets) } else { it });
+            fault = fault.map(|it| {
+                if workspace.worktree().is_ok() { Fault::new(logs.explain(&it, &secrets)) } else { it }
+            });
             self.context.save_logs(side, logs, &secrets);
         }
         stop::check()?;
@@ -299,8 +302,8 @@ impl<'r> ServiceCheck<'r> {
 }
 
 impl Visit {
-    fn unasked(start: Result<Start<'_>, Fault>, mut logs: Logs, fault: Fault) -> Self {
-        let fault = start.and_then(|start| start.stop(None, &mut logs)).err().unwrap_or(fault);
+    fn unasked(start: Result<Start<'_>>, mut logs: Logs, fault: Fault) -> Self {
+        let fault = start.and_then(|start| start.stop(None, &mut logs)).err().map_or(fault, Fault::new);
         Self { fault: Some(fault), logs: Some(logs), ..Self::default() }
     }
 
@@ -315,7 +318,7 @@ impl Visit {
             // What it answered without its database says nothing of the change.
             Some((logs, Err(fault))) => {
                 let routes = self.routes.map(|it| Capture { snapshot: Snapshot::default(), ..it });
-                Self { routes, suspects: self.suspects, fault: Some(fault), logs: Some(logs) }
+                Self { routes, suspects: self.suspects, fault: Some(fault.into()), logs: Some(logs) }
             }
         }
     }

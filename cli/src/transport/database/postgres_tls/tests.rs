@@ -5,6 +5,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
+use anyhow::Result;
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::super::{Server, postgres};
@@ -41,7 +42,7 @@ impl Drop for Running {
 }
 
 /// Whether the connection is encrypted.
-fn connect(address: &str, port: u16, folder: &Path) -> Result<bool, String> {
+fn connect(address: &str, port: u16, folder: &Path) -> Result<bool> {
     let variables =
         [("PGPORT", port.to_string()), ("PGUSER", "postgres".to_owned()), ("HOME", "/none".to_owned())];
     let server = Server {
@@ -84,12 +85,9 @@ fn each_mode_encrypts_and_verifies_as_libpq_does() {
         ("sslmode=always", Err("is none of")),
     ] {
         match (connect(address, port.number, folder.path()), expected) {
-            (Err(error), Err(part)) => assert!(error.contains(part), "{address}: {error}"),
-            (found, expected) => assert_eq!(found, expected.map_err(str::to_owned), "{address}"),
+            (Err(error), Err(part)) => assert!(error.to_string().contains(part), "{address}: {error}"),
+            (found, expected) => assert_eq!(found.ok(), expected.ok(), "{address}"),
         }
     }
-    assert_eq!(
-        connect("user=signed sslcert=client.crt sslkey=client.key", port.number, folder.path()),
-        Ok(true)
-    );
+    assert!(connect("user=signed sslcert=client.crt sslkey=client.key", port.number, folder.path()).unwrap());
 }
