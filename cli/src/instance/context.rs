@@ -11,8 +11,8 @@ use samediff_core::observation::source::Source;
 use samediff_core::report::differential::{Gap, GapKind};
 use samediff_core::sides::{Side, Sides};
 
-use super::calls::CallCounts;
 use super::settle_delay::SettleDelay;
+use super::shared::Shared;
 use super::upstream::History;
 use super::watch::Watch;
 use super::{Logs, Start, sharing};
@@ -50,25 +50,6 @@ pub struct ServedContract {
     /// The status and the body.
     pub reply: Result<(u16, Vec<u8>), KeptError>,
     pub port: u16,
-}
-
-/// What each start's watch uses and adds to.
-pub(super) struct Shared {
-    pub call_counts: Sides<CallCounts>,
-    pub settle_delay: Mutex<SettleDelay>,
-    /// A call or a row has strayed, and waiting is now likely to catch it.
-    pub has_missed_effects: AtomicBool,
-    gaps: Mutex<Vec<Gap>>,
-}
-
-impl Shared {
-    /// Each start may find the same one.
-    pub fn note_gap(&self, gap: Gap) {
-        let mut gaps = lock(&self.gaps);
-        if !gaps.iter().any(|known| known.kind == gap.kind && known.subject == gap.subject) {
-            gaps.push(gap);
-        }
-    }
 }
 
 impl<'r> ServiceContext<'r> {

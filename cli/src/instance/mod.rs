@@ -11,6 +11,7 @@ mod pool;
 mod port;
 mod server;
 mod settle_delay;
+mod shared;
 mod sharing;
 mod start;
 mod trace;

@@ -14,8 +14,8 @@ use samediff_core::report::differential::{Gap, GapKind};
 use samediff_core::sides::Side;
 
 use super::calls::Calls;
-use super::context::Shared;
 use super::settle_delay::{Kind, Level};
+use super::shared::Shared;
 use crate::config::around;
 use crate::config::extraction::Extraction;
 use crate::config::routes::Route;

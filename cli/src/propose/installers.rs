@@ -1,6 +1,6 @@
 //! How a project's dependencies are installed. The first row that fits is taken.
 
-use super::manifests::Ecosystem::{self, Node, Python, Ruby};
+use super::ecosystem::Ecosystem::{self, Node, Python, Ruby};
 use super::sources::Project;
 
 pub struct Installer {

@@ -3,6 +3,7 @@
 mod compose;
 mod contracts;
 mod database;
+mod ecosystem;
 mod entries;
 mod installers;
 mod mail;
@@ -18,7 +19,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use compose::Compose;
-use manifests::Ecosystem;
+use ecosystem::Ecosystem;
 use service::Service;
 use sources::{Sources, below, file_name, is_aside, join, way};
 pub use yaml::SCHEMA_FILE;

@@ -6,9 +6,9 @@ use std::path::Path;
 use samediff_core::plan::{Route, user_from_openapi};
 
 use super::database::Engine;
+use super::ecosystem::Ecosystem;
 use super::entries::Found;
 use super::installers::Installer;
-use super::manifests::Ecosystem;
 use super::settings::Settings;
 use super::sources::{Project, below, captures, join, way};
 use super::stacks::{Coverage, Framework, STACKS, Stack};

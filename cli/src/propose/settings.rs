@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use samediff_core::document::Node;
 
-use super::manifests::Ecosystem;
+use super::ecosystem::Ecosystem;
 use super::sources::{Project, captures, file_name};
 
 /// As in `getenv("NAME")`, `process.env.NAME` and `${NAME}`.

@@ -8,7 +8,7 @@ use regex::Regex;
 use samediff_core::contract::is_openapi;
 use samediff_core::document::{Document, Node};
 
-use super::manifests::Ecosystem;
+use super::ecosystem::Ecosystem;
 use crate::checkout::git::Git;
 use crate::files;
 

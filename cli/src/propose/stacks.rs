@@ -1,6 +1,6 @@
 //! What `init` knows of stacks. The first row that fits is taken. `{…}` stands for what was found in the project.
 
-use super::manifests::Ecosystem;
+use super::ecosystem::Ecosystem;
 
 /// What shows that a stack is in use, and gives `{entry}`.
 pub enum EntryPoint {

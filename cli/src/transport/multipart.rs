@@ -10,8 +10,8 @@ use samediff_core::input::sha256_hex;
 use samediff_core::plan::is_upload;
 use serde::Deserialize;
 
-use super::request::filled_json;
 use super::variables::Filler;
+use super::variables::filled_json;
 use crate::files;
 
 /// The same in every request, so that a reply which echoes it holds still.

@@ -12,6 +12,7 @@ use samediff_core::plan::{Attachment, PATH_ON_THE_WIRE, QUERY_ON_THE_WIRE};
 use url::{Position, Url};
 
 use super::multipart::{self, Multipart};
+use super::variables::filled_json;
 use super::variables::{Filler, Placeholder, placeholders};
 use crate::config::routes::{ConfigHeaders, Route};
 
@@ -203,17 +204,4 @@ fn form(fields: Node<'_>, filler: Filler<'_>) -> Result<String> {
         }
     }
     Ok(form)
-}
-
-pub(super) fn filled_json(node: Node<'_>, filler: Filler<'_>) -> Result<String> {
-    let joined = |parts: Result<Vec<String>>| parts.map(|parts| parts.join(","));
-    let member = |(key, value)| {
-        Ok(format!("{}:{}", Json::of(&filler.fill(key)?).as_str(), filled_json(value, filler)?))
-    };
-    Ok(match node.kind() {
-        Kind::Array => format!("[{}]", joined(node.items().map(|item| filled_json(item, filler)).collect())?),
-        Kind::Object => format!("{{{}}}", joined(node.entries().map(member).collect())?),
-        Kind::String => filler.fill_json_string(node.text())?.as_str().to_owned(),
-        _ => node.text().to_owned(),
-    })
 }

@@ -4,7 +4,7 @@ use crate::kept_error::KeptError;
 use std::collections::BTreeMap;
 
 use anyhow::{Result, anyhow};
-use samediff_core::document::Json;
+use samediff_core::document::{Json, Kind, Node};
 use samediff_core::observation::secrets::variable_mask;
 use samediff_core::plan::split_at_placeholder;
 
@@ -92,4 +92,17 @@ impl<'v> Filler<'v> {
 pub fn environment(name: &str) -> Result<String> {
     let value = std::env::var(name).map_err(|_| anyhow!("the environment variable `{name}` is not set"))?;
     Ok(value.trim_end_matches(['\r', '\n']).to_owned())
+}
+
+pub(super) fn filled_json(node: Node<'_>, filler: Filler<'_>) -> Result<String> {
+    let joined = |parts: Result<Vec<String>>| parts.map(|parts| parts.join(","));
+    let member = |(key, value)| {
+        Ok(format!("{}:{}", Json::of(&filler.fill(key)?).as_str(), filled_json(value, filler)?))
+    };
+    Ok(match node.kind() {
+        Kind::Array => format!("[{}]", joined(node.items().map(|item| filled_json(item, filler)).collect())?),
+        Kind::Object => format!("{{{}}}", joined(node.entries().map(member).collect())?),
+        Kind::String => filler.fill_json_string(node.text())?.as_str().to_owned(),
+        _ => node.text().to_owned(),
+    })
 }

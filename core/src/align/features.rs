@@ -1,6 +1,6 @@
 //! What two array items can be recognised by when they are not equal.
 
-use super::items::Hints;
+use super::hints::Hints;
 use crate::document::{Class, Kind, Node, Token, mix, tokenize};
 
 /// An item is known by its first values. With all of them, each level of a deep document would read the rest again.

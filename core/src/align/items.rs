@@ -6,21 +6,10 @@ use std::collections::VecDeque;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::features::Features;
+use super::hints::Hints;
 use super::sequence::{Pair, common, gaps, longest_rising, unique_pairs};
 use crate::document::{Kind, Node, looks_random, mix};
 use crate::sides::{Side, Sides};
-
-/// What the caller knows about the two arrays.
-pub(crate) struct Hints<'h> {
-    /// The member that identifies an item.
-    pub key: Option<&'h str>,
-    pub unordered: bool,
-    /// Items that differ in this member, as elements do in name, never pair for their place alone.
-    pub sort: Option<&'h str>,
-    pub ignored: &'h dyn Fn(Node<'_>) -> bool,
-    /// A hash that is equal for two texts that stand for one thing.
-    pub identity: &'h dyn Fn(&str) -> u64,
-}
 
 pub(crate) struct Alignment<'d> {
     /// For each item of before, its item in after.

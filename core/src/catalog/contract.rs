@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 
 use super::domain::{Domain, Field, Form};
-use super::linker::segment_noun;
+use super::kinds::segment_noun;
 use super::{Catalog, Operation, Origin, Parameter};
 use crate::contract::model::{self, Contract, Direction, Trigger, is_json};
 use crate::contract::schema::{Bound, Fit, ObjectShape, Sampler, SchemaId, Shape, Shapes};
@@ -13,7 +13,7 @@ use crate::contract::source::Spot;
 use crate::document::{Document, Json, Kind, pointer_steps};
 use crate::nouns::{has_word, noun, words};
 use crate::plan::contract::{examples, is_stream};
-use crate::plan::step::{Location, Media};
+use crate::plan::location::{Location, Media};
 use crate::plan::wire::{self, Encoding};
 
 const DEEPEST: usize = 4;

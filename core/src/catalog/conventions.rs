@@ -4,7 +4,8 @@ use super::domain::{Domain, Field};
 use super::{Catalog, Operation, Origin, Parameter};
 use crate::document::{Kind, Node};
 use crate::nouns::{has_word, key_rank, noun};
-use crate::plan::step::{Location, OperationId};
+use crate::plan::location::Location;
+use crate::plan::step::OperationId;
 use crate::plan::value::Value;
 
 const MOST_KEYS: usize = 12;

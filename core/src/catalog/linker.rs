@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Operation;
+use super::kinds::kind_in_path;
 use crate::contract::model::template_names;
 use crate::nouns::{field_rank, has_word, key_rank, noun, referent, words};
-use crate::plan::step::{Location, Slot};
+use crate::plan::location::Location;
+use crate::plan::step::Slot;
 use crate::plan::value::Value;
 
 /// An id such as `assignee_id` that names no kind is likely that of one of these.
@@ -80,25 +82,5 @@ impl Linker {
         let is_linked =
             self.linked_fields.get(input).is_some_and(|linked| linked.eq_ignore_ascii_case(field));
         if is_linked { Some(0) } else { field_rank(field, kind, input).map(|rank| 1 + rank) }
-    }
-}
-
-/// `pet`, for `pets.json` too.
-pub(super) fn segment_noun(segment: &str) -> String {
-    noun(segment.split(['.', ':']).next().unwrap_or_default())
-}
-
-/// The segment before a parameter says what it takes, unless the parameter's own name says otherwise.
-pub(super) fn kind_in_path(path: &str, parameter: &str) -> String {
-    let before = path.split_once(&format!("{{{parameter}}}")).map_or("", |(before, _)| before);
-    let segment = before.strip_suffix('/').and_then(|it| it.rsplit('/').next());
-    let segment = segment.filter(|it| !it.is_empty() && !it.contains('{'));
-    let own = referent(parameter).map(|words| words.concat());
-    match (segment, own) {
-        (Some(segment), Some(own)) if !segment.ends_with('s') && !segment_noun(segment).ends_with(&own) => {
-            own
-        }
-        (Some(segment), _) => segment_noun(segment),
-        (None, own) => own.unwrap_or_else(|| noun(parameter)),
     }
 }

@@ -7,12 +7,14 @@ pub(crate) mod contract;
 pub(crate) mod conventions;
 pub(crate) mod domain;
 pub(crate) mod graphql;
+mod kinds;
 mod linker;
 mod operation;
 mod pages;
 pub(crate) mod replies;
 pub(crate) mod routes;
 pub(crate) mod source;
+pub(crate) mod suggestion;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -88,7 +90,7 @@ impl Catalog {
             operation.left_out = Some("it was guessed from a field of GraphQL, which has no path".to_owned());
         }
         let is_only_in_head = || {
-            crate::contract::model::METHODS
+            crate::contract::source::METHODS
                 .iter()
                 .filter_map(|it| self.get(&it.to_uppercase(), &operation.path))
                 .map(|id| self[id].is_new)

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::domain::{Domain, Field};
-use super::linker::{kind_in_path, segment_noun};
+use super::kinds::{kind_in_path, segment_noun};
 use crate::contract::model::{template, template_names};
 use crate::nouns::is_named_destructive;
 use crate::observation::snapshot::is_read;
-use crate::plan::step::{Location, Media, Pointer, Step};
+use crate::plan::location::{Location, Media};
+use crate::plan::step::{Pointer, Step};
 use crate::plan::wire::Encoding;
 
 const ADDING: [&str; 4] = ["add", "new", "create", "insert"];

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use html5gum::{StartTag, Token};
 
 use super::domain::{Domain, Field, Form};
-use super::replies::{Control, Suggestion};
+use super::suggestion::{Control, Suggestion};
 use crate::document::{Json, html_tokens};
-use crate::plan::step::Media;
+use crate::plan::location::Media;
 
 use crate::nouns::has_word;
 

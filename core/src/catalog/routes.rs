@@ -2,7 +2,8 @@
 
 use super::{Catalog, Origin};
 use crate::plan::Route;
-use crate::plan::step::{Location, OperationId, Step};
+use crate::plan::location::Location;
+use crate::plan::step::{OperationId, Step};
 use crate::plan::value::Value;
 
 /// Returns each write with the one after it, since the team knows which opens the way for which.

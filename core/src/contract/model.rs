@@ -8,8 +8,6 @@ use super::schema::{TermId, Terms};
 use super::source::Spot;
 pub use crate::kinds::contract::Direction;
 
-pub const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Version {
     Swagger,

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use super::Spec;
-use super::model::METHODS;
 use crate::document::{Document, Node};
 use crate::{Error, Input};
 
@@ -167,3 +166,5 @@ fn push_word(name: &mut String, word: Option<&str>) {
         name.extend([if name.is_empty() { "" } else { " " }, word]);
     }
 }
+
+pub const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::model::METHODS;
 use super::schema::Literal;
+use super::source::METHODS;
 use super::source::Spot;
 use crate::document::{Json, Kind, Node, mix, pointer_steps};
 use crate::sides::Sides;

@@ -3,7 +3,8 @@
 use std::hash::Hash;
 
 use super::classifier::{Classifier, Mode};
-use super::ruling::{Look, Ruling, Stability};
+use super::profile::{Look, Stability};
+use super::ruling::Ruling;
 use super::{Change, Evidence, Finding, NoiseReason, Outcome};
 use crate::observation::sample::Samples;
 use crate::sides::{Side, Sides};

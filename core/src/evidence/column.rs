@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::facts::shape::{is_quantity, is_random, quantity};
-use super::ruling::{Look, Profile, Stability};
+use super::profile::{Look, Profile, Stability};
 use crate::compare::{Span, SpanForm};
 use crate::document::{Class, Token, looks_random, next_tokens};
 use crate::observation::sample::{Samples, Seen};

@@ -1,6 +1,6 @@
 //! One difference that is no noise, in words, before it is grouped with its like.
 
-use super::guess::same_field::SteadyDifference;
+use super::guess::varied::SteadyDifference;
 use super::{Change, Harm, NoiseReason, Part, Place, SetAside, Starts};
 use crate::compare::{Step, Trail};
 use crate::document::{Dialect, Json};

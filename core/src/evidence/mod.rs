@@ -20,6 +20,7 @@ mod guess;
 mod noise_reason;
 mod outcome;
 mod probe;
+mod profile;
 mod reply;
 mod routes;
 mod rulebook;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::ruling::{Profile, Variation};
+use super::profile::{Profile, Variation};
 use super::{Evidence, Part};
 use crate::sides::Sides;
 use crate::words::shortened;

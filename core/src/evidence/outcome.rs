@@ -1,6 +1,6 @@
 //! All that weighing found: in one item, and in a whole comparison.
 
-use super::guess::same_field::Varied;
+use super::guess::varied::Varied;
 use super::{Change, Finding, SetAside, Want};
 use crate::rules::Rule;
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::answers::Answer;
 use super::classifier::{Classifier, Memory, Mode};
+use super::profile::Look;
 use super::rulebook::Rulebook;
-use super::ruling::Look;
 use super::{Change, Finding, Judged, Judgement, Outcome, Part};
 use crate::Options;
 use crate::document::{Dialect, Json};

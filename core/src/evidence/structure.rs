@@ -3,8 +3,9 @@
 use super::classifier::{Classifier, Mode};
 use super::facts::shape::{without_any_values, without_fresh_values};
 use super::facts::{Fact, Lead, order, values};
-use super::guess::same_field::{SteadyDifference, Varied};
-use super::ruling::{Look, Profile, Ruling, Stability, Variation};
+use super::guess::varied::{SteadyDifference, Varied};
+use super::profile::{Look, Profile, Stability, Variation};
+use super::ruling::Ruling;
 use super::trees::Site;
 use super::{Change, Evidence, Finding, NoiseReason, Outcome};
 use crate::compare::{Company, Order, Presence, Step};

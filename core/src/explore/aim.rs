@@ -1,8 +1,9 @@
 //! Takes in what a step ran, so that the budget goes to the requests that come closest to the change.
 
 use super::executor::Answer;
-use super::explorer::{Explorer, StepResult};
+use super::explorer::Explorer;
 use super::feedback::Novelty;
+use super::step_result::StepResult;
 use super::tuning::{budget, stall, weight};
 use crate::sides::Sides;
 

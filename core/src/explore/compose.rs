@@ -5,19 +5,21 @@ use std::collections::BTreeMap;
 use jiff::ToSpan;
 use jiff::civil::{DateTime, datetime};
 
-use super::explorer::{Explorer, StepResult};
+use super::counters::Event;
+use super::explorer::Explorer;
 use super::fresh::Fresh;
 use super::mutators::{Candidate, Mutation};
 use super::resources::ResourceId;
-use super::scheduler::Event;
 use super::settings::{Settings, Writes};
+use super::step_result::StepResult;
 use super::tuning::{DEEPEST_MAKING, FRUITLESS_CREATIONS, HOPELESS_AFTER, REFUSALS_OF_A_CALLER};
 use crate::catalog::Origin;
 use crate::catalog::domain::Domain;
 use crate::document::Json;
 use crate::nouns::{has_word, noun};
+use crate::plan::location::Location;
 use crate::plan::step::Slot;
-use crate::plan::step::{Caller, Input, Location, OperationId, Pointer, Step};
+use crate::plan::step::{Caller, Input, OperationId, Pointer, Step};
 use crate::plan::value::Value;
 
 const OF_REVISIONS: [&str; 4] = ["rev", "revision", "etag", "match"];

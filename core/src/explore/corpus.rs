@@ -3,12 +3,13 @@
 use super::coverage::Run;
 use super::dictionary::Words;
 use super::executor::Answer;
-use super::explorer::StepResult;
 use super::feedback::{Novelty, hash};
 use super::mutators::Candidate;
 use super::resources::Named;
+use super::step_result::StepResult;
 use super::tuning::{LARGE_REPLY, merit};
-use crate::plan::step::{Location, OperationId, Step};
+use crate::plan::location::Location;
+use crate::plan::step::{OperationId, Step};
 use crate::plan::value::StepId;
 
 pub(super) struct CorpusEntry {

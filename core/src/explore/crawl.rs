@@ -1,54 +1,23 @@
 //! Follows what replies suggest: links, forms, redirects and allowed methods.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
 
 use super::executor::Answer;
-use super::explorer::{Explorer, StepResult};
+use super::explorer::Explorer;
 use super::feedback::hash;
 use super::guard::may_end_a_session;
 use super::mutators::steadied;
 use super::resources::Fact;
-use super::tuning::{LINKS_OF_A_SHAPE, MOST_LINKS_DUE};
+use super::step_result::StepResult;
 use crate::catalog::domain::{Domain, Field, Form};
-use crate::catalog::replies::{Control, Suggestion, suggestions};
+use crate::catalog::replies::suggestions;
+use crate::catalog::suggestion::{Control, Suggestion};
 use crate::catalog::{Operation, Origin, Parameter};
 use crate::document::{Json, Node};
 use crate::plan::Route;
-use crate::plan::step::{Input, Location, OperationId, Step};
+use crate::plan::location::Location;
+use crate::plan::step::{Input, Step};
 use crate::plan::value::{StepId, Value};
-
-/// The reads that were suggested and not yet sent.
-#[derive(Default)]
-pub(super) struct Frontier {
-    due: Vec<Step>,
-    seen: FxHashSet<u64>,
-    /// How many links there were with an operation and the names of a query.
-    shapes: FxHashMap<u64, usize>,
-    /// How often a link with each name in its query was followed.
-    names: BTreeMap<String, usize>,
-}
-
-impl Frontier {
-    fn add(&mut self, step: Step) {
-        if !self.seen.insert(hash((step.caller, step.filled_path(), format!("{:?}", step.inputs)))) {
-            return;
-        }
-        let count = self.shapes.entry(hash((step.operation, step.input_names()))).or_default();
-        *count += 1;
-        if *count <= LINKS_OF_A_SHAPE && self.due.len() < MOST_LINKS_DUE {
-            self.due.push(step);
-        }
-    }
-
-    /// The first link to an operation that may serve as its first request.
-    pub fn take(&mut self, operation: OperationId) -> Option<Step> {
-        let own = self.due.iter().enumerate().filter(|(_, it)| it.operation == operation);
-        let (at, _) = own.min_by_key(|(_, it)| it.inputs.len())?;
-        Some(self.due.remove(at))
-    }
-}
 
 /// A script, a style, a font or an image is the same for every caller.
 fn is_a_file(target: &str) -> bool {

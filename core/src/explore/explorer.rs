@@ -5,24 +5,25 @@ use std::collections::{BTreeMap, BTreeSet};
 use fastrand::Rng;
 
 use super::corpus::{Corpus, CorpusEntry};
+use super::counters::Counters;
 use super::coverage::Run;
-use super::crawl::Frontier;
-use super::dictionary::{Dictionary, Words};
-use super::executor::Answer;
+use super::dictionary::Dictionary;
 use super::feedback::{Feedback, Novelty, fingerprint, hash};
+use super::frontier::Frontier;
 use super::mailbox::Mailbox;
 use super::mutators::Plans;
 use super::resources::{Extracted, Fact, Named, ResourceId, Resources, Shown};
-use super::scheduler::Counters;
 use super::session::{Session, denial};
 use super::settings::Settings;
+use super::step_result::StepResult;
 use super::tuning::{MOST_FIELDS, MOST_WORKING, REPLIES_READ_FOR_LINKS, VALUES_OF_A_FIELD, merit};
 use crate::catalog::replies::{form_errors, text_of_page};
 use crate::catalog::{Catalog, Origin, conventions};
 use crate::document::{Document, Node};
 use crate::nouns::has_word;
 use crate::observation::access::Denial;
-use crate::plan::step::{Caller, Location, OperationId, Step};
+use crate::plan::location::Location;
+use crate::plan::step::{Caller, OperationId, Step};
 use crate::plan::value::{StepId, Value};
 use crate::words::shortened;
 
@@ -89,36 +90,6 @@ pub(super) struct OperationStats {
     pub was_held_back: bool,
     /// From 0 to 1.
     pub closeness: f64,
-}
-
-/// What became of a step.
-#[derive(Default)]
-pub(super) struct StepResult {
-    pub id: StepId,
-    pub step: Step,
-    pub answer: Answer,
-    /// 401 for a redirect to the login page, and 422 for a form that comes back with errors.
-    pub status: u16,
-    pub named: Named,
-    /// The resource that the reply was about.
-    pub subject: Option<ResourceId>,
-    pub facts: Vec<Fact>,
-    pub novelty: Novelty,
-    pub is_new_near_the_change: bool,
-    pub closeness: f64,
-    pub run: Run,
-    /// Those of the code that it was the first to run.
-    pub words: Words,
-}
-
-impl StepResult {
-    pub fn is_success(&self) -> bool {
-        self.status < 400
-    }
-
-    pub fn resources(&self) -> Vec<ResourceId> {
-        self.named.iter().map(|(_, it)| *it).chain(self.subject).collect()
-    }
 }
 
 impl<'e, 's> Explorer<'e, 's> {

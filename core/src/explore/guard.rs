@@ -11,7 +11,8 @@ use crate::catalog::Origin;
 use crate::nouns::{has_word, is_a_password_reset, is_named_destructive, words};
 use crate::observation::access::{is_about_accounts, is_logout};
 use crate::observation::secrets::sensitivity;
-use crate::plan::step::{Location, OperationId, Slot, Step};
+use crate::plan::location::Location;
+use crate::plan::step::{OperationId, Slot, Step};
 use crate::plan::value::Value;
 
 /// A request with such a word may end the service.

@@ -1,8 +1,8 @@
 //! Finds out by trying which resources a path takes, where names do not tell, as with `POST /new` and `GET /id/{id}`.
 
 use super::compose::RequestOptions;
+use super::counters::Event;
 use super::explorer::Explorer;
-use super::scheduler::Event;
 use super::tuning::KINDS_FOR_A_PATH;
 use crate::catalog::Origin;
 use crate::plan::step::OperationId;

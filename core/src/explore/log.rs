@@ -6,7 +6,8 @@ use std::rc::Rc;
 
 use super::executor::Ending;
 use crate::nouns::{noun, referent};
-use crate::plan::step::{Location, Step};
+use crate::plan::location::Location;
+use crate::plan::step::Step;
 use crate::plan::value::{Link, StepId, Value};
 use crate::sides::Sides;
 

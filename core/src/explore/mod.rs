@@ -2,7 +2,7 @@
 //!
 //! `phases` orders a run. The `scheduler` takes an entry of the `corpus` and one of its `mutators`, which draw on the
 //! `dictionary`. `compose` makes new requests from `resources`, whose `kinds` are tried out, and `fresh` values, `repair` gets them past a `complaint`, and
-//! `crawl` follows replies, as `mailbox` does mail.
+//! `crawl` follows replies, as `mail` does what is in the `mailbox`.
 //! The `explorer` sends each past the `guard`, and keeps what `feedback` finds new.
 //! Where the instances are marked, `coverage` says what each request ran, and `aim` spends the budget by that.
 //!
@@ -15,6 +15,7 @@ mod aliases;
 mod complaint;
 mod compose;
 mod corpus;
+mod counters;
 mod coverage;
 mod crawl;
 mod dictionary;
@@ -23,12 +24,14 @@ mod executor;
 mod explorer;
 mod feedback;
 mod fresh;
+mod frontier;
 mod graphql;
 mod guard;
 mod harmless;
 mod kinds;
 mod known;
 mod log;
+mod mail;
 mod mailbox;
 mod mutators;
 mod noise;
@@ -41,6 +44,7 @@ mod session;
 mod settings;
 mod shrink;
 pub(crate) mod signature;
+mod step_result;
 mod summary;
 mod suspects;
 mod triage;

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::compose::RequestOptions;
-use super::explorer::{Explorer, OperationStats, StepResult};
+use super::counters::Event;
+use super::explorer::{Explorer, OperationStats};
 use super::feedback::fingerprint;
-use super::scheduler::Event;
 use super::settings::Writes;
+use super::step_result::StepResult;
 use super::tuning::{
     BETWEEN_LOOKS_AT_SUSPECTS, FOR_NEW_OPERATIONS, IDLE_TURNS, READS_TO_SHOW_A_WRITE, WRITES_TO_SHOW, budget,
     mail, share, stall,

@@ -4,14 +4,16 @@ use std::collections::BTreeSet;
 
 use super::complaint::Complaint;
 use super::compose::RequestOptions;
-use super::explorer::{Explorer, StepResult};
+use super::counters::Event;
+use super::explorer::Explorer;
 use super::feedback::gist;
-use super::scheduler::Event;
+use super::step_result::StepResult;
 use super::tuning::{MOST_REPAIRS, REPAIRS_OF_WHAT_WORKED};
 use crate::catalog::Origin;
 use crate::catalog::domain::{Domain, Form};
 use crate::nouns::{has_word, noun};
-use crate::plan::step::{Caller, Input, Location, Media, OperationId, Slot, Step};
+use crate::plan::location::{Location, Media};
+use crate::plan::step::{Caller, Input, OperationId, Slot, Step};
 use crate::plan::value::Value;
 
 impl Explorer<'_, '_> {

@@ -1,68 +1,23 @@
 //! Chooses the next mutation: the likeliest one, on the entry that is nearest to the change and has paid most.
 
-use rustc_hash::FxHashMap;
-
 use super::compose::RequestOptions;
 use super::corpus::CorpusEntry;
+use super::counters::{Counters, Event};
 use super::coverage::Compared;
 use super::dictionary::{Ranked, Words};
-use super::explorer::{Explorer, StepResult};
+use super::explorer::Explorer;
 use super::feedback::{Novelty, fingerprint, hash};
 use super::mutators::{Candidate, Context, Mutation};
 use super::resources::ResourceId;
+use super::step_result::StepResult;
 use super::tuning::{LEAST_SCORE, OTHER_RESOURCES, REFRESH_AFTER, fatigue, merit, prior, pull};
 use crate::catalog::{Operation, Origin};
 use crate::nouns::has_word;
-use crate::plan::step::{Input, Location, Step};
+use crate::plan::location::Location;
+use crate::plan::step::{Input, Step};
 use crate::plan::value::{Unique, Value};
 
-/// How often things were tried, and gave nothing new.
-#[derive(Default)]
-pub(super) struct Counters(FxHashMap<u64, u32>);
-
-/// What is counted beside mutations, each with the operation or the resource that it is about.
-#[derive(Hash)]
-pub(super) enum Event {
-    /// An input was sent without the others of its query.
-    Alone,
-    /// A repeated write was refused at last.
-    Blocked,
-    /// A repeated write was never refused.
-    Endless,
-    /// A mutation of a request that worked got a 409.
-    Conflict,
-    /// The same, for that one request.
-    Stale,
-    /// A resource was deleted to make room for another.
-    Free,
-    Freed,
-    StillInConflict,
-    /// A body was made of the keys that the code reads.
-    GuessedBody,
-    /// An input changed the reply.
-    Live,
-    MakesNothing,
-    /// A creation worked, and did not show what it made.
-    Fruitless,
-    /// A request that went one way through the changed functions was mutated.
-    Path,
-    /// A path was given a resource of another kind than its name says.
-    OtherKind,
-    ReadBack,
-    SameReply,
-    /// A user acted on another's resource.
-    Stranger,
-}
-
 impl Counters {
-    pub fn of(&self, what: impl std::hash::Hash) -> f64 {
-        f64::from(self.0.get(&hash(what)).copied().unwrap_or(0))
-    }
-
-    pub fn add(&mut self, what: impl std::hash::Hash) {
-        *self.0.entry(hash(what)).or_default() += 1;
-    }
-
     fn score(&self, entry: &CorpusEntry, candidate: &Candidate) -> f64 {
         let is_lead = !candidate.input.is_empty() && entry.lead.as_ref() == Some(&candidate.input);
         // Two filters, or a filter and a user, may do together what neither does alone.

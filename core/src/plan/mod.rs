@@ -3,6 +3,7 @@
 mod config;
 pub(crate) mod contract;
 mod har;
+pub(crate) mod location;
 pub(crate) mod mail;
 mod reproducer;
 pub(crate) mod step;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use percent_encoding::percent_decode_str;
 
+use super::location::{Location, Media};
 use super::value::{Link, Value};
 use super::wire::{self, Draft, Encoding};
 use super::{Route, split_at_placeholder};
@@ -32,41 +33,6 @@ pub(crate) struct Input {
     pub location: Location,
     pub name: String,
     pub value: Value,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Location {
-    /// A link to a whole URL that stands for the path and the query, such as that of the next page.
-    Url,
-    Path,
-    Query,
-    Header,
-    Cookie,
-    Body,
-}
-
-impl Location {
-    /// As a contract's `in` names it.
-    pub fn named(name: &str) -> Self {
-        match name {
-            "path" => Self::Path,
-            "header" => Self::Header,
-            "cookie" => Self::Cookie,
-            _ => Self::Query,
-        }
-    }
-}
-
-/// How the body is written.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub(crate) enum Media {
-    /// A text goes as it is, and any other value as JSON.
-    #[default]
-    Plain,
-    Form,
-    Multipart,
-    /// A document of this media type: JSON, XML, a file or a text.
-    Named(String),
 }
 
 /// Where in a step a value is: an input, and the way down through its objects and lists.

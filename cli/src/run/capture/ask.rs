@@ -8,65 +8,23 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 use hyper::header::{HeaderName, HeaderValue};
 use jiff::Timestamp;
-use samediff_core::observation::snapshot::Effects;
 
 use super::extract::extracted;
-use super::spool::{Shelf, Spool};
+use super::observed::{Asked, Attempt, Observed, Sample};
+use super::spool::Spool;
 use super::{Settings, Site, learn, until};
 use crate::config::routes::{CaptureConfig, Route};
 use crate::config::users::User;
 use crate::kept_error::KeptError;
 use crate::parallel;
 use crate::timing::{self, Activity};
-use crate::transport::browser::{Browser, Seen, Visit};
-use crate::transport::client::{Client, Outgoing, Reply};
+use crate::transport::browser::{Browser, Visit};
+use crate::transport::client::{Client, Outgoing};
 use crate::transport::cookies::Jar;
 use crate::transport::request::{BaseUrl, Filled};
 use crate::transport::variables::{Filler, Variables};
 
 const TOO_MANY_REQUESTS: u16 = 429;
-
-/// A route and what became of it, unmasked.
-pub struct Observed<'c> {
-    pub route: Cow<'c, Route>,
-    pub outcome: Attempt,
-}
-
-impl Observed<'_> {
-    /// Its first reply, or why there is none.
-    pub fn reply(&self) -> Result<&Reply, &str> {
-        match &self.outcome {
-            Attempt::Skipped => Err("it is skipped"),
-            Attempt::Unsent(reason) => Err(reason),
-            Attempt::Asked(asked) => asked.samples[0].reply.as_ref().map_err(|error| &**error),
-        }
-    }
-}
-
-pub enum Attempt {
-    Skipped,
-    /// The request could not be made, for this reason.
-    Unsent(KeptError),
-    Asked(Asked),
-}
-
-pub struct Asked {
-    pub sent: Filled,
-    /// As sent, but with masks for the environment's values.
-    pub shown: Filled,
-    /// At least one.
-    pub samples: Vec<Sample>,
-}
-
-pub struct Sample {
-    pub sent_at: i64,
-    pub received_at: i64,
-    pub reply: Result<Reply, KeptError>,
-    pub page: Option<Seen>,
-    pub effects: Effects,
-    /// Where its body is, while `reply` has an empty one.
-    pub shelf: Option<Shelf>,
-}
 
 /// What a user has gathered.
 #[derive(Default)]

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use samediff_core::document::{Document, Json, Kind};
 use samediff_core::plan::{Mail, last_segment, split_css};
 
-use super::ask::{Attempt, Observed};
+use super::observed::{Attempt, Observed};
 use crate::config::extraction::Extraction;
 use crate::kept_error::KeptError;
 use crate::transport::body::{Decoded, decode};

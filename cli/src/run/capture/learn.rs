@@ -8,7 +8,7 @@ use samediff_core::observation::secrets::{
 };
 use samediff_core::observation::snapshot::Headers;
 
-use super::ask::{Asked, Attempt, Observed};
+use super::observed::{Asked, Attempt, Observed};
 use crate::config::routes::{CaptureConfig, Route};
 use crate::transport::body::{Decoded, decode};
 use crate::transport::client::basic_credentials;

@@ -6,6 +6,7 @@
 mod ask;
 mod extract;
 mod learn;
+mod observed;
 mod record;
 mod session;
 mod spool;

@@ -14,8 +14,8 @@ use samediff_core::observation::snapshot::{
 use serde_json::json;
 use url::Position;
 
-use super::ask::{Asked, Attempt, Observed, Sample};
 use super::learn;
+use super::observed::{Asked, Attempt, Observed, Sample};
 use crate::config::routes::CaptureConfig;
 use crate::transport::archive;
 use crate::transport::body::{Decoded, decode, format_of};

@@ -9,7 +9,8 @@ use samediff_core::observation::secrets::{Masker, Secrets};
 use samediff_core::observation::snapshot::{SNAPSHOT_VERSION, Snapshot};
 use samediff_core::plan::StepId;
 
-use super::ask::{Asker, Observed};
+use super::ask::Asker;
+use super::observed::Observed;
 use super::{Capture, Settings, Site, given_secrets, learn, record};
 use crate::config::routes::CaptureConfig;
 use crate::parallel;

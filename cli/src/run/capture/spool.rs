@@ -6,19 +6,14 @@ use std::sync::{Arc, Mutex};
 
 use samediff_core::limits::MIB;
 
-use super::ask::{Attempt, Observed, Sample};
+use super::observed::Shelf;
+use super::observed::{Attempt, Observed, Sample};
 use crate::kept_error::KeptError;
 use crate::parallel::lock;
 
 /// Until bodies come to this much, all stay in memory.
 const HELD: usize = 16 * MIB;
 const SMALLEST: usize = 64 * 1024;
-
-#[derive(Clone, Copy, PartialEq)]
-pub struct Shelf {
-    start: u64,
-    length: usize,
-}
 
 #[derive(Default)]
 pub struct Spool(Mutex<Store>);

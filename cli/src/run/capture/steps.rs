@@ -9,8 +9,8 @@ use samediff_core::explore::{Answer, Binding, Ending, Request, Values};
 use samediff_core::observation::snapshot::{Entry, FailureKind, REFUSED, Snapshot};
 use samediff_core::plan::{self, Mail, StepId};
 
-use super::ask::{Attempt, Observed, Sample};
 use super::extract::values_of;
+use super::observed::{Attempt, Observed, Sample};
 use super::{Capture, Session, learn, record};
 use crate::config::extraction::Extraction;
 use crate::config::routes::Route;

@@ -15,7 +15,7 @@ use super::domain::{Domain, Field, Form};
 use super::{Catalog, Operation, Origin, Parameter};
 use crate::document::Json;
 use crate::nouns::{has_word, is_named_destructive, key_rank, noun, referent, words};
-use crate::plan::step::Location;
+use crate::plan::location::Location;
 use crate::plan::wire::{Call, Encoding};
 use schema::Member;
 

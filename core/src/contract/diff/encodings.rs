@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::parameters::{Declared, spelling};
+use super::declared::Declared;
+use super::parameters::spelling;
 use super::{Differ, Finding, Origin, Site, unmodelled};
 use crate::contract::model::{Direction, Encoding, Media, Style, covers, essence};
 use crate::contract::schema::{ANY, SchemaId, Shapes};

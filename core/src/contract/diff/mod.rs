@@ -1,6 +1,7 @@
 //! Pairs the operations of two contracts, and finds the facts that tell them apart.
 
 mod content;
+mod declared;
 mod encodings;
 mod finding;
 mod operations;

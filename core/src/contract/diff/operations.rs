@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use rustc_hash::FxHashSet;
 
-use super::parameters::Declared;
+use super::declared::Declared;
 use super::servers::{self, sent_template, urls};
 use super::{Differ, Finding, Origin, Paired, Site, Where};
 use super::{security, unmodelled};

@@ -5,6 +5,7 @@ use std::cell::LazyCell;
 
 use rustc_hash::FxHashSet;
 
+use super::declared::Declared;
 use super::finding::Presence;
 use super::operations::deprecation;
 use super::pairing::Pairing;
@@ -25,16 +26,6 @@ const PRESENCE: [Fact; 5] = [
     Fact::ParameterBecameRequired,
     Fact::ParameterBecameOptional,
 ];
-
-/// One side's parameters.
-#[derive(Clone, Copy)]
-pub(super) struct Declared<'d> {
-    pub all: &'d [Parameter<'d>],
-    /// The template that the path parameters fill.
-    pub path: &'d str,
-    /// No parameter of either side is missing for want of a `$ref`'s target.
-    pub is_complete: bool,
-}
 
 impl<'d> Differ<'_, 'd> {
     pub(super) fn parameters(&mut self, sides: Sides<Declared<'d>>, direction: Direction, site: Where<'_>) {

@@ -1,6 +1,6 @@
 //! The responses of an operation: which statuses there are, and what each one holds.
 
-use super::parameters::Declared;
+use super::declared::Declared;
 use super::{Differ, Finding, Origin, Site, Where};
 use crate::contract::model::{Direction, Response};
 use crate::contract::schema::listing;

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::{Loader, servers};
 use crate::Error;
-use crate::contract::model::{Gaps, METHODS, Operation, ParameterKey, Servers, Trigger, Version};
+use crate::contract::model::{Gaps, Operation, ParameterKey, Servers, Trigger, Version};
+use crate::contract::source::METHODS;
 use crate::contract::source::Spot;
 use crate::document::Kind;
 

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::patterns::Size;
 use super::shape::{SchemaId, Shapes};
-use super::strings::Size;
 use super::term::{ANY, Keyword, Literal, Members, NOTHING, Opaque, TEXT, TermId, Types};
 use crate::contract::model::Direction;
 use crate::contract::source::Spot;

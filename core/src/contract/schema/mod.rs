@@ -1,9 +1,11 @@
 //! Schemas, twice over: as written (`Term`), and as the set of values that they accept (`Shape`).
 
+mod bound;
 mod containers;
 mod numbers;
 mod pattern_sample;
 mod pattern_syntax;
+pub mod patterns;
 mod sample;
 mod shape;
 mod strings;
@@ -12,11 +14,13 @@ mod term;
 mod validate;
 mod ways;
 
+pub use bound::Bound;
 pub use containers::{ArrayShape, Field, ObjectShape, Rules};
-pub use numbers::{Bound, NumberRange, is_multiple};
+pub use numbers::{NumberRange, is_multiple};
+pub use patterns::{Patterns, Size};
 pub use sample::{SPARE_NAMES, Sampler};
 pub use shape::{SchemaId, Shape, Shapes};
-pub use strings::{Patterns, Size, TextRule, format_sample};
+pub use strings::{TextRule, format_sample};
 pub use summary::Null;
 pub use term::*;
 pub use validate::{Demand, Fit, Validator, Violation};

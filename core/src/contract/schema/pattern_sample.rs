@@ -3,7 +3,7 @@
 use std::str::Chars;
 
 use super::pattern_syntax::{class_name, outermost};
-use super::strings::{LARGEST_SAMPLE, Patterns, Size};
+use super::patterns::{LARGEST_SAMPLE, Patterns, Size};
 
 /// What a look-ahead may ask a text to have one of.
 const KINDS: [&str; 4] = [

@@ -82,7 +82,8 @@ fn members(name: &str, is_wanted: bool) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use crate::contract::schema::strings::{Patterns, TextRule};
+    use crate::contract::schema::patterns::Patterns;
+    use crate::contract::schema::strings::TextRule;
 
     #[test]
     fn look_aheads_and_unicode_classes_are_checked_and_sampled() {

@@ -5,8 +5,8 @@ use std::cell::{Cell, RefCell};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::containers::{ArrayShape, ObjectShape};
+use super::patterns::LARGEST_SAMPLE;
 use super::shape::{SchemaId, Shape, Shapes};
-use super::strings::LARGEST_SAMPLE;
 use super::term::Literal;
 use super::validate::{Fit, Validator};
 use crate::contract::model::Direction;

@@ -10,8 +10,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::containers::{ArrayShape, ObjectShape, Rules};
 use super::numbers::NumberRange;
+use super::patterns::Patterns;
 use super::sample::Sampling;
-use super::strings::{Patterns, TextRule};
+use super::strings::TextRule;
 use super::summary::{Null, unordered};
 use super::term::{ANY, Keyword, Literal, NOTHING, Opaque, TermId, Terms, Types};
 use crate::contract::model::Direction;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use super::numbers::Bound;
+use super::bound::Bound;
 use super::summary::Summary;
 use crate::contract::source::Spot;
 use crate::document::{Decimal, Json, Kind, Node};

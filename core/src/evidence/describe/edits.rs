@@ -12,7 +12,7 @@ use crate::evidence::facts::Fact;
 use crate::evidence::facts::clock::{self, Reading};
 use crate::evidence::facts::shape::{describe, is_random, keeps_shape, without_fresh_values};
 use crate::evidence::guess::expiry::keep_distance;
-use crate::evidence::guess::same_field::SteadyDifference;
+use crate::evidence::guess::varied::SteadyDifference;
 use crate::evidence::ruling::{Ruling, Weighed};
 use crate::evidence::structure::VALUE_VARIES;
 use crate::evidence::trees::Site;

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Fact, Lead, Strength, on_either_side};
 use crate::evidence::contrast::Contrast;
-use crate::evidence::ruling::{Look, Profile, Stability, Variation};
+use crate::evidence::profile::{Look, Profile, Stability, Variation};
 use crate::observation::sample::{Samples, are_equal};
 use crate::sides::{Side, Sides};
 

@@ -6,6 +6,7 @@
 pub(super) mod expiry;
 pub(super) mod minted;
 pub(super) mod same_field;
+pub(super) mod varied;
 
 use super::{Evidence, NoiseReason};
 

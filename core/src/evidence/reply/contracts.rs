@@ -6,7 +6,8 @@ use super::Replies;
 use crate::contract::conformance::{Breach, Conformance, Exchange, Observed, Operations};
 use crate::document::Document;
 use crate::evidence::classifier::{Classifier, Mode};
-use crate::evidence::ruling::{Look, Ruling, Stability};
+use crate::evidence::profile::{Look, Stability};
+use crate::evidence::ruling::Ruling;
 use crate::evidence::{Change, Finding, Outcome, Part, Place};
 use crate::sides::{Side, Sides};
 

@@ -13,7 +13,7 @@ pub(crate) use protocol::{header_name, is_of_transport};
 use super::answers::Answer;
 use super::classifier::{Classifier, Mode};
 use super::facts::shape::without_fresh_values;
-use super::ruling::Look;
+use super::profile::Look;
 use super::{Change, Finding, Outcome, Part, SetAside, guess};
 use crate::document::Json;
 use crate::observation::sample::{Samples, Seen};

@@ -7,7 +7,7 @@ use crate::compare::screenshot::PictureError;
 use crate::compare::screenshot::{Marked, Shots};
 use crate::document::Dialect;
 use crate::evidence::classifier::{Classifier, Mode};
-use crate::evidence::ruling::{Look, Stability};
+use crate::evidence::profile::{Look, Stability};
 use crate::evidence::{Change, Evidence, Finding, Images, NoiseReason, Outcome, Part, Place, SetAside};
 use crate::observation::sample::{Samples, Scene, Seen};
 use crate::observation::snapshot::Page;

@@ -9,7 +9,8 @@ use crate::explore::tuning::prior::{COMPARED, DERIVED};
 use crate::explore::tuning::{LONGEST_LIST, LONGEST_TEXT, LONGEST_WORD, MOST_CHOICES, MOST_LIKE_VALUES};
 use crate::observation::secrets::sensitivity;
 use crate::observation::trace::Operator;
-use crate::plan::step::{Input, Location, Slot};
+use crate::plan::location::Location;
+use crate::plan::step::{Input, Slot};
 use crate::plan::value::{Value, is_steady};
 
 /// A comparison as seen from the operand that may have come from the request.

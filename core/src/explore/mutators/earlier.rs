@@ -2,53 +2,23 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashSet;
-
 use super::compared::rounded;
+use super::plans::{Change, Plan, Plans, Slope};
 use super::{Candidate, Mutation};
 use crate::explore::compose::RequestOptions;
 use crate::explore::coverage::Compared;
-use crate::explore::explorer::{Explorer, StepResult};
+use crate::explore::explorer::Explorer;
 use crate::explore::feedback::hash;
 use crate::explore::log::Script;
+use crate::explore::step_result::StepResult;
 use crate::explore::tuning::{
     LONGEST_APPROACH, LONGEST_CLIMB, MOST_EARLIER_WRITES, PLANS_OF_A_COMPARISON, VALUES_OF_AN_EARLIER_WRITE,
     WRITES_SEARCHED, closeness, prior,
 };
 use crate::observation::trace::Operator;
-use crate::plan::step::{Location, Pointer, Step};
+use crate::plan::location::Location;
+use crate::plan::step::{Pointer, Step};
 use crate::plan::value::{StepId, Value, is_steady};
-
-/// What is yet to be tried, with how likely each is to pay.
-#[derive(Default)]
-pub(in crate::explore) struct Plans {
-    due: Vec<(f64, Plan)>,
-    made: FxHashSet<u64>,
-}
-
-struct Plan {
-    /// The step that ran the comparison.
-    last: StepId,
-    /// A write before it, or that step itself.
-    earlier: StepId,
-    change: Change,
-}
-
-enum Change {
-    Mutate(Candidate),
-    Repeat(Compared),
-    /// A number of the write is varied until the operands meet.
-    Approach(Compared, Pointer, Slope),
-}
-
-/// How an operand is taken to depend on a number.
-#[derive(Clone, Copy, Hash, PartialEq)]
-enum Slope {
-    /// As the last two tries showed.
-    Measured,
-    /// It is a term of the first operand, or with -1 of the second. This also works where each try leaves something behind, as in a balance.
-    Fixed(i8),
-}
 
 impl Explorer<'_, '_> {
     /// For a step that ran a changed line in a new way, or comparisons close to one.

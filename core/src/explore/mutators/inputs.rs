@@ -9,7 +9,8 @@ use crate::explore::tuning::prior::{CHOICE, EDGE, GIVEN, KEY, ODD, SEEN, WRONG};
 use crate::explore::tuning::{MOST_AFFIXES, MOST_CHOICES};
 use crate::nouns::{has_word, noun};
 use crate::observation::source::Role;
-use crate::plan::step::{Input, Location, Pointer};
+use crate::plan::location::Location;
+use crate::plan::step::{Input, Pointer};
 use crate::plan::value::Value;
 
 const COMMON_HEADERS: [(&str, &str); 6] = [

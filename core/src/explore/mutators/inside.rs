@@ -12,7 +12,8 @@ use crate::explore::tuning::prior::{CHOICE, EDGE, KEY, WRONG};
 use crate::explore::tuning::{MOST_CHOICES, MOST_MEMBERS};
 use crate::nouns::noun;
 use crate::observation::source::Role;
-use crate::plan::step::{Input, Location, Step};
+use crate::plan::location::Location;
+use crate::plan::step::{Input, Step};
 use crate::plan::value::{Value, is_steady};
 
 const LENIENT: GeneralPurpose = GeneralPurpose::new(

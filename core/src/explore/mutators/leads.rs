@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use crate::explore::explorer::{Explorer, StepResult};
-use crate::explore::scheduler::Event;
+use crate::explore::counters::Event;
+use crate::explore::explorer::Explorer;
+use crate::explore::step_result::StepResult;
 use crate::explore::tuning::{OTHER_OPERATIONS, closeness};
-use crate::plan::step::{Input, Location};
+use crate::plan::location::Location;
+use crate::plan::step::Input;
 
 impl Explorer<'_, '_> {
     /// The other inputs of a query may filter out all that the one which led somewhere new would show.

@@ -10,14 +10,15 @@ mod earlier;
 mod inputs;
 mod inside;
 mod leads;
+mod plans;
 mod request;
 mod sequence;
 mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub(super) use earlier::Plans;
 pub(super) use inside::steadied;
+pub(super) use plans::Plans;
 
 use super::coverage::Compared;
 use super::dictionary::Ranked;
@@ -27,7 +28,8 @@ use super::resources::{Fact, Named, Resources};
 use super::settings::Settings;
 use crate::catalog::domain::Domain;
 use crate::catalog::{Catalog, Operation};
-use crate::plan::step::{Caller, Input, Location, Media, Pointer, Slot, Step};
+use crate::plan::location::{Location, Media};
+use crate::plan::step::{Caller, Input, Pointer, Slot, Step};
 use crate::plan::value::Value;
 
 const MUTATORS: [fn(&Context<'_>, &mut Candidates<'_>); 9] = [

@@ -3,7 +3,8 @@
 use super::{Candidates, Context, Mutation};
 use crate::explore::tuning::prior::{CHOICE, EDGE, ODD, WRONG};
 use crate::observation::source::Role;
-use crate::plan::step::{Caller, Location, Media};
+use crate::plan::location::{Location, Media};
+use crate::plan::step::Caller;
 
 pub(super) const METHODS: [(&str, f64); 7] = [
     ("POST", WRONG),

@@ -6,16 +6,18 @@ use std::rc::Rc;
 use jiff::ToSpan;
 
 use crate::explore::compose::RequestOptions;
-use crate::explore::explorer::{Explorer, StepResult};
+use crate::explore::counters::Event;
+use crate::explore::explorer::Explorer;
 use crate::explore::feedback::Novelty;
 use crate::explore::log::Script;
 use crate::explore::resources::ResourceId;
-use crate::explore::scheduler::Event;
+use crate::explore::step_result::StepResult;
 use crate::explore::tuning::{
     APPENDED_STEPS, LONGEST_REPLAY, MOST_BLOCKED, MOST_REPEATS_OF_A_STEP, READS_AFTER_A_NEW_WAY, pull,
 };
 use crate::observation::source::Role;
-use crate::plan::step::{Caller, Location, OperationId, Step};
+use crate::plan::location::Location;
+use crate::plan::step::{Caller, OperationId, Step};
 use crate::plan::value::{Link, StepId, Value, leading_day};
 
 /// No step of the log has so high an id.

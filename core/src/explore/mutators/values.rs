@@ -9,7 +9,8 @@ use crate::explore::tuning::prior::{CHOICE, EDGE, GIVEN, ODD, SEEN, WRONG};
 use crate::explore::tuning::{LONGEST_LIST, LONGEST_TEXT, MOST_CHOICES};
 use crate::nouns::{has_word, noun, words};
 use crate::observation::source::Role;
-use crate::plan::step::{Location, Slot};
+use crate::plan::location::Location;
+use crate::plan::step::Slot;
 use crate::plan::value::{Value, is_steady, leading_day};
 
 /// An input with such a word takes the name of a field.

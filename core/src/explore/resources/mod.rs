@@ -15,7 +15,8 @@ use super::feedback::hash;
 use crate::catalog::Catalog;
 use crate::document::Json;
 use crate::observation::secrets::sensitivity;
-use crate::plan::step::{Caller, Input, Location, Pointer, Step};
+use crate::plan::location::Location;
+use crate::plan::step::{Caller, Input, Pointer, Step};
 use crate::plan::value::{Link, StepId, Unique, Value, is_steady};
 
 const DENIALS_THAT_BAR: usize = 3;

@@ -6,7 +6,8 @@ use super::{Answers, Incident, Session};
 use crate::explore::executor::{Answer, Ending};
 use crate::explore::tuning::{READS_OF_A_CHECK, REFUSALS_BEFORE_A_CHECK};
 use crate::observation::access::{Denial, is_about_accounts, is_logout};
-use crate::plan::step::{Caller, Location, OperationId, Step};
+use crate::plan::location::Location;
+use crate::plan::step::{Caller, OperationId, Step};
 use crate::plan::value::StepId;
 use crate::sides::{Side, Sides};
 

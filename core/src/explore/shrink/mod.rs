@@ -63,7 +63,8 @@ mod tests {
 
     use super::*;
     use crate::document::Json;
-    use crate::plan::step::{Input, Location, Step};
+    use crate::plan::location::Location;
+    use crate::plan::step::{Input, Step};
     use crate::plan::value::{Link, StepId, Value};
 
     /// A note is made, and the last of `pins` steps on it shows a difference if it is the third and has a colour.

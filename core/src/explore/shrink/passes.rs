@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use super::Shrinker;
 use crate::explore::log::Script;
-use crate::plan::step::{Location, Pointer, Step};
+use crate::plan::location::Location;
+use crate::plan::step::{Pointer, Step};
 use crate::plan::value::StepId;
 
 /// Leaves out runs of steps, the longest first.

@@ -14,6 +14,7 @@ mod finder;
 mod guessing;
 mod jwt;
 mod key;
+mod language;
 mod markup;
 mod mask;
 mod masker;

@@ -1,6 +1,6 @@
 //! What a value says for itself: whether it can be a secret, and what shape it has.
 
-use super::guessing::reads_like_words;
+use super::language::reads_like_words;
 use super::{Origin, Sensitivity};
 
 /// From this length on, a token is taken to be too long to guess.

@@ -8,7 +8,7 @@ use crate::contract::model::{
 use crate::contract::schema::{Fit, Sampler, SchemaId, Shapes};
 use crate::contract::source::Spot;
 use crate::plan::config::Route;
-use crate::plan::step::{self, Location};
+use crate::plan::location::Location;
 use crate::plan::value::Value;
 use crate::plan::wire::{self, Draft, Encoding};
 
@@ -136,7 +136,9 @@ impl<'d> RequestBuilder<'_, 'd> {
         let kind = wire::media_of(media, self.shapes);
         let is_tree = !is_free && matches!(value, Value::Object(_) | Value::List(_));
         match &kind {
-            step::Media::Named(name) if is_tree && !is_json(name) && !name.ends_with("xml") => {
+            crate::plan::location::Media::Named(name)
+                if is_tree && !is_json(name) && !name.ends_with("xml") =>
+            {
                 self.draft.route.skip =
                     Some(format!("a body in {name} cannot be made up; write one, and remove `skip`"));
             }

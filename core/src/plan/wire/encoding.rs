@@ -6,7 +6,7 @@ use super::style::Style;
 use super::xml::Xml;
 use crate::contract::model::{self, Direction, MULTIPART, Operation, URL_ENCODED, is_json};
 use crate::contract::schema::{SchemaId, Shapes};
-use crate::plan::step::{Location, Media};
+use crate::plan::location::{Location, Media};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Encoding {

@@ -1,6 +1,7 @@
 //! A request for one field of a GraphQL schema.
 
-use crate::plan::step::{Input, Location};
+use crate::plan::location::Location;
+use crate::plan::step::Input;
 use crate::plan::value::Value;
 
 #[derive(Debug, Clone)]

@@ -12,7 +12,7 @@ pub(crate) use encoding::{Encoding, body_of, media_of, path};
 pub(crate) use graphql::Call;
 
 use super::config::Route;
-use super::step::{Location, Media};
+use super::location::{Location, Media};
 use super::value::{Link, Value};
 use crate::contract::model::is_json;
 use crate::document::Json;

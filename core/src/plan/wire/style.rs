@@ -1,7 +1,7 @@
 //! How a list or an object is spelled in a parameter or in the field of a form.
 
 use crate::contract::model;
-use crate::plan::step::Location;
+use crate::plan::location::Location;
 use crate::plan::value::Value;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
