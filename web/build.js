@@ -1,4 +1,4 @@
-// Bundles the viewer and the Node package around the modules that wasm-pack left in dist.
+// Bundles the viewer and the Node package around the module that wasm-pack left in dist.
 
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
@@ -7,7 +7,7 @@ import { gzipSync } from "node:zlib";
 import { buildSync, transformSync } from "esbuild";
 import { compile } from "json-schema-to-typescript";
 
-const WASM = "dist/wasm-web/samediff_wasm_bg.wasm";
+const WASM = "dist/wasm/samediff_wasm_bg.wasm";
 const REPORT = "../core/src/report/render/html";
 
 /** @param {string} path */
@@ -84,7 +84,7 @@ async function buildPackage() {
     define: { "import.meta.url": "moduleUrl" },
   });
   execFileSync("npx", ["tsc", "--project", "node"], { stdio: "inherit" });
-  cpSync("dist/wasm-node/samediff_wasm_bg.wasm", "node/dist/samediff.wasm");
+  cpSync(WASM, "node/dist/samediff.wasm");
   cpSync("../schemas", "node/dist/schemas", { recursive: true });
   for (const licence of ["LICENSE-MIT", "LICENSE-APACHE"]) cpSync(`../${licence}`, `node/dist/${licence}`);
 }

@@ -4,7 +4,7 @@ use js_sys::{Error, Reflect, Uint8Array};
 use samediff_core::contract::referenced_files;
 use samediff_core::identify::identify;
 use samediff_core::limits::{BROWSER_FILE_BYTES, FILE_BYTES, MIB, SPEC_FILES};
-use samediff_core::{Format, Input, Options, Snapshots, Spec, compare_json, compare_openapi};
+use samediff_core::{Input, Options, Snapshots, Spec, compare_json, compare_openapi};
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 use web_sys::{File, FileReaderSync};
@@ -165,7 +165,6 @@ impl Comparer {
         Ok(Self(options))
     }
 
-    #[cfg(feature = "node")]
     #[wasm_bindgen(js_name = addRules)]
     pub fn add_rules(&mut self, file: &Loaded) -> Result<(), Error> {
         self.0 = self.0.clone().rules(file.input()).map_err(thrown)?;
@@ -217,16 +216,7 @@ impl Report {
         Ok(serde_wasm_bindgen::to_value(&self.0.verdict())?)
     }
 
-    pub fn html(&self) -> String {
-        self.0.render(Format::Html)
-    }
-
-    pub fn markdown(&self) -> String {
-        self.0.render(Format::Markdown)
-    }
-
     /// As text even for JSON, whose numbers JavaScript would round.
-    #[cfg(feature = "node")]
     pub fn render(&self, format: &str) -> Result<String, Error> {
         Ok(self.0.render(format.parse().map_err(|fault: String| Error::new(&fault))?))
     }

@@ -1,7 +1,7 @@
 // samediff for test suites and scripts. Each comparison returns what the command prints with `--format json`.
 
 import { readFileSync } from "node:fs";
-import { Comparer, type Loaded, Report as Engine, initSync } from "../dist/wasm-node/samediff_wasm.js";
+import { Comparer, type Loaded, Report as Engine, initSync } from "../dist/wasm/samediff_wasm.js";
 import type { CompareReport, JsonReport, OpenapiReport, Report } from "./report.js";
 import { load, loadSpec } from "./sources.js";
 import type { Format, Options, SnapshotOptions, Source, SpecOptions } from "./types.js";

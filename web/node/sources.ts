@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
-import { Loaded, mostBytes, mostSpecFiles } from "../dist/wasm-node/samediff_wasm.js";
+import { Loaded, mostBytes, mostSpecFiles } from "../dist/wasm/samediff_wasm.js";
 import type { Source } from "./types.js";
 
 const pathOf = (source: Source) =>

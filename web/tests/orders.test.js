@@ -5,13 +5,13 @@ import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { test } from "node:test";
 import { buildSync } from "esbuild";
-import { Comparer, Loaded, Report, initSync } from "../dist/wasm-web/samediff_wasm.js";
+import { Comparer, Loaded, Report, initSync } from "../dist/wasm/samediff_wasm.js";
 import { folderWith, native, project, snapshot } from "./support.js";
 
 const SEED = 20260101;
 const DISGUISES = 12;
 
-initSync({ module: readFileSync(project("web/dist/wasm-web/samediff_wasm_bg.wasm")) });
+initSync({ module: readFileSync(project("web/dist/wasm/samediff_wasm_bg.wasm")) });
 const [bundle] = buildSync({
   stdin: {
     contents: 'export * from "./state.ts"; export * from "./review.ts"',

@@ -3,7 +3,7 @@
 import { XzReadableStream } from "xz-decompress";
 import type { Jobs, Reply, Request } from "./messages.ts";
 
-/** The build fills these in: the worker's script, and the module in base64, packed with xz, which is a quarter smaller than gzip. */
+/** The build fills these in: the worker's script, and the module in base64, packed with xz, which is nearly a third smaller than gzip. */
 declare const WORKER_SOURCE: string;
 declare const PACKED_WASM: string;
 

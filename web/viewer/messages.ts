@@ -1,6 +1,6 @@
 // What the page and its worker say to each other.
 
-import type { Identity, Verdict } from "../dist/wasm-web/samediff_wasm.js";
+import type { Identity, Verdict } from "../dist/wasm/samediff_wasm.js";
 
 /** Only a zip's entry can be `other`: it is no JSON or YAML, or it is damaged. */
 export type Kind = Identity["kind"] | "other";

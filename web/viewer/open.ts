@@ -1,6 +1,6 @@
 // Tells what each dropped file is, and each entry of a zip. It runs in the worker.
 
-import { Loaded } from "../dist/wasm-web/samediff_wasm.js";
+import { Loaded } from "../dist/wasm/samediff_wasm.js";
 import { isZip, unpack } from "./archive.ts";
 import { beside } from "./files.ts";
 import type { Opened } from "./messages.ts";

@@ -1,6 +1,6 @@
 // Does one job with core, off the page's thread. Ending the worker frees all that it loaded.
 
-import { Comparer, Loaded, Report, initSync } from "../dist/wasm-web/samediff_wasm.js";
+import { Comparer, Loaded, Report, initSync } from "../dist/wasm/samediff_wasm.js";
 import { beside } from "./files.ts";
 import type { Jobs, Opened, Outcome, Request, Subject } from "./messages.ts";
 import { open } from "./open.ts";
@@ -57,7 +57,7 @@ function outcomeOf(subject: Subject, settings: Settings): Outcome {
   for (const file of borrowed.splice(0)) file.free();
   try {
     const report = compare(subject, settings);
-    const rendered = settings.render ? { html: report.html(), markdown: report.markdown() } : undefined;
+    const rendered = settings.render ? { html: report.render("html"), markdown: report.render("markdown") } : undefined;
     const verdict = report.verdict();
     report.free();
     return { verdict, rendered };
