@@ -33,23 +33,28 @@ pub struct Identity {
     pub command: Option<String>,
 }
 
+const PLAIN_TEXT: &str = "plain text";
+
 pub fn identify(file: Input<'_>) -> Result<Identity, Error> {
-    let document = Document::read(file).map_err(|error| match is_binary(file.bytes) {
-        true => file.error("this is a picture or another binary file, and not JSON or YAML"),
-        false => error,
+    let document = Document::read(file).map_err(|error| match other_format(file) {
+        Some(format) => file.error(format!("this is {format}, not JSON or YAML")),
+        None => error,
     })?;
     let root = document.root();
     if !root.kind().is_container() && !file.name.to_ascii_lowercase().ends_with(".json") {
         // To YAML, most text is one long string.
-        return Err(file.error("this is plain text, not JSON or YAML"));
+        let format = other_format(file).unwrap_or_else(|| PLAIN_TEXT.to_owned());
+        return Err(file.error(format!("this is {format}, not JSON or YAML")));
     }
+
     let has = |key, kind| root.get(key).is_some_and(|value| value.kind() == kind);
+    let has_verdict = has("command", Kind::String) && has("verdict", Kind::String);
     let captured_at = root.get("capturedAt").map(|time| time.text().to_owned());
     let kind = if has("routes", Kind::Array) && captured_at.is_some() {
         FileKind::Snapshot
     } else if has("routes", Kind::Array) && has("baseUrl", Kind::String) {
         FileKind::Config
-    } else if has("formatVersion", Kind::Number) && has("exitCode", Kind::Number) {
+    } else if has("formatVersion", Kind::Number) && has("exitCode", Kind::Number) && has_verdict {
         FileKind::Report
     } else if ["openapi", "swagger"].into_iter().any(|key| has(key, Kind::String) || has(key, Kind::Number)) {
         FileKind::Spec
@@ -65,6 +70,23 @@ pub fn identify(file: Input<'_>) -> Result<Identity, Error> {
     let command = root.get("command").filter(|_| kind == FileKind::Report).map(|it| it.text().to_owned());
     let (commit, side) = (of_snapshot("commit"), of_snapshot("side"));
     Ok(Identity { kind, captured_at, commit, side, version, has_operations, command })
+}
+
+/// What a file that is no JSON or YAML is, unless it was meant to be one of those.
+fn other_format(file: Input<'_>) -> Option<String> {
+    if let Some(format) = infer::get(file.bytes) {
+        return Some(match format.matcher_type() {
+            infer::MatcherType::Image => "a picture".to_owned(),
+            _ => format!("in {} format", format.extension().to_ascii_uppercase()),
+        });
+    }
+    if is_binary(file.bytes) {
+        return Some("a binary file".to_owned());
+    }
+
+    let ending = std::path::Path::new(file.name).extension()?.to_ascii_lowercase();
+    let is_data = ["json", "yaml", "yml"].iter().any(|it| ending == *it) || file.bytes.starts_with(b"{");
+    (!is_data).then(|| PLAIN_TEXT.to_owned())
 }
 
 /// Text in any encoding has no control characters at its start but for zeros, tabs and line ends.

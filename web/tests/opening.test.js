@@ -62,6 +62,8 @@ const folder = folderWith({
   "v2.zip": await zip(pet("string")),
   "flags-1.json": '{"swagger": "on", "routes": []}',
   "flags-2.json": '{"swagger": "off", "routes": []}',
+  "job-1.json": '{"formatVersion": 1, "exitCode": 0}',
+  "job-2.json": '{"formatVersion": 1, "exitCode": 3}',
   "broken.json": "{",
   "huge.json": "[]",
 });
@@ -144,6 +146,12 @@ test("data that only looks like a contract can be compared as JSON", async (t) =
   await page.getByLabel("As plain JSON").check();
   await settled(page);
   assert.equal(await text(page, ".cause .what"), "swagger: on → off");
+});
+
+test("data that has some of a report's keys is compared as JSON", async (t) => {
+  const page = await visit(t);
+  await drop(page, folder, "job-1.json", "job-2.json");
+  assert.equal(await text(page, ".cause .what"), "exitCode: 0 → 3");
 });
 
 test("a contract of several files is read from its zip", async (t) => {

@@ -45,6 +45,8 @@ const folder = folderWith({
   "explored.zip": await zip({ ...service("shop"), ...service("shop/explored-1", 7) }),
   "crashed.zip": await zip({ ...service("shop"), "shop/head.crash.log": "panic" }),
   "unstarted.zip": await zip({ ...service("shop"), "mail/base.log": "ready", "mail/head.log": "no module" }),
+  "headless.zip": await zip({ "shop/base.snapshot.json": shot(1, 1), "shop/base.log": "ready" }),
+  "nested.zip": await zip({ ...service("shop"), "mail.zip": await zip(service("mail", 7)) }),
   "probe.zip": await zip({ ...service("shop"), "probe-help/head.stdout.txt": "usage" }),
   "windows.zip": await zip(onWindows({ ...service("run/shop"), "run/report.json": '{"formatVersion": 1, ' })),
   "one.zip": await version("/a", "/b"),
@@ -112,12 +114,29 @@ test("a crash, a service that did not start and a file that was left aside are n
   for (const [name, gap] of [
     ["crashed.zip", /shop was not checked in full: it crashed/],
     ["unstarted.zip", /mail was not checked/],
+    ["nested.zip", /may hold a change: nested\.zip: mail\.zip/],
     ["probe.zip", /may hold a change: probe\.zip: probe-help\/head\.stdout\.txt/],
   ]) {
     await drop(page, folder, name);
     await assertAsks(page, gap);
     await press(page, "Show what was compared");
     assert.match(await text(page, "#doubts"), gap);
+    await press(page, "Start over");
+  }
+});
+
+test("a service's folder with no head is named as that", async (t) => {
+  const page = await visit(t);
+  await drop(page, folder, "headless.zip");
+  await assertAsks(page, /shop was not checked: it has no snapshot of head/);
+});
+
+test("a run that is chosen as After does not pass in place of what was chosen as Before", async (t) => {
+  const page = await visit(t);
+  for (const name of ["explored.zip", "before.json"]) {
+    await choose(page, "before", folder, name);
+    await choose(page, "after", folder, "quiet.zip");
+    await assertAsks(page, new RegExp(`may hold a change: ${name}`));
     await press(page, "Start over");
   }
 });

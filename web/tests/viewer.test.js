@@ -132,6 +132,19 @@ test("a wrong or hostile file gets a plain message, and the viewer goes on", asy
       Buffer.from([0x89, 0x50, 0x4e, 0x47, 13, 10, 26, 10, 0, 0xff]),
       /picture\.png: this is a picture/,
     ],
+    "paper.pdf": [
+      Buffer.from("%PDF-1.7\n%\xe2\xe3\xcf\xd3\n", "latin1"),
+      /paper\.pdf: this is in PDF format/,
+    ],
+    "report.md": [
+      "## Changed\n\nworst: price",
+      /report\.md: this is markdown; the viewer reads report\.json/,
+    ],
+    "report.txt": ["Changed: 2 causes: price", /report\.txt: this is plain text/],
+    "nested.zip": [
+      await zip({ "run.zip": await zip({}) }),
+      /nested\.zip: run\.zip is an archive inside the zip/,
+    ],
     "empty.json": ["", /empty\.json: the file is empty/],
     "notes.txt": ["some words", /notes\.txt: this is plain text/],
     "cut.json": ['{\n"routes": [', /cut\.json:2:/],

@@ -18,7 +18,7 @@ export interface Opened extends Partial<Omit<Identity, "kind">> {
   checksum?: string;
   /** The paths in its zip that a contract refers to, directly or not. */
   references?: string[];
-  /** Why an entry that is named as JSON or YAML cannot be read. */
+  /** Why an entry that is named as JSON, YAML or an archive is not read. */
   fault?: string;
 }
 

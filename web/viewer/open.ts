@@ -8,6 +8,13 @@ import type { Opened } from "./messages.ts";
 /** What a run writes. If one of these is damaged, the rest would tell another story. */
 const OF_A_RUN = /(^|[/.])(report|snapshot)\.json$/i;
 
+const ARCHIVE = /\.(zip|tar|t?gz|xz|7z)$/i;
+/** The other formats of a report, by their endings. Markdown may even pass for YAML. */
+const UNREAD_FORMATS: [RegExp, string][] = [
+  [/\.html?$/i, "an HTML report opens by itself"],
+  [/\.(md|markdown)$/i, "this is markdown"],
+];
+
 function read<T>(file: File, ask: (loaded: Loaded) => T): T {
   const loaded = Loaded.fromFile(file);
   // Not in a `finally`: after a trap, freeing would throw and hide it.
@@ -40,6 +47,8 @@ async function inZip(archive: File): Promise<Opened[]> {
   const all: Opened[] = [];
   for (const { file, checksum, isData } of entries) {
     const unread: Opened = { kind: "other", file, zip, checksum };
+    if (ARCHIVE.test(file.name))
+      unread.fault = `${file.name} is an archive inside the zip; unpack it, and drop that`;
     try {
       all.push(isData ? { ...unread, ...(await identify(file)) } : unread);
     } catch (fault) {
@@ -62,8 +71,8 @@ async function inZip(archive: File): Promise<Opened[]> {
 
 async function inFile(file: File): Promise<Opened[]> {
   if (await isZip(file)) return inZip(file);
-  if (/\.html?$/i.test(file.name))
-    throw new Error(`${file.name}: an HTML report opens by itself; the viewer reads report.json`);
+  for (const [ending, what] of UNREAD_FORMATS)
+    if (ending.test(file.name)) throw new Error(`${file.name}: ${what}; the viewer reads report.json`);
   return [await identify(file)];
 }
 

@@ -74,7 +74,7 @@ export function swapped(state: State): State {
 export function makingRoom(state: State, count: number, aim?: Slot): State {
   if (state.isExample || (aim !== "again" && count > 1)) return EMPTY;
   if (!aim || aim === "again") return state;
-  if (filesOf(state).length === 0) return EMPTY;
+  if (filesOf(state).length === 0) return state.aim === otherSide(aim) ? state : EMPTY;
   // A zip that was put on one slot has filled both only for want of another.
   if (state.aim === aim && state.before?.zip === state.after?.zip) return EMPTY;
   return without(state, aim);
@@ -110,12 +110,18 @@ function afresh(files: Opened[]): State {
   return { ...EMPTY, ...order, given: files, isLoose: true };
 }
 
+/** The new files alone, with the names of those that they push out. */
+function displacing(state: State, files: Opened[]): State {
+  const names = state.given.map((it) => it.zip?.name ?? nameOf(it));
+  return { ...afresh(files), displaced: [...new Set([...state.displaced, ...names])] };
+}
+
 function withAimed(state: State, files: Opened[], aim: Side): State {
   const own = files[0]?.zip ? candidates(files) : files.filter(({ kind }) => kind !== "report");
   const mate = state[otherSide(aim)];
   const mates = mate?.zip ? candidates(state.given.filter(({ zip }) => zip === mate.zip)) : [];
   const [file, counterpart] = acrossZips(own, mates) ?? (own.length === 1 ? [own[0], mate] : []);
-  if (!file) return { ...afresh(files), aim };
+  if (!file) return { ...displacing(state, files), aim };
   // Between two zips, files are paired by path, and none is a second capture.
   const again = state.again.filter(({ file: { zip } }) => !zip || !file.zip || zip !== mate?.zip);
   const order = { again, [aim]: file, [otherSide(aim)]: counterpart };
@@ -141,8 +147,7 @@ function withLoose(state: State, files: Opened[]): State {
 
   // A report is the whole of its run, so what came before it is another matter.
   if (files.some(({ kind }) => kind === "report")) return afresh(files);
-  const names = state.given.map((it) => it.zip?.name ?? nameOf(it));
-  return { ...afresh(files), displaced: [...new Set([...state.displaced, ...names])] };
+  return displacing(state, files);
 }
 
 /** The state after a drop, on the slot `aim` or anywhere. `state` is what `makingRoom` left. */

@@ -57,7 +57,9 @@ function outcomeOf(subject: Subject, settings: Settings): Outcome {
   for (const file of borrowed.splice(0)) file.free();
   try {
     const report = compare(subject, settings);
-    const rendered = settings.render ? { html: report.render("html"), markdown: report.render("markdown") } : undefined;
+    const rendered = settings.render
+      ? { html: report.render("html"), markdown: report.render("markdown") }
+      : undefined;
     const verdict = report.verdict();
     report.free();
     return { verdict, rendered };
