@@ -21,6 +21,16 @@ fn accept(sandbox: &Sandbox, to: &str, flags: &[&str]) -> Run {
 }
 
 #[test]
+fn without_a_report_only_whole_fingerprints_are_written() {
+    let (sandbox, causes) = reviewed();
+    let accept = |name| sandbox.run(&["accept", name, "--no-report", "--to", "rules.yml", "--reason", "new"]);
+    accept(&causes[0][..8]).says("is not a fingerprint");
+    accept(&causes[0]).exits(0).says("added 1 rule").says("--rules rules.yml");
+    let report = sandbox.run(&["json", "a.json", "b.json", "--rules", "rules.yml", "--json"]).json();
+    assert_eq!(report["accepted"][0]["fingerprint"], json!(causes[0]));
+}
+
+#[test]
 fn rules_go_into_a_file_of_any_layout_and_pruning_takes_them_out_again() {
     const OWN: &str = r#"{"ignore": "$.x", "reason": "mine"}"#;
     let layouts = [

@@ -20,6 +20,21 @@ pub(crate) fn first_few(names: &[&str], most: usize) -> String {
     names[..names.len().min(most)].join(", ") + if names.len() > most { ", …" } else { "" }
 }
 
+/// Quoted, where a shell would not take it as it is.
+pub(crate) fn shell_word(text: &str) -> String {
+    if text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-".contains(&byte)) {
+        text.to_owned()
+    } else if text.contains(acts) {
+        let escaped = |byte: u8| match byte {
+            b' '..=b'~' if !b"'\\".contains(&byte) => char::from(byte).to_string(),
+            _ => format!("\\{byte:03o}"),
+        };
+        format!("$'{}'", text.bytes().map(escaped).collect::<String>())
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
+}
+
 /// Whether a terminal or a browser would act on `c` instead of showing it.
 pub(crate) fn acts(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')

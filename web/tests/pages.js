@@ -1,11 +1,12 @@
 // Opens the viewer or a report in Chromium, and fails a test in which the page errs or reaches for the network.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after } from "node:test";
+import { pathToFileURL } from "node:url";
 import axe from "axe-core";
-import { VIEWER, dropFiles, launch, settled } from "./support.js";
+import { VIEWER, dropFiles, launch, native, settled } from "./support.js";
 
 const browser = await launch();
 after(() => browser.close());
@@ -34,6 +35,16 @@ export async function visit(test, url = VIEWER.href, options = {}) {
   });
   await page.goto(url);
   return Object.assign(page, { faults });
+}
+
+/** The program's HTML report for a command. */
+export async function opened(t, folder, ...command) {
+  writeFileSync(join(folder, "report.html"), native(folder, ...command, "--format", "html"));
+  const page = await visit(t, pathToFileURL(join(folder, "report.html")).href);
+  const texts = (selector) => page.locator(`${selector}:visible`).allInnerTexts();
+  const unfold = () =>
+    page.evaluate(() => document.querySelectorAll("details").forEach((it) => (it.open = true)));
+  return { page, texts, unfold };
 }
 
 export async function choose(page, slot, folder, ...names) {

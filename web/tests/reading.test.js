@@ -1,22 +1,11 @@
 // What a reviewer reads in the HTML report is true, and all of it can be found.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { pathToFileURL } from "node:url";
-import { copied, visit } from "./pages.js";
-import { folderWith, native, snapshot } from "./support.js";
-
-async function opened(t, folder, ...command) {
-  writeFileSync(join(folder, "report.html"), native(folder, ...command, "--format", "html"));
-  const page = await visit(t, pathToFileURL(join(folder, "report.html")).href);
-  const texts = (selector) => page.locator(`${selector}:visible`).allInnerTexts();
-  const unfold = () =>
-    page.evaluate(() => document.querySelectorAll("details").forEach((it) => (it.open = true)));
-  return { page, texts, unfold };
-}
+import { copied, opened } from "./pages.js";
+import { DIFFERENTIAL, folderWith, native, repository, snapshot } from "./support.js";
 
 const COMPARE = ["compare", "before.json", "after.json"];
 const pair = (before, after) =>
@@ -96,7 +85,7 @@ test("a route's name shows that route alone, even past a cap, and printed labels
   assert.deepEqual(await texts("#items li"), ["GET /users"]);
   await search("get /users/1");
   assert.deepEqual(await texts(".cause .what"), ["all: 1 → 2", "own1: 1 → 2"]);
-  assert.deepEqual(await texts(".matches"), ["Only get /users/1: 2 causes, 0 accepted, 0 noisy places"]);
+  assert.deepEqual(await texts(".matches"), ["Only get /users/1: 2 causes"]);
   assert.equal(await page.locator("#causes .count").getAttribute("data-shown"), "2");
   await search("before");
   assert.deepEqual(await texts(".cause"), []);
@@ -197,24 +186,6 @@ test("a witness is indented and whole, with its telling part marked", async (t) 
 });
 
 /** A repository whose last commit turns each file's first text into its second. */
-function repository(files) {
-  const folder = folderWith({});
-  const git = (...args) =>
-    execFileSync(
-      "git",
-      ["-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "commit.gpgsign=false", ...args],
-      { cwd: folder },
-    );
-  git("init", "-q");
-  for (const side of [0, -1]) {
-    for (const [name, texts] of Object.entries(files)) writeFileSync(join(folder, name), texts.at(side));
-    git("add", "-A");
-    git("commit", "-qm", "Change");
-  }
-  return folder;
-}
-
-const DIFFERENTIAL = ["differential", "--base", "HEAD~1", "--head", "HEAD"];
 const config = (services) => [JSON.stringify({ safety: { allowCommands: true }, services })];
 
 test("two services each have their own mark and coverage, apart from their contracts' operations", async (t) => {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -73,14 +73,24 @@ test("the report reads without its script", async (t) => {
   assert.ok(await page.locator(".cause .before").first().isVisible());
 });
 
-test("a screenshot can be enlarged, and its slider follows the mouse and the keys", async (t) => {
-  for (const side of ["before", "after"])
-    writeFileSync(
-      join(folder, `page-${side}.json`),
-      readFileSync(project(`tests/fixtures/pages/${side}.json`)),
-    );
-  const page = await visit(t, report("compare", "page-before.json", "page-after.json"));
+async function screenshots(t, look) {
+  const [before, after] = ["before", "after"].map((side) => project(`tests/fixtures/pages/${side}.json`));
+  writeFileSync(join(folder, "pages.html"), native(folder, "compare", before, after, "--format", "html"));
+  const page = await visit(t, pathToFileURL(join(folder, "pages.html")).href, look);
   await page.getByRole("button", { name: "Open all" }).click();
+  return page;
+}
+
+test("on a phone, a screenshot grows past the screen, and only it scrolls", async (t) => {
+  const page = await screenshots(t, LOOKS[1]);
+  await page.getByRole("button", { name: "Enlarge" }).first().click();
+  const { width } = await page.getByAltText("Screenshot: Before").first().boundingBox();
+  assert.ok(width > 2 * LOOKS[1].viewport.width);
+  await assertAccessible(page);
+});
+
+test("a screenshot can be enlarged, and its slider keeps its size and follows the mouse and the keys", async (t) => {
+  const page = await screenshots(t);
   assert.deepEqual(
     await page.locator(".pictures img").evaluateAll((images) => images.map((image) => image.naturalWidth)),
     Array(5).fill(480),
@@ -92,6 +102,7 @@ test("a screenshot can be enlarged, and its slider follows the mouse and the key
 
   const split = () => page.locator(".slider img + img").evaluate((image) => getComputedStyle(image).clipPath);
   const picture = await page.locator(".slider img").first().boundingBox();
+  assert.equal(picture.width, 480);
   await page.getByRole("slider").click({ position: { x: picture.width / 5, y: 20 } });
   assert.match(await split(), /(19|20)%/);
   await page.keyboard.press("End");
@@ -152,7 +163,7 @@ test("ticks outlast a reload and a way back", async (t) => {
   assert.ok(await page.getByLabel("Accept cause 2", { exact: true }).isChecked());
   assert.equal(
     await copied(page, "Copy as a command"),
-    `samediff accept ${causes[1].fingerprint} --reason "why this is intended"`,
+    `samediff accept --no-report --to samediff.rules.yml ${causes[1].fingerprint} --reason "why this is intended"`,
   );
 });
 

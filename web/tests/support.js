@@ -53,6 +53,28 @@ export function folderWith(files) {
   return folder;
 }
 
+/** Two commits, of the first and the last text of each file. @param {Record<string, string[]>} files */
+export function repository(files) {
+  const folder = folderWith({});
+  /** @param {string[]} args */
+  const git = (...args) =>
+    execFileSync(
+      "git",
+      ["-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "commit.gpgsign=false", ...args],
+      { cwd: folder },
+    );
+  git("init", "-q");
+  for (const side of [0, -1]) {
+    for (const [name, texts] of Object.entries(files))
+      writeFileSync(join(folder, name), texts.at(side) ?? "");
+    git("add", "-A");
+    git("commit", "-qm", "Change");
+  }
+  return folder;
+}
+
+export const DIFFERENTIAL = ["differential", "--base", "HEAD~1", "--head", "HEAD"];
+
 /** One pair of each kind. */
 export const pairs = () =>
   folderWith({

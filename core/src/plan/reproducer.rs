@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::wire::{PATH_ON_THE_WIRE, QUERY_ON_THE_WIRE, around_placeholders};
 use super::{Route, is_upload, split_at_placeholder, split_css};
 use crate::document::{Document, Json, Kind, Node};
+use crate::words::shell_word;
 
 /// Routes with all that the config adds to them.
 pub struct Standalone {
@@ -275,27 +276,13 @@ fn word(template: &str) -> String {
     let is_inert =
         |text: &str| !text.contains(['"', '$', '`', '\\', '!']) && !text.contains(crate::words::acts);
     if pieces.is_empty() {
-        if rest.is_empty() { "''".to_owned() } else { literal(rest) }
+        if rest.is_empty() { "''".to_owned() } else { shell_word(rest) }
     } else if is_inert(rest) && pieces.iter().all(|(before, _)| is_inert(before)) {
         let inside: String = pieces.iter().map(|(before, name)| format!("{before}${{{name}}}")).collect();
         format!("\"{inside}{rest}\"")
     } else {
-        pieces.iter().map(|(before, name)| format!("{}\"${name}\"", literal(before))).collect::<String>()
-            + &literal(rest)
-    }
-}
-
-fn literal(text: &str) -> String {
-    if text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-".contains(&byte)) {
-        text.to_owned()
-    } else if text.contains(crate::words::acts) {
-        let escaped = |byte: u8| match byte {
-            b' '..=b'~' if !b"'\\".contains(&byte) => char::from(byte).to_string(),
-            _ => format!("\\{byte:03o}"),
-        };
-        format!("$'{}'", text.bytes().map(escaped).collect::<String>())
-    } else {
-        format!("'{}'", text.replace('\'', r"'\''"))
+        pieces.iter().map(|(before, name)| format!("{}\"${name}\"", shell_word(before))).collect::<String>()
+            + &shell_word(rest)
     }
 }
 

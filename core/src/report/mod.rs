@@ -32,7 +32,7 @@ pub use model::*;
 pub use probe::compare_probe;
 pub(crate) use reading::Reading;
 pub use render::Format;
-pub use review::{OpenCause, Provenance};
+pub use review::{CauseName, OpenCause, Provenance};
 pub use schema::report_schema;
 pub use snapshots::{Snapshots, compare_starts, failed_alike, has_changed_routes, open_routes};
 pub(crate) use status::Status;

@@ -278,6 +278,9 @@ pub struct Item {
     /// In a `differential` report: what kept it from being checked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gap: Option<GapKind>,
+    /// For a route that shows a cause, but is not its first place: its request, as the `curl` of a cause has it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub curl: Vec<String>,
     /// For an item of modest size that differs: before and after as text, to show side by side.
     #[serde(default, skip_serializing_if = "Option::is_none", with = "as_array")]
     #[schemars(with = "Option<[String; 2]>")]
@@ -294,6 +297,7 @@ impl Item {
             failed_alike: None,
             reason: None,
             gap: None,
+            curl: Vec::new(),
             sides: None,
         }
     }

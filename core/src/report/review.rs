@@ -12,6 +12,37 @@ pub struct Provenance<'r> {
     pub config_path: Option<&'r str>,
 }
 
+/// `FINGERPRINT`, or `FINGERPRINT@OWNER` for the cause of just one service or contract.
+#[derive(Clone)]
+pub struct CauseName {
+    pub fingerprint: String,
+    pub owner: Option<String>,
+}
+
+impl CauseName {
+    fn fits(&self, cause: &Cause) -> bool {
+        cause.fingerprint == self.fingerprint
+            && (self.owner.is_none() || self.owner.as_deref() == cause.scope_owner())
+    }
+}
+
+impl From<&str> for CauseName {
+    fn from(text: &str) -> Self {
+        let text = text.trim().trim_start_matches('#');
+        let (fingerprint, owner) = text.split_once('@').unzip();
+        Self { fingerprint: fingerprint.unwrap_or(text).to_lowercase(), owner: owner.map(str::to_owned) }
+    }
+}
+
+impl std::fmt::Display for CauseName {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match &self.owner {
+            Some(owner) => write!(out, "{}@{owner}", self.fingerprint),
+            None => out.write_str(&self.fingerprint),
+        }
+    }
+}
+
 /// A cause that no rule accepts.
 pub struct OpenCause<'r> {
     report: &'r Report,
@@ -19,8 +50,8 @@ pub struct OpenCause<'r> {
 }
 
 impl OpenCause<'_> {
-    pub fn fingerprint(&self) -> &str {
-        &self.cause.fingerprint
+    pub fn is_named(&self, name: &CauseName) -> bool {
+        name.fits(self.cause)
     }
 
     pub fn fails(&self) -> bool {
@@ -56,8 +87,8 @@ impl Report {
     }
 
     #[doc(hidden)]
-    pub fn has_accepted(&self, fingerprint: &str) -> bool {
-        self.findings.accepted.iter().any(|cause| cause.fingerprint == fingerprint)
+    pub fn has_accepted(&self, name: &CauseName) -> bool {
+        self.findings.accepted.iter().any(|cause| name.fits(cause))
     }
 
     /// The names of what was not checked. No rule can make those pass, and a rule for them only seems unused.

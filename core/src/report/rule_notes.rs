@@ -1,12 +1,36 @@
 //! What a report says about the user's rules.
 
-use super::{Cause, Findings, Note, NoteKind};
+use super::{Cause, Command, Findings, Note, NoteKind};
 use crate::rules::Rule;
+use crate::words::shell_word;
+
+impl Command {
+    /// The start of a shell command that accepts causes. Only `differential` leaves a report for it to read.
+    pub(super) fn accept_verb(self) -> &'static str {
+        match self {
+            Self::Differential => "samediff accept",
+            _ => "samediff accept --no-report --to samediff.rules.yml",
+        }
+    }
+}
 
 impl Cause {
     pub(crate) fn accept_rule(&self, reason: &str) -> Rule {
         let accept = Some(self.fingerprint.clone());
         Rule { routes: self.scope.clone(), accept, reason: reason.to_owned(), ..Rule::default() }
+    }
+
+    /// The service or the contract that its accept rule is kept to.
+    pub(super) fn scope_owner(&self) -> Option<&str> {
+        self.scope.as_deref()?.strip_suffix(": *")
+    }
+
+    /// What names it to `samediff accept` in a shell. Two services may show causes with one fingerprint.
+    pub(super) fn accept_argument(&self) -> String {
+        match self.scope_owner() {
+            Some(owner) => format!("{}@{}", shell_word(&self.fingerprint), shell_word(owner)),
+            None => shell_word(&self.fingerprint),
+        }
     }
 
     /// The rule to paste that accepts it.

@@ -6,7 +6,7 @@ use std::io::{IsTerminal, stdin};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use samediff_core::report::OpenCause;
+use samediff_core::report::{CauseName, OpenCause};
 use samediff_core::rules::{Rule, rewrite_rules};
 use samediff_core::words::{counted, printable};
 use samediff_core::{Input, Report};
@@ -16,9 +16,9 @@ use crate::{files, reporting};
 /// Write rules that accept changes of the last run into the config. With no argument, go through them one by one
 #[derive(clap::Args)]
 pub struct Accept {
-    /// The causes to accept, as the report names them
+    /// The causes to accept, as the report names them. FINGERPRINT@SERVICE means the cause of that service alone
     #[arg(value_name = "FINGERPRINT")]
-    fingerprints: Vec<String>,
+    fingerprints: Vec<CauseName>,
     /// Accept every cause that fails the run
     #[arg(long, conflicts_with = "fingerprints")]
     all: bool,
@@ -31,6 +31,9 @@ pub struct Accept {
     /// A report in JSON, in place of that of the last `check` or `differential`
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    /// Take the fingerprints as given, for `compare`, `openapi` and `json`, which save no report
+    #[arg(long, requires_all = ["fingerprints", "to"], conflicts_with_all = ["report", "prune", "all"])]
+    no_report: bool,
     /// The config or the rules file to edit, in place of the config that the run used
     #[arg(long, value_name = "FILE")]
     to: Option<PathBuf>,
@@ -38,6 +41,13 @@ pub struct Accept {
 
 impl Accept {
     pub fn run(self) -> Result<u8> {
+        if let Some(target) = self.to.as_ref().filter(|_| self.no_report) {
+            write_rules(target, &self.as_given()?, &[])?;
+            let name = target.display().to_string();
+            reporting::print(&format!("to apply them, compare with --rules {}\n", printable(&name)))?;
+            return Ok(0);
+        }
+
         let here = std::env::current_dir().context("cannot open the current folder")?;
         let file = self.report.clone().map_or_else(|| provenance::last_report(&here), Ok)?;
         let (report, is_named) = (Report::open(files::read(&file)?.input())?, self.report.is_some());
@@ -45,55 +55,78 @@ impl Accept {
         provenance::check_commits(&report, is_named, &here, &here.join(&target))?;
 
         let removed = if self.prune { unused(&report)? } else { Vec::new() };
-        let added = self.choose(&report)?;
-        if !added.is_empty() || !removed.is_empty() {
-            let (name, old) = (target.display().to_string(), read_if_there(&target)?);
-            let new = rewrite_rules(Input::new(&name, &old), &added, &removed)?;
-            files::write(&target, &new.bytes)?;
-            let changes = [("added", new.added), ("removed", new.removed)];
-            let changes = changes.map(|(verb, count)| format!("{verb} {}", counted(count, "rule")));
-            reporting::print(&format!("{} → {}\n", changes.join(", "), printable(&name)))?;
-        } else {
-            reporting::print("nothing to write\n")?;
-        }
+        write_rules(&target, &self.choose(&report)?, &removed)?;
         if let [first, ..] = report.unchecked_items()[..] {
             reporting::tell(&format!("warning: {first} was not checked, and no rule makes that pass"));
         }
         Ok(0)
     }
 
+    fn reason(&self) -> Option<&str> {
+        self.reason.as_deref().map(str::trim).filter(|reason| !reason.is_empty())
+    }
+
+    fn required_reason(&self) -> Result<&str> {
+        self.reason().context("say why the change is intended, with --reason")
+    }
+
+    /// A rule for each fingerprint, with a line about it.
+    fn as_given(&self) -> Result<Vec<(Rule, String)>> {
+        let mut rules = Vec::new();
+        for name in &self.fingerprints {
+            let CauseName { fingerprint, owner } = name;
+            ensure!(
+                owner.is_none()
+                    && fingerprint.len() == 12
+                    && fingerprint.bytes().all(|byte| byte.is_ascii_hexdigit()),
+                "{name} is not a fingerprint; take its twelve digits from the report"
+            );
+            let reason = self.required_reason()?.to_owned();
+            let rule = Rule { accept: Some(fingerprint.clone()), reason, ..Rule::default() };
+            rules.push((rule, "accepted by its fingerprint".to_owned()));
+        }
+        Ok(rules)
+    }
+
     /// Each rule with a line about its cause.
     fn choose(&self, report: &Report) -> Result<Vec<(Rule, String)>> {
-        let mut causes = report.open_causes();
-        let wanted = Vec::from_iter(
-            self.fingerprints.iter().map(|it| it.trim().trim_start_matches('#').to_lowercase()),
-        );
-        for fingerprint in &wanted {
-            let is_known =
-                causes.iter().any(|it| it.fingerprint() == fingerprint) || report.has_accepted(fingerprint);
+        let (mut causes, wanted) = (report.open_causes(), &self.fingerprints);
+        for name in wanted {
             ensure!(
-                is_known,
-                "the report has no cause {fingerprint}; take the fingerprint from its latest run, or name that run's report with --report"
+                causes.iter().any(|cause| cause.is_named(name)) || report.has_accepted(name),
+                "the report has no cause {name}; take the fingerprint from its latest run, or name that run's report with --report"
             );
         }
         causes.retain(|cause| {
-            if wanted.is_empty() { cause.fails() } else { wanted.iter().any(|it| it == cause.fingerprint()) }
+            if wanted.is_empty() { cause.fails() } else { wanted.iter().any(|name| cause.is_named(name)) }
         });
 
-        let reason = self.reason.as_deref().map(str::trim).filter(|reason| !reason.is_empty());
         if self.all || !wanted.is_empty() {
-            let reason = reason.context("say why the change is intended, with --reason")?;
+            let reason = self.required_reason()?;
             Ok(causes.iter().map(|cause| (cause.accept_rule(reason), cause.outline())).collect())
         } else if self.prune {
             Ok(Vec::new())
         } else if stdin().is_terminal() {
-            review(&causes, reason)
+            review(&causes, self.reason())
         } else {
             bail!(
                 "name the fingerprints to accept, or give --all; at a terminal, samediff asks about each cause"
             )
         }
     }
+}
+
+fn write_rules(target: &Path, added: &[(Rule, String)], removed: &[Rule]) -> Result<()> {
+    if added.is_empty() && removed.is_empty() {
+        return reporting::print("nothing to write\n");
+    }
+    let (name, old) = (target.display().to_string(), read_if_there(target)?);
+    let new = rewrite_rules(Input::new(&name, &old), added, removed)?;
+    files::write(target, &new.bytes)?;
+
+    let changes = [("added", new.added), ("removed", new.removed)];
+    let changes = changes.map(|(verb, count)| format!("{verb} {}", counted(count, "rule")));
+    reporting::print(&format!("{} → {}\n", changes.join(", "), printable(&name)))
 }
 
 fn read_if_there(path: &Path) -> Result<Vec<u8>> {

@@ -1,6 +1,6 @@
 //! Joining the findings of many comparisons.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::Report;
 use crate::report::rule_notes::unused_note;
@@ -86,18 +86,27 @@ pub(super) fn settle(whole: &mut Findings, rules: &[Rule], observed: Option<&Vec
             |rule: &&Rule| reports.iter().all(|report| report.findings.unused_rules.contains(rule));
         whole.note_unused(rules, rules.iter().filter(|rule| rule.is_for_noise()).filter(is_unused).cloned());
     }
-    let mut seen = std::collections::BTreeSet::new();
+    let mut seen = BTreeSet::new();
     whole.notes.retain(|note| seen.insert(note.text.clone()));
     whole.notes.sort_by_cached_key(|note| note.kind);
 }
 
 /// One change that two parts both found becomes one cause, unless they have different things to say of it.
 fn once_each(causes: Vec<Cause>) -> Vec<Cause> {
+    let remarks = |cause: &Cause| {
+        let location = cause.contract.as_ref().map(|contract| contract.location.file.clone());
+        (cause.declared, location, cause.level, cause.level_because.clone(), cause.accepted_because.clone())
+    };
+    let mut variants: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    for cause in &causes {
+        variants.entry(cause.fingerprint.clone()).or_default().insert(remarks(cause));
+    }
+
     let (mut merged, mut positions) = (Vec::<Cause>::new(), BTreeMap::new());
     for cause in causes {
-        let location = cause.contract.as_ref().map(|contract| contract.location.file.clone());
-        let reasons = (cause.level, cause.level_because.clone(), cause.accepted_because.clone());
-        let key = (cause.fingerprint.clone(), cause.declared, location, reasons);
+        // A cause of several services has no scope, so its rule would accept the other variants too.
+        let scope = cause.scope.clone().filter(|_| variants[&cause.fingerprint].len() > 1);
+        let key = (cause.fingerprint.clone(), remarks(&cause), scope);
         let position = *positions.entry(key).or_insert(merged.len());
         let Some(first) = merged.get_mut(position) else {
             merged.push(cause);

@@ -158,7 +158,7 @@ impl Differential {
         findings.headline = headline::of(self, unmet) + &findings.caveats();
         for cause in findings.causes.iter_mut().filter(|cause| cause.fails()) {
             cause.accept_command =
-                Some(format!("{} {} --reason \"$REASON\"", self.accept_command, cause.fingerprint));
+                Some(format!("{} {} --reason \"$REASON\"", self.accept_command, cause.accept_argument()));
         }
         let exit_code = self.exit_code(summary.status, findings.verdict);
         let details = Details::Differential(Box::new(self.details(summary, options.all)));

@@ -7,7 +7,7 @@ use crate::sides::{Side, Sides};
 use crate::words::{counted, escaped_for_json, printable, revealed, shortened};
 
 /// A step that is cut cannot be run, so only a huge value is.
-const LONGEST_STEP: usize = 4000;
+pub(super) const LONGEST_STEP: usize = 4000;
 
 /// One way to send requests again: a title, a language and the lines.
 pub(super) type Steps = (&'static str, &'static str, Vec<String>);

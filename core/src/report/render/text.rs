@@ -144,12 +144,11 @@ impl<'r> Page<'r> {
         });
         if let Some(first) = causes.first() {
             let rule = first.suggested_accept_rule();
-            self.heading(
-                DIM,
-                &format!(
-                    "To accept a change, run `samediff accept`, or add a rule with its fingerprint: {rule}"
-                ),
-            );
+            let how = match self.findings.command {
+                Command::Differential => "run `samediff accept`, or add a rule with its fingerprint",
+                _ => "put a rule with its fingerprint in a file for `--rules`",
+            };
+            self.heading(DIM, &format!("To accept a change, {how}: {rule}"));
         }
     }
 

@@ -209,11 +209,11 @@ fn report(
     let mut report = Findings::new(Command::Compare);
     report.coverage = conformance.map(|conformance| conformance.coverage(firsts.head.snapshot));
     pass_through_gate(&mut report, &mut judgement, captures, &rules, options);
-    requests::add(&mut report, &routes);
     report.notes.extend(notes::notes(firsts, &routes).into_iter().chain(notes::leaks(&judgement.items)));
     report.notes.sort_by_cached_key(|note| note.kind);
 
     report.items = items(&routes, &judgement.items);
+    requests::add(&mut report, &routes);
     report.verdict = report.verdict_of_items().unwrap_or(Verdict::Skipped);
     let result = CompareResult::new(&routes, &judgement.items, &report.items, options.all);
     report.headline = result.headline(&report) + &report.caveats();

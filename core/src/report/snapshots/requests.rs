@@ -1,6 +1,6 @@
 //! The request behind each cause, as a command to send it again.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Report;
 use crate::document::{Document, Json};
@@ -9,6 +9,9 @@ use crate::observation::secrets::masks_as_variables;
 use crate::observation::snapshot::Entry;
 use crate::plan::{self, Reproducer, Standalone};
 use crate::report::Findings;
+
+/// The most routes that get a command of their own, beside those of the causes.
+const MOST_ROUTES: usize = 1000;
 
 /// From what the snapshots say was sent.
 pub(super) fn add(report: &mut Findings, routes: &[Route<'_>]) {
@@ -20,6 +23,16 @@ pub(super) fn add(report: &mut Findings, routes: &[Route<'_>]) {
     for cause in report.causes.iter_mut().chain(&mut report.accepted) {
         let request = cause.places.first().and_then(|place| sent.get(place.item.as_str()));
         cause.curl = curl(request.into_iter().map(|entry| as_sent(entry)).collect());
+    }
+
+    let mut further = FxHashSet::default();
+    for cause in report.causes.iter().chain(&report.accepted) {
+        further.extend(cause.item_names().into_iter().skip(1));
+    }
+    for item in report.items.iter_mut().filter(|item| further.contains(&*item.name)).take(MOST_ROUTES) {
+        if let Some(entry) = sent.get(&*item.name) {
+            item.curl = curl(vec![as_sent(entry)]);
+        }
     }
 }
 
@@ -33,6 +46,12 @@ impl Report {
         for cause in causes.iter_mut().chain(accepted) {
             let at = cause.places.first().and_then(|place| indexes.get(&place.item).copied());
             cause.curl = at.and_then(&steps).map_or(std::mem::take(&mut cause.curl), |it| curl(it.requests));
+        }
+
+        for (at, item) in items.iter_mut().enumerate().filter(|(_, item)| !item.curl.is_empty()) {
+            if let Some(steps) = steps(at) {
+                item.curl = curl(steps.requests);
+            }
         }
     }
 }

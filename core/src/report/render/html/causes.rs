@@ -66,7 +66,7 @@ impl Page<'_> {
             {
                 @if accepted.is_none() {
                     label.tick {
-                        input type="checkbox" value=(slug(&cause.fingerprint)) aria-label={ "Accept cause " (index + 1) };
+                        input type="checkbox" value=(cause.accept_argument()) aria-label={ "Accept cause " (index + 1) };
                         "Accept"
                     }
                 }
@@ -92,7 +92,8 @@ impl Page<'_> {
                         @if let Some(lines) = cause.named_lines(self.caps.most(MOST_RANGES)) {
                             p { (LINES_RAN) ": " a href="#changed-lines" { code { (text(&lines)) } } }
                         }
-                        (self.steps(cause.steps(self.caps)))
+                        @let steps = self.steps(cause.steps(self.caps));
+                        @if cause.curl.is_empty() { (steps) } @else { div.request { (steps) } }
                         (self.contract(cause))
                         (actions(cause, id))
                     }

@@ -12,20 +12,24 @@ use crate::words::counted;
 
 /// The rows that show when a card is opened. The rest are folded.
 const FIRST_ROWS: usize = 8;
+/// The rows that the causes share, so that a search for one route of a large cause finds its row.
+const ROWS_IN_ALL: usize = 10_000;
 
 impl Page<'_> {
     /// Places that show the same two values share one row.
     pub(super) fn places(&self, cause: &Cause, in_full: bool) -> Markup {
         let mut rows: Vec<_> = cause.places.chunk_by(look_alike).collect();
         rows.sort_by_cached_key(|row| loss(&row[0]));
-        let (rows, _) = self.caps.first(&rows, if in_full { 200 } else { 10 });
+        let (rows, _) = self.caps.first(&rows, self.most_rows(in_full));
         let (first, rest) = rows.split_at(rows.len().min(FIRST_ROWS));
         let has_values = rows.iter().any(|row| row[0].values().any(Option::is_some));
         let count = |rows: &[&[Place]]| rows.iter().map(|row| row.len()).sum::<usize>();
         let row = |row: &[Place]| {
             html! {
-                div.place { div.where { (self.spots(row, in_full)) } (self.values(&row[0])) }
-                (self.extras(&row[0]))
+                div.alike-places {
+                    div.place { div.where { (self.spots(row, in_full)) } (self.values(&row[0])) }
+                    (self.extras(&row[0]))
+                }
             }
         };
         html! {
@@ -48,6 +52,11 @@ impl Page<'_> {
         }
     }
 
+    fn most_rows(&self, in_full: bool) -> usize {
+        let causes = self.findings.causes.len() + self.findings.accepted.len();
+        if in_full { (ROWS_IN_ALL / causes.max(1)).max(200) } else { 10 }
+    }
+
     fn lacks_a_view(&self, cause: &Cause) -> bool {
         let has_a_view = |place: &Place| self.view_of(place).is_some();
         cause.part != Part::Contract && cause.reproducer.is_none() && !cause.places.iter().any(has_a_view)
@@ -61,7 +70,7 @@ impl Page<'_> {
 
     fn spots(&self, places: &[Place], in_full: bool) -> Markup {
         let (first, rest) = places.split_at(if places.len() > 4 { 3 } else { places.len() });
-        let (listed, unlisted) = self.caps.first(rest, if in_full { 500 } else { 10 });
+        let (listed, unlisted) = self.caps.first(rest, self.most_rows(in_full));
         html! {
             ul.spots { @for place in first { (self.spot(place)) } }
             @if !rest.is_empty() {
@@ -78,7 +87,7 @@ impl Page<'_> {
         let name = self.caps.line(&place.item, 300);
         let named = self.findings.command != Command::Json || place.path.is_empty();
         html! {
-            li {
+            li data-item=[self.indexes.get(place.item.as_str())] {
                 @match self.view_of(place) {
                     _ if !named => {},
                     Some(number) => a href={ "#item-" (number) } { (name) },

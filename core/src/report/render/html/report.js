@@ -3,7 +3,7 @@
 /**
  * All that the reader has chosen. `draw` makes the page show it.
  * @typedef {{ query: string, labels: string[], ticked: string[], form: string }} Choices
- * @typedef {{ name: string, owner: string }} Item
+ * @typedef {{ name: string, owner: string, curl?: string, isUnchecked?: boolean }} Item
  */
 
 /** @type {Choices} */
@@ -12,7 +12,7 @@ const NOTHING_CHOSEN = { query: "", labels: [], ticked: [], form: "2" };
 const MOST_UNFOLDED = 200;
 
 let choices = NOTHING_CHOSEN;
-/** The report's items in their order, in lower case. @type {Item[]} */
+/** The report's items in their order. @type {Item[]} */
 let items = [];
 
 /** @type {(selector: string, within?: ParentNode) => HTMLElement[]} */
@@ -23,6 +23,8 @@ const searchBox = () => document.querySelector(".report input[type=search]");
 /** @type {(list: string[], entry: string) => string[]} */
 const toggled = (list, entry) =>
   list.includes(entry) ? list.filter((it) => it !== entry) : [...list, entry];
+/** @param {string} text */
+const lowerCase = (text) => text.toLowerCase();
 const storageKey = () => `samediff ${all(".report")[0]?.dataset.inputs}`;
 
 /** @param {Partial<Choices>} change */
@@ -47,54 +49,121 @@ function remembered() {
 
 /** @param {HTMLElement} entry @returns {Item[]} */
 function itemsOf({ dataset }) {
-  const name = dataset.name?.toLowerCase();
+  const name = dataset.name;
   if (name) return [{ name, owner: name.includes(": ") ? (name.split(": ")[0] ?? "") : "" }];
   return (dataset.items?.split(" ") ?? []).flatMap((index) => (index && items[Number(index)]) || []);
 }
 
-/** The whole name of a route, a service, a probe or a contract means that alone. Other text is looked for word by word. */
-function search() {
-  const query = choices.query.trim().toLowerCase().replace(/\s+/g, " ");
-  /** @param {Item} item */
-  const isNamed = ({ name, owner }) =>
-    [name, owner].includes(query) || name === `${owner || "probe"}: ${query}`;
-  const isName = query !== "" && items.some(isNamed);
-  const words = query.split(" ");
-  /** @param {HTMLElement} entry */
-  const fits = (entry) => {
-    if (isName) return itemsOf(entry).some(isNamed);
-    const missing = words.filter((word) => !(entry.dataset.words ?? "").includes(word));
-    return (
-      missing.length === 0 || itemsOf(entry).some(({ name }) => missing.every((word) => name.includes(word)))
-    );
-  };
-  return { query, isName, fits };
+/**
+ * Which items have this whole name, or belong to a service or a contract that has it. Case only matters where
+ * it tells two names apart.
+ * @param {string} query @returns {((item: Item) => boolean) | undefined}
+ */
+function byName(query) {
+  /** @type {((text: string) => string)[]} */
+  const spellings = [(text) => text, (text) => text.replace(/^[^/]*/, lowerCase), lowerCase];
+  for (const spell of spellings) {
+    /** @param {Item} item */
+    const isNamed = ({ name, owner }) =>
+      [name, owner].map(spell).includes(spell(query)) ||
+      spell(name) === spell(`${owner || "Probe"}: ${query}`);
+    if (query !== "" && items.some(isNamed)) return isNamed;
+  }
+  return undefined;
 }
 
+/** Whether an entry has every word, by itself or with one of its items. @param {HTMLElement} entry @param {string[]} words */
+function hasWords(entry, words) {
+  const missing = words.filter((word) => !(entry.dataset.words ?? "").includes(word));
+  /** @param {Item} item */
+  const hasMissing = ({ name }) => missing.every((word) => lowerCase(name).includes(word));
+  return missing.length === 0 || itemsOf(entry).some(hasMissing);
+}
+
+/** Shows the places of the named items alone, or else all. @param {HTMLElement} cause @param {Set<Item>} named */
+function drawPlaces(cause, named) {
+  const isNarrowed = named.size > 0;
+  for (const spot of all("[data-item]", cause)) {
+    const item = items[Number(spot.dataset.item)];
+    spot.hidden = isNarrowed && !(item && named.has(item));
+  }
+  for (const part of all(".alike-places, .alike, .diff > details", cause)) {
+    part.hidden = isNarrowed && !part.querySelector("[data-item]:not([hidden])");
+    if (!(part instanceof HTMLDetailsElement)) continue;
+    part.open = isNarrowed;
+    part.classList.toggle("narrowed", isNarrowed);
+  }
+}
+
+/** Shows the request of the first named route in place of the cause's own. @param {HTMLElement} cause @param {Set<Item>} named */
+function drawRequest(cause, named) {
+  const [[request], [button], [lines]] = [
+    all(".request", cause),
+    all(".request button", cause),
+    all(".request pre", cause),
+  ];
+  if (!request || !button || !lines) return;
+  const own = (request.dataset.own ??= button.dataset.copy);
+  const [first, ...further] = itemsOf(cause);
+  const curl =
+    named.size === 0 || (first && named.has(first)) ? own : further.find((it) => named.has(it))?.curl;
+  request.hidden = !curl;
+  button.dataset.copy = lines.textContent = curl ?? "";
+}
+
+/** What the filters let through, in words. @param {Set<Item>} named */
+function describeMatches(named) {
+  /** @param {string} section */
+  const found = (section) => all(`#${section} .entry:not([hidden])`).length;
+  // The list of what was not checked may be cut short.
+  const unchecked = Math.max(found("not-checked"), [...named].filter((it) => it.isUnchecked).length);
+  /** @type {[number, string, string?][]} */
+  const counts = [
+    [unchecked, "not checked"],
+    [found("causes"), "cause", "causes"],
+    [found("unsettled"), "unsettled"],
+    [found("accepted"), "accepted"],
+    [found("noise"), "noisy place", "noisy places"],
+  ];
+  const parts = counts
+    .filter(([count, one]) => count > 0 || (one === "cause" && unchecked === 0))
+    .map(([count, one, many = one]) => `${count} ${count === 1 ? one : many}`);
+  return `${named.size > 0 ? `Only ${choices.query.trim()}` : "Found"}: ${parts.join(", ")}`;
+}
+
+/** A whole name means that alone. Other text is looked for word by word. */
 function drawMatches() {
-  const { query, isName, fits } = search();
+  const query = choices.query.trim().replace(/\s+/g, " ");
+  const [isNamed, words] = [byName(query), lowerCase(query).split(" ")];
   const isFiltered = query !== "" || choices.labels.length > 0;
   for (const entry of all(".report .entry")) {
     const hasLabel = choices.labels.length === 0 || choices.labels.includes(entry.dataset.label ?? "");
-    entry.hidden = isFiltered && !(hasLabel && fits(entry));
+    entry.hidden =
+      isFiltered && !(hasLabel && (isNamed ? itemsOf(entry).some(isNamed) : hasWords(entry, words)));
   }
+
+  const named = new Set(isNamed ? items.filter(isNamed) : []);
+  for (const cause of all(".report .cause:not([hidden])")) {
+    // Folds that the reader opened stay open until a name is searched for.
+    const wanted = isNamed ? query : "";
+    if ((cause.dataset.narrowedTo ?? "") === wanted) continue;
+    cause.dataset.narrowedTo = wanted;
+    drawPlaces(cause, named);
+    drawRequest(cause, named);
+  }
+
   /** @param {ParentNode} within */
   const found = (within) => within.querySelectorAll(".entry:not([hidden])").length;
   for (const group of all(".report section:not(#inputs), .report .group")) {
     group.hidden = isFiltered && found(group) === 0;
     if (group instanceof HTMLDetailsElement && query) group.open = found(group) <= MOST_UNFOLDED;
-    for (const count of all(":scope > h2 > .count, :scope > summary", group)) {
+    // The headings of these two count differences, of which one entry may hold many.
+    for (const count of all(":scope:not(#noise, #unsettled) > h2 > .count, :scope > summary", group)) {
       if (isFiltered) count.dataset.shown = String(found(group));
       else delete count.dataset.shown;
     }
   }
-  const counts = [
-    [all("#causes .entry:not([hidden])").length, "cause", "causes"],
-    [all("#accepted .entry:not([hidden])").length, "accepted", "accepted"],
-    [all("#noise .entry:not([hidden])").length, "noisy place", "noisy places"],
-  ].map(([count, one, many]) => `${count} ${count === 1 ? one : many}`);
-  const status = `${isName ? `Only ${choices.query.trim()}` : "Found"}: ${counts.join(", ")}`;
-  for (const line of all(".matches")) line.textContent = isFiltered ? status : "";
+  for (const line of all(".matches")) line.textContent = isFiltered ? describeMatches(named) : "";
 }
 
 const tickedCauses = () => all("#causes .cause").filter((cause) => choices.ticked.includes(cause.id));
@@ -152,8 +221,8 @@ const ACTIONS = {
   "copy-rules": (button) =>
     void copy(button, rulesOf(tickedCauses().flatMap((cause) => all(".accept", cause)))),
   "copy-command"(button) {
-    const fingerprints = new Set(tickedCauses().map((cause) => cause.querySelector("input")?.value));
-    void copy(button, `samediff accept ${[...fingerprints].join(" ")} --reason "why this is intended"`);
+    const names = new Set(tickedCauses().map((cause) => cause.querySelector("input")?.value));
+    void copy(button, `${button.dataset.verb} ${[...names].join(" ")} --reason "why this is intended"`);
   },
   expand(button) {
     const open = button.textContent === "Open all";
@@ -196,8 +265,10 @@ function move(step) {
 /** Call it when a report has been put on the page. */
 export function enhance() {
   items = all("#item-names [data-owner]").map((option) => ({
-    name: (option.getAttribute("value") ?? "").toLowerCase(),
-    owner: (option.dataset.owner ?? "").toLowerCase(),
+    name: option.getAttribute("value") ?? "",
+    owner: option.dataset.owner ?? "",
+    curl: option.dataset.curl,
+    isUnchecked: "unchecked" in option.dataset,
   }));
   for (const pictures of all(".pictures")) {
     const copies = all("img", pictures).map((image) => image.cloneNode());

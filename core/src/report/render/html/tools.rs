@@ -1,22 +1,27 @@
 //! The bar that searches, filters and copies, and the data that its script works on.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use maud::{Markup, html};
 
 use super::causes::tone;
 use super::{Page, slug, text};
-use crate::report::Cause;
+use crate::report::render::excerpt::LONGEST_STEP;
+use crate::report::{Cause, Item};
 use crate::words::shortened;
 
 /// Of each value, for searching.
 const LONGEST_TEXT: usize = 300;
+/// Of the changed lines that a cause ran, for searching.
+const MOST_LINES: usize = 100;
 const INDENTS: [usize; 5] = [2, 0, 4, 6, 8];
 
 impl Page<'_> {
     pub(super) fn tools(&self) -> Markup {
         let Page { findings, .. } = self;
         let owners = BTreeSet::from_iter(findings.items.iter().filter_map(|item| item.owner.as_ref()));
+        let unchecked = BTreeSet::from_iter(findings.unchecked().into_iter().map(|item| &item.name));
         let has_causes = !findings.causes.is_empty();
         html! {
             div.tools role="search" {
@@ -24,9 +29,7 @@ impl Page<'_> {
                     placeholder="Search, or name one route or service";
                 datalist #item-names {
                     @for owner in owners { option value=(text(owner)) {} }
-                    @for item in &findings.items {
-                        option value=(text(&item.name)) data-owner=(text(item.owner.as_deref().unwrap_or_default())) {}
-                    }
+                    @for item in &findings.items { (self.item_option(item, unchecked.contains(&item.name))) }
                 }
                 (self.filters())
                 @if has_causes { button type="button" data-action="expand" { "Open all" } }
@@ -49,9 +52,17 @@ impl Page<'_> {
             }
             div.ticked hidden {
                 button.primary type="button" data-action="copy-rules" {}
-                button type="button" data-action="copy-command" { "Copy as a command" }
+                button type="button" data-action="copy-command" data-verb=(findings.command.accept_verb()) { "Copy as a command" }
             }
             button.shortcut type="button" data-action="copy-rules" hidden { "Copy the ticked" }
+        }
+    }
+
+    fn item_option(&self, item: &Item, is_unchecked: bool) -> Markup {
+        let curl = Vec::from_iter(item.curl.iter().map(|line| self.caps.line(line, LONGEST_STEP)));
+        html! {
+            option value=(text(&item.name)) data-owner=(text(item.owner.as_deref().unwrap_or_default()))
+                data-curl=[(!curl.is_empty()).then(|| curl.join("\n"))] data-unchecked[is_unchecked] {}
         }
     }
 
@@ -92,7 +103,15 @@ pub(super) fn words(texts: impl IntoIterator<Item = impl AsRef<str>>) -> String 
 }
 
 pub(super) fn words_of(cause: &Cause) -> String {
-    let own = [&cause.summary, &cause.kind, &cause.fingerprint].map(|text| text.as_str().into());
+    let mut own = Vec::from([&cause.summary, &cause.kind, &cause.fingerprint].map(|it| Cow::from(&**it)));
+    own.extend([cause.label(), tone(cause.harm)].into_iter().chain(cause.declaration()).map(Cow::from));
+    own.extend(cause.remark_on_level().into_iter().chain(cause.accepted_because.clone()).map(Cow::from));
+    own.extend(cause.contract.iter().map(|contract| contract.location.label().into()));
+    own.extend(cause.named_lines(MOST_LINES).map(Cow::from));
+    let lines =
+        cause.lines.iter().flat_map(|it| (it.first..=it.last).map(|line| format!("{}:{line}", it.file)));
+    own.extend(lines.take(MOST_LINES).map(Cow::from));
+
     let of_places = cause.places.iter().flat_map(|place| {
         let values = place.values().into_iter().flatten().map(|value| value.to_text());
         let texts = [&place.path, &place.leading, &place.trailing].into_iter().chain(&place.folded);

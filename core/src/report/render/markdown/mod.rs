@@ -175,7 +175,8 @@ impl Comment<'_> {
         for (title, language, lines) in cause.steps(self.caps) {
             content += &format!("\n{title}:\n\n{}", block(language, &lines));
         }
-        let command = format!("samediff accept {} --reason …", cause.fingerprint);
+        let command =
+            format!("{} {} --reason …", self.findings.command.accept_verb(), cause.accept_argument());
         content += &format!(
             "\nTo accept it: {}, or the rule {}\n",
             code(&command),
