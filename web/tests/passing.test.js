@@ -95,8 +95,9 @@ test("contracts pass unasked only if their names rule out the order that breaks"
 test("all that a service's folder holds is compared, and every file is listed", async (t) => {
   const page = await visit(t);
   await drop(page, folder, "quiet.zip");
+  await assertAsks(page, /shop is part of a run\. Only that run's report\.json says/);
+  await press(page, "Show what was compared");
   assert.equal(await text(page, ".report h1"), "No change in what was checked");
-  assert.ok(await page.locator("#doubts").isHidden());
   assert.deepEqual(await page.locator("#files dd").allTextContents(), [
     "Left aside: holds nothing to compare",
     "Before",

@@ -74,7 +74,7 @@ export function rolesOf(state: State, parts: Part[]): Role[] {
   ];
 }
 
-/** What a run began and did not compare, as far as the folders that no report covers show it. */
+/** What may be missing from the folders of a run that no report covers. */
 export function gapsOf(given: Opened[]): string[] {
   const reports = given.filter(({ kind }) => kind === "report");
   return byFolder(given.filter((it) => !reportOf(it, reports))).flatMap((files) => {
@@ -89,6 +89,8 @@ export function gapsOf(given: Opened[]): string[] {
     const sides = files.filter(({ kind }) => kind === "snapshot").map(sideInRun);
     const missing = (["before", "after"] as const).filter((side) => !sides.includes(side));
     const names = missing.map((side) => (side === "before" ? "base" : "head")).join(" or ");
-    return names ? [`${folder} was not checked: it has no snapshot of ${names}.`] : [];
+    if (names) return [`${folder} was not checked: it has no snapshot of ${names}.`];
+    // A lost login or a time limit leaves no trace in the snapshots.
+    return [`${folder} is part of a run. Only that run's report.json says whether all of it was checked.`];
   });
 }
