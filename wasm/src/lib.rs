@@ -4,7 +4,7 @@ use js_sys::{Error, Reflect, Uint8Array};
 use samediff_core::contract::referenced_files;
 use samediff_core::identify::identify;
 use samediff_core::limits::{BROWSER_FILE_BYTES, FILE_BYTES, MIB, SPEC_FILES};
-use samediff_core::{Input, Options, Snapshots, Spec, compare_json, compare_openapi};
+use samediff_core::{Format, Input, Options, Snapshots, Spec, compare_json, compare_openapi};
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 use web_sys::{File, FileReaderSync};
@@ -218,6 +218,6 @@ impl Report {
 
     /// As text even for JSON, whose numbers JavaScript would round.
     pub fn render(&self, format: &str) -> Result<String, Error> {
-        Ok(self.0.render(format.parse().map_err(|fault: String| Error::new(&fault))?))
+        Ok(self.0.render(format.parse::<Format>().map_err(|fault| Error::new(&fault.to_string()))?))
     }
 }

@@ -42,6 +42,11 @@ const folder = folderWith({
     "shop/base.openapi.json": spec("/", "/gone"),
     "shop/head.openapi.json": spec("/"),
   }),
+  "yaml.zip": await zip({
+    ...service("shop"),
+    "shop/base.openapi.yaml": spec("/", "/gone"),
+    "shop/head.openapi.yaml": spec("/"),
+  }),
   "explored.zip": await zip({ ...service("shop"), ...service("shop/explored-1", 7) }),
   "crashed.zip": await zip({ ...service("shop"), "shop/head.crash.log": "panic" }),
   "unstarted.zip": await zip({ ...service("shop"), "mail/base.log": "ready", "mail/head.log": "no module" }),
@@ -104,8 +109,11 @@ test("all that a service's folder holds is compared, and every file is listed", 
     "Left aside: holds nothing to compare",
     "After",
   ]);
-  await drop(page, folder, "contract.zip");
-  assert.equal(await text(page, ".report h1"), "The contract breaks");
+  for (const name of ["contract.zip", "yaml.zip"]) {
+    await drop(page, folder, name);
+    assert.equal(await text(page, ".report h1"), "The contract breaks");
+    assert.ok(await page.locator("#guess").isHidden());
+  }
   await drop(page, folder, "explored.zip");
   assert.equal(await text(page, ".cause .what"), "n: 1 → 7");
 });

@@ -36,7 +36,7 @@ export const refersTo = (contract: Opened, part: Opened) =>
 /** What a snapshot says of itself, or else the name that a run gave the file. */
 export function sideInRun(opened: Opened): Side | undefined {
   if (opened.side === "before" || opened.side === "after") return opened.side;
-  const stem = /^(base|head|re-\d+)\.(snapshot|openapi)\.json$/.exec(baseName(opened))?.[1];
+  const stem = /^(base|head|re-\d+)\.(snapshot\.json|openapi\.(json|yaml))$/.exec(baseName(opened))?.[1];
   return stem ? (stem === "head" ? "after" : "before") : undefined;
 }
 

@@ -72,7 +72,7 @@ function servedContracts(snapshot: Opened, given: Opened[]): [Opened, Opened] | 
   const [base, head] = ["base", "head"].map((side) =>
     given.find(
       ({ zip, kind, file }) =>
-        zip === snapshot.zip && kind === "spec" && file.name === `${folder}${side}.openapi.json`,
+        zip === snapshot.zip && kind === "spec" && file.name.startsWith(`${folder}${side}.openapi.`),
     ),
   );
   return base && head && [base, head];
