@@ -53,7 +53,11 @@ pub const DIFFERENCES: usize = 500_000;
 pub const LEVELS_OF_A_DIFFERENCE: usize = 8;
 /// The largest body or output that a report carries whole, to show side by side.
 pub const SIDE_BYTES: usize = 64 * 1024;
-/// The most such text in one report.
+/// The largest of which a report carries the lines around the changes.
+pub const EXCERPTED_BYTES: usize = MIB;
+/// The most memory for the trees from which a report's items are shown side by side.
+pub const KEPT_TREES_BYTES: usize = 32 * MIB;
+/// The most text that one report shows side by side.
 pub const ALL_SIDES_BYTES: usize = 2 * MIB;
 
 /// Members of one archive. One with more, or that unpacks to more than a body may hold, is compared by its hash.

@@ -8,5 +8,5 @@ mod tokens;
 
 pub(crate) use hints::Hints;
 pub(crate) use items::{Alignment, align_items};
-pub(crate) use sequence::common;
+pub(crate) use sequence::{common, longest_rising};
 pub(crate) use tokens::align_tokens;

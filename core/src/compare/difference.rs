@@ -62,6 +62,8 @@ pub(crate) struct Order<'d> {
 pub(crate) struct Scalar<'d> {
     /// None for the keys of a map.
     pub nodes: Option<Samples<'d, Node<'d>>>,
+    /// For the keys of a map, the values under them.
+    pub members: Option<Samples<'d, Node<'d>>>,
     /// As the lens shows them.
     pub texts: Samples<'d, Cow<'d, str>>,
     /// For [`super::spans`]. They take more room than all the rest, so they are found for one text at a time.

@@ -2,7 +2,7 @@
 
 use super::slots::Slots;
 use super::walk::{Pairing, Walk, are_equal};
-use super::{Company, Order, Presence, Step, What};
+use super::{Company, Order, Partners, Presence, Step, What};
 use crate::align::Hints;
 use crate::document::{NAME, Node, looks_random};
 use crate::observation::sample::Samples;
@@ -87,6 +87,25 @@ impl<'l, 'd> Lists<'l, 'd> {
         }
     }
 
+    /// An item that moved has no partner at its place. Those that come and go are laid over each other.
+    fn note_partners(&self, fleeting: &Samples<'d, Vec<(usize, ListItem<'d>)>>, partners: &mut Partners) {
+        let head = self.entries.record_indexes().head;
+        for entry in &self.entries[0].value {
+            partners.note(entry.node, None);
+        }
+        for ((_, own), (_, other)) in fleeting[0].value.iter().zip(&fleeting[head].value) {
+            partners.note(own.node, Some(other.node));
+        }
+        for slot in (0..self.slots.count()).filter(|slot| self.standings[*slot] != Standing::Fleeting) {
+            if let Some((_, own)) = self.entry(0, slot) {
+                partners.note(own.node, self.entry(head, slot).map(|(_, other)| other.node));
+            }
+        }
+        for (from, _) in &self.slots.moves[head] {
+            partners.note(self.entries[0].value[*from].node, None);
+        }
+    }
+
     /// The way to an entry, from the first sample of each side that has it.
     fn step(&self, found: impl Fn(Side) -> Option<(usize, ListItem<'d>)>) -> Option<Step<'d>> {
         let entries = Sides::BOTH.map(|side| found(side).or_else(|| found(side.other()))).both()?;
@@ -139,6 +158,9 @@ impl<'d> Walk<'_, 'd> {
         let nodes = entries.map(|entries| entries.iter().map(|entry| entry.node).collect());
         let lists = Lists::new(entries, Slots::of(&nodes, &hints));
         let fleeting = lists.fleeting();
+        if let Some(partners) = self.partners(entries) {
+            lists.note_partners(&fleeting, partners);
+        }
 
         for slot in lists.standing(Standing::Everywhere) {
             let found = || (0..entries.len()).filter_map(|sample| lists.entry(sample, slot));
@@ -170,8 +192,8 @@ impl<'d> Walk<'_, 'd> {
     }
 
     fn entry(&mut self, entries: &Samples<'d, ListItem<'d>>) {
-        if let Some(keys) = entries.each(|entry| entry.key) {
-            self.keys(&keys);
+        if let Some(members) = entries.each(|entry| Some((entry.key?, entry.node))) {
+            self.keys(&members);
         }
         self.value(&entries.map(|entry| entry.node));
     }

@@ -6,6 +6,7 @@
 mod difference;
 mod lists;
 mod objects;
+mod partners;
 pub(crate) mod screenshot;
 mod slots;
 mod spans;
@@ -13,6 +14,7 @@ mod trail;
 mod walk;
 
 pub(crate) use difference::{Company, Difference, Order, Presence, Scalar, What};
+pub(crate) use partners::Partners;
 pub(crate) use spans::{Cut, Span, SpanForm, spans};
 pub(crate) use trail::{Step, Trail};
 pub(crate) use walk::{Lens, Pairing, differences};

@@ -72,7 +72,11 @@ impl<'d> Walk<'_, 'd> {
                 walk.found(What::Presence(Presence { nodes, company }));
             }
             if let Some(present) = present {
-                walk.keys(&present.map(|(key, _)| *key));
+                if let Some(partners) = walk.partners(&present).filter(|_| !keys.agree()) {
+                    let Sides { base, head } = present.records().map(|member| member.value.1);
+                    partners.note(base, Some(head));
+                }
+                walk.keys(&present);
                 walk.value(&present.map(|(_, node)| *node));
             }
         });

@@ -98,7 +98,7 @@ impl<'d> Trail<'d> {
                 format!("{header} {attribute}")
             }
             (Dialect::Records, [name, _, rest @ ..]) => json_path(&[&[*name], rest].concat(), side),
-            (dialect, steps) if dialect.is_markup() => element_path(steps),
+            (dialect, steps) if dialect.is_markup() => element_path(steps, side),
             (_, steps) => json_path(steps, side),
         }
     }
@@ -138,10 +138,11 @@ fn json_path(steps: &[Step<'_>], side: Option<Side>) -> String {
     if path.is_empty() { "(root)".into() } else { path }
 }
 
-/// The innermost elements, much as a CSS selector names them: `footer > a[href]`.
-fn element_path(steps: &[Step<'_>]) -> String {
+/// The innermost elements, much as a CSS selector names them: `footer > a[href]`. With a side, a table's row has
+/// its number.
+fn element_path(steps: &[Step<'_>], side: Option<Side>) -> String {
     let label = |step: &Step<'_>| {
-        let Step::Item { node, .. } = step else { return None };
+        let Step::Item { node, at, of, .. } = step else { return None };
         let steady = |attribute: &str| {
             node.get(attribute)?
                 .text()
@@ -152,7 +153,10 @@ fn element_path(steps: &[Step<'_>]) -> String {
         let mark = [("@id", "#", ""), ("@name", "[name=", "]"), ("@class", ".", "")]
             .into_iter()
             .find_map(|(attribute, open, close)| Some(format!("{open}{}{close}", steady(attribute)?)));
-        Some(format!("{}{}", node.get(NAME)?.text(), mark.unwrap_or_default()))
+        let name = node.get(NAME)?.text();
+        let row =
+            side.filter(|_| name == "tr" && *of > 1).map(|side| format!(":nth-child({})", at[side] + 1));
+        Some(format!("{name}{}{}", mark.unwrap_or_default(), row.unwrap_or_default()))
     };
     let mut labels: Vec<_> = steps.iter().rev().filter_map(label).take(3).collect();
     labels.reverse();

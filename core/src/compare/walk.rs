@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 
 use super::spans::Cut;
-use super::{Difference, Scalar, Step, Trail, What};
+use super::{Difference, Partners, Scalar, Step, Trail, What};
 use crate::document::{Class, Dialect, Kind, Node};
 use crate::limits::{DIFFERENCES, LEVELS_OF_A_DIFFERENCE};
-use crate::observation::sample::{Samples, Seen};
+use crate::observation::sample::{Samples, Scene, Seen};
+use crate::sides::Sides;
 
 /// What the caller knows that bears on pairing. The walk does not ask why.
 pub(crate) trait Lens {
@@ -21,6 +22,8 @@ pub(crate) trait Lens {
     fn key_identity(&self, key: Seen<'_, &str>) -> u64;
     /// Whether a key that only one side has may answer to another key there.
     fn may_be_fresh(&self, key: &str) -> bool;
+    /// Whether to note how the two records were paired.
+    fn wants_partners(&self) -> bool;
 }
 
 /// How the items of a list find their partners.
@@ -33,6 +36,8 @@ pub(crate) struct Pairing<'l> {
 
 pub(crate) struct Differences<'d> {
     pub found: Vec<Difference<'d>>,
+    /// Empty unless the lens wants them.
+    pub partners: Partners,
     /// The limit was reached, and the rest was not looked at.
     pub is_cut_short: bool,
     /// What counts against the limit.
@@ -44,14 +49,17 @@ pub(crate) fn differences<'d>(
     dialect: Dialect,
     lens: &dyn Lens,
 ) -> Differences<'d> {
-    let out = Differences { found: Vec::new(), is_cut_short: false, weight: 0 };
-    let mut walk = Walk { lens, trail: Trail::new(dialect), is_pooled: false, out };
+    let out =
+        Differences { found: Vec::new(), partners: Partners::default(), is_cut_short: false, weight: 0 };
+    let records = roots.records().map(|root| root.scene);
+    let mut walk = Walk { lens, records, trail: Trail::new(dialect), is_pooled: false, out };
     walk.value(roots);
     walk.out
 }
 
 pub(super) struct Walk<'l, 'd> {
     pub lens: &'l dyn Lens,
+    records: Sides<&'d Scene<'d>>,
     pub trail: Trail<'d>,
     pub is_pooled: bool,
     out: Differences<'d>,
@@ -91,32 +99,37 @@ impl<'d> Walk<'_, 'd> {
                 let is_prose = self.trail.dialect.is_prose();
                 let texts = nodes
                     .map(|node| if is_prose { node.text().into() } else { self.lens.visible(node.text()) });
-                self.scalar(Some(nodes.clone()), texts, Cut::Words);
+                self.scalar(nodes, texts, Cut::Words);
             }
             Kind::Number => {
                 // `1.0` in one sample and `1.00` in another are one value.
                 let first = nodes[0].value;
                 let texts = nodes.map(|node| if node.equals(first) { first } else { *node }.text().into());
-                self.scalar(Some(nodes.clone()), texts, Cut::Whole(Class::Number));
+                self.scalar(nodes, texts, Cut::Whole(Class::Number));
             }
             Kind::Boolean | Kind::Null => {
-                self.scalar(
-                    Some(nodes.clone()),
-                    nodes.map(|node| node.text().into()),
-                    Cut::Whole(Class::Word),
-                );
+                self.scalar(nodes, nodes.map(|node| node.text().into()), Cut::Whole(Class::Word));
             }
         }
     }
 
-    pub(super) fn keys(&mut self, keys: &Samples<'d, &'d str>) {
-        if !keys.agree() {
-            self.scalar(None, keys.map(|key| Cow::Borrowed(*key)), Cut::Words);
+    pub(super) fn keys(&mut self, members: &Samples<'d, (&'d str, Node<'d>)>) {
+        if members.values().any(|(key, _)| *key != members[0].value.0) {
+            let texts = members.map(|(key, _)| Cow::Borrowed(*key));
+            let members = Some(members.map(|(_, node)| *node));
+            self.found(What::Scalar(Scalar { nodes: None, members, texts, cut: Cut::Words }));
         }
     }
 
-    fn scalar(&mut self, nodes: Option<Samples<'d, Node<'d>>>, texts: Samples<'d, Cow<'d, str>>, cut: Cut) {
-        self.found(What::Scalar(Scalar { nodes, texts, cut }));
+    /// Where to note the pairs among `samples`, if those are wanted and the samples start with the two records.
+    pub(super) fn partners<T>(&mut self, samples: &Samples<'d, T>) -> Option<&mut Partners> {
+        let is_record = |(sample, scene): &(&Seen<'d, T>, &Scene<'d>)| std::ptr::eq(sample.scene, *scene);
+        let is_wanted = self.lens.wants_partners() && !self.is_pooled;
+        (is_wanted && samples.records().zip(self.records).all(is_record)).then_some(&mut self.out.partners)
+    }
+
+    fn scalar(&mut self, nodes: &Samples<'d, Node<'d>>, texts: Samples<'d, Cow<'d, str>>, cut: Cut) {
+        self.found(What::Scalar(Scalar { nodes: Some(nodes.clone()), members: None, texts, cut }));
     }
 
     pub(super) fn found(&mut self, what: What<'d>) {

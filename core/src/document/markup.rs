@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use crate::document::Node;
 
 pub(crate) const NAME: &str = "<";
-const CHILDREN: &str = ">";
+pub(crate) const CHILDREN: &str = ">";
 
 /// Markup past either bound gives no tree, and is compared line by line, which still shows every change.
 const DEEPEST: usize = 120;
@@ -98,6 +98,11 @@ impl Builder {
     }
 }
 
+/// Whether HTML gives this element no end tag.
+pub(crate) fn is_void(name: &str) -> bool {
+    VOID.contains(&name)
+}
+
 /// Whether HTML ends the `open` element, without an end tag, when `next` starts.
 fn is_ended_by(open: &str, next: &str) -> bool {
     match open {
@@ -119,7 +124,7 @@ pub(super) fn html(source: &str, spacing: Spacing) -> Option<Value> {
                     builder.close_to(builder.open.len() - 1);
                 }
                 let attributes = tag.attributes.iter().map(|(key, value)| (string(key), string(value)));
-                builder.start(&name, attributes, tag.self_closing || VOID.contains(&name.as_str()))?;
+                builder.start(&name, attributes, tag.self_closing || is_void(&name))?;
             }
             Token::EndTag(tag) => builder.end(&string(&tag.name)),
             Token::String(text) => builder.text += &string(&text),

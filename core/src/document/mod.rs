@@ -31,12 +31,12 @@ pub use config::{UnknownKey, read_config};
 pub(crate) use dialect::Dialect;
 pub(crate) use equality::mix;
 pub(crate) use list_edit::ListEdit;
-pub(crate) use markup::{NAME, html_tokens, source_of};
+pub(crate) use markup::{CHILDREN, NAME, html_tokens, is_void, source_of};
 pub use number::Decimal;
 pub(crate) use pointer::{pointer_steps, push_pointer_key};
 pub use select::Selector;
 pub(crate) use skim::Skimmer;
-pub(crate) use table::ROWS;
+pub(crate) use table::{COLUMNS, ROWS};
 use tape::{Slot, Tape};
 pub(crate) use time::{DAY, Moment};
 pub(crate) use tokens::{Class, Token, join_base64, looks_random, next_tokens, tokenize};
@@ -144,6 +144,18 @@ impl<'d> Node<'d> {
     /// Tells the values of all open documents apart.
     pub(crate) fn address(self) -> usize {
         std::ptr::from_ref(self.slot()).addr()
+    }
+
+    /// A document of its own with this value as its root, in which every value keeps its id.
+    pub(crate) fn detached(self) -> Document<'static> {
+        let Document { source, tape, .. } = self.document;
+        Document::new(source.to_string().into(), Tape { root: self.index, ..tape.clone() })
+    }
+
+    /// The memory that its document takes.
+    pub(crate) fn document_bytes(self) -> usize {
+        let Document { source, tape, .. } = self.document;
+        source.len() + tape.decoded.len() + size_of_val(&tape.slots[..])
     }
 
     pub fn kind(self) -> Kind {

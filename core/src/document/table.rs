@@ -6,6 +6,7 @@ use serde::{Serialize, Serializer};
 use crate::document::{Class, tokenize};
 use crate::limits::BODY_BYTES;
 
+pub(crate) const COLUMNS: &str = "columns";
 pub(crate) const ROWS: &str = "rows";
 
 #[derive(Serialize)]

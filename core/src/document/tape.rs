@@ -23,7 +23,7 @@ impl Slot {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Tape {
     pub slots: Vec<Slot>,
     pub decoded: String,

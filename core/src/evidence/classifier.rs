@@ -31,9 +31,16 @@ pub(crate) enum Mode {
 pub(crate) struct Memory {
     pub links: Links,
     matched_rules: FxHashSet<usize>,
+    /// The bytes that are left for trees to show side by side. By default none are kept.
+    pub room_for_trees: usize,
+    pub trees_kept: usize,
 }
 
 impl Memory {
+    pub(super) fn with_room_for_trees(bytes: usize) -> Self {
+        Self { room_for_trees: bytes, ..Self::default() }
+    }
+
     pub(super) fn conclude(self, items: Vec<Judged>, rulebook: &Rulebook) -> Judgement {
         let unused = rulebook.entries().iter().filter(|entry| !self.matched_rules.contains(&entry.number));
         Judgement { items, unused_rules: unused.map(|entry| entry.rule.clone()).collect() }

@@ -1,6 +1,7 @@
 //! One difference that is no noise, in words, before it is grouped with its like.
 
 use super::guess::varied::SteadyDifference;
+use super::spots::Spot;
 use super::{Change, Harm, NoiseReason, Part, Place, SetAside, Starts};
 use crate::compare::{Step, Trail};
 use crate::document::{Dialect, Json};
@@ -32,6 +33,8 @@ pub(crate) struct Finding {
     /// For a screenshot whose words changed: the heights and colours of its text. Fingerprints cover it too.
     pub lettering: String,
     pub place: Place,
+    /// Where it lies in the two records, if their trees were kept.
+    pub spots: Vec<Spot>,
     /// With indexes, where the place's path has keys.
     pub indexed_path: Option<String>,
     /// It tells of a failure, whatever its kind.
@@ -69,6 +72,7 @@ impl Finding {
             detail: String::new(),
             lettering: String::new(),
             place: Place::default(),
+            spots: Vec::new(),
             indexed_path: None,
             is_failure: false,
             starts: None,

@@ -1,6 +1,7 @@
 //! All that weighing found: in one item, and in a whole comparison.
 
 use super::guess::varied::Varied;
+use super::spots::{ComparedTree, Spot};
 use super::{Change, Finding, SetAside, Want};
 use crate::rules::Rule;
 
@@ -22,6 +23,12 @@ pub(crate) struct Outcome {
     pub leak: Option<String>,
     /// Where guesses are allowed: what varied on base.
     pub varied: Vec<Varied>,
+    /// The texts as they were compared, to show side by side.
+    pub trees: Vec<ComparedTree>,
+    /// Some text was compared, and its tree was not kept.
+    pub lacks_a_tree: bool,
+    /// While a tree is weighed: the spots of its differences so far.
+    pub spots: Vec<Spot>,
 }
 
 impl From<Finding> for Outcome {
@@ -47,6 +54,9 @@ impl Outcome {
         self.wants.extend(other.wants);
         self.reworded.extend(other.reworded);
         self.varied.extend(other.varied);
+        self.trees.extend(other.trees);
+        self.lacks_a_tree |= other.lacks_a_tree;
+        self.spots.extend(other.spots);
         self.unchecked = self.unchecked.take().or(other.unchecked);
         self.leak = self.leak.take().or(other.leak);
     }
@@ -57,6 +67,14 @@ impl Outcome {
         let known: rustc_hash::FxHashSet<_> = self.findings.iter().map(key).collect();
         other.findings.retain(|finding| !known.contains(&key(finding)));
         self.extend(other);
+    }
+
+    /// Says what its trees are, where they are not the main text of their part.
+    pub(super) fn titled(mut self, title: impl Fn() -> String) -> Self {
+        for tree in &mut self.trees {
+            tree.title.get_or_insert_with(&title);
+        }
+        self
     }
 
     /// The findings that no rule accepts or ignores.

@@ -9,6 +9,7 @@ use super::rulebook::Rulebook;
 use super::{Change, Finding, Judged, Judgement, Outcome, Part};
 use crate::Options;
 use crate::document::{Dialect, Json};
+use crate::limits::KEPT_TREES_BYTES;
 use crate::observation::sample::{Samples, Scene, Seen, Start};
 use crate::rules::Subject;
 use crate::sides::Sides;
@@ -79,7 +80,8 @@ pub(crate) fn weigh_probe(
         .collect();
     let samples = Samples::new(scenes.iter().map(|(scene, value)| Seen { value: *value, scene }));
 
-    let (rulebook, mut memory) = (Rulebook::new(options.active_rules()), Memory::default());
+    let (rulebook, mut memory) =
+        (Rulebook::new(options.active_rules()), Memory::with_room_for_trees(KEPT_TREES_BYTES));
     let mode = match most_starts {
         _ if options.strict => Mode::Bare,
         0 | 1 => Mode::Guessing,

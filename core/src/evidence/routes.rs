@@ -9,6 +9,7 @@ use super::rulebook::Rulebook;
 use super::{Change, Finding, Judged, Judgement, Outcome, Part, Want, failure_rates};
 use crate::contract::conformance::Conformance;
 use crate::document::Json;
+use crate::limits::KEPT_TREES_BYTES;
 use crate::observation::sample::{Samples, Scene, Seen, Start};
 use crate::observation::snapshot::{Body, Entry, Reply, START_UP, Snapshot};
 use crate::rules::aliases;
@@ -166,7 +167,27 @@ impl<'c> Captures<'c> {
         strict: bool,
         conformance: Option<&Conformance<'_>>,
     ) -> Judgement {
-        let (rulebook, mut memory) = (Rulebook::new(rules), Memory::default());
+        self.weigh_with(Memory::default(), rules, strict, conformance)
+    }
+
+    /// The same, and the outcomes with findings keep what it takes to show them side by side.
+    pub(crate) fn weigh_to_show(
+        &self,
+        rules: &[Rule],
+        strict: bool,
+        conformance: Option<&Conformance<'_>>,
+    ) -> Judgement {
+        self.weigh_with(Memory::with_room_for_trees(KEPT_TREES_BYTES), rules, strict, conformance)
+    }
+
+    fn weigh_with(
+        &self,
+        mut memory: Memory,
+        rules: &[Rule],
+        strict: bool,
+        conformance: Option<&Conformance<'_>>,
+    ) -> Judgement {
+        let rulebook = Rulebook::new(rules);
         let histories = self.firsts().map(|capture| FirstSeen::new(&capture.snapshot.routes));
         let (mode, is_rounded) = (self.mode(), !self.firsts().map(Capture::is_old).agree());
 
@@ -174,6 +195,7 @@ impl<'c> Captures<'c> {
             Sides { head: Some(_), .. } if route.is_skipped() => Outcome::default(),
             Sides { base: Some(base), head: Some(head) } => {
                 let name = base.1.name.as_deref().filter(|_| self.are_steps).unwrap_or(route.key);
+                let room = memory.room_for_trees;
                 let mut classifier = Classifier {
                     is_write: !base.1.is_read(),
                     is_rounded,
@@ -184,7 +206,13 @@ impl<'c> Captures<'c> {
                     let aliases = aliases(name, route.label(), self.service().as_slice());
                     aliases.iter().for_each(|alias| classifier.rules.widen(&rulebook, Subject::Route(alias)));
                 }
-                self.route(classifier, route.key, Sides::new(base.1, head.1), strict, conformance)
+                let mut outcome =
+                    self.route(classifier, route.key, Sides::new(base.1, head.1), strict, conformance);
+                if outcome.findings.is_empty() {
+                    outcome.lacks_a_tree |= !std::mem::take(&mut outcome.trees).is_empty();
+                    memory.room_for_trees = room;
+                }
+                outcome
             }
             _ if route.is_skipped() => Outcome::default(),
             Sides { base: None, .. } => route.on_one_side(Change::RouteAdded).into(),

@@ -28,16 +28,17 @@ impl Classifier<'_> {
         if let Some(nodes) = &scalar.nodes
             && let Some(reason) = self.reason_for_whole(site, nodes, &scalar.texts)
         {
+            outcome.spots.extend(site.spots_of_scalar(scalar, None));
             let example = nodes.records().map(|node| node.value.text());
             return outcome.noise.push(SetAside::new(reason, site.part, site.trail.subject(), example));
         }
         let texts = scalar.texts.map(|text| &**text);
-        let (mut edits, mut own) = self.edits(site, &texts, &spans(&texts, scalar.cut));
+        let (mut edits, mut own) = self.edits(site, scalar, &texts, scalar.cut);
 
         // Base64 that was seen once falls into other words each time, wherever it drew its marks.
         let is_text = scalar.nodes.as_ref().is_none_or(|nodes| nodes[0].value.kind() == Kind::String);
         if self.mode == Mode::Guessing && self.is_write && is_text && !edits.is_empty() {
-            let joined = self.edits(site, &texts, &spans(&texts, Cut::Base64));
+            let joined = self.edits(site, scalar, &texts, Cut::Base64);
             if joined.0.len() < edits.len() && !joined.1.noise.is_empty() {
                 (edits, own) = joined;
             }
@@ -73,7 +74,14 @@ impl Classifier<'_> {
     }
 
     /// The spans that are no noise, and all else that weighing them gave.
-    fn edits(&mut self, site: &Site<'_>, texts: &Samples<'_, &str>, spans: &[Span]) -> (Vec<Edit>, Outcome) {
+    fn edits(
+        &mut self,
+        site: &Site<'_>,
+        scalar: &Scalar<'_>,
+        texts: &Samples<'_, &str>,
+        cut: Cut,
+    ) -> (Vec<Edit>, Outcome) {
+        let spans = &spans(texts, cut);
         let (mut edits, mut outcome, mut subject) =
             (Vec::with_capacity(spans.len()), Outcome::default(), None);
         for span in spans {
@@ -83,12 +91,15 @@ impl Classifier<'_> {
             let weighed = self.column(site, &column, field, &mut outcome);
             outcome.wants.extend(weighed.want.map(|want| (subject.clone(), want)));
 
+            let spots = site.spots_of_scalar(scalar, Some(span));
+            outcome.spots.extend_from_slice(&spots);
             if let Ruling::Noise(reason) = &weighed.ruling {
                 let example = column.pieces.at(weighed.witness(&column.pieces)).map(|piece| piece.value);
                 outcome.noise.push(SetAside::new(reason.clone(), site.part, subject.clone(), example));
                 continue;
             }
             let mut edit = self.edit(&column, &weighed);
+            edit.spots = spots;
             // A plain word that held still in its own samples is lent nothing.
             let was_sampled = column.pieces.of(Side::Base).len() > 1;
             edit.is_slip &=
@@ -238,7 +249,7 @@ impl Classifier<'_> {
             .noise
             .iter_mut()
             .for_each(|noise| noise.subject = format!("{subject} (JWT) {}", noise.subject));
-        Some(outcome)
+        Some(outcome.titled(|| format!("The claims of the JWT in {path}")))
     }
 
     fn guess(

@@ -109,8 +109,13 @@ impl Classifier<'_> {
         let witness = weighed.witness(&is_there);
         let has_left = is_there[witness.base].value;
         let finding = site.whole(site.one_sided(has_left), nodes, witness);
+        // What each start gives to its first visit alone, such as a cookie, does not come by chance.
+        let is_for_first_visits = !has_left
+            && is_there.of(Side::Head).iter().all(|sample| sample.value == (sample.scene.turn == 0));
         let finding = match weighed.new_behaviour() {
-            Some(Change::Unstable) => finding.became(Change::Unstable, COMES_AND_GOES),
+            Some(Change::Unstable) if !is_for_first_visits => {
+                finding.became(Change::Unstable, COMES_AND_GOES)
+            }
             Some(Change::Constant) if !has_left => finding.became(Change::Constant, "it is always there"),
             _ => finding,
         };

@@ -6,6 +6,8 @@ use crate::document::Dialect;
 use crate::observation::sample::Samples;
 use crate::sides::Sides;
 
+pub(super) const LINE_ENDS: &str = "line ends";
+
 impl Classifier<'_> {
     /// Tries `dialects` in turn, and last goes line by line.
     pub(super) fn text(&mut self, part: Part, dialects: &[Dialect], texts: &Samples<'_, &str>) -> Outcome {
@@ -17,7 +19,7 @@ impl Classifier<'_> {
 
         // Otherwise each line would be a change of its own.
         if let Some(ends) = texts.each(|text| line_ends(text)).filter(|ends| !ends.agree()) {
-            let mut outcome = self.word(&ends, part, Change::Format, "line ends");
+            let mut outcome = self.word(&ends, part, Change::Format, LINE_ENDS);
             let alike = texts.map(|text| text.replace("\r\n", "\n"));
             if alike.values().all(|text| !text.contains("\r\n")) {
                 outcome.extend(self.text(part, dialects, &alike.map(String::as_str)));
@@ -68,7 +70,8 @@ impl Classifier<'_> {
             return tree;
         };
         // Its noise is the tree's noise again.
-        tree.extend(Outcome { findings: closer.findings, wants: closer.wants, ..Outcome::default() });
+        let Outcome { findings, wants, trees, lacks_a_tree, .. } = closer;
+        tree.extend(Outcome { findings, wants, trees, lacks_a_tree, ..Outcome::default() });
         tree
     }
 }

@@ -8,7 +8,7 @@ use crate::Options;
 use crate::contract::Spec;
 use crate::contract::conformance::{Conformance, with_conformance};
 use crate::document::Json;
-use crate::evidence::{FEW_STARTS, Finding, Gap, GapKind, Judged, Outcome, Want};
+use crate::evidence::{FEW_STARTS, Finding, Gap, GapKind, Judged, Outcome, SideBySide, Want};
 use crate::explore::signature::{self, Signature};
 use crate::explore::{Criteria, Findings, Request, Suspect, USED_UP};
 use crate::observation::snapshot::Snapshot;
@@ -127,7 +127,8 @@ impl Confirmation {
         }
         let starts = self.current.starts.as_ref().map(Vec::from_iter);
         let weigh = |conformance: Option<&Conformance<'_>>| {
-            Criteria(&|captures| captures.weigh(&self.rules, false, conformance)).weigh(starts.clone())
+            Criteria(&|captures| captures.weigh_to_show(&self.rules, false, conformance))
+                .weigh(starts.clone())
         };
         self.current.outcomes = with_conformance(contracts, options, weigh).unwrap_or_else(|_| weigh(None));
         if self.is_arranged {
@@ -418,8 +419,8 @@ impl Confirmation {
         if let Steps::Script(script) = case.steps {
             discovery.reproducer = Some(suspect.scripts[script].reproducer.clone());
         }
-        discovery.replies =
-            current.starts.as_ref().map(|starts| starts[0].routes.get(case.last).cloned()).both();
+        let replies = current.starts.as_ref().map(|starts| starts[0].routes.get(case.last)?.replies().next());
+        discovery.side_by_side = SideBySide::of_replies(replies, &current.outcomes[case.last]);
         discovery.earlier =
             current.outcomes[case.first..case.last].iter().flat_map(|it| it.findings.clone()).collect();
         let accepted = current

@@ -1,9 +1,9 @@
 //! All that exploring a service found, and how far it reached.
 
-use crate::evidence::{Finding, Gap, Judged, Part};
+use crate::evidence::{Finding, Gap, Judged, Part, SideBySide};
 use crate::explore::signature::Signature;
 use crate::explore::{RanLine, Reach, Reached, Summary, Suspect};
-use crate::observation::snapshot::{Entry, Snapshot};
+use crate::observation::snapshot::Snapshot;
 use crate::plan::Reproducer;
 use crate::sides::Sides;
 
@@ -32,8 +32,8 @@ pub(crate) struct Discovery {
     /// One for each operation that showed it, with the reproducer's first.
     pub sightings: Vec<(String, Finding)>,
     pub reproducer: Option<Reproducer>,
-    /// To the reproducer's last step.
-    pub replies: Option<Sides<Entry<'static>>>,
+    /// The replies to the reproducer's last step.
+    pub side_by_side: Option<SideBySide>,
     /// The differences in the reproducer's other steps.
     pub earlier: Vec<Finding>,
     /// The one change of the source that it comes from, where that is known.
@@ -56,7 +56,7 @@ impl Discovery {
             signature: suspect.signature.clone(),
             sightings: suspect.sightings.iter().map(unconfirmed).collect(),
             reproducer: None,
-            replies: None,
+            side_by_side: None,
             earlier: Vec::new(),
             origin: suspect.origin.clone(),
             lines: suspect.lines.clone(),

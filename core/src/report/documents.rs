@@ -4,8 +4,8 @@ use super::behavior_diff::JsonChanges;
 use super::causes::{Terms, explain};
 use super::gate::Gate;
 use super::{Command, Details, Findings, Item, Role, Verdict};
-use crate::document::{Document, Node};
-use crate::evidence::weigh_documents;
+use crate::document::Document;
+use crate::evidence::{SideBySide, weigh_documents};
 use crate::limits::SIDE_BYTES;
 use crate::rules::Subject;
 use crate::sides::Sides;
@@ -29,7 +29,8 @@ pub fn compare_json(before: Input<'_>, after: Input<'_>, options: &Options) -> R
     let files = options.both(Sides::new((before, Role::Before), (after, Role::After)), read).both_ok()?;
     let roots = files.as_ref().map(|(document, _)| document.root());
 
-    let mut judgement = weigh_documents(after.name, roots, options.active_rules());
+    let is_small = before.bytes.len().max(after.bytes.len()) <= SIDE_BYTES;
+    let mut judgement = weigh_documents(after.name, roots, options.active_rules(), is_small);
     let mut report = Findings::new(Command::Json);
     report.inputs = files.iter().map(|(_, digest)| digest.clone()).collect();
     let terms = Terms {
@@ -40,7 +41,7 @@ pub fn compare_json(before: Input<'_>, after: Input<'_>, options: &Options) -> R
     };
     explain(&mut report, &mut judgement, &terms);
 
-    let (item, outcome) = (Item::of(&judgement.items[0]), &judgement.items[0].outcome);
+    let (mut item, outcome) = (Item::of(&judgement.items[0]), &judgement.items[0].outcome);
     let changed = outcome.open_findings().next().is_some();
     report.verdict = item.verdict;
     report.headline = match outcome.open_findings().count() {
@@ -50,9 +51,10 @@ pub fn compare_json(before: Input<'_>, after: Input<'_>, options: &Options) -> R
         count => format!("{}, from {}", counted(count, "difference"), counted(report.causes.len(), "cause")),
     };
     report.headline += &report.caveats();
-    let is_small = before.bytes.len().max(after.bytes.len()) <= SIDE_BYTES;
-    let is_shown = is_small && (changed || !report.accepted.is_empty());
-    report.items.push(Item { sides: is_shown.then(|| roots.map(Node::to_indented_json)), ..item });
+    if changed || !report.accepted.is_empty() {
+        item.show(SideBySide::of_document(outcome));
+    }
+    report.items.push(item);
 
     let is_whole = report.noise.is_empty() && outcome.unsettled.is_empty() && report.accepted.is_empty();
     let changes = match changed && is_whole {

@@ -40,7 +40,7 @@ pub use time_spent::TimeSpent;
 
 pub use crate::contract::Location;
 pub use crate::contract::conformance::{Coverage, MissedOperation, ServiceCoverage};
-pub use crate::evidence::{Evidence, Harm, Images, Part, Place, StartCount, Starts};
+pub use crate::evidence::{Evidence, Harm, Images, Layout, Mark, MarkKind, Part, Place, StartCount, Starts};
 pub use crate::input::{InputDigest, Role};
 pub use crate::plan::Reproducer;
 

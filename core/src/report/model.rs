@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{CauseLines, ChangedLines, Coverage, InputDigest, Location, Reproducer, TimeSpent};
 use crate::document::Json;
-use crate::evidence::{Evidence, GapKind, Harm, Part, Place, Starts};
+use crate::evidence::{Evidence, GapKind, Harm, Layout, Part, Place, SideBySide, Starts};
 use crate::rules::{Level, Rule};
 use crate::sides::Sides;
 use crate::words::counted;
@@ -281,10 +281,14 @@ pub struct Item {
     /// For a route that shows a cause, but is not its first place: its request, as the `curl` of a cause has it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub curl: Vec<String>,
-    /// For an item of modest size that differs: before and after as text, to show side by side.
+    /// For an item that differs: before and after as text, to show side by side. Of a large one, only the lines around
+    /// its changes.
     #[serde(default, skip_serializing_if = "Option::is_none", with = "as_array")]
     #[schemars(with = "Option<[String; 2]>")]
     pub sides: Option<Sides<String>>,
+    /// How the comparison paired the lines of `sides`, and what it found in them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub layout: Option<Layout>,
 }
 
 impl Item {
@@ -299,7 +303,12 @@ impl Item {
             gap: None,
             curl: Vec::new(),
             sides: None,
+            layout: None,
         }
+    }
+
+    pub(crate) fn show(&mut self, view: Option<SideBySide>) {
+        (self.sides, self.layout) = view.map(|view| (view.texts, view.layout)).unzip();
     }
 
     pub(crate) fn unanswered(name: String, verdict: Verdict, reason: &str) -> Self {

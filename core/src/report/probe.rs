@@ -3,8 +3,7 @@
 use super::causes::{Terms, explain};
 use super::gate::Gate;
 use super::{Command, Details, Findings, Item, Note, NoteKind, Verdict};
-use crate::evidence::{ProbeRun, weigh_probe};
-use crate::limits::SIDE_BYTES;
+use crate::evidence::{ProbeRun, SideBySide, weigh_probe};
 use crate::rules::Subject;
 use crate::sides::Sides;
 use crate::{Options, Report};
@@ -29,21 +28,13 @@ pub fn compare_probe(name: &str, runs: Sides<&[ProbeRun]>, most_starts: usize, o
              runs. Have the probe reset what it keeps outside its worktree."
         ),
     }));
-    let item = Item::of(judged);
+    let mut item = Item::of(judged);
     report.verdict = item.verdict;
-    let transcripts = || runs.map(|runs| transcript(runs.first()?)).both();
-    report
-        .items
-        .push(Item { sides: (!judged.outcome.findings.is_empty()).then(transcripts).flatten(), ..item });
+    if let Some(firsts) = runs.map(<[_]>::first).both().filter(|_| !judged.outcome.findings.is_empty()) {
+        item.show(SideBySide::of_runs(firsts, &judged.outcome));
+    }
+    report.items.push(item);
 
     let exit_code = u8::from(report.verdict >= Verdict::Changed);
     Report::new(report, Details::Probe, exit_code, options.all)
-}
-
-/// The run as text to show beside the other side's, if it is small enough.
-fn transcript(run: &ProbeRun) -> Option<String> {
-    let opening = format!("exit code {}\n\n", run.spelled_exit_code());
-    let pieces =
-        [opening.as_str(), &run.stdout, if run.stderr.is_empty() { "" } else { "\nstderr:\n" }, &run.stderr];
-    (pieces.iter().map(|piece| piece.len()).sum::<usize>() <= SIDE_BYTES).then(|| pieces.concat())
 }

@@ -14,6 +14,7 @@ use crate::evidence::facts::shape::{describe, is_random, keeps_shape, without_fr
 use crate::evidence::guess::expiry::keep_distance;
 use crate::evidence::guess::varied::SteadyDifference;
 use crate::evidence::ruling::{Ruling, Weighed};
+use crate::evidence::spots::Spot;
 use crate::evidence::structure::VALUE_VARIES;
 use crate::evidence::trees::Site;
 use crate::evidence::{Change, Finding, Outcome, Starts};
@@ -38,6 +39,7 @@ pub(in crate::evidence) struct Edit {
     /// It is one token in place of another, for no reason that its own samples give.
     pub is_slip: bool,
     pub steady_differences: Vec<SteadyDifference>,
+    pub spots: Vec<Spot>,
 }
 
 impl Edit {
@@ -60,6 +62,7 @@ impl Edit {
         self.base_varied |= next.base_varied;
         self.is_slip &= next.is_slip;
         self.steady_differences.append(&mut next.steady_differences);
+        self.spots.append(&mut next.spots);
     }
 }
 
@@ -124,6 +127,7 @@ impl Classifier<'_> {
             base_varied: weighed.profile.varies_on(Side::Base),
             is_slip,
             steady_differences: Vec::new(),
+            spots: Vec::new(),
         }
     }
 
@@ -277,7 +281,7 @@ pub(in crate::evidence) fn findings(
         let steady_differences = if edit.is_slip { edit.steady_differences } else { Vec::new() };
         let (told, starts, base_varied) = (edit.told, edit.starts, edit.base_varied);
         let finding = Finding::at(site.trail, site.part, edit.change, edit.words);
-        let finding = Finding { told, starts, base_varied, steady_differences, ..finding };
+        let finding = Finding { told, starts, base_varied, steady_differences, spots: edit.spots, ..finding };
         list.push(if is_prose {
             in_prose(finding, site.trail.dialect, texts, edit.ranges)
         } else {

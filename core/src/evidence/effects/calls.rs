@@ -53,7 +53,9 @@ impl Classifier<'_> {
                     (if is_lost { "no longer" } else { "now" }, if is_mail { "sent" } else { "called with" });
                 format!("{time} {verb} {}", line(call))
             };
-            outcome.extend(self.records(Part::Call, upstream, &lists, tell));
+            outcome.extend(
+                self.records(Part::Call, upstream, &lists, tell).titled(|| format!("Calls to {upstream}")),
+            );
         }
         outcome
     }

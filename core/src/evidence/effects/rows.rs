@@ -35,7 +35,8 @@ impl Classifier<'_> {
             return Outcome::default();
         }
         let trees = all.map(|tables| Json::of(tables.unwrap_or(&BTreeMap::new())));
-        self.trees(Part::Database, Dialect::Json, &trees.map(Json::as_str)).unwrap_or_default()
+        let outcome = self.trees(Part::Database, Dialect::Json, &trees.map(Json::as_str)).unwrap_or_default();
+        outcome.titled(|| "Tables".to_owned())
     }
 
     pub(super) fn rows(&mut self, replies: &Replies<'_>) -> Outcome {
@@ -57,7 +58,8 @@ impl Classifier<'_> {
             let tell = |is_lost, row: &str| {
                 format!("a row is {} {}: {row}", if is_lost { "no longer" } else { "now" }, was.verb())
             };
-            outcome.extend(self.records(Part::Database, table, &compared(&read, is_shared), tell));
+            let of_table = self.records(Part::Database, table, &compared(&read, is_shared), tell);
+            outcome.extend(of_table.titled(|| format!("Rows {} in {table}", was.verb())));
         }
         outcome
     }

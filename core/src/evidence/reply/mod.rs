@@ -9,6 +9,7 @@ mod redirects;
 mod streams;
 
 pub(crate) use protocol::{header_name, is_of_transport};
+pub(super) use redirects::hop_title;
 
 use super::answers::Answer;
 use super::classifier::{Classifier, Mode};
@@ -116,7 +117,8 @@ impl Classifier<'_> {
 
         if outcome.findings.is_empty() && replies.len() > 2 {
             self.mode = usual;
-            outcome.findings = self.replies(replies, expected).findings;
+            let Outcome { findings, trees, lacks_a_tree, .. } = self.replies(replies, expected);
+            outcome = Outcome { findings, trees, lacks_a_tree, ..outcome };
         }
         if let Some(at) = replies.indexes(Side::Head).find(is_new).filter(|_| outcome.findings.is_empty()) {
             outcome.findings.push(status_finding(replies.at(Sides::new(0, at))));

@@ -47,7 +47,7 @@ impl Classifier<'_> {
             Some(Err(fault)) => outcome.extend(Outcome::unchecked(fault.to_string())),
             None => {}
         }
-        outcome
+        outcome.titled(|| "The rendered page".to_owned())
     }
 
     /// What varied on base is set aside by region. Whether anything is left is then weighed like any label.

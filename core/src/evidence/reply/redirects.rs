@@ -15,6 +15,10 @@ fn spelled(chain: &Seen<'_, &[Redirect]>) -> String {
     if hops.is_empty() { "none".to_owned() } else { without_fresh_values(&hops.join(", "), chain.places()) }
 }
 
+pub(in crate::evidence) fn hop_title(index: usize) -> String {
+    format!("Redirect {}", index + 1)
+}
+
 impl Classifier<'_> {
     pub(super) fn redirects(&mut self, replies: &Replies<'_>) -> Outcome {
         if replies.values().all(|reply| reply.redirects().is_empty()) {
@@ -55,6 +59,6 @@ impl Classifier<'_> {
             finding.place.path += &format!(" (redirect {})", index + 1);
         }
         outcome.extend(of_headers);
-        outcome
+        outcome.titled(|| hop_title(index))
     }
 }

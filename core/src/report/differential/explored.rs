@@ -13,7 +13,6 @@ use crate::explore::{Reach, Reached};
 use crate::observation::snapshot::Snapshot;
 use crate::report::causes::fingerprint::of_explored;
 use crate::report::gate::{Gate, Places, Ruled, is_for_routes};
-use crate::report::snapshots::transcript;
 use crate::report::{
     Cause, CauseLines, Command, Coverage, Findings, Item, MissedOperation, Note, NoteKind, Verdict, causes,
 };
@@ -166,11 +165,13 @@ impl Sightings<'_> {
             Standing::Accepted => Verdict::Same,
             Standing::Ignored => return,
         };
-        let Discovery { replies, sightings, .. } = self.discovery;
-        let replies = replies.as_ref().and_then(|it| it.as_ref().map(|entry| entry.replies().next()).both());
+        let Discovery { side_by_side, sightings, .. } = self.discovery;
         for (operation, _) in &ruled.places {
-            let sides = replies.filter(|_| *operation == sightings[0].0).and_then(transcript::of_both);
-            merge::add_item(items, Item { sides, ..Item::new(operation.clone(), verdict) });
+            let mut item = Item::new(operation.clone(), verdict);
+            if *operation == sightings[0].0 {
+                item.show(side_by_side.clone());
+            }
+            merge::add_item(items, item);
         }
     }
 

@@ -40,7 +40,8 @@ impl Report {
         for item in
             findings.items.iter_mut().filter(|it| names.contains(&it.name) && !changed.contains(&it.name))
         {
-            *item = Item { sides: item.sides.take(), ..Item::of_gap(item.name.clone(), &gap) };
+            let (sides, layout) = (item.sides.take(), item.layout.take());
+            *item = Item { sides, layout, ..Item::of_gap(item.name.clone(), &gap) };
         }
         findings.verdict = findings.verdict_of_items().unwrap_or(findings.verdict);
     }

@@ -67,7 +67,10 @@ fn join(known: &mut Item, other: Item) {
         known.verdict.max(other.verdict)
     };
     known.reason = known.reason.take().or(other.reason);
-    known.sides = known.sides.take().or(other.sides);
+    known.kind = known.kind.or(other.kind);
+    if known.sides.is_none() {
+        (known.sides, known.layout) = (other.sides, other.layout);
+    }
 }
 
 /// Puts all in order. `observed` are the reports of every probe and service, if all of them ran.

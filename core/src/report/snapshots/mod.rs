@@ -3,7 +3,6 @@
 mod notes;
 mod requests;
 mod result;
-pub(super) mod transcript;
 
 use rustc_hash::FxHashMap;
 
@@ -14,7 +13,7 @@ use super::{Command, Details, Findings, InputDigest, Item, Role, Verdict};
 use crate::contract::Spec;
 use crate::contract::conformance::{Conformance, with_conformance};
 use crate::evidence::{
-    Captures, Judged, Judgement, Route, Standing, fault_of_order, fault_of_second_capture,
+    Captures, Judged, Judgement, Route, SideBySide, Standing, fault_of_order, fault_of_second_capture,
 };
 use crate::experiment::Question;
 use crate::limits::{ALL_SIDES_BYTES, SIDE_BYTES};
@@ -191,7 +190,7 @@ fn report(
 ) -> Report {
     let (firsts, routes) = (captures.firsts(), captures.routes());
     let rules = options.rules_with(&firsts.head.snapshot.rules);
-    let mut judgement = captures.weigh(&rules, options.strict, conformance);
+    let mut judgement = captures.weigh_to_show(&rules, options.strict, conformance);
     for route in judgement.items.iter_mut().filter(|_| firsts.any(|first| first.is_old())) {
         let reason = match hidden.get(&route.name) {
             Some(Hidden::Body) => {
@@ -252,8 +251,10 @@ fn items(routes: &[Route<'_>], judged: &[Judged]) -> Vec<Item> {
         if room < 2 * SIDE_BYTES {
             break;
         }
-        items[at].sides = transcript::of_route(&routes[at]);
-        room -= items[at].sides.iter().flat_map(Sides::iter).map(String::len).sum::<usize>();
+        let replies = routes[at].sides.map(|side| side?.1.replies().next());
+        let view = SideBySide::of_replies(replies, &judged[at].outcome);
+        room = room.saturating_sub(view.as_ref().map_or(0, SideBySide::bytes));
+        items[at].show(view);
     }
     items
 }

@@ -14,7 +14,7 @@ use crate::words::{counted, revealed, shortened};
 const CONTEXT_CHARACTERS: usize = 120;
 
 /// The changed ranges of before and of after.
-pub(super) fn hunks(sides: Sides<&[&str]>) -> Vec<Sides<Range<usize>>> {
+fn hunks(sides: Sides<&[&str]>) -> Vec<Sides<Range<usize>>> {
     let mut input = InternedInput::default();
     input.update_before(sides.base.iter().copied());
     input.update_after(sides.head.iter().copied());
@@ -44,13 +44,8 @@ fn split_words(text: &str) -> Vec<&str> {
     words
 }
 
-pub(super) struct Marked {
-    pub cells: Sides<Markup>,
-    pub has_news: bool,
-}
-
-/// Both texts, with the words that only one has in `del` or `ins`. A change that is no news is marked faintly.
-pub(super) fn marked_words(texts: Sides<&str>, is_news: &dyn Fn(Sides<&str>) -> bool, caps: Caps) -> Marked {
+/// Both values of a place, with the words that only one has in `del` or `ins`.
+pub(super) fn marked_words(texts: Sides<&str>, caps: Caps) -> Sides<Markup> {
     let texts = texts.map(|text| shortened(text, caps.most(SIDE_BYTES)));
     let words = texts.as_ref().map(|text| split_words(text));
     let mut changes: Vec<Sides<Range<usize>>> = Vec::new();
@@ -65,20 +60,18 @@ pub(super) fn marked_words(texts: Sides<&str>, is_news: &dyn Fn(Sides<&str>) -> 
     }
     let text = |side: Side, range: Range<usize>| words[side][range].concat();
     let pieces = changes.iter().map(|change| Sides::BOTH.map(|side| text(side, change[side].clone())));
-    let pieces = Vec::from_iter(pieces.map(|it| (is_news(it.as_ref().map(String::as_str)), it)));
-    let cells = Sides::BOTH.map(|side| {
+    let pieces = Vec::from_iter(pieces);
+    Sides::BOTH.map(|side| {
         let starts = std::iter::once(0).chain(changes.iter().map(|change| change[side].end));
         let rest = changes.last().map_or(0, |change| change[side].end)..words[side].len();
         html! {
-            @for ((start, change), (is_news, piece)) in starts.zip(&changes).zip(&pieces) {
+            @for ((start, change), piece) in starts.zip(&changes).zip(&pieces) {
                 (unchanged(&text(side, start..change[side].start), caps))
-                @if *is_news { (mark(side, &revealed(&piece[side], &piece[side.other()]), caps)) }
-                @else { span.noisy { (printable_lines(&piece[side])) } }
+                (mark(side, &revealed(&piece[side], &piece[side.other()]), caps))
             }
             (unchanged(&text(side, rest), caps))
         }
-    });
-    Marked { cells, has_news: pieces.iter().any(|(is_news, _)| *is_news) }
+    })
 }
 
 pub(super) fn mark(side: Side, text: &str, caps: Caps) -> Markup {

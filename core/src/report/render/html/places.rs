@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::marks::{column_heads, mark, marked_words, pair};
 use super::{Page, more, text};
-use crate::limits::SIDE_BYTES;
+use crate::limits::{EXCERPTED_BYTES, MIB, SIDE_BYTES};
 use crate::report::render::excerpt::{printable_lines, without_shared_returns};
 use crate::report::{Cause, Command, Images, Part, Place};
 use crate::sides::Sides;
@@ -47,7 +47,10 @@ impl Page<'_> {
             }
             (more(cause.place_count().saturating_sub(count(rows)), "place"))
             @if self.lacks_a_view(cause) {
-                p.cut { "It is not shown side by side, for which a reply may have " (SIDE_BYTES / 1024) " kB, and all together a few MB." }
+                p.cut {
+                    "It is not shown side by side, for which a reply may have " (EXCERPTED_BYTES / MIB) " MB, a line or a document "
+                    (SIDE_BYTES / 1024) " kB, and all together a few MB."
+                }
             }
         }
     }
@@ -102,9 +105,7 @@ impl Page<'_> {
         let texts = place.spelled();
         let texts = texts.as_ref().map(Option::as_deref);
         let cells = match texts.both().map(without_shared_returns) {
-            Some(both) => {
-                marked_words(both.as_ref().map(String::as_str), &|_| true, self.caps).cells.map(Some)
-            }
+            Some(both) => marked_words(both.as_ref().map(String::as_str), self.caps).map(Some),
             None => {
                 Sides::BOTH.map(|side| texts[side].map(|it| mark(side, it.trim_end_matches('\r'), self.caps)))
             }
