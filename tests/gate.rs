@@ -168,8 +168,7 @@ fn refusals_for_different_reasons_are_different_causes_and_an_outage_leads() {
     assert_eq!(found, json!([["GET /down"], ["GET /a", "GET /c"], ["GET /b"], ["GET /fixed"]]));
     sandbox
         .compare(&["--format", "markdown"])
-        .says("**Worst:** status: 200 → 500 (GET /down)")
-        .says("**Reached:** 5 requests")
+        .says("**1. Status or error** · status: 200 → 500 · GET /down")
         .says("2 routes: GET /a, GET /c")
         .says(r#"curl -i "${BASE_URL}/down""#);
 }

@@ -14,6 +14,7 @@ mod noise;
 mod openapi;
 #[cfg(unix)]
 mod pages;
+mod reading;
 mod schemas;
 mod suggestions;
 mod support;

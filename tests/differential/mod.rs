@@ -22,6 +22,7 @@ mod monorepos;
 mod own_gate;
 mod probes;
 mod proposals;
+mod reading;
 mod refs;
 mod requests;
 mod safety;

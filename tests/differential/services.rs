@@ -115,7 +115,8 @@ fn a_service_that_dies_or_is_never_ready_fails_with_the_end_of_its_log() {
         let error = report["services"][0]["error"].as_str().unwrap();
         assert!(expected.iter().all(|text| error.contains(text)), "{error}");
         // Each side's fault stands by itself, and not inside the other's log.
-        let reasons = texts(&report["items"], "reason");
+        let reasons =
+            Vec::from_iter(texts(&report["items"], "reason").into_iter().flat_map(|it| it.split("\n\n")));
         assert!(reasons.iter().all(|reason| !reason.contains("\non head: ")), "{reasons:?}");
         assert!(report["summary"]["status"] == "failed" && reasons.join("\n").starts_with(error));
     }

@@ -32,7 +32,7 @@ test("accepted routes are listed as that, worst first, and side by side", async 
   native(folder, "accept", "--all", "--reason", "meant", "--report", "report.json", "--to", "rules.yml");
   const { texts, unfold } = await opened(t, folder, ...COMPARE, "--rules", "rules.yml");
   await unfold();
-  assert.match((await texts(".headline"))[0], /^1 routes identical, 0 changed.*; 3 accepted$/);
+  assert.match((await texts(".headline"))[0], /^1 route identical, 0 changed.*; 3 accepted$/);
   assert.deepEqual(await texts("#accepted .what"), ["status: 200 → 500", "route removed", "n: 1 → 2"]);
   assert.deepEqual(await texts("#routes-same li"), ["GET /same"]);
   assert.deepEqual(
@@ -108,7 +108,7 @@ test("an outage comes before a fix, and is the open card", async (t) => {
     ],
   );
   assert.deepEqual(await texts(".cause > details[open] .what"), ["status: 200 → 500"]);
-  assert.match((await texts(".glance"))[0], /Reached\s+4 requests\s+Worst\s+status: 200 → 500 \(GET \/c\)/);
+  assert.match((await texts(".glance"))[0], /Worst\s+status: 200 → 500 \(GET \/c\)/);
 });
 
 test("every place of a large cause has both values, and a removed field leads", async (t) => {
@@ -127,11 +127,8 @@ test("every place of a large cause has both values, and a removed field leads", 
 });
 
 test("a reply that is too large to show says so", async (t) => {
-  const table = (cell) =>
-    `<table>${range(3000)
-      .map((row) => `<tr><td>${row === 2100 ? cell : row}</td><td>words</td></tr>`)
-      .join("")}</table>`;
-  const { texts } = await compared(t, [["/", 200, table(2100)]], [["/", 200, table(1)]]);
+  const page = (word) => `${"words ".repeat(20_000)}${word}`;
+  const { texts } = await compared(t, [["/", 200, page("old")]], [["/", 200, page("new")]]);
   assert.match((await texts(".cause .cut"))[0], /not shown side by side.*64 kB/);
 });
 
@@ -207,7 +204,7 @@ test("two services each have their own mark and coverage, apart from their contr
   });
   const { page, texts, unfold } = await opened(t, folder, ...DIFFERENTIAL);
   await unfold();
-  assert.match((await texts("#coverage .lede"))[0], /billing: 1 of 1; stock: 1 of 2/);
+  assert.match((await texts(".glance"))[0], /billing: 1 of 1; stock: 1 of 2/);
   assert.deepEqual(await texts("#routes-changed li"), ["billing: GET /info", "stock: GET /info"]);
   assert.match(
     (await texts("#contract-operations-same summary"))[0],

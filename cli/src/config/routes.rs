@@ -243,6 +243,13 @@ impl Route {
         !matches!(self.skip, None | Some(Skip::Flag(false)))
     }
 
+    pub fn skip_reason(&self) -> Option<&str> {
+        match &self.skip {
+            Some(Skip::Reason(reason)) if !reason.trim().is_empty() => Some(reason),
+            _ => None,
+        }
+    }
+
     pub fn timeout(&self) -> Duration {
         self.timeout_ms.map_or(TIMEOUT, |millis| Duration::from_millis(millis.get()))
     }

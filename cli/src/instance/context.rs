@@ -138,9 +138,13 @@ impl<'r> ServiceContext<'r> {
     }
 
     pub fn save_logs(&self, side: Side, logs: &Logs, secrets: &Secrets) {
-        for (name, log) in logs.files(&artifacts::stem(side, logs.earlier_starts), secrets) {
-            self.run.artifacts.add(format!("{}/{name}", self.folder()), log);
+        for (file, log) in logs.files(&self.log_stem(side, logs), secrets) {
+            self.run.artifacts.add(file, log);
         }
+    }
+
+    pub fn log_stem(&self, side: Side, logs: &Logs) -> String {
+        format!("{}/{}", self.folder(), artifacts::stem(side, logs.earlier_starts))
     }
 
     pub fn contract_route(&self) -> Option<&'r str> {

@@ -2,8 +2,8 @@
 
 use samediff_core::observation::secrets::Secrets;
 
+use crate::run::differential::log_excerpt::with_end_of_log;
 use crate::run::differential::secrets::masked_log;
-use crate::run::differential::workspace::with_end_of_log;
 
 #[derive(Default)]
 pub struct Logs {
@@ -27,17 +27,23 @@ impl Logs {
         self.blamed.is_some()
     }
 
-    /// A fault with the end of the log that goes with it, both masked.
-    pub fn explain(&self, fault: &str, secrets: &Secrets) -> String {
+    /// A fault with the end of the log that goes with it, both masked. `stem` is the path under which the logs are
+    /// saved, if they are.
+    pub fn explain(&self, fault: &str, stem: Option<&str>, secrets: &Secrets) -> String {
         let blamed = self.others.iter().find(|(name, _)| Some(name) == self.blamed.as_ref());
         let log = masked_log(blamed.map_or(&self.own, |(_, log)| log), secrets);
-        with_end_of_log(&masked_log(fault.as_bytes(), secrets), &log)
+        let file = stem.map(|stem| file_name(stem, blamed.map(|(name, _)| name.as_str())));
+        with_end_of_log(&masked_log(fault.as_bytes(), secrets), &log, file.as_deref())
     }
 
     /// Each with its file's name, masked.
     pub fn files(&self, stem: &str, secrets: &Secrets) -> Vec<(String, String)> {
-        let others = self.others.iter().map(|(name, log)| (format!("{stem}.{name}.log"), log));
-        let all = others.chain([(format!("{stem}.log"), &self.own)]);
+        let others = self.others.iter().map(|(name, log)| (file_name(stem, Some(name)), log));
+        let all = others.chain([(file_name(stem, None), &self.own)]);
         all.map(|(name, log)| (name, masked_log(log, secrets))).collect()
     }
+}
+
+fn file_name(stem: &str, companion: Option<&str>) -> String {
+    companion.map_or_else(|| format!("{stem}.log"), |name| format!("{stem}.{name}.log"))
 }

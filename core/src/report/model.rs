@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CauseLines, ChangedLines, Coverage, InputDigest, Location, Reproducer, TimeSpent};
+use super::{CauseLines, ChangedLines, Coverage, InputDigest, Location, Reproducer, Role, TimeSpent};
 use crate::document::Json;
 use crate::evidence::{Evidence, GapKind, Harm, Layout, Part, Place, SideBySide, Starts};
 use crate::rules::{Level, Rule};
@@ -226,6 +226,15 @@ pub struct ContractEvidence {
     /// A value that one side accepts and the other does not.
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "Json::present")]
     pub witness: Option<Json>,
+    /// The side whose contract refuses the witness.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refused_by: Option<Role>,
+    /// Of an `enum` or its like, if the summary cannot name them all: the values that only before lists.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub removed_values: Vec<String>,
+    /// The same for after.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub added_values: Vec<String>,
 }
 
 /// Differences at one place that one kind of evidence set aside.
@@ -247,7 +256,7 @@ pub struct Noise {
     pub after: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ItemKind {
     Route,
@@ -256,6 +265,17 @@ pub enum ItemKind {
     Probe,
     /// An operation of a contract, which was only read.
     Contract,
+}
+
+impl ItemKind {
+    pub(crate) fn noun(self) -> &'static str {
+        match self {
+            Self::Route => "route",
+            Self::Explored => "explored operation",
+            Self::Probe => "probe",
+            Self::Contract => "contract operation",
+        }
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -272,7 +292,8 @@ pub struct Item {
     /// How it failed in the same way on both sides, such as `401`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failed_alike: Option<String>,
-    /// Why it was skipped or not checked. It may have several lines, such as the end of a log.
+    /// Why it was skipped or not checked. It may have several lines, such as the end of a log. An empty line parts
+    /// one reason from the next.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     /// In a `differential` report: what kept it from being checked.
@@ -292,6 +313,8 @@ pub struct Item {
 }
 
 impl Item {
+    pub(crate) const REASON_BREAK: &str = "\n\n";
+
     pub(crate) fn new(name: String, verdict: Verdict) -> Self {
         Self {
             name,
@@ -305,6 +328,11 @@ impl Item {
             sides: None,
             layout: None,
         }
+    }
+
+    /// One at least, which may be empty.
+    pub(crate) fn reasons(&self) -> impl Iterator<Item = &str> {
+        self.reason.as_deref().unwrap_or_default().split(Self::REASON_BREAK)
     }
 
     pub(crate) fn show(&mut self, view: Option<SideBySide>) {

@@ -1,9 +1,14 @@
 //! Verdicts as people read them, and the order in which they read the causes.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashSet;
 
-use super::{Cause, Findings, Harm, Item, Part, Verdict};
+use super::{Cause, Findings, Harm, Item, ItemKind, Note, NoteKind, Part, Verdict};
 use crate::rules::Level;
+use crate::words::{counted, first_few};
+
+const MOST_NAMED: usize = 10;
 
 /// An item's verdict, with `Same` told apart by why it passes. Earlier needs more attention.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,6 +57,34 @@ impl Findings {
 
     pub(crate) fn count(&self, wanted: Reading) -> usize {
         self.readings().filter(|(_, reading)| *reading == wanted).count()
+    }
+
+    /// The indexes of the items by kind and reading. Every count of items in a report is the length of one of these.
+    pub(crate) fn groups(&self) -> BTreeMap<(Option<ItemKind>, Reading), Vec<usize>> {
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for (index, (item, reading)) in self.readings().enumerate() {
+            groups.entry((item.kind, reading)).or_default().push(index);
+        }
+        groups
+    }
+
+    /// An expired token makes every route the same 401, which proves nothing about what lies behind it. `name` gives
+    /// the name of each route that the note is about.
+    pub(crate) fn note_on_failed_alike(&self, name: impl Fn(&Item) -> Option<&str>) -> Option<Note> {
+        let (mut names, mut failures) = (Vec::new(), BTreeMap::<_, usize>::new());
+        for (item, reading) in self.readings() {
+            if let (Reading::FailedAlike, Some(name), Some(failure)) =
+                (reading, name(item), &item.failed_alike)
+            {
+                names.push(name);
+                *failures.entry(failure).or_default() += 1;
+            }
+        }
+        let counts =
+            Vec::from_iter(failures.iter().map(|(failure, count)| format!("{count} × {failure}"))).join(", ");
+        let (routes, listed) = (counted(names.len(), "route"), first_few(&names, MOST_NAMED));
+        let text = format!("{routes} failed alike on both sides ({counts}): {listed}");
+        (!names.is_empty()).then_some(Note { kind: NoteKind::FailedAlike, text })
     }
 
     /// A changed item, too, may have a part that could not be compared.

@@ -210,3 +210,10 @@ fn a_change_is_found_although_each_setup_installs_over_the_other() {
     let run = read(|ask| json!(uuid(&mut crate::rng(Sides::new(ask.process, 1).take(ask.installed)))));
     assert!(causes_on(&run.report, "GET /")[0].starts_with("became-constant"), "{}", run.report);
 }
+
+#[test]
+fn what_only_head_gives_and_only_to_a_first_visit_was_added() {
+    let run =
+        read(|ask| if ask.turn == 0 { ask.pick(json!({}), json!({"greeting": "hi"})) } else { json!({}) });
+    assert_eq!(summaries(&run.report["causes"]), ["it.greeting added"]);
+}

@@ -50,7 +50,10 @@ pub fn entry(
         _ => Vec::new(),
     };
     let mut entry = match &observed.outcome {
-        Attempt::Skipped => Entry { skipped: true, ..Entry::default() },
+        Attempt::Skipped => {
+            let skip_reason = route.skip_reason().map(|reason| given.text(reason).into_owned());
+            Entry { skipped: true, skip_reason, ..Entry::default() }
+        }
         Attempt::Unsent(reason) => {
             Entry { error: Some(masker.text(reason).into_owned()), unsent: true, ..Entry::default() }
         }

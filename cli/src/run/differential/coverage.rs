@@ -8,8 +8,9 @@ use rustix::process::Signal;
 use samediff_core::observation::lines::{Checkout, Lines};
 
 use super::Run;
+use super::log_excerpt::with_end_of_log;
 use super::secrets::masked_log;
-use super::workspace::{Workspace, with_end_of_log};
+use super::workspace::Workspace;
 use crate::config::explore::Coverage;
 use crate::files;
 use crate::instance::Server;
@@ -78,7 +79,7 @@ impl<'r> CoverageCollector<'r> {
             &mut log,
         );
         ran.map_err(|fault| {
-            anyhow!(with_end_of_log(&format!("its `command` {fault}"), &masked_log(&log, &run.secrets)))
+            anyhow!(with_end_of_log(&format!("its `command` {fault}"), &masked_log(&log, &run.secrets), None))
         })?;
 
         let path = workspace.worktree().map_err(anyhow::Error::msg)?.folder("").join(&self.coverage.file);

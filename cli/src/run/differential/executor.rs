@@ -89,7 +89,11 @@ impl<'r> LiveExecutor<'_, 'r, '_, '_> {
             }
             let failure = Sides::BOTH.zip(failures).into_iter().find_map(|(side, it)| Some((side, it?)));
             return failure.map_or(Ok(()), |(side, Failure { fault, logs })| {
-                Err(gap(logs.explain(&format!("on {}: {fault}", side.name()), &self.context.run.secrets)))
+                Err(gap(logs.explain(
+                    &format!("on {}: {fault}", side.name()),
+                    None,
+                    &self.context.run.secrets,
+                )))
             });
         }
     }
@@ -256,5 +260,6 @@ fn end(
             .artifacts
             .add(format!("{}/{}.crash.log", context.folder(), side.name()), masked_log(&logs.own, &secrets));
     }
-    stopped.map_err(|fault| gap(logs.explain(&format!("on {}: {fault}", side.name()), &secrets)))
+    let stem = context.log_stem(side, &logs);
+    stopped.map_err(|fault| gap(logs.explain(&format!("on {}: {fault}", side.name()), Some(&stem), &secrets)))
 }

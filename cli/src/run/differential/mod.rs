@@ -8,6 +8,7 @@ pub mod coverage;
 mod executor;
 mod fallback;
 mod keep_running;
+pub mod log_excerpt;
 mod outside;
 mod probes;
 mod progress;

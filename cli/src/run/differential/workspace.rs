@@ -10,9 +10,9 @@ use anyhow::{Result, anyhow, bail};
 use samediff_core::experiment::Preparation;
 use samediff_core::observation::snapshot::Snapshot;
 use samediff_core::sides::{Side, Sides};
-use samediff_core::words::shortened;
 
 use super::Run;
+use super::log_excerpt::with_end_of_log;
 use super::outside::{Outside, Reach};
 use super::secrets::masked_log;
 use crate::checkout::cache::{Content, Slot};
@@ -26,8 +26,6 @@ use crate::source::marks::TRACE_VARIABLE;
 use crate::timing::{self, Activity};
 use crate::transport::variables::Environment;
 use crate::{parallel, reporting};
-
-const LOG_LINES_SHOWN: usize = 20;
 
 pub struct Workspace<'s> {
     pub side: Side,
@@ -66,11 +64,13 @@ struct SetupFailure {
     fault: anyhow::Error,
     /// Without secrets.
     log: String,
+    /// Where the whole log is saved.
+    file: String,
 }
 
 impl SetupFailure {
     fn explained(&self) -> KeptError {
-        KeptError::new(with_end_of_log(&format!("`setup` {}", self.fault), &self.log))
+        KeptError::new(with_end_of_log(&format!("`setup` {}", self.fault), &self.log, Some(&self.file)))
     }
 }
 
@@ -198,6 +198,7 @@ impl<'s> Workspace<'s> {
     ) -> (Vec<Process>, BTreeMap<Option<String>, SetupFailure>) {
         let (mut processes, mut faults, mut whole_log) = (Vec::new(), BTreeMap::new(), String::new());
         let timeout = self.run.project.config.timeout(None);
+        let file = format!("{}/{}.{log_name}", self.run.artifacts.folder, self.side.name());
         for setup in setups {
             let mut log = Vec::new();
             let outcome =
@@ -206,15 +207,16 @@ impl<'s> Workspace<'s> {
             whole_log.push_str(&log);
             match outcome {
                 Ok(left) => processes.extend(left),
-                Err(fault) => _ = faults.insert(setup.service, SetupFailure { fault, log }),
+                Err(fault) => {
+                    _ = faults.insert(setup.service, SetupFailure { fault, log, file: file.clone() })
+                }
             }
             if faults.contains_key(&None) {
                 break;
             }
         }
 
-        let artifacts = &self.run.artifacts;
-        artifacts.add(format!("{}/{}.{log_name}", artifacts.folder, self.side.name()), whole_log);
+        self.run.artifacts.add(file, whole_log);
         (processes, faults)
     }
 
@@ -453,19 +455,6 @@ fn without_first_install(mut setups: Vec<Setup>) -> Vec<Setup> {
         first.commands.remove(0);
     }
     setups
-}
-
-pub fn with_end_of_log(fault: &str, log: &str) -> String {
-    // Colours mean nothing outside a terminal.
-    let log = anstream::adapter::strip_str(log).to_string();
-    let mut lines: Vec<_> =
-        log.trim_end().lines().rev().take(LOG_LINES_SHOWN).map(|line| shortened(line, 300)).collect();
-    lines.reverse();
-    if lines.is_empty() {
-        format!("{fault}. Its log is empty.")
-    } else {
-        format!("{fault}. The end of its log:\n{}", lines.join("\n"))
-    }
 }
 
 #[cfg(test)]

@@ -95,6 +95,8 @@ pub struct Finding<'d> {
     pub detail: String,
     /// Base and head in full, where `detail` may be cut short.
     pub values: Sides<String>,
+    /// For a list of values: those that only each side has.
+    pub listed: Sides<Vec<String>>,
     /// For a bound, step, length, pattern or the like: its keyword.
     pub constraint: Option<&'static str>,
     /// For a removal, what base had announced.
@@ -113,9 +115,14 @@ impl<'d> Finding<'d> {
             origin,
             detail: detail.into(),
             values: values.map(|value| value.to_string()),
+            listed: Sides::default(),
             constraint: None,
             notice: Notice::default(),
         }
+    }
+
+    pub fn listing(self, only_on: Sides<&[&impl ToString]>) -> Self {
+        Self { listed: only_on.map(|values| values.iter().map(|value| value.to_string()).collect()), ..self }
     }
 
     /// Notes what `removed`, which is in base, says of its own end.

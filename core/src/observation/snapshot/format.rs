@@ -92,6 +92,9 @@ pub struct Entry<'a> {
     /// The config said not to ask.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub skipped: bool,
+    /// The config's reason for that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skip_reason: Option<String>,
     /// Whether it changes nothing, where its method says otherwise.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub read: Option<bool>,

@@ -148,12 +148,25 @@ fn cause(edit: &Edit<'_>, sites: &[&Site], items: &[Item]) -> Cause {
         path: [&site.part[..], &site.field].join(if site.field.is_empty() { "" } else { ": " }),
         ..Place::default()
     };
-    let (summary, places) =
-        (format!("{}: {}", edit.subject, finding.detail), sites.iter().copied().map(place));
+    // A detail has room for a few short values.
+    let is_cut = Sides::BOTH
+        .any(|side| !finding.listed[*side].is_empty() && !finding.detail.contains(&finding.values[*side]));
+    let listed = if is_cut { finding.listed.clone() } else { Sides::default() };
+    let counts =
+        listed.as_ref().zip(Sides::new("removed", "added")).into_iter().filter(|(it, _)| !it.is_empty());
+    let counts =
+        Vec::from_iter(counts.map(|(values, verb)| format!("{} {verb}", counted(values.len(), "value"))));
+    let detail = if is_cut { &counts.join(", ") } else { &finding.detail };
+
+    let (summary, places) = (format!("{}: {detail}", edit.subject), sites.iter().copied().map(place));
+    let witness = edit.witness_at(sites[0]);
     Cause {
         contract: Some(ContractEvidence {
             location: finding.origin.location(),
-            witness: edit.witness_at(sites[0]),
+            refused_by: witness.as_ref().map(|_| edit.worst.direction.receiver().into()),
+            witness,
+            removed_values: listed.base,
+            added_values: listed.head,
         }),
         ..Cause::new(edit.kind(), edit.harm(), Part::Contract, summary, places.collect())
     }

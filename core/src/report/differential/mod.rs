@@ -155,7 +155,7 @@ impl Differential {
             }
             status => status.verdict(),
         };
-        findings.headline = headline::of(self, unmet) + &findings.caveats();
+        findings.headline = headline::of(self, &findings, unmet) + &findings.caveats();
         for cause in findings.causes.iter_mut().filter(|cause| cause.fails()) {
             cause.accept_command =
                 Some(format!("{} {} --reason \"$REASON\"", self.accept_command, cause.accept_argument()));

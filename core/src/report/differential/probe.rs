@@ -8,7 +8,7 @@ use super::merge::{self, Owner};
 use crate::Report;
 use crate::document::{Document, Json};
 use crate::limits::MIB;
-use crate::report::{Cause, Findings, Item, ItemKind, Note, NoteKind, Part, Place, Reading, Verdict};
+use crate::report::{Cause, Findings, Item, ItemKind, Note, NoteKind, Part, Place, Verdict};
 use crate::sides::{Side, Sides};
 use crate::words::{counted, shortened};
 
@@ -135,12 +135,6 @@ impl ProbeResult {
             None if self.sides.base.status == SideStatus::Skipped => Status::Skipped,
             None => Status::Failed,
         }
-    }
-
-    pub(super) fn reading(&self) -> Reading {
-        let unanswered =
-            if self.status() == Status::Skipped { Reading::Skipped } else { Reading::NotChecked };
-        self.report.as_ref().and_then(|it| it.findings.readings().next()).map_or(unanswered, |(_, it)| it)
     }
 
     fn label(&self) -> String {

@@ -11,7 +11,7 @@ use crate::document::Json;
 use crate::explore::Reach;
 use crate::report::behavior_diff::RouteLists;
 use crate::report::{
-    Cause, Coverage, Details, Findings, Item, ItemKind, MissedOperation, Noise, Note, NoteKind, Reading,
+    Cause, Coverage, Details, Findings, Item, ItemKind, MissedOperation, Noise, Note, NoteKind,
     ServiceCoverage, Verdict,
 };
 use crate::sides::Sides;
@@ -84,22 +84,17 @@ impl ServiceResult {
         self.parts().next_back()?.coverage.as_ref()
     }
 
-    pub(super) fn operations(&self) -> impl Iterator<Item = Reading> {
-        self.explored.iter().flat_map(|explored| explored.findings.readings()).map(|(_, reading)| reading)
-    }
-
-    pub(super) fn routes(&self) -> impl Iterator<Item = Reading> {
-        self.report.iter().flat_map(|report| report.findings.readings()).map(|(_, reading)| reading)
-    }
-
     /// `has_peers` says that the config has other services.
     pub(super) fn add_to(&self, whole: &mut Findings, has_peers: bool) {
         let own = |text: &str| format!("{}: {text}", self.name);
         let (of_parts, of_all): (Vec<_>, Vec<_>) = self.gaps.iter().partition(|gap| gap.subject.is_some());
         let owned = |name, gap| Item { owner: Some(self.name.clone()), ..Item::of_gap(name, gap) };
-        for (gap, number) in of_all.into_iter().zip(1..) {
-            let number = if number == 1 { String::new() } else { format!(" #{number}") };
-            whole.items.push(owned(format!("Service: {}{number}", self.name), gap));
+        if let Some(first) = of_all.first() {
+            let reason =
+                Vec::from_iter(of_all.iter().map(|gap| gap.reason.as_str())).join(Item::REASON_BREAK);
+            whole
+                .items
+                .push(Item { reason: Some(reason), ..owned(format!("Service: {}", self.name), *first) });
         }
         for gap in of_parts {
             merge::add_item(&mut whole.items, owned(own(gap.subject.as_deref().unwrap_or_default()), gap));
@@ -107,11 +102,19 @@ impl ServiceResult {
         let kinds = self.report.iter().map(|_| ItemKind::Route).chain([ItemKind::Explored]);
         for (findings, kind) in self.parts().zip(kinds) {
             merge::absorb(whole, findings, &Owner { kind, name: Some(&self.name), has_peers }, own);
-            whole.notes.extend(findings.notes.iter().map(|note| match note.kind {
-                NoteKind::UnusedRule => note.clone(),
-                kind => Note { kind, text: own(&note.text) },
+            whole.notes.extend(findings.notes.iter().filter_map(|note| match note.kind {
+                NoteKind::UnusedRule => Some(note.clone()),
+                // Exploring may have found a change in such a route, so they are counted anew.
+                NoteKind::FailedAlike => None,
+                kind => Some(Note { kind, text: own(&note.text) }),
             }));
         }
+        let prefix = own("");
+        let failed_alike = whole.note_on_failed_alike(|item| {
+            item.name.strip_prefix(&prefix).filter(|_| item.owner.as_ref() == Some(&self.name))
+        });
+        whole.notes.extend(failed_alike.map(|note| Note { text: own(&note.text), ..note }));
+
         if let Some(coverage) = self.coverage() {
             let sum = whole.coverage.get_or_insert_default();
             let (name, operations, reached) = (self.name.clone(), coverage.operations, coverage.reached());

@@ -2,12 +2,13 @@
 
 use super::labels::{AS_ROUTES, LINES_RAN, MOST_NAMED, NEAREST, REPRODUCE, REQUEST};
 use crate::document::Json;
-use crate::report::{Cause, NearestRequest, Place, Reproducer};
+use crate::report::{Cause, ContractEvidence, NearestRequest, Place, Reproducer};
 use crate::sides::{Side, Sides};
 use crate::words::{counted, escaped_for_json, printable, revealed, shortened};
 
 /// A step that is cut cannot be run, so only a huge value is.
 pub(super) const LONGEST_STEP: usize = 4000;
+const LISTED_VALUES: usize = 30;
 
 /// One way to send requests again: a title, a language and the lines.
 pub(super) type Steps = (&'static str, &'static str, Vec<String>);
@@ -128,7 +129,26 @@ impl Cause {
         let Some(contract) = &self.contract else { return Vec::new() };
         let witness = contract.witness.iter().map(|value| format!("witness: {}", value.as_str()));
         let lines = std::iter::once(format!("at {}", contract.location.label())).chain(witness);
-        lines.map(|line| caps.line(&line, 500)).collect()
+        lines.map(|line| caps.line(&line, 500)).chain(contract.value_lines(caps)).collect()
+    }
+}
+
+impl ContractEvidence {
+    /// Each with its label.
+    pub(super) fn value_lists(&self) -> impl Iterator<Item = (&'static str, &[String])> {
+        let lists = [("Values removed", &self.removed_values[..]), ("Values added", &self.added_values[..])];
+        lists.into_iter().filter(|(_, values)| !values.is_empty())
+    }
+
+    pub(super) fn value_lines(&self, caps: Caps) -> Vec<String> {
+        let line = |(label, values): (&str, &[String])| {
+            let (shown, hidden) = caps.first(values, LISTED_VALUES);
+            let shown = Vec::from_iter(shown.iter().map(|value| caps.line(value, 80))).join(", ");
+            let rest =
+                if hidden > 0 { format!(" and {hidden} more (--all shows them)") } else { String::new() };
+            format!("{label}: {shown}{rest}")
+        };
+        self.value_lists().map(line).collect()
     }
 }
 

@@ -39,6 +39,7 @@ pub(super) fn render(report: &Report) -> String {
                 @for case in &cases { (testcase(case, &suite)) (BREAK) }
                 system-out {
                     (printable(&findings.headline))
+                    @if let Some(reached) = findings.reached() { "\nCoverage: " (printable(&reached)) }
                     @for note in &findings.notes { "\n" (note.kind.label()) ": " (printable_lines(&note.text)) }
                     @for cause in caps.first(&findings.unsettled, 50).0 { "\nUnsettled: " (heading(cause, caps)) }
                     @for gap in findings.changed_lines.iter().flat_map(|lines| lines.gaps()) {

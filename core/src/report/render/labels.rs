@@ -1,8 +1,8 @@
 //! The words that every format uses for verdicts, harms, parts and evidence.
 
 use crate::report::{
-    Cause, Command, Coverage, Evidence, Findings, Harm, Item, ItemKind, Location, Note, NoteKind, Part, Role,
-    Starts, Verdict,
+    Cause, ChangedLines, Command, Coverage, Evidence, Findings, Harm, Item, Location, Note, NoteKind, Part,
+    Role, Starts, Verdict,
 };
 use crate::words::{counted, first_few};
 
@@ -52,22 +52,18 @@ impl Findings {
         self.items.iter().filter(|item| item.verdict == verdict).collect()
     }
 
-    /// `42 requests, 16 of 18 operations, 41 of 47 changed lines`, as far as each was counted.
+    /// `ran 41 of the 47 changed lines; 42 requests reached 16 of 18 operations`, as far as each was counted.
     pub(super) fn reached(&self) -> Option<String> {
-        let share = |part: usize, whole: usize, noun: &str| format!("{part} of {}", counted(whole, noun));
-        let lines = self.changed_lines.as_ref().filter(|it| it.total > 0);
-        let deleted = self.changed_lines.as_ref().map(|it| &it.deleted).filter(|it| it.total > 0);
+        let requests = self.requests.map_or("the requests".to_owned(), |count| counted(count, "request"));
         let parts = [
-            self.requests.map(|requests| counted(requests, "request")),
-            self.coverage.as_ref().map(|it| share(it.reached(), it.operations, "operation")),
-            lines.map(|it| share(it.ran, it.total, "changed line")),
-            deleted.map(|it| share(it.ran, it.total, "deleted line")),
+            self.changed_lines.as_ref().map(ChangedLines::summary),
+            self.coverage.as_ref().map(|coverage| format!("{requests} reached {}", coverage.summary())),
         ];
-        Some(Vec::from_iter(parts.into_iter().flatten()).join(", ")).filter(|parts| !parts.is_empty())
+        Some(Vec::from_iter(parts.into_iter().flatten()).join("; ")).filter(|parts| !parts.is_empty())
     }
 
-    /// What limits a run or changes its rules is read before its figures, and all else after them.
-    pub(super) fn notes_around_glance(&self) -> (&[Note], &[Note]) {
+    /// What limits a run or changes its rules is read before its causes, and all else after them.
+    pub(super) fn notes_around_causes(&self) -> (&[Note], &[Note]) {
         self.notes.split_at(self.notes.iter().take_while(|note| note.kind <= NoteKind::ConfigChanged).count())
     }
 
@@ -76,15 +72,10 @@ impl Findings {
         self.causes.first().filter(|cause| self.causes.len() > 1 && cause.fails())
     }
 
-    /// What kind of thing an item is.
-    pub(super) fn noun_of(&self, item: &Item) -> &'static str {
-        match item.kind {
-            Some(ItemKind::Route) => "route",
-            Some(ItemKind::Explored) => "explored operation",
-            Some(ItemKind::Probe) => "probe",
-            Some(ItemKind::Contract) => "contract operation",
-            None => self.command.noun(),
-        }
+    /// In a format that is read from the top, the first cause is the worst. It is named ahead only where the items
+    /// that were not checked stand in between.
+    pub(super) fn worst_ahead(&self) -> Option<&Cause> {
+        self.causes.first().filter(|cause| cause.fails() && !self.unchecked().is_empty())
     }
 
     /// How many differences were set aside.
@@ -219,17 +210,13 @@ impl Cause {
 }
 
 impl Coverage {
-    /// `the requests reached 16 of 18 operations`.
-    pub(super) fn summary(&self) -> String {
+    /// `16 of 18 operations`.
+    fn summary(&self) -> String {
         let shares =
             self.services.iter().map(|it| format!("{}: {} of {}", it.name, it.reached, it.operations));
         let shares = Vec::from_iter(shares).join("; ");
         let shares = if shares.is_empty() { shares } else { format!(" ({shares})") };
-        format!(
-            "the requests reached {} of {}{shares}",
-            self.reached(),
-            counted(self.operations, "operation")
-        )
+        format!("{} of {}{shares}", self.reached(), counted(self.operations, "operation"))
     }
 }
 

@@ -8,7 +8,7 @@ use super::excerpt::Caps;
 use super::labels::UNSETTLED;
 use crate::Report;
 use crate::document::Json;
-use crate::report::{Cause, Command, Findings, Harm, Item, Note, NoteKind, Place, Verdict};
+use crate::report::{Cause, Command, Details, Findings, Harm, Item, Note, NoteKind, Place, Verdict};
 use crate::sides::{Side, Sides};
 use crate::words::{counted, printable, revealed, shortened};
 
@@ -32,19 +32,28 @@ pub fn cause_as_text(report: &Report, cause: &Cause, colour: bool) -> String {
 
 pub(super) fn render(report: &Report, colour: bool) -> String {
     let (findings, mut page) = (&report.findings, Page::new(report, colour));
-    page.line(BOLD, 0, &findings.headline);
-    let (first, later) = findings.notes_around_glance();
-    first.iter().for_each(|note| page.note(note));
+    let opening = match &report.details {
+        // Scripts read this line as behavior-diff prints it, with `1 routes` too.
+        Details::Compare(result) => result.headline(findings, |count| format!("{count} routes")),
+        _ => format!("{}. {}", findings.title(), findings.headline),
+    };
+    page.line(BOLD, 0, &opening);
     if let Some(reached) = findings.reached() {
-        page.line("", 0, &format!("Reached: {reached}"));
+        page.line("", 0, &format!("Coverage: {reached}"));
     }
-    if let Some(worst) = findings.worst() {
+    if let Some(worst) = findings.worst_ahead() {
         page.line("", 0, &format!("Worst: {}", worst.outline(findings.command)));
     }
-    later.iter().for_each(|note| page.note(note));
+    let (first, later) = findings.notes_around_causes();
+    first.iter().for_each(|note| page.note(note));
     page.unchecked();
     page.causes();
     page.other_changed_items();
+    if !later.is_empty() && !(findings.causes.is_empty() && findings.unchecked().is_empty()) {
+        page.out.push('\n');
+    }
+    later.iter().for_each(|note| page.note(note));
+    page.skipped();
     page.unsettled();
     page.accepted();
     page.coverage();
@@ -123,11 +132,16 @@ impl<'r> Page<'r> {
             |item| item.verdict >= Verdict::Changed && item.reason.is_some(),
             "Not checked",
             |page, item| {
-                let mut lines = item.reason.as_deref().unwrap_or_default().lines();
-                page.line(RED, 2, &format!("! {}: {}", item.name, lines.next().unwrap_or_default()));
-                lines.for_each(|line| page.line(DIM, 6, line));
+                for reason in item.reasons() {
+                    let mut lines = reason.lines();
+                    page.line(RED, 2, &format!("! {}: {}", item.name, lines.next().unwrap_or_default()));
+                    lines.for_each(|line| page.line(DIM, 6, line));
+                }
             },
         );
+    }
+
+    fn skipped(&mut self) {
         self.items(
             |item| item.verdict == Verdict::Skipped,
             "Skipped",
@@ -198,6 +212,9 @@ impl<'r> Page<'r> {
             self.line(DIM, 2, &format!("at {}:{}", contract.location.file, contract.location.line));
             if let Some(witness) = &contract.witness {
                 self.line("", 2, &format!("for example {}", self.cut(witness.as_str())));
+            }
+            for line in contract.value_lines(Caps { all: self.all }) {
+                self.line("", 2, &line);
             }
         }
         let items = by_item(cause);
@@ -319,8 +336,10 @@ impl<'r> Page<'r> {
     }
 
     fn coverage(&mut self) {
-        let Some(coverage) = &self.findings.coverage else { return };
-        self.heading(BOLD, &format!("Coverage: {}", coverage.summary()));
+        let Some(coverage) = self.findings.coverage.as_ref().filter(|it| !it.missed.is_empty()) else {
+            return;
+        };
+        self.heading(BOLD, "Operations that were missed");
         self.list(coverage.missed.iter().collect(), coverage.missed.len(), MOST_LINES, |page, missed| {
             let (style, note) =
                 if missed.changed { (YELLOW, ", and its contract changed") } else { ("", "") };
@@ -331,8 +350,10 @@ impl<'r> Page<'r> {
 
     fn changed_lines(&mut self) {
         let Some(lines) = &self.findings.changed_lines else { return };
-        self.heading(BOLD, &format!("Changed lines: {}", lines.summary()));
         let gaps = lines.gaps();
+        if !gaps.is_empty() {
+            self.heading(BOLD, "Changed lines that were missed");
+        }
         let caps = Caps { all: self.all };
         self.list(gaps.iter().collect(), gaps.len(), MOST_ITEMS, |page, gap| {
             page.line(YELLOW, 2, &gap.text);

@@ -21,6 +21,7 @@ use crate::observation::secrets::{Hidden, mask_old_snapshots};
 use crate::observation::snapshot::{CheckedBodies, Snapshot, share_bodies};
 use crate::rules::{FailOn, Rule, aliases};
 use crate::sides::Sides;
+use crate::words::counted;
 use crate::{Error, Input, Options, Report};
 
 /// Two snapshots to compare, in samediff's format or behavior-diff's.
@@ -209,13 +210,14 @@ fn report(
     report.coverage = conformance.map(|conformance| conformance.coverage(firsts.head.snapshot));
     pass_through_gate(&mut report, &mut judgement, captures, &rules, options);
     report.notes.extend(notes::notes(firsts, &routes).into_iter().chain(notes::leaks(&judgement.items)));
+    report.items = items(&routes, &judgement.items);
+    report.notes.extend(report.note_on_failed_alike(|item| Some(&item.name)));
     report.notes.sort_by_cached_key(|note| note.kind);
 
-    report.items = items(&routes, &judgement.items);
     requests::add(&mut report, &routes);
     report.verdict = report.verdict_of_items().unwrap_or(Verdict::Skipped);
     let result = CompareResult::new(&routes, &judgement.items, &report.items, options.all);
-    report.headline = result.headline(&report) + &report.caveats();
+    report.headline = result.headline(&report, |count| counted(count, "route"));
     show_labels(&mut report, &routes);
     let exit_code = if report.verdict >= Verdict::Changed { 2 } else { 0 };
     Report::new(report, Details::Compare(result), exit_code, options.all)
@@ -236,7 +238,9 @@ fn show_labels(report: &mut Findings, routes: &[Route<'_>]) {
 fn items(routes: &[Route<'_>], judged: &[Judged]) -> Vec<Item> {
     let item = |(route, judged): (&Route<'_>, &Judged)| match Item::of(judged) {
         item if route.is_skipped() && item.verdict == Verdict::Same => {
-            Item::unanswered(item.name, Verdict::Skipped, "the config says `skip`")
+            let reason =
+                route.sides.iter().flatten().rev().find_map(|(_, entry)| entry.skip_reason.as_deref());
+            Item::unanswered(item.name, Verdict::Skipped, reason.unwrap_or("the config says `skip`"))
         }
         item => Item { failed_alike: notes::shared_failure(route).map(notes::spell_failure), ..item },
     };

@@ -69,9 +69,6 @@ pub(super) fn notes(firsts: Sides<&Capture<'_>>, routes: &[Route<'_>]) -> Vec<No
             note(kind, format!("{} {what}: {}", counted(keys.len(), "route"), some_of(&keys)));
         }
     }
-    if let Some(text) = failed_alike(routes) {
-        note(NoteKind::FailedAlike, text);
-    }
     if !firsts.map(|capture| capture.snapshot.start_up.is_some()).agree() {
         let text = "Calls and databases were watched on one side only, and so are not compared.";
         note(NoteKind::Warning, text.to_owned());
@@ -98,18 +95,6 @@ pub(super) fn spell_failure(status: u16) -> String {
 
 fn some_of(keys: &[&str]) -> String {
     first_few(keys, MOST_NAMED)
-}
-
-/// An expired token makes every route the same 401, which proves nothing about what lies behind it.
-fn failed_alike(routes: &[Route<'_>]) -> Option<String> {
-    let (keys, mut statuses): (Vec<_>, Vec<_>) =
-        routes.iter().filter_map(|route| Some((route.key, shared_failure(route)?))).unzip();
-    statuses.sort_unstable();
-    let count = |same: &[u16]| format!("{} × {}", same.len(), spell_failure(same[0]));
-    let counts = Vec::from_iter(statuses.chunk_by(u16::eq).map(count)).join(", ");
-    let text =
-        format!("{} failed alike on both sides ({counts}): {}", counted(keys.len(), "route"), some_of(&keys));
-    (!keys.is_empty()).then_some(text)
 }
 
 pub(super) fn leaks(routes: &[Judged]) -> Option<Note> {

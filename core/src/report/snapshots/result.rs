@@ -49,20 +49,21 @@ impl CompareResult {
         }
     }
 
-    /// behavior-diff's line, in which an accepted route is neither identical nor changed.
-    pub(super) fn headline(&self, report: &Findings) -> String {
+    /// behavior-diff's line, in which an accepted route is neither identical nor changed. `routes` words a count.
+    pub(in crate::report) fn headline(&self, report: &Findings, routes: fn(usize) -> String) -> String {
         let Self { changed, errored, unreachable, .. } = self;
         let listed = FxHashSet::from_iter(&self.result.identical);
         let is_identical =
             |(item, reading): &(&Item, Reading)| *reading != Reading::Accepted && listed.contains(&item.name);
-        let identical = report.readings().filter(is_identical).count();
+        let identical = routes(report.readings().filter(is_identical).count());
         let passing = [(Reading::Accepted, "accepted"), (Reading::Noted, "changed within the policy")];
         let passing = passing.map(|(reading, words)| (report.count(reading), words));
         let passing =
             passing.iter().filter(|(count, _)| *count > 0).map(|(count, words)| format!("; {count} {words}"));
         format!(
-            "{identical} routes identical, {changed} changed, {errored} errored, {unreachable} unreachable (both)"
+            "{identical} identical, {changed} changed, {errored} errored, {unreachable} unreachable (both)"
         ) + &String::from_iter(passing)
+            + &report.caveats()
     }
 }
 

@@ -107,7 +107,7 @@ impl ServiceCheck<'_> {
     pub fn start_to_stay(&self, workspace: &Workspace<'_>) -> Result<Start<'_>> {
         let (mut logs, secrets) = (Logs::default(), &self.run.secrets);
         let start = Start::new(self.context, workspace, &mut logs)
-            .map_err(|it| anyhow!(logs.explain(&it.to_string(), secrets)))?;
+            .map_err(|it| anyhow!(logs.explain(&it.to_string(), None, secrets)))?;
         if let Some(routes) = &self.routes {
             let asked = capture::capture(routes, &start.site, secrets.clone(), &self.with_one_sample());
             asked.map_err(|error| anyhow!("{error:#}"))?;

@@ -59,7 +59,8 @@ impl ServiceCheck<'_> {
         }
         match recorded {
             Err(fault) => {
-                let reason = logs.explain(&format!("`record`, on base: {fault}"), &secrets);
+                let stem = format!("{}/record", self.context.folder());
+                let reason = logs.explain(&format!("`record`, on base: {fault}"), Some(&stem), &secrets);
                 self.gaps.push(Gap::new(GapKind::Recording, reason));
             }
             Ok((routes, was_parallel)) => {

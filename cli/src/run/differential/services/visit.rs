@@ -222,8 +222,13 @@ impl<'r> ServiceCheck<'r> {
             secrets.extend(&capture.secrets);
         }
         if let Some(logs) = &logs {
+            let stem = self.context.log_stem(side, logs);
             fault = fault.map(|it| {
-                if workspace.worktree().is_ok() { Fault::new(logs.explain(&it, &secrets)) } else { it }
+                if workspace.worktree().is_ok() {
+                    Fault::new(logs.explain(&it, Some(&stem), &secrets))
+                } else {
+                    it
+                }
             });
             self.context.save_logs(side, logs, &secrets);
         }

@@ -137,29 +137,38 @@ impl<'d> Judge<'_, 'd> {
             && lost.len() == all.base.len()
             && !self.is_open(Side::Base, kind)
         {
-            return vec![Finding::changed(
-                Fact::ValuesReplaced,
-                origin(),
-                "value",
-                Sides::new(whole(&lost), whole(&gained)),
-            )];
+            return vec![
+                Finding::changed(
+                    Fact::ValuesReplaced,
+                    origin(),
+                    "value",
+                    Sides::new(whole(&lost), whole(&gained)),
+                )
+                .listing(Sides::new(&lost[..], &gained)),
+            ];
         }
         let mut findings = Vec::new();
         if !lost.is_empty() {
-            findings.push(Finding::new(
-                Fact::ValuesRemoved,
-                origin(),
-                format!("no longer allows {}", listing(&lost)),
-                Sides::new(whole(&lost), "missing".into()),
-            ));
+            findings.push(
+                Finding::new(
+                    Fact::ValuesRemoved,
+                    origin(),
+                    format!("no longer allows {}", listing(&lost)),
+                    Sides::new(whole(&lost), "missing".into()),
+                )
+                .listing(Sides::new(&lost[..], &[])),
+            );
         }
         if !gained.is_empty() {
-            findings.push(Finding::new(
-                Fact::ValuesAdded,
-                origin(),
-                format!("now also allows {}", listing(&gained)),
-                Sides::new("missing".into(), whole(&gained)),
-            ));
+            findings.push(
+                Finding::new(
+                    Fact::ValuesAdded,
+                    origin(),
+                    format!("now also allows {}", listing(&gained)),
+                    Sides::new("missing".into(), whole(&gained)),
+                )
+                .listing(Sides::new(&[][..], &gained)),
+            );
         }
         for (side, fact) in [(Side::Base, Fact::MayBeNarrowed), (Side::Head, Fact::MayBeWidened)] {
             let unsure = judged(side, None);

@@ -112,6 +112,7 @@ impl<'d> Graph<'_, 'd> {
                     blame.spots(side).flat_map(|at| at.list(key)).map(|it| Literal::of(it.node)),
                 )
             });
+            let finding = with_listed(finding, listed.as_ref());
             match key {
                 "x-extensible-enum" if listed.base.is_subset(&listed.head) => {
                     Finding { fact: Fact::SuggestionAdded, ..finding }
@@ -164,7 +165,11 @@ impl<'d> Graph<'_, 'd> {
                     values.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
                 })
             });
-            pair.remark([Finding::changed(fact, blame.origin(&["enum", "const"]), "enum", shown)]);
+            let finding = Finding::changed(fact, blame.origin(&["enum", "const"]), "enum", shown);
+            pair.remark([match values.both() {
+                Some(both) => with_listed(finding, both.map(|it| it.iter().cloned().collect()).as_ref()),
+                None => finding,
+            }]);
         }
     }
 
@@ -264,4 +269,9 @@ fn branch_beside_condition<'d>(
             sides.map(|side| side.scalar_alternatives),
         )
     })
+}
+
+fn with_listed<'d>(finding: Finding<'d>, listed: Sides<&BTreeSet<Literal<'_>>>) -> Finding<'d> {
+    let only_on = Sides::BOTH.map(|side| Vec::from_iter(listed[side].difference(listed[side.other()])));
+    finding.listing(only_on.as_ref().map(Vec::as_slice))
 }

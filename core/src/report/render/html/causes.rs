@@ -5,10 +5,10 @@ use rustc_hash::FxHashMap;
 
 use super::tools::words_of;
 use super::{Page, more, slug, text};
-use crate::document::{Document, Json};
+use crate::document::{Document, Json, Node};
 use crate::report::render::excerpt::Steps;
 use crate::report::render::labels::LINES_RAN;
-use crate::report::{Cause, Harm};
+use crate::report::{Cause, Harm, Role};
 
 const CAUSES: usize = 2000;
 /// The causes after these show fewer places, so that the page stays small.
@@ -16,6 +16,7 @@ const CAUSES_IN_FULL: usize = 200;
 /// So few causes all start open. Of more, only the first does, and the list fits on a screen.
 const FEW: usize = 3;
 const MOST_RANGES: usize = 50;
+const LISTED_VALUES: usize = 1000;
 const WITNESS_LINES: usize = 500;
 
 pub(super) fn tone(harm: Harm) -> &'static str {
@@ -119,17 +120,26 @@ impl Page<'_> {
         html! {
             dl.facts {
                 dt { "Source" } dd { code { (text(&contract.location.label())) } }
-                @if let Some(witness) = &contract.witness { dt { "Witness" } dd { (self.witness(witness, field)) } }
+                @if let Some(witness) = &contract.witness { dt { "Witness" } dd { (self.witness(witness, field, contract.refused_by)) } }
+                @for (label, values) in contract.value_lists() {
+                    @let (shown, hidden) = self.caps.first(values, LISTED_VALUES);
+                    dt { (label) } dd { code { (text(&shown.join(", "))) } (more(hidden, "value")) }
+                }
             }
         }
     }
 
     /// Marks the lines of `field`, which is a path such as `items[].price`.
-    fn witness(&self, witness: &Json, field: &str) -> Markup {
+    fn witness(&self, witness: &Json, field: &str, refused_by: Option<Role>) -> Markup {
         let indented = Document::from_json(witness.as_str()).map(|it| it.root().to_indented_json());
         let indented = indented.unwrap_or_else(|_| witness.as_str().to_owned());
+        let document = Document::from_json(&*indented).ok();
         let lines = Vec::from_iter(indented.lines());
-        let (telling, lacks) = lines_of(field, &lines);
+        let (telling, lacks) = match document.as_ref().map(|it| find(it.root(), field)) {
+            Some(Ok(value)) => (lines_of(value), None),
+            Some(Err(key)) => (0..0, Some(key).filter(|key| !key.is_empty())),
+            None => (0..0, None),
+        };
         let (shown, hidden) = self.caps.first(&lines, WITNESS_LINES);
         html! {
             pre.witness {
@@ -141,27 +151,43 @@ impl Page<'_> {
             }
             (more(hidden, "line"))
             small {
-                "One side accepts this value, and the other does not."
+                @match refused_by {
+                    Some(Role::Before) => "After's contract allows this value, and before's refuses it.",
+                    Some(_) => "Before's contract allows this value, and after's refuses it.",
+                    None => "One side accepts this value, and the other does not.",
+                }
                 @if let Some(name) = lacks { " It has no " code { (text(name)) } "." }
             }
         }
     }
 }
 
-/// The lines of indented JSON that hold the value at a path, or else the first key on the way that it lacks.
-fn lines_of<'p>(path: &'p str, lines: &[&str]) -> (std::ops::Range<usize>, Option<&'p str>) {
-    let indent = |at: usize| lines[at].len() - lines[at].trim_start().len();
-    let mut range = 0..lines.len();
-    let keys = path.split(['.', '[', ']']).filter(|key| !key.is_empty() && *key != "*");
-    for key in keys {
-        let opening = format!("{}: ", Json::of(key).as_str());
-        let found = range.clone().filter(|at| lines[*at].trim_start().starts_with(&opening));
-        let Some(first) = found.min_by_key(|at| indent(*at)) else { return (0..0, Some(key)) };
-        let is_open = lines[first].ends_with(['{', '[']);
-        let last = (first + 1..range.end).find(|at| indent(*at) <= indent(first)).filter(|_| is_open);
-        range = first..last.unwrap_or(first) + 1;
+/// The value at a path, or else the rest of the path that `node` lacks. A key may hold dots and brackets itself, so
+/// the path is held against the keys that are there.
+fn find<'d, 'p>(node: Node<'d>, path: &'p str) -> Result<Node<'d>, &'p str> {
+    if path.is_empty() {
+        return Ok(node);
     }
-    (range, None)
+    let is_whole_key = |rest: &&str| rest.is_empty() || rest.starts_with(['.', '[']);
+    let mut ways = Vec::new();
+    for (key, member) in node.entries() {
+        let rest =
+            path.strip_prefix(key).filter(is_whole_key).or(path.strip_prefix('*').filter(is_whole_key));
+        ways.extend(rest.map(|rest| (member, rest)));
+    }
+    if let Some((index, rest)) = path.strip_prefix('[').and_then(|path| path.split_once(']')) {
+        let items =
+            node.items().enumerate().filter(|(at, _)| index.parse::<usize>().ok().is_none_or(|it| it == *at));
+        ways.extend(items.map(|(_, item)| (item, rest)));
+    }
+
+    let ends = ways.into_iter().map(|(child, rest)| find(child, rest.strip_prefix('.').unwrap_or(rest)));
+    ends.min_by_key(|end| end.err().map(str::len)).unwrap_or(Err(path))
+}
+
+/// From 0, in indented JSON.
+fn lines_of(value: Node<'_>) -> std::ops::Range<usize> {
+    value.line() - 1..value.line() - 1 + value.to_indented_json().lines().count()
 }
 
 fn actions(cause: &Cause, id: &str) -> Markup {

@@ -17,11 +17,13 @@ impl Page<'_> {
     pub(super) fn changed_lines(&self) -> Markup {
         let Some(lines) = &self.findings.changed_lines else { return Markup::default() };
         let gaps = lines.gaps();
+        if gaps.is_empty() && lines.diff.is_empty() {
+            return Markup::default();
+        }
         let (shown, hidden) = self.caps.first(&gaps, GAPS);
         html! {
             section #changed-lines {
                 h2 { "Changed lines" }
-                p.lede { "In all: " (lines.summary()) "." }
                 @if !shown.is_empty() { div.list.unchecked { @for gap in shown { (self.gap(gap)) } } }
                 (more(hidden, "place"))
                 @if !lines.diff.is_empty() {

@@ -20,7 +20,7 @@ use sha2::{Digest, Sha256};
 
 use super::excerpt::{Caps, printable_lines};
 use crate::Report;
-use crate::report::{Cause, Findings, NoteKind, Reading, Role, Verdict};
+use crate::report::{Command, Findings, NoteKind, Role, Verdict};
 use crate::words::{counted, printable as text};
 
 const STYLE: &str = concat!(
@@ -109,7 +109,7 @@ impl Page<'_> {
                     }
                 }
                 dl.glance {
-                    @if let Some(reached) = findings.reached() { dt { "Reached" } dd { (reached) } }
+                    @if let Some(reached) = findings.reached() { dt { "Coverage" } dd { (text(&reached)) } }
                     @if let Some(worst) = findings.worst() {
                         dt { "Worst" }
                         dd { a href={ "#cause-" (slug(&worst.fingerprint)) } { (self.caps.line(&worst.outline(findings.command), 300)) } }
@@ -120,26 +120,19 @@ impl Page<'_> {
         }
     }
 
+    /// Only what the headline does not count.
     fn counts(&self) -> Markup {
         let findings = self.findings;
-        let tile = |count: usize, words: &str, target: &str| {
-            let words = words.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ');
-            html! { @if count > 0 { a href={ "#" (target) } { b { (count) } " " (words) } } }
+        let tile = |count: usize, one: &str, many: &str, target: &str| {
+            html! { @if count > 0 { a href={ "#" (target) } { b { (count) } " " (if count == 1 { one } else { many }) } } }
         };
-        let mut counts: BTreeMap<_, usize> = BTreeMap::new();
-        for (item, reading) in findings.readings().filter(|_| findings.items.len() > 1) {
-            *counts.entry((reading, findings.noun_of(item))).or_default() += 1;
-        }
         html! {
             div.counts {
-                (tile(findings.causes.len(), &counted(findings.causes.len(), "cause"), "causes"))
-                @for ((reading, noun), count) in counts {
-                    @let target = if reading == Reading::NotChecked { slug(reading.label()) } else { roll::id(noun, reading) };
-                    (tile(count, &format!("{} {}", counted(count, noun), reading.label()), &target))
+                @if matches!(findings.command, Command::Compare | Command::Differential) {
+                    (tile(findings.causes.len(), "cause", "causes", "causes"))
+                    (tile(findings.accepted.len(), "accepted change", "accepted changes", "accepted"))
                 }
-                (tile(findings.unsettled.iter().map(Cause::place_count).sum(), "unsettled", "unsettled"))
-                (tile(findings.accepted.len(), &counted(findings.accepted.len(), "accepted change"), "accepted"))
-                (tile(findings.noise_count(), "set aside as noise", "noise"))
+                (tile(findings.noise_count(), "set aside as noise", "set aside as noise", "noise"))
             }
         }
     }

@@ -1,7 +1,5 @@
 //! Every item under its kind and its verdict. Those that were not checked have a section of their own.
 
-use std::collections::BTreeMap;
-
 use maud::{Markup, html};
 
 use super::{Page, more, sentence, slug};
@@ -11,31 +9,28 @@ use crate::words::counted;
 /// Names cost little, and a search should find any route of a large service.
 pub(super) const NAMES: usize = 20_000;
 
-pub(super) fn id(noun: &str, reading: Reading) -> String {
+fn id(noun: &str, reading: Reading) -> String {
     slug(&format!("{noun}s {}", reading.label()))
 }
 
 impl Page<'_> {
     pub(super) fn roll(&self) -> Markup {
-        let mut groups: BTreeMap<_, Vec<(usize, &Item)>> = BTreeMap::new();
-        for (index, (item, reading)) in self.findings.readings().enumerate() {
-            let key = (item.kind == Some(ItemKind::Contract), self.findings.noun_of(item), reading);
-            groups.entry(key).or_default().push((index, item));
-        }
-        groups.retain(|(.., reading), _| *reading != Reading::NotChecked);
+        let mut groups = self.findings.groups();
+        groups.retain(|(_, reading), _| *reading != Reading::NotChecked);
         html! {
             @if self.findings.items.len() > 1 && !groups.is_empty() {
                 section #items {
                     h2 { "Every " (self.findings.command.noun()) }
                     div.list {
-                        @for ((is_of_a_contract, noun, reading), items) in &groups {
+                        @for ((kind, reading), items) in &groups {
+                            @let noun = kind.map_or(self.findings.command.noun(), ItemKind::noun);
                             @let (shown, hidden) = self.caps.first(items, NAMES);
                             details.group id=(id(noun, *reading)) {
                                 summary {
                                     (counted(items.len(), noun)) " " (reading.label())
-                                    @if *is_of_a_contract { " " span.tag { "read, not asked" } }
+                                    @if *kind == Some(ItemKind::Contract) { " " span.tag { "read, not asked" } }
                                 }
-                                ul.names { @for (index, item) in shown { (self.name(*index, item)) } }
+                                ul.names { @for index in shown { (self.name(*index, &self.findings.items[*index])) } }
                                 (more(hidden, noun))
                             }
                         }

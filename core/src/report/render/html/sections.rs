@@ -35,7 +35,7 @@ impl Page<'_> {
         html! {
             div.entry.row data-items=(self.indexes_of([&*item.name])) data-words=(words(item.reason.iter().flat_map(|it| it.lines()))) {
                 code { (self.caps.line(&item.name, 300)) }
-                div { (sentence(item.reason.as_deref().unwrap_or_default())) }
+                div { @for reason in item.reasons() { div { (sentence(reason)) } } }
             }
         }
     }
@@ -101,24 +101,23 @@ impl Page<'_> {
     }
 
     pub(super) fn coverage(&self) -> Markup {
-        let Some(coverage) = &self.findings.coverage else { return Markup::default() };
+        let Some(coverage) = self.findings.coverage.as_ref().filter(|it| !it.missed.is_empty()) else {
+            return Markup::default();
+        };
         let (shown, hidden) = self.caps.first(&coverage.missed, NAMES);
         let changed = coverage.missed.iter().filter(|missed| missed.changed).count();
         html! {
             section #coverage {
-                h2 { "Coverage" }
-                p.lede { "In all, " (text(&coverage.summary())) "." }
-                @if !shown.is_empty() {
-                    div.list {
-                        details.group open[changed > 0 && shown.len() <= 20] {
-                            summary { (coverage.missed.len()) " not exercised, " (changed) " of them changed" }
-                            ul.names {
-                                @for missed in shown {
-                                    li.entry data-name=(text(&missed.operation)) { (text(&missed.operation)) @if missed.changed { " " span.tag.alarm { "changed" } } @if let Some(why) = &missed.why { small { (sentence(why)) } } }
-                                }
+                h2 { "Operations that were missed" }
+                div.list {
+                    details.group open[changed > 0 && shown.len() <= 20] {
+                        summary { (coverage.missed.len()) " not exercised, " (changed) " of them changed" }
+                        ul.names {
+                            @for missed in shown {
+                                li.entry data-name=(text(&missed.operation)) { (text(&missed.operation)) @if missed.changed { " " span.tag.alarm { "changed" } } @if let Some(why) = &missed.why { small { (sentence(why)) } } }
                             }
-                            (more(hidden, "operation"))
                         }
+                        (more(hidden, "operation"))
                     }
                 }
             }

@@ -16,6 +16,8 @@ const COMMENT_BYTES: usize = 64_000;
 /// The bytes of a shortened cause that are not its text, and the least of its text that still says something.
 const BRIEF_MARKUP: usize = 40;
 const SHORTEST_LINE: usize = 40;
+/// The lines at each end of a log that are shown.
+const LOG_END: usize = 10;
 const WHERE_THE_REST_IS: &str = "`--all` or `--format html` shows more";
 
 struct Comment<'r> {
@@ -32,16 +34,16 @@ pub(super) fn render(report: &Report) -> String {
         }
         _ => (format!("## samediff: {}\n\n", findings.title()), String::new()),
     };
-    let (first_notes, later_notes) = findings.notes_around_glance();
+    let (first_notes, later_notes) = findings.notes_around_causes();
     let opening = [
         title,
         format!("**Result:** {}\n\n", words(&caps.line(&findings.headline, 500))),
-        comment.list(first_notes, 5000, |note| comment.note(note)),
         comment.at_a_glance(),
-        comment.list(later_notes, 2000, |note| comment.note(note)),
+        comment.list(first_notes, 5000, |note| comment.note(note)),
         comment.unchecked(),
     ];
     let closing = [
+        comment.list(later_notes, 2000, |note| comment.note(note)),
         comment.unsettled(),
         results,
         comment.accepted(),
@@ -76,8 +78,8 @@ impl Comment<'_> {
 
     fn at_a_glance(&self) -> String {
         let findings = self.findings;
-        let worst = findings.worst().map(|cause| cause.outline(findings.command));
-        let lines = [("Reached", findings.reached()), ("Worst", worst)].into_iter();
+        let worst = findings.worst_ahead().map(|cause| cause.outline(findings.command));
+        let lines = [("Coverage", findings.reached()), ("Worst", worst)].into_iter();
         lines
             .filter_map(|(label, text)| {
                 Some(format!("**{label}:** {}\n\n", words(&self.caps.line(&text?, 400))))
@@ -85,13 +87,15 @@ impl Comment<'_> {
             .collect()
     }
 
-    /// The first line of `text` in the list's entry, and the last of any others in a block under it.
+    /// The first line of `text` in the list's entry, and the first and last of any others in a block under it.
     fn with_log(&self, lead: &str, text: &str) -> String {
         let mut lines = text.lines();
         let first = sentence(&self.caps.line(lines.next().unwrap_or_default(), 600));
-        let log: Vec<_> = lines.map(|line| self.caps.line(line, 200)).collect();
-        let end = &log[log.len().saturating_sub(self.caps.most(12))..];
-        let log = if end.is_empty() { String::new() } else { block("text", end) };
+        let mut log: Vec<_> = lines.map(|line| self.caps.line(line, 200)).collect();
+        if log.len() > self.caps.most(2 * LOG_END) {
+            log.splice(LOG_END..log.len() - LOG_END, ["…".to_owned()]);
+        }
+        let log = if log.is_empty() { String::new() } else { block("text", &log) };
         format!("- {lead} {first}\n{}", log.lines().map(|line| format!("  {line}\n")).collect::<String>())
     }
 
@@ -100,13 +104,14 @@ impl Comment<'_> {
     }
 
     fn item(&self, item: &Item) -> String {
-        self.with_log(&code(&self.caps.line(&item.name, 200)), item.reason.as_deref().unwrap_or_default())
+        let name = code(&self.caps.line(&item.name, 200));
+        item.reasons().map(|reason| self.with_log(&name, reason)).collect()
     }
 
     fn unchecked(&self) -> String {
         match &self.findings.unchecked()[..] {
             [] => String::new(),
-            items => format!("### Not checked\n\n{}", self.list(items, 7000, |item| self.item(item))),
+            items => format!("### Not checked\n\n{}", self.list(items, 10_000, |item| self.item(item))),
         }
     }
 
@@ -228,7 +233,7 @@ impl Comment<'_> {
             self.fold(&format!("{} skipped", skipped.len()), &skipped, 1500, |item| self.item(item));
         let Some(coverage) = &self.findings.coverage else { return skipped };
         let missed = self.fold(
-            &format!("{} not exercised", coverage.missed.len()),
+            &format!("{} not reached", counted(coverage.missed.len(), "operation")),
             &coverage.missed,
             2000,
             |missed| {
@@ -241,7 +246,7 @@ impl Comment<'_> {
                 format!("- {}{remark}{why}\n", code(&self.caps.line(&missed.operation, 200)))
             },
         );
-        format!("{skipped}**Coverage:** {}.\n\n{missed}", words(&coverage.summary()))
+        skipped + &missed
     }
 
     fn changed_lines(&self) -> String {
@@ -253,7 +258,7 @@ impl Comment<'_> {
             });
             format!("- {}{}\n", code(&self.caps.line(&gap.text, 300)), nearest.unwrap_or_default())
         });
-        format!("**Changed lines:** {}.\n\n{gaps}", lines.summary())
+        if gaps.is_empty() { gaps } else { format!("### Changed lines that were missed\n\n{gaps}") }
     }
 
     fn evidence(&self) -> String {
