@@ -1,21 +1,18 @@
 //! Reads what the marks of a running copy append to their file.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use samediff_core::document::Json;
-use samediff_core::observation::trace::{Comparison, MarkId, Trace};
+use samediff_core::observation::trace::{self, Trace};
 
 /// Past this, the file is emptied once it has been read.
 const LARGEST_FILE: u64 = 16 << 20;
 /// Of one look. A loop that writes more has said all that it has to say by then.
 const MOST_BYTES: u64 = 64 << 20;
-/// Of one mark in one look.
-const MOST_COMPARISONS: usize = 24;
 
 pub struct TraceReader {
     file: File,
@@ -36,7 +33,7 @@ impl TraceReader {
     pub fn take(&mut self) -> Trace {
         _ = self.file.by_ref().take(MOST_BYTES).read_to_end(&mut self.unread);
         let end = memchr::memrchr(b'\n', &self.unread).map_or(0, |at| at + 1);
-        let trace = parse(&String::from_utf8_lossy(&self.unread[..end]), &self.ids);
+        let trace = trace::parse(&String::from_utf8_lossy(&self.unread[..end]), &self.ids);
         self.unread.drain(..end);
 
         if self.file.stream_position().is_ok_and(|read| read > LARGEST_FILE) {
@@ -47,52 +44,12 @@ impl TraceReader {
     }
 }
 
-fn parse(text: &str, ids: &BTreeMap<usize, Range<usize>>) -> Trace {
-    let (mut trace, mut places) = (Trace::default(), HashMap::new());
-    let (mut open, mut seen) = (HashMap::<MarkId, ([Option<&str>; 2], usize)>::new(), HashSet::new());
-    for (mark, operand) in text.lines().filter_map(|line| parse_line(line, ids)) {
-        let Some((side, json)) = operand else {
-            let place = *places.entry(mark).or_insert(trace.marks.len());
-            if place == trace.marks.len() {
-                trace.marks.push((mark, 0));
-            }
-            trace.marks[place].1 += 1;
-            continue;
-        };
-
-        let (operands, count) = open.entry(mark).or_default();
-        operands[side] = Some(json);
-        if let [Some(first), Some(second)] = *operands {
-            *operands = [None; 2];
-            if *count < MOST_COMPARISONS
-                && seen.insert((mark, first, second))
-                && let [Some(first), Some(second)] = [first, second].map(Json::parse)
-            {
-                *count += 1;
-                trace.comparisons.push(Comparison { mark, operands: [first, second] });
-            }
-        }
-    }
-    trace
-}
-
-/// `FILE INDEX`, or `FILE INDEX SIDE JSON` for an operand.
-fn parse_line<'l>(
-    line: &'l str,
-    ids: &BTreeMap<usize, Range<usize>>,
-) -> Option<(MarkId, Option<(usize, &'l str)>)> {
-    let mut words = line.splitn(4, ' ');
-    let of_file = ids.get(&words.next()?.parse().ok()?)?;
-    let mark = MarkId(of_file.clone().nth(words.next()?.parse().ok()?)?);
-    match words.next() {
-        None => Some((mark, None)),
-        Some(side) => Some((mark, Some((["0", "1"].iter().position(|it| *it == side)?, words.next()?)))),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use std::io::Write;
+
+    use samediff_core::document::Json;
+    use samediff_core::observation::trace::{Comparison, MarkId};
 
     use super::*;
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use samediff_core::limits::MAIL_BYTES;
+use samediff_core::observation::mail::{Login, Message};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 
@@ -20,21 +21,6 @@ const HANDSHAKE: u8 = 0x16;
 /// STARTTLS is left out: a client that finds it offered takes it, and would then refuse the certificate.
 const EXTENSIONS: &str = "250-samediff\r\n250-8BITMIME\r\n250-SMTPUTF8\r\n250-SIZE\r\n250 AUTH PLAIN LOGIN";
 const OK: &str = "250 OK";
-
-#[derive(Clone, Default)]
-pub struct Login {
-    pub user: String,
-    pub password: String,
-}
-
-#[derive(Default)]
-pub struct Message {
-    pub login: Option<Login>,
-    /// As the envelope names them.
-    pub sender: String,
-    pub recipients: Vec<String>,
-    pub content: Vec<u8>,
-}
 
 pub enum Event {
     LoggedIn(Login),

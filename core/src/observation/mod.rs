@@ -3,6 +3,7 @@
 pub mod access;
 pub mod file_kind;
 pub mod lines;
+pub mod mail;
 pub mod nearness;
 pub mod patch;
 pub(crate) mod sample;

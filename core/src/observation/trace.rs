@@ -1,6 +1,7 @@
 //! What a marked copy of a side says about the code that it runs.
 
-use std::ops::RangeInclusive;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::{Range, RangeInclusive};
 
 use crate::document::Json;
 
@@ -71,4 +72,51 @@ pub struct Comparison {
     /// Each is a text, a number, a boolean or null, or a list of the first such items or keys of a collection. Anything
     /// else is `{}`.
     pub operands: [Json; 2],
+}
+
+/// Of one mark in one look.
+const MOST_COMPARISONS: usize = 24;
+
+/// Reads what marks wrote, and skips any other line. `ids` gives the marks of each file, by its number in the text.
+pub fn parse(text: &str, ids: &BTreeMap<usize, Range<usize>>) -> Trace {
+    let (mut trace, mut places) = (Trace::default(), HashMap::new());
+    let (mut open, mut seen) = (HashMap::<MarkId, ([Option<&str>; 2], usize)>::new(), HashSet::new());
+    for (mark, operand) in text.lines().filter_map(|line| parse_line(line, ids)) {
+        let Some((side, json)) = operand else {
+            let place = *places.entry(mark).or_insert(trace.marks.len());
+            if place == trace.marks.len() {
+                trace.marks.push((mark, 0));
+            }
+            trace.marks[place].1 += 1;
+            continue;
+        };
+
+        let (operands, count) = open.entry(mark).or_default();
+        operands[side] = Some(json);
+        if let [Some(first), Some(second)] = *operands {
+            *operands = [None; 2];
+            if *count < MOST_COMPARISONS
+                && seen.insert((mark, first, second))
+                && let [Some(first), Some(second)] = [first, second].map(Json::parse)
+            {
+                *count += 1;
+                trace.comparisons.push(Comparison { mark, operands: [first, second] });
+            }
+        }
+    }
+    trace
+}
+
+/// `FILE INDEX`, or `FILE INDEX SIDE JSON` for an operand.
+fn parse_line<'l>(
+    line: &'l str,
+    ids: &BTreeMap<usize, Range<usize>>,
+) -> Option<(MarkId, Option<(usize, &'l str)>)> {
+    let mut words = line.splitn(4, ' ');
+    let of_file = ids.get(&words.next()?.parse().ok()?)?;
+    let mark = MarkId(of_file.clone().nth(words.next()?.parse().ok()?)?);
+    match words.next() {
+        None => Some((mark, None)),
+        Some(side) => Some((mark, Some((["0", "1"].iter().position(|it| *it == side)?, words.next()?)))),
+    }
 }

@@ -4,7 +4,6 @@
 mod call;
 mod history;
 mod host;
-mod mail;
 mod recording;
 
 use std::sync::{Arc, Mutex, OnceLock, Weak};
@@ -12,6 +11,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use samediff_core::limits::{MAIL_BYTES, MIB};
+use samediff_core::observation::mail;
 use samediff_core::observation::secrets::Secrets;
 use samediff_core::observation::snapshot::{Call, Headers};
 use samediff_core::sides::Side;

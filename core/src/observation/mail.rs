@@ -1,18 +1,31 @@
 //! A message as a snapshot holds it: a call whose body has the envelope and the decoded parts.
 
+use crate::document::Json;
+use crate::input::sha256_hex;
+use crate::limits::TEXT_BYTES;
+use crate::observation::snapshot::{Call, Headers};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use mail_parser::{MessageParser, MessagePart, MimeHeaders, PartType};
-use samediff_core::document::Json;
-use samediff_core::input::sha256_hex;
-use samediff_core::limits::TEXT_BYTES;
-use samediff_core::observation::snapshot::{Call, Headers};
 use serde::Serialize;
-
-use crate::transport::smtp::{Login, Message};
 
 /// These say how the parts were packed.
 const PACKING: [&str; 3] = ["content-type", "content-transfer-encoding", "mime-version"];
+
+#[derive(Clone, Default)]
+pub struct Login {
+    pub user: String,
+    pub password: String,
+}
+
+#[derive(Default)]
+pub struct Message {
+    pub login: Option<Login>,
+    /// As the envelope names them.
+    pub sender: String,
+    pub recipients: Vec<String>,
+    pub content: Vec<u8>,
+}
 
 #[derive(Default, Serialize)]
 struct Body {
