@@ -75,7 +75,7 @@ fn each_body_is_recorded_as_what_it_is() {
     let kinds: Vec<_> = routes.iter().map(|route| route["content"]["kind"].as_str().unwrap()).collect();
     assert_eq!(kinds, ["json", "json", "text", "text", "text", "text", "text", "binary"]);
     let texts: Vec<_> = routes[2..6].iter().map(|route| route["text"].as_str().unwrap()).collect();
-    assert_eq!(texts, ["{\"a\":", "café", "<meta charset=\"windows-1251\">да", "a\\xffb"]);
+    assert_eq!(texts, ["{\"a\":", "café", "<meta charset=\"windows-1251\">\\xe4\\xe0", "a\\xffb"]);
     assert_eq!(routes[3]["body"], json!({"textHash": sha256_hex("caf\u{fffd}".as_bytes()), "bytes": 6}));
     assert_eq!(routes[7]["content"]["sha256"], sha256_hex(b"\x89PNG\0"));
 }

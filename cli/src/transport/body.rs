@@ -50,41 +50,24 @@ pub enum Decoded<'b> {
 }
 
 pub fn decode<'b>(bytes: &'b [u8], content_type: &str) -> Decoded<'b> {
-    let content_type = content_type.to_ascii_lowercase();
-    let is_markup = content_type.contains("html") || content_type.contains("xml");
-    let start =
-        is_markup.then(|| String::from_utf8_lossy(&bytes[..bytes.len().min(1024)]).to_ascii_lowercase());
-    let in_markup =
-        start.and_then(|start| charset(&start, "charset=").or_else(|| charset(&start, " encoding=")));
-    // Markup that can be read as ASCII is not UTF-16, whatever it says.
-    let declared = charset(&content_type, "charset=").or(in_markup.map(Encoding::output_encoding));
-    let is_wide =
-        Encoding::for_bom(bytes).map(|(it, _)| it).or(declared).is_some_and(|it| it.output_encoding() != it);
-    if !is_wide && bytes.contains(&0) {
+    let media = content_type.parse().unwrap_or(mime::APPLICATION_OCTET_STREAM);
+    let is_json = media.subtype() == mime::JSON || media.suffix() == Some(mime::JSON);
+    let declared =
+        media.get_param(mime::CHARSET).and_then(|label| Encoding::for_label(label.as_str().as_bytes()));
+    // JSON is UTF-8 even where a server's default charset says otherwise.
+    let (text, encoding, is_malformed) =
+        declared.filter(|it| !is_json || !it.is_single_byte()).unwrap_or(UTF_8).decode(bytes);
+
+    let says_text = declared.is_some() || media.type_() == mime::TEXT || media.essence_str().contains("json");
+    let is_control = |c: char| c.is_ascii_control() && !c.is_ascii_whitespace() && c != '\x1b';
+    if text.contains('\0') || (!says_text && (is_malformed || text.contains(is_control))) {
         return Decoded::Binary;
     }
-    let (text, encoding, malformed) = declared.unwrap_or(UTF_8).decode(bytes);
-    if content_type.contains("application/json") || content_type.contains("+json") {
-        // JSON is UTF-8 even where a server's default charset says otherwise.
-        let (utf8, _, not_utf8) = UTF_8.decode(bytes);
-        if let Ok(document) = Document::from_json(if not_utf8 { text.clone() } else { utf8 }) {
-            return Decoded::Json(document);
-        }
+    let text = if is_malformed && encoding == UTF_8 { escape_invalid_utf8(bytes).into() } else { text };
+    match is_json.then(|| Document::from_json(text.clone())) {
+        Some(Ok(document)) => Decoded::Json(document),
+        _ => Decoded::Text(text),
     }
-    let says_text = declared.is_some() || content_type.starts_with("text/") || content_type.contains("json");
-    let is_control = |c: char| c.is_ascii_control() && !c.is_ascii_whitespace() && c != '\x1b';
-    if text.contains('\0') || (!says_text && (malformed || text.contains(is_control))) {
-        Decoded::Binary
-    } else if malformed && encoding == UTF_8 {
-        Decoded::Text(escape_invalid_utf8(bytes).into())
-    } else {
-        Decoded::Text(text)
-    }
-}
-
-fn charset(text: &str, key: &str) -> Option<&'static Encoding> {
-    let label = text.split_once(key)?.1.trim_start_matches(['"', '\'']);
-    Encoding::for_label(label.split(['"', '\'', ';', ' ', '>', '/']).next()?.as_bytes())
 }
 
 /// The media type that the first bytes of a binary body show.
