@@ -80,15 +80,15 @@ fn what_an_earlier_step_stored_is_changed_and_a_count_is_brought_to_its_limit() 
 
 #[test]
 fn a_line_that_no_request_can_run_is_named_with_what_stops_it_and_ends_the_search_early() {
-    let repo = changed(json!({"explore": true}), &["POST /quotes"], &behind("user is answer"));
+    // So many operations get the largest budget, of 2,400 requests.
+    let reads = Vec::from_iter((0..27).map(|number| format!("GET /page-{number}")));
+    let operations = Vec::from_iter(["POST /quotes"].into_iter().chain(reads.iter().map(String::as_str)));
+    let repo = changed(json!({"explore": true}), &operations, &behind("user is answer"));
     let report = repo.report(&[], 0);
     let (lines, requests) = (&report["changedLines"], report["requests"].as_u64().unwrap());
     assert_eq!((&lines["ran"], &lines["missed"][0]["first"]), (&json!(0), &json!(5)));
-    assert!(
-        ["POST /quotes", "if user is answer"].iter().all(|it| lines.to_string().contains(it)),
-        "{lines:#}"
-    );
-    assert!(requests < 1200, "{requests}");
+    assert!(["POST /quotes", "if user is answer"].iter().all(|it| lines.to_string().contains(it)), "{lines:#}");
+    assert!(requests < 2000, "{requests}");
 }
 
 #[test]

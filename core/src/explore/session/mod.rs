@@ -252,6 +252,15 @@ impl<'s> Session<'s> {
         self.catch_up(Sides::new(true, false), &open);
         let later = self.record(Side::Base, &open);
         self.triage.learn_noise(&open, &self.criteria.compare(Sides::new(&earlier, &later)), &self.log);
+
+        // Another start of base has answered these steps as the first did.
+        for suspect in self.triage.suspects(&self.log, &self.catalog) {
+            let recurs = self.recurs.get(&suspect.signature) == Some(&true);
+            if recurs && suspect.steps.iter().any(|(id, finding)| self.may_come_from_the_change(*id, finding))
+            {
+                self.firm.insert(suspect.signature);
+            }
+        }
     }
 
     /// Whether some difference may be what each process draws for itself.
@@ -454,20 +463,24 @@ impl<'s> Session<'s> {
         let exchange = &self.log[id];
         let is_plain =
             matches!(Variation::of(finding), Variation::Words | Variation::Structure | Variation::Items);
-        let Some(coverage) = self.coverage.as_ref().filter(|it| it.is_aiming()) else {
+        if !self.coverage.as_ref().is_some_and(Coverage::is_aiming) {
             let is_a_failure = exchange.endings.map(Ending::is_failure) == Sides::new(false, true);
             let is_self_contained = exchange.step.links().is_empty() && finding.part == Part::Status;
             return (is_plain && self.log.writes_before(id).next().is_none())
                 || (exchange.is_read && (is_a_failure || is_self_contained));
-        };
+        }
         // What differs in every reply may be drawn by each process, which only the checkpoint can show.
-        coverage.follows_the_change(id)
-            && !self.triage.is_doubtful(exchange.step.operation, finding)
-            && !(self.log.writes_before(id).next().is_some()
-                && self.triage.may_be_shuffled(id, finding, &self.log))
+        self.may_come_from_the_change(id, finding)
             && (finding.part == Part::Status
                 || (is_plain && !self.has_had_checkpoint)
                 || self.triage.had_equal_replies(id, &self.log))
+    }
+
+    fn may_come_from_the_change(&self, id: StepId, finding: &Finding) -> bool {
+        let follows_a_write = self.log.writes_before(id).next().is_some();
+        self.coverage.as_ref().is_some_and(|coverage| coverage.follows_the_change(id))
+            && !self.triage.is_doubtful(self.log[id].step.operation, finding)
+            && !(follows_a_write && self.triage.may_be_shuffled(id, finding, &self.log))
     }
 
     /// Whether each change of the source that has run may be behind a firm suspect.
