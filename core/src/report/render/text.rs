@@ -49,7 +49,8 @@ pub(super) fn render(report: &Report, colour: bool) -> String {
     page.unchecked();
     page.causes();
     page.other_changed_items();
-    if !later.is_empty() && !(findings.causes.is_empty() && findings.unchecked().is_empty()) {
+    let follows_a_list = !findings.causes.is_empty() || !findings.unchecked().is_empty();
+    if follows_a_list && !later.is_empty() {
         page.out.push('\n');
     }
     later.iter().for_each(|note| page.note(note));
