@@ -265,9 +265,11 @@ fn markdown_fits_a_comment_and_says_what_it_cut() {
 }
 
 #[test]
-fn html_marks_changed_words_and_folds_unchanged_lines() {
-    let page =
-        |word| (0..40).map(|line| format!("line {line} {}\n", if line == 20 { word } else { "" })).collect();
+fn html_marks_changed_words_and_folds_unchanged_lines_of_a_report_without_a_layout() {
+    let page = |word| {
+        Vec::from_iter((0..40).map(|line| format!("line {line} {}", if line == 20 { word } else { "" })))
+            .join("\n")
+    };
     let mut report = saved("plain");
     report["items"][0]["sides"] = Value::from(["old", "new"].map::<_, String>(page).to_vec());
     let html = open(&report).render(Format::Html);
