@@ -61,7 +61,7 @@ fn each_change_of_a_call_is_a_cause_under_its_step_and_noise_is_none() {
     let compared = repo.paste(&format!(
         "samediff compare {folder}/base.snapshot.json {folder}/head.snapshot.json --format html"
     ));
-    compared.exits(2).says("mail.body.to: ada → ben").says("Call to mail: POST /send");
+    compared.exits(2).says("mail.body.to: ada → ben").says("Calls to mail:").says("<ins>ben</ins>");
 }
 
 #[test]
