@@ -108,7 +108,9 @@ fn a_full_disk_is_an_error_and_a_closed_pipe_keeps_the_verdict() {
     ] {
         let mut command = sandbox.command(&Vec::from_iter(command.split(' ')));
         Run::of(command.stdout(std::fs::File::create("/dev/full").unwrap())).exits(1).says("No space left");
-        Run::of(command.stdout(std::io::pipe().unwrap().1)).exits(code);
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        Run::of(command.stdout(writer)).exits(code);
     }
     sandbox
         .run(&["capture", "--config", "c.json", "--out", "/dev/full"])
