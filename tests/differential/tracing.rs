@@ -87,7 +87,10 @@ fn a_line_that_no_request_can_run_is_named_with_what_stops_it_and_ends_the_searc
     let report = repo.report(&[], 0);
     let (lines, requests) = (&report["changedLines"], report["requests"].as_u64().unwrap());
     assert_eq!((&lines["ran"], &lines["missed"][0]["first"]), (&json!(0), &json!(5)));
-    assert!(["POST /quotes", "if user is answer"].iter().all(|it| lines.to_string().contains(it)), "{lines:#}");
+    assert!(
+        ["POST /quotes", "if user is answer"].iter().all(|it| lines.to_string().contains(it)),
+        "{lines:#}"
+    );
     assert!(requests < 2000, "{requests}");
 }
 

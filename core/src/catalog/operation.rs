@@ -90,7 +90,7 @@ impl Operation {
         // A form posts to `/members/add` where an API would post to `/members`.
         let is_adding = method == "POST" && ADDING.contains(&last);
         let is_action = !is_read && within.is_some() && !last.ends_with('}') && !is_plural && !is_adding;
-        let is_a_noun = |it: &&str| !it.is_empty() && !it.starts_with('{') && !(is_adding && *it == last);
+        let is_a_noun = |it: &&str| !(it.is_empty() || it.starts_with('{') || (is_adding && *it == last));
         let without_verb = |segment| match str::split_once(segment, ['-', '_']) {
             Some((verb, rest)) if ADDING.contains(&verb) => rest,
             _ => segment,

@@ -367,7 +367,9 @@ impl Explorer<'_, '_> {
                 .iter()
                 .copied()
                 .filter(|it| options.ventures || resources[*it].seen_by.contains(&step.caller))
-                .filter(|it| !resources.is_barred(*it, step.caller) && !(is_futile && resources[*it].is_own)),
+                .filter(|it| {
+                    !(resources.is_barred(*it, step.caller) || (is_futile && resources[*it].is_own))
+                }),
         );
         // What was seeded is richer than what exploring can make, so reads take it and writes leave it.
         let wants_own = if is_write && location == Location::Path {
