@@ -108,6 +108,6 @@ fn a_traced_service_needs_no_recipe() {
     let status = repo.run(&["--base", "HEAD~1", "--head", "HEAD", "--json"]).json();
     let lines = &status["changedLines"];
     assert_eq!((&lines["total"], &lines["diff"][0]["file"]), (&json!(2), &json!("server.py")));
-    assert_eq!(status["changedLines"]["total"], 2);
+    assert!(status["headline"].as_str().unwrap().contains("of the 2 changed lines"));
     assert!(!status["items"].to_string().contains("Require"));
 }

@@ -21,8 +21,8 @@ fn a_report_opens_with_the_verdict_the_lines_and_the_worst_cause_and_says_each_o
 
     let text = rendered(&repo, "text");
     let opening = Vec::from_iter(text.lines().filter(|line| !line.is_empty()).take(3));
-    assert_eq!(opening[0], format!("Behaviour changed. {counts}"));
-    assert!(opening[1].starts_with("Coverage: ran 1 of the 1 changed line; "), "{text}");
+    assert_eq!(opening[0], format!("Behaviour changed. {counts}; ran 1 of the 1 changed line"));
+    assert!(opening[1].starts_with("Coverage: "), "{text}");
     assert!(opening[2].starts_with("1. word: old → new"), "{text}");
 
     for report in [text, rendered(&repo, "markdown"), rendered(&repo, "html")] {

@@ -8,6 +8,8 @@ use procfs::process::{FDPermissions, FDTarget, Process};
 
 /// The lowest port that Linux gives by default to whoever asks for any. A second copy gets another.
 const FIRST_EPHEMERAL_PORT: u16 = 32_768;
+/// A connected Unix socket has one fewer once its peer is closed.
+const REFERENCES_WITH_A_PEER: u32 = 3;
 const SYSTEM_FOLDERS: [&str; 3] = ["/dev", "/proc", "/sys"];
 const TEMPORARY_FOLDERS: [&str; 2] = ["/tmp", "/var/tmp"];
 /// Such a file is state even in a temporary folder.
@@ -88,6 +90,8 @@ fn sockets(processes: &[i32]) -> BTreeSet<u64> {
 fn has_unix_client(of_service: &BTreeSet<u64>, of_all: &BTreeSet<u64>) -> bool {
     let mut entries = net::unix().unwrap_or_default();
     entries.retain(|it| it.state == UnixState::CONNECTED && i32::from(it.socket_type) == libc::SOCK_STREAM);
+    // The JVM keeps one end of a pair whose other end it has closed.
+    entries.retain(|it| it.ref_count >= REFERENCES_WITH_A_PEER);
     let (accepted, unnamed): (Vec<_>, Vec<_>) = entries.into_iter().partition(|it| it.path.is_some());
     let unnamed = BTreeSet::from_iter(unnamed.iter().map(|it| it.inode));
 
@@ -114,6 +118,24 @@ fn may_hold_state(file: &Path) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_unix_socket_is_a_client_only_while_it_has_a_peer() {
+        use std::os::unix::net::{UnixListener, UnixStream};
+
+        let is_a_client = |stream: &UnixStream| {
+            let own = [rustix::fs::fstat(stream).unwrap().st_ino].into();
+            has_unix_client(&own, &own)
+        };
+        let folder = tempfile::tempdir().unwrap();
+        let listener = UnixListener::bind(folder.path().join("db")).unwrap();
+        let client = UnixStream::connect(folder.path().join("db")).unwrap();
+        let accepted = listener.accept().unwrap();
+        assert!(is_a_client(&client));
+
+        drop(accepted);
+        assert!(!is_a_client(&client));
+    }
 
     #[test]
     fn logs_devices_and_temporary_files_hold_no_state() {

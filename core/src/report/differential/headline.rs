@@ -1,7 +1,7 @@
 //! A run's counts in one line: `12 routes: 3 changed, 9 same; 2 probes same; 1 contract breaking`.
 
 use super::{ContractResult, Differential};
-use crate::report::{Findings, ItemKind, Reading};
+use crate::report::{ChangedLines, Findings, ItemKind, Reading};
 use crate::words::counted;
 
 /// `unmet` counts the requirements that the run fell short of.
@@ -31,6 +31,7 @@ pub(super) fn of(run: &Differential, findings: &Findings, unmet: usize) -> Strin
         part("contract", contracts.into_iter().map(word_for_contract).collect()),
         (!run.left_out.is_empty()).then(|| format!("{} left out", counted(run.left_out.len(), "check"))),
         (unmet > 0).then(|| format!("{} not met", counted(unmet, "requirement"))),
+        findings.changed_lines.as_ref().map(ChangedLines::summary),
     ];
     let parts = Vec::from_iter(parts.into_iter().flatten());
     if parts.is_empty() { "Nothing was compared".to_owned() } else { parts.join("; ") }

@@ -1,8 +1,8 @@
 //! The words that every format uses for verdicts, harms, parts and evidence.
 
 use crate::report::{
-    Cause, ChangedLines, Command, Coverage, Evidence, Findings, Harm, Item, Location, Note, NoteKind, Part,
-    Role, Starts, Verdict,
+    Cause, Command, Coverage, Evidence, Findings, Harm, Item, Location, Note, NoteKind, Part, Role, Starts,
+    Verdict,
 };
 use crate::words::{counted, first_few};
 
@@ -52,14 +52,10 @@ impl Findings {
         self.items.iter().filter(|item| item.verdict == verdict).collect()
     }
 
-    /// `ran 41 of the 47 changed lines; 42 requests reached 16 of 18 operations`, as far as each was counted.
+    /// `42 requests reached 16 of 18 operations`. The headline has the changed lines.
     pub(super) fn reached(&self) -> Option<String> {
         let requests = self.requests.map_or("the requests".to_owned(), |count| counted(count, "request"));
-        let parts = [
-            self.changed_lines.as_ref().map(ChangedLines::summary),
-            self.coverage.as_ref().map(|coverage| format!("{requests} reached {}", coverage.summary())),
-        ];
-        Some(Vec::from_iter(parts.into_iter().flatten()).join("; ")).filter(|parts| !parts.is_empty())
+        Some(format!("{requests} reached {}", self.coverage.as_ref()?.summary()))
     }
 
     /// What limits a run or changes its rules is read before its causes, and all else after them.
