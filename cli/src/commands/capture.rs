@@ -11,8 +11,8 @@ use samediff_core::observation::snapshot::Entry;
 use samediff_core::words::counted;
 use serde_json::json;
 
+use crate::config::capture::CaptureConfig;
 use crate::config::mask_key::{self, CaptureKey};
-use crate::config::routes::CaptureConfig;
 use crate::run::capture::{self, Settings, Site};
 use crate::{files, reporting, vault};
 use samediff_core::experiment::SAMPLES;

@@ -6,8 +6,8 @@ use samediff_core::report::report_schema;
 use samediff_core::rules::RulesFile;
 use schemars::schema_for;
 
+use crate::config::capture::CaptureConfig;
 use crate::config::differential::Config;
-use crate::config::routes::CaptureConfig;
 use crate::reporting;
 
 /// Print the JSON Schema of a kind of file, for an editor or a validator

@@ -14,9 +14,10 @@ use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::around::{Companion, Database, Upstream};
+use super::capture::CaptureConfig;
 use super::explore::{Coverage, Explore};
 use super::rerun::Rerun;
-use super::routes::{CaptureConfig, Route};
+use super::routes::Route;
 use super::time_limit::TimeLimit;
 use super::users::User;
 use super::values::{or_default, or_flag, or_flag_schema, words};

@@ -5,13 +5,10 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use samediff_core::document::Json;
-use samediff_core::explore::{NOBODY, Settings, Writes};
 use samediff_core::limits::EXPLORED_REQUESTS;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::differential::Service;
-use super::routes::CaptureConfig;
 use super::values::{or_default, words};
 
 /// How to make up requests.
@@ -19,20 +16,20 @@ use super::values::{or_default, words};
 #[serde(default)]
 pub struct Explore {
     /// 90 for each operation unless given, but from 1200 to 2400.
-    pub(super) requests: Option<NonZeroUsize>,
+    pub requests: Option<NonZeroUsize>,
     /// The same seed and commits give the same requests.
-    seed: u64,
+    pub seed: u64,
     /// `false` sends only GET, HEAD and OPTIONS. `true` says that the service's data is disposable. Unless given,
     /// data that exploring did not create is changed only if a fresh start is known to bring it back.
     #[serde(skip_serializing_if = "Option::is_none")]
-    writes: Option<bool>,
+    pub writes: Option<bool>,
     /// Operations that are never asked, such as `POST /admin/*`.
     #[serde(deserialize_with = "or_default")]
-    pub(super) exclude: Vec<String>,
+    pub exclude: Vec<String>,
     /// Values for the inputs of each name, where they cannot be guessed.
     #[serde(deserialize_with = "or_default", skip_serializing_if = "BTreeMap::is_empty")]
     #[schemars(with = "BTreeMap<String, Vec<serde_json::Value>>")]
-    values: BTreeMap<String, Vec<Json>>,
+    pub values: BTreeMap<String, Vec<Json>>,
     /// The most requests a second, to each side.
     #[serde(skip_serializing_if = "Option::is_none")]
     rate: Option<f64>,
@@ -67,47 +64,6 @@ impl Explore {
         }
         let too_many = self.requests.filter(|requests| requests.get() > EXPLORED_REQUESTS);
         too_many.map(|requests| format!("{requests} `requests` are past the limit of {EXPLORED_REQUESTS}"))
-    }
-
-    pub fn settings(
-        &self,
-        routes: &CaptureConfig,
-        contract_route: Option<&str>,
-        service: &Service,
-    ) -> Settings {
-        let mut callers = Vec::from_iter(routes.users.iter().map(|user| Some(user.name.clone())));
-        // Without users, the routes' shared headers and cookies are someone, if they differ from nobody's.
-        let is_someone = routes.cookies || routes.headers_as(Some(NOBODY)).len() < routes.headers.len();
-        let has_nobody = !callers.is_empty() || is_someone;
-        callers.extend(callers.is_empty().then_some(None));
-        callers.extend(has_nobody.then(|| Some(NOBODY.to_owned())));
-        let Self { requests, seed, writes, exclude, values, .. } = self.clone();
-        let (requests, contract_route) = (requests.map(NonZeroUsize::get), contract_route.map(str::to_owned));
-        let writes = match writes {
-            Some(false) => Writes::Nothing,
-            None if service.reset.is_none() => Writes::OwnData,
-            _ => Writes::Anything,
-        };
-        let has_jar = |name: &Option<String>| match name {
-            Some(name) => routes.user(Some(name)).is_some_and(|user| !user.login.is_empty()),
-            None => routes.cookies,
-        };
-        let with_jars = (0..callers.len()).filter(|at| has_jar(&callers[*at])).collect();
-        Settings {
-            requests,
-            seed,
-            is_second_try: false,
-            is_quick: false,
-            writes,
-            exclude,
-            contract_route,
-            graphql: None,
-            has_mail: service.upstreams.iter().any(|upstream| upstream.smtp),
-            ready: service.ready.clone(),
-            values,
-            with_jars,
-            callers,
-        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub mod added_routes;
 pub mod around;
+pub mod capture;
 pub mod changes;
 pub mod differential;
 pub mod explore;
@@ -18,3 +19,4 @@ pub mod scope;
 pub mod time_limit;
 pub mod users;
 mod values;
+pub mod wiring;

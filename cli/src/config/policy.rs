@@ -2,8 +2,8 @@
 
 use samediff_core::rules::{FailOn, Level, Rule};
 
+use super::capture::CaptureConfig;
 use super::differential::{Config, Routes};
-use super::routes::CaptureConfig;
 
 /// The rules and the `failOn` of a config, or of one service's routes.
 #[derive(Clone, Default)]

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use samediff_core::contract::resolve_path;
 
+use super::capture::CaptureConfig;
 use super::differential::{Config, Routes, Service, refuse_unknown};
-use super::routes::CaptureConfig;
 use crate::checkout::repository::Repository;
 use crate::files::{self, Loaded};
 

@@ -1,98 +1,30 @@
-//! A capture config: behavior-diff's keys, and those for logged-in flows.
+//! One request of a config.
 
 use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use hyper::Method;
 use hyper::header::HeaderName;
-use samediff_core::document::{Json, Selector, UnknownKey, read_config};
+use samediff_core::document::{Json, Selector};
 use samediff_core::plan::Attachment;
-use samediff_core::rules::{FailOn, Rule};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::extraction::Extraction;
 use super::render::Render;
-use super::users::User;
 use super::values::{or_default, or_flag, or_flag_schema};
-use crate::files::Loaded;
-use crate::transport::tls::Identity;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 const PAGE_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Header names and values. On a route, `null` removes a shared header.
 pub type ConfigHeaders = BTreeMap<String, Json>;
-
-/// The routes that `samediff capture` asks.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", expecting = "a capture config: an object with `baseUrl` and `routes`")]
-pub struct CaptureConfig {
-    /// Where the service is. Each route's path is appended to it.
-    pub base_url: Option<String>,
-    /// Sent with every route.
-    #[serde(default, deserialize_with = "or_default")]
-    pub headers: ConfigHeaders,
-    /// Keep the cookies that replies set, and send them back.
-    #[serde(default)]
-    pub cookies: bool,
-    /// For a server that asks who is calling.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub client_certificate: Option<ClientCertificate>,
-    /// Noise rules and accepted changes. They are stored with the snapshot.
-    #[serde(default, deserialize_with = "or_default")]
-    pub rules: Vec<Rule>,
-    /// The mildest change that fails. It is stored with the snapshot too.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub fail_on: Option<FailOn>,
-    #[serde(default, deserialize_with = "or_default")]
-    pub routes: Vec<Route>,
-    /// Those of its service.
-    #[serde(skip)]
-    pub users: Vec<User>,
-}
-
-/// PEM files, from the config's folder.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-#[serde(expecting = "a client certificate: an object with `cert` and `key`")]
-pub struct ClientCertificate {
-    pub cert: PathBuf,
-    /// Unless it is in `cert` too.
-    pub key: Option<PathBuf>,
-}
-
-impl ClientCertificate {
-    pub fn read(&self) -> Result<Identity> {
-        Identity::read(&self.cert, self.key.as_ref().unwrap_or(&self.cert))
-    }
-}
-
-impl CaptureConfig {
-    pub fn read(file: &Loaded) -> Result<(Self, Vec<UnknownKey>)> {
-        let name = &file.name;
-        let (config, unknown): (Self, _) = read_config(file.input())?;
-        let is_snapshot = unknown.iter().any(|key| key.path == ["capturedAt"]);
-        ensure!(!is_snapshot, "{name}: this is a snapshot, not a capture config");
-        let hint = unknown.first().map(|key| format!("\n{}", key.error)).unwrap_or_default();
-        ensure!(!config.routes.is_empty(), "{name}: `routes` must list at least one route{hint}");
-        Ok((config, unknown))
-    }
-
-    /// Makes the files that it names start at `folder`.
-    pub fn anchor(&mut self, folder: &Path) {
-        let files =
-            self.client_certificate.iter_mut().flat_map(|it| [&mut it.cert].into_iter().chain(&mut it.key));
-        files.for_each(|file| *file = folder.join(&*file));
-        let logins = self.users.iter_mut().flat_map(|user| &mut user.login);
-        self.routes.iter_mut().chain(logins).for_each(|route| route.folder = folder.to_owned());
-    }
-}
 
 /// One request. `{{env.NAME}}` and `{{vars.NAME}}` are filled in its path, headers, body and form.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -186,15 +118,32 @@ impl<'de> Deserialize<'de> for Route {
     }
 }
 
-/// Reading it as a config's route makes sure that it does the same when it is pasted into one.
+/// It is held to the rules of a config's route, so that it does the same when it is pasted into one.
 impl TryFrom<&samediff_core::plan::Route> for Route {
-    type Error = serde_json::Error;
+    type Error = anyhow::Error;
 
-    fn try_from(planned: &samediff_core::plan::Route) -> Result<Self, Self::Error> {
-        Ok(Self {
-            attachments: planned.attachments.clone(),
-            ..serde_json::from_str(Json::of(planned).as_str())?
-        })
+    fn try_from(planned: &samediff_core::plan::Route) -> Result<Self> {
+        let planned = planned.clone();
+        let extraction = |(name, place)| Ok((name, Value::String(place).try_into()?));
+        let route = Self {
+            name: planned.name,
+            user: planned.user,
+            method: planned.method.try_into()?,
+            path: planned.path,
+            headers: planned.headers.into_iter().map(|(name, value)| (name, Json::of(&value))).collect(),
+            body: planned.body,
+            base64: planned.base64,
+            attachments: planned.attachments,
+            form: planned.form,
+            multipart: planned.multipart,
+            repeat: planned.repeat.and_then(NonZeroU32::new),
+            skip: planned.skip.map(Skip::Reason),
+            expect: Statuses(Vec::from_iter(planned.expect)),
+            follow: planned.follow,
+            extract: planned.extract.into_iter().map(extraction).collect::<Result<_>>()?,
+            ..Self::default()
+        };
+        route.fault().map_or(Ok(route), |fault| Err(anyhow!(fault)))
     }
 }
 

@@ -37,7 +37,7 @@ use samediff_core::observation::snapshot::Snapshot;
 use samediff_core::observation::trace::Trace;
 use samediff_core::sides::Side;
 
-use crate::config::routes::CaptureConfig;
+use crate::config::capture::CaptureConfig;
 use crate::kept_error::KeptError;
 use crate::parallel::lock;
 use crate::process::stop;

@@ -192,7 +192,7 @@ impl Around<'_> {
     ) -> Result<()> {
         let ServiceContext { run, id, .. } = self.context;
         for upstream in &mut self.upstreams {
-            upstream.begin(workspace.side, &self.addresses)?;
+            upstream.begin(workspace.side, &self.addresses.real_hosts, &self.addresses.proxy_ports)?;
         }
 
         for (companion, port) in service.companions.iter().zip(ports) {

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use super::port::Port;
 use super::upstream::{Host, Upstream, through_proxies};
-use crate::config::around::{Database, with_addresses};
+use crate::config::around::Database;
 use crate::config::differential::Service;
+use crate::config::wiring::with_addresses;
 use crate::transport::database::{Address, Server};
 use crate::transport::proxy;
 use crate::transport::variables::{Environment, Filler, Placeholder, placeholders};

@@ -56,7 +56,7 @@ pub struct Service {
 
 impl Compose {
     pub fn command(&self, service: &Service) -> String {
-        let quoted = |name: &String| super::quoted(std::slice::from_ref(name));
+        let quoted = |name: &String| super::sources::quoted(std::slice::from_ref(name));
         let mut images = String::new();
         for ImageUser { name, builder } in &self.image_users {
             // The name that compose gives an image by itself is the only one that `down` removes.

@@ -4,6 +4,7 @@ mod compose;
 mod contracts;
 mod database;
 mod ecosystem;
+mod engines;
 mod entries;
 mod installers;
 mod mail;
@@ -193,8 +194,4 @@ fn patterns_without(folders: &[&str], files: &[String]) -> Vec<String> {
         });
     }
     patterns.into_iter().collect()
-}
-
-fn quoted(words: &[String]) -> String {
-    shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
 }

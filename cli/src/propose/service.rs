@@ -5,14 +5,14 @@ use std::path::Path;
 
 use samediff_core::plan::{Route, user_from_openapi};
 
-use super::database::Engine;
+use super::contracts;
 use super::ecosystem::Ecosystem;
+use super::engines::Engine;
 use super::entries::Found;
 use super::installers::Installer;
 use super::settings::Settings;
-use super::sources::{Project, below, captures, join, way};
+use super::sources::{Project, below, captures, join, quoted, way};
 use super::stacks::{Coverage, Framework, STACKS, Stack};
-use super::{contracts, quoted};
 use crate::checkout::specs::SpecFiles;
 
 /// The shell's `DATABASE_URL` is the user's own database, which head's migrations must not reach.

@@ -171,3 +171,8 @@ pub fn captures<'t>(pattern: &str, text: &'t str) -> Vec<&'t str> {
     let pattern = Regex::new(pattern).expect("a valid pattern");
     pattern.captures_iter(text).filter_map(|groups| Some(groups.get(1)?.as_str())).collect()
 }
+
+/// As a shell reads them.
+pub fn quoted(words: &[String]) -> String {
+    shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
+}

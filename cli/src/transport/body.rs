@@ -55,8 +55,12 @@ pub fn decode<'b>(bytes: &'b [u8], content_type: &str) -> Decoded<'b> {
     let declared =
         media.get_param(mime::CHARSET).and_then(|label| Encoding::for_label(label.as_str().as_bytes()));
     // JSON is UTF-8 even where a server's default charset says otherwise.
-    let (text, encoding, is_malformed) =
-        declared.filter(|it| !is_json || !it.is_single_byte()).unwrap_or(UTF_8).decode(bytes);
+    let assumed = declared.filter(|it| !is_json || !it.is_single_byte()).unwrap_or(UTF_8);
+    // Decoding a large file only to find that it is binary is slow.
+    if assumed.is_ascii_compatible() && bytes.contains(&0) && Encoding::for_bom(bytes).is_none() {
+        return Decoded::Binary;
+    }
+    let (text, encoding, is_malformed) = assumed.decode(bytes);
 
     let says_text = declared.is_some() || media.type_() == mime::TEXT || media.essence_str().contains("json");
     let is_control = |c: char| c.is_ascii_control() && !c.is_ascii_whitespace() && c != '\x1b';

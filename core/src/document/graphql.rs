@@ -72,6 +72,7 @@ fn is_name(token: &str) -> bool {
     token.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
 }
 
+/// A GraphQL parser would refuse a route's `{{vars.NAME}}`, and a query that is meant to be invalid.
 fn operations(source: &str) -> Option<Vec<Operation>> {
     let (mut found, mut heading, mut depth) = (Vec::new(), Vec::<&str>::new(), 0_usize);
     let mut tokens = tokens(source).peekable();
@@ -154,6 +155,7 @@ mod tests {
         assert_eq!(named(json!({"query": both, "operationName": "Add"})).unwrap(), "mutation Add");
         assert_eq!(named(json!({"query": "{ me { id } }"})).unwrap(), "query me");
         assert_eq!(named(json!({"query": "mutation($a: Int) { pay(a: $a) }"})).unwrap(), "mutation pay");
+        assert_eq!(named(json!({"query": "{ book(id: {{vars.id}}) { id } }"})).unwrap(), "query book");
         for other in ["green tea", "query", r#"{"match": 1}"#, "DELETE WHERE { ?s }", "{ a"] {
             assert_eq!(named(json!({"query": other})), None, "{other}");
         }

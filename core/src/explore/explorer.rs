@@ -8,6 +8,7 @@ use super::corpus::{Corpus, CorpusEntry};
 use super::counters::Counters;
 use super::coverage::Run;
 use super::dictionary::Dictionary;
+use super::executor::Ending;
 use super::feedback::{Feedback, Novelty, fingerprint, hash};
 use super::frontier::Frontier;
 use super::mailbox::Mailbox;
@@ -48,6 +49,8 @@ pub(super) struct Explorer<'e, 's> {
     pub deferred: Option<Vec<Step>>,
     /// The kinds that are being made, one for the other.
     pub making: Vec<String>,
+    /// The requests with which the config logs its users in.
+    pub logins: Vec<Step>,
     /// The status and the fingerprint of a path that the service does not have.
     pub unknown: Option<(u16, u64)>,
     /// How many steps were sent, and at how many the present phase ends.
@@ -111,6 +114,7 @@ impl<'e, 's> Explorer<'e, 's> {
             flows: BTreeSet::new(),
             deferred: Some(Vec::new()),
             making: Vec::new(),
+            logins: Vec::new(),
             unknown: None,
             sent: 0,
             limit: 0,
@@ -259,11 +263,8 @@ impl<'e, 's> Explorer<'e, 's> {
                 count(record.stages.entry(stage).or_default());
             }
             if !is_success {
-                let status = if let super::Ending::Errors(sent) = outcome.answer.ending {
-                    sent
-                } else {
-                    outcome.status
-                };
+                let status =
+                    if let Ending::Errors(sent) = outcome.answer.ending { sent } else { outcome.status };
                 record.refusal = Some(format!("{status} {}", plain_start(&outcome.answer.body)));
             } else if record.working.len() < MOST_WORKING
                 && outcome.step.inputs.iter().all(|it| it.location != Location::Url)

@@ -115,7 +115,8 @@ impl Explorer<'_, '_> {
         if is_logout(&step.path) || (may_end_a_session(&step.path) && !operation.is_list) {
             return Permit::Last;
         }
-        if operation.is_read {
+        // Each start is sent the config's logins anyway.
+        if operation.is_read || self.logins.contains(step) {
             return Permit::Now;
         }
 

@@ -146,6 +146,7 @@ fn explore_with<'d>(
     let seeds = seeds::gather(contracts, brief, &nearness, &mut session)?;
     let mut explorer = Explorer::new(&mut session, seeds.dictionary);
     explorer.flows.extend(seeds.flows);
+    explorer.logins = seeds.logins;
 
     let has_levels = rules.iter().any(|it| it.level.is_some())
         || brief.options.fail_on_with(brief.snapshots.head.fail_on).is_some_and(|it| it != FailOn::Any);
@@ -157,7 +158,7 @@ fn explore_with<'d>(
         false if is_one_cause => AfterASuspect::End,
         false => AfterASuspect::EndSooner,
     };
-    let has_ended_early = explorer.explore(seeds.logins, after_a_suspect);
+    let has_ended_early = explorer.explore(after_a_suspect);
     let has_its_cause = has_ended_early && after_a_suspect == AfterASuspect::End;
     if has_its_cause {
         explorer.session.keep_first_suspects();

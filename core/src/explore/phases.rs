@@ -49,13 +49,13 @@ impl Explorer<'_, '_> {
         self.settings.requests.unwrap_or(usual.max(budget::TO_ASK_ONCE * known) + askable().count() - known)
     }
 
-    /// Returns whether it ended early for a suspect. `logins` are sent as they are.
-    pub fn explore(&mut self, logins: Vec<Step>, after_a_suspect: AfterASuspect) -> bool {
+    /// Returns whether it ended early for a suspect.
+    pub fn explore(&mut self, after_a_suspect: AfterASuspect) -> bool {
         self.ask_reads();
         if after_a_suspect == AfterASuspect::End && self.session.has_a_firm_suspect() {
             return true;
         }
-        self.ask_writes(logins);
+        self.ask_writes();
         self.search(after_a_suspect)
     }
 
@@ -72,9 +72,9 @@ impl Explorer<'_, '_> {
         self.ask_each(|it| it.is_read, false);
     }
 
-    fn ask_writes(&mut self, logins: Vec<Step>) {
+    fn ask_writes(&mut self) {
         self.session.may_write_yet = true;
-        for login in logins {
+        for login in self.logins.clone() {
             self.send(login);
         }
         self.ask_each(Operation::may_create, false);

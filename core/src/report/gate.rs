@@ -1,6 +1,6 @@
 //! What becomes of each change: accepted by a rule, or given a level by a rule or by its harm.
 
-use super::{Cause, Harm};
+use super::{Cause, Evidence, Harm, Noise};
 use crate::Options;
 use crate::evidence::Standing;
 use crate::rules::{FailOn, Level, Rule, Subject};
@@ -112,14 +112,27 @@ impl super::Findings {
             Decision::Accepted(rule) => {
                 self.accepted.push(Cause { accepted_because: Some(rule.reason.clone()), ..cause })
             }
-            Decision::Level(Level::Ignore, rule) => {
-                self.noise.extend(rule.map(|it| super::causes::ignored(&cause, it)))
-            }
+            Decision::Level(Level::Ignore, rule) => self.noise.extend(rule.map(|it| ignored(&cause, it))),
             Decision::Level(level, rule) => self.causes.push(Cause {
                 level: Some(level),
                 level_because: rule.map(|it| it.reason.clone()),
                 ..cause
             }),
         }
+    }
+}
+
+/// A change that a rule gives the level `ignore`.
+fn ignored(cause: &Cause, rule: &Rule) -> Noise {
+    Noise {
+        evidence: Evidence::Rule,
+        part: cause.part,
+        path: cause.summary.clone(),
+        why: rule.reason.clone(),
+        assumed: false,
+        count: cause.place_count(),
+        items: cause.item_names().into_iter().map(str::to_owned).collect(),
+        before: String::new(),
+        after: String::new(),
     }
 }

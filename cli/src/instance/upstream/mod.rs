@@ -6,6 +6,7 @@ mod history;
 mod host;
 mod recording;
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::Duration;
 
@@ -21,7 +22,6 @@ pub use history::History;
 pub use host::{Host, through_proxies};
 
 use super::calls::Calls;
-use super::variables::Addresses;
 use crate::config::around::{Canned, Companion};
 use crate::parallel::lock;
 use crate::transport::client::{Client, Reply};
@@ -102,10 +102,15 @@ impl Upstream {
     }
 
     /// Call it before the first process of the start.
-    pub fn begin(&mut self, side: Side, addresses: &Addresses) -> Result<()> {
-        self.session.real_hosts.get_or_init(|| addresses.real_hosts.values().cloned().collect());
-        self.session.proxy_ports.get_or_init(|| addresses.proxy_ports.clone());
-        if let Some(host) = addresses.real_hosts.get(self.name())
+    pub fn begin(
+        &mut self,
+        side: Side,
+        real_hosts: &BTreeMap<String, Host>,
+        proxy_ports: &[u16],
+    ) -> Result<()> {
+        self.session.real_hosts.get_or_init(|| real_hosts.values().cloned().collect());
+        self.session.proxy_ports.get_or_init(|| proxy_ports.to_vec());
+        if let Some(host) = real_hosts.get(self.name())
             && self.session.history.may_go_live(side)
         {
             self.is_live = true;

@@ -9,7 +9,8 @@ use samediff_core::observation::secrets::{
 use samediff_core::observation::snapshot::Headers;
 
 use super::observed::{Asked, Attempt, Observed};
-use crate::config::routes::{CaptureConfig, Route};
+use crate::config::capture::CaptureConfig;
+use crate::config::routes::Route;
 use crate::transport::body::{Decoded, decode};
 use crate::transport::client::basic_credentials;
 use crate::transport::request::{BaseUrl, Filled, configured_headers};

@@ -26,7 +26,8 @@ pub use session::Session;
 #[cfg(unix)]
 pub use steps::Guard;
 
-use crate::config::routes::{CaptureConfig, Route};
+use crate::config::capture::CaptureConfig;
+use crate::config::routes::Route;
 use crate::transport::request::Filled;
 use crate::transport::variables::Environment;
 

@@ -16,7 +16,7 @@ use url::Position;
 
 use super::learn;
 use super::observed::{Asked, Attempt, Observed, Sample};
-use crate::config::routes::CaptureConfig;
+use crate::config::capture::CaptureConfig;
 use crate::transport::archive;
 use crate::transport::body::{Decoded, decode, format_of};
 use crate::transport::client::{Reply, basic_credentials};

@@ -12,7 +12,7 @@ use samediff_core::plan::StepId;
 use super::ask::Asker;
 use super::observed::Observed;
 use super::{Capture, Settings, Site, given_secrets, learn, record};
-use crate::config::routes::CaptureConfig;
+use crate::config::capture::CaptureConfig;
 use crate::parallel;
 use crate::transport::request::BaseUrl;
 use crate::transport::variables::Filler;

@@ -8,8 +8,8 @@ use samediff_core::words::counted;
 
 use super::{Run, artifacts};
 use crate::config::added_routes::AddedRoutes;
+use crate::config::capture::CaptureConfig;
 use crate::config::differential::Service;
-use crate::config::routes::CaptureConfig;
 use crate::run::capture;
 use crate::{files, vault};
 

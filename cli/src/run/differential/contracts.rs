@@ -9,8 +9,8 @@ use samediff_core::sides::Sides;
 
 use super::Run;
 use crate::checkout::specs::SpecFiles;
+use crate::config::capture::CaptureConfig;
 use crate::config::differential::Service;
-use crate::config::routes::CaptureConfig;
 use crate::files::Loaded;
 use crate::kept_error::KeptError;
 use crate::parallel;

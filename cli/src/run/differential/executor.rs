@@ -18,7 +18,7 @@ use super::standalone::standalone;
 use super::tracer::Tracer;
 use super::workspace::Workspace;
 use super::workspaces::Workspaces;
-use crate::config::routes::CaptureConfig;
+use crate::config::capture::CaptureConfig;
 use crate::instance::{Failure, Instance, Logs, ServiceContext, Start, TraceReader};
 use crate::process::stop;
 use crate::{parallel, vault};
@@ -41,12 +41,14 @@ impl<'r> LiveExecutor<'_, 'r, '_, '_> {
     /// `lingers` gives the last request time to show its late calls.
     pub fn stop(&mut self, sides: Sides<bool>, lingers: bool) {
         let instances = Sides::BOTH.map(|side| self.live[side].take_if(|_| sides[side]));
-        let (context, meters) = (self.context, Sides::new(None, self.collector.as_deref_mut()));
+        let (context, collectors) = (self.context, Sides::new(None, self.collector.as_deref_mut()));
         let workspaces = Sides::BOTH.map(|side| self.workspaces.workspace(side));
-        let stopped =
-            parallel::both(instances.zip(meters).zip(workspaces), |((instance, collector), workspace)| {
+        let stopped = parallel::both(
+            instances.zip(collectors).zip(workspaces),
+            |((instance, collector), workspace)| {
                 instance.map_or(Ok(()), |instance| end(context, instance, collector, workspace, lingers))
-            });
+            },
+        );
         self.gaps.extend(stopped.into_iter().filter_map(Result::err).filter(|_| !stop::is_requested()));
         for side in Sides::BOTH.into_iter().filter(|side| sides[*side]) {
             self.workspaces.clear(side, self.live[side.other()].is_some());

@@ -6,7 +6,8 @@ use samediff_core::document::{Document, Json};
 use samediff_core::observation::secrets::Masker;
 use samediff_core::plan::{Route, Standalone};
 
-use crate::config::routes::{self, CaptureConfig};
+use crate::config::capture::CaptureConfig;
+use crate::config::routes::{self};
 use crate::config::users::User;
 use crate::transport::request::configured_headers;
 

@@ -9,6 +9,7 @@ pub mod patterns;
 mod sample;
 mod shape;
 mod strings;
+mod summarize;
 mod summary;
 mod term;
 mod validate;

@@ -1,8 +1,8 @@
 //! Builds JSON values that a schema accepts, for witnesses and for generated requests.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::containers::{ArrayShape, ObjectShape};
 use super::patterns::LARGEST_SAMPLE;
@@ -15,15 +15,6 @@ use crate::document::{Document, Json, Kind};
 const DEEPEST: usize = 24;
 const MOST_STEPS: usize = 20_000;
 const LONGEST_TEXT: usize = 100_000;
-
-/// What all samplers of one spec share.
-#[derive(Default)]
-pub struct Sampling {
-    /// The small value of each schema, which witnesses need again and again.
-    found: RefCell<FxHashMap<(SchemaId, Direction), String>>,
-    /// The fields, values and bytes that have been handled.
-    pub work: Cell<usize>,
-}
 
 /// Values are JSON text. They are good guesses; [`Sampler::fit`] says whether one is right.
 pub struct Sampler<'s, 'd> {

@@ -11,9 +11,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::containers::{ArrayShape, ObjectShape, Rules};
 use super::numbers::NumberRange;
 use super::patterns::Patterns;
-use super::sample::Sampling;
 use super::strings::TextRule;
-use super::summary::{Null, unordered};
+use super::summarize::unordered;
+use super::summary::Null;
 use super::term::{ANY, Keyword, Literal, NOTHING, Opaque, TermId, Terms, Types};
 use crate::contract::model::Direction;
 use crate::document::{Decimal, Kind, mix};
@@ -291,4 +291,13 @@ impl<'d> Shapes<'d> {
         };
         shape.values.extend(values.iter().filter(fits).cloned());
     }
+}
+
+/// What all samplers of one spec share.
+#[derive(Default)]
+pub struct Sampling {
+    /// The small value of each schema, which witnesses need again and again.
+    pub(super) found: RefCell<FxHashMap<(SchemaId, Direction), String>>,
+    /// The fields, values and bytes that have been handled.
+    pub work: Cell<usize>,
 }

@@ -2,8 +2,8 @@
 
 use html5gum::{StartTag, Token};
 
+use super::candidate::{Candidate, range_in};
 use super::names::{Sensitivity, sensitivity};
-use super::sources::{Candidate, range_in};
 use crate::document::markup::html_tokens;
 
 /// The value of an `<input>` or a `<meta>` whose name announces a credential, and that of an attribute whose own does.

@@ -7,6 +7,7 @@
 //! A mask keeps identity: two different secrets get two tags, and no tag lets a guess be tested.
 
 mod addresses;
+mod candidate;
 mod code;
 mod echoes;
 mod effects;

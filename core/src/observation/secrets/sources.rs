@@ -1,15 +1,11 @@
 //! Finding the spots in a header, a field or free text where a name announces a credential.
 
-use std::ops::Range;
-
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use percent_encoding::percent_decode_str;
 
+use super::candidate::{Candidate, range_in};
 use super::names::{Sensitivity, cookie_sensitivity, parameter_sensitivity, sensitivity};
-
-/// A value that may be a secret, and how much its name says.
-pub(super) type Candidate = (Range<usize>, Sensitivity);
 
 const LONGEST_NAME: usize = 64;
 const SCHEMES: [&str; 8] = ["bearer", "basic", "token", "apikey", "digest", "jwt", "oauth", "negotiate"];
@@ -68,12 +64,6 @@ pub(super) fn basic_password(text: &str, value: &str) -> Option<String> {
     let (user, password) = pair.split_once(':')?;
     // Some APIs take their key as the user's name, with no password.
     Some(if password.is_empty() { user } else { password }.to_owned())
-}
-
-/// Where `part`, a slice of `text`, lies in it.
-pub(super) fn range_in(text: &str, part: &str) -> Range<usize> {
-    let start = part.as_ptr() as usize - text.as_ptr() as usize;
-    start..start + part.len()
 }
 
 pub(super) fn without_scheme(text: &str) -> &str {

@@ -3,8 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::evidence::{Judged, SetAside};
-use crate::report::{Cause, Evidence, Noise};
-use crate::rules::Rule;
+use crate::report::Noise;
 
 /// One entry for each reason at each place.
 pub fn noise(items: &[Judged]) -> Vec<Noise> {
@@ -25,21 +24,6 @@ pub fn noise(items: &[Judged]) -> Vec<Noise> {
     }
     entries.sort_by_cached_key(|entry| entry.evidence);
     entries
-}
-
-/// A change that a rule gives the level `ignore`.
-pub fn ignored(cause: &Cause, rule: &Rule) -> Noise {
-    Noise {
-        evidence: Evidence::Rule,
-        part: cause.part,
-        path: cause.summary.clone(),
-        why: rule.reason.clone(),
-        assumed: false,
-        count: cause.place_count(),
-        items: cause.item_names().into_iter().map(str::to_owned).collect(),
-        before: String::new(),
-        after: String::new(),
-    }
 }
 
 fn first_of_its_kind(SetAside { reason, part, subject, example }: &SetAside) -> Noise {

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 use fingerprint::Found;
 use group::{Member, group};
-pub(super) use ledger::{ignored, noise};
+pub(super) use ledger::noise;
 pub(super) use wording::summary;
 
 use super::gate::{Gate, Places};

@@ -8,7 +8,8 @@ use samediff_core::observation::snapshot::Snapshot;
 use samediff_core::sides::Sides;
 
 use super::ServiceCheck;
-use crate::config::routes::{CaptureConfig, Route};
+use crate::config::capture::CaptureConfig;
+use crate::config::routes::Route;
 
 /// What the name of such a route ends in.
 pub(super) const SUFFIX: &str = " as nobody";

@@ -7,6 +7,7 @@ use samediff_core::report::differential::{Gap, GapKind};
 use samediff_core::sides::{Side, Sides};
 
 use super::ServiceCheck;
+use crate::config::capture::CaptureConfig;
 use crate::process::stop;
 use crate::run::capture;
 use crate::run::differential::contracts;
@@ -88,7 +89,7 @@ impl<'r> ServiceCheck<'r> {
     }
 
     /// The routes, for the state that they leave.
-    fn routes_to_prepare(&self) -> Option<crate::config::routes::CaptureConfig> {
+    fn routes_to_prepare(&self) -> Option<CaptureConfig> {
         let mut routes = self.routes.clone().filter(|_| self.has_both_sides())?;
         routes.routes.iter_mut().for_each(|route| route.render = None);
         let mut timed_out = (0..).map(|index| self.timed_out_on_both_sides(index));

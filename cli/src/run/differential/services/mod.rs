@@ -3,6 +3,7 @@
 mod anonymous;
 mod exploring;
 mod result;
+mod settings;
 mod steps;
 mod suite;
 mod visit;
@@ -25,8 +26,8 @@ use super::workspace::Workspace;
 use super::workspaces::Workspaces;
 use super::{Run, artifacts, contracts};
 use crate::checkout::specs::SpecFiles;
+use crate::config::capture::CaptureConfig;
 use crate::config::differential::Service;
-use crate::config::routes::CaptureConfig;
 use crate::files::Loaded;
 use crate::instance::{Instance, Pool, ServedContract, ServiceContext};
 use crate::kept_error::KeptError;

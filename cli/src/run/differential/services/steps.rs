@@ -7,7 +7,8 @@ use samediff_core::observation::secrets::Masker;
 use samediff_core::plan::{self, Standalone};
 
 use super::ServiceCheck;
-use crate::config::routes::{CaptureConfig, Route};
+use crate::config::capture::CaptureConfig;
+use crate::config::routes::Route;
 use crate::instance::{Logs, Start};
 use crate::run::capture;
 use crate::run::differential::selection::means_route;

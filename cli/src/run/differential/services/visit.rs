@@ -11,7 +11,8 @@ use samediff_core::sides::{Side, Sides};
 
 use super::ServiceCheck;
 use super::anonymous::AnonymousReads;
-use crate::config::routes::{CaptureConfig, Skip};
+use crate::config::capture::CaptureConfig;
+use crate::config::routes::Skip;
 use crate::instance::{Failure, Instance, Logs, Start, Started};
 use crate::parallel;
 use crate::process::stop;
@@ -118,9 +119,9 @@ impl<'r> ServiceCheck<'r> {
             && self.collector.is_none()
             && !self.context.takes_turns();
         let mut staying = Sides::<Option<_>>::default();
-        let meters = Sides::new(None, self.collector.as_mut().zip(workspaces.head));
+        let collectors = Sides::new(None, self.collector.as_mut().zip(workspaces.head));
         let visits =
-            parallel::both(asked.zip(meters).zip(staying.as_mut()), |((asked, collector), staying)| {
+            parallel::both(asked.zip(collectors).zip(staying.as_mut()), |((asked, collector), staying)| {
                 let (instance, visit) = asked?;
                 match instance {
                     Some(instance) if may_stay && visit.fault.is_none() => {

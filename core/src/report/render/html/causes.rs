@@ -3,12 +3,12 @@
 use maud::{Markup, html};
 use rustc_hash::FxHashMap;
 
-use super::tools::words_of;
+use super::tools::{tone, words_of};
 use super::{Page, more, slug, text};
 use crate::document::{Document, Json, Node};
 use crate::report::render::excerpt::Steps;
 use crate::report::render::labels::LINES_RAN;
-use crate::report::{Cause, Harm, Role};
+use crate::report::{Cause, Role};
 
 const CAUSES: usize = 2000;
 /// The causes after these show fewer places, so that the page stays small.
@@ -18,15 +18,6 @@ const FEW: usize = 3;
 const MOST_RANGES: usize = 50;
 const LISTED_VALUES: usize = 1000;
 const WITNESS_LINES: usize = 500;
-
-pub(super) fn tone(harm: Harm) -> &'static str {
-    match harm {
-        Harm::Failure => "failure",
-        Harm::Breaking => "breaking",
-        Harm::Value => "value",
-        Harm::Addition => "addition",
-    }
-}
 
 impl Page<'_> {
     pub(super) fn causes(&self) -> Markup {

@@ -5,10 +5,9 @@ use std::collections::BTreeSet;
 
 use maud::{Markup, html};
 
-use super::causes::tone;
 use super::{Page, slug, text};
 use crate::report::render::excerpt::LONGEST_STEP;
-use crate::report::{Cause, Item};
+use crate::report::{Cause, Harm, Item};
 use crate::words::shortened;
 
 /// Of each value, for searching.
@@ -118,4 +117,13 @@ pub(super) fn words_of(cause: &Cause) -> String {
         values.chain(texts.map(|text| text.as_str().into()))
     });
     words(own.into_iter().chain(of_places))
+}
+
+pub(super) fn tone(harm: Harm) -> &'static str {
+    match harm {
+        Harm::Failure => "failure",
+        Harm::Breaking => "breaking",
+        Harm::Value => "value",
+        Harm::Addition => "addition",
+    }
 }
