@@ -252,3 +252,18 @@ fn a_report_that_cannot_be_saved_is_printed() {
         .says("cannot write");
     repo.paste("find .codedecay -name report.html | wc -l").exits(0).says("1");
 }
+
+#[test]
+fn the_login_of_the_config_is_compared_though_no_start_is_seen_to_undo_a_write() {
+    let logic = "def answer(method, path, body, user):
+    if path != '/sign-in':
+        return (200, {'name': 'ada'}) if user else (401, {})
+    return (200, {'token': 'ticket-of-ada', 'lifetime': 3600}) if body == {'pin': 'rhubarb-9'} else (400, {})\n";
+    let login = json!({"method": "POST", "path": "/sign-in", "body": {"pin": "rhubarb-9"}, "extract": {"token": "$.token"}});
+    let user =
+        json!({"name": "ada", "login": [login], "headers": {"Authorization": "Bearer {{vars.token}}"}});
+    let contract = contract(&["GET /me", "POST /sign-in"], &json!({"pin": {"type": "string"}}));
+    let keys = json!({"users": [user], "explore": {"requests": 40}, "rerun": 2});
+    let report = explored(keys, [&contract; 2], [logic, &logic.replace("3600", "1")]).report(&[], 1);
+    assert_eq!(causes(&report), ["app: POST /sign-in lifetime: 3600 → 1"]);
+}

@@ -61,3 +61,19 @@ fn java_on_javalin_through_maven() {
 fn ruby_on_sinatra() {
     assert_found("ruby", &["app.rb"], Value::Null, "APP_ENV=production exec ruby app.rb");
 }
+
+#[test]
+fn a_route_whose_path_is_computed_is_found() {
+    let base = "import express from 'express';
+const app = express(), router = express.Router();
+const paths = { rate: atob('L3JhdGVzLzpjb2Rl') };
+router.get(paths.rate, (request, reply) => reply.json({ rate: 'old' }));
+app.use('/shop', router);
+app.listen(process.env.PORT, '127.0.0.1');
+";
+    let service =
+        json!({"name": "app", "command": "exec node app.mjs", "explore": {"requests": 40}, "rerun": 2});
+    let files = [("app.mjs", base, &*base.replace("'old'", "'new'"))];
+    let report = Repo::with(json!({"setup": NODE_MODULES, "services": [service]}), &files).report(&[], 1);
+    assert_eq!(causes(&report), ["app: GET /shop/rates/{code} rate: old → new"]);
+}

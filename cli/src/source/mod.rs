@@ -1,5 +1,6 @@
 //! Reads both sides' source code for routes, keys, literals and the requests of tests. All are guesses.
 
+pub mod computed;
 mod conventions;
 mod functions;
 pub mod languages;
@@ -135,11 +136,20 @@ fn read_file(path: &str, source: &str) -> Option<Facts> {
 
 fn link(files: &[(&str, &Facts)]) -> Source {
     let routes = mounts::resolve(&Vec::from_iter(files.iter().map(|(path, it)| (*path, &it.declarations))));
-    let files = files.iter().zip(routes).map(|((path, facts), routes)| SourceFile {
-        path: (*path).to_owned(),
-        functions: Arc::clone(&facts.functions),
-        routes,
-        requests: facts.requests.clone(),
+    let files = files.iter().zip(routes).map(|((path, facts), routes)| {
+        let mut file = SourceFile {
+            path: (*path).to_owned(),
+            functions: Arc::clone(&facts.functions),
+            requests: facts.requests.clone(),
+            ..SourceFile::default()
+        };
+        for (computed_path, route) in routes {
+            match computed_path {
+                Some(path) => file.computed_routes.push((path, route)),
+                None => file.routes.push(route),
+            }
+        }
+        file
     });
     Source { files: files.collect() }
 }

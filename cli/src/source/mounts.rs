@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use samediff_core::observation::source::DeclaredRoute;
+use samediff_core::observation::source::{DeclaredRoute, Expression};
 
 use super::languages::Language;
-use super::routes::{Declarations, Mount, Owner, Reference};
+use super::routes::{Declarations, Declared, Mount, Owner, Reference};
 use super::{paths, words};
 
 /// For one route. Each wrong one costs a request.
@@ -18,8 +18,8 @@ const MOST_NAMESAKES: usize = 3;
 /// A name in a file. The empty name stands for the whole file.
 type Place<'d> = (usize, &'d str);
 
-/// The routes of each file.
-pub fn resolve(files: &[(&str, &Declarations)]) -> Vec<Vec<DeclaredRoute>> {
+/// The routes of each file, each with what computes the rest of its path.
+pub fn resolve(files: &[(&str, &Declarations)]) -> Vec<Vec<(Option<Expression>, DeclaredRoute)>> {
     let mut links = Links::new(files);
     links.follow_mounts();
 
@@ -27,11 +27,11 @@ pub fn resolve(files: &[(&str, &Declarations)]) -> Vec<Vec<DeclaredRoute>> {
     for (file, (path, declared)) in files.iter().enumerate() {
         let keeps_slash = Language::of(path).is_some_and(|it| it.keeps_slash);
         let (mut routes, mut seen) = (Vec::new(), HashSet::new());
-        for (owner, route) in &declared.routes {
+        for Declared { owner, route, computed_path } in &declared.routes {
             for prefix in links.prefixes(file, owner, DEEPEST) {
                 let path = paths::finish(&paths::join(&prefix, &route.path, keeps_slash));
-                if seen.insert((route.method.clone(), path.clone(), route.line)) {
-                    routes.push(DeclaredRoute { path, ..route.clone() });
+                if seen.insert((route.method.clone(), path.clone(), route.line, computed_path)) {
+                    routes.push((computed_path.clone(), DeclaredRoute { path, ..route.clone() }));
                 }
             }
         }
@@ -69,7 +69,7 @@ impl<'d> Links<'d> {
             }
 
             let own =
-                declared.routes.iter().map(|it| &it.0).chain(declared.mounts.iter().map(|it| &it.parent));
+                declared.routes.iter().map(|it| &it.owner).chain(declared.mounts.iter().map(|it| &it.parent));
             let names = own.flat_map(|it| [&it.router, &it.holder]).chain(declared.prefixes.keys());
             for name in HashSet::<&String>::from_iter(names) {
                 owners.entry(name.as_str()).or_default().push(file);

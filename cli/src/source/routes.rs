@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use samediff_core::observation::source::DeclaredRoute;
+use samediff_core::observation::source::{DeclaredRoute, Expression};
 
 use super::languages::Language;
 use super::syntax::{Kind, Node, Values};
@@ -16,12 +16,19 @@ const MOST_ROUTERS: usize = 100;
 #[derive(Default)]
 pub struct Declarations {
     /// With the prefixes that the file itself gives them.
-    pub routes: Vec<(Owner, DeclaredRoute)>,
+    pub routes: Vec<Declared>,
     pub mounts: Vec<Mount>,
     /// For each imported name, its module and its own name there, as a path.
     pub imports: HashMap<String, String>,
     /// Those that routers were made with.
     pub prefixes: HashMap<String, String>,
+}
+
+pub struct Declared {
+    pub owner: Owner,
+    pub route: DeclaredRoute,
+    /// What gives the rest of its path, if that cannot be read from the file.
+    pub computed_path: Option<Expression>,
 }
 
 /// The names by which other code may mount a route.
@@ -130,8 +137,28 @@ impl<'n> Reader<'n> {
             for method in &methods {
                 let path = paths::join(&scope.prefix, &form, self.language.keeps_slash);
                 let route = DeclaredRoute { method: method.clone(), path, line, handlers: handlers.clone() };
-                self.found.routes.push((scope.owner.clone(), route));
+                self.found.routes.push(Declared { owner: scope.owner.clone(), route, computed_path: None });
             }
+        }
+    }
+
+    /// For a call or a decorator that declares a route on a router, with a path that is no literal.
+    fn add_computed(&mut self, scope: &Scope, call: &Node<'_>, line: usize, handlers: Vec<String>) {
+        let router = words::last_word(call.receiver().map_or("", Node::name));
+        let is_on_a_router = is_among(router, words::ROUTERS) || is_among(router, words::APPLICATIONS);
+        let declares = words::method(call.name()).is_some() || is_among(call.name(), words::ROUTE_CALLS);
+        let is_computed = |it: &&Node<'_>| {
+            matches!(it.kind, Kind::Name | Kind::Member | Kind::Index | Kind::Call | Kind::Joined)
+        };
+        let Some(path) = call.arguments().first().filter(is_computed).filter(|_| is_on_a_router && declares)
+        else {
+            return;
+        };
+
+        let before = self.found.routes.len();
+        self.add(scope, &methods(call), "", line, handlers);
+        for declared in &mut self.found.routes[before..] {
+            declared.computed_path = Some(Expression { line: path.line, source: path.source.to_owned() });
         }
     }
 
@@ -195,6 +222,9 @@ impl<'n> Reader<'n> {
                 found.push(String::new());
             }
 
+            if found.is_empty() {
+                self.add_computed(&on, decorator, decorator.line, handlers.clone());
+            }
             for path in &found {
                 self.add(&on, &methods, path, decorator.line, handlers.clone());
             }
@@ -303,10 +333,13 @@ impl<'n> Reader<'n> {
         let mut found = if is_no_route { Vec::new() } else { self.paths_among(call, may_be_relative) };
         let is_handled = arguments.iter().any(|it| !matches!(it.kind, Kind::Text(_) | Kind::Number(_)));
         found.retain(|it| it != "/" || is_verb || is_handled);
+        let line = arguments.iter().rfind(|it| it.is_function()).or(arguments.first()).unwrap_or(call).line;
+        if found.is_empty() && arguments.len() > 1 {
+            self.add_computed(&on, call, line, handlers(call));
+        }
         if found.is_empty() && is_verb && is_handled && on.prefix != scope.prefix {
             found.push(String::new());
         }
-        let line = arguments.iter().rfind(|it| it.is_function()).or(arguments.first()).unwrap_or(call).line;
         let on = conventions::member_scope(call, on);
         for path in &found {
             let mut handlers = handlers(call);

@@ -47,6 +47,10 @@ pub const MOUNTS: &str = "use mount include_router register_blueprint register a
     add_router include route";
 /// The last word of a variable that holds a router, and not the whole application.
 pub const ROUTERS: &str = "router routes r bp blueprint api group g mux";
+/// The last word of what else takes routes.
+pub const APPLICATIONS: &str = "app application server route fastify";
+/// Calls that declare a route whose path is their first argument, besides those named for a method.
+pub const ROUTE_CALLS: &str = "all route api_route add_route add_api_route add_url_rule";
 /// Options that give the path of a router.
 pub const PREFIXES: &str = "prefix url_prefix route_prefix";
 /// Decorators whose paths need no leading slash, besides those named for a method.

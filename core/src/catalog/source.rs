@@ -19,11 +19,13 @@ const LONGEST_PATH: usize = 100;
 pub(crate) fn add_routes<'s>(
     catalog: &mut Catalog,
     source: &'s Source,
+    computed: &'s [(usize, DeclaredRoute)],
     prefix: &str,
     is_new: bool,
 ) -> Vec<(OperationId, usize, &'s DeclaredRoute)> {
     let declared =
         source.files.iter().enumerate().flat_map(|(at, it)| it.routes.iter().map(move |it| (at, it)));
+    let declared = declared.chain(computed.iter().map(|(file, route)| (*file, route)));
     let mut found = Vec::new();
     for (file, route) in declared.filter(|(_, it)| is_plain(&it.path)).take(MOST_DECLARED) {
         let paths = spellings(catalog, &route.path, prefix);

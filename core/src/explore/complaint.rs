@@ -121,6 +121,11 @@ impl Complaint {
         is_named || (name.len() > 1 && words.any(is_it))
     }
 
+    /// Whether it says that some value is in use.
+    pub fn is_of_a_duplicate(&self, status: u16) -> bool {
+        status == 409 || has_word(&self.text, &["already", "taken", "unique", "duplicate"])
+    }
+
     pub fn misses_an_input(&self) -> bool {
         has_word(&self.text, &OF_ABSENCE)
     }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use crate::document::Json;
 use crate::evidence::Gap;
 use crate::observation::snapshot::{Headers, Snapshot};
+use crate::observation::source::DeclaredRoute;
 use crate::observation::trace::{Mark, Trace};
 use crate::plan::{Mail, Route, Standalone, StepId};
 use crate::sides::{Side, Sides};
@@ -56,6 +57,9 @@ pub trait Executor {
 
     /// What a side's latest start ran before it was sent a batch. It is given once.
     fn take_start_trace(&mut self, side: Side) -> Option<StartTrace>;
+
+    /// The routes whose computed paths a marked start of the side has reported, each with its file.
+    fn computed_routes(&self, side: Side) -> Vec<(usize, DeclaredRoute)>;
 
     /// Tells of a difference that is not confirmed yet.
     fn tell_suspect(&mut self, place: &str);

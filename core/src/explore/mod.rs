@@ -12,6 +12,7 @@
 
 mod aim;
 mod aliases;
+mod checkpoint;
 mod complaint;
 mod compose;
 mod corpus;

@@ -8,10 +8,7 @@ use super::explorer::{Explorer, OperationStats};
 use super::feedback::fingerprint;
 use super::settings::Writes;
 use super::step_result::StepResult;
-use super::tuning::{
-    BETWEEN_LOOKS_AT_SUSPECTS, FOR_NEW_OPERATIONS, IDLE_TURNS, READS_TO_SHOW_A_WRITE, WRITES_TO_SHOW, budget,
-    mail, share, stall,
-};
+use super::tuning::{BETWEEN_LOOKS_AT_SUSPECTS, FOR_NEW_OPERATIONS, IDLE_TURNS, budget, mail, share, stall};
 use crate::catalog::{Operation, Origin};
 use crate::plan::Route;
 use crate::plan::step::{Caller, OperationId, Step};
@@ -97,49 +94,6 @@ impl Explorer<'_, '_> {
         self.repair_each(|_| true);
         self.use_mail();
         self.ask_as_other_callers();
-    }
-
-    /// What was held back gets another turn, if a fresh start turns out to bring data back.
-    fn checkpoint(&mut self, has_protected_writes: bool) {
-        self.session.checkpoint(has_protected_writes);
-        if self.session.writes != Writes::OwnData {
-            self.records.values_mut().for_each(|record| record.was_held_back = false);
-        }
-    }
-
-    /// Sends creations with a made-up word, until a read shows one. Only that can tell whether a start undoes it.
-    fn look_for_a_write(&mut self) {
-        let mut creations =
-            Vec::from_iter(self.working_writes().filter(|id| self.catalog()[*id].may_create()));
-        creations.sort_by_key(|id| self.records[id].working.iter().all(|it| it.inputs.is_empty()));
-        for id in creations.into_iter().take(WRITES_TO_SHOW) {
-            if !self.session.lacks_a_shown_write() {
-                return;
-            }
-            let options =
-                RequestOptions { creates: true, has_made_up_word: true, ..RequestOptions::default() };
-            let Some(outcome) = self.ask(id, &options).filter(StepResult::is_success) else { continue };
-
-            // The read with the most of the write's path is the likeliest to show it.
-            let path = outcome.step.filled_path();
-            let shared = |step: &Step| {
-                step.filled_path().split('/').zip(path.split('/')).take_while(|(a, b)| a == b).count()
-            };
-            let reads = self.corpus.entries.iter().filter(|it| {
-                it.is_success
-                    && it.lead.is_none()
-                    && !it.is_a_file
-                    && self.catalog()[it.step.operation].is_read
-            });
-            let mut reads = Vec::from_iter(reads.map(|it| it.step.clone()));
-            reads.sort_by_key(|it| (std::cmp::Reverse(shared(it)), it.path.len()));
-            reads.dedup_by_key(|it| it.operation);
-            for read in reads.into_iter().take(READS_TO_SHOW_A_WRITE) {
-                if self.session.lacks_a_shown_write() {
-                    self.send_mutated(Step { caller: outcome.step.caller, ..read }, Some(""));
-                }
-            }
-        }
     }
 
     /// Asks each read that worked as nobody, and as the other users if nobody is refused. Those try each write too.
@@ -286,7 +240,7 @@ impl Explorer<'_, '_> {
         })
     }
 
-    fn working_writes(&self) -> impl Iterator<Item = OperationId> {
+    pub fn working_writes(&self) -> impl Iterator<Item = OperationId> {
         let records =
             self.records.iter().filter(|(id, it)| !self.catalog()[**id].is_read && it.successes > 0);
         records.map(|(id, _)| *id)

@@ -247,8 +247,7 @@ impl Explorer<'_, '_> {
         repeats: usize,
     ) -> bool {
         let (model, serial) = (step.clone(), self.session.log.new_serial());
-        let is_taken =
-            status == 409 || has_word(&complaint.text, &["already", "taken", "unique", "duplicate"]);
+        let is_taken = complaint.is_of_a_duplicate(status);
         let is_named = |it: &Slot<'_>| match it.location {
             Location::Path | Location::Url | Location::Cookie => false,
             _ => it.value.children().is_empty() && complaint.mentions(it.name),

@@ -43,7 +43,9 @@ pub(super) fn gather<'d>(
     let prefix = &prefix(brief, &catalog);
     let mut dictionary = Dictionary::from_patch(brief.patch);
     for side in Sides::BOTH {
-        let declared = source::add_routes(&mut catalog, brief.sources[side], prefix, side == Side::Head);
+        let computed = session.executor.computed_routes(side);
+        let declared =
+            source::add_routes(&mut catalog, brief.sources[side], &computed, prefix, side == Side::Head);
         dictionary.add_source(brief.sources[side], &nearness[side]);
         dictionary.add_handlers(&declared, brief.sources[side], &nearness[side]);
     }

@@ -17,6 +17,8 @@ pub struct SourceFile {
     /// Both sides share those of a file that did not change. A test has none.
     pub functions: Arc<[Function]>,
     pub routes: Vec<DeclaredRoute>,
+    /// Those whose path is known only once the code runs. Each has its prefixes for a path.
+    pub computed_routes: Vec<(Expression, DeclaredRoute)>,
     /// Those that a test sends.
     pub requests: Vec<TestRequest>,
 }
@@ -63,6 +65,13 @@ pub struct DeclaredRoute {
     pub line: usize,
     /// The names of other functions or classes that may be.
     pub handlers: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Expression {
+    pub line: usize,
+    /// As it is written.
+    pub source: String,
 }
 
 #[derive(Debug, Clone, PartialEq)]

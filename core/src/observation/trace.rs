@@ -30,6 +30,8 @@ pub enum MarkKind {
     Condition,
     /// Near the change. It reports both operands each time.
     Comparison(Operator),
+    /// The computed path of a route, anywhere. It reports that as its first operand.
+    RoutePath,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -164,6 +164,10 @@ impl Executor for Fake<'_> {
         None
     }
 
+    fn computed_routes(&self, _: Side) -> Vec<(usize, DeclaredRoute)> {
+        Vec::new()
+    }
+
     fn tell_suspect(&mut self, _: &str) {}
 
     fn standalone(&self, routes: &[Route]) -> Standalone {
@@ -320,8 +324,12 @@ pub fn source_with(literals: &[(Role, &str)], routes: &[&str]) -> (Source, Strin
         handlers: Vec::new(),
     };
     let routes = routes.iter().filter_map(|route| route.split_once(' ')).map(route).collect();
-    let file =
-        SourceFile { path: "app.py".to_owned(), functions: [function].into(), routes, requests: Vec::new() };
+    let file = SourceFile {
+        path: "app.py".to_owned(),
+        functions: [function].into(),
+        routes,
+        ..SourceFile::default()
+    };
     (
         Source { files: vec![file] },
         "diff --git a a\n--- app.py\n+++ app.py\n@@ -3 +3 @@\n-old()\n+new()\n".to_owned(),

@@ -99,3 +99,39 @@ fn a_page_that_shows_what_a_form_added_proves_that_a_start_undoes_it() {
     assert_eq!(run.causes(), ["POST /lists/{id}/close: closed: true → false"]);
     assert_eq!(run.gaps, []);
 }
+
+/// No read shows an account. `refuses` gets the names so far and a new one.
+fn sign_ups(is_kept: bool, refuses: fn(&[String], &str) -> bool) -> (Vec<String>, usize) {
+    let body = json!({"required": true, "content": {"application/json": {"schema": {
+        "type": "object", "required": ["name"], "properties": {"name": {"type": "string"}},
+    }}}});
+    let paths = json!({"/members": {"post": {"requestBody": body}}, "/motto": {"get": {}, "put": {"requestBody": body}}});
+    let kept = Rc::new(RefCell::new(Vec::new()));
+    let service = |side, _: &mut fastrand::Rng| {
+        let names = if is_kept { Rc::clone(&kept) } else { Rc::default() };
+        Box::new(move |call: &Call| match (call.method.as_str(), call.path.as_str()) {
+            ("POST", "/members") if refuses(&names.borrow(), &call.body["name"].to_string()) => {
+                Reply::Json(400, json!({"error": "already registered"}))
+            }
+            ("POST", "/members") => {
+                names.borrow_mut().push(call.body["name"].to_string());
+                Reply::Json(201, json!({}))
+            }
+            ("GET", "/motto") => Reply::Json(200, json!({"name": "Onward"})),
+            ("PUT", "/motto") => Reply::Json(200, json!({"saved": side == Side::Base})),
+            _ => Reply::Json(404, json!({})),
+        }) as Process
+    };
+    let plan = Plan { takes_turns: is_kept, ..Plan::new(json!({"openapi": "3.1.0", "paths": paths}), 80) };
+    let run = plan.run(&service);
+    (run.causes(), run.fake.calls.base.iter().filter(|call| call.method == "PUT").count())
+}
+
+#[test]
+fn a_name_that_is_free_again_proves_that_a_start_undoes_a_sign_up() {
+    let is_taken = |names: &[String], name: &str| names.iter().any(|it| it == name);
+    assert_eq!(sign_ups(false, is_taken).0, ["PUT /motto: saved: true → false"]);
+    assert_eq!(sign_ups(true, is_taken).1, 0);
+    // A limit that each process keeps says nothing about where the data is.
+    assert_eq!(sign_ups(false, |names, _| names.len() > 1).1, 0);
+}

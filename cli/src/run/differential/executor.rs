@@ -6,6 +6,7 @@ use std::time::Duration;
 use samediff_core::experiment::Preparation;
 use samediff_core::explore::{Answer, Executor, Request, Settings, StartTrace};
 use samediff_core::observation::snapshot::Snapshot;
+use samediff_core::observation::source::DeclaredRoute;
 use samediff_core::observation::trace::Mark;
 use samediff_core::plan::{Route, Standalone, StepId};
 use samediff_core::report::differential::{Gap, GapKind};
@@ -199,6 +200,10 @@ impl Executor for LiveExecutor<'_, '_, '_, '_> {
 
     fn take_start_trace(&mut self, side: Side) -> Option<StartTrace> {
         self.live[side].as_mut()?.start_trace.take()
+    }
+
+    fn computed_routes(&self, side: Side) -> Vec<(usize, DeclaredRoute)> {
+        self.tracer.as_ref().map(|tracer| tracer.computed_routes(side).to_vec()).unwrap_or_default()
     }
 
     fn tell_suspect(&mut self, place: &str) {

@@ -9,13 +9,14 @@ use anyhow::{Result, anyhow};
 use samediff_core::observation::file_kind::language_or_ending;
 use samediff_core::observation::nearness::Nearness;
 use samediff_core::observation::patch::Patch;
-use samediff_core::observation::source::Source;
+use samediff_core::observation::source::{DeclaredRoute, Expression, Source};
 use samediff_core::observation::trace::{Mark, MarkId, Trace};
 use samediff_core::sides::{Side, Sides};
 
 use super::workspace::Workspace;
 use crate::instance::TraceReader;
 use crate::parallel;
+use crate::source::computed;
 use crate::source::marks::{self, Marked};
 
 /// A service never runs these from source.
@@ -43,6 +44,8 @@ struct MarkedCopy {
     ids: Arc<BTreeMap<usize, std::ops::Range<usize>>>,
     needs_a_build: bool,
     has_reported: bool,
+    /// Each with its file.
+    computed_routes: Vec<(usize, DeclaredRoute)>,
 }
 
 impl<'t> Tracer<'t> {
@@ -56,10 +59,18 @@ impl<'t> Tracer<'t> {
             all.map(|file| file.path.as_str()).filter(|it| languages.contains(language_or_ending(it)));
         let paths = Vec::from_iter(BTreeSet::from_iter(paths).into_iter().enumerate());
 
+        let mut route_paths = BTreeMap::<&str, Vec<Expression>>::new();
+        for file in sources.iter().flat_map(|source| &source.files) {
+            route_paths
+                .entry(&file.path)
+                .or_default()
+                .extend(file.computed_routes.iter().map(|it| it.0.clone()));
+        }
+
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let marked = parallel::map(&paths, cores, |(number, path)| {
             let near = near.as_ref().map(|own| own.get(path).cloned().unwrap_or_default());
-            mark_both(path, *number, roots, near)
+            mark_both(path, *number, roots, near, &route_paths[path])
         });
         let needs_a_build = near_files.iter().any(|path| has_ending(path, &COMPILED));
         let copies = Sides::BOTH.map(|side| {
@@ -76,6 +87,10 @@ impl<'t> Tracer<'t> {
 
     pub fn marks(&self) -> Option<Sides<Arc<[Mark]>>> {
         self.fault.is_none().then(|| self.copies.as_ref().map(|copy| Arc::clone(&copy.marks)))
+    }
+
+    pub fn computed_routes(&self, side: Side) -> &[(usize, DeclaredRoute)] {
+        &self.copies[side].computed_routes
     }
 
     /// After the workspace was made ready for a fresh start.
@@ -103,7 +118,10 @@ impl<'t> Tracer<'t> {
         let may_build = !copy.needs_a_build && workspace.may_build_again();
         match start {
             Err(fault) => self.fault = Some(format!("with marks in its source, {fault}")),
-            Ok(_) if !files.is_empty() && is_whole => copy.has_reported = true,
+            Ok(traces) if !files.is_empty() && is_whole => {
+                copy.has_reported = true;
+                copy.computed_routes = computed::routes(self.sources[side], &copy.marks, &traces);
+            }
             Ok(_) if may_build => copy.needs_a_build = true,
             Ok(_) => {
                 let reason = match workspace.may_build_again() || !workspace.has_setup() {
@@ -157,6 +175,7 @@ fn mark_both(
     number: usize,
     roots: Sides<&Path>,
     near: Sides<Ranges>,
+    route_paths: &[Expression],
 ) -> Sides<Option<Arc<Marked>>> {
     let texts = roots.map(|root| {
         let path = root.join(path);
@@ -164,8 +183,9 @@ fn mark_both(
         let is_inside = path.canonicalize().is_ok_and(|real| real == path);
         std::fs::read_to_string(path).ok().filter(|_| is_inside)
     });
-    let mark =
-        |text: &Option<String>, near: &[_]| marks::mark(path, text.as_ref()?, number, near).map(Arc::new);
+    let mark = |text: &Option<String>, near: &[_]| {
+        marks::mark(path, text.as_ref()?, number, near, route_paths).map(Arc::new)
+    };
     if texts.base == texts.head {
         return Sides::twice(mark(&texts.base, &[near.base, near.head].concat()));
     }

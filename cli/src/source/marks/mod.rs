@@ -14,6 +14,7 @@ mod walk;
 
 use std::ops::RangeInclusive;
 
+use samediff_core::observation::source::Expression;
 use samediff_core::observation::trace::Mark;
 
 use super::languages::Language;
@@ -30,13 +31,20 @@ pub struct Marked {
 }
 
 /// `number` names the file in the trace. `near` are the lines of whole functions, or of top-level statements.
+/// `route_paths` report their values.
 /// There is no result for a file of no known language, with a syntax error, or with nothing to mark.
-pub fn mark(path: &str, text: &str, number: usize, near: &[RangeInclusive<usize>]) -> Option<Marked> {
+pub fn mark(
+    path: &str,
+    text: &str,
+    number: usize,
+    near: &[RangeInclusive<usize>],
+    route_paths: &[Expression],
+) -> Option<Marked> {
     if DECLARATION_ENDINGS.iter().any(|it| path.ends_with(it)) {
         return None;
     }
 
     let language = Language::of(path)?;
     let tree = language.parse(text).filter(|it| !it.root_node().has_error())?;
-    Walk::new(language, text, tree.root_node(), number, near).file()
+    Walk::new(language, text, tree.root_node(), number, near, route_paths).file()
 }

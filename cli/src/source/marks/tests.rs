@@ -18,7 +18,7 @@ fn marks_the_named_files() {
     let is_near = std::env::var("SAMEDIFF_MARK_NEAR").unwrap() == "all";
     for (number, path) in std::env::split_paths(&std::env::var("SAMEDIFF_MARK").unwrap()).enumerate() {
         let (name, text) = (path.to_str().unwrap(), std::fs::read_to_string(&path).unwrap());
-        if let Some(marked) = mark(name, &text, number, if is_near { &ALL } else { &[] }) {
+        if let Some(marked) = mark(name, &text, number, if is_near { &ALL } else { &[] }, &[]) {
             std::fs::write(&path, marked.text).unwrap();
         } else if Language::of(name).unwrap().parse(&text).is_none_or(|it| it.root_node().has_error()) {
             eprintln!("not parsed, and so not marked: {name}");
@@ -39,8 +39,9 @@ fn compared(files: &[(&str, &str)], command: &str) -> BTreeSet<String> {
         let folder = tempfile::tempdir().unwrap();
         let mut marks = Vec::new();
         for (number, (name, text)) in files.iter().enumerate() {
-            let marked =
-                near.filter(|_| Language::of(name).is_some()).map(|it| mark(name, text, number, it).unwrap());
+            let marked = near
+                .filter(|_| Language::of(name).is_some())
+                .map(|it| mark(name, text, number, it, &[]).unwrap());
             std::fs::write(folder.path().join(name), marked.as_ref().map_or(*text, |it| &it.text)).unwrap();
             marks.push(marked.map(|it| it.marks).unwrap_or_default());
         }
@@ -156,14 +157,14 @@ fn the_text_of_a_mark_has_each_word_and_quoted_text_whole_or_not_at_all() {
         ("a.js", format!("{long}(/* it's */ 'correct horse battery')"), format!("{long}(/* it's */ …")),
         ("a.rb", format!("{long} = %q(correct horse battery staple)"), format!("{long} = …")),
     ] {
-        assert_eq!(mark(path, &source, 0, &ALL).unwrap().marks[0].text, expected);
+        assert_eq!(mark(path, &source, 0, &ALL, &[]).unwrap().marks[0].text, expected);
     }
 }
 
 #[test]
 fn a_statement_does_not_claim_the_lines_of_its_callbacks() {
     let source = "later(\n  () => {\n    if (a) {\n      b()\n    } else {\n      c()\n    }\n  },\n  500\n)";
-    let marks = mark("a.js", source, 0, &ALL).unwrap().marks;
+    let marks = mark("a.js", source, 0, &ALL, &[]).unwrap().marks;
     let lines = BTreeSet::from_iter(marks.into_iter().flat_map(|it| it.lines));
     assert_eq!(Vec::from_iter(lines), [1, 2, 3, 4, 6, 9]);
 }

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
+use samediff_core::observation::source::Expression;
 use samediff_core::observation::trace::{Mark, MarkId, MarkKind};
 use tree_sitter::Node;
 
@@ -24,6 +25,7 @@ pub struct Walk<'a> {
     pub root: Node<'a>,
     number: usize,
     near: &'a [RangeInclusive<usize>],
+    route_paths: &'a [Expression],
     roles: Vec<Role>,
     excerpts: OnceCell<Excerpts<'a>>,
     /// Only where operands are repeated.
@@ -52,6 +54,7 @@ impl<'a> Walk<'a> {
         root: Node<'a>,
         number: usize,
         near: &'a [RangeInclusive<usize>],
+        route_paths: &'a [Expression],
     ) -> Self {
         let (dialect, grammar) = (language.dialect, (language.grammar)());
         let mut roles = vec![Role::Plain; grammar.node_kind_count()];
@@ -67,6 +70,7 @@ impl<'a> Walk<'a> {
             source,
             number,
             near,
+            route_paths,
             roles,
             root,
             excerpts: OnceCell::new(),
@@ -147,6 +151,7 @@ impl<'a> Walk<'a> {
 
     fn visit(&mut self, node: Node<'a>) {
         self.compare(node);
+        self.mark_route_path(node);
         let wrappers = self.wrappers.remove(&node.id()).unwrap_or_default();
         for [open, _] in &wrappers {
             self.insert(node.start_byte(), open.clone());
@@ -160,6 +165,18 @@ impl<'a> Walk<'a> {
 
         for [_, close] in wrappers.into_iter().rev() {
             self.insert(Span::of(node).end(), close);
+        }
+    }
+
+    fn mark_route_path(&mut self, node: Node<'a>) {
+        let Operands::Passed { subject, .. } = self.dialect.operands else { return };
+        let span = Span::of(node);
+        let is_listed = |it: &Expression| it.line == *span.lines().start() && it.source == self.text(span);
+        let is_an_argument =
+            || self.ancestor(0).is_some_and(|it| is_among(it.kind(), "arguments argument_list"));
+        if self.route_paths.iter().any(is_listed) && is_an_argument() {
+            let index = self.list(MarkKind::RoutePath, span.lines(), String::new());
+            self.wrap(node, subject, &[("@INDEX@", &index), ("@LITERAL@", "0")]);
         }
     }
 

@@ -44,8 +44,10 @@ impl<'s> Map<'s> {
             changed_lines: BTreeMap::new(),
         };
         let mut by_file = BTreeMap::<usize, Vec<MarkId>>::new();
-        for (id, mark) in map.marks.iter().enumerate().filter(|(_, it)| it.kind != MarkKind::Block) {
-            by_file.entry(mark.file).or_default().push(MarkId(id));
+        for (id, mark) in map.marks.iter().enumerate() {
+            if !matches!(mark.kind, MarkKind::Block | MarkKind::RoutePath) {
+                by_file.entry(mark.file).or_default().push(MarkId(id));
+            }
         }
 
         for (file, own) in by_file {

@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 pub(crate) use access::denial;
-pub(crate) use persistence::Persistence;
+pub(crate) use persistence::{Persistence, UniqueWrite};
 pub(crate) use recovery::{Incident, IncidentKind};
 
 use super::aliases::Aliases;
@@ -69,6 +69,8 @@ pub(crate) struct Session<'s> {
     live: Sides<bool>,
     /// `None` once a start has been tested for them, or none has to be.
     own_writes: Option<OwnWrites>,
+    /// For a service in which no read shows one.
+    pub(super) unique_write: Option<UniqueWrite>,
     has_had_checkpoint: bool,
     /// Where the sides take turns: what base answered, for each of its starts and for each step.
     recorded: Vec<(Vec<StepId>, Snapshot<'static>)>,
@@ -120,6 +122,7 @@ impl<'s> Session<'s> {
             written: BTreeMap::new(),
             live,
             own_writes: Some(OwnWrites::default()),
+            unique_write: None,
             has_had_checkpoint: false,
             recorded: Vec::new(),
             of_base: BTreeMap::new(),
@@ -207,9 +210,11 @@ impl<'s> Session<'s> {
         (self.log[last].endings.base, self.triage.suspects_of(last, outcome, &self.log, &self.catalog))
     }
 
-    /// Whether it is still open if a fresh start undoes a write, and no read has shown one.
+    /// Whether it is still open if a fresh start undoes a write, and no reply has shown one.
     pub fn lacks_a_shown_write(&self) -> bool {
-        self.writes == Writes::OwnData && self.own_writes.as_ref().is_some_and(OwnWrites::is_empty)
+        self.writes == Writes::OwnData
+            && self.unique_write.is_none()
+            && self.own_writes.as_ref().is_some_and(OwnWrites::is_empty)
     }
 
     /// Starts base afresh, if that shows whether its writes are undone or, the first time, what each process draws
@@ -224,7 +229,7 @@ impl<'s> Session<'s> {
         let has_doubts = is_first && self.has_doubts();
         let is_to_test = self.writes == Writes::OwnData
             && (has_protected_writes || has_doubts)
-            && self.shows_own_writes(&mut own_writes);
+            && (self.shows_own_writes(&mut own_writes) || self.unique_write.is_some());
         if self.writes == Writes::OwnData && !is_to_test {
             // A later write may yet be shown.
             self.own_writes = Some(std::mem::take(&mut own_writes));
@@ -244,12 +249,19 @@ impl<'s> Session<'s> {
         if is_to_test {
             self.persistence = own_writes.after_restart(|request| self.peek(Side::Base, request));
         }
+        if self.persistence != Persistence::Kept {
+            self.catch_up(Sides::new(true, false), &open);
+        }
+        if let Some(write) = self.unique_write.take().filter(|it| it.persistence != Persistence::Unknown)
+            && self.persistence != Persistence::Kept
+        {
+            self.persistence = write.persistence;
+        }
         match self.persistence {
             Persistence::Undone => self.writes = Writes::Anything,
             Persistence::Kept => return self.writes = Writes::Nothing,
             Persistence::Unknown => {}
         }
-        self.catch_up(Sides::new(true, false), &open);
         let later = self.record(Side::Base, &open);
         self.triage.learn_noise(&open, &self.criteria.compare(Sides::new(&earlier, &later)), &self.log);
 

@@ -4,9 +4,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::document::{Document, Kind};
-use crate::explore::executor::{Answer, Request};
+use crate::explore::executor::{Answer, Ending, Request};
 use crate::nouns::{key_rank, words};
 use crate::plan::Route;
+use crate::plan::value::StepId;
 
 /// One for each operation that wrote, since a service may keep some data in memory and some in a database.
 const MOST_READ_BACKS: usize = 12;
@@ -112,6 +113,28 @@ impl OwnWrites {
             }
         }
         persistence
+    }
+}
+
+/// A creation that no read shows, such as a sign-up. That it is stored shows in the refusal of its duplicate.
+pub(crate) struct UniqueWrite {
+    step: StepId,
+    refusal: Ending,
+    /// What became of it, once a fresh start was sent it again.
+    pub(super) persistence: Persistence,
+}
+
+impl UniqueWrite {
+    pub fn new(step: StepId, refusal: Ending) -> Self {
+        Self { step, refusal, persistence: Persistence::Unknown }
+    }
+
+    pub(super) fn note_replay(&mut self, step: StepId, ending: Ending) {
+        if step == self.step && ending.is_success() {
+            self.persistence = Persistence::Undone;
+        } else if step == self.step && ending == self.refusal {
+            self.persistence = Persistence::Kept;
+        }
     }
 }
 

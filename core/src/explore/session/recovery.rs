@@ -152,6 +152,9 @@ impl Session<'_> {
                 for (id, answer) in sent.iter().zip(&own) {
                     self.written.entry(*id).and_modify(|answers| answers[side] = answer.clone());
                     self.last_answered[side] = Some(*id);
+                    if let Some(write) = self.unique_write.as_mut().filter(|_| side == Side::Base) {
+                        write.note_replay(*id, answer.ending);
+                    }
                 }
                 let worked =
                     sent.iter().zip(&own).filter(|(id, _)| self.log[**id].endings[side].is_success());
