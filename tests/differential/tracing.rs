@@ -36,6 +36,7 @@ fn the_other_operand_of_a_comparison_is_sent() {
         "body['count'] * 25 == 5 ** 5 * 3",
         "len(str(body.get('title'))) == 7 * 11",
         "str(body.get('title')).startswith('ELAS'[::-1])",
+        "__import__('re').compile('QX'[::-1] + r'-(?P<n>\\d{3})$').match(str(body.get('title')))",
     ] {
         let report = changed(json!({}), &["POST /quotes"], &behind(condition)).report(&[], 1);
         assert_eq!(causes(&report), ["app: POST /quotes rate: old → new"], "{condition}");

@@ -7,9 +7,9 @@ use html5gum::{StartTag, Token};
 use super::domain::{Domain, Field, Form};
 use super::suggestion::{Control, Suggestion};
 use crate::document::{Json, html_tokens};
-use crate::plan::location::Media;
-
 use crate::nouns::has_word;
+use crate::plan::location::Media;
+use crate::plan::value::is_drawn;
 
 /// Words of the classes that frameworks give to a message about a refused form.
 const OF_ERRORS: [&str; 5] = ["error", "errorlist", "errornote", "invalid", "danger"];
@@ -62,8 +62,24 @@ pub(super) fn read(page: &str) -> Vec<Suggestion> {
             _ => {}
         }
     }
-    forms.extend(links);
+    let selectors = Vec::from_iter(links.iter().map(|link| selector(&link.url, &links)));
     forms
+        .extend(links.into_iter().zip(selectors).map(|(link, extraction)| Suggestion { extraction, ..link }));
+    forms
+}
+
+/// How each side finds its own link, if this one holds an id that was drawn: by what stands around that id.
+fn selector(url: &str, links: &[Suggestion]) -> Option<String> {
+    let in_a_word = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
+    let mut ids = url.split(|c| !in_a_word(c)).filter(|word| word.split(['-', '_']).any(is_drawn));
+    let first = ids.next().filter(|_| url.starts_with('/'))?;
+    let (start, end) = (url.split_once(first)?.0, url.rsplit_once(ids.next_back().unwrap_or(first))?.1);
+
+    // An earlier match may be a link that deletes something.
+    let found = links.iter().find(|it| it.url.starts_with(start) && it.url.ends_with(end))?;
+    let test = |(sign, text): (char, &str)| format!("[href{sign}={}]", Json::of(text).as_str());
+    let tests = [('^', start), ('$', end)].into_iter().filter(|(_, text)| !text.is_empty()).map(test);
+    (found.url == url).then(|| format!("css:a{}@href", String::from_iter(tests)))
 }
 
 /// What a reader sees of a page, a piece to a line. Plain text stays as it is.
@@ -195,5 +211,18 @@ fn add_option(value: Option<String>, is_selected: bool, select: Option<&mut Cont
     }
     if select.value.is_none() || is_selected {
         select.value = Some(value);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_link_with_a_drawn_id_is_found_by_what_stands_around_that() {
+        let urls = ["/about", "/log/143a8a/undo", "/log/143a8a", "/log/0aa39f/undo", "/notes/k3J9x0Qz"];
+        let page = String::from_iter(urls.map(|url| format!("<a href={url}>it</a>")));
+        let found =
+            Vec::from_iter(super::read(&page).into_iter().map(|it| it.extraction.unwrap_or_default()));
+        let (undo, note) = (r#"css:a[href^="/log/"][href$="/undo"]@href"#, r#"css:a[href^="/notes/"]@href"#);
+        assert_eq!(found, ["", undo, "", "", note]);
     }
 }

@@ -2,6 +2,7 @@
 
 use super::complaint::Complaint;
 use super::compose::RequestOptions;
+use super::counters::Event;
 use super::explorer::Explorer;
 use super::session::UniqueWrite;
 use super::settings::Writes;
@@ -18,17 +19,19 @@ impl Explorer<'_, '_> {
         }
     }
 
-    /// Sends creations with a made-up word, until a reply shows that one is stored.
+    /// Sends creations with a made-up word, until a reply shows that one is stored. Each operation gets one try.
     pub fn look_for_a_write(&mut self) {
         let mut creations =
             Vec::from_iter(self.working_writes().filter(|id| self.catalog()[*id].may_create()));
         creations.sort_by_key(|id| self.records[id].working.iter().all(|it| it.inputs.is_empty()));
         let options = RequestOptions { creates: true, has_made_up_word: true, ..RequestOptions::default() };
         let mut made = Vec::new();
+        creations.retain(|id| self.counters.of((Event::AskedToShow, id)) == 0.0);
         for id in creations.into_iter().take(WRITES_TO_SHOW) {
             if !self.session.lacks_a_shown_write() {
                 return;
             }
+            self.counters.add((Event::AskedToShow, id));
             let Some(outcome) = self.ask(id, &options).filter(StepResult::is_success) else { continue };
 
             // The read with the most of the write's path is the likeliest to show it.

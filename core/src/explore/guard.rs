@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 
-use super::explorer::Explorer;
+use super::explorer::{Explorer, OperationStats};
 use super::harmless::{harmless, harmless_json, is_inert};
 use super::mailbox::is_an_address;
 use super::settings::Writes;
-use super::tuning::{DEFERRED_OF_AN_OPERATION, MOST_BYTES_OF_AN_OPERATION};
+use super::tuning::{
+    DEFERRED_OF_AN_OPERATION, MOST_BYTES_OF_AN_OPERATION, MOST_HARMS, MOST_HARMS_OF_THE_NEAREST,
+};
 use crate::catalog::Origin;
 use crate::nouns::{has_word, is_a_password_reset, is_named_destructive, words};
 use crate::observation::access::{is_about_accounts, is_logout};
@@ -35,8 +37,10 @@ pub(super) fn may_end_a_session(path: &str) -> bool {
 impl Explorer<'_, '_> {
     pub fn may_ask(&self, id: OperationId) -> bool {
         let operation = &self.catalog()[id];
-        let is_spent =
-            self.records.get(&id).is_some_and(|it| it.harms > 1 || it.bytes > MOST_BYTES_OF_AN_OPERATION);
+        let is_spent = self
+            .records
+            .get(&id)
+            .is_some_and(|it| self.has_done_enough_harm(it) || it.bytes > MOST_BYTES_OF_AN_OPERATION);
         // A team that keeps writes out of its contract may have no way to undo one.
         let is_uncalled_for =
             self.catalog().has_contract && operation.origins.first() > Some(&Origin::Routes);
@@ -47,6 +51,13 @@ impl Explorer<'_, '_> {
             && !self.catalog().is_misspelled(id)
             && (operation.is_read || may_write)
             && (!operation.is_new || self.session.has_left_base())
+    }
+
+    /// Each harm costs a start. Giving up the operation that comes nearest to the change may cost the whole run.
+    fn has_done_enough_harm(&self, record: &OperationStats) -> bool {
+        let is_nearest =
+            || record.closeness > 0.0 && self.records.values().all(|it| it.closeness <= record.closeness);
+        record.harms > MOST_HARMS_OF_THE_NEAREST || (record.harms > MOST_HARMS && !is_nearest())
     }
 
     /// The step with harmless values, if it may be sent now.

@@ -139,11 +139,11 @@ impl Explorer<'_, '_> {
             if is_due {
                 next_look = self.sent + BETWEEN_LOOKS_AT_SUSPECTS;
             }
-            if is_due
-                && !self.session.lacks_a_shown_write()
-                && self.records.values().any(|it| it.was_held_back)
-            {
-                self.checkpoint(true);
+            if is_due && self.records.values().any(|it| it.was_held_back) {
+                self.look_for_a_write();
+                if !self.session.lacks_a_shown_write() {
+                    self.checkpoint(true);
+                }
             }
             if is_due && after_a_suspect != AfterASuspect::GoOn && self.session.has_a_firm_suspect() {
                 let since = self.last_new_goal.max(*suspect_since.get_or_insert(self.sent));

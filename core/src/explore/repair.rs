@@ -196,7 +196,7 @@ impl Explorer<'_, '_> {
                     &mut step,
                     &complaint,
                     outcome.status == 409 || (is_changed && repeats == 0),
-                ) && !is_changed
+                ) && step == outcome.step
                 {
                     return self.with_keys_of_the_code(outcome);
                 }

@@ -16,6 +16,9 @@ pub const REFUSALS_BEFORE_A_CHECK: usize = 4;
 pub const READS_OF_A_CHECK: usize = 3;
 /// Fresh starts of one side after a crash, a hang or a lost user.
 pub const MOST_RECOVERIES: usize = 12;
+/// An operation is given up once it has harmed a side more often. A crash of both sides counts twice.
+pub const MOST_HARMS: usize = 1;
+pub const MOST_HARMS_OF_THE_NEAREST: usize = 3;
 /// Once head alone has gone down so often, there is a cause, and more starts would only add to it.
 pub const MOST_FAILURES_OF_HEAD: usize = 2;
 

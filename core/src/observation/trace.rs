@@ -45,6 +45,8 @@ pub enum Operator {
     /// The first is looked for at the start of the second.
     Prefix,
     Suffix,
+    /// Either operand is a regular expression, given as its source, and the other a text.
+    Matches,
 }
 
 /// Among the marks of one side.

@@ -42,14 +42,19 @@ pub(crate) struct Unique {
 
 /// Whether a text means the same in another start: it is no id that was drawn, no time, and no template.
 pub(crate) fn is_steady(text: &str) -> bool {
-    let is_drawn =
-        |word: &str| word.len() >= 8 && (word.contains(|c: char| c.is_ascii_digit()) || looks_random(word));
     let is_dated =
         text.split(['-', ':', '/']).filter(|part| part.ends_with(|c: char| c.is_ascii_digit())).count() > 2;
     let is_a_day = text.len() == 10 && is_dated;
     (!is_dated || is_a_day)
         && !text.contains("{{")
         && !text.split(|c: char| !c.is_ascii_alphanumeric()).any(is_drawn)
+}
+
+pub(crate) fn is_drawn(word: &str) -> bool {
+    let has_a_digit = word.contains(|c: char| c.is_ascii_digit());
+    // A short hash of a time, as of a commit, is equal on two sides that start in the same second.
+    let is_a_hash = word.bytes().all(|it| it.is_ascii_hexdigit()) && word.contains(char::is_alphabetic);
+    (word.len() >= 8 && (has_a_digit || looks_random(word))) || (word.len() >= 6 && has_a_digit && is_a_hash)
 }
 
 impl Unique {

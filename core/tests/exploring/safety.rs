@@ -135,3 +135,20 @@ fn a_name_that_is_free_again_proves_that_a_start_undoes_a_sign_up() {
     // A limit that each process keeps says nothing about where the data is.
     assert_eq!(sign_ups(false, |names, _| names.len() > 1).1, 0);
 }
+
+#[test]
+fn the_operation_nearest_to_the_change_is_asked_again_after_it_crashed_both_sides() {
+    let (source, diff) = source_with(&[(Role::Key, "word")], &["GET /search"]);
+    let diff = diff.replace("+new()", "+search()");
+    let service = |_, _: &mut fastrand::Rng| {
+        Box::new(|call: &Call| match (call.path.as_str(), call.get("word")) {
+            ("/search", Some("1")) => Reply::Exit(None),
+            ("/search", _) => Reply::Json(200, json!([])),
+            _ => Reply::Json(404, json!({})),
+        }) as Process
+    };
+    let run = Plan { source, diff, ..Plan::new(serde_json::Value::Null, 100) }.run(&service);
+    let mut searches = run.fake.calls.base.iter().filter(|call| call.path == "/search");
+    assert!(searches.any(|call| call.get("word") == Some("1")));
+    assert!(searches.count() > 3);
+}

@@ -7,7 +7,7 @@ use super::dialects::{Operands, Role};
 use super::nodes::{Span, fields, first_field, only_part, parts};
 use super::walk::Walk;
 use crate::source::languages::Shape;
-use crate::source::words::is_among;
+use crate::source::words::{self, is_among};
 
 /// Each case nests the subject in one more call, and Python allows only so many.
 const MOST_CASES: usize = 24;
@@ -58,7 +58,7 @@ impl<'a> Walk<'a> {
         let arguments = call.child_by_field_name("arguments")?;
         let name = self.source.get(call.start_byte()..arguments.start_byte())?;
         let (operator, _) = self.dialect.functions.iter().find(|(_, names)| is_among(name, names))?;
-        let [whole, sought] = parts(arguments)[..] else { return None };
+        let [whole, sought, ..] = parts(arguments)[..] else { return None };
         self.report(call, Span::of(call), *operator, [sought, whole]);
         Some(())
     }
@@ -103,13 +103,14 @@ impl<'a> Walk<'a> {
         self.look_up(index, key, table)
     }
 
-    /// Only a constant counts as a table. Any other collection holds data, and is read too often.
+    /// Only a constant and the input of a request count as tables. Any other collection holds data, and is read too often.
     fn look_up(&mut self, node: Node<'a>, key: Node<'a>, table: Node<'a>) -> Option<()> {
         let name = self.text(Span::of(table));
         let is_constant = name.contains(char::is_uppercase)
             && name.chars().all(|it| it.is_uppercase() || it.is_ascii_digit() || it == '_');
         let is_value = || !self.dialect.has_static_calls || self.source.contains(&format!(" {name} ="));
-        (!self.dialect.lookups.is_empty() && is_constant && !self.is_literal(key) && is_value())
+        let is_table = (is_constant && is_value()) || is_an_input(name);
+        (!self.dialect.lookups.is_empty() && is_table && !self.is_literal(key))
             .then(|| self.report(node, Span::of(node), Operator::Within, [key, table]))
     }
 
@@ -243,4 +244,17 @@ impl<'a> Walk<'a> {
 
 fn is_optional_chain(node: Node<'_>) -> bool {
     is_among(node.kind(), "optional_chain ?.")
+}
+
+/// As `request.args` is.
+fn is_an_input(name: &str) -> bool {
+    let mut names = name.rsplit('.');
+    let (last, holder) = (names.next().unwrap_or_default(), names.next());
+    match holder {
+        Some(holder) => {
+            is_among(holder, words::REQUESTS)
+                && (is_among(last, words::INPUTS) || is_among(last, words::WHOLE_INPUTS))
+        }
+        None => is_among(last, "query params"),
+    }
 }

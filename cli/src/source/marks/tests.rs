@@ -100,6 +100,18 @@ fn javascript_runs_the_same_and_reports_operands() {
 }
 
 #[test]
+fn a_pattern_and_a_computed_key_of_a_request_are_reported() {
+    let expected = [r#"Matches "ab" "a+""#, r#"Within "k" ["q"]"#];
+    let python = "import re\nparams, key = {'q': 1}, 'k'\nprint(re.compile('a+').match(key and 'ab')[0], params.get(key))";
+    assert_holds(&compared(&[("a.py", python)], "python3 -S a.py"), &expected);
+    let script =
+        "const req = {query: {q: 1}}, key = 'k'\nconsole.log(/a+/.test(key && 'ab'), req.query[key])";
+    assert_holds(&compared(&[("a.js", script)], "node a.js"), &expected);
+    let ruby = "params, key = {'q' => 1}, 'k'\nputs(/a+/.match(key && 'ab'), $~, params[key])";
+    assert_holds(&compared(&[("a.rb", ruby)], "ruby a.rb"), &expected);
+}
+
+#[test]
 fn a_module_in_a_cycle_is_called_before_it_has_run() {
     let first =
         "import './b.mjs'\nexport function early(n) { if (n > 1) return 'big' }\nconsole.log(await 1)";

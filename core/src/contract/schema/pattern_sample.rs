@@ -1,5 +1,6 @@
 //! A guess at text that a regular expression matches. Callers check the guess.
 
+use std::collections::HashSet;
 use std::str::Chars;
 
 use super::pattern_syntax::{class_name, outermost};
@@ -24,6 +25,15 @@ pub fn mixed_texts(pattern: &str, size: Size, patterns: &Patterns) -> Vec<String
         [12, 8, 4, 20].map(|length| length.clamp(size.least, size.most).min(LARGEST_SAMPLE) as usize);
     let guesses = lengths.into_iter().flat_map(|length| (0..KINDS.len()).map(move |turn| (length, turn)));
     guesses.filter_map(|(length, turn)| write(pattern, length, Some((patterns, turn)))).collect()
+}
+
+/// The shortest guess, long ones that reach the bounds of what repeats, and some with all kinds of character.
+pub fn varied_texts(pattern: &str) -> Vec<String> {
+    let patterns = Patterns::default();
+    let plain = [0, 16, 80].into_iter().filter_map(|length| matching_text(pattern, length));
+    let mixed = (0..KINDS.len()).filter_map(|turn| write(pattern, 16, Some((&patterns, turn))));
+    let mut seen = HashSet::new();
+    plain.chain(mixed).filter(|text| !text.is_empty() && seen.insert(text.clone())).collect()
 }
 
 fn write(pattern: &str, length: usize, mixing: Option<(&Patterns, usize)>) -> Option<String> {
@@ -59,7 +69,7 @@ impl Writer<'_> {
                     continue;
                 }
                 '(' => {
-                    if self.next_among("?").and_then(|_| self.chars.next()) == Some('<') {
+                    if matches!(self.next_among("?").and_then(|_| self.chars.next()), Some('<' | 'P')) {
                         self.chars.find(|c| *c == '>');
                     }
                     self.sequence(depth + 1)?

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use crate::observation::nearness::Nearness;
 use crate::observation::patch::{Edit, Patch};
 use crate::observation::source::{Function, FunctionId, Source};
@@ -18,6 +20,8 @@ pub(super) struct Map<'s> {
     pub touched: BTreeSet<MarkId>,
     /// Each line that the side adds or removes in a marked file, with its statements. Most have one.
     pub changed_lines: BTreeMap<(usize, usize), Vec<MarkId>>,
+    /// The statements near the change, by each word of their source.
+    by_word: FxHashMap<String, BTreeSet<MarkId>>,
 }
 
 pub(super) struct Place {
@@ -42,6 +46,7 @@ impl<'s> Map<'s> {
             near: BTreeMap::new(),
             touched: BTreeSet::new(),
             changed_lines: BTreeMap::new(),
+            by_word: FxHashMap::default(),
         };
         let mut by_file = BTreeMap::<usize, Vec<MarkId>>::new();
         for (id, mark) in map.marks.iter().enumerate() {
@@ -72,6 +77,15 @@ impl<'s> Map<'s> {
                 };
                 let identity = in_head.map(|line| crate::explore::feedback::hash((path, line, &mark.text)));
                 let distance = function.and_then(|it| nearness.distances.get(&it)).copied();
+                if !matches!(mark.kind, MarkKind::Comparison(_)) {
+                    for word in mark
+                        .text
+                        .split(|c: char| !c.is_alphanumeric() && c != '_')
+                        .filter(|it| !it.is_empty())
+                    {
+                        map.by_word.entry(word.to_owned()).or_default().insert(id);
+                    }
+                }
                 map.near.insert(id, Place { function, distance, identity });
             }
         }
@@ -97,14 +111,8 @@ impl<'s> Map<'s> {
     /// The statements near the change that name the function or the constant which a mark is in.
     pub fn users_of(&self, id: MarkId) -> Vec<MarkId> {
         let Some(function) = self.near.get(&id).and_then(|it| it.function) else { return Vec::new() };
-        let name = &self.source[function].name;
-        let is_a_user = |(id, place): &(&MarkId, &Place)| {
-            !name.is_empty()
-                && place.function != Some(function)
-                && !matches!(self[**id].kind, MarkKind::Comparison(_))
-                && self[**id].text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name)
-        };
-        self.near.iter().filter(is_a_user).map(|(id, _)| *id).collect()
+        let naming = self.by_word.get(&self.source[function].name).into_iter().flatten();
+        naming.copied().filter(|id| self.near[id].function != Some(function)).collect()
     }
 
     pub fn function_of(&self, id: MarkId) -> Option<&'s Function> {

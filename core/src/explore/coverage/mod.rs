@@ -359,6 +359,8 @@ impl Compared {
                 i8::from(second.contains(self.operands[0].as_str()))
             }
             (Operator::Within, _) => i8::from(second.contains(&*first)),
+            // The branch that follows tells it.
+            (Operator::Matches, _) => 0,
             (Operator::Prefix, _) => i8::from(second.starts_with(&*first)),
             (Operator::Suffix, _) => i8::from(second.ends_with(&*first)),
         };

@@ -2,6 +2,7 @@
 
 use super::request::METHODS;
 use super::{Candidates, Context, Mutation, texts};
+use crate::contract::schema::varied_texts;
 use crate::document::Json;
 use crate::explore::coverage::Compared;
 use crate::explore::resources::Fact;
@@ -27,7 +28,11 @@ pub(super) fn solve(context: &Context<'_>, out: &mut Candidates<'_>) {
     let slots = context.step.slots();
     for view in context.compared.iter().flat_map(views) {
         for slot in slots.iter().filter(|it| it.location != Location::Cookie) {
-            if !is_steady(&view.other.to_text()) && !view.other.as_str().starts_with('[') {
+            if view.operator == Operator::Matches {
+                if slot.value.children().is_empty() {
+                    of_value(&view, slot, out);
+                }
+            } else if !is_steady(&view.other.to_text()) && !view.other.as_str().starts_with('[') {
                 of_drawn_value(context, &view, slot, out);
             } else if let Some(number) = view.own.as_str().parse().ok().zip(view.other.as_str().parse().ok())
             {
@@ -55,7 +60,8 @@ fn views(compared: &Compared) -> impl Iterator<Item = View<'_>> {
         own: &compared.operands[own],
         other: &compared.operands[1 - own],
         operator: compared.operator,
-        is_other_sought: own == 1 && !matches!(compared.operator, Operator::Equal | Operator::Order),
+        is_other_sought: own == 1
+            && !matches!(compared.operator, Operator::Equal | Operator::Order | Operator::Matches),
         prior: compared.closeness,
     };
     // What a secret is compared with must not reach a reproducer, unless the source spells it out anyway.
@@ -68,8 +74,11 @@ fn views(compared: &Compared) -> impl Iterator<Item = View<'_>> {
 }
 
 impl View<'_> {
-    /// `other`, or its items.
+    /// `other`, its items, or texts that it matches.
     fn others(&self) -> Vec<Value> {
+        if self.operator == Operator::Matches {
+            return texts(varied_texts(&self.other.to_text())).into_iter().collect();
+        }
         let all = match Value::literal(self.other) {
             Value::List(items) => items,
             other => vec![other],

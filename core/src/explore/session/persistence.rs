@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::document::{Document, Kind};
+use crate::document::{Document, Kind, Node};
 use crate::explore::executor::{Answer, Ending, Request};
 use crate::nouns::{key_rank, words};
 use crate::plan::Route;
@@ -26,7 +26,7 @@ pub(crate) enum Persistence {
 /// Watches the requests of one start for reads that show its own writes.
 #[derive(Clone, Default)]
 pub(super) struct OwnWrites {
-    /// By the name of an operation: what its replies held before any write could show in them.
+    /// By the name of an operation: what its replies held that no write had made.
     earlier: BTreeMap<String, BTreeSet<String>>,
     /// By the name of an operation: the new texts and ids of its writes.
     marks: BTreeMap<String, BTreeSet<String>>,
@@ -49,20 +49,23 @@ impl OwnWrites {
         if !is_read {
             let sent = route.body.iter().chain(&route.form).chain(&route.multipart);
             let sent = sent.flat_map(|body| marks_in(body.as_str()));
-            let ids = shown.into_iter().filter(|mark| mark.contains('='));
+            let ids = self.new_ids(route, answer);
             // A word in the path, as in `PUT /files/amber7`, may be all that a write stores.
             let named = marks_in(&route.path);
             self.marks.entry(name).or_default().extend(sent.chain(ids).chain(named));
             return;
         }
 
-        let earlier = self.earlier.entry(name).or_default();
-        if self.marks.is_empty() {
-            return earlier.extend(shown);
-        }
+        let earlier = self.earlier.entry(name.clone()).or_default();
+        earlier.extend(shown.iter().filter(|it| self.marks.values().all(|own| !own.contains(*it))).cloned());
         for (write, marks) in &self.marks {
+            let is_of_its_kind = path_of(&name).starts_with(path_of(write));
+            let was_shown = |mark: &str| match is_of_its_kind {
+                true => self.earlier[&name].contains(mark),
+                false => self.earlier.values().any(|seen| seen.contains(mark)),
+            };
             // A reply may only repeat what it was asked for.
-            let is_new = |mark: &&String| !earlier.contains(*mark) && !route.path.contains(*mark);
+            let is_new = |mark: &&String| !was_shown(mark) && !route.path.contains(*mark);
             let marks = BTreeSet::from_iter(shown.intersection(marks).filter(is_new).cloned());
             let known = self.read_backs.get(write).map_or(0, |read_back| read_back.marks.len());
             if marks.len() > known && (known > 0 || self.read_backs.len() < MOST_READ_BACKS) {
@@ -77,6 +80,20 @@ impl OwnWrites {
                 self.read_backs.insert(write.clone(), read_back);
             }
         }
+    }
+
+    /// The reply to a write also names what was there before, such as an owner, or the resource that it changed.
+    fn new_ids(&self, route: &Route, answer: &Answer) -> Vec<String> {
+        let Ok(document) = Document::from_json(answer.body.as_str()) else { return Vec::new() };
+        let outermost = document.root().descendants().map(ids_of).find(|ids| !ids.is_empty());
+        let is_new = |(mark, value): &(String, String)| {
+            let was_sent = route.path.split('/').any(|it| it == value)
+                || answer.values.values().any(|it| it.to_text() == *value);
+            // Each kind of resource may count from 1.
+            let is_next_number = answer.ending == Ending::Status(201) && value.parse::<u64>().is_ok();
+            !was_sent && (is_next_number || self.earlier.values().all(|seen| !seen.contains(mark)))
+        };
+        outermost.into_iter().flatten().filter(is_new).map(|(mark, _)| mark).collect()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -154,14 +171,23 @@ fn marks_in(body: &str) -> BTreeSet<String> {
     let mut marks =
         BTreeSet::from_iter(body.split(|c: char| !c.is_alphanumeric()).filter(is_made_up).map(str::to_owned));
     if let Ok(document) = Document::from_json(body) {
-        for (name, value) in document.root().descendants().flat_map(|node| node.entries()) {
-            let is_key = matches!(&words(name)[..], [word] if key_rank(word).is_some());
-            if is_key && matches!(value.kind(), Kind::String | Kind::Number) {
-                marks.insert(format!("{name}={}", value.text()));
-            }
-        }
+        marks.extend(document.root().descendants().flat_map(ids_of).map(|(mark, _)| mark));
     }
     marks
+}
+
+fn path_of(operation: &str) -> &str {
+    operation.split_once(' ').map_or(operation, |(_, path)| path)
+}
+
+/// Those of one object: each as `name=value`, and its value.
+fn ids_of(object: Node<'_>) -> Vec<(String, String)> {
+    let is_an_id = |(name, value): &(&str, Node<'_>)| {
+        matches!(&words(name)[..], [word] if key_rank(word).is_some())
+            && matches!(value.kind(), Kind::String | Kind::Number)
+    };
+    let ids = object.entries().filter(is_an_id);
+    ids.map(|(name, value)| (format!("{name}={}", value.text()), value.text().to_owned())).collect()
 }
 
 #[cfg(test)]
@@ -209,6 +235,22 @@ mod tests {
             ("GET /notes", r#"[{"id":1,"at":"12:00"}]"#),
         ]);
         assert_ne!(writes.after_restart(|_| answer(200, "[]")), Persistence::Undone);
+    }
+
+    #[test]
+    fn what_was_there_before_a_write_is_not_taken_for_it() {
+        let earlier = [
+            ("GET /users", r#"[{"id":7}]"#),
+            ("POST /users/7/follow", r#"{"id":7}"#),
+            ("POST /likes", r#"{"id":30,"by":{"id":8}}"#),
+            ("GET /users/7", r#"{"id":7}"#),
+            ("GET /users/8", r#"{"id":8}"#),
+        ];
+        let writes = watched(&[&NOTES[..], &earlier].concat());
+        let ask = |request: Request| {
+            answer(200, if request.route.path == "/notes" { NOTES[0].1 } else { r#"[{"id":7},{"id":8}]"# })
+        };
+        assert_eq!(writes.after_restart(ask), Persistence::Undone);
     }
 
     #[test]
