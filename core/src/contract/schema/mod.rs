@@ -18,7 +18,7 @@ mod ways;
 pub use bound::Bound;
 pub use containers::{ArrayShape, Field, ObjectShape, Rules};
 pub use numbers::{NumberRange, is_multiple};
-pub use pattern_sample::varied_texts;
+pub use pattern_sample::{long_texts, texts_around};
 pub use patterns::{Patterns, Size};
 pub use sample::{SPARE_NAMES, Sampler};
 pub use shape::{SchemaId, Shape, Shapes};

@@ -6,6 +6,7 @@ use std::str::Chars;
 use super::pattern_syntax::{class_name, outermost};
 use super::patterns::{LARGEST_SAMPLE, Patterns, Size};
 
+const MOST_ALTERNATIVES: usize = 24;
 /// What a look-ahead may ask a text to have one of.
 const KINDS: [&str; 4] = [
     "abcdefghijklmnopqrstuvwxyz",
@@ -27,18 +28,37 @@ pub fn mixed_texts(pattern: &str, size: Size, patterns: &Patterns) -> Vec<String
     guesses.filter_map(|(length, turn)| write(pattern, length, Some((patterns, turn)))).collect()
 }
 
-/// The shortest guess, long ones that reach the bounds of what repeats, and some with all kinds of character.
-pub fn varied_texts(pattern: &str) -> Vec<String> {
+/// The shortest guess for each alternative. It has `word` at an end that takes any text.
+pub fn texts_around(pattern: &str, word: &str) -> Vec<String> {
     let patterns = Patterns::default();
-    let plain = [0, 16, 80].into_iter().filter_map(|length| matching_text(pattern, length));
+    let shortest = (0..=pattern.matches('|').count().min(MOST_ALTERNATIVES)).filter_map(|alternative| {
+        Writer { chars: pattern.chars(), spare: 0, mixing: None, alternative }.sequence(0)
+    });
+    let with_the_word = |text: String| {
+        let starts = [text.strip_suffix('a').unwrap_or(&text), &text].map(|start| format!("{start}{word}"));
+        let ends = [text.strip_prefix('a').unwrap_or(&text), &text].map(|end| format!("{word}{end}"));
+        let fits =
+            |it: &String| it != word && patterns.matches(&format!("^(?:{pattern})$"), it) == Some(true);
+        starts.into_iter().chain(ends).find(fits).unwrap_or(text)
+    };
+    distinct(shortest.map(with_the_word))
+}
+
+/// Guesses that reach the bounds of what repeats, and some with all kinds of character.
+pub fn long_texts(pattern: &str) -> Vec<String> {
+    let patterns = Patterns::default();
     let mixed = (0..KINDS.len()).filter_map(|turn| write(pattern, 16, Some((&patterns, turn))));
+    distinct(matching_text(pattern, 80).into_iter().chain(mixed))
+}
+
+fn distinct(texts: impl Iterator<Item = String>) -> Vec<String> {
     let mut seen = HashSet::new();
-    plain.chain(mixed).filter(|text| !text.is_empty() && seen.insert(text.clone())).collect()
+    texts.filter(|text| !text.is_empty() && seen.insert(text.clone())).collect()
 }
 
 fn write(pattern: &str, length: usize, mixing: Option<(&Patterns, usize)>) -> Option<String> {
-    let shortest = Writer { chars: pattern.chars(), spare: 0, mixing }.sequence(0)?;
-    Writer { chars: pattern.chars(), spare: length.saturating_sub(shortest.len()), mixing }.sequence(0)
+    let with = |spare| Writer { chars: pattern.chars(), spare, mixing, alternative: 0 }.sequence(0);
+    with(length.saturating_sub(with(0)?.len()))
 }
 
 struct Writer<'p> {
@@ -47,11 +67,13 @@ struct Writer<'p> {
     spare: usize,
     /// What tells the members of a class, and whose turn it is among them.
     mixing: Option<(&'p Patterns, usize)>,
+    /// Which one it takes in each group, counting round.
+    alternative: usize,
 }
 
 impl Writer<'_> {
     fn sequence(&mut self, depth: usize) -> Option<String> {
-        let (mut text, mut first_alternative) = (String::new(), None);
+        let (mut text, mut alternatives) = (String::new(), Vec::new());
         loop {
             let start = self.chars.as_str();
             let Some(next) = self.chars.next() else { break };
@@ -59,7 +81,7 @@ impl Writer<'_> {
                 ')' => break,
                 '^' | '$' => continue,
                 '|' => {
-                    first_alternative.get_or_insert(std::mem::take(&mut text));
+                    alternatives.push(std::mem::take(&mut text));
                     continue;
                 }
                 '(' if depth > 16 => return None,
@@ -90,7 +112,8 @@ impl Writer<'_> {
             let mixed = class.and_then(|class| self.mixed(class, least + extra));
             text += &mixed.unwrap_or_else(|| piece.repeat(least + extra));
         }
-        Some(first_alternative.unwrap_or(text))
+        alternatives.push(text);
+        Some(alternatives.swap_remove(self.alternative % alternatives.len()))
     }
 
     fn mixed(&mut self, class: &str, count: usize) -> Option<String> {
@@ -157,5 +180,12 @@ mod tests {
         assert_eq!(matching_text(r"^(SM|MM)[0-9a-f]{4}$", 0).as_deref(), Some("SM0000"));
         assert_eq!(matching_text(r"^\d{2}-(?:\w+)\.x?$", 7).as_deref(), Some("11-aaa."));
         assert_eq!(matching_text("(a{9999}){9999}", 1), None);
+    }
+
+    #[test]
+    fn each_alternative_gets_the_word_where_it_fits() {
+        assert_eq!(super::texts_around(r"^(lt|in)_([\w.]+)$", "name"), ["lt_name", "in_name"]);
+        assert_eq!(super::texts_around(r"\w+\.(csv|xml)", "list"), ["list.csv", "list.xml"]);
+        assert_eq!(super::texts_around(r"^\d{2}$", "list"), ["11"]);
     }
 }

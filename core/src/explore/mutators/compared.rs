@@ -2,7 +2,7 @@
 
 use super::request::METHODS;
 use super::{Candidates, Context, Mutation, texts};
-use crate::contract::schema::varied_texts;
+use crate::contract::schema::{long_texts, texts_around};
 use crate::document::Json;
 use crate::explore::coverage::Compared;
 use crate::explore::resources::Fact;
@@ -74,11 +74,8 @@ fn views(compared: &Compared) -> impl Iterator<Item = View<'_>> {
 }
 
 impl View<'_> {
-    /// `other`, its items, or texts that it matches.
+    /// `other`, or its items.
     fn others(&self) -> Vec<Value> {
-        if self.operator == Operator::Matches {
-            return texts(varied_texts(&self.other.to_text())).into_iter().collect();
-        }
         let all = match Value::literal(self.other) {
             Value::List(items) => items,
             other => vec![other],
@@ -92,6 +89,9 @@ impl View<'_> {
 
     /// What makes the comparison hold, in place of `own`.
     fn in_place_of(&self, own: &Value) -> Vec<Value> {
+        if self.operator == Operator::Matches {
+            return texts(texts_around(&self.other.to_text(), &own.to_text())).into_iter().collect();
+        }
         let mut all = self.others();
         if let (true, [sought]) = (self.is_other_sought, &all[..]) {
             let sought = sought.to_text();
@@ -119,6 +119,9 @@ fn of_value(view: &View<'_>, slot: &Slot<'_>, out: &mut Candidates<'_>) {
         * if seen.len() < 2 || ["true", "false", "null"].contains(&&*seen) { DERIVED } else { COMPARED };
     if sent.trim().eq_ignore_ascii_case(&seen) {
         out.set(prior, slot, view.in_place_of(slot.value));
+        if view.operator == Operator::Matches {
+            out.set(prior * DERIVED, slot, texts(long_texts(&view.other.to_text())));
+        }
     } else if seen.len() > 1 && sent.contains(&*seen) && !matches!(slot.value, Value::Link(_)) {
         let pieces = view.in_place_of(&Value::text(&seen));
         out.set(
@@ -131,7 +134,7 @@ fn of_value(view: &View<'_>, slot: &Slot<'_>, out: &mut Candidates<'_>) {
     {
         let inner =
             |whole: Value| Some(whole.to_text().strip_prefix(before)?.strip_suffix(after)?.to_owned());
-        match view.is_other_sought {
+        match view.is_other_sought || view.operator == Operator::Matches {
             true => out.set(prior * DERIVED, slot, view.in_place_of(slot.value)),
             false => out.set(prior, slot, texts(view.others().into_iter().filter_map(inner))),
         }
