@@ -66,6 +66,8 @@ class Shop(BaseHTTPRequestHandler):
             TOKENS.add(token)
             cookie = f"sid={secrets.token_hex(16)}; Path=/; HttpOnly"
             self.reply(200, {"access_token": token, "expires_at": int(time.time()) + 3600}, cookie)
+        elif self.path != "/orders":
+            self.reply(404, {"error": "not found"})
         elif self.is_signed_in():
             self.reply(*place_order(sent))
         else:

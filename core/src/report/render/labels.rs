@@ -150,15 +150,19 @@ impl Cause {
         })
     }
 
-    /// The one item that shows it, unless the summary names that, or a count such as `18 routes`.
-    pub(super) fn reach(&self, command: Command) -> String {
-        let noun = match self.part {
+    /// What the items that show it are.
+    pub(super) fn noun(&self, command: Command) -> &'static str {
+        match self.part {
             _ if self.reproducer.is_some() => "operation",
             Part::Contract => "operation",
             Part::Stdout | Part::Stderr => "probe",
             Part::Status | Part::Route => command.noun(),
             _ => "route",
-        };
+        }
+    }
+
+    /// The one item that shows it, unless the summary names that, or a count such as `18 routes`.
+    pub(super) fn reach(&self, command: Command) -> String {
         match self.item_names()[..] {
             [] => String::new(),
             _ if command == Command::Json || self.place_count() > self.places.len() => {
@@ -166,7 +170,7 @@ impl Cause {
             }
             [only] if self.summary.contains(only) => String::new(),
             [only] => only.to_owned(),
-            ref names => counted(names.len(), noun),
+            ref names => counted(names.len(), self.noun(command)),
         }
     }
 

@@ -185,11 +185,7 @@ impl<'r> Page<'r> {
             Harm::Addition => "compatible",
         };
         let part = if cause.contract.is_some() { verdict } else { cause.part.label() }.to_owned();
-        let noun = match self.findings.command {
-            _ if cause.contract.is_some() || cause.reproducer.is_some() => "operation",
-            Command::Compare => "route",
-            _ => "item",
-        };
+        let noun = cause.noun(self.findings.command);
         let reach = match by_item(cause).len() {
             count if self.is_everywhere(cause) => Some(format!("all {}", counted(count, noun))),
             count => (count > 1).then(|| counted(count, noun)),
