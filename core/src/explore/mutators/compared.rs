@@ -90,7 +90,7 @@ impl View<'_> {
     /// What makes the comparison hold, in place of `own`.
     fn in_place_of(&self, own: &Value) -> Vec<Value> {
         if self.operator == Operator::Matches {
-            return texts(texts_around(&self.other.to_text(), &own.to_text())).into_iter().collect();
+            return texts(texts_around(&self.other.to_text(), &own.to_text())).collect();
         }
         let mut all = self.others();
         if let (true, [sought]) = (self.is_other_sought, &all[..]) {
