@@ -58,7 +58,7 @@ impl<'c> Session<'c> {
         // This side's replies may lead where the other's did not.
         let route = match Route::try_from(&request.route) {
             Ok(_) if forbids(&request.route, &values) => Err(anyhow!("it is excluded")),
-            route => route.map_err(Into::into),
+            route => route,
         };
         let mut observed = match route {
             Ok(route) => self.asker.observe(Cow::Owned(route), &variables),
