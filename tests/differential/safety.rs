@@ -89,6 +89,25 @@ fn what_could_only_change_such_data_is_not_checked_and_names_the_fix() {
 }
 
 #[test]
+fn a_changed_write_that_only_got_made_up_ids_is_not_checked() {
+    let base = "def answer(method, path, body, user):
+    id = path.split('/')[-1]
+    if method == 'DELETE' and path.startswith('/notes/'):
+        return 200, {'was_there': id.isdigit()}
+    return (200, []) if path == '/notes' else (404, {})
+";
+    let (head, operations) = (base.replace("id.isdigit()", "False"), ["GET /notes", "DELETE /notes/{id}"]);
+    with_operations(json!({}), &operations, [base; 2]).report(&[], 0);
+
+    let report = with_operations(json!({}), &operations, [base, &head]).report(&[], 1);
+    assert_eq!(gaps(&report), ["protected-data app: DELETE /notes/{id}"]);
+
+    let keys = json!({"explore": {"requests": 80, "writes": true}});
+    let report = with_operations(keys, &operations, [base, &head]).report(&[], 1);
+    assert_eq!(causes(&report), ["app: DELETE /notes/{id} was_there: true → false"]);
+}
+
+#[test]
 fn seeded_data_is_deleted_once_a_start_was_seen_to_undo_a_write() {
     let head = NOTES.replace("int(id) <= 3", "False");
     let repo = with_operations(

@@ -91,6 +91,10 @@ pub(super) struct OperationStats {
     /// It is a guess that was asked with a made-up id, for want of a resource.
     pub lacked_a_resource: bool,
     pub was_held_back: bool,
+    /// How many of its successes were writes to a made-up id, which names nothing.
+    pub successes_on_nothing: usize,
+    /// One of those ran a changed line.
+    pub ran_the_change_on_nothing: bool,
     /// From 0 to 1.
     pub closeness: f64,
 }
@@ -251,7 +255,10 @@ impl<'e, 's> Explorer<'e, 's> {
         if let Some(stage) = &stage {
             self.note_move(outcome, stage);
         }
+        let is_on_nothing = is_success && self.writes_to_nothing(outcome);
         let record = self.record(operation);
+        record.successes_on_nothing += usize::from(is_on_nothing);
+        record.ran_the_change_on_nothing |= is_on_nothing && outcome.run.ran_a_goal;
         let count =
             |(passed, refused): &mut (usize, usize)| *(if is_success { passed } else { refused }) += 1;
         record.successes += usize::from(is_success);
@@ -280,6 +287,14 @@ impl<'e, 's> Explorer<'e, 's> {
             self.follow_links(outcome, json);
         }
         self.follow_allowed_methods(outcome);
+    }
+
+    fn writes_to_nothing(&self, outcome: &StepResult) -> bool {
+        let operation = &self.catalog()[outcome.step.operation];
+        !operation.is_read
+            && !operation.may_create()
+            && outcome.step.inputs.iter().any(|input| input.location == Location::Path)
+            && Self::last_in_path(&outcome.step, &outcome.named).is_none()
     }
 
     /// Takes in whether a resource could go from its stage to the one that a step named.

@@ -62,6 +62,8 @@ pub(super) struct Progress {
     pub requests: usize,
     /// The operations of which a request was not sent, to protect data.
     pub held_back: Vec<OperationId>,
+    /// Those that ran a changed line, but only with made-up ids.
+    pub tried_only_on_nothing: Vec<OperationId>,
     pub refusals: BTreeMap<OperationId, String>,
 }
 
@@ -95,7 +97,9 @@ impl Summary {
             operations.iter().enumerate().filter(|(_, it)| it.is_known && it.left_out.is_none())
         {
             let (id, is_write) = (OperationId(at), !session.catalog.operations[at].is_read);
-            let gap = if progress.held_back.contains(&id) && reached.successes == 0 {
+            let is_protected = (progress.held_back.contains(&id) && reached.successes == 0)
+                || progress.tried_only_on_nothing.contains(&id);
+            let gap = if is_protected {
                 Gap::new(GapKind::ProtectedData, PROTECTED)
             } else if session.persistence == Persistence::Kept && is_write {
                 Gap::new(GapKind::UsedUpData, KEPT)
