@@ -99,15 +99,12 @@ impl Explorer<'_, '_> {
         !operation.is_read && (did_harm || operation.is_delete() || (is_careful && !only_adds))
     }
 
-    /// The operations that ran a changed line, and might be sent no id that names anything. A service that answers
-    /// 200 to any id gives them successes, which say nothing of what the change does to real data.
-    pub fn tried_only_on_nothing(&self) -> Vec<OperationId> {
-        let is_untried = |it: &OperationStats| {
-            self.session.writes == Writes::OwnData
-                && it.ran_the_change_on_nothing
-                && it.successes == it.successes_on_nothing
-        };
-        self.records.iter().filter(|(_, it)| is_untried(it)).map(|(id, _)| *id).collect()
+    /// The writes that ran a changed line, but only with ids that name nothing. A service that answers 200 to any id
+    /// gives them successes, which say nothing of what the change does to real data.
+    pub fn tried_only_on_nothing(&self) -> impl Iterator<Item = OperationId> {
+        let is_untried =
+            |it: &OperationStats| it.ran_the_change_on_nothing && it.successes == it.successes_on_nothing;
+        self.records.iter().filter(move |(_, it)| is_untried(it)).map(|(id, _)| *id)
     }
 
     fn permit(&self, step: &Step) -> Permit {

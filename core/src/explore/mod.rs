@@ -195,7 +195,7 @@ fn explore_with<'d>(
         steps: vec![searched, last_steps, of_new_operations],
         requests: explorer.sent,
         held_back: explorer.records.iter().filter(|(_, it)| it.was_held_back).map(|(id, _)| *id).collect(),
-        tried_only_on_nothing: explorer.tried_only_on_nothing(),
+        tried_only_on_nothing: explorer.tried_only_on_nothing().collect(),
         refusals: explorer.records.into_iter().filter_map(|(id, it)| Some((id, it.refusal?))).collect(),
     };
     Ok(Findings { summary: Summary { has_ended_early, ..Summary::of(&mut session, &progress) }, suspects })

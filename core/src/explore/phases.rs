@@ -11,7 +11,9 @@ use super::step_result::StepResult;
 use super::tuning::{BETWEEN_LOOKS_AT_SUSPECTS, FOR_NEW_OPERATIONS, IDLE_TURNS, budget, mail, share, stall};
 use crate::catalog::{Operation, Origin};
 use crate::plan::Route;
+use crate::plan::location::Location;
 use crate::plan::step::{Caller, OperationId, Step};
+use crate::plan::value::Value;
 
 /// The ways to spend a request.
 #[derive(Clone, Copy, PartialEq)]
@@ -180,6 +182,7 @@ impl Explorer<'_, '_> {
     /// What may destroy a session or its data. Logging out comes last of all.
     pub fn finish(&mut self) {
         let mut deferred = self.deferred.take().unwrap_or_default();
+        deferred.extend(self.tried_only_on_nothing().filter_map(|id| self.with_a_likely_id(id)));
         deferred.sort_by_key(|it| {
             let operation = &self.session.catalog[it.operation];
             let ends_a_session = operation.is_read || crate::observation::access::is_logout(&it.path);
@@ -218,6 +221,13 @@ impl Explorer<'_, '_> {
         // A password reset for a user of the config was among those.
         self.limit = self.sent + mail::LAST_REQUESTS;
         self.use_mail();
+    }
+
+    /// A working step of the operation, aimed at the id that data most often has.
+    fn with_a_likely_id(&self, id: OperationId) -> Option<Step> {
+        let mut step = self.records[&id].working.first()?.clone();
+        step.inputs.iter_mut().rfind(|it| it.location == Location::Path)?.value = Value::number(1.0);
+        Some(step)
     }
 
     /// The others are asked only for the resources that those need.

@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::coverage::Reach;
 use super::executor::TOO_MANY_REQUESTS;
 use super::session::{End, IncidentKind, Persistence, Session};
+use super::settings::Writes;
 use super::suspects::candidate;
 use crate::catalog::Origin;
 use crate::evidence::{Gap, GapKind, Judged};
@@ -98,7 +99,7 @@ impl Summary {
         {
             let (id, is_write) = (OperationId(at), !session.catalog.operations[at].is_read);
             let is_protected = (progress.held_back.contains(&id) && reached.successes == 0)
-                || progress.tried_only_on_nothing.contains(&id);
+                || (session.writes == Writes::OwnData && progress.tried_only_on_nothing.contains(&id));
             let gap = if is_protected {
                 Gap::new(GapKind::ProtectedData, PROTECTED)
             } else if session.persistence == Persistence::Kept && is_write {
