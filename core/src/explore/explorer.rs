@@ -198,8 +198,13 @@ impl<'e, 's> Explorer<'e, 's> {
 
     /// The resource that a step's path ends in, or lies within.
     pub fn last_in_path(step: &Step, named: &Named) -> Option<ResourceId> {
-        let last = step.inputs.iter().rposition(|input| input.location == Location::Path)?;
+        let last = step.last_path_input()?;
         named.iter().find(|(at, _)| at.input == last).map(|(_, resource)| *resource)
+    }
+
+    /// Whether a step's path takes an id, and that id is of no known resource.
+    pub fn has_unknown_id(step: &Step, named: &Named) -> bool {
+        step.last_path_input().is_some() && Self::last_in_path(step, named).is_none()
     }
 
     pub fn keep(&mut self, outcome: &StepResult, lead: Option<&str>) {
@@ -291,10 +296,7 @@ impl<'e, 's> Explorer<'e, 's> {
 
     fn writes_to_nothing(&self, outcome: &StepResult) -> bool {
         let operation = &self.catalog()[outcome.step.operation];
-        !operation.is_read
-            && !operation.may_create()
-            && outcome.step.inputs.iter().any(|input| input.location == Location::Path)
-            && Self::last_in_path(&outcome.step, &outcome.named).is_none()
+        !operation.is_read && !operation.may_create() && Self::has_unknown_id(&outcome.step, &outcome.named)
     }
 
     /// Takes in whether a resource could go from its stage to the one that a step named.

@@ -140,7 +140,7 @@ impl Explorer<'_, '_> {
         }
 
         let named = self.resources.named_by(step, self.catalog());
-        let last = step.inputs.iter().rfind(|input| input.location == Location::Path);
+        let last = step.last_path_input().map(|at| &step.inputs[at]);
         let is_own = match Self::last_in_path(step, &named) {
             Some(resource) => self.resources[resource].is_own,
             // Any other made-up value may be the id of something.
@@ -166,7 +166,7 @@ impl Explorer<'_, '_> {
             _ if resets_another => Permit::HeldBack,
             _ if is_own || only_adds || self.acts_on_own_mail(step) => Permit::Now,
             // It may name data that no reply has shown, but there is no telling that it would have worked.
-            Writes::OwnData if last.is_some() && Self::last_in_path(step, &named).is_none() => Permit::Never,
+            Writes::OwnData if Self::has_unknown_id(step, &named) => Permit::Never,
             Writes::OwnData if !is_blank => Permit::HeldBack,
             _ if is_a_profile && !did_harm => Permit::Now,
             _ if self.spares_others(step.operation) => Permit::Last,

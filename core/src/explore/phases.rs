@@ -11,7 +11,6 @@ use super::step_result::StepResult;
 use super::tuning::{BETWEEN_LOOKS_AT_SUSPECTS, FOR_NEW_OPERATIONS, IDLE_TURNS, budget, mail, share, stall};
 use crate::catalog::{Operation, Origin};
 use crate::plan::Route;
-use crate::plan::location::Location;
 use crate::plan::step::{Caller, OperationId, Step};
 use crate::plan::value::Value;
 
@@ -226,7 +225,8 @@ impl Explorer<'_, '_> {
     /// A working step of the operation, aimed at the id that data most often has.
     fn with_a_likely_id(&self, id: OperationId) -> Option<Step> {
         let mut step = self.records[&id].working.first()?.clone();
-        step.inputs.iter_mut().rfind(|it| it.location == Location::Path)?.value = Value::number(1.0);
+        let last = step.last_path_input()?;
+        step.inputs[last].value = Value::number(1.0);
         Some(step)
     }
 

@@ -129,6 +129,11 @@ impl Step {
         Route { follow: Some(false), ..draft.finish() }
     }
 
+    /// Where among the inputs the path's last parameter is.
+    pub fn last_path_input(&self) -> Option<usize> {
+        self.inputs.iter().rposition(|input| input.location == Location::Path)
+    }
+
     /// Every value, each before those in it.
     pub fn slots(&self) -> Vec<Slot<'_>> {
         let top = |(input, it): (usize, &'_ Input)| (Pointer { input, below: Vec::new() }, it.location);

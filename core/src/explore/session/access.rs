@@ -6,7 +6,6 @@ use super::{Answers, Incident, Session};
 use crate::explore::executor::{Answer, Ending};
 use crate::explore::tuning::{READS_OF_A_CHECK, REFUSALS_BEFORE_A_CHECK};
 use crate::observation::access::{Denial, is_about_accounts, is_logout};
-use crate::plan::location::Location;
 use crate::plan::step::{Caller, OperationId, Step};
 use crate::plan::value::StepId;
 use crate::sides::{Side, Sides};
@@ -176,8 +175,7 @@ impl Session<'_> {
         let rank = |(operation, id): &(&OperationId, &StepId)| {
             let is_open =
                 self.settings.nobody().is_some_and(|it| self.access.let_in.contains(&(**operation, it)));
-            let names_a_resource =
-                self.log[**id].step.inputs.iter().any(|input| input.location == Location::Path);
+            let names_a_resource = self.log[**id].step.last_path_input().is_some();
             (!self.is_guarded(**operation), is_open, names_a_resource, std::cmp::Reverse(**id))
         };
         let mut reads = Vec::from_iter(reads);
