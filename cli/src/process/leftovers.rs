@@ -147,9 +147,12 @@ impl<'l> Leftovers<'l> {
         if signal == Signal::KILL {
             wait_while(CLEANUP_GRACE, || self.is_cleaning_up());
         }
-        let strays = self.strays().into_iter().map(|pid| kill_process(pid, signal));
+        // The groups come first, so that a daemon that leaves its group just now is then listed as a stray.
         let groups = self.groups.iter().filter_map(|group| Pid::from_raw(*group));
-        strays.chain(groups.map(|group| kill_process_group(group, signal))).filter(Result::is_ok).count() > 0
+        let signalled_groups = groups.filter(|group| kill_process_group(*group, signal).is_ok()).count();
+        let signalled_strays =
+            self.strays().into_iter().filter(|pid| kill_process(*pid, signal).is_ok()).count();
+        signalled_groups + signalled_strays > 0
     }
 
     fn is_cleaning_up(&self) -> bool {

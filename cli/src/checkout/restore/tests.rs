@@ -214,7 +214,8 @@ fn a_side_starts_afresh_in_place() {
         assert_eq!(daemon.finish(Duration::from_secs(60)), Ending::Exited(0));
         assert!(scratch.has_leftovers(Side::Base));
         scratch.stop_daemons(None);
-        assert!(!scratch.has_leftovers(Side::Base) && helper.try_wait().unwrap().is_none());
+        assert!(!scratch.has_leftovers(Side::Base));
+        assert_eq!(helper.try_wait().unwrap(), None);
         helper.kill().unwrap();
         // Once it has ended, a sweep must leave its status for the owner to collect.
         let id = rustix::process::WaitId::Pid(rustix::process::Pid::from_child(&helper));
