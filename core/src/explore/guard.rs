@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::explorer::{Explorer, OperationStats};
 use super::harmless::{harmless, harmless_json, is_inert};
 use super::mailbox::is_an_address;
+use super::resources::Named;
 use super::settings::Writes;
 use super::tuning::{
     DEFERRED_OF_AN_OPERATION, MOST_BYTES_OF_AN_OPERATION, MOST_HARMS, MOST_HARMS_OF_THE_NEAREST,
@@ -107,6 +108,18 @@ impl Explorer<'_, '_> {
         self.records.iter().filter(move |(_, it)| is_untried(it)).map(|(id, _)| *id)
     }
 
+    /// A last id may be a mere revision, and the write then changes what stands before it. So each id of the path must
+    /// be exploring's own, unless its resource is known to hold the last one.
+    fn names_only_own_data(&self, step: &Step, named: &Named) -> bool {
+        let holders = Self::last_in_path(step, named).map_or(&[][..], |it| &self.resources[it].parents);
+        let mut in_path = step.inputs.iter().enumerate().filter(|(_, it)| it.location == Location::Path);
+        in_path.all(|(at, input)| match named.iter().find(|(pointer, _)| pointer.input == at) {
+            Some((_, resource)) => self.resources[*resource].is_own || holders.contains(resource),
+            // Any other made-up value may be the id of something.
+            None => matches!(input.value, Value::Unique(_)),
+        })
+    }
+
     fn permit(&self, step: &Step) -> Permit {
         let (operation, writes) = (&self.catalog()[step.operation], self.session.writes);
         // A made-up word may be a command to the service, as in `?action=purge` or `_method=PUT`.
@@ -141,11 +154,7 @@ impl Explorer<'_, '_> {
 
         let named = self.resources.named_by(step, self.catalog());
         let last = step.last_path_input().map(|at| &step.inputs[at]);
-        let is_own = match Self::last_in_path(step, &named) {
-            Some(resource) => self.resources[resource].is_own,
-            // Any other made-up value may be the id of something.
-            None => last.is_some_and(|it| matches!(it.value, Value::Unique(_))),
-        };
+        let is_own = last.is_some() && self.names_only_own_data(step, &named);
         let replaces =
             self.catalog().get("GET", &operation.path).is_some_and(|it| self.catalog()[it].is_singular);
         let only_adds = operation.method == "POST" && operation.may_create() && !replaces;

@@ -152,3 +152,23 @@ fn the_operation_nearest_to_the_change_is_asked_again_after_it_crashed_both_side
     assert!(searches.any(|call| call.get("word") == Some("1")));
     assert!(searches.count() > 3);
 }
+
+#[test]
+fn an_own_id_at_the_end_of_a_path_does_not_open_the_data_before_it() {
+    let routes = ["GET /docs", "POST /revs", "DELETE /docs/{doc}/revs/{rev}"];
+    let (source, diff) = source_with(&[], &routes);
+    let service = |_, _: &mut fastrand::Rng| {
+        Box::new(|call: &Call| match (call.method.as_str(), &call.segments()[..]) {
+            ("GET", ["docs"]) => Reply::Json(200, json!([{"id": "first"}])),
+            ("POST", ["revs"]) => Reply::Json(201, json!({"id": "mine"})),
+            ("DELETE", ["docs", _, "revs", _]) => Reply::Json(200, json!({"ok": "the document is gone"})),
+            _ => Reply::Json(404, json!({})),
+        }) as Process
+    };
+    let run = Plan { source, diff, ..Plan::new(serde_json::Value::Null, 300) }.run(&service);
+
+    let calls = &run.fake.calls.base;
+    assert!(calls.iter().any(|call| call.method == "POST" && call.path == "/revs"));
+    let deleted = Vec::from_iter(calls.iter().filter(|call| call.method == "DELETE").map(|call| &call.path));
+    assert!(deleted.iter().all(|path| !path.starts_with("/docs/first")), "{deleted:?}");
+}
