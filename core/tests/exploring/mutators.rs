@@ -38,6 +38,16 @@ fn it_sets_a_value_from_the_code_or_beside_it() {
 }
 
 #[test]
+fn it_puts_each_prefix_of_the_code_before_a_text() {
+    fn has(call: &Call, prefix: &str) -> bool {
+        call.body["text"].as_str().is_some_and(|it| it.len() > prefix.len() && it.starts_with(prefix))
+    }
+    let prefixes = [(Role::Affix, "done:"), (Role::Affix, "todo:")];
+    finds(&prefixes, |call| has(call, "done:"));
+    finds(&prefixes, |call| has(call, "todo:"));
+}
+
+#[test]
 fn it_adds_a_key_or_a_header_that_the_code_reads() {
     finds(&[(Role::Key, "page")], |call| call.get("page") == Some("1"));
     finds(&[(Role::Header, "X-Tenant")], |call| call.headers.contains_key("x-tenant"));

@@ -106,15 +106,10 @@ pub(super) struct Candidates<'c> {
 
 impl Candidates<'_> {
     fn add(&mut self, prior: f64, input: &str, mutation: Mutation) {
-        let of = |value: &Value| match value {
-            Value::Link(link) => hash((&link.name, link.extraction.rsplit('.').next(), link.step)),
-            Value::Unique(unique) => hash(&unique.suffix),
-            other => hash(other.to_json().as_str()),
-        };
         let change = match &mutation {
-            Mutation::Set(_, value) => of(value),
-            Mutation::Add(Input { location, value, .. }) => hash((location, of(value))),
-            Mutation::Insert(_, _, value) => hash((Location::Body, of(value))),
+            Mutation::Set(_, value) => key_of(value),
+            Mutation::Add(Input { location, value, .. }) => hash((location, key_of(value))),
+            Mutation::Insert(_, _, value) => hash((Location::Body, key_of(value))),
             Mutation::Drop(pointer) => hash(pointer.below.len()),
             other => hash(format!("{other:?}")),
         };
@@ -128,8 +123,25 @@ impl Candidates<'_> {
 
     fn set(&mut self, prior: f64, slot: &Slot<'_>, values: impl IntoIterator<Item = Value>) {
         for value in values.into_iter().filter(|value| value != slot.value && slot.can_carry(value)) {
-            self.add(prior, slot.name, Mutation::Set(slot.pointer.clone(), value));
+            let key = match (slot.value, &value) {
+                (Value::Unique(old), Value::Unique(new)) => {
+                    let put_before = new.prefix.strip_suffix(&old.prefix).unwrap_or_default();
+                    hash((slot.name, put_before, key_of(&value)))
+                }
+                _ => hash((slot.name, key_of(&value))),
+            };
+            let mutation = Mutation::Set(slot.pointer.clone(), value);
+            self.all.push(Candidate { mutation, prior, input: slot.name.to_owned(), key });
         }
+    }
+}
+
+/// Equal for values that differ only in what was drawn for them.
+fn key_of(value: &Value) -> u64 {
+    match value {
+        Value::Link(link) => hash((&link.name, link.extraction.rsplit('.').next(), link.step)),
+        Value::Unique(unique) => hash(&unique.suffix),
+        other => hash(other.to_json().as_str()),
     }
 }
 
