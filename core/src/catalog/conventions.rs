@@ -10,15 +10,25 @@ use crate::plan::value::Value;
 
 const MOST_KEYS: usize = 12;
 
-/// `body` is a success of `read`, and `has_members` says that it lists resources with ids.
-pub(crate) fn add(catalog: &mut Catalog, read: OperationId, body: Node<'_>, has_members: bool) {
+/// `body` is a success of `read`, and `has_members` says that it lists resources with ids. `is_steady` says whether a
+/// value under a name can be sent as a literal.
+pub(crate) fn add(
+    catalog: &mut Catalog,
+    read: OperationId,
+    body: Node<'_>,
+    has_members: bool,
+    is_steady: &dyn Fn(&str, &str) -> bool,
+) {
     let path = catalog[read].path.clone();
     let has_list = body.kind() == Kind::Array || body.entries().any(|(_, it)| it.kind() == Kind::Array);
     let is_member = catalog[read].own_parameter().is_some();
     catalog[read].is_list |= has_members && !is_member;
     catalog[read].is_singular = !has_list;
 
-    let model = model(body, has_members && !is_member);
+    let model = model(body, has_members && !is_member).map(|model| {
+        let example = steady_part(&model, "", is_steady);
+        Domain { examples: Vec::from_iter(example.map(|it| it.to_json())), ..Domain::like(&model) }
+    });
     if has_members && !is_member {
         let (stem, slash) = path.strip_suffix('/').map_or((path.as_str(), ""), |stem| (stem, "/"));
         let (stem, extension) = stem.strip_suffix(".json").map_or((stem, ""), |stem| (stem, ".json"));
@@ -50,13 +60,10 @@ pub(crate) fn add(catalog: &mut Catalog, read: OperationId, body: Node<'_>, has_
     }
 }
 
-fn add_write(catalog: &mut Catalog, method: &str, path: &str, model: Option<&Value>) {
+fn add_write(catalog: &mut Catalog, method: &str, path: &str, model: Option<&Domain>) {
     let mut write = Operation::guess(method, path, Origin::Convention);
-    let body = model.map(|model| Field {
-        name: String::new(),
-        is_required: true,
-        domain: Domain::like(model).into(),
-    });
+    let body =
+        model.map(|model| Field { name: String::new(), is_required: true, domain: model.clone().into() });
     write.parameters.extend(body.map(|field| Parameter { location: Location::Body, field }));
     catalog.add(write);
 }
@@ -67,6 +74,23 @@ fn model(body: Node<'_>, is_list: bool) -> Option<Value> {
     let mut value = Value::of(if is_list { members()? } else { body });
     leave_out_own_fields(&mut value);
     matches!(value, Value::Object(_)).then_some(value)
+}
+
+/// Without the ids, times and secrets that only one start has.
+fn steady_part(value: &Value, name: &str, is_steady: &dyn Fn(&str, &str) -> bool) -> Option<Value> {
+    match value {
+        Value::Object(members) => {
+            let member =
+                |(name, it): &(String, Value)| Some((name.clone(), steady_part(it, name, is_steady)?));
+            Some(Value::Object(
+                members.iter().filter(|(key, _)| is_steady("", key)).filter_map(member).collect(),
+            ))
+        }
+        Value::List(items) => {
+            Some(Value::List(items.iter().filter_map(|it| steady_part(it, name, is_steady)).collect()))
+        }
+        leaf => is_steady(name, &leaf.to_text()).then(|| leaf.clone()),
+    }
 }
 
 fn leave_out_own_fields(value: &mut Value) {

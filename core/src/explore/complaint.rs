@@ -156,6 +156,19 @@ impl Complaint {
     }
 }
 
+/// The media types that a 415 names, in its headers or its text. JSON and forms are tried without being named.
+pub(super) fn asked_media(answer: &Answer) -> Vec<String> {
+    let headers = ["accept-patch", "accept-post", "accept"].map(|name| answer.header(name));
+    let said = format!("{} {}", headers.join(" "), Complaint::of(answer).text).to_lowercase();
+    let words = said.split(|c: char| !c.is_ascii_alphanumeric() && !"/+-.".contains(c));
+    let is_a_type = |word: &&str| {
+        let (top, own) = word.split_once('/').unwrap_or_default();
+        ["application", "text", "image"].contains(&top)
+            && !["", "json", "x-www-form-urlencoded"].contains(&own)
+    };
+    words.map(|word| word.trim_end_matches('.')).filter(is_a_type).map(str::to_owned).collect()
+}
+
 fn is_among(word: &str, list: &[&str]) -> bool {
     list.iter().any(|it| it.eq_ignore_ascii_case(word))
 }

@@ -219,6 +219,7 @@ impl Explorer<'_, '_> {
     /// With new unique texts, and now and then with other values.
     fn varied(&mut self, mut step: Step, options: &RequestOptions) -> Step {
         let (serial, model) = (self.session.log.new_serial(), step.clone());
+        let repeated_id = self.repeated_id(&model);
         let (mut fresh, operation) =
             (self.fresh(self.settings, serial, options.optional), &self.session.catalog[step.operation]);
         for slot in model
@@ -228,6 +229,7 @@ impl Explorer<'_, '_> {
         {
             let domain = operation.domain_at(&model, &slot.pointer);
             let value = match (slot.value, domain) {
+                _ if repeated_id.as_ref() == Some(&slot.pointer) => continue,
                 (Value::Unique(unique), _) => {
                     Value::Unique(crate::plan::value::Unique { serial, ..unique.clone() })
                 }
@@ -298,6 +300,9 @@ impl Explorer<'_, '_> {
             }
         }
 
+        if self.repeated_id(&model).is_some() {
+            self.repeat_id(&mut step);
+        }
         if options.creates && !operation.origins.contains(&Origin::Contract) {
             // What does not exist yet has no revision.
             let is_a_revision =

@@ -22,6 +22,8 @@ pub(super) enum Event {
     StillInConflict,
     /// A body was made of the keys that the code reads.
     GuessedBody,
+    /// A refused body was replaced by its example.
+    ExampleBody,
     /// A creation was sent with a made-up word, for a reply to show.
     AskedToShow,
     /// An input changed the reply.

@@ -365,6 +365,7 @@ impl<'e, 's> Explorer<'e, 's> {
                     outcome.step.operation,
                     body,
                     !extracted.listed.is_empty(),
+                    &|name, text| self.resources.is_steady(name, text),
                 );
             }
         } else {

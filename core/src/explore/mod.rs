@@ -38,6 +38,7 @@ mod mutators;
 mod noise;
 mod phases;
 mod repair;
+mod repeated_id;
 mod resources;
 mod scheduler;
 mod seeds;

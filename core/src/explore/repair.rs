@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::complaint::Complaint;
+use super::complaint::{Complaint, asked_media};
 use super::compose::RequestOptions;
 use super::counters::Event;
 use super::explorer::Explorer;
@@ -69,10 +69,9 @@ impl Explorer<'_, '_> {
                     .then(|| self.get_through_as_update(operation, options))
                     .flatten();
             }
-            let with_keys = is_stuck.then(|| self.with_keys_of_the_code(&outcome)).flatten();
+            let guess = is_stuck.then(|| self.guessed(&outcome)).flatten();
             let next =
-                match with_keys.or_else(|| self.repaired(&outcome, repeats)).filter(|it| *it != outcome.step)
-                {
+                match guess.or_else(|| self.repaired(&outcome, repeats)).filter(|it| *it != outcome.step) {
                     Some(step) => self
                         .bound(step, &RequestOptions { keeps: true, focus: Vec::new(), ..options.clone() })
                         .and_then(|it| self.send(it)),
@@ -184,13 +183,22 @@ impl Explorer<'_, '_> {
             400 | 415 | 422 | 500 if lacks_a_body => {
                 step.inputs.push(Input::new(Location::Body, "", Value::Object(Vec::new())))
             }
-            415 => step.media = other_media,
+            415 => {
+                let asked =
+                    asked_media(&outcome.answer).into_iter().map(Media::Named).find(|it| *it != step.media);
+                step.media = asked.unwrap_or(other_media)
+            }
             428 => step.inputs.push(Input::new(Location::Header, "If-Match", Value::text("*"))),
             400 | 409 | 422 | 500 => {
                 let mut complaint = Complaint::of(&outcome.answer);
                 let mut keys = self.dictionary.keys_read_by(step.operation);
                 keys.retain(|key| complaint.mentions(key) && !complaint.names.contains(key));
                 complaint.names.extend(keys);
+                let names_the_id =
+                    self.id_field(&step).is_some_and(|(field, _)| complaint.mentions(field.name));
+                if names_the_id && self.repeat_id(&mut step) {
+                    return Some(step);
+                }
                 let is_changed = self.change_named_inputs(&mut step, &complaint, outcome.status, repeats);
                 if !self.add_named_inputs(
                     &mut step,
@@ -198,7 +206,7 @@ impl Explorer<'_, '_> {
                     outcome.status == 409 || (is_changed && repeats == 0),
                 ) && step == outcome.step
                 {
-                    return self.with_keys_of_the_code(outcome);
+                    return self.guessed(outcome);
                 }
                 // An input that is missed though it was sent may have been sent in the wrong way.
                 let is_missed = complaint.misses_an_input() && repeats == 1;
@@ -211,8 +219,28 @@ impl Explorer<'_, '_> {
         Some(step)
     }
 
-    /// For a refusal that names nothing, where no contract gives the body: the keys that the code reads. They go as
-    /// texts, then as numbers, and then as a form.
+    /// For a refusal that names nothing.
+    fn guessed(&mut self, outcome: &StepResult) -> Option<Step> {
+        let mut step = outcome.step.clone();
+        if outcome.status != 409 && (self.repeat_id(&mut step) || self.use_example(&mut step).is_some()) {
+            return Some(step);
+        }
+        self.with_keys_of_the_code(outcome)
+    }
+
+    /// Once for each operation: the body of the contract's example, or the one that a read gave.
+    fn use_example(&mut self, step: &mut Step) -> Option<()> {
+        let attempt = (Event::ExampleBody, step.operation);
+        let field = self.catalog()[step.operation].parameter(Location::Body, "")?;
+        let example = field.domain.examples.first().filter(|_| self.counters.of(&attempt) == 0.0)?;
+        step.inputs.iter_mut().find(|it| it.location == Location::Body)?.value = Value::literal(example);
+        self.repeat_id(step);
+        self.counters.add(&attempt);
+        Some(())
+    }
+
+    /// Where no contract gives the body: the keys that the code reads. They go as texts, then as numbers, and then as a
+    /// form.
     fn with_keys_of_the_code(&mut self, outcome: &StepResult) -> Option<Step> {
         let (mut step, id) = (outcome.step.clone(), outcome.step.operation);
         let operation = &self.catalog()[id];

@@ -3,6 +3,7 @@
 mod fake;
 mod mutators;
 mod notes;
+mod repairs;
 mod safety;
 mod sources;
 mod starts;

@@ -222,7 +222,9 @@ fn of_keys(view: &View<'_>, slots: &[Slot<'_>], out: &mut Candidates<'_>) {
         return;
     }
     let has_keys = |slot: &&Slot<'_>| {
-        slot.value.children().iter().any(|(own, _)| own.is_some_and(|own| keys.iter().any(|it| it == own)))
+        let is_among_them = |own: &str| keys.iter().any(|it| it == own);
+        (keys.is_empty() && *slot.value == Value::Object(Vec::new()))
+            || slot.value.children().iter().any(|(own, _)| own.is_some_and(is_among_them))
     };
     for object in slots.iter().filter(has_keys) {
         let mutation = Mutation::Insert(object.pointer.clone(), name.to_string(), Value::number(1.0));

@@ -1,0 +1,72 @@
+//! A write gets through though its refusal names no input.
+
+use samediff_core::explore::Writes;
+use samediff_core::sides::Side;
+use serde_json::{Value, json};
+
+use crate::fake::{Call, Plan, Process, Reply, source_with};
+
+/// The causes in a service whose PUT changed, but only for the requests that `refusal` lets through.
+fn causes(contract: Value, refusal: fn(&Call, &str) -> Option<Reply>) -> Vec<String> {
+    let service = |side, _: &mut fastrand::Rng| {
+        let lamp = json!({"name": "desk", "mode": "warm", "fitting": "bayonet", "timers": {}});
+        Box::new(move |call: &Call| match (call.method.as_str(), &call.segments()[..]) {
+            ("GET", ["lamps"]) => Reply::Json(200, json!([lamp])),
+            ("GET", ["lamps", "desk"]) => Reply::Json(200, lamp.clone()),
+            ("PUT", ["lamps", name]) => {
+                refusal(call, name).unwrap_or(Reply::Json(200, json!({"saved": side == Side::Base})))
+            }
+            _ => Reply::Json(404, json!({})),
+        }) as Process
+    };
+    let (source, diff) = source_with(&[], &["GET /lamps", "GET /lamps/{lamp}", "PUT /lamps/{lamp}"]);
+    let mut plan = Plan { source, diff, ..Plan::new(contract, 60) };
+    plan.settings.writes = Writes::Anything;
+    plan.run(&service).causes()
+}
+
+const FOUND: [&str; 1] = ["PUT /lamps/{lamp}: saved: true → false"];
+
+fn refused() -> Reply {
+    Reply::Json(400, json!({}))
+}
+
+#[test]
+fn a_body_repeats_the_id_of_its_path() {
+    let refusal = |call: &Call, name: &str| (call.body["name"] != name).then(refused);
+    assert_eq!(causes(Value::Null, refusal), FOUND);
+
+    let schema = json!({"type": "object", "required": ["name"], "properties": {"name": {"type": "string"}}});
+    let put = json!({
+        "parameters": [{"name": "lamp", "in": "path", "required": true, "schema": {"type": "string"}}],
+        "requestBody": {"required": true, "content": {"application/json": {"schema": schema}}},
+    });
+    let contract = json!({"openapi": "3.1.0", "paths": {"/lamps/{lamp}": {"put": put}}});
+    assert_eq!(causes(contract, refusal), FOUND);
+}
+
+#[test]
+fn a_body_is_sent_back_as_it_was_read() {
+    let refusal = |call: &Call, name: &str| {
+        let read = json!({"name": name, "mode": "warm", "fitting": "bayonet", "timers": {}});
+        (call.body != read).then(refused)
+    };
+    assert_eq!(causes(Value::Null, refusal), FOUND);
+}
+
+#[test]
+fn a_body_takes_the_media_type_that_a_refusal_asks_for() {
+    const WANTED: &str = "application/vnd.api+json";
+    fn is_wrong(call: &Call) -> bool {
+        call.headers.get("content-type").is_none_or(|it| it != WANTED)
+    }
+    let in_the_text = |call: &Call, _: &str| {
+        is_wrong(call)
+            .then(|| Reply::Json(415, json!({"error": format!("got application/json, not {WANTED}.")})))
+    };
+    let in_a_header = |call: &Call, _: &str| {
+        is_wrong(call).then(|| Reply::WithHeader(415, json!({}), "accept", WANTED.to_owned()))
+    };
+    assert_eq!(causes(Value::Null, in_the_text), FOUND);
+    assert_eq!(causes(Value::Null, in_a_header), FOUND);
+}
