@@ -109,7 +109,7 @@ impl Candidates<'_> {
         let change = match &mutation {
             Mutation::Set(_, value) => key_of(value),
             Mutation::Add(Input { location, value, .. }) => hash((location, key_of(value))),
-            Mutation::Insert(_, _, value) => hash((Location::Body, key_of(value))),
+            Mutation::Insert(object, _, value) => hash((&object.below, key_of(value))),
             Mutation::Drop(pointer) => hash(pointer.below.len()),
             other => hash(format!("{other:?}")),
         };
