@@ -1,9 +1,11 @@
 //! Gets a write of its own stored, so that a fresh start can show whether it brings data back.
 
+use std::cmp::Reverse;
+
 use super::complaint::Complaint;
 use super::compose::RequestOptions;
 use super::counters::Event;
-use super::explorer::Explorer;
+use super::explorer::{Explorer, OperationStats};
 use super::session::UniqueWrite;
 use super::settings::Writes;
 use super::step_result::StepResult;
@@ -15,7 +17,7 @@ impl Explorer<'_, '_> {
     pub fn checkpoint(&mut self, has_protected_writes: bool) {
         self.session.checkpoint(has_protected_writes);
         if self.session.writes != Writes::OwnData {
-            self.records.values_mut().for_each(|record| record.was_held_back = false);
+            self.records.values_mut().for_each(OperationStats::release);
         }
     }
 
@@ -34,7 +36,7 @@ impl Explorer<'_, '_> {
             self.counters.add((Event::AskedToShow, id));
             let Some(outcome) = self.ask(id, &options).filter(StepResult::is_success) else { continue };
 
-            // The read with the most of the write's path is the likeliest to show it.
+            // The read with the most of the write's path is the likeliest to show it, and then a list.
             let path = outcome.step.filled_path();
             let shared = |step: &Step| {
                 step.filled_path().split('/').zip(path.split('/')).take_while(|(a, b)| a == b).count()
@@ -46,7 +48,9 @@ impl Explorer<'_, '_> {
                     && self.catalog()[it.step.operation].is_read
             });
             let mut reads = Vec::from_iter(reads.map(|it| it.step.clone()));
-            reads.sort_by_key(|it| (std::cmp::Reverse(shared(it)), it.path.len()));
+            reads.sort_by_key(|it| {
+                (Reverse((shared(it), self.catalog()[it.operation].is_list)), it.path.len())
+            });
             reads.dedup_by_key(|it| it.operation);
             for read in reads.into_iter().take(READS_TO_SHOW_A_WRITE) {
                 if self.session.lacks_a_shown_write() {

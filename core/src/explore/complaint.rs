@@ -36,6 +36,8 @@ const NAMING: [&str; 9] =
 const OF_ABSENCE: [&str; 2] = ["required", "missing"];
 /// The name of an input stands before these.
 const DEMANDS: [&str; 8] = ["required", "missing", "must", "cannot", "can", "should", "needs", "invalid"];
+/// And after these.
+const ASKING: [&str; 6] = ["provide", "specify", "supply", "include", "enter", "requires"];
 /// And beside these.
 const OF_INPUTS: [&str; 6] = ["field", "parameter", "param", "argument", "property", "key"];
 const PLAIN_WORDS: [&str; 24] = [
@@ -89,6 +91,7 @@ impl Complaint {
                 && name.chars().all(|c| c.is_ascii_alphanumeric() || "_.-:".contains(c))
                 && !is_among(name, &PLAIN_WORDS)
                 && !is_among(name, &DEMANDS)
+                && !is_among(name, &ASKING)
         });
         Self { text, names }
     }
@@ -173,8 +176,10 @@ fn is_among(word: &str, list: &[&str]) -> bool {
     list.iter().any(|it| it.eq_ignore_ascii_case(word))
 }
 
-/// As in "title is required", "missing title" and "give a title parameter".
+/// As in "title is required", "missing title", "provide a title" and "a title parameter".
 fn names_in_sentences(text: &str) -> Vec<String> {
+    // The end of a line stays as a word, so that no pair spans two messages.
+    let text = text.replace('\n', " \n ");
     let words =
         text.split(|c: char| !c.is_alphanumeric() && !"_.-\n".contains(c)).map(|it| it.trim_matches('.'));
     let all = Vec::from_iter(words.filter(|it| !it.is_empty()));
@@ -183,7 +188,7 @@ fn names_in_sentences(text: &str) -> Vec<String> {
     let mut names = Vec::new();
     for pair in telling.windows(2) {
         names.extend(is_among(pair[1], &DEMANDS).then_some(*pair[0]));
-        names.extend(is_among(pair[0], &OF_ABSENCE).then_some(*pair[1]));
+        names.extend((is_among(pair[0], &OF_ABSENCE) || is_among(pair[0], &ASKING)).then_some(*pair[1]));
     }
     for pair in all.windows(2) {
         names.extend(is_among(pair[1], &OF_INPUTS).then_some(pair[0]));
@@ -202,6 +207,8 @@ mod tests {
             r#"{"error": "bad_request", "reason": "Missing 'title'"}"#,
             r#"{"detail": [{"loc": ["body", "title"], "msg": "Field required"}]}"#,
             "<html><body><pre>Missing &#039;title&#039; field!</pre>",
+            "<h1>Bad Request</h1><p>missing title query</p>",
+            r#"{"reason": "you must provide a title"}"#,
             "<p>Please give a title parameter in your request.</p>",
         ] {
             let mut names = Complaint::of(&Answer { body: refusal.to_owned(), ..Answer::default() }).names;

@@ -22,7 +22,7 @@ use crate::plan::step::Slot;
 use crate::plan::step::{Caller, Input, OperationId, Pointer, Step};
 use crate::plan::value::Value;
 
-const OF_REVISIONS: [&str; 4] = ["rev", "revision", "etag", "match"];
+pub(super) const OF_REVISIONS: [&str; 4] = ["rev", "revision", "etag", "match"];
 /// Exploring knows no clock.
 const FAR_AHEAD: DateTime = datetime(2041, 3, 4, 0, 0, 0, 0);
 
@@ -313,8 +313,10 @@ impl Explorer<'_, '_> {
         }
         if let Some(subject) = named.first().map(|it| &self.resources[*it]) {
             self.refresh_versions(&mut step, named[0]);
-            if step.cookies().is_empty() && subject.owner == step.caller {
-                step.inputs.extend_from_slice(&subject.cookies);
+            if subject.owner == step.caller {
+                let sent = step.cookies();
+                let is_missing = |it: &&Input| sent.iter().all(|own| own.name != it.name);
+                step.inputs.extend(subject.cookies.iter().filter(is_missing).cloned());
             }
         }
         Some(step)

@@ -16,6 +16,8 @@ pub(super) enum Event {
     Conflict,
     /// The same, for that one request.
     Stale,
+    /// A write that worked got a 401 or a 403 with another body.
+    Denied,
     /// A resource was deleted to make room for another.
     Free,
     Freed,
@@ -35,6 +37,8 @@ pub(super) enum Event {
     Path,
     /// A path was given a resource of another kind than its name says.
     OtherKind,
+    /// The same, where it has resources already and lacks one of exploring's own.
+    OwnOfOtherKind,
     ReadBack,
     SameReply,
     /// A user acted on another's resource.

@@ -99,6 +99,13 @@ pub(super) struct OperationStats {
     pub closeness: f64,
 }
 
+impl OperationStats {
+    /// Gives it another turn if it was held back. A guess may have been refused only for its made-up id.
+    pub fn release(&mut self) {
+        self.lacked_a_resource |= std::mem::take(&mut self.was_held_back);
+    }
+}
+
 impl<'e, 's> Explorer<'e, 's> {
     pub fn new(session: &'e mut Session<'s>, dictionary: Dictionary) -> Self {
         Self {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::complaint::{Complaint, asked_media};
-use super::compose::RequestOptions;
+use super::compose::{OF_REVISIONS, RequestOptions};
 use super::counters::Event;
 use super::explorer::Explorer;
 use super::feedback::gist;
@@ -222,10 +222,29 @@ impl Explorer<'_, '_> {
     /// For a refusal that names nothing.
     fn guessed(&mut self, outcome: &StepResult) -> Option<Step> {
         let mut step = outcome.step.clone();
-        if outcome.status != 409 && (self.repeat_id(&mut step) || self.use_example(&mut step).is_some()) {
+        if outcome.status == 409 {
+            return self.with_a_revision(outcome);
+        }
+        if self.repeat_id(&mut step) || self.use_example(&mut step).is_some() {
             return Some(step);
         }
         self.with_keys_of_the_code(outcome)
+    }
+
+    /// A conflict may ask for the revision of a resource in the path, under a key that the code reads.
+    fn with_a_revision(&self, outcome: &StepResult) -> Option<Step> {
+        let (mut step, sent) = (outcome.step.clone(), outcome.step.input_names());
+        let mut keys = self.dictionary.keys_read_by(step.operation);
+        keys.retain(|key| has_word(key, &OF_REVISIONS) && !sent.contains(key));
+        let resources = outcome.named.iter().rev().map(|(_, it)| &self.resources[*it]);
+        let mut facts = resources.flat_map(|it| it.latest.iter().chain(&it.facts));
+        let (key, fact) =
+            facts.find_map(|fact| Some((keys.iter().find(|key| noun(key) == noun(&fact.name))?, fact)))?;
+        match step.inputs.iter().any(|it| it.location == Location::Body) {
+            true => step.insert_in_body("", key, fact.link(key)),
+            false => step.inputs.push(Input::new(Location::Query, key, fact.link(key))),
+        }
+        Some(step)
     }
 
     /// Once for each operation: the body of the contract's example, or the one that a read gave.
@@ -245,7 +264,7 @@ impl Explorer<'_, '_> {
         let (mut step, id) = (outcome.step.clone(), outcome.step.operation);
         let operation = &self.catalog()[id];
         let is_declared = operation.origins.contains(&Origin::Contract);
-        if operation.is_read || operation.is_delete() || is_declared || outcome.status == 409 {
+        if operation.is_read || operation.is_delete() || is_declared {
             return None;
         }
         let turn = self.counters.of((Event::GuessedBody, id));

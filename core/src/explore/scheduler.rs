@@ -251,6 +251,14 @@ impl Explorer<'_, '_> {
                 outcome = outcome.and_then(|it| self.past_a_conflict(it, lead));
             }
         }
+        let is_denied_its_body = |it: &StepResult| {
+            matches!(it.status, 401 | 403)
+                && it.step.slots().iter().any(|slot| slot.location == Location::Body && slot.name == lead)
+                && !matches!(candidate.mutation, Mutation::Caller(_))
+        };
+        if was_success && outcome.as_ref().is_some_and(is_denied_its_body) {
+            self.counters.add((Event::Denied, id));
+        }
         let is_of_the_path = |it: &StepResult| {
             it.step.inputs.iter().any(|it| it.location == Location::Path && it.name == *lead)
         };

@@ -234,6 +234,8 @@ pub const FRUITLESS_CREATIONS: f64 = 2.0;
 pub const DEEPEST_MAKING: usize = 5;
 /// A caller who was refused so often, and never let through, is no longer chosen for an operation.
 pub const REFUSALS_OF_A_CALLER: usize = 4;
+/// After so many denials, a write that worked is taken to have used up its right, as a one-time token does.
+pub const DENIALS_OF_A_SPENT_WRITE: f64 = 3.0;
 /// How many other kinds of resource a path is tried with, where no reply has shown one of its own.
 pub const KINDS_FOR_A_PATH: usize = 4;
 pub const MOST_WORKING: usize = 3;

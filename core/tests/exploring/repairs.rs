@@ -1,6 +1,7 @@
 //! A write gets through though its refusal names no input.
 
 use samediff_core::explore::Writes;
+use samediff_core::observation::source::Role;
 use samediff_core::sides::Side;
 use serde_json::{Value, json};
 
@@ -69,4 +70,50 @@ fn a_body_takes_the_media_type_that_a_refusal_asks_for() {
     };
     assert_eq!(causes(Value::Null, in_the_text), FOUND);
     assert_eq!(causes(Value::Null, in_a_header), FOUND);
+}
+
+#[test]
+fn a_conflict_gets_the_revision_of_the_resource_in_its_path() {
+    let service = |side, _: &mut fastrand::Rng| {
+        let docs = json!([{"id": "other", "rev": "one"}, {"id": "plan", "rev": "two"}]);
+        Box::new(move |call: &Call| match (call.method.as_str(), call.path.as_str(), call.get("rev")) {
+            ("GET", "/docs", _) => Reply::Json(200, json!([docs[1]])),
+            ("GET", "/", _) => Reply::Json(200, docs[0].clone()),
+            ("POST", "/docs/plan/lock", Some("two")) => Reply::Json(200, json!({"held": side == Side::Base})),
+            ("POST", "/docs/plan/lock", _) => Reply::Json(409, json!({})),
+            _ => Reply::Json(404, json!({})),
+        }) as Process
+    };
+    let (mut source, diff) = source_with(&[(Role::Key, "rev")], &["GET /docs", "POST /docs/{id}/lock"]);
+    source.files[0].routes[1].line = 2;
+    let mut plan = Plan { source, diff, ..Plan::new(Value::Null, 16) };
+    plan.settings.writes = Writes::Anything;
+    assert_eq!(plan.run(&service).causes(), ["POST /docs/{id}/lock: held: true → false"]);
+}
+
+#[test]
+fn a_write_that_is_allowed_once_is_mutated_on_new_resources() {
+    let service = |side, _: &mut fastrand::Rng| {
+        let mut is_edited = Vec::new();
+        Box::new(move |call: &Call| {
+            let at = call.segments().get(1).and_then(|id| id.parse::<usize>().ok());
+            match (call.method.as_str(), call.segments()[0], at.filter(|at| *at < is_edited.len())) {
+                ("POST", "posts", None) => {
+                    is_edited.push(false);
+                    Reply::Json(201, json!({"id": is_edited.len() - 1}))
+                }
+                ("GET", "posts", Some(at)) => Reply::Json(200, json!({"id": at, "text": "Hello"})),
+                ("PUT", "posts", Some(at)) if std::mem::replace(&mut is_edited[at], true) => {
+                    Reply::Json(403, json!({}))
+                }
+                ("PUT", "posts", Some(_)) => {
+                    Reply::Json(200, json!({"saved": side == Side::Base || call.body["text"] != "a%b"}))
+                }
+                _ => Reply::Json(404, json!({})),
+            }
+        }) as Process
+    };
+    let (source, diff) = source_with(&[], &["POST /posts", "GET /posts/{id}", "PUT /posts/{id}"]);
+    let run = Plan { source, diff, ..Plan::new(Value::Null, 1000) }.run(&service);
+    assert_eq!(run.causes(), ["PUT /posts/{id}: saved: true → false"]);
 }

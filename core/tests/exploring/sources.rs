@@ -206,3 +206,47 @@ fn a_path_gets_the_id_of_what_a_write_with_another_name_made() {
     };
     assert_eq!(Plan { source, diff, ..plan() }.run(&service).causes(), ["GET /id/{id}: shown: true → false"]);
 }
+
+/// `POST /new` stores in the table that `/id/{id}` serves, or else in another that counts from 1 too.
+fn edits_of_comments(is_one_table: bool, is_listed: bool) -> (Vec<String>, usize) {
+    let (source, diff) = source_with(&[], &["GET /latest", "POST /new", "GET /id/{id}", "PUT /id/{id}"]);
+    let service = |side, _: &mut fastrand::Rng| {
+        let (mut comments, mut drafts) =
+            (vec![json!({"id": 1, "state": "open", "at": "2001-02-03T04:05:06Z"})], 0);
+        Box::new(move |call: &Call| {
+            let at = call.segments().get(1).and_then(|id| id.parse::<usize>().ok()?.checked_sub(1));
+            match (call.method.as_str(), call.segments()[0], at.filter(|at| *at < comments.len())) {
+                ("GET", "latest", _) if is_listed && call.path == "/latest" => {
+                    Reply::Json(200, json!([comments[0]]))
+                }
+                ("POST", "new", _) if is_one_table => {
+                    comments.push(
+                        json!({"id": comments.len() + 1, "state": "open", "at": "2002-02-03T04:05:06Z"}),
+                    );
+                    Reply::Json(201, comments[comments.len() - 1].clone())
+                }
+                ("POST", "new", _) if drafts == 0 => {
+                    drafts += 1;
+                    Reply::Json(201, json!({"id": drafts, "state": "open"}))
+                }
+                ("GET", "id", Some(at)) => Reply::Json(200, comments[at].clone()),
+                ("PUT", "id", Some(_)) => Reply::Json(200, json!({"saved": side == Side::Base})),
+                _ => missing(),
+            }
+        }) as Process
+    };
+    let run = Plan { source, diff, ..plan() }.run(&service);
+    (run.causes(), run.fake.calls.base.iter().filter(|it| it.method == "PUT" && it.path == "/id/1").count())
+}
+
+#[test]
+fn what_a_write_with_another_name_made_joins_the_resources_that_a_list_gave() {
+    for is_listed in [true, false] {
+        assert_eq!(edits_of_comments(true, is_listed).0, ["PUT /id/{id}: saved: true → false"]);
+    }
+}
+
+#[test]
+fn an_equal_number_does_not_make_a_resource_explorings_own() {
+    assert_eq!([true, false].map(|is_listed| edits_of_comments(false, is_listed).1), [0, 0]);
+}

@@ -13,7 +13,8 @@ use crate::explore::log::Script;
 use crate::explore::resources::ResourceId;
 use crate::explore::step_result::StepResult;
 use crate::explore::tuning::{
-    APPENDED_STEPS, LONGEST_REPLAY, MOST_BLOCKED, MOST_REPEATS_OF_A_STEP, READS_AFTER_A_NEW_WAY, pull,
+    APPENDED_STEPS, DENIALS_OF_A_SPENT_WRITE, LONGEST_REPLAY, MOST_BLOCKED, MOST_REPEATS_OF_A_STEP,
+    READS_AFTER_A_NEW_WAY, pull,
 };
 use crate::observation::source::Role;
 use crate::plan::location::Location;
@@ -43,8 +44,9 @@ impl Explorer<'_, '_> {
         let operation = &self.catalog()[entry.step.operation];
         let (id, step, subject) =
             (entry.id, entry.step.clone(), Self::last_in_path(&entry.step, &entry.named));
-        let is_choosy =
-            operation.is_action || (!operation.may_create() && self.counters.of((Event::Stale, id)) > 0.0);
+        let is_choosy = operation.is_action
+            || self.counters.of((Event::Denied, id)) >= DENIALS_OF_A_SPENT_WRITE
+            || (!operation.may_create() && self.counters.of((Event::Stale, id)) > 0.0);
         let is_used_up = |it: &ResourceId| {
             let is_spent = subject == Some(*it) && (operation.is_delete() || (is_choosy && entry.is_success));
             is_spent || (self.resources[*it].is_gone && entry.is_success)

@@ -149,14 +149,19 @@ impl Resources {
         kinds.into_iter().map(|(kind, _)| kind.clone()).collect()
     }
 
-    /// `new` must have no resources.
+    /// Where both kinds have an id, the resource of `old` is the one that is found.
     pub fn rename_kind(&mut self, old: &str, new: &str) {
         let ids = self.by_kind.remove(old).unwrap_or_default();
         ids.iter().for_each(|id| new.clone_into(&mut self.all[*id].kind));
-        self.by_kind.insert(new.to_owned(), ids);
+        self.by_kind.entry(new.to_owned()).or_default().extend(ids);
 
-        let named = Vec::from_iter(self.by_id.extract_if(|(kind, _), _| kind == old));
-        self.by_id.extend(named.into_iter().map(|((_, id), all)| ((new.to_owned(), id), all)));
+        for ((_, id), all) in Vec::from_iter(self.by_id.extract_if(|(kind, _), _| kind == old)) {
+            self.by_id.entry((new.to_owned(), id)).or_default().extend(all);
+        }
+    }
+
+    pub fn disown(&mut self, kind: &str) {
+        self.all.iter_mut().filter(|it| it.kind == kind).for_each(|it| it.is_own = false);
     }
 
     pub fn note_access(&mut self, step: &Step, named: &Named, status: u16) {
