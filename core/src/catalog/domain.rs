@@ -80,7 +80,7 @@ impl Domain {
     pub fn format_as(&self, name: &str) -> &str {
         let suggested = [
             ("email", &["email"][..]),
-            ("uri", &["url", "uri"]),
+            ("uri", &["url", "uri", "href", "website", "homepage", "webhook"]),
             ("date", &["date"]),
             ("password", &["password", "password1", "password2"]),
         ];

@@ -3,9 +3,10 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use samediff_core::observation::source::Role;
+use samediff_core::sides::Side;
 use serde_json::{Value, json};
 
-use crate::fake::{Call, Plan, Reply, source_with};
+use crate::fake::{Call, Plan, Process, Reply, source_with};
 use crate::notes::{contract, counter, fails_on_head, process};
 
 /// Head fails the requests that `is_hit` names. `words` stand in the changed function.
@@ -127,4 +128,26 @@ fn the_config_gives_what_cannot_be_guessed() {
     plan.run(&service).assert_green();
     plan.settings.values.insert("text".to_owned(), vec![samediff_core::document::Json::of("open sesame")]);
     assert!(plan.run(&service).causes().contains(&"POST /notes: status: 201 → 500".to_owned()));
+}
+
+#[test]
+fn a_null_or_a_new_key_gets_a_value_of_the_format_that_its_name_suggests() {
+    for key in ["website", "homepage"] {
+        let service = move |side, _: &mut fastrand::Rng| {
+            Box::new(move |call: &Call| match (call.method.as_str(), call.path.as_str()) {
+                ("GET", "/cards") => Reply::Json(200, json!([{"id": 1, "state": "open", "website": null}])),
+                ("POST", "/cards") if !call.body["website"].is_null() && key != "website" => {
+                    Reply::Json(400, json!({}))
+                }
+                ("POST", "/cards") => {
+                    let is_hit = call.body[key].as_str().is_some_and(|it| it.starts_with("https://"));
+                    Reply::Json(201, json!({"saved": !is_hit || side == Side::Base}))
+                }
+                _ => Reply::Json(404, json!({})),
+            }) as Process
+        };
+        let (source, diff) = source_with(&[(Role::Key, "homepage")], &["GET /cards", "POST /cards"]);
+        let run = Plan { source, diff, ..Plan::new(Value::Null, 500) }.run(&service);
+        assert_eq!(run.causes(), ["POST /cards: saved: true → false"], "{key}");
+    }
 }

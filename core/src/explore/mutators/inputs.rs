@@ -1,8 +1,10 @@
 //! Adds, drops, repeats and renames inputs.
 
+use std::collections::BTreeMap;
+
 use super::values::{OF_FIELDS, are_akin, signs};
 use super::{Candidates, Context, Mutation};
-use crate::catalog::domain::Form;
+use crate::catalog::domain::{Domain, Form};
 use crate::catalog::{Origin, is_own_header};
 use crate::explore::resources::Fact;
 use crate::explore::tuning::prior::{CHOICE, EDGE, GIVEN, KEY, ODD, SEEN, WRONG};
@@ -43,6 +45,9 @@ pub(super) fn add(context: &Context<'_>, out: &mut Candidates<'_>) {
         && !context.operation.is_delete()
         && !context.operation.origins.contains(&Origin::Contract)
         && slots.iter().all(|it| it.location != Location::Body);
+    let any = Domain::default();
+    let with_a_format = context.words.of(Role::Key).filter(|(name, _)| !any.format_as(name).is_empty());
+    let fitting = BTreeMap::from_iter(with_a_format.map(|(name, _)| (name, out.fresh.value(&any, name))));
     let mut add = |prior: f64, name: &str, value: Value| {
         if slots.iter().any(|it| it.name == name && it.location != Location::Path) {
             return;
@@ -74,6 +79,7 @@ pub(super) fn add(context: &Context<'_>, out: &mut Candidates<'_>) {
         given
             .or(field.map(|(field, _)| Value::text(field)))
             .or(fact.map(|it| context.resources.quote(it, name)))
+            .or_else(|| fitting.get(name).cloned())
             .unwrap_or_else(|| Value::number(1.0))
     };
 

@@ -173,6 +173,11 @@ fn of_number(context: &Context<'_>, slot: &Slot<'_>, domain: &Domain, share: f64
 
 fn of_text(context: &Context<'_>, slot: &Slot<'_>, domain: &Domain, share: f64, out: &mut Candidates<'_>) {
     let (format, own) = (domain.format_as(slot.name), slot.value.to_text());
+    // A null that was read gives no value to vary.
+    if own == "null" {
+        let fitting = out.fresh.value(domain, slot.name);
+        out.set(CHOICE, slot, [fitting]);
+    }
     for (text, weight) in context.words.of(Role::Text).chain(context.words.of(Role::Affix)) {
         let fit = match format.is_empty() && !text.contains(' ') {
             true if is_a_code(text) && is_a_code(&own) => 2.0 * share,
