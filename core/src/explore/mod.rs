@@ -1,8 +1,8 @@
 //! Exploring: making up requests, sending each to both sides, and keeping the differences that are worth confirming.
 //!
 //! `phases` orders a run. The `scheduler` takes an entry of the `corpus` and one of its `mutators`, which draw on the
-//! `dictionary`. `compose` makes new requests from `resources`, whose `kinds` are tried out, and `fresh` values, `repair` gets them past a `complaint`, and
-//! `crawl` follows replies, as `mail` does what is in the `mailbox`.
+//! `dictionary`. `compose` makes new requests from `fresh` values and `resources`, whose `kinds` are tried out.
+//! `repair` gets them past a `complaint`. `crawl` follows replies, as `mail` does what is in the `mailbox`.
 //! The `explorer` sends each past the `guard`, and keeps what `feedback` finds new.
 //! Where the instances are marked, `coverage` says what each request ran, and `aim` spends the budget by that.
 //!
