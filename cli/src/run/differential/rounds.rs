@@ -13,7 +13,7 @@ use super::Run;
 use super::check::{Check, Observed};
 use super::progress::tell_step;
 use super::workspace::Workspace;
-use super::workspaces::Workspaces;
+use super::workspaces::{Rehearsal, Workspaces};
 use crate::parallel::{self, lock};
 use crate::process::stop;
 use crate::reporting;
@@ -166,8 +166,11 @@ fn explore(
     for index in (0..trials.len()).rev().filter(|index| is_due(*index)) {
         let (earlier, rest) = trials.split_at_mut(index);
         let earlier = earlier.iter().filter(|trial| trial.check.may_prepare_others());
-        let earlier = earlier.map(|trial| (&*trial.check, trial.left_something)).collect();
-        rest[0].check.explore(&mut Workspaces { workspaces, earlier, are_shared })?;
+        let earlier = earlier.map(|trial| {
+            let rehearse: Rehearsal<'_> = Box::new(|workspace| trial.check.rehearse(workspace));
+            (rehearse, trial.left_something)
+        });
+        rest[0].check.explore(&mut Workspaces { workspaces, earlier: earlier.collect(), are_shared })?;
     }
     Ok(())
 }

@@ -4,14 +4,16 @@ use anyhow::Result;
 use samediff_core::experiment::Preparation;
 use samediff_core::sides::{Side, Sides};
 
-use super::check::Check;
 use super::workspace::Workspace;
 use crate::parallel;
+
+/// Runs a check only for what it leaves behind.
+pub type Rehearsal<'t> = Box<dyn Fn(&Workspace<'_>) + 't>;
 
 pub struct Workspaces<'t, 's> {
     pub workspaces: &'t mut Sides<Workspace<'s>>,
     /// The checks before it that may prepare others, and on which sides they were seen to.
-    pub earlier: Vec<(&'t dyn Check, Sides<bool>)>,
+    pub earlier: Vec<(Rehearsal<'t>, Sides<bool>)>,
     /// `setup` was found to install outside its worktree.
     pub are_shared: bool,
 }
@@ -33,7 +35,7 @@ impl<'s> Workspaces<'_, 's> {
         for side in Sides::BOTH.into_iter().filter(|side| sides[*side]) {
             let needed =
                 self.earlier.iter().filter(|(_, left)| left[side] || preparation == Preparation::SetUpAgain);
-            needed.for_each(|(check, _)| check.rehearse(&self.workspaces[side]));
+            needed.for_each(|(rehearse, _)| rehearse(&self.workspaces[side]));
         }
         Ok(())
     }

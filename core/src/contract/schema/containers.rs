@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::patterns::Size;
-use super::shape::{SchemaId, Shapes};
+use super::schemas::{SchemaId, Schemas};
 use super::term::{ANY, Keyword, Literal, Members, NOTHING, Opaque, TEXT, TermId, Types};
 use crate::contract::model::Direction;
 use crate::contract::source::Spot;
@@ -24,10 +24,10 @@ pub struct Rules<'d> {
 }
 
 impl<'d> Rules<'d> {
-    pub(super) fn new(shapes: &Shapes<'d>, terms: &[TermId]) -> Self {
+    pub(super) fn new(schemas: &Schemas<'d>, terms: &[TermId]) -> Self {
         let (mut stated, mut values, mut opaque) = (None, None::<Vec<Literal<'d>>>, Vec::new());
         let mut concerned = Types::NONE;
-        for keyword in shapes.keywords(terms) {
+        for keyword in schemas.keywords(terms) {
             match (keyword, &mut values) {
                 (Keyword::Types(types), _) => stated = Some(types.and(stated.unwrap_or(Types::ALL))),
                 (Keyword::Values(listed), Some(values)) => {
@@ -47,9 +47,9 @@ impl<'d> Rules<'d> {
             let leads_on = |keyword: &Keyword<'_>| {
                 keyword.demands_nothing_itself() || matches!(keyword, Keyword::Discriminator(_))
             };
-            !shapes.terms.keywords(*term).iter().all(leads_on)
+            !schemas.terms.keywords(*term).iter().all(leads_on)
         };
-        let id = shapes.all_of(terms.iter().copied().filter(says_something));
+        let id = schemas.all_of(terms.iter().copied().filter(says_something));
         Self { id, terms: terms.to_vec(), types, implied, values, opaque }
     }
 
@@ -73,14 +73,14 @@ pub struct ArrayShape<'d> {
 
 impl<'d> ArrayShape<'d> {
     /// Nothing if no length satisfies the rules.
-    pub(super) fn new(shapes: &Shapes<'d>, rules: Rules<'d>) -> Option<Self> {
-        let keywords = shapes.keywords(&rules.terms);
+    pub(super) fn new(schemas: &Schemas<'d>, rules: Rules<'d>) -> Option<Self> {
+        let keywords = schemas.keywords(&rules.terms);
         let lists = keywords.clone().filter_map(|keyword| match keyword {
             Keyword::Items { prefix, rest, .. } => Some((prefix, *rest)),
             _ => None,
         });
         let at = |index| {
-            shapes.all_of(lists.clone().map(|(prefix, rest)| prefix.get(index).copied().unwrap_or(rest)))
+            schemas.all_of(lists.clone().map(|(prefix, rest)| prefix.get(index).copied().unwrap_or(rest)))
         };
         let positions = lists.clone().map(|(prefix, _)| prefix.len()).max().unwrap_or(0);
         let (prefix, rest): (Vec<_>, _) = ((0..positions).map(at).collect(), at(positions));
@@ -137,13 +137,13 @@ pub struct ObjectShape<'d> {
 }
 
 impl<'d> ObjectShape<'d> {
-    pub(super) fn new(shapes: &Shapes<'d>, rules: Rules<'d>) -> Self {
+    pub(super) fn new(schemas: &Schemas<'d>, rules: Rules<'d>) -> Self {
         let mut declared: BTreeMap<&str, (Field<'d>, Vec<TermId>)> = BTreeMap::new();
         let mut patterns: BTreeMap<&str, Vec<TermId>> = BTreeMap::new();
         let (mut limiting, mut unevaluated, mut names) = (Vec::new(), Vec::new(), vec![TEXT]);
         let mut dependencies = BTreeSet::new();
         for &term in &rules.terms {
-            for keyword in shapes.terms.keywords(term) {
+            for keyword in schemas.terms.keywords(term) {
                 match keyword {
                     Keyword::Members(members) => {
                         for property in &members.properties {
@@ -165,26 +165,26 @@ impl<'d> ObjectShape<'d> {
                     }),
                     Keyword::Requires(present, needed) => drop(dependencies.insert((*present, *needed))),
                     Keyword::UnevaluatedProperties(rest) => {
-                        unevaluated.extend(Unevaluated::new(shapes, term, *rest))
+                        unevaluated.extend(Unevaluated::new(schemas, term, *rest))
                     }
                     Keyword::PropertyNames(term) => names.push(*term),
                     _ => {}
                 }
             }
         }
-        shapes.spend(declared.len() * (1 + limiting.len()));
+        schemas.spend(declared.len() * (1 + limiting.len()));
         for one in &unevaluated {
-            let unseen = declared.iter_mut().filter(|(name, _)| !one.sees(shapes, name));
+            let unseen = declared.iter_mut().filter(|(name, _)| !one.sees(schemas, name));
             unseen.for_each(|(_, (_, terms))| terms.push(one.rest));
         }
         let rests = limiting.iter().map(|members| members.rest).chain(unevaluated.iter().map(|one| one.rest));
-        let finished = |(name, (field, terms))| (name, finish_field(shapes, name, field, terms, &limiting));
+        let finished = |(name, (field, terms))| (name, finish_field(schemas, name, field, terms, &limiting));
         Self {
-            size: Size::of(Kind::Object, shapes.keywords(&rules.terms)),
+            size: Size::of(Kind::Object, schemas.keywords(&rules.terms)),
             fields: declared.into_iter().map(finished).collect(),
-            patterns: patterns.into_iter().map(|(pattern, terms)| (pattern, shapes.all_of(terms))).collect(),
-            rest: shapes.all_of(rests),
-            names: shapes.all_of(names),
+            patterns: patterns.into_iter().map(|(pattern, terms)| (pattern, schemas.all_of(terms))).collect(),
+            rest: schemas.all_of(rests),
+            names: schemas.all_of(names),
             dependencies,
             rules,
         }
@@ -203,18 +203,22 @@ impl<'d> ObjectShape<'d> {
     }
 
     /// The schema for a name that `fields` lacks.
-    pub fn undeclared(&self, name: &str, shapes: &Shapes<'d>) -> SchemaId {
+    pub fn undeclared(&self, name: &str, schemas: &Schemas<'d>) -> SchemaId {
         let matching =
-            self.patterns.iter().filter(|(pattern, _)| shapes.patterns.matches(pattern, name) == Some(true));
-        let terms: Vec<_> = matching.flat_map(|(_, schema)| shapes.parts(*schema)).collect();
-        if terms.is_empty() { self.rest } else { shapes.all_of(terms) }
+            self.patterns.iter().filter(|(pattern, _)| schemas.patterns.matches(pattern, name) == Some(true));
+        let terms: Vec<_> = matching.flat_map(|(_, schema)| schemas.parts(*schema)).collect();
+        if terms.is_empty() { self.rest } else { schemas.all_of(terms) }
     }
 
     /// The name of the component that it comes from.
-    pub fn name(&self, shapes: &Shapes<'d>) -> Option<&'d str> {
+    pub fn name(&self, schemas: &Schemas<'d>) -> Option<&'d str> {
         let is_union =
-            |term| shapes.terms.keywords(term).iter().any(|keyword| matches!(keyword, Keyword::Union(_)));
-        self.rules.terms.iter().filter(|term| !is_union(**term)).find_map(|term| shapes.terms.all[*term].name)
+            |term| schemas.terms.keywords(term).iter().any(|keyword| matches!(keyword, Keyword::Union(_)));
+        self.rules
+            .terms
+            .iter()
+            .filter(|term| !is_union(**term))
+            .find_map(|term| schemas.terms.all[*term].name)
     }
 }
 
@@ -226,11 +230,11 @@ struct Unevaluated<'d> {
 
 impl<'d> Unevaluated<'d> {
     /// Nothing if another keyword has already taken every property.
-    fn new(shapes: &Shapes<'d>, owner: TermId, rest: TermId) -> Option<Self> {
+    fn new(schemas: &Schemas<'d>, owner: TermId, rest: TermId) -> Option<Self> {
         // With each term, whether it applies to every value.
         let (mut pending, mut visited, mut seen) = (vec![(owner, true)], BTreeSet::new(), Vec::new());
-        while let Some((term, is_certain)) = pending.pop().filter(|_| shapes.spend(1)) {
-            for keyword in shapes.terms.keywords(term).iter().filter(|_| !visited.contains(&term)) {
+        while let Some((term, is_certain)) = pending.pop().filter(|_| schemas.spend(1)) {
+            for keyword in schemas.terms.keywords(term).iter().filter(|_| !visited.contains(&term)) {
                 match keyword {
                     Keyword::Members(members) if members.states_rest && is_certain => return None,
                     Keyword::UnevaluatedProperties(_) if term != owner && is_certain => return None,
@@ -248,19 +252,19 @@ impl<'d> Unevaluated<'d> {
         Some(Self { rest, seen })
     }
 
-    fn sees(&self, shapes: &Shapes<'d>, name: &str) -> bool {
-        shapes.spend(self.seen.len());
+    fn sees(&self, schemas: &Schemas<'d>, name: &str) -> bool {
+        schemas.spend(self.seen.len());
         self.seen.iter().any(|members| {
             members.states_rest
                 || members.property(name).is_some()
-                || members.patterns.iter().any(|(it, _)| shapes.patterns.matches(it, name) != Some(false))
+                || members.patterns.iter().any(|(it, _)| schemas.patterns.matches(it, name) != Some(false))
         })
     }
 }
 
 /// Adds what the `limiting` parts, which have patterns or `additionalProperties`, demand of a field.
 fn finish_field<'d>(
-    shapes: &Shapes<'d>,
+    schemas: &Schemas<'d>,
     name: &str,
     field: Field<'d>,
     mut terms: Vec<TermId>,
@@ -271,20 +275,20 @@ fn finish_field<'d>(
         let matching = members
             .patterns
             .iter()
-            .filter(|(pattern, _)| shapes.patterns.matches(pattern, name) == Some(true));
+            .filter(|(pattern, _)| schemas.patterns.matches(pattern, name) == Some(true));
         terms.extend(matching.map(|(_, term)| *term));
         if terms.len() == before && members.property(name).is_none() {
             terms.push(members.rest);
         }
     }
-    let summaries = terms.iter().map(|term| &shapes.terms.summaries[*term]);
+    let summaries = terms.iter().map(|term| &schemas.terms.summaries[*term]);
     Field {
         read_only: summaries.clone().any(|summary| summary.read_only),
         write_only: summaries.clone().any(|summary| summary.write_only),
         // Generators close every part of an `allOf` by habit. The field's own schema is kept, so
         // that a change in it still shows.
         forbidden: terms.contains(&NOTHING),
-        schema: shapes.all_of(terms.iter().copied().filter(|term| *term != NOTHING)),
+        schema: schemas.all_of(terms.iter().copied().filter(|term| *term != NOTHING)),
         ..field
     }
 }

@@ -6,7 +6,8 @@ use rustc_hash::FxHashSet;
 
 use super::containers::{ArrayShape, ObjectShape};
 use super::patterns::LARGEST_SAMPLE;
-use super::shape::{SchemaId, Shape, Shapes};
+use super::schemas::SchemaId;
+use super::shape::{Shape, Shapes};
 use super::term::Literal;
 use super::validate::{Fit, Validator};
 use crate::contract::model::Direction;

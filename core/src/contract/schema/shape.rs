@@ -11,25 +11,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::containers::{ArrayShape, ObjectShape, Rules};
 use super::numbers::NumberRange;
 use super::patterns::Patterns;
+use super::schemas::{SchemaId, Schemas};
 use super::strings::TextRule;
-use super::summarize::unordered;
 use super::summary::Null;
-use super::term::{ANY, Keyword, Literal, NOTHING, Opaque, TermId, Terms, Types};
+use super::term::{Keyword, Literal, Opaque, TermId, Terms, Types};
 use crate::contract::model::Direction;
 use crate::document::{Decimal, Kind, mix};
-use crate::limits;
-
-/// A term's id, or past those the id of a [`Derived`] schema.
-pub type SchemaId = usize;
-
-/// A schema that no single term stands for.
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Derived<'d> {
-    /// They all apply.
-    terms: Rc<[TermId]>,
-    /// Of their values only this one is left. For an object: in this property.
-    only: Option<(Option<&'d str>, Literal<'d>)>,
-}
 
 #[derive(Default)]
 pub struct Shape<'d> {
@@ -115,81 +102,35 @@ impl Shape<'_> {
     }
 }
 
-/// The shapes of one spec.
+/// The schemas of one spec, with the shapes that were built of them.
 pub struct Shapes<'d> {
-    pub terms: &'d Terms<'d>,
-    pub patterns: Patterns,
+    schemas: Schemas<'d>,
     pub sampling: Sampling,
-    derived: RefCell<Vec<Derived<'d>>>,
-    ids: RefCell<FxHashMap<Derived<'d>, SchemaId>>,
     shapes: RefCell<FxHashMap<SchemaId, Rc<Shape<'d>>>>,
     objects: RefCell<FxHashMap<SchemaId, Rc<ObjectShape<'d>>>>,
-    steps: Cell<usize>,
+}
+
+impl<'d> std::ops::Deref for Shapes<'d> {
+    type Target = Schemas<'d>;
+
+    fn deref(&self) -> &Schemas<'d> {
+        &self.schemas
+    }
 }
 
 impl<'d> Shapes<'d> {
     pub fn new(terms: &'d Terms<'d>) -> Self {
-        let (patterns, sampling, derived, ids, shapes, objects, steps) = Default::default();
-        Self { terms, patterns, sampling, derived, ids, shapes, objects, steps }
-    }
-
-    /// Counts work, and says whether it is still within the limit.
-    pub fn spend(&self, steps: usize) -> bool {
-        self.steps.set(self.steps.get().saturating_add(steps));
-        self.steps.get() <= limits::SCHEMA_STEPS
-    }
-
-    /// The schema that accepts what all of `terms` accept.
-    pub fn all_of(&self, terms: impl IntoIterator<Item = TermId>) -> SchemaId {
-        let mut terms: Vec<_> = terms.into_iter().filter(|term| *term != ANY).collect();
-        terms.sort_unstable();
-        terms.dedup();
-        self.spend(terms.len());
-        match terms[..] {
-            [] => ANY,
-            [only] => only,
-            _ if terms[0] == NOTHING => NOTHING,
-            _ => self.derive(Derived { terms: terms.into(), only: None }),
-        }
-    }
-
-    fn derive(&self, schema: Derived<'d>) -> SchemaId {
-        *self.ids.borrow_mut().entry(schema).or_insert_with_key(|schema| {
-            let mut derived = self.derived.borrow_mut();
-            derived.push(schema.clone());
-            self.terms.all.len() + derived.len() - 1
-        })
+        let (sampling, shapes, objects) = Default::default();
+        Self { schemas: Schemas::new(terms), sampling, shapes, objects }
     }
 
     /// `object` with only `value` left in its property `tag`.
     pub fn with_tag(&self, object: &ObjectShape<'d>, tag: &'d str, value: &Literal<'d>) -> ObjectShape<'d> {
-        let limited = |schema, name| {
-            self.derive(Derived { terms: self.parts(schema).into(), only: Some((name, value.clone())) })
-        };
+        let limited = |schema, name| self.limited_to(schema, name, value);
         let mut object = object.clone();
         object.rules.id = limited(object.rules.id, Some(tag));
         object.fields.entry(tag).and_modify(|field| field.schema = limited(field.schema, None));
         object
-    }
-
-    fn derived(&self, schema: SchemaId) -> Option<Derived<'d>> {
-        Some(self.derived.borrow()[schema.checked_sub(self.terms.all.len())?].clone())
-    }
-
-    pub fn parts(&self, schema: SchemaId) -> Vec<TermId> {
-        self.derived(schema).map_or_else(|| vec![schema], |derived| derived.terms.to_vec())
-    }
-
-    /// Equal for schemas that are written alike, in either spec.
-    pub fn hash(&self, schema: SchemaId) -> Option<u64> {
-        let Some(Derived { terms, only }) = self.derived(schema) else {
-            return self.terms.summaries[schema].hash;
-        };
-        Some(mix((unordered(terms.iter().map(|term| self.terms.summaries[*term].hash))?, only)))
-    }
-
-    pub fn keywords(&self, terms: &[TermId]) -> impl Iterator<Item = &'d Keyword<'d>> + Clone {
-        terms.iter().flat_map(|term| self.terms.keywords(*term))
     }
 
     pub fn shape(&self, schema: SchemaId) -> Rc<Shape<'d>> {
@@ -216,7 +157,7 @@ impl<'d> Shapes<'d> {
         shape.terms = ways.into_iter().flatten().filter(|term| seen.insert(*term)).collect();
         shape.values.sort();
         shape.values.dedup();
-        if let Some((_, only)) = self.derived(schema).and_then(|derived| derived.only) {
+        if let Some(only) = self.only_value(schema) {
             shape.values.retain(|value| *value == only);
         }
         shape.unresolved.sort_unstable();

@@ -10,7 +10,8 @@ use rustc_hash::FxHashSet;
 
 use crate::contract::model::Direction;
 use crate::contract::schema::numbers::is_multiple;
-use crate::contract::schema::shape::{SchemaId, Shapes};
+use crate::contract::schema::schemas::SchemaId;
+use crate::contract::schema::shape::Shapes;
 use crate::contract::schema::summary::Null;
 use crate::contract::schema::term::{
     ANY, Keyword, Literal, Members, NOTHING, Opaque, TermId, Types, Union, listing,
