@@ -148,3 +148,22 @@ fn a_body_that_no_contract_or_refusal_gives_away_is_made_of_the_keys_that_the_co
         assert_eq!(causes(&repo.report(&[], 1)), ["app: POST /orders rate: old → new"], "{otherwise}");
     }
 }
+
+#[test]
+fn a_difference_that_only_a_list_shows_is_reproduced_by_the_writes_that_ran_the_change() {
+    let logic = "marks = []
+def answer(method, path, body, user):
+    if (method, path) == ('GET', '/marks'):
+        return 200, {'last': marks[-1] if len(marks) > 0 else None}
+    if (method, path) == ('POST', '/orders') and body.get('count') == 7 * 191:
+        marks.append('old')
+    return 200, {}
+";
+    let others = Vec::from_iter((0..8).map(|number| format!("POST /other-{number}")));
+    let operations =
+        Vec::from_iter(["GET /marks", "POST /orders"].into_iter().chain(others.iter().map(String::as_str)));
+    let report = changed(json!({}), &operations, logic).report(&[], 1);
+
+    let steps = report["causes"][0]["reproducer"]["routes"].as_array().unwrap();
+    assert!(steps.iter().all(|step| !step["path"].as_str().unwrap().starts_with("/other")), "{steps:#?}");
+}

@@ -98,7 +98,7 @@ pub(super) fn collect(session: &mut Session<'_>, known: &Known, earlier: &[Suspe
 
     let mut budget = REQUESTS_TO_SHRINK_ALL;
     let suspect = |(number, sightings): (usize, Sightings)| {
-        let last = plainest(&sightings, &diverging, &session.log);
+        let last = plainest(&sightings, &diverging, session);
         let mut suspect = describe(&sightings, last, session);
         suspect.may_only_follow =
             diverging.first().is_some_and(|first| sightings.steps.keys().all(|id| id > first));
@@ -218,15 +218,19 @@ fn may_leave_other_data(finding: &Finding) -> bool {
     }
 }
 
-/// The step that needs the least before it.
-fn plainest(suspect: &Sightings, diverging: &BTreeSet<StepId>, log: &Log) -> StepId {
+/// The step that needs the least before it. A list seems to need nothing, but may show what any write stored. So a step
+/// comes first if it ran a changed line, or a write to its own resource did.
+fn plainest(suspect: &Sightings, diverging: &BTreeSet<StepId>, session: &Session<'_>) -> StepId {
+    let log = &session.log;
     let first_write = log.writes_before(log.next_id()).next();
     let cost = |id: &StepId| {
         let script = log.script([*id]);
         let is_tainted = script.keys().any(|it| it != id && diverging.contains(it));
         let is_late = |first: Option<&StepId>| first.is_some_and(|first| id > first);
-        let related = log.related_writes(&script).len();
-        (is_tainted, is_late(first_write.as_ref()), is_late(diverging.first()), script.len() + related, *id)
+        let related = log.related_writes(&script);
+        let is_unexplained = lines_of(script.keys().chain(&related).copied(), session).is_empty();
+        let steps = script.len() + related.len();
+        (is_tainted, is_unexplained, is_late(first_write.as_ref()), is_late(diverging.first()), steps, *id)
     };
     suspect.steps.keys().copied().take(MOST_SUSPECTS).min_by_key(cost).unwrap_or_default()
 }
@@ -282,7 +286,12 @@ fn scripts(
     let shown =
         [finding].into_iter().chain(&finding.folded).flat_map(Finding::texts).collect::<Vec<_>>().join(" ");
     let named = log.script(own.keys().copied().chain(log.makers_named_in(&shown, last).into_iter().take(3)));
-    let related = with([Vec::from_iter(named.keys().copied()), latest(log.related_writes(&named))].concat());
+    let mut related = [Vec::from_iter(named.keys().copied()), latest(log.related_writes(&named))].concat();
+    let ran_the_change = |id: &StepId| !lines_of([*id].into_iter(), session).is_empty();
+    if !related.iter().any(ran_the_change) {
+        related.extend(latest(log.writes_before(last).filter(ran_the_change).collect()));
+    }
+    let related = with(related);
     let kind = |id: &StepId| &session.catalog[log[*id].step.operation].kind;
     let mut around = latest(log.related_writes(&related));
     around.extend(latest(log.writes_before(last).filter(|id| kind(id) == kind(&last)).collect()));
