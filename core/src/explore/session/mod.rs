@@ -6,6 +6,7 @@
 mod access;
 mod persistence;
 mod recovery;
+mod redrawn;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -32,6 +33,7 @@ use crate::plan::value::{Link, StepId};
 use crate::sides::{Side, Sides};
 use access::Access;
 use persistence::OwnWrites;
+use redrawn::RedrawnIds;
 
 const SHARED_DATA: &str = "head showed what only base had been sent, so the sides share their data. Give the service a \
     `reset` or a database of its own, or set `explore: {writes: false}`";
@@ -65,6 +67,7 @@ pub(crate) struct Session<'s> {
     aliases: Aliases,
     /// What each side answered to each write, to pair their ids again after a fresh start.
     written: BTreeMap<StepId, Sides<Answer>>,
+    redrawn: RedrawnIds,
     /// The sides that get each step.
     live: Sides<bool>,
     /// `None` once a start has been tested for them, or none has to be.
@@ -120,6 +123,7 @@ impl<'s> Session<'s> {
             criteria,
             aliases: Aliases::default(),
             written: BTreeMap::new(),
+            redrawn: RedrawnIds::default(),
             live,
             own_writes: Some(OwnWrites::default()),
             unique_write: None,
@@ -171,7 +175,7 @@ impl<'s> Session<'s> {
 
         let mut own = std::mem::take(&mut answers[self.lead()]);
         let both = |id| (id, own.remove(&id).unwrap_or_default(), answers.head.remove(&id));
-        let own = Vec::from_iter(ids.into_iter().map(both));
+        let mut own = Vec::from_iter(ids.into_iter().map(both));
         if let Some(mut writes) = self.own_writes.take() {
             for (id, answer, _) in &own {
                 writes.observe(&self.request(&self.log[*id].step, None).route, self.log[*id].is_read, answer);
@@ -181,6 +185,7 @@ impl<'s> Session<'s> {
         if self.live == Sides::new(true, false) {
             self.of_base.extend(own.iter().map(|(id, answer, _)| (*id, answer.clone())));
         }
+        own.iter_mut().for_each(|(_, answer, _)| self.redrawn.restore(answer));
         own
     }
 

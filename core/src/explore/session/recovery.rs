@@ -150,6 +150,10 @@ impl Session<'_> {
                     due[side].insert(0, *last);
                 }
                 for (id, answer) in sent.iter().zip(&own) {
+                    let earlier = self.written.get(id).map(|it| &it[side]).or(self.of_base.get(id));
+                    if let Some(earlier) = earlier.filter(|_| side == self.lead() && !self.log[*id].is_read) {
+                        self.redrawn.note(earlier, answer);
+                    }
                     self.written.entry(*id).and_modify(|answers| answers[side] = answer.clone());
                     self.last_answered[side] = Some(*id);
                     if let Some(write) = self.unique_write.as_mut().filter(|_| side == Side::Base) {
