@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::executor::Ending;
 use crate::nouns::{noun, referent};
 use crate::plan::location::Location;
-use crate::plan::step::Step;
+use crate::plan::step::{Slot, Step};
 use crate::plan::value::{Link, StepId, Value};
 use crate::sides::Sides;
 
@@ -136,6 +136,20 @@ impl Log {
             .collect()
     }
 
+    /// The writes before `end` that name what one of these writes made. They may undo it, as a lock is released.
+    pub fn writes_that_use(&self, steps: &[StepId], end: StepId) -> Vec<StepId> {
+        let is_one = |supplier: &StepId| steps.contains(supplier) && !self[*supplier].is_read;
+        self.writes_before(end).filter(|id| self.suppliers(*id, &self[*id].step).iter().any(is_one)).collect()
+    }
+
+    /// The earlier writes that name the innermost resource of a step's path.
+    pub fn writes_to_its_resource(&self, id: StepId) -> Vec<StepId> {
+        let step = &self[id].step;
+        let slot = step.slots().into_iter().rfind(|slot| slot.location == Location::Path);
+        let Some(subject) = slot.and_then(|slot| self.subject(step, &slot)) else { return Vec::new() };
+        self.writes_before(id).filter(|it| self[*it].subjects.contains(&subject)).collect()
+    }
+
     /// The writes that made the unique texts which stand in `text`.
     pub fn makers_named_in(&self, text: &str, end: StepId) -> Vec<StepId> {
         let numbers = text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
@@ -182,13 +196,13 @@ impl Log {
         steps
     }
 
-    fn subjects(&self, step: &Step) -> BTreeSet<Subject> {
-        let segments = Vec::from_iter(step.path.split('/'));
+    fn subject(&self, step: &Step, slot: &Slot<'_>) -> Option<Subject> {
         let kind_in_path = |name: &str| {
+            let segments = Vec::from_iter(step.path.split('/'));
             let at = segments.iter().position(|segment| segment.contains(&format!("{{{name}}}")))?;
             Some(noun(segments[at.checked_sub(1)?]))
         };
-        let subjects = step.slots().into_iter().filter_map(|slot| match slot.value {
+        match slot.value {
             Value::Link(link) if self.exchanges.get(link.step.0).is_some_and(|it| it.is_read) => {
                 Some(Subject::ShownAt(link.step, link.extraction.clone()))
             }
@@ -201,7 +215,11 @@ impl Log {
                 Some(Subject::Seeded(referent(slot.name)?.concat(), id.to_text().into_owned()))
             }
             Value::Object(_) | Value::List(_) => None,
-        });
+        }
+    }
+
+    fn subjects(&self, step: &Step) -> BTreeSet<Subject> {
+        let subjects = step.slots().into_iter().filter_map(|slot| self.subject(step, &slot));
         // A path with no input, such as `/cart`, may be a resource itself.
         let is_singular = step.inputs.iter().all(|it| it.location != Location::Path) && step.method != "POST";
         subjects.chain(is_singular.then(|| Subject::Seeded(step.path.clone(), String::new()))).collect()

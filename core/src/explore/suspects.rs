@@ -291,6 +291,7 @@ fn scripts(
     if !related.iter().any(ran_the_change) {
         related.extend(latest(log.writes_before(last).filter(ran_the_change).collect()));
     }
+    related.extend(latest(log.writes_that_use(&related, last)));
     let related = with(related);
     let kind = |id: &StepId| &session.catalog[log[*id].step.operation].kind;
     let mut around = latest(log.related_writes(&related));
@@ -317,8 +318,12 @@ fn search(
     let Some(last) = scripts[0].keys().next_back().copied() else { return false };
     let (ending, given) = (session.log[last].endings.base, REQUESTS_TO_SHRINK_ONE.min(*all_left));
     let (own, mut left) = (session.log.script([last]), given);
+    let mut writes = session.log.writes_to_its_resource(last);
+    writes.extend(session.log.writes_that_use(&writes, last));
+    writes.retain(|id| scripts.iter().take(2).any(|script| script.contains_key(id)));
+    let nearest = session.log.script(writes.into_iter().chain([last]));
     let mut oracle = LiveOracle { session, signature, ending };
-    let mut tried = Vec::from_iter([own].into_iter().chain(scripts.iter().take(2).cloned()));
+    let mut tried = Vec::from_iter([own, nearest].into_iter().chain(scripts.iter().take(2).cloned()));
     tried.dedup();
     let showing = tried.into_iter().find(|script| {
         let is_affordable = script.len() <= left;
