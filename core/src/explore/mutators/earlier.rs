@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::approach::Approach;
 use super::compared::rounded;
-use super::plans::{Change, Plan, Plans, Slope};
+use super::plans::{Change, Plan, Plans};
 use super::{Candidate, Mutation};
 use crate::explore::compose::RequestOptions;
 use crate::explore::coverage::Compared;
@@ -12,8 +13,8 @@ use crate::explore::feedback::hash;
 use crate::explore::log::Script;
 use crate::explore::step_result::StepResult;
 use crate::explore::tuning::{
-    LONGEST_APPROACH, LONGEST_CLIMB, MOST_EARLIER_WRITES, PLANS_OF_A_COMPARISON, VALUES_OF_AN_EARLIER_WRITE,
-    WRITES_SEARCHED, closeness, prior,
+    LONGEST_CLIMB, MOST_EARLIER_WRITES, PLANS_OF_A_COMPARISON, VALUES_OF_AN_EARLIER_WRITE, WRITES_SEARCHED,
+    closeness, prior,
 };
 use crate::observation::trace::Operator;
 use crate::plan::location::Location;
@@ -70,12 +71,8 @@ impl Explorer<'_, '_> {
                     .iter()
                     .filter(|it| it.location != Location::Path && number_in(it.value).is_some())
                 {
-                    // An earlier write is sent for new resources each time, so it leaves nothing behind.
-                    let slopes = [Slope::Measured, Slope::Fixed(1), Slope::Fixed(-1)];
-                    for slope in slopes.into_iter().take(if earlier == outcome.id { 3 } else { 1 }) {
-                        let change = Change::Approach(count.clone(), slot.pointer.clone(), slope);
-                        add(&mut self.plans, hash((&count.text, slot.name, slope)), weight, change);
-                    }
+                    let change = Change::Approach(count.clone(), slot.pointer.clone());
+                    add(&mut self.plans, hash((&count.text, slot.name)), weight, change);
                 }
             }
         }
@@ -158,9 +155,7 @@ impl Explorer<'_, '_> {
                     self.look_after(&it);
                 }
             }
-            Change::Approach(count, pointer, slope) => {
-                _ = self.approach(script, earlier, &count, &pointer, slope)
-            }
+            Change::Approach(count, pointer) => _ = self.approach(script, earlier, &count, &pointer),
             Change::Repeat(count) => _ = self.climb(&script, earlier, &count),
         }
         true
@@ -176,41 +171,28 @@ impl Explorer<'_, '_> {
         script
     }
 
+    /// Varies a number of `write` until the operands of a comparison in the script's last step meet.
     fn approach(
         &mut self,
         mut script: Script,
         write: StepId,
         count: &Compared,
         pointer: &Pointer,
-        slope: Slope,
     ) -> Option<()> {
-        let first = number_in(script[&write].slots().iter().find(|it| it.pointer == *pointer)?.value)?;
-        let unit = if first.fract() == 0.0 { 1.0 } else { 0.01 };
-        let mut gap_at = |value: f64| {
+        let step = &script[&write];
+        let sent = number_in(step.slots().iter().find(|it| it.pointer == *pointer)?.value)?;
+        let domain = self.catalog()[step.operation].domain_at(step, pointer);
+        let least = domain.and_then(|it| it.least).unwrap_or(f64::MIN);
+        let most = domain.and_then(|it| it.most).unwrap_or(f64::MAX);
+        let unit = if sent.fract() == 0.0 { 1.0 } else { 0.01 };
+        let gap_at = |value: f64| {
             script.get_mut(&write)?.set(pointer, rounded(value, unit));
             let (_, last) = self.replay_on_new_resources(&script)?;
             let outcome = self.send_mutated(last, Some(""))?;
             self.look_after(&outcome);
             gap_in(&outcome, count)
         };
-
-        let [own, other] = count.numbers()?;
-        let mut counters = [(first, other - own), (first + unit, gap_at(first + unit)?)];
-        for _ in 0..LONGEST_APPROACH {
-            let [(earlier, earlier_gap), (value, gap)] = counters;
-            let step = match slope {
-                _ if gap == earlier_gap => return None,
-                Slope::Measured => gap * (value - earlier) / (earlier_gap - gap),
-                Slope::Fixed(sign) => gap * f64::from(sign),
-            };
-            if step.abs() < unit {
-                gap_at(value + unit);
-                return gap_at(value - unit).map(drop);
-            }
-            let next = ((value + step) / unit).round() * unit;
-            counters = [(value, gap), (next, gap_at(next)?)];
-        }
-        Some(())
+        Approach { gap_at, unit, least, most }.run(sent)
     }
 
     /// Repeats `mover` until the operands of a comparison in the script's last step have met and passed each other.

@@ -3,8 +3,9 @@
 //! `values` sets a value, `inputs` adds, drops, repeats and renames inputs, and `inside` edits a value that holds
 //! others. `request` respells the path and changes the method, the user and the media type. `sequence` changes steps.
 //! `compared` takes values from the comparisons that a request ran, and `earlier` does so for the steps before it.
-//! `leads` follows up an input that paid.
+//! `approach` finds the number at which two operands meet. `leads` follows up an input that paid.
 
+mod approach;
 mod compared;
 mod earlier;
 mod inputs;

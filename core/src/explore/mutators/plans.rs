@@ -25,14 +25,5 @@ pub(super) enum Change {
     Mutate(Candidate),
     Repeat(Compared),
     /// A number of the write is varied until the operands meet.
-    Approach(Compared, Pointer, Slope),
-}
-
-/// How an operand is taken to depend on a number.
-#[derive(Clone, Copy, Hash, PartialEq)]
-pub(super) enum Slope {
-    /// As the last two tries showed.
-    Measured,
-    /// It is a term of the first operand, or with -1 of the second. This also works where each try leaves something behind, as in a balance.
-    Fixed(i8),
+    Approach(Compared, Pointer),
 }
