@@ -24,6 +24,8 @@ pub(super) enum Event {
     StillInConflict,
     /// A body was made of the keys that the code reads.
     GuessedBody,
+    /// A mutation was refused for an input that it lacked, and was repaired.
+    MissingInput,
     /// A refused body was replaced by its example.
     ExampleBody,
     /// A creation was sent with a made-up word, for a reply to show.

@@ -51,6 +51,7 @@ mod summary;
 mod suspects;
 mod triage;
 mod tuning;
+mod upload;
 
 #[cfg(test)]
 pub(crate) use coverage::{NearMiss, Stop};
@@ -192,10 +193,12 @@ fn explore_with<'d>(
     for suspect in &mut suspects {
         suspect.origin.clone_from(&origin);
     }
+    // A run that ends at its cause has not tried to learn whether a fresh start brings data back.
+    let held_back = explorer.records.iter().filter(|(_, it)| it.was_held_back && !has_its_cause);
     let progress = Progress {
         steps: vec![searched, last_steps, of_new_operations],
         requests: explorer.sent,
-        held_back: explorer.records.iter().filter(|(_, it)| it.was_held_back).map(|(id, _)| *id).collect(),
+        held_back: held_back.map(|(id, _)| *id).collect(),
         tried_only_on_nothing: explorer.tried_only_on_nothing().collect(),
         refusals: explorer.records.into_iter().filter_map(|(id, it)| Some((id, it.refusal?))).collect(),
     };

@@ -8,7 +8,7 @@ use super::counters::Event;
 use super::explorer::Explorer;
 use super::feedback::gist;
 use super::step_result::StepResult;
-use super::tuning::{MOST_REPAIRS, REPAIRS_OF_WHAT_WORKED};
+use super::tuning::{MOST_REPAIRS, REPAIRS_OF_A_MUTATION, REPAIRS_OF_WHAT_WORKED};
 use crate::catalog::Origin;
 use crate::catalog::domain::{Domain, Form};
 use crate::nouns::{has_word, noun};
@@ -81,6 +81,30 @@ impl Explorer<'_, '_> {
             outcome = next;
         }
         Some(outcome)
+    }
+
+    /// A mutation may lead to new code that needs further inputs, as a `type` does. Adds those, and keeps the mutation.
+    pub fn past_a_missing_input(&mut self, mut outcome: StepResult, lead: &str) -> StepResult {
+        let mutated = |step: &Step| step.slots().iter().find(|it| it.name == lead).map(|it| it.value.clone());
+        let value = mutated(&outcome.step);
+        if value.is_none() || !matches!(outcome.status, 400 | 422) {
+            return outcome;
+        }
+        let attempt =
+            &(Event::MissingInput, outcome.step.operation, gist(&outcome.step, &outcome.answer.body));
+        if self.counters.of(attempt) > 0.0 {
+            return outcome;
+        }
+        for _ in 0..REPAIRS_OF_A_MUTATION {
+            if !matches!(outcome.status, 400 | 422) || !Complaint::of(&outcome.answer).misses_an_input() {
+                break;
+            }
+            self.counters.add(attempt);
+            let step = self.repaired(&outcome, 0).filter(|it| *it != outcome.step && mutated(it) == value);
+            let Some(next) = step.and_then(|it| self.send_mutated(it, Some(lead))) else { break };
+            outcome = next;
+        }
+        outcome
     }
 
     /// Sends a mutated creation again, since earlier ones have used up a resource or reached a limit.
@@ -171,6 +195,11 @@ impl Explorer<'_, '_> {
 
     /// `repeats` is how often the same refusal has come before.
     fn repaired(&mut self, outcome: &StepResult, repeats: usize) -> Option<Step> {
+        if matches!(outcome.status, 400 | 412 | 415 | 422)
+            && let Some(step) = self.with_a_file(&outcome.step, &Complaint::of(&outcome.answer))
+        {
+            return Some(step);
+        }
         let mut step = outcome.step.clone();
         let other_media = if step.media == Media::Plain { Media::Form } else { Media::Plain };
         let operation = &self.catalog()[step.operation];

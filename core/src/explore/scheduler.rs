@@ -240,7 +240,7 @@ impl Explorer<'_, '_> {
             _ => {}
         }
 
-        let mut outcome = self.send_mutated(step, Some(lead));
+        let mut outcome = self.send_mutated(step, Some(lead)).map(|it| self.past_a_missing_input(it, lead));
         if was_success && outcome.as_ref().is_some_and(|it| it.status == 412) && !has_word(lead, &["match"]) {
             self.counters.add((Event::Stale, id));
         }

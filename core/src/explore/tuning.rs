@@ -226,6 +226,7 @@ pub const LARGE_REPLY: f64 = 100_000.0;
 
 pub const MOST_REPAIRS: usize = 10;
 pub const REPAIRS_OF_WHAT_WORKED: usize = 2;
+pub const REPAIRS_OF_A_MUTATION: usize = 3;
 /// An operation that has been refused so often, and never worked, is no longer asked for resources.
 pub const HOPELESS_AFTER: usize = 20;
 /// So many of its successes may show no resource, before an operation is no longer asked for one.

@@ -283,6 +283,7 @@ fn call_of(route: &Route, values: &BTreeMap<String, Json>) -> Call {
             .body
             .as_ref()
             .or(route.form.as_ref())
+            .or(route.multipart.as_ref())
             .map_or(Value::Null, |body| fill(body.as_str()).parse().unwrap_or_default()),
     }
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use samediff_core::explore::Writes;
 use samediff_core::observation::source::Role;
 use samediff_core::sides::Side;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::fake::{Call, Plan, Process, Reply, source_with};
 use crate::notes::{contract, counter, fails_on_head, process};
@@ -171,4 +171,20 @@ fn an_own_id_at_the_end_of_a_path_does_not_open_the_data_before_it() {
     assert!(calls.iter().any(|call| call.method == "POST" && call.path == "/revs"));
     let deleted = Vec::from_iter(calls.iter().filter(|call| call.method == "DELETE").map(|call| &call.path));
     assert!(deleted.iter().all(|path| !path.starts_with("/docs/first")), "{deleted:?}");
+}
+
+#[test]
+fn a_run_that_ends_at_its_cause_does_not_ask_for_a_reset() {
+    let service = |side, _: &mut fastrand::Rng| {
+        Box::new(move |call: &Call| match call.path.as_str() {
+            "/" => Reply::Json(200, json!(r#"<a href="/logs/clear">Clear</a> <a href="/logs">Logs</a>"#)),
+            "/logs" if side == Side::Head => Reply::Json(500, json!({})),
+            "/logs" | "/logs/clear" => Reply::Json(200, json!({})),
+            _ => Reply::Json(404, json!({})),
+        }) as Process
+    };
+    let (source, diff) = source_with(&[], &["GET /logs", "GET /logs/clear"]);
+    let run = Plan { source, diff, ..Plan::new(Value::Null, 100) }.run(&service);
+    assert_eq!(run.causes(), ["GET /logs: status: 200 → 500"]);
+    assert!(run.gaps.is_empty(), "{:?}", run.gaps);
 }
