@@ -42,6 +42,14 @@ impl Linker {
         self.kinds.contains(kind)
     }
 
+    /// The kinds that paths take under this name, unless it is a name such as `id`, which says nothing.
+    pub fn kinds_taken_by(&self, parameter: &str) -> Vec<&str> {
+        let is_telling = key_rank(&noun(parameter)).is_none();
+        let alike =
+            self.parameters.iter().filter(|(_, (_, name))| is_telling && noun(name) == noun(parameter));
+        alike.map(|(kind, _)| kind.as_str()).collect()
+    }
+
     pub fn depth_of(&self, kind: &str) -> usize {
         self.parameters.get(kind).map_or(0, |(depth, _)| *depth)
     }

@@ -292,6 +292,11 @@ impl Explorer<'_, '_> {
                     operation.domain_at(&model, &slot.pointer).filter(|_| is_chosen).unwrap_or(&text);
                 step.set(&slot.pointer, self.fresh(self.settings, serial, 0.0).value(domain, "id"));
             } else if slot.location == Location::Path
+                && operation.is_read
+                && let Some(id) = self.id_from_another_path(slot.name)
+            {
+                step.set(&slot.pointer, id);
+            } else if slot.location == Location::Path
                 && operation.is_guess
                 && matches!(slot.value, Value::Unique(_))
             {

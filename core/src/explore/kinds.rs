@@ -10,7 +10,7 @@ use super::tuning::KINDS_FOR_A_PATH;
 use crate::catalog::Origin;
 use crate::plan::location::Location;
 use crate::plan::step::{Input, OperationId, Step};
-use crate::plan::value::is_steady;
+use crate::plan::value::{Value, is_steady};
 
 impl Explorer<'_, '_> {
     /// Tries each declared read with the resources that no path is known to take: any of them if it has none, and else
@@ -44,6 +44,14 @@ impl Explorer<'_, '_> {
                     .find(|other| self.try_own(read, other, &wanted).is_some());
             }
         }
+    }
+
+    /// Two paths that name a parameter alike likely take the same ids, as `/tags/{project}` and `/{project}/json` do.
+    /// That is enough for a read, and proves nothing for a write.
+    pub fn id_from_another_path(&self, parameter: &str) -> Option<Value> {
+        let kinds = self.catalog().linker.kinds_taken_by(parameter);
+        let resource = kinds.into_iter().find_map(|kind| self.resources.alive(kind).next())?;
+        self.resources.name(resource, parameter, self.catalog())
     }
 
     /// Makes two kinds one if a read shows an own resource of the other kind.

@@ -10,6 +10,7 @@ use super::settings::Writes;
 use super::step_result::StepResult;
 use super::tuning::{BETWEEN_LOOKS_AT_SUSPECTS, FOR_NEW_OPERATIONS, IDLE_TURNS, budget, mail, share, stall};
 use crate::catalog::{Operation, Origin};
+use crate::contract::model::template_names;
 use crate::plan::Route;
 use crate::plan::step::{Caller, OperationId, Step};
 use crate::plan::value::Value;
@@ -348,9 +349,11 @@ impl Explorer<'_, '_> {
         let operation = &self.catalog()[id];
         let is_chosen = operation.may_create() && operation.own_parameter().is_some() && !operation.is_guess;
         let kinds = operation.kinds_in_path();
-        kinds[..kinds.len() - usize::from(is_chosen)]
-            .iter()
-            .all(|kind| self.resources.alive(kind).next().is_some())
+        let has_one = |(kind, parameter): (&String, &str)| {
+            self.resources.alive(kind).next().is_some()
+                || (operation.is_read && self.id_from_another_path(parameter).is_some())
+        };
+        kinds[..kinds.len() - usize::from(is_chosen)].iter().zip(template_names(&operation.path)).all(has_one)
     }
 
     fn ask_first_time(&mut self, id: OperationId) {

@@ -117,3 +117,54 @@ fn a_write_that_is_allowed_once_is_mutated_on_new_resources() {
     let run = Plan { source, diff, ..Plan::new(Value::Null, 1000) }.run(&service);
     assert_eq!(run.causes(), ["PUT /posts/{id}: saved: true → false"]);
 }
+
+#[test]
+fn a_write_that_misses_a_file_is_sent_one() {
+    fn lacks_it(call: &Call) -> bool {
+        !call.body["file"]["filename"].is_string()
+    }
+    let by_its_word =
+        |call: &Call, _: &str| lacks_it(call).then(|| Reply::Json(400, json!({"error": "No file was sent"})));
+    let by_its_type = |call: &Call, _: &str| {
+        lacks_it(call).then(|| Reply::Json(412, json!({"error": "It takes multipart/form-data"})))
+    };
+    assert_eq!(causes(Value::Null, by_its_word), FOUND);
+    assert_eq!(causes(Value::Null, by_its_type), FOUND);
+}
+
+#[test]
+fn a_choice_that_needs_further_inputs_gets_them() {
+    let service = |side, _: &mut fastrand::Rng| {
+        Box::new(move |call: &Call| {
+            let missing = ["street", "postcode"].into_iter().find(|it| call.body.get(it).is_none());
+            match (call.body["way"].as_str(), missing) {
+                (Some("courier"), Some(name)) => {
+                    Reply::Json(422, json!({"error": format!("{name} is required")}))
+                }
+                (Some("courier"), None) => Reply::Json(200, json!({"free": side == Side::Base})),
+                _ => Reply::Json(200, json!({})),
+            }
+        }) as Process
+    };
+    let way = json!({"enum": ["desk", "locker", "shop", "post", "bike", "courier"]});
+    let schema = json!({"type": "object", "required": ["way"], "properties": {"way": way}});
+    let post =
+        json!({"requestBody": {"required": true, "content": {"application/json": {"schema": schema}}}});
+    let contract = json!({"openapi": "3.1.0", "paths": {"/parcels": {"post": post}}});
+    assert_eq!(Plan::new(contract, 100).run(&service).causes(), ["POST /parcels: free: true → false"]);
+}
+
+#[test]
+fn a_read_takes_the_ids_of_another_path_that_names_its_parameter_alike() {
+    let service = |side, _: &mut fastrand::Rng| {
+        Box::new(move |call: &Call| match call.segments()[..] {
+            [""] => Reply::Json(200, json!("<a href=\"/index/fern\">fern</a>")),
+            ["index", "fern"] => Reply::Json(200, json!("A fern")),
+            ["fern", "facts"] => Reply::Json(200, json!({"hardy": side == Side::Base})),
+            _ => Reply::Json(404, json!({})),
+        }) as Process
+    };
+    let (source, diff) = source_with(&[], &["GET /index/{plant}", "GET /{plant}/facts"]);
+    let run = Plan { source, diff, ..Plan::new(Value::Null, 30) }.run(&service);
+    assert_eq!(run.causes(), ["GET /{plant}/facts: hardy: true → false"]);
+}
