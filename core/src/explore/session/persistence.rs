@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::document::{Document, Kind, Node};
+use crate::document::{Document, Json, Kind, Node};
 use crate::explore::executor::{Answer, Ending, Request};
 use crate::nouns::{key_rank, words};
 use crate::plan::Route;
@@ -58,14 +58,19 @@ impl OwnWrites {
 
         let earlier = self.earlier.entry(name.clone()).or_default();
         earlier.extend(shown.iter().filter(|it| self.marks.values().all(|own| !own.contains(*it))).cloned());
+        // A reply may only repeat what it was asked for.
+        let was_asked = |mark: &str| {
+            let values = answer.values.values().chain(&route.body).map(Json::as_str);
+            let texts = route.headers.values().chain([&route.path]).map(String::as_str);
+            values.chain(texts).any(|it| it.contains(mark))
+        };
         for (write, marks) in &self.marks {
             let is_of_its_kind = path_of(&name).starts_with(path_of(write));
             let was_shown = |mark: &str| match is_of_its_kind {
                 true => self.earlier[&name].contains(mark),
                 false => self.earlier.values().any(|seen| seen.contains(mark)),
             };
-            // A reply may only repeat what it was asked for.
-            let is_new = |mark: &&String| !was_shown(mark) && !route.path.contains(*mark);
+            let is_new = |mark: &&String| !was_shown(mark) && !was_asked(mark);
             let marks = BTreeSet::from_iter(shown.intersection(marks).filter(is_new).cloned());
             let known = self.read_backs.get(write).map_or(0, |read_back| read_back.marks.len());
             if marks.len() > known && (known > 0 || self.read_backs.len() < MOST_READ_BACKS) {
@@ -235,6 +240,19 @@ mod tests {
             ("GET /notes", r#"[{"id":1,"at":"12:00"}]"#),
         ]);
         assert_ne!(writes.after_restart(|_| answer(200, "[]")), Persistence::Undone);
+    }
+
+    #[test]
+    fn a_read_that_repeats_its_own_variable_shows_no_write() {
+        let mut writes = watched(&[("PUT /files/amber7", "{}")]);
+        let route =
+            Route { name: Some("GET /echo".into()), path: "/echo?u={{vars.u}}".into(), ..Route::default() };
+        let values = [("u".to_owned(), Json::of("/files/amber7"))].into();
+        writes.observe(&route, true, &Answer { values, ..answer(200, "/files/amber7") });
+        assert!(writes.is_empty());
+
+        writes.observe(&route, true, &answer(200, "/files/amber7"));
+        assert!(!writes.is_empty());
     }
 
     #[test]
