@@ -43,7 +43,7 @@ pub(crate) use noise_reason::{NoiseReason, SetAside};
 pub(crate) use outcome::{Judged, Judgement, Outcome};
 pub use probe::ProbeRun;
 pub(crate) use probe::weigh_probe;
-pub(crate) use routes::{Capture, Captures, Route};
+pub(crate) use routes::{Capture, Captures, RoutePair};
 pub(crate) use ruling::FEW_STARTS;
 pub use ruling::Want;
 pub(crate) use second_capture::{fault_of_order, fault_of_second_capture};

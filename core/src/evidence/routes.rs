@@ -59,13 +59,13 @@ impl<'c> Capture<'c> {
     }
 }
 
-pub(crate) struct Route<'c> {
+pub(crate) struct RoutePair<'c> {
     pub key: &'c str,
     /// In each side's first start: its index and its entry.
     pub sides: Sides<Option<(usize, &'c Entry<'c>)>>,
 }
 
-impl<'c> Route<'c> {
+impl<'c> RoutePair<'c> {
     pub(crate) fn entries(&self) -> Option<Sides<&'c Entry<'c>>> {
         self.sides.both().map(|sides| sides.map(|(_, entry)| entry))
     }
@@ -136,14 +136,14 @@ impl<'c> Captures<'c> {
     }
 
     /// Base's, then those that only head has.
-    pub(crate) fn routes(&self) -> Vec<Route<'_>> {
+    pub(crate) fn routes(&self) -> Vec<RoutePair<'_>> {
         let firsts = self.firsts();
         let added = firsts.head.keys.iter().filter(|key| firsts.base.entry(key).is_none());
         let keys = firsts.base.keys.iter().chain(added);
         // The start-up is compared with the typed routes, and only if both sides were watched.
         let has_start_up = !self.are_steps && firsts.all(|first| first.start.watched.is_some());
         let keys = keys.filter(|key| has_start_up || *key != START_UP);
-        keys.map(|key| Route { key, sides: firsts.map(|capture| capture.entry(key)) }).collect()
+        keys.map(|key| RoutePair { key, sides: firsts.map(|capture| capture.entry(key)) }).collect()
     }
 
     fn mode(&self) -> Mode {
@@ -191,7 +191,7 @@ impl<'c> Captures<'c> {
         let histories = self.firsts().map(|capture| FirstSeen::new(&capture.snapshot.routes));
         let (mode, is_rounded) = (self.mode(), !self.firsts().map(Capture::is_old).agree());
 
-        let mut weigh = |route: &Route<'_>| match route.sides {
+        let mut weigh = |route: &RoutePair<'_>| match route.sides {
             Sides { head: Some(_), .. } if route.is_skipped() => Outcome::default(),
             Sides { base: Some(base), head: Some(head) } => {
                 let name = base.1.name.as_deref().filter(|_| self.are_steps).unwrap_or(route.key);
@@ -218,7 +218,7 @@ impl<'c> Captures<'c> {
             Sides { base: None, .. } => route.on_one_side(Change::RouteAdded).into(),
             _ => route.on_one_side(Change::RouteRemoved).into(),
         };
-        let judged = |route: &Route<'_>| Judged { name: route.key.to_owned(), outcome: weigh(route) };
+        let judged = |route: &RoutePair<'_>| Judged { name: route.key.to_owned(), outcome: weigh(route) };
         let mut items: Vec<_> = self.routes().iter().map(judged).collect();
 
         // Only starts of one run are sure to have their routes in one order.

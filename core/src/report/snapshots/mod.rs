@@ -13,7 +13,7 @@ use super::{Command, Details, Findings, InputDigest, Item, Role, Verdict};
 use crate::contract::Spec;
 use crate::contract::conformance::{Conformance, with_conformance};
 use crate::evidence::{
-    Captures, Judged, Judgement, Route, SideBySide, Standing, fault_of_order, fault_of_second_capture,
+    Captures, Judged, Judgement, RoutePair, SideBySide, Standing, fault_of_order, fault_of_second_capture,
 };
 use crate::experiment::Question;
 use crate::limits::{ALL_SIDES_BYTES, SIDE_BYTES};
@@ -224,7 +224,7 @@ fn report(
 }
 
 /// Only for people: fingerprints and behavior-diff's keys keep to the routes' keys.
-fn show_labels(report: &mut Findings, routes: &[Route<'_>]) {
+fn show_labels(report: &mut Findings, routes: &[RoutePair<'_>]) {
     let labels = FxHashMap::from_iter(routes.iter().filter_map(|route| Some((route.key, route.label()?))));
     let causes = report.causes.iter_mut().chain(&mut report.accepted).chain(&mut report.unsettled);
     let names = (causes.flat_map(|cause| &mut cause.places).map(|place| &mut place.item))
@@ -235,8 +235,8 @@ fn show_labels(report: &mut Findings, routes: &[Route<'_>]) {
     }
 }
 
-fn items(routes: &[Route<'_>], judged: &[Judged]) -> Vec<Item> {
-    let item = |(route, judged): (&Route<'_>, &Judged)| match Item::of(judged) {
+fn items(routes: &[RoutePair<'_>], judged: &[Judged]) -> Vec<Item> {
+    let item = |(route, judged): (&RoutePair<'_>, &Judged)| match Item::of(judged) {
         item if route.is_skipped() && item.verdict == Verdict::Same => {
             let reason =
                 route.sides.iter().flatten().rev().find_map(|(_, entry)| entry.skip_reason.as_deref());

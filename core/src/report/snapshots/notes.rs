@@ -1,6 +1,6 @@
 //! What a reviewer should know before reading the causes.
 
-use crate::evidence::{Capture, Judged, Route};
+use crate::evidence::{Capture, Judged, RoutePair};
 use crate::observation::snapshot::Entry;
 use crate::report::{Note, NoteKind};
 use crate::rules::Rule;
@@ -11,7 +11,7 @@ const MOST_NAMED: usize = 10;
 
 type Applies = fn(Sides<&Entry<'_>>) -> bool;
 
-pub(super) fn notes(firsts: Sides<&Capture<'_>>, routes: &[Route<'_>]) -> Vec<Note> {
+pub(super) fn notes(firsts: Sides<&Capture<'_>>, routes: &[RoutePair<'_>]) -> Vec<Note> {
     let mut notes = Vec::new();
     let mut note = |kind, text| notes.push(Note { kind, text });
 
@@ -81,7 +81,7 @@ pub(super) fn notes(firsts: Sides<&Capture<'_>>, routes: &[Route<'_>]) -> Vec<No
 }
 
 /// The status with which both sides failed.
-pub(super) fn shared_failure(route: &Route<'_>) -> Option<u16> {
+pub(super) fn shared_failure(route: &RoutePair<'_>) -> Option<u16> {
     let Sides { base: old, head: new } = route.entries()?;
     let is_refused = |status: &u16| *status >= 400 && !new.expect.contains(status);
     let has_errors = || route.records().is_some_and(|it| it.all(|reply| reply.has_graphql_errors()));

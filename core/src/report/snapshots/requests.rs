@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Report;
 use crate::document::{Document, Json};
-use crate::evidence::Route;
+use crate::evidence::RoutePair;
 use crate::observation::secrets::masks_as_variables;
 use crate::observation::snapshot::Entry;
 use crate::plan::{self, Reproducer, Standalone};
@@ -14,7 +14,7 @@ use crate::report::Findings;
 const MOST_ROUTES: usize = 1000;
 
 /// From what the snapshots say was sent.
-pub(super) fn add(report: &mut Findings, routes: &[Route<'_>]) {
+pub(super) fn add(report: &mut Findings, routes: &[RoutePair<'_>]) {
     let entries =
         routes.iter().filter_map(|route| Some((route.key, route.sides.head.or(route.sides.base)?.1)));
     let sent =

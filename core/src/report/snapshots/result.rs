@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::document::{Document, Json};
-use crate::evidence::{Change, Finding, Judged, Outcome, Route};
+use crate::evidence::{Change, Finding, Judged, Outcome, RoutePair};
 use crate::observation::snapshot::{Body, Reply};
 use crate::report::behavior_diff::{
     BodyDiff, ChangedRoute, CompareResult, Diff, JsonChanges, Named, RouteLists, UnreachableRoute, Values,
@@ -12,7 +12,7 @@ use crate::report::{Findings, Item, Part, Reading, Verdict};
 use crate::sides::{Side, Sides};
 
 impl CompareResult {
-    pub(super) fn new(routes: &[Route<'_>], judged: &[Judged], items: &[Item], all: bool) -> Self {
+    pub(super) fn new(routes: &[RoutePair<'_>], judged: &[Judged], items: &[Item], all: bool) -> Self {
         let mut lists = RouteLists::default();
         for ((route, Judged { outcome, .. }), item) in routes.iter().zip(judged).zip(items) {
             let key = item.name.clone();
