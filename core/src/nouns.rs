@@ -67,7 +67,8 @@ pub(crate) fn field_rank(field: &str, kind: &str, input: &str) -> Option<usize> 
     } else if !bare.is_empty() && words(input).last().is_some_and(|last| last == bare) {
         Some(1)
     } else {
-        key_rank(bare).map(|rank| 2 + rank)
+        // A page of a wiki has nothing but its title.
+        key_rank(bare).or((bare == noun("title")).then_some(KEY_WORDS.len())).map(|rank| 2 + rank)
     }
 }
 

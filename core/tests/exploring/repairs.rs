@@ -1,4 +1,4 @@
-//! A write gets through though its refusal names no input.
+//! A refused write gets through.
 
 use samediff_core::explore::Writes;
 use samediff_core::observation::source::Role;
@@ -152,19 +152,4 @@ fn a_choice_that_needs_further_inputs_gets_them() {
         json!({"requestBody": {"required": true, "content": {"application/json": {"schema": schema}}}});
     let contract = json!({"openapi": "3.1.0", "paths": {"/parcels": {"post": post}}});
     assert_eq!(Plan::new(contract, 100).run(&service).causes(), ["POST /parcels: free: true → false"]);
-}
-
-#[test]
-fn a_read_takes_the_ids_of_another_path_that_names_its_parameter_alike() {
-    let service = |side, _: &mut fastrand::Rng| {
-        Box::new(move |call: &Call| match call.segments()[..] {
-            [""] => Reply::Json(200, json!("<a href=\"/index/fern\">fern</a>")),
-            ["index", "fern"] => Reply::Json(200, json!("A fern")),
-            ["fern", "facts"] => Reply::Json(200, json!({"hardy": side == Side::Base})),
-            _ => Reply::Json(404, json!({})),
-        }) as Process
-    };
-    let (source, diff) = source_with(&[], &["GET /index/{plant}", "GET /{plant}/facts"]);
-    let run = Plan { source, diff, ..Plan::new(Value::Null, 30) }.run(&service);
-    assert_eq!(run.causes(), ["GET /{plant}/facts: hardy: true → false"]);
 }

@@ -250,3 +250,32 @@ fn what_a_write_with_another_name_made_joins_the_resources_that_a_list_gave() {
 fn an_equal_number_does_not_make_a_resource_explorings_own() {
     assert_eq!([true, false].map(|is_listed| edits_of_comments(false, is_listed).1), [0, 0]);
 }
+
+#[test]
+fn a_read_takes_the_ids_of_another_path_that_names_its_parameter_alike() {
+    let service = |side, _: &mut fastrand::Rng| {
+        Box::new(move |call: &Call| match call.segments()[..] {
+            [""] => Reply::Json(200, json!("<a href=\"/index/fern\">fern</a>")),
+            ["index", "fern"] => Reply::Json(200, json!("A fern")),
+            ["fern", "facts"] => Reply::Json(200, json!({"hardy": side == Side::Base})),
+            _ => Reply::Json(404, json!({})),
+        }) as Process
+    };
+    let (source, diff) = source_with(&[], &["GET /index/{plant}", "GET /{plant}/facts"]);
+    let run = Plan { source, diff, ..Plan::new(Value::Null, 30) }.run(&service);
+    assert_eq!(run.causes(), ["GET /{plant}/facts: hardy: true → false"]);
+}
+
+#[test]
+fn an_item_without_an_id_is_read_by_its_title() {
+    let service = |side, _: &mut fastrand::Rng| {
+        Box::new(move |call: &Call| match call.segments()[..] {
+            ["pages"] => Reply::Json(200, json!([{"title": "Home", "words": 3}])),
+            ["pages", "Home"] => Reply::Json(200, json!({"draft": side == Side::Base})),
+            _ => Reply::Json(404, json!({})),
+        }) as Process
+    };
+    let (source, diff) = source_with(&[], &["GET /pages", "GET /pages/{id}"]);
+    let run = Plan { source, diff, ..Plan::new(Value::Null, 12) }.run(&service);
+    assert_eq!(run.causes(), ["GET /pages/{id}: draft: true → false"]);
+}
