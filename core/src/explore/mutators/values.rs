@@ -193,7 +193,9 @@ fn of_text(context: &Context<'_>, slot: &Slot<'_>, domain: &Domain, share: f64, 
     }
     for (affix, weight) in context.words.of(Role::Affix).filter(|_| !matches!(slot.value, Value::Link(_))) {
         let with = |prefix: &str, suffix: &str| slot.value.wrapped(prefix, suffix);
-        out.set(EDGE * weight * share, slot, [with(affix, ""), with("", affix)]);
+        // One with several words is more often a part of a message.
+        let prior = if affix.trim().contains(' ') { WRONG } else { GIVEN };
+        out.set(prior * weight * share, slot, [with(affix, ""), with("", affix)]);
     }
 
     let ending = if format == "email" { "@example.com" } else { "" };
