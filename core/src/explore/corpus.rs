@@ -49,6 +49,7 @@ impl CorpusEntry {
         let of_status = match status {
             _ if is_a_file => merit::FILE,
             ..300 if step.method == "GET" && is_an_empty_list(&answer.body) => merit::EMPTY,
+            ..300 if step.method == "GET" && lead.is_none() && outcome.listed == 1 => merit::ONE_ITEM,
             ..300 => 1.0,
             // The change may be in how a request is refused.
             _ if run.ran_a_goal && outcome.is_new_near_the_change => 1.0,

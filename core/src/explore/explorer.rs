@@ -360,7 +360,7 @@ impl<'e, 's> Explorer<'e, 's> {
             self.session.keep_for_links(*id);
         }
 
-        outcome.subject = extracted.subject;
+        (outcome.subject, outcome.listed) = (extracted.subject, extracted.listed.len());
         if is_read {
             self.claim_unshown(known);
             let is_first = self.record(outcome.step.operation).successes == 1;

@@ -19,6 +19,8 @@ pub(super) struct StepResult {
     pub named: Named,
     /// The resource that the reply was about.
     pub subject: Option<ResourceId>,
+    /// How many resources of its kind it listed.
+    pub listed: usize,
     pub facts: Vec<Fact>,
     pub novelty: Novelty,
     pub is_new_near_the_change: bool,

@@ -178,6 +178,8 @@ pub mod merit {
     pub const UNKNOWN_PATH: f64 = 0.12;
     /// Whatever is added to a request that finds nothing, it still finds nothing.
     pub const EMPTY: f64 = 0.3;
+    /// An order or a page's size shows only in a list of several items.
+    pub const ONE_ITEM: f64 = 0.5;
     /// A script, a style or an image.
     pub const FILE: f64 = 0.1;
     /// The sides went different ways for it, so a small step may make their replies differ.

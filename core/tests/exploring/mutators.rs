@@ -151,3 +151,18 @@ fn a_null_or_a_new_key_gets_a_value_of_the_format_that_its_name_suggests() {
         assert_eq!(run.causes(), ["POST /cards: saved: true → false"], "{key}");
     }
 }
+
+#[test]
+fn a_key_of_the_code_is_first_tried_on_a_list_of_several_items() {
+    let service = |_, _: &mut fastrand::Rng| {
+        Box::new(|call: &Call| match call.path.as_str() {
+            "/admins" => Reply::Json(200, json!([{"id": 1}])),
+            "/visits" => Reply::Json(200, json!([{"id": 1}, {"id": 2}, {"id": 3}])),
+            _ => Reply::Json(404, json!({})),
+        }) as Process
+    };
+    let (source, diff) = source_with(&[(Role::Key, "take")], &["GET /admins", "GET /visits"]);
+    let run = Plan { source, diff, ..Plan::new(json!(null), 60) }.run(&service);
+    let first = run.fake.calls.base.iter().find(|it| it.get("take").is_some());
+    assert_eq!(first.unwrap().path, "/visits");
+}
